@@ -1,0 +1,102 @@
+"""The errors that declcv raises, and how they read."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+Key = tuple[str | int, ...]
+"""A path into the spec, such as `("model", "with", "C")`."""
+
+_LINE_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Place:
+    """A spot in a file. Lines and columns count from 1; `text` is the line, to be shown underlined."""
+
+    file: str
+    line: int | None = None
+    column: int | None = None
+    text: str | None = None
+    width: int = 1
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
+
+    def excerpt(self) -> list[str]:
+        if self.text is None or self.column is None:
+            return []
+        start = max(0, self.column - _LINE_WIDTH + 20)
+        text = printable(self.text[start : start + _LINE_WIDTH].replace("\t", " "))
+        offset = self.column - 1 - start
+        carets = "^" * max(1, _cells(text[offset : offset + self.width]))
+        return [f"{self.line:>5} | {text}", f"      | {' ' * _cells(text[:offset])}{carets}"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing that is wrong, and how to mend it.
+
+    Code that knows only the spec's `key` leaves `place` out; it is filled in from the spec's source.
+    `on_key` points at the key itself instead of its value.
+    """
+
+    message: str
+    hint: str | None = None
+    key: Key = ()
+    on_key: bool = False
+    place: Place | None = None
+
+    def __str__(self) -> str:
+        where = self.place or ".".join(map(str, self.key))
+        lines = [printable(f"{where}: {self.message}" if where else self.message)]
+        lines += self.place.excerpt() if self.place else []
+        lines += [f"  {printable(self.hint)}"] if self.hint else []
+        return "\n".join(lines)
+
+
+class DeclcvError(Exception):
+    """The base of declcv's errors. `problems` lists everything that was found wrong."""
+
+    exit_status = 2
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = tuple(dict.fromkeys(problems))
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.problems))
+
+
+class SpecError(DeclcvError):
+    """The call, the spec or its data is wrong. Nothing was fitted."""
+
+
+class DataError(SpecError):
+    """The data can't be read as the spec describes it."""
+
+
+class RunError(DeclcvError):
+    """The run started and gave no result."""
+
+    exit_status = 3
+
+
+def suggest(word: object, choices: Iterable[str]) -> str | None:
+    """A hint that names the choice closest to a mistyped word, or all the choices if they are few."""
+    by_fold = {choice.casefold(): choice for choice in choices}
+    if close := difflib.get_close_matches(str(word)[:200].casefold(), by_fold, n=1):
+        return f"did you mean {by_fold[close[0]]!r}?"
+    return f"choose from: {', '.join(by_fold.values())}" if 0 < len(by_fold) <= 20 else None
+
+
+def printable(text: str) -> str:
+    """The text on one line, with the characters that would steer a terminal replaced."""
+    if text.isprintable():
+        return text
+    return "".join(" " if c.isspace() else c if c.isprintable() else "\ufffd" for c in text)
+
+
+def _cells(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
