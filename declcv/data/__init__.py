@@ -1,0 +1,8 @@
+"""The data: reading files and frames, column types, and roles."""
+
+from declcv.data.dataset import Dataset
+from declcv.data.load import load_dataset
+from declcv.data.table import Table, read_table
+from declcv.data.twins import twin_codes
+
+__all__ = ["Dataset", "Table", "load_dataset", "read_table", "twin_codes"]

@@ -1,0 +1,27 @@
+"""Column names, as files spell them and as specs type them."""
+
+import unicodedata
+from collections.abc import Iterable
+
+
+def fold(name: str) -> str:
+    """The name without what tells its spellings apart: case, stray spaces and accent form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def unnamed(position: int) -> str:
+    """The name that pandas gives to a column without one."""
+    return f"Unnamed: {position}"
+
+
+class Names:
+    """Finds the column that a typed name means: the one spelled so, or else the only one like it."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._alike: dict[str, list[str]] = {}
+        for name in names:
+            self._alike.setdefault(fold(name), []).append(name)
+
+    def __call__(self, typed: str) -> str | None:
+        alike = self._alike.get(fold(typed), [])
+        return typed if typed in alike else alike[0] if len(alike) == 1 else None

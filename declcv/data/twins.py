@@ -1,0 +1,35 @@
+"""Finds rows whose features are identical."""
+
+import numpy as np
+import pandas as pd
+
+
+def twin_codes(X: pd.DataFrame) -> np.ndarray:
+    """A code for each row, shared by rows with equal values, from 0 in order of first appearance.
+
+    Missing values equal each other. Each column is compared only on the rows that are still tied.
+    """
+    first = np.arange(len(X))
+    tied, codes = first.copy(), np.zeros(len(X), np.int64)
+    for _, column in X.items():
+        if not len(tied):
+            break
+        values = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        labels, distinct = pd.factorize(values if len(tied) == len(X) else values.take(tied))
+        codes = pd.factorize(codes * (len(distinct) + 1) + labels + 1)[0]
+        shared = np.bincount(codes)[codes] > 1
+        tied, codes = tied[shared], codes[shared]
+    _, starts, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    first[tied] = tied[starts][inverse]
+    return (np.cumsum(first == np.arange(len(X))) - 1)[first]
+
+
+def join_groups(groups: np.ndarray, twins: np.ndarray) -> np.ndarray:
+    """Merge the groups that share twins, directly or through others. They keep their lowest code's order."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    count = int(groups.max()) + 1
+    of_first_twin = groups[np.unique(twins, return_index=True)[1]][twins]
+    links = coo_array((np.ones(len(groups), bool), (groups, of_first_twin)), shape=(count, count))
+    return pd.factorize(connected_components(links, directed=False)[1])[0][groups]
