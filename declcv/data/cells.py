@@ -10,10 +10,8 @@ import pyarrow.compute as pc
 
 from declcv.data.source import Cells
 
-MARKERS = frozenset(
-    ["NA", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "#NA", "<NA>", "?", "\\N"]
-    + ["NaN", "nan", "NaT", "NULL", "null", "None"]
-)
+MARKERS = {"NA", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "#NA", "<NA>", "?", "\\N"}
+MARKERS |= {"NaN", "nan", "NaT", "NULL", "null", "None"}
 """The texts that may mean a missing value, even among labels."""
 
 GAPS = MARKERS | {"-", "--", "\u2013", "\u2014", ".", "-nan"}

@@ -17,12 +17,12 @@ _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR_FIRST = r"[12]\d{3}[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = r"(?:\d\d?[-/.]\d\d?[-/.][12]\d{3}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d)"
 _NAMED = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH}|{_MONTH}[- ]{_DAY}),?[- /]?(?:\d\d)?\d\d"
-_DATE = rf"(?i:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_CLOCK})"
+DATE = rf"(?i:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_CLOCK})"
 _PERIOD = rf"(?i:[12]\d{{3}}(?:-\d\d|-?q[1-4]|[01]\d[0-3]\d)?|{_MONTH}[- ]\d{{4}}|\d\d?/\d{{4}})"
 _ZONED = r"(?i).*:\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)"
 _PARTS = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]"
 
-is_date = re.compile(_DATE, re.ASCII).fullmatch
+is_date = re.compile(DATE, re.ASCII).fullmatch
 
 
 class TwoOrders(Exception):
@@ -44,7 +44,7 @@ def parse(cells: Cells, day_first: bool | None) -> tuple[pd.Series, bool | None]
     `day_first` is used where the cells leave the order open. Dates with an offset are given in UTC.
     """
     distinct = pc.unique(cells)
-    texts = only(distinct, matches(distinct, f"{_DATE}|{_PERIOD}"))
+    texts = only(distinct, matches(distinct, f"{DATE}|{_PERIOD}"))
     if matches(texts, f"(?i){_YEAR_LAST}{_CLOCK}").any():
         day_first = _order(texts, cells, day_first)
         texts = _year_first(texts, day_first)

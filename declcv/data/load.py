@@ -84,7 +84,7 @@ def load_dataset(
         unused=reader.frame(unused, spelled),
         fingerprint=fingerprint(values, kinds, {"target": y, **arrays}),
         reading=reader.reading(spelled),
-        notes=tuple(reader.notes),
+        notes=reader.all_notes(),
         place=partial(_place, reader.source.place, positions),
         matched=Names(kinds),
     )

@@ -23,10 +23,12 @@ NUMBER = {
 TWO_WAYS = rf"{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}"
 """A number such as `1,234`, whose value depends on the decimal mark."""
 
-_ANY = f"(?:{NUMBER['.']}|{NUMBER[',']})"
+ANY = f"(?:{NUMBER['.']}|{NUMBER[',']})"
 _UNIT = r"[$€£¥₹%]|[ \xa0][^\W\d_][^\s\d]{0,7}|[kmc]?[gml]|lbs?|°[CF]?"
-is_number = re.compile(_ANY).fullmatch
-_dressed = re.compile(rf"-?[$€£¥₹] ?{_ANY}|\([$€£¥₹]?{_ANY}\)|{_ANY}-|{_ANY} ?({_UNIT})").fullmatch
+has_digit = re.compile("[0-9]").search
+is_bare = re.compile(r"-?[0-9]+(\.[0-9]*)?").fullmatch
+is_number = re.compile(ANY).fullmatch
+_dressed = re.compile(rf"-?[$€£¥₹] ?{ANY}|\([$€£¥₹]?{ANY}\)|{ANY}-|{ANY} ?({_UNIT})").fullmatch
 
 
 def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:

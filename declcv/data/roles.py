@@ -7,7 +7,8 @@ import pandas as pd
 
 from declcv.data import numbers
 from declcv.data.cells import MARKERS, as_cells
-from declcv.data.columns import Column, read_labels
+from declcv.data.column import Column
+from declcv.data.dtypes import read_labels
 from declcv.data.names import fold
 from declcv.data.source import quoted
 from declcv.data.table import Reader
@@ -17,10 +18,12 @@ from declcv.spec.data import Kind, Threshold
 _PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"))
 
 
-def _complete(reader: Reader, name: str, role: str, column: Column) -> pd.Series | None:
+def _complete(
+    reader: Reader, name: str, role: str, column: Column, *, may_be_labels: bool = False
+) -> pd.Series | None:
     """The values of a column that needs one in every row."""
     column.notes.clear()
-    values = reader.use(name, column).values
+    values = reader.use(name, column, may_be_labels=may_be_labels).values
     if isinstance(values.dtype, pd.CategoricalDtype) and not values.hasnans:
         values = values.astype(values.dtype.categories.dtype)
     what = f"the {role} column {name!r} has {{}}"
@@ -52,14 +55,14 @@ def read_target(reader: Reader, name: str, *, classifier: bool) -> np.ndarray | 
             reader.problems.append(Problem(message, hint, key))
             return None
         column = as_numbers
-    if (values := _complete(reader, name, "target", column)) is None:
+    if (values := _complete(reader, name, "target", column, may_be_labels=classifier and not cut)) is None:
         return None
     y = values.to_numpy() if values.dtype.kind in "biuf" else values.astype("str").to_numpy(object)
     if cut:
         y = (y > cut.above).astype(np.int64)
     if classifier and y.dtype.kind == "f" and (fractions := y[y != np.trunc(y)]).size:
         message = f"the target {name!r} is continuous (it has {fractions[0]}), but the model is a classifier"
-        hint = f"use a regressor, cut it with {{column: {name}, above: {np.median(y):g}}}, or write labels as words"
+        hint = f"use a regressor, or cut it with {{column: {name}, above: {np.median(y):g}}}"
         reader.problems.append(Problem(message, hint, key))
     elif (y == y[0]).all():
         message = f"the target {name!r} has one {'class' if classifier else 'value'} only: {quoted(y[0])}"

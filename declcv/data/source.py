@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -40,7 +41,7 @@ def refusal(message: str, hint: str | None, place: Place) -> DataError:
     return DataError(Problem(message, hint, place=place))
 
 
-def first_few(items: Sequence[Any], describe: Callable[[Any], Problem]) -> list[Problem]:
+def first_few(items: Sequence[Any] | np.ndarray, describe: Callable[[Any], Problem]) -> list[Problem]:
     """The problems of the first items. The last one counts the items that are left out."""
     problems = [describe(item) for item in items[:SHOWN]]
     if len(items) > SHOWN:

@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from declcv.data import dates, layout, numbers
 from declcv.data.cells import HEAD, tidy
-from declcv.data.columns import Column, Style, read_column, read_labels
+from declcv.data.column import Column, Style
+from declcv.data.dtypes import read_column, read_labels
 from declcv.data.names import Names, unnamed
 from declcv.data.opening import open_source
 from declcv.data.source import first_few, quoted, refusal
@@ -61,6 +62,7 @@ class Reader:
                 self.types[name] = kind
         self._day_first: dict[str, bool] = {}
         self._marks: set[str] = set()
+        self._noted: dict[str, list[str]] = {}
 
     def _name_columns(self) -> None:
         source, repeated = self.source, []
@@ -99,7 +101,7 @@ class Reader:
         layout.refuse_units_row(source, positions, self.spec.missing or ())
         layout.refuse_totals_row(source)
         rows = max(5, min(HEAD, 5000 // max(1, len(positions))))
-        mark = "." if "sheet" in source.reading else self.style.decimal
+        mark = self.style.decimal or ("." if "sheet" in source.reading else None)
         mark = mark or numbers.decimal_mark(source.columns[i][:rows] for i in positions)
         self.style = replace(self.style, decimal=mark, points_group=source.reading.get("separator") == ";")
 
@@ -109,26 +111,29 @@ class Reader:
     def read(self, name: str, kind: Kind | None = None, **style: Any) -> Column:
         """The column with its type. A flaw in it is not yet a problem."""
         how = replace(self.style, **style) if style else self.style
-        return read_column(self.raw(name), name, kind or self.types.get(name), how)
+        return read_column(self.raw(name), kind or self.types.get(name), how)
 
-    def use(self, name: str, column: Column) -> Column:
+    def use(self, name: str, column: Column, *, may_be_labels: bool = True) -> Column:
         """Make the column's flaw a problem, and its notes and spelling part of the record."""
         if len(self.problems) <= _MAX_PROBLEMS:
-            self.problems += self.flaws(name, column)
-        self.notes += column.notes
+            self.problems += self.flaws(name, column, may_be_labels=may_be_labels)
+        for note in column.notes:
+            self._noted.setdefault(note, []).append(name)
         if column.day_first is not None:
             self._day_first[name] = column.day_first
         if column.decimal:
             self._marks.add(column.decimal)
         return column
 
-    def flaws(self, name: str, column: Column) -> list[Problem]:
+    def flaws(self, name: str, column: Column, *, may_be_labels: bool = True) -> list[Problem]:
         if (flaw := column.flaw) is None:
             return []
+        retype = [f"set data.types to {{{name}: categorical}} if these are labels"] * may_be_labels
+        hint = ", or ".join([*flaw.mends, *retype])
 
         def describe(row: int) -> Problem:
             message = f"column {name!r} has {quoted(flaw.cells[int(row)])}, {flaw.message}"
-            return Problem(message, flaw.hint, place=self.place(row, name))
+            return Problem(message, hint, place=self.place(row, name))
 
         return first_few(flaw.rows, describe)
 
@@ -177,6 +182,14 @@ class Reader:
         }
         return self.source.reading | {key: value for key, value in learned.items() if value is not None}
 
+    def all_notes(self) -> tuple[str, ...]:
+        """The notes on the table, then those on columns. Columns with the same note share it."""
+        notes = list(self.notes)
+        for note, (name, *others) in self._noted.items():
+            more = ", ".join(map(repr, others)) if len(others) <= 5 else f"{len(others):,} other columns"
+            notes.append(f"column {name!r} {note}" + (f" (likewise {more})" if others else ""))
+        return tuple(notes)
+
     def raise_problems(self) -> None:
         if len(self.problems) > _MAX_PROBLEMS:
             more = Problem(
@@ -213,6 +226,6 @@ def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> Table:
         frame=reader.frame(columns, {}),
         kinds={name: column.kind for name, column in columns.items()},
         reading=reader.reading({}),
-        notes=tuple(reader.notes),
+        notes=reader.all_notes(),
         problems={name: tuple(reader.flaws(name, column)) for name, column in columns.items() if column.flaw},
     )

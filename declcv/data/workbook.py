@@ -19,10 +19,9 @@ def read_workbook(path: Path, file: str, spec: DataSpec, wanted: Collection[str]
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             sheets = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             sheet, others = _choose(book, sheets, spec, wanted)
-            values = _sheet(book, sheet).to_python(skip_empty_area=False)
+            rows = _rows(book, sheet, spec.decimal or ".")
     except CalamineError as error:
         raise refusal(f"can't read the workbook: {error}", "save it again as xlsx", Place(file)) from None
-    rows = _written(values)
     used = [i for i, row in enumerate(rows) if i >= (spec.skip_rows or 0) and any(map(str.strip, row))]
     if not used:
         raise refusal(f"the sheet {sheet!r} is empty", "name another one in data.sheet", Place(file))
@@ -49,20 +48,20 @@ def _choose(book: Any, sheets: list[str], spec: DataSpec, wanted: Collection[str
         return sheet, []
 
     def fits(sheet: str) -> bool:
-        rows = _written(_sheet(book, sheet).to_python(nrows=layout.SAMPLE))
+        rows = _rows(book, sheet, ".", layout.SAMPLE)
         return bool(rows) and layout.names_any(rows[layout.find_header(rows, wanted)], wanted)
 
     fitting = list(filter(fits, sheets)) if len(sheets) > 1 else []
     return (fitting or sheets)[0], fitting[1:]
 
 
-def _sheet(book: Any, name: str) -> Any:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
-
-
-def _written(values: list[list[Any]]) -> list[list[str]]:
+def _rows(book: Any, name: str, decimal: str, count: int | None = None) -> list[list[str]]:
     """The cells as a clean text file has them. A workbook keeps whole numbers as floats."""
-    return [[str(v).removesuffix(".0") if type(v) is float else str(v) for v in row] for row in values]
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    return [
+        [str(v).removesuffix(".0").replace(".", decimal) if type(v) is float else str(v) for v in row]
+        for row in sheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True)
+    ]
 
 
 def _place(file: str, used: list[int], left: int, row: int, column: int) -> Place:
