@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Collection
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,8 @@ MARKERS |= {"NaN", "nan", "NaT", "NULL", "null", "None"}
 GAPS = MARKERS | {"-", "--", "\u2013", "\u2014", ".", "-nan"}
 GAPS |= {spell(marker) for marker in MARKERS for spell in (str.lower, str.upper, str.title)}
 """The texts that mean a missing value among numbers, dates or booleans."""
+
+_STR = pd.StringDtype("pyarrow", np.nan)
 
 HEAD = 100
 """How many cells are tried first, to spare a pass over a column that is plainly something else."""
@@ -42,7 +46,12 @@ def is_ascii(cells: Cells) -> bool:
 
 def among(cells: Cells, texts: Collection[str]) -> np.ndarray:
     """Which cells are one of the texts."""
-    return np.asarray(pc.is_in(cells, pa.array(list(texts), cells.type)))
+    return np.asarray(pc.is_in(cells, _value_set(frozenset(texts), cells.type)))
+
+
+@lru_cache(32)
+def _value_set(texts: frozenset[str], string: pa.DataType) -> pa.Array:
+    return pa.array(list(texts), string)
 
 
 def without(cells: Cells, texts: Collection[str]) -> Cells:
@@ -64,20 +73,56 @@ def matches(cells: Cells, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$").fill_null(False))
 
 
-def spread(cells: Cells, count: int = HEAD) -> list[str]:
-    """Up to `count` filled cells, from all over the column."""
-    cells = cells.drop_null()
-    if len(cells) > count:
-        cells = cells.take(np.linspace(0, len(cells) - 1, count).astype(np.int64))
-    return cells.to_pylist()
-
-
 def as_series(cells: Cells) -> pd.Series:
-    return pd.Series(pd.arrays.ArrowStringArray(cells, dtype=pd.StringDtype("pyarrow", np.nan)), copy=False)
+    return pd.Series(pd.arrays.ArrowStringArray(cells, dtype=_STR), copy=False)
 
 
-def as_cells(values: pd.Series) -> Cells:
-    """Values of any dtype as they would be written. Whole floats lose their `.0`."""
+def as_cells(values: Any) -> Cells:
+    """A `Series` of any dtype as it would be written, where whole floats lose their `.0`; text as it is."""
+    if not isinstance(values, pd.Series):
+        return values
     if values.dtype.kind in "iuf":
         return pa.array(values, from_pandas=True).cast(pa.string())
-    return pa.array(values.astype("str"), from_pandas=True)
+    return pa.array((values if isinstance(values.dtype, pd.StringDtype) else values.astype("str")).array)
+
+
+def chunks_of(cells: Cells) -> list[pa.Array]:
+    return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+
+
+def content(chunk: pa.Array) -> Any:
+    """The bytes of the filled cells, end to end."""
+    chunk = (chunk.drop_null() if chunk.null_count else chunk).cast(pa.large_string())
+    if not len(chunk):
+        return b""
+    _, offsets, text = chunk.buffers()
+    ends = np.frombuffer(offsets, np.int64)
+    return text[int(ends[chunk.offset]) : int(ends[chunk.offset + len(chunk)])]
+
+
+class Distinct:
+    """A column of text as its distinct cells, so that work on a label is done once, not once per row."""
+
+    def __init__(self, raw: Cells) -> None:
+        encoded = chunks_of(pc.dictionary_encode(raw, null_encoding="encode"))
+        self.raw = raw
+        self.cells: pa.Array = encoded[-1].dictionary
+        self.codes: np.ndarray = np.concatenate([chunk.indices.to_numpy() for chunk in encoded])
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The number of rows of each distinct cell."""
+        return np.bincount(self.codes)
+
+    def sample(self, cells: Cells) -> list[str]:
+        """Up to `HEAD` rows from all over the column, of a form of the distinct cells, without nulls."""
+        codes = self.codes[filled(cells)[self.codes]] if cells.null_count else self.codes
+        return cells.take(codes[:: 1 + len(codes) // (HEAD + 1)]).to_pylist()
+
+    def text(self, cells: Cells) -> pd.Series:
+        """Every row, from a form of the distinct cells."""
+        return as_series(self.raw if cells.equals(self.cells) else cells.take(self.codes))
+
+    def rows(self, values: pd.Series) -> pd.Series:
+        """Every row, from the value of each distinct cell."""
+        return pd.Series(values.array.take(self.codes), dtype=values.dtype, copy=False)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from declcv.data.source import Cells
 from declcv.spec.data import Kind
 
 
@@ -31,9 +30,10 @@ class Flaw:
     """What is wrong with some cells. `message` follows "column X has VALUE"."""
 
     rows: np.ndarray
-    cells: Cells
     message: str
     mends: tuple[str, ...]
+    once: bool = False
+    """Whether one row is example enough."""
 
 
 @dataclass

@@ -43,10 +43,9 @@ def parse(cells: Cells, day_first: bool | None) -> tuple[pd.Series, bool | None]
 
     `day_first` is used where the cells leave the order open. Dates with an offset are given in UTC.
     """
-    distinct = pc.unique(cells)
-    texts = only(distinct, matches(distinct, f"{DATE}|{_PERIOD}"))
+    texts = only(cells, matches(cells, f"{DATE}|{_PERIOD}"))
     if matches(texts, f"(?i){_YEAR_LAST}{_CLOCK}").any():
-        day_first = _order(texts, cells, day_first)
+        day_first = _order(texts, day_first)
         texts = _year_first(texts, day_first)
     else:
         day_first = None
@@ -62,10 +61,10 @@ def parse(cells: Cells, day_first: bool | None) -> tuple[pd.Series, bool | None]
         )
     if not zoned.any():
         dates = dates.dt.tz_localize(None)
-    return pd.Series(dates.array.take(np.asarray(pc.index_in(cells, distinct)))), day_first
+    return dates, day_first
 
 
-def _order(texts: Cells, cells: Cells, default: bool | None) -> bool:
+def _order(texts: Cells, default: bool | None) -> bool:
     parts = pc.extract_regex(texts, _PARTS)
     first, second = (np.asarray(pc.struct_field(parts, i).cast("int64").fill_null(0)) for i in (0, 1))
     if lead := int((first > 12).sum()) - int((second > 12).sum()):
@@ -74,7 +73,7 @@ def _order(texts: Cells, cells: Cells, default: bool | None) -> bool:
         return default
     if (first > 12).any() or (first == second).all():
         return True
-    raise TwoOrders(pc.index(cells, texts[int(np.argmax(first != second))]).as_py())
+    raise TwoOrders(int(np.argmax(first != second)))
 
 
 def _year_first(texts: Cells, day_first: bool) -> Cells:

@@ -1,14 +1,16 @@
 """How a text file is cut into rows and cells."""
 
 import csv
-import io
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from declcv.data.layout import SAMPLE, count_filled, find_header, names_any
-from declcv.errors import DataError, Problem
+from declcv.data.source import refusal
+from declcv.data.textfile import TextFile
+from declcv.errors import DataError, Place, Problem
 from declcv.spec.data import DataSpec
 
 _SEPARATORS = ",;\t|"
@@ -60,29 +62,39 @@ class Head:
     above: list[Record]
     header: Record
     below: list[Record]
+    newlines: object
+    """The line end of these rows, or a tuple if they differ."""
+
+    def sample(self) -> list[list[str]]:
+        """The first rows that are as wide as the header: fewer, the wider they are."""
+        width = len(self.header.cells)
+        return [record.cells for record in self.below if len(record.cells) >= width][
+            : 3 + 1000 // max(1, width)
+        ]
 
     def regularity(self) -> float:
         """The share of rows that are as wide as the header."""
-        widths = [len(record.cells) for record in self.below if count_filled(record.cells)]
+        widths = [len(record.cells) for record in self.below if any(record.cells)]
         return widths.count(len(self.header.cells)) / max(1, len(widths))
 
 
-def lines_of(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
-
-
-def read_head(data: bytes, spec: DataSpec, wanted: Collection[str]) -> Head | None:
-    """The dialect and header of a file, or `None` if it has no rows.
+def read_head(file: TextFile, spec: DataSpec, wanted: Collection[str]) -> Head:
+    """The dialect and header of a file.
 
     A separator that cuts a wanted name out of the header is the right one. Only if none does, CleverCSV
     is asked: it takes longer to import than most files take to read.
     """
-    declared = _declared(next(lines_of(data), "").rstrip("\n"))
+    with file.open() as stream:
+        lines = file.without_nul(list(islice(stream, min(sys.maxsize, (spec.skip_rows or 0) + SAMPLE))))
+        newlines = getattr(stream, "newlines", None)
+    if not any(map(str.strip, lines)):
+        raise refusal("the file is empty", "it needs a header and a row for each example", Place(file.shown))
+    declared = _declared(lines[0].rstrip("\n"))
     skip = max(spec.skip_rows or 0, bool(declared))
-    lines = list(islice(lines_of(data), skip + SAMPLE))
     text = "".join(lines[skip:])
     if not text.strip():
-        return None
+        message = f"{file.shown} has nothing after line {skip}"
+        raise DataError(Problem(message, key=("data", "skip_rows" if spec.skip_rows else "path")))
 
     def head_in(dialect: Dialect) -> Head:
         records = list(dialect.records(lines, skip))
@@ -91,7 +103,7 @@ def read_head(data: bytes, spec: DataSpec, wanted: Collection[str]) -> Head | No
             at = find_header(rows, wanted)
         else:
             at = next((i for i, row in enumerate(rows) if count_filled(row)), 0)
-        return Head(dialect, records[:at], records[at], records[at + 1 :])
+        return Head(dialect, records[:at], records[at], records[at + 1 :], newlines)
 
     if given := _given(spec) or (declared and declared[1]):
         return head_in(Dialect(given))

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from declcv.data.cells import as_cells, as_series, tidy
+from declcv.data.cells import Distinct, as_cells, tidy
 from declcv.data.column import Column, Style
 from declcv.data.inference import from_text, less_missing
 from declcv.spec.data import Kind
@@ -44,8 +44,8 @@ def read_column(raw: Any, kind: Kind | None, style: Style) -> Column:
 
 def read_labels(raw: Any, style: Style) -> Column:
     """The column as text, whatever it looks like."""
-    cells = as_cells(raw) if isinstance(raw, pd.Series) else raw
-    return Column(as_series(tidy(cells, style.missing or ())), "categorical")
+    distinct = Distinct(as_cells(raw))
+    return Column(distinct.text(tidy(distinct.cells, style.missing or ())), "categorical")
 
 
 def _unmasked(values: pd.Series) -> pd.Series:

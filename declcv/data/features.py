@@ -41,10 +41,14 @@ def read_features(description: Mapping[str, Any], data: Any, **options: Any) -> 
     is_path = isinstance(data, str | Path)
     carried = {key: trained.get(key) for key in ("missing", "date_format")}
     spec = DataSpec(path=str(data) if is_path else None, target="", **carried | options)
-    reader = Reader(spec, Path(), None if is_path else data, [feature["name"] for feature in features])
+    names = [feature["name"] for feature in features]
+    labels = [feature["name"] for feature in features if feature["dtype"] == "str"]
+    reader = Reader(spec, Path(), None if is_path else data, names, labels, verbatim=names)
     found = {name: feature for feature in features if (name := reader.find(feature["name"], ()))}
     reader.raise_problems()
-    reader.survey(name for name, feature in found.items() if feature["dtype"].startswith(("int", "float")))
+    reader.refuse_other_rows(
+        name for name, feature in found.items() if feature["dtype"].startswith(("int", "float"))
+    )
     mark, separator = trained.get("decimal"), reader.source.reading.get("separator", "")
     same_dialect = separator == trained.get("separator") or len(reader.positions) == 1
     if same_dialect or _USUAL_DECIMAL.get(separator, mark) == mark:

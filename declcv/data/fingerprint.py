@@ -1,32 +1,35 @@
 """A hash of what a model sees of the data."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from declcv.data.cells import as_cells
+from declcv.data.cells import as_cells, chunks_of, content
 from declcv.data.names import fold
+from declcv.data.source import map_columns
 
 
-def fingerprint(
-    features: Mapping[str, pd.Series], kinds: Mapping[str, str], roles: Mapping[str, np.ndarray | None]
-) -> str:
+def fingerprint(features: Mapping[str, pd.Series], kinds: Mapping[str, str], roles: Mapping[str, Any]) -> str:
     """Covers values, dtypes and kinds, and names as far as they differ by more than their spelling."""
-    digest = hashlib.sha256()
     folded = [fold(name) for name in features]
     names = folded if len(set(folded)) == len(folded) else list(features)
-    labelled = [((name, kinds[key]), features[key]) for name, key in zip(names, features, strict=True)]
-    labelled += [((role, ""), pd.Series(v, copy=False)) for role, v in roles.items() if v is not None]
-    for label, values in labelled:
-        digest.update(repr((*label, len(values))).encode())
-        for part in _content(values):
-            digest.update(part)
-    return digest.hexdigest()
+    present = {role: pd.Series(values, copy=False) for role, values in roles.items() if values is not None}
+    columns = [*features.values(), *present.values()]
+    layout = repr((names, list(kinds.values()), list(present), len(columns[0])))
+    return _digest(
+        [layout.encode(), *map_columns(lambda v: _digest(_content(v)), columns, len(columns[0]))]
+    ).hex()
+
+
+def _digest(parts: Iterable[Any]) -> bytes:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.digest()
 
 
 def _content(values: pd.Series) -> Iterator[Any]:
@@ -42,15 +45,12 @@ def _content(values: pd.Series) -> Iterator[Any]:
         array = np.ascontiguousarray(values.to_numpy())
         if dtype.kind == "f" and (gaps := np.isnan(array)).any():
             array = np.where(gaps, dtype.type(np.nan), array)  # NaN has many bit patterns
-        yield dtype.name.encode()
+        yield dtype.str.encode()
         yield array
     else:
-        cells = as_cells(values).cast(pa.large_string())
-        yield dtype.name.encode()
-        yield np.ascontiguousarray(pc.binary_length(cells).fill_null(-1))
-        for chunk in getattr(cells, "chunks", [cells]):
-            chunk = chunk.drop_null()
-            if len(chunk):
-                _, offsets, text = chunk.buffers()
-                ends = np.frombuffer(offsets, np.int64)
-                yield text[int(ends[chunk.offset]) : int(ends[chunk.offset + len(chunk)])]
+        chunks = chunks_of(as_cells(values))
+        yield b"text"
+        for chunk in chunks:
+            lengths = pc.binary_length(chunk)
+            yield (lengths.fill_null(-1) if chunk.null_count else lengths).to_numpy().astype(np.int32)
+        yield from map(content, chunks)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,35 +10,42 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from declcv.data import dates, numbers
-from declcv.data.cells import GAPS, MARKERS, MOST, among, as_series, filled, matches, spread, tidy, without
+from declcv.data.cells import GAPS, MARKERS, MOST, Distinct, among, as_series, filled, matches, tidy, without
 from declcv.data.column import Column, Flaw, Style
 from declcv.data.source import Cells, quoted
 from declcv.spec.data import Kind
 
 
 def from_text(raw: Cells, kind: Kind | None, style: Style) -> Column:
-    if kind in (None, "numeric") and (column := _bare_numbers(raw, style)):
+    if (
+        kind in (None, "numeric")
+        and numbers.is_number(raw[0].as_py() or "0")
+        and (column := _bare_numbers(raw, style))
+    ):
         return column
-    cells = tidy(raw, style.missing or ())
+    distinct = Distinct(raw)
+    cells = tidy(distinct.cells, style.missing or ())
     bare = cells if style.missing is not None else without(cells, GAPS)
-    if kind == "numeric":
-        return _numbers(bare, style)
-    if kind == "datetime":
-        return _dates(bare, style)
-    sample = spread(bare)
+    sample = distinct.sample(bare)
     notes: list[str] = []
-    if kind == "categorical" and (column := _booleans(bare, sample) or _numbered_labels(bare, style)):
-        return column
-    only_markers = not sample and len(pc.unique(cells).drop_null()) > 1  # such as the labels "-" and "?"
-    if kind is None and not only_markers and (column := _inferred(bare, sample, style, notes)):
-        return column
-    if bare is not cells and (kept := pc.unique(cells.filter(among(cells, MARKERS))).to_pylist()):
-        notes.append(
-            f"keeps {', '.join(map(repr, sorted(kept)))} as a value; data.missing can make it missing"
-        )
-    return Column(
-        as_series(cells), kind or ("text" if _is_prose(cells, sample) else "categorical"), notes=notes
-    )
+    column = None
+    if kind == "numeric":
+        column = _numbers(bare, style)
+    elif kind == "datetime":
+        column = _dates(bare, style)
+    elif kind == "categorical":
+        column = _booleans(bare, sample) or _numbered_labels(bare, style)
+    elif kind is None and (sample or len(cells) - cells.null_count <= 1):  # "-" and "?" alone are labels
+        column = _inferred(bare, distinct, sample, style, notes)
+    if column and (flaw := column.flaw):
+        rows = np.flatnonzero(np.isin(distinct.codes, flaw.rows))[: 1 if flaw.once else None]
+        return Column(distinct.text(cells), "categorical", replace(flaw, rows=rows))
+    if column:
+        return replace(column, values=distinct.rows(column.values))
+    if bare is not cells and (kept := sorted(set(cells.filter(among(cells, MARKERS)).to_pylist()))):
+        notes.append(f"keeps {', '.join(map(repr, kept))} as a value; data.missing can make it missing")
+    kind = kind or ("text" if _is_prose(distinct, sample) else "categorical")
+    return Column(distinct.text(cells), kind, notes=notes)
 
 
 def less_missing(values: pd.Series, style: Style) -> pd.Series:
@@ -48,7 +56,9 @@ def less_missing(values: pd.Series, style: Style) -> pd.Series:
     return values.mask(gone) if gone.any() else values
 
 
-def _inferred(cells: Cells, sample: list[str], style: Style, notes: list[str]) -> Column | None:
+def _inferred(
+    cells: Cells, distinct: Distinct, sample: list[str], style: Style, notes: list[str]
+) -> Column | None:
     """Booleans, numbers or dates, if nearly all cells are. The sample only rules out hopeless trials."""
     counts = Counter(sample)
 
@@ -56,7 +66,9 @@ def _inferred(cells: Cells, sample: list[str], style: Style, notes: list[str]) -
         return 2 * sum(count for cell, count in counts.items() if test(cell)) >= len(sample)
 
     def nearly_all(passing: np.ndarray) -> bool:
-        return passing.sum() >= MOST * (len(cells) - cells.null_count) - 1e-9
+        return not (failing := filled(cells) & ~passing).any() or (
+            distinct.counts[failing].sum() <= (1 - MOST) * distinct.counts[filled(cells)].sum() + 1e-9
+        )
 
     if column := _booleans(cells, sample):
         return column
@@ -95,7 +107,7 @@ def _numeric(values: np.ndarray, mark: str | None, style: Style) -> Column:
 def _numbers(cells: Cells, style: Style) -> Column:
     if column := _bare_numbers(cells, style):
         return column
-    shown = style.decimal or numbers.decimal_mark([cells])
+    shown = style.decimal or numbers.decimal_mark(cells)
     mark = shown or style.usual_decimal
     values = numbers.parse(cells, mark or ".")
     if (wrong := filled(cells) & np.isnan(values)).any():
@@ -143,7 +155,11 @@ def _dates(cells: Cells, style: Style) -> Column:
             mend = "set data.date_format, such as '%d/%m/%Y' for day first or '%m/%d/%Y' for month first"
             rows = np.arange(len(cells)) == doubt.row
             return _flawed(
-                cells, rows, "and no date that tells whether the day or the month comes first", mend
+                cells,
+                rows,
+                "and no date that tells whether the day or the month comes first",
+                mend,
+                once=True,
             )
     if (wrong := filled(cells) & values.isna().to_numpy()).any():
         message = "which is not a date" + (
@@ -153,14 +169,16 @@ def _dates(cells: Cells, style: Style) -> Column:
     return Column(values, "datetime", day_first=day_first)
 
 
-def _is_prose(cells: Cells, sample: list[str]) -> bool:
+def _is_prose(distinct: Distinct, sample: list[str]) -> bool:
     """Free text is long, has several words and seldom repeats. Scripts without spaces count by length."""
     text = " ".join(sample)
     wordy = len(text.split()) >= 4 * len(sample) or len(text.encode()) > 2.5 * len(text)
-    if not sample or not wordy or len(text) < 25 * len(sample):
-        return False
-    return 2 * pc.count_distinct(cells).as_py() > len(cells) - cells.null_count
+    return (
+        wordy
+        and len(text) > 25 * len(sample)
+        and 2 * len(distinct.cells) > len(distinct.raw) - distinct.raw.null_count
+    )
 
 
-def _flawed(cells: Cells, wrong: np.ndarray, message: str, *mends: str) -> Column:
-    return Column(as_series(cells), "categorical", Flaw(np.flatnonzero(wrong), cells, message, mends))
+def _flawed(cells: Cells, wrong: np.ndarray, message: str, *mends: str, once: bool = False) -> Column:
+    return Column(as_series(cells), "categorical", Flaw(np.flatnonzero(wrong), message, mends, once))

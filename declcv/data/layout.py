@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from declcv.data import numbers
-from declcv.data.cells import GAPS, HEAD, among, tidy
+from declcv.data.cells import GAPS, HEAD, among, as_cells, tidy
 from declcv.data.names import fold, unnamed
 from declcv.data.source import Cells, Source, quoted, refusal
 
@@ -24,7 +25,7 @@ _is_total = re.compile(
 
 
 def count_filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def names_any(row: Row, wanted: Collection[str]) -> bool:
@@ -72,29 +73,17 @@ def transpose(rows: Sequence[Row], width: int) -> list[Cells]:
     return [pa.array([row[i] or None for row in rows], pa.string()) for i in range(width)]
 
 
-def without_empty_rows(columns: list[Cells]) -> list[Cells]:
-    empty = np.arange(len(columns[0]))
-    for cells in columns:
-        suspects = cells if len(empty) == len(cells) else cells.take(empty)
-        empty = empty[np.asarray(tidy(suspects, ()).is_null())]
-        if not len(empty):
-            return columns
-    keep = np.ones(len(columns[0]), bool)
-    keep[empty] = False
-    return [cells.filter(keep) for cells in columns]
-
-
 def refuse_units_row(source: Source, positions: Sequence[int], missing: Collection[str]) -> None:
     """Refuse a first row that has words, and no number, where the rows below have only numbers."""
     gaps = {"", *GAPS, *missing}
-    words = []
-    for i in positions:
-        first = _cell(source, 0, i)
-        if numbers.is_number(first):
-            return
-        below = {(cell or "").strip() for cell in source.columns[i][1:HEAD].to_pylist()} - gaps
-        if first not in gaps and len(below) > 1 and all(map(numbers.is_number, below)):
-            words.append(i)
+    if any(numbers.is_number(_cell(source, 0, i)) for i in positions):
+        return
+
+    def heads_numbers(i: int) -> bool:
+        below = {(cell or "").strip() for cell in as_cells(source.columns[i][1:HEAD]).to_pylist()} - gaps
+        return len(below) > 1 and all(map(numbers.is_number, below))
+
+    words = [i for i in positions if _cell(source, 0, i) not in gaps and heads_numbers(i)]
     if words:
         i = words[0]
         raise refusal(
@@ -110,13 +99,14 @@ def refuse_totals_row(source: Source) -> None:
     last = source.rows - 1
     if last < 2:
         return
-    row = [_cell(source, last, i) for i in range(len(source.names))]
-    labels = [i for i, cell in enumerate(row) if _is_total(cell)]
-    labels = [i for i in labels if among(tidy(source.columns[i], ()), [row[i]]).sum() == 1]
-    if not labels and row[0]:
+    texts = [i for i, column in enumerate(source.columns) if not isinstance(column, pd.Series)]
+    labels = [i for i in texts if _is_total(_cell(source, last, i))]
+    labels = [i for i in labels if among(tidy(source.columns[i], ()), [_cell(source, last, i)]).sum() == 1]
+    if not labels and _cell(source, last, 0):
         return
+    row = [_cell(source, last, i) for i in range(len(source.names))]
     figures = [i for i, cell in enumerate(row) if numbers.is_number(cell)]
-    sums = (_sums_up(source.columns[i], or_mean=bool(labels)) for i in figures)
+    sums = (_sums_up(as_cells(source.columns[i]), or_mean=bool(labels)) for i in figures)
     if any(sums) if labels else len(figures) == count_filled(row) > 1 and all(sums):
         i = (labels or figures)[0]
         raise refusal(
@@ -128,7 +118,7 @@ def refuse_totals_row(source: Source) -> None:
 
 def _sums_up(cells: Cells, *, or_mean: bool) -> bool:
     cells = tidy(cells, ())
-    values = numbers.parse(cells, numbers.decimal_mark([cells[-HEAD:]]) or ".").astype(float)
+    values = numbers.parse(cells, numbers.decimal_mark(cells[-HEAD:]) or ".").astype(float)
     above = values[:-1][np.isfinite(values[:-1])]
     if np.count_nonzero(above) < 2:
         return False
@@ -136,4 +126,4 @@ def _sums_up(cells: Cells, *, or_mean: bool) -> bool:
 
 
 def _cell(source: Source, row: int, column: int) -> str:
-    return (source.columns[column][row].as_py() or "").strip()
+    return (as_cells(source.columns[column][row : row + 1])[0].as_py() or "").strip()

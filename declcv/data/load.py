@@ -5,9 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from declcv.data import roles
 from declcv.data.dataset import Dataset
 from declcv.data.fingerprint import fingerprint
@@ -40,7 +37,9 @@ def load_dataset(
         "weights": spec.weights,
         "fold": fold_column,
     }
-    reader = Reader(spec, folder, frame, [name for name in typed.values() if name is not None])
+    wanted = [name for name in typed.values() if name is not None]
+    verbatim = [spec.time] if spec.time and spec.date_format else []
+    reader = Reader(spec, folder, frame, wanted, [spec.groups] if spec.groups else [], verbatim)
     spelled: dict[str, str] = {}
 
     def find(name: str, key: Key) -> str | None:
@@ -54,13 +53,15 @@ def load_dataset(
     spelled = {match: name for name in spec.types if (match := reader.matched(name))} | spelled
     if "target" not in named:
         reader.raise_problems()
-    reader.survey([*features, *(name for role, name in named.items() if role != "groups")])
+    reader.refuse_other_rows([*features, *(name for role, name in named.items() if role != "groups")])
 
-    y = roles.read_target(reader, named["target"], classifier=classifier)
-    classes = np.sort(pd.unique(y)) if classifier and y is not None else None
+    columns = reader.read_all([named["target"], *features])
+    target = roles.read_target(reader, named["target"], columns.pop(named["target"]), classifier=classifier)
+    y, classes = (None, None) if target is None else roles.split_target(target, classifier=classifier)
     positive = None if y is None else roles.find_positive(reader, classes)
     arrays = {role: read(reader, named[role]) if role in named else None for role, read in _READERS.items()}
-    columns = {name: reader.use(name, reader.read(name)) for name in features}
+    for name, column in columns.items():
+        reader.use(name, column)
     reader.raise_problems()
     assert y is not None
 
@@ -69,7 +70,7 @@ def load_dataset(
         twins = twin_codes(X)
         arrays["groups"] = twins if arrays["groups"] is None else join_groups(arrays["groups"], twins)
     used = {*features, *named.values()}
-    unused = {name: reader.read(name) for name in reader.positions if name not in used}
+    unused = reader.read_all(name for name in reader.positions if name not in used)
     kinds = {spelled.get(name, name): column.kind for name, column in columns.items()}
     values = {spelled.get(name, name): column.values for name, column in columns.items()}
     positions = reader.positions | {spelling: reader.positions[name] for name, spelling in spelled.items()}
@@ -82,7 +83,7 @@ def load_dataset(
         positive=positive,
         **arrays,
         unused=reader.frame(unused, spelled),
-        fingerprint=fingerprint(values, kinds, {"target": y, **arrays}),
+        fingerprint=fingerprint(values, kinds, {"target": target, **arrays}),
         reading=reader.reading(spelled),
         notes=reader.all_notes(),
         place=partial(_place, reader.source.place, positions),

@@ -1,7 +1,6 @@
 """Numbers as people write them: either decimal mark, and digits in groups."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -64,13 +63,9 @@ def parse(cells: Cells, mark: str) -> np.ndarray:
     return values
 
 
-def decimal_mark(columns: Iterable[Cells]) -> str | None:
+def decimal_mark(cells: Cells) -> str | None:
     """The mark that most cells require, or `None` if they all read either way."""
-    parts = [chunk for cells in columns for chunk in getattr(cells, "chunks", [cells])]
-    if not parts:
-        return None
-    cells = pc.utf8_trim_whitespace(pa.chunked_array([part.cast(pa.string()) for part in parts]))
-    cells = cells.combine_chunks()
+    cells = pc.utf8_trim_whitespace(cells)
     lead = int(matches(cells, NUMBER["."]).sum()) - int(matches(cells, NUMBER[","]).sum())
     return "." if lead > 0 else "," if lead < 0 else None
 

@@ -2,7 +2,6 @@
 
 import os
 import zlib
-from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from declcv.data.delimited import read_delimited
-from declcv.data.names import Names, fold, unnamed
-from declcv.data.source import Source, refusal
+from declcv.data.names import Names, unnamed
+from declcv.data.source import Source, Wanted, refusal
 from declcv.data.workbook import read_workbook
 from declcv.errors import DataError, Place, Problem, suggest
 from declcv.spec.data import DataSpec
@@ -20,8 +19,7 @@ from declcv.spec.data import DataSpec
 _PATH = ("data", "path")
 
 
-def open_source(spec: DataSpec, folder: Path, frame: Any, wanted: Collection[str]) -> Source:
-    """The untyped columns. The `wanted` names help to find a file's separator, sheet and header."""
+def open_source(spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> Source:
     if frame is not None:
         return _from_frame(_as_pandas(frame), "DataFrame", {"format": "dataframe"}, first_row=0)
     if spec.builtin is not None:
@@ -40,7 +38,7 @@ def open_source(spec: DataSpec, folder: Path, frame: Any, wanted: Collection[str
         if suffix in (".parquet", ".pq"):
             return _from_frame(_read_parquet(path), file, {"format": "parquet"}, first_row=1)
         read = read_workbook if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods") else read_delimited
-        return read(path, file, spec, {fold(name) for name in wanted})
+        return read(path, file, spec, wanted)
     except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or error
         raise DataError(Problem(f"can't read {file}: {reason}", key=_PATH)) from None

@@ -41,10 +41,9 @@ def _read_as(reader: Reader, name: str, role: str, kind: Kind | None = None) -> 
     return _complete(reader, name, role, reader.read(name, kind))
 
 
-def read_target(reader: Reader, name: str, *, classifier: bool) -> np.ndarray | None:
+def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) -> pd.Series | None:
     spec, key = reader.spec, ("data", "target")
     cut = spec.target if isinstance(spec.target, Threshold) else None
-    column = reader.read(name)
     if (cut or not classifier) and not column.flaw and column.values.dtype.kind not in "biuf":
         as_numbers = reader.read(name, "numeric")
         if as_numbers.flaw and len(as_numbers.flaw.rows) == column.values.count():
@@ -57,15 +56,19 @@ def read_target(reader: Reader, name: str, *, classifier: bool) -> np.ndarray | 
         column = as_numbers
     if (values := _complete(reader, name, "target", column, may_be_labels=classifier and not cut)) is None:
         return None
-    y = values.to_numpy() if values.dtype.kind in "biuf" else values.astype("str").to_numpy(object)
+    y = values if values.dtype.kind in "biuf" else values.astype("str")
     if cut:
         y = (y > cut.above).astype(np.int64)
     if classifier and y.dtype.kind == "f" and (fractions := y[y != np.trunc(y)]).size:
-        message = f"the target {name!r} is continuous (it has {fractions[0]}), but the model is a classifier"
+        message = (
+            f"the target {name!r} is continuous (it has {fractions.iloc[0]}), but the model is a classifier"
+        )
         hint = f"use a regressor, or cut it with {{column: {name}, above: {np.median(y):g}}}"
         reader.problems.append(Problem(message, hint, key))
-    elif (y == y[0]).all():
-        message = f"the target {name!r} has one {'class' if classifier else 'value'} only: {quoted(y[0])}"
+    elif (y == y.iloc[0]).all():
+        message = (
+            f"the target {name!r} has one {'class' if classifier else 'value'} only: {quoted(y.iloc[0])}"
+        )
         hint = "a model needs at least two to tell apart"
         if cut:
             hint = f"its values run from {values.min():g} to {values.max():g}: set 'above' between these"
@@ -73,6 +76,15 @@ def read_target(reader: Reader, name: str, *, classifier: bool) -> np.ndarray | 
     else:
         return y
     return None
+
+
+def split_target(target: pd.Series, *, classifier: bool) -> tuple[np.ndarray, np.ndarray | None]:
+    """The target as an array of its own, and its classes."""
+    if not classifier:
+        return target.to_numpy(copy=True), None
+    codes, labels = pd.factorize(target, sort=True)
+    classes = labels.to_numpy(copy=True)
+    return classes[codes], classes
 
 
 def find_positive(reader: Reader, classes: np.ndarray | None) -> Any:
@@ -131,7 +143,7 @@ def read_time(reader: Reader, name: str) -> np.ndarray | None:
 def read_weights(reader: Reader, name: str) -> np.ndarray | None:
     if (values := _read_as(reader, name, "weights", "numeric")) is None:
         return None
-    weights = values.to_numpy(np.float64)
+    weights = values.to_numpy(np.float64, copy=True)
     message = f"the weights column {name!r} has {{}}, which is negative"
     if reader.refuse(name, weights < 0, message, "a weight is 0 or more"):
         return None

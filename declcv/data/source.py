@@ -1,6 +1,7 @@
 """What every file format is read into, before its columns have types."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,9 +18,21 @@ SHOWN = 3
 """How many problems of one sort are listed."""
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller knows of the columns before the data is opened. The names are folded."""
+
+    names: Collection[str]
+    """Columns that should be there. They help to find a file's separator, sheet and header."""
+    labels: Collection[str] = ()
+    """Columns that are not numbers, whatever they look like."""
+    verbatim: Collection[str] = ()
+    """Other columns that are needed as they were written."""
+
+
 @dataclass
 class Source:
-    """Named columns: text as it was written, or a `Series` where the format has types of its own."""
+    """Named columns: text as it was written, or a `Series` where the values already have a type."""
 
     file: str
     names: list[str]
@@ -28,12 +41,22 @@ class Source:
     """Where the cell at a row and column position is. Row -1 is the header."""
     reading: dict[str, Any]
     notes: list[str] = field(default_factory=list)
+    decimal: str | None = "."
+    """The decimal mark of the text, unless the first rows leave it open."""
     frame: pd.DataFrame | None = None
     """The same columns in one piece, if they came so."""
 
     @property
     def rows(self) -> int:
         return len(self.columns[0]) if self.columns else 0
+
+
+def map_columns(work: Callable[[Any], Any], columns: Iterable[Any], rows: int) -> list[Any]:
+    """Long columns are worked on side by side, as Arrow and hashlib release the interpreter's lock."""
+    if rows < 50_000:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        return list(pool.map(work, columns))
 
 
 def refusal(message: str, hint: str | None, place: Place) -> DataError:

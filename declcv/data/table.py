@@ -1,7 +1,7 @@
 """A source's columns by name, with their types, and the problems found on the way."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 
 from declcv.data import dates, layout, numbers
-from declcv.data.cells import HEAD, tidy
+from declcv.data.cells import as_cells
 from declcv.data.column import Column, Style
 from declcv.data.dtypes import read_column, read_labels
-from declcv.data.names import Names, unnamed
+from declcv.data.names import Names, fold, unnamed
 from declcv.data.opening import open_source
-from declcv.data.source import first_few, quoted, refusal
+from declcv.data.source import Wanted, first_few, map_columns, quoted, refusal
 from declcv.errors import DataError, Key, Place, Problem, suggest
 from declcv.spec.data import DataSpec, Kind, Threshold
 
@@ -44,9 +44,20 @@ def target_name(spec: DataSpec) -> str:
 class Reader:
     """Gives types to columns as they are asked for, and gathers problems to raise them together."""
 
-    def __init__(self, spec: DataSpec, folder: Path, frame: Any, wanted: Collection[str]) -> None:
+    def __init__(
+        self,
+        spec: DataSpec,
+        folder: Path,
+        frame: Any,
+        wanted: Iterable[str],
+        labels: Iterable[str] = (),
+        verbatim: Iterable[str] = (),
+    ) -> None:
+        """The last three arguments are names, as in `Wanted`."""
         _check_date_format(spec.date_format)
-        self.source = source = open_source(spec, folder, frame, wanted)
+        labels = [*labels, *(name for name, kind in spec.types.items() if kind != "numeric")]
+        known = Wanted(*({fold(name) for name in names} for names in (wanted, labels, verbatim)))
+        self.source = source = open_source(spec, folder, frame, known)
         self.spec = spec
         self.problems: list[Problem] = []
         self.notes = list(source.notes)
@@ -55,13 +66,18 @@ class Reader:
         if not source.rows:
             raise refusal("the data has no rows", "add a row for each example", source.place(-1, 0))
         self.matched = Names(self.positions)
-        self.style = Style(spec.missing, spec.date_format, spec.decimal)
+        self.style = Style(
+            spec.missing,
+            spec.date_format,
+            spec.decimal or source.decimal,
+            points_group=source.reading.get("separator") == ";",
+        )
         self.types: dict[str, Kind] = {}
         for typed, kind in spec.types.items():
             if name := self.find(typed, ("data", "types", typed), on_key=True):
                 self.types[name] = kind
         self._day_first: dict[str, bool] = {}
-        self._marks: set[str] = set()
+        self._marks = {self.style.decimal} - {None}
         self._noted: dict[str, list[str]] = {}
 
     def _name_columns(self) -> None:
@@ -91,19 +107,12 @@ class Reader:
             self.problems.append(Problem(message, hint, key, on_key, place))
         return name
 
-    def survey(self, names: Iterable[str]) -> None:
-        """Learn the table's decimal mark from these columns, and refuse rows that are not data."""
-        source = self.source
-        if source.frame is not None:
-            self.style = replace(self.style, decimal=self.style.decimal or ".")
-            return
-        positions = [self.positions[name] for name in names if self.types.get(name, "numeric") == "numeric"]
-        layout.refuse_units_row(source, positions, self.spec.missing or ())
-        layout.refuse_totals_row(source)
-        rows = max(5, min(HEAD, 5000 // max(1, len(positions))))
-        mark = self.style.decimal or ("." if "sheet" in source.reading else None)
-        mark = mark or numbers.decimal_mark(source.columns[i][:rows] for i in positions)
-        self.style = replace(self.style, decimal=mark, points_group=source.reading.get("separator") == ";")
+    def refuse_other_rows(self, names: Iterable[str]) -> None:
+        """Refuse a file's row of units, as seen in these columns, or its row of totals."""
+        if self.source.frame is None:
+            untyped = [self.positions[name] for name in names if self.types.get(name, "numeric") == "numeric"]
+            layout.refuse_units_row(self.source, untyped, self.spec.missing or ())
+            layout.refuse_totals_row(self.source)
 
     def raw(self, name: str) -> Any:
         return self.source.columns[self.positions[name]]
@@ -112,6 +121,10 @@ class Reader:
         """The column with its type. A flaw in it is not yet a problem."""
         how = replace(self.style, **style) if style else self.style
         return read_column(self.raw(name), kind or self.types.get(name), how)
+
+    def read_all(self, names: Iterable[str]) -> dict[str, Column]:
+        names = list(names)
+        return dict(zip(names, map_columns(self.read, names, self.source.rows), strict=True))
 
     def use(self, name: str, column: Column, *, may_be_labels: bool = True) -> Column:
         """Make the column's flaw a problem, and its notes and spelling part of the record."""
@@ -132,7 +145,7 @@ class Reader:
         hint = ", or ".join([*flaw.mends, *retype])
 
         def describe(row: int) -> Problem:
-            message = f"column {name!r} has {quoted(flaw.cells[int(row)])}, {flaw.message}"
+            message = f"column {name!r} has {self._shown(row, name)}, {flaw.message}"
             return Problem(message, hint, place=self.place(row, name))
 
         return first_few(flaw.rows, describe)
@@ -141,13 +154,14 @@ class Reader:
         """Make a problem of each wrong cell, and say if there are any. `{}` in the message is the cell."""
 
         def describe(row: int) -> Problem:
-            raw = self.raw(name)
-            value = raw.iloc[row] if isinstance(raw, pd.Series) else tidy(raw[row : row + 1], ())[0].as_py()
-            shown = "an empty cell" if pd.isna(value) is True else quoted(value)
-            return Problem(message.replace("{}", shown), hint, place=self.place(row, name))
+            return Problem(message.replace("{}", self._shown(row, name)), hint, place=self.place(row, name))
 
         self.problems += first_few(rows := np.flatnonzero(wrong), describe)
         return len(rows) > 0
+
+    def _shown(self, row: int, name: str) -> str:
+        text = (as_cells(self.raw(name)[row : row + 1])[0].as_py() or "").strip()
+        return quoted(text) if text else "an empty cell"
 
     def place(self, row: int, name: str) -> Place:
         return self.source.place(int(row), self.positions[name])
@@ -175,7 +189,9 @@ class Reader:
     def reading(self, spelled: Mapping[str, str]) -> dict[str, Any]:
         """How the data was read, as JSON values."""
         learned = {
-            "decimal": min(self._marks) if len(self._marks) == 1 and self.source.frame is None else None,
+            "decimal": next(iter(self._marks))
+            if len(self._marks) == 1 and "separator" in self.source.reading
+            else None,
             "missing": None if self.spec.missing is None else list(self.spec.missing),
             "date_format": self.spec.date_format,
             "day_first": {spelled.get(name, name): first for name, first in self._day_first.items()} or None,
@@ -219,7 +235,7 @@ def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> Table:
     """Read every column. The spec's roles are not applied, and a flawed column doesn't stop the reading."""
     reader = Reader(spec, folder, frame, [target_name(spec)])
     reader.raise_problems()
-    reader.survey(reader.positions)
+    reader.refuse_other_rows(reader.positions)
     row_numbers = reader.row_numbers()
     columns = {name: reader.use(name, reader.read(name)) for name in reader.positions if name != row_numbers}
     return Table(

@@ -7,18 +7,18 @@ from typing import Any
 
 from declcv.data import layout
 from declcv.data.names import Names
-from declcv.data.source import Source, refusal
+from declcv.data.source import Source, Wanted, refusal
 from declcv.errors import DataError, Place, Problem, suggest
 from declcv.spec.data import DataSpec
 
 
-def read_workbook(path: Path, file: str, spec: DataSpec, wanted: Collection[str]) -> Source:
+def read_workbook(path: Path, file: str, spec: DataSpec, wanted: Wanted) -> Source:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             sheets = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            sheet, others = _choose(book, sheets, spec, wanted)
+            sheet, others = _choose(book, sheets, spec, wanted.names)
             rows = _rows(book, sheet, spec.decimal or ".")
     except CalamineError as error:
         raise refusal(f"can't read the workbook: {error}", "save it again as xlsx", Place(file)) from None
@@ -27,7 +27,7 @@ def read_workbook(path: Path, file: str, spec: DataSpec, wanted: Collection[str]
         raise refusal(f"the sheet {sheet!r} is empty", "name another one in data.sheet", Place(file))
     top = used[0]
     if spec.skip_rows is None:
-        top += layout.find_header(rows[top : top + layout.SAMPLE], wanted)
+        top += layout.find_header(rows[top : top + layout.SAMPLE], wanted.names)
     used = [i for i in used if i >= top]
     left = next(j for j in range(len(rows[top])) if any(rows[i][j].strip() for i in used))
     names = layout.header_names(rows[top][left:])
