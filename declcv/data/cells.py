@@ -83,6 +83,10 @@ def as_cells(values: Any) -> Cells:
         return values
     if values.dtype.kind in "iuf":
         return pa.array(values, from_pandas=True).cast(pa.string())
+    if values.dtype == object:  # may hold bytes that are not text
+        values = pd.Series(
+            [v.decode(errors="backslashreplace") if type(v) is bytes else v for v in values], dtype=object
+        )
     return pa.array((values if isinstance(values.dtype, pd.StringDtype) else values.astype("str")).array)
 
 

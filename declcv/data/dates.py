@@ -12,11 +12,13 @@ from declcv.data.source import Cells
 _CLOCK = (
     r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?))?)?"
 )
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_MONTHS = "january february march april may june july august sept september october november december"
+_MONTH = rf"(?:{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS.split())})\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _YEAR_FIRST = r"[12]\d{3}[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = r"(?:\d\d?[-/.]\d\d?[-/.][12]\d{3}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d)"
-_NAMED = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH}|{_MONTH}[- ]{_DAY}),?[- /]?(?:\d\d)?\d\d"
+_BEFORE_YEAR = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- ]{_DAY}(?:, ?|[- /]))"
+_NAMED = rf"{_BEFORE_YEAR}(?:\d\d)?\d\d"
 DATE = rf"(?i:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_CLOCK})"
 _PERIOD = rf"(?i:[12]\d{{3}}(?:-\d\d|-?q[1-4]|[01]\d[0-3]\d)?|{_MONTH}[- ]\d{{4}}|\d\d?/\d{{4}})"
 _ZONED = r"(?i).*:\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)"
@@ -43,7 +45,7 @@ def parse(cells: Cells, day_first: bool | None) -> tuple[pd.Series, bool | None]
 
     `day_first` is used where the cells leave the order open. Dates with an offset are given in UTC.
     """
-    texts = only(cells, matches(cells, f"{DATE}|{_PERIOD}"))
+    texts = _in_full(only(cells, matches(cells, f"{DATE}|{_PERIOD}")))
     if matches(texts, f"(?i){_YEAR_LAST}{_CLOCK}").any():
         day_first = _order(texts, day_first)
         texts = _year_first(texts, day_first)
@@ -78,11 +80,16 @@ def _order(texts: Cells, default: bool | None) -> bool:
 
 def _year_first(texts: Cells, day_first: bool) -> Cells:
     month_day = r"\2-\1" if day_first else r"\1-\2"
-    for year, century in (
-        (r"\d{4}", ""),
-        (r"69|[7-9]\d", "19"),
-        (r"\d\d", "20"),
-    ):  # the centuries of strptime
-        pattern = rf"^(\d\d?)[-/.](\d\d?)[-/.]({year})($|[^\d])"
-        texts = pc.replace_substring_regex(texts, pattern, rf"{century}\3-{month_day}\4")
+    return pc.replace_substring_regex(texts, r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", rf"\3-{month_day}")
+
+
+def _in_full(texts: Cells) -> Cells:
+    """Two-digit years get the century that `strptime` gives them, and quarters their first month."""
+    if matches(texts, rf"(?i){_YEAR_FIRST}{_CLOCK}").sum() + texts.null_count == len(texts):
+        return texts
+    before_year = rf"(?i)^(\d\d?[/.]\d\d?[/.]|{_BEFORE_YEAR})"
+    for year, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
+        texts = pc.replace_substring_regex(texts, rf"{before_year}({year})($|[ ,T])", rf"\1{century}\2\3")
+    for quarter in range(4):
+        texts = pc.replace_substring_regex(texts, rf"(?i)-?q{quarter + 1}$", f"-{3 * quarter + 1:02}")
     return texts

@@ -49,9 +49,10 @@ class Dialect:
     def span(self, text: str, position: int) -> tuple[int, int]:
         """Where a cell starts and ends in the text of its row."""
         s, q = re.escape(self.separator), re.escape(self.quote)
-        cells = re.finditer(rf" *((?:{q}(?:[^{q}]|{q}{q})*{q})?[^{s}\n]*)(?:{s}|\n|$)", text)
+        text = text.removesuffix("\n")
+        cells = re.finditer(rf" *((?:{q}(?:[^{q}]|{q}{q})*+{q})?[^{s}\n]*)(?:{s}|\n|$)", text)
         found = next(islice(cells, position, None), None)
-        return found.span(1) if found else (len(text.rstrip("\n")),) * 2
+        return found.span(1) if found else (len(text), len(text))
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,7 @@ def describe_features(dataset: Dataset) -> dict[str, Any]:
     for name, dtype in dataset.X.dtypes.items():
         column = {"name": name, "kind": dataset.kinds[name]}
         if isinstance(dtype, pd.CategoricalDtype):
-            labels = (
-                dtype.categories if dtype.categories.dtype.kind in "biuf" else dtype.categories.astype("str")
-            )
+            labels = _labels(dtype)
             column |= {"categories": labels.tolist(), "ordered": bool(dtype.ordered)}
             dtype = labels.dtype
         columns.append(column | {"dtype": str(dtype)})
@@ -63,8 +61,10 @@ def read_features(description: Mapping[str, Any], data: Any, **options: Any) -> 
 
 def _read(reader: Reader, name: str, feature: Mapping[str, Any], day_first: bool | None) -> Column:
     dtype = pd.api.types.pandas_dtype(feature["dtype"])
+    if _has_categories(raw := reader.raw(name), feature.get("categories")):
+        return Column(raw, "categorical")
     if isinstance(dtype, pd.StringDtype):
-        column = read_labels(reader.raw(name), reader.style)
+        column = read_labels(raw, reader.style)
     elif dtype.kind in "Mm":
         column = reader.read(name, "datetime", day_first=day_first)
     elif dtype.kind in "iuf":
@@ -85,6 +85,16 @@ def _read(reader: Reader, name: str, feature: Mapping[str, Any], day_first: bool
             pd.CategoricalDtype(known.append(unseen) if len(unseen) else known, feature["ordered"])
         )
     return replace(column, values=values)
+
+
+def _labels(dtype: pd.CategoricalDtype) -> pd.Index:
+    """The categories, in a dtype that JSON can hold."""
+    return dtype.categories if dtype.categories.dtype.kind in "biuf" else dtype.categories.astype("str")
+
+
+def _has_categories(raw: Any, categories: list[Any] | None) -> bool:
+    dtype = getattr(raw, "dtype", None)
+    return isinstance(dtype, pd.CategoricalDtype) and _labels(dtype).tolist() == categories
 
 
 def _as_trained(values: pd.Series, dtype: Any) -> pd.Series:

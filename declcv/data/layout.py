@@ -54,8 +54,14 @@ def find_header(rows: Sequence[Row], wanted: Collection[str]) -> int:
 def _starts_afresh(rows: Sequence[Row], counts: list[int], i: int) -> bool:
     if counts[i] > max(counts[:i]) + 1:
         return True
-    wordy = not any(numbers.is_number(cell.strip()) for cell in rows[i])
-    return wordy and (counts[i] > max(counts[:i]) or not counts[i - 1])
+    if _has_number(rows[i]):
+        return False
+    numbers_begin = not any(map(_has_number, rows[:i])) and any(map(_has_number, rows[i + 1 : i + 2]))
+    return counts[i] > max(counts[:i]) or not counts[i - 1] or numbers_begin
+
+
+def _has_number(row: Row) -> bool:
+    return any(numbers.is_number(cell.strip()) or cell.strip() in GAPS for cell in row)
 
 
 def header_names(header: Row) -> list[str]:

@@ -59,7 +59,10 @@ def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) 
     y = values if values.dtype.kind in "biuf" else values.astype("str")
     if cut:
         y = (y > cut.above).astype(np.int64)
-    if classifier and y.dtype.kind == "f" and (fractions := y[y != np.trunc(y)]).size:
+    fractions = y[y != np.trunc(y)] if classifier and y.dtype.kind == "f" else y[:0]
+    if fractions.size and column.kind == "categorical":
+        y = y.astype("str")
+    if fractions.size and column.kind != "categorical":
         message = (
             f"the target {name!r} is continuous (it has {fractions.iloc[0]}), but the model is a classifier"
         )
