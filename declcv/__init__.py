@@ -1,0 +1,39 @@
+"""Cross-validate scikit-learn pipelines from a YAML spec."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from declcv.errors import DataError, DeclcvError, RunError, SpecError
+from declcv.version import __version__
+
+if TYPE_CHECKING:
+    from declcv.api import validate
+    from declcv.loader import Spec, load
+    from declcv.report.model import Report
+    from declcv.result import Result
+
+__all__ = [
+    "DataError",
+    "DeclcvError",
+    "Report",
+    "Result",
+    "RunError",
+    "Spec",
+    "SpecError",
+    "__version__",
+    "load",
+    "validate",
+]
+
+# Imported on first use, so that `declcv --help` doesn't wait for scikit-learn.
+_HOMES = {"validate": "api", "load": "loader", "Spec": "loader", "Report": "report.model", "Result": "result"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'declcv' has no attribute {name!r}")
+    return getattr(import_module(f"declcv.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

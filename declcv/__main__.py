@@ -1,0 +1,5 @@
+"""`python -m declcv`."""
+
+from declcv.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From outcomes to conclusions: selection, intervals, comparisons, checks and gates."""

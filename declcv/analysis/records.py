@@ -1,0 +1,68 @@
+"""The results of the analysis, in the form in which `report.json` holds them."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+
+def rounded(value: float) -> float:
+    """The value to 12 significant digits, which drops the noise of the last few bits."""
+    return float(f"{value:.12g}") + 0.0
+
+
+Real = Annotated[float, AfterValidator(rounded)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+class Score(Record):
+    """One metric over the folds."""
+
+    mean: Real
+    std: Real | None = None
+    """The population standard deviation of the folds. A pooled metric has none."""
+    folds: list[Real] = []
+    pooled: bool = False
+    """Whether `mean` was computed once, on the predictions of all folds."""
+
+
+class Estimated(Score):
+    """A score with its uncertainty."""
+
+    interval: tuple[Real, Real]
+    """The 95% interval."""
+    interval_method: str
+    higher_is_better: bool
+    train_folds: list[Real] | None = None
+
+
+class Comparison(Record):
+    """Two models on the first metric, paired by fold or by row."""
+
+    a: str
+    b: str
+    difference: Real
+    """The score of `a` less that of `b`."""
+    interval: tuple[Real, Real]
+    """The difference's own 95% interval, not adjusted for the other comparisons."""
+    p_value: Real
+    """Two-sided, and Holm-adjusted over all the pairs of models."""
+    method: str
+
+
+class CheckResult(Record):
+    id: str
+    status: Literal["pass", "warn", "skip"]
+    message: str
+
+
+class GateResult(Record):
+    metric: str | None = None
+    min: Real | None = None
+    max: Real | None = None
+    interval: bool = False
+    check: str | None = None
+    passed: bool
+    message: str

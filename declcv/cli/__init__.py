@@ -1,0 +1,49 @@
+"""The command line. Commands import their work when they run, so that `--help` is quick."""
+
+import gc
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from declcv.cli import cache, check, validate
+from declcv.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(validate.validate)
+app.command()(check.check)
+app.add_typer(cache.app, name="cache")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"declcv {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _declcv(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Cross-validate scikit-learn pipelines from a YAML spec."""
+
+
+def main() -> None:
+    # Importing scikit-learn makes many objects and no garbage, so frequent collections only slow it.
+    gc.set_threshold(200_000, 20, 20)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="declcv")
+    finally:
+        gc.freeze()

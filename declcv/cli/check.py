@@ -1,0 +1,38 @@
+"""`declcv check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from declcv.cli import common
+from declcv.errors import SpecError
+
+
+def check(
+    specs: Annotated[
+        list[Path], typer.Argument(metavar="SPEC...", help="The specs' YAML files.", show_default=False)
+    ],
+    overrides: common.Overrides = None,
+    allow: common.Allow = None,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only errors.")] = False,
+    debug: common.Debug = False,
+) -> None:
+    """Check specs and their data, and show the planned fits, without fitting."""
+    status = 0
+    with common.exit_on_error(debug):
+        from declcv.analysis.checks import run_checks
+        from declcv.report.preview import preview
+
+        for spec in specs:
+            try:
+                experiment = common.prepared(spec, overrides, allow)
+            except SpecError as error:
+                if debug:
+                    raise
+                common.say(f"{error}\n")
+                status = error.exit_status
+                continue
+            if not quiet:
+                common.show(preview(experiment, run_checks(experiment)))
+    raise typer.Exit(status)

@@ -1,0 +1,152 @@
+"""What the commands share: options, exit statuses, and the two output streams."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from declcv.errors import DeclcvError, printable
+
+if TYPE_CHECKING:
+    from declcv.engine.runner import Progress
+    from declcv.experiment.preparing import Experiment
+    from declcv.result import Result
+
+SpecArgument = Annotated[
+    Path, typer.Argument(metavar="SPEC", help="The spec's YAML file.", show_default=False)
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one value of the spec. Can be repeated."),
+]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option("--allow", metavar="MODULE", help="Trust a module of your own. Can be repeated."),
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", metavar="N", help="Worker processes. Default: all cores, when that pays."),
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither reuse nor store fits.")]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress and no summary.")]
+Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")]
+
+
+def say(message: object) -> None:
+    print(message, file=sys.stderr)
+
+
+def show(renderable: Any) -> None:
+    """Print a Rich renderable on standard output."""
+    from rich.console import Console
+
+    console = Console(highlight=False, markup=False, emoji=False)
+    console.print(renderable, width=min(console.width, 100))
+
+
+def emit(text: str) -> None:
+    """Print the content of a file on standard output, as UTF-8 whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+    sys.stdout.buffer.flush()
+
+
+@contextmanager
+def exit_on_error(debug: bool, resumes: bool = False) -> Iterator[None]:
+    """Turn whatever goes wrong into a message and an exit status."""
+    try:
+        yield
+    except (typer.Exit, BrokenPipeError):
+        raise
+    except KeyboardInterrupt:
+        say("Interrupted." + " Finished fits are cached, so the same command resumes." * resumes)
+        raise typer.Exit(130) from None
+    except Exception as error:
+        if debug:
+            import traceback
+
+            traceback.print_exc()
+        if isinstance(error, DeclcvError):
+            say(error)
+            raise typer.Exit(error.exit_status) from None
+        say(
+            printable(f"declcv failed: {type(error).__name__}: {error}")
+            + "\n  --debug shows where" * (not debug)
+        )
+        raise typer.Exit(3) from None
+
+
+@contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """Keep what estimators print, from native code and from workers too, out of standard output."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def prepared(spec: Path, overrides: list[str] | None, allow: list[str] | None) -> "Experiment":
+    from declcv.experiment.preparing import prepare
+    from declcv.loader import loaded_from
+    from declcv.spec.overrides import parse_override
+
+    with output_to_stderr():
+        return prepare(loaded_from(spec, allow or (), dict(map(parse_override, overrides or ()))))
+
+
+def run_with_progress(experiment: "Experiment", quiet: bool, **options: Any) -> "Result":
+    """Run an experiment with the options of `run_experiment`."""
+    from declcv.api import run_experiment
+
+    with output_to_stderr(), _progress_bar(not quiet and sys.stderr.isatty()) as progress:
+        return run_experiment(experiment, progress=progress, **options)
+
+
+@contextmanager
+def _progress_bar(shown: bool) -> Iterator["Progress | None"]:
+    if not shown:
+        yield None
+        return
+    import time
+
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        "Fitting",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        "left",
+    )
+    # It is redrawn as results arrive. A thread to do that would keep workers from being forked.
+    with progress.Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        speed_estimate_period=3600,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        task, drawn = bar.add_task("", total=None), 0.0
+
+        def update(done: int, total: int) -> None:
+            nonlocal drawn
+            if time.monotonic() - drawn > 0.1 or done == 0:
+                bar.update(task, completed=done, total=total, refresh=True)
+                drawn = time.monotonic()
+
+        yield update

@@ -1,0 +1,87 @@
+"""The plan: which candidates share which fits. It is plain data, built without fitting."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from declcv.engine.recipe import Recipe
+from declcv.engine.sweeps import SWEEPS
+
+Unit = tuple[int, ...]
+"""Candidates, by number, that have the same preprocessing and get their models from one fit."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Some units on one job. With `complete`, outcomes hold every response that a report shows."""
+
+    job: int
+    units: tuple[Unit, ...]
+    complete: bool = False
+
+    @property
+    def members(self) -> list[int]:
+        return [member for unit in self.units for member in unit]
+
+    def only(self, members: Iterable[int]) -> "Task":
+        wanted = set(members)
+        units = (tuple(member for member in unit if member in wanted) for unit in self.units)
+        return Task(self.job, tuple(filter(None, units)), self.complete)
+
+    def halves(self) -> tuple["Task", "Task"]:
+        """Two tasks, divided between units if there are several."""
+        if len(self.units) == 1:
+            first = self.members[: len(self.members) // 2]
+        else:
+            first = [member for unit in self.units[: len(self.units) // 2] for member in unit]
+        return self.only(first), self.only(set(self.members).difference(first))
+
+
+def plan_units(candidates: Sequence[Recipe], members: Iterable[int], share: bool = True) -> tuple[Unit, ...]:
+    """The candidates in units, in the order of a walk through their prefix tree."""
+    if not share:
+        return tuple((member,) for member in members)
+    order: dict[tuple[str, ...], int] = {}
+    units: dict[tuple[int, ...], list[int]] = {}
+    for member in members:
+        *prefix, model = candidates[member].chain
+        sweep = SWEEPS.get(model.label)
+        swept = sweep.arguments if sweep and not sweep.objection(model) else ()
+        keys = (*(step.key for step in prefix), model.key_without(*swept) if swept else model.key)
+        path = tuple(order.setdefault(keys[: depth + 1], len(order)) for depth in range(len(keys)))
+        units.setdefault(path, []).append(member)
+    return tuple(tuple(units[path]) for path in sorted(units))
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Fits per training set."""
+
+    preprocessing: int
+    model: int
+
+
+def cost_of(candidates: Sequence[Recipe], units: Sequence[Unit], share: bool = True) -> Cost:
+    chains = [candidates[unit[0]].chain for unit in units]
+    if not share:
+        return Cost(sum(len(chain) - 1 for chain in chains), len(units))
+    prefixes = {
+        tuple(step.key for step in chain[:depth]) for chain in chains for depth in range(1, len(chain))
+    }
+    sweeps = [SWEEPS.get(chain[-1].label) for chain in chains]
+    fits = (len(unit) if sweep and sweep.fits_each else 1 for unit, sweep in zip(units, sweeps, strict=True))
+    return Cost(len(prefixes), sum(fits))
+
+
+def explain(models: Sequence[Recipe]) -> str:
+    """In words, whether these models, all of one class, share a fit, and if not, why."""
+    first = models[0]
+    name, sweep = first.cls.__name__, SWEEPS.get(first.label)
+    if sweep is None:
+        return f"{name}: one fit per candidate, since no sweep gives its exact results"
+    if objection := next(filter(None, map(sweep.objection, models)), None):
+        return f"{name}: the {sweep.name} sweep doesn't apply where {objection}"
+    arguments = " and ".join(sweep.arguments)
+    if len({model.key_without(*sweep.arguments) for model in models}) == len({model.key for model in models}):
+        return f"{name}: the {sweep.name} sweep is for {arguments}, which the grid doesn't vary"
+    shared = "a kernel" if sweep.fits_each else "one fit"
+    return f"{name}: the {sweep.name} sweep shares {shared} across {arguments}"

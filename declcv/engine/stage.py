@@ -1,0 +1,96 @@
+"""The training and test rows of one job, as they stand after some steps of a pipeline."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from declcv.engine.recipe import Grouped, Recipe
+from declcv.engine.responses import Fitted, encode
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    X: Any
+    y: np.ndarray
+    sets: list[Any]
+    """The features of each set of rows to answer for."""
+    classes: np.ndarray | None
+    weights: np.ndarray | None
+    groups: np.ndarray | None
+    shared: dict[Any, Any] = field(default_factory=dict, init=False)
+    """Work that several of the next steps need. It lives as long as the stage does."""
+
+    def build(self, recipe: Recipe) -> Any:
+        return recipe.build(None if self.groups is None else Grouped(self.y, self.groups))
+
+    def given_to(self, recipe: Recipe) -> "Stage":
+        """This stage, or a copy where the step could change it under its siblings.
+
+        Even scikit-learn's own steps sort a sparse matrix's indices in place, which reorders the
+        sums of whoever comes next.
+        """
+        if recipe.may_write:
+            weights = None if self.weights is None else self.weights.copy()
+            return replace(
+                self, X=_copy(self.X), y=self.y.copy(), sets=list(map(_copy, self.sets)), weights=weights
+            )
+        if sparse.issparse(self.X):
+            return replace(self, X=self.X.copy(), sets=list(map(_copy, self.sets)))
+        return self
+
+    def through(self, step: Any, resamples: bool = False) -> "Stage":
+        """The next stage, by the calls that `Pipeline` makes."""
+        if resamples:
+            X, y = step.fit_resample(self.X, self.y)
+            return replace(self, X=X, y=np.asarray(y), groups=None)
+        if hasattr(step, "fit_transform"):
+            X = step.fit_transform(self.X, self.y)
+        else:
+            X = step.fit(self.X, self.y).transform(self.X)
+        return replace(self, X=X, sets=[step.transform(rows) for rows in self.sets])
+
+    def fit(self, model: Any, X: Any = None) -> Any:
+        """Fit a model on the training rows, or on `X` in their place."""
+        keywords = {} if self.weights is None else {"sample_weight": self.weights}
+        model.fit(self.X if X is None else X, self.y, **keywords)
+        return model
+
+    def fitted(self, recipe: Recipe) -> Fitted:
+        stage = self.given_to(recipe)
+        model = stage.fit(stage.build(recipe))
+        fitted = Fitted.of(model, stage.sets)
+        if not recipe.may_write:
+            return fitted
+        return replace(fitted, call=lambda method, i: getattr(model, method)(_copy(stage.sets[i])))
+
+    def for_model(self, recipe: Recipe) -> "Stage":
+        """The stage in the form that is quickest for this model and gives it the same numbers."""
+        return self._bare if recipe.is_simple else self
+
+    @cached_property
+    def _bare(self) -> "Stage":
+        """Arrays for frames and codes for text labels, which scikit-learn would make anew in every call."""
+        stage = replace(self)
+        if _is_plain_frame(self.X) and all(map(_is_plain_frame, self.sets)):
+            stage = replace(stage, X=np.asarray(self.X), sets=list(map(np.asarray, self.sets)))
+        if self.classes is not None and self.y.dtype.kind in "OU":
+            stage = replace(stage, y=encode(self.y, self.classes), classes=np.arange(len(self.classes)))
+        return stage
+
+
+def _is_plain_frame(X: Any) -> bool:
+    if not isinstance(X, pd.DataFrame):
+        return False
+    dtypes = set(X.dtypes)
+    return dtypes <= {np.dtype(np.float64), np.dtype(np.int64)} or dtypes == {np.dtype(np.float32)}
+
+
+def _copy(X: Any) -> Any:
+    """A copy with the same memory order, on which the order of sums depends."""
+    if isinstance(X, np.ndarray):
+        return X.copy(order="K")
+    return X.copy() if hasattr(X, "copy") else X

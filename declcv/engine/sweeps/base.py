@@ -1,0 +1,36 @@
+"""What a sweep is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from declcv.engine.recipe import Recipe
+from declcv.engine.responses import Fitted
+from declcv.engine.stage import Stage
+
+Answer = Callable[[Recipe], Fitted]
+"""Gives the model of one candidate from the shared work."""
+
+
+class Declined(Exception):
+    """The sweep can't vouch for its answer on this data, so the candidate gets a plain fit."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Answers many values of some arguments from one piece of work.
+
+    A candidate's numbers must not depend on which siblings it is swept with. So a sweep either gives
+    the very bits of a plain fit, or sets `alone` and is used for a lone candidate too.
+    """
+
+    name: str
+    labels: frozenset[str]
+    """The exact classes that it serves, as `Recipe.label` names them."""
+    arguments: tuple[str, ...]
+    prepare: Callable[[Sequence[Recipe], Stage], Answer]
+    """Does the shared work for candidates that differ only in `arguments`."""
+    objection: Callable[[Recipe], str | None] = lambda recipe: None
+    """Why a candidate can't be swept, whatever the data."""
+    alone: bool = False
+    fits_each: bool = False
+    """Each answer is still a fit, though a cheaper one."""

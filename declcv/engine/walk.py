@@ -1,0 +1,194 @@
+"""The default path: a walk through the prefix tree of a task's candidates."""
+
+import math
+import time
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+import sklearn
+
+from declcv.engine.caught import caught_warnings
+from declcv.engine.plan import Task, Unit
+from declcv.engine.recipe import Recipe
+from declcv.engine.reference import reference_outcome, takes_kernel
+from declcv.engine.sharing import Preprocessor, common_parts
+from declcv.engine.stage import Stage
+from declcv.engine.sweeps import SWEEPS
+from declcv.engine.sweeps.base import Sweep
+from declcv.engine.work import Outcome, Scorer, Workload
+
+# A walk is cut short only when refitting its prefix would add at most this share to the work done.
+_REFIT_SHARE = 0.05
+
+
+@dataclass
+class Batch:
+    """Finished outcomes of one job, by candidate, and the fits that they took."""
+
+    job: int
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    model_fits: int = 0
+    preprocessing_fits: int = 0
+
+    def extend(self, other: "Batch") -> None:
+        self.outcomes |= other.outcomes
+        self.model_fits += other.model_fits
+        self.preprocessing_fits += other.preprocessing_fits
+
+
+@dataclass(frozen=True)
+class _Node:
+    """Units that have `depth` steps in common, the stage after those, and what that stage cost."""
+
+    stage: Stage
+    units: Sequence[Unit]
+    depth: int = 0
+    warnings: tuple[str, ...] = ()
+    seconds: float = 0
+    common: Collection[str] = ()
+
+
+class Walk:
+    """Yields the outcomes of a task as they finish.
+
+    After `patience` seconds it may stop early, at a point where little shared work would be lost.
+    """
+
+    def __init__(self, workload: Workload, task: Task, patience: float = math.inf) -> None:
+        self._workload, self._task, self._patience = workload, task, patience
+        self._job = workload.jobs[task.job]
+        self._scorer = Scorer(workload.table, self._job, task.complete, quick=not workload.reference)
+        self._started = time.perf_counter()
+
+    def __iter__(self) -> Iterator[Batch]:
+        if self._workload.reference:
+            return self._plainly()
+        return self._sharing()
+
+    def _out_of_patience(self, refit_seconds: float = 0) -> bool:
+        return time.perf_counter() - self._started > max(self._patience, refit_seconds / _REFIT_SHARE)
+
+    def _plainly(self) -> Iterator[Batch]:
+        for member in self._task.members:
+            recipe = self._workload.candidates[member]
+            outcome = reference_outcome(recipe, self._workload.table, self._job, self._scorer)
+            yield Batch(self._task.job, {member: outcome}, 1, len(recipe.chain) - 1)
+            if self._out_of_patience():
+                return
+
+    def _sharing(self) -> Iterator[Batch]:
+        # Only the nodes still to do hold on to a stage, so its memory is freed after its last use.
+        todo = self._roots()
+        while todo:
+            node = todo.pop()
+            batch = Batch(self._task.job)
+            if self._step(node.units[0], node.depth) is None:
+                self._fit_unit(node.units[0], node, batch)
+            else:
+                todo += self._descend(node, batch)
+            del node
+            yield batch
+            if batch.outcomes and todo and self._out_of_patience(todo[-1].seconds):
+                return
+
+    def _step(self, unit: Unit, depth: int) -> Recipe | None:
+        """The unit's preprocessing step at this depth, or `None` if its model comes next."""
+        chain = self._workload.candidates[unit[0]].chain
+        return chain[depth] if depth < len(chain) - 1 else None
+
+    def _roots(self) -> list[_Node]:
+        table, train, roots = self._workload.table, self._job.train.index, []
+        for kernel, units in groupby(
+            self._task.units, lambda unit: takes_kernel(self._workload.candidates[unit[0]], table)
+        ):
+            X, *sets = (
+                table.features(rows, train if kernel else None) for rows in (train, *self._scorer.sets)
+            )
+            roles = (None if role is None else role[train] for role in (table.weights, table.groups))
+            stage = Stage(X, table.y[train], sets, table.classes, *roles)
+            roots += self._children(_Node(stage, list(units), seconds=time.perf_counter() - self._started))
+        return roots
+
+    def _children(self, node: _Node) -> list[_Node]:
+        """A node for each distinct next step and for each model, last first."""
+        steps = [self._step(unit, node.depth) for unit in node.units]
+        distinct = {step.key: step for step in steps if step}
+        common = common_parts(distinct.values()) if len(distinct) > 1 else ()
+        groups: dict[object, list[Unit]] = {}
+        for unit, step in zip(node.units, steps, strict=True):
+            groups.setdefault(step.key if step else unit, []).append(unit)
+        return [replace(node, units=units, common=common) for units in reversed(groups.values())]
+
+    def _descend(self, node: _Node, batch: Batch) -> list[_Node]:
+        step, preprocessor, started = (
+            self._step(node.units[0], node.depth),
+            Preprocessor(),
+            time.perf_counter(),
+        )
+        assert step is not None
+        try:
+            with caught_warnings() as warned:
+                stage = preprocessor.apply(step, node.stage, node.common)
+        except Exception as error:
+            failure = Outcome.failure(error, (*node.warnings, *warned))
+            batch.outcomes = {member: failure for unit in node.units for member in unit}
+            return []
+        finally:
+            batch.preprocessing_fits = preprocessor.fits
+        seconds = node.seconds + time.perf_counter() - started
+        return self._children(_Node(stage, node.units, node.depth + 1, (*node.warnings, *warned), seconds))
+
+    def _fit_unit(self, unit: Unit, node: _Node, batch: Batch) -> None:
+        models = {member: self._workload.candidates[member].chain[-1] for member in unit}
+        first = models[unit[0]]
+        stage, sweep = node.stage.for_model(first), SWEEPS.get(first.label)
+        # The spec's arguments were checked before the run, so simple models needn't check them in each fit.
+        with sklearn.config_context(skip_parameter_validation=first.is_simple or None):
+            outcomes = {}
+            if sweep and (sweep.alone or len(unit) > 1) and not sweep.objection(first):
+                outcomes = self._swept(sweep, models, stage, batch)
+            for member, model in models.items():
+                outcome = outcomes.get(member) or self._fitted(model, stage, batch)
+                if node.warnings:
+                    outcome = replace(
+                        outcome, warnings=tuple(dict.fromkeys(node.warnings + outcome.warnings))
+                    )
+                batch.outcomes[member] = outcome
+
+    def _swept(
+        self, sweep: Sweep, models: dict[int, Recipe], stage: Stage, batch: Batch
+    ) -> dict[int, Outcome]:
+        """The outcomes that the sweep can give. A failure is left for a plain fit to explain."""
+        outcomes: dict[int, Outcome] = {}
+        recipes = list(models.values())
+        try:
+            with caught_warnings() as shared:
+                answer = sweep.prepare(recipes, stage.given_to(recipes[0]))
+        except Exception:
+            if sweep.alone and len(models) > 1:
+                for member, model in models.items():
+                    outcomes |= self._swept(sweep, {member: model}, stage, batch)
+            return outcomes
+        for member, model in models.items():
+            try:
+                with caught_warnings() as warned:
+                    outcome = self._scorer.outcome(answer(model), stage.classes)
+            except Exception:
+                continue
+            outcomes[member] = (
+                replace(outcome, warnings=tuple(dict.fromkeys(shared + warned)))
+                if shared or warned
+                else outcome
+            )
+        batch.model_fits += len(outcomes) if sweep.fits_each else bool(outcomes)
+        return outcomes
+
+    def _fitted(self, model: Recipe, stage: Stage, batch: Batch) -> Outcome:
+        batch.model_fits += 1
+        with caught_warnings() as warned:
+            try:
+                outcome = self._scorer.outcome(stage.fitted(model), stage.classes)
+            except Exception as error:
+                outcome = Outcome.failure(error)
+        return replace(outcome, warnings=tuple(warned)) if warned else outcome

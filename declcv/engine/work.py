@@ -1,0 +1,138 @@
+"""What the engine is asked to do, and what it answers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+import sklearn
+from threadpoolctl import ThreadpoolController
+
+from declcv.engine.metrics import Metric
+from declcv.engine.recipe import Recipe, digest
+from declcv.engine.responses import DECISION, PREDICT, PROBA, Fitted, Responses, encode
+from declcv.engine.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The data. `classes` are the sorted labels, or `None` for regression."""
+
+    X: pd.DataFrame
+    y: np.ndarray
+    classes: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """The target as metrics take it: labels are coded by their position in `classes`."""
+        return self.y if self.classes is None else encode(self.y, self.classes)
+
+    def target(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """The truth and the weights of some rows."""
+        return self.truth[index], None if self.weights is None else self.weights[index]
+
+    def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> pd.DataFrame:
+        """Some rows on a new index, since a permuted one misaligns the branches of a pipeline."""
+        rows = self.X.take(index).reset_index(drop=True)
+        return rows if columns is None else rows.take(columns, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One training set, and the test sets that a model fitted on it is scored on."""
+
+    train: Rows
+    tests: tuple[Rows, ...]
+    metrics: tuple[Metric, ...]
+    pooled: tuple[Metric, ...] = ()
+    """Metrics that are computed later, over several folds. Outcomes keep the responses for them."""
+    train_scores: bool = False
+
+    @cached_property
+    def key(self) -> str:
+        parts = (self.train,), self.tests, self.metrics, self.pooled
+        return digest([[item.key for item in part] for part in parts] + [self.train_scores])
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The scores or the failure of one candidate on one job."""
+
+    scores: tuple[tuple[float, ...], ...] = ()
+    """For each test set, the job's `metrics`."""
+    train_scores: tuple[float, ...] = ()
+    """The job's `metrics`, then its `pooled` ones, on the training rows."""
+    responses: tuple[Responses, ...] = ()
+    """For each test set, the responses for pooled metrics, or all that a report shows if `complete`."""
+    complete: bool = False
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+    transient: bool = False
+    """The failure may not happen again, so it isn't cached."""
+
+    @classmethod
+    def failure(cls, error: Exception, warnings: tuple[str, ...] = ()) -> "Outcome":
+        message = " ".join(f"{type(error).__name__}: {error}".split())[:600]
+        return cls(warnings=warnings, error=message, transient=isinstance(error, MemoryError | OSError))
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    """All that a worker needs. It is sent once, so that a task can name jobs and candidates by number."""
+
+    table: Table
+    candidates: tuple[Recipe, ...]
+    jobs: tuple[Job, ...]
+    threads: int = 1
+    reference: bool = False
+    config: dict[str, Any] = field(default_factory=sklearn.get_config)
+
+
+@contextmanager
+def fitting(threads: int, config: dict[str, Any], native: ThreadpoolController) -> Iterator[None]:
+    """The setting of every fit and prediction: fixed native threads and no parallelism below it."""
+    with native.limit(limits=threads), joblib.parallel_config("sequential"), sklearn.config_context(**config):
+        yield
+
+
+class Scorer:
+    """Turns fitted models into outcomes on one job, asking each model for each response once."""
+
+    def __init__(self, table: Table, job: Job, complete: bool, quick: bool) -> None:
+        self._job, self._complete, self._quick = job, complete, quick
+        self._classifies = table.classes is not None
+        self.sets = [rows.index for rows in (*job.tests, *[job.train] * job.train_scores)]
+        """The rows that a model must answer for: the test sets, then the training set if it is scored."""
+        self._targets = [table.target(index) for index in self.sets]
+
+    def outcome(self, fitted: Fitted, classes: np.ndarray | None) -> Outcome:
+        job, tests = self._job, len(self._job.tests)
+        metrics = job.metrics + job.pooled
+        methods = dict.fromkeys(fitted.choose(metric.traits.needs) for metric in metrics)
+        kept = {fitted.choose(metric.traits.needs) for metric in job.pooled}
+        scores, responses = [], []
+        for i, (y, weights) in enumerate(self._targets):
+            said = {method: fitted.respond(method, i, classes) for method in methods}
+            chosen = job.metrics if i < tests else metrics
+            scores.append(tuple(metric.score(y, said, weights, self._quick) for metric in chosen))
+            if i < tests and self._complete:
+                responses.append(self._completed(said, fitted, i, classes))
+            elif i < tests and kept:
+                responses.append({method: said[method] for method in methods if method in kept})
+        train_scores = scores[tests] if job.train_scores else ()
+        return Outcome(tuple(scores[:tests]), train_scores, tuple(responses), self._complete)
+
+    def _completed(self, said: Responses, fitted: Fitted, i: int, classes: np.ndarray | None) -> Responses:
+        """Add what the report shows. No metric depends on it, so its failure isn't the candidate's."""
+        shown = [PREDICT, PROBA if PROBA in fitted.methods else DECISION] if self._classifies else [PREDICT]
+        for method in shown:
+            if method not in said and method in fitted.methods:
+                with suppress(ValueError, AttributeError, NotImplementedError):
+                    said[method] = fitted.respond(method, i, classes)
+        return said

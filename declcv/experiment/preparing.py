@@ -1,0 +1,108 @@
+"""Preparing an experiment."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from declcv.data import Dataset, load_dataset
+from declcv.engine.metrics import Metric
+from declcv.engine.work import Table, Workload
+from declcv.errors import Problem, SpecError
+from declcv.experiment.levels import Levels, lay_out
+from declcv.experiment.loading import Loaded, Origin, roles_of
+from declcv.experiment.suitability import features_used, unsuitable
+from declcv.spec.columns import Columns
+from declcv.spec.compiling import Candidate, Compiled
+from declcv.spec.models import SpecFile
+from declcv.spec.validation import Scheme
+from declcv.splits.choosing import with_defaults
+from declcv.splits.folds import Folds, make_folds
+from declcv.splits.schemes import Layout
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    spec: SpecFile
+    """The spec with its scheme and metrics settled."""
+    origin: Origin
+    data: Dataset
+    table: Table
+    compiled: Compiled
+    candidates: list[Candidate]
+    metrics: list[Metric]
+    """The first one selects."""
+    folds: Folds
+    levels: Levels
+
+    @cached_property
+    def features_used(self) -> list[str]:
+        return features_used(self.candidates, self.data)
+
+    @property
+    def data_path(self) -> Path | None:
+        return (
+            None
+            if self.spec.data.path is None
+            else self.origin.folder / Path(self.spec.data.path).expanduser()
+        )
+
+    def workload(self, reference: bool = False) -> Workload:
+        recipes = tuple(candidate.recipe for candidate in self.candidates)
+        return Workload(self.table, recipes, self.levels.jobs, self.spec.threads, reference)
+
+
+def read_data(spec: SpecFile, origin: Origin, classifier: bool, frame: Any = None) -> Dataset:
+    inner = spec.validation.nested
+    column = spec.validation.column or (inner.column if isinstance(inner, Scheme) else None)
+    return load_dataset(
+        spec.data, folder=origin.folder, frame=frame, classifier=classifier, fold_column=column
+    )
+
+
+def table_of(data: Dataset) -> Table:
+    return Table(data.X, data.y, data.classes, data.weights, data.groups)
+
+
+def layout_of(data: Dataset, table: Table) -> Layout:
+    return Layout(data.rows, None if data.classes is None else table.truth, data.groups, data.time, data.fold)
+
+
+def prepare(loaded: Loaded[Any], frame: Any = None) -> Experiment:
+    """Read the data and check the spec against it. The problems of both are raised together."""
+    spec, origin, problems = loaded.spec, loaded.origin, loaded.problems
+    if loaded.task is None or not {"data", "validation"} <= loaded.sound:
+        raise origin.error(problems)
+    classifier = loaded.task == "classification"
+    try:
+        data = read_data(spec, origin, classifier, frame)
+    except SpecError as error:
+        raise origin.error([*problems, *error.problems], type(error)) from error.__cause__
+    with origin.locating():
+        compiled = Compiled(spec, origin.resolver, Columns(data.kinds, data.matched))
+        if problems or compiled.problems:
+            about_columns = [
+                p for p in compiled.problems if "columns" in p.key and {"pipeline", "model"} <= loaded.sound
+            ]
+            raise SpecError(*problems, *(about_columns if problems else compiled.problems))
+        candidates = compiled.candidates()
+        positive = (
+            None
+            if data.positive is None or data.classes is None
+            else data.classes.tolist().index(data.positive)
+        )
+        metrics = [replace(metric, classes=data.classes, positive=positive) for metric in compiled.metrics]
+        if problems := list(unsuitable(candidates, metrics, data, compiled.places)):
+            raise SpecError(*problems)
+
+        validation, table = with_defaults(spec.validation, roles_of(spec, classifier)), table_of(data)
+        folds = make_folds(validation, layout_of(data, table), spec.seed, len(candidates))
+        levels = lay_out(folds, table, metrics, validation.train_scores)
+        if spec.search.prefer and any(len(level.splits) < 2 for level in (levels.ranking, *levels.inner)):
+            message = "one split gives no standard error"
+            raise SpecError(Problem(message, "select on a scheme with several folds", ("search", "select")))
+    source = spec.data if frame is None else spec.data.model_copy(update={"path": None})
+    settled = {"validation": validation, "metrics": spec.metrics or (metrics[0].name,), "data": source}
+    return Experiment(
+        spec.model_copy(update=settled), origin, data, table, compiled, candidates, metrics, folds, levels
+    )

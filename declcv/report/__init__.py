@@ -1,0 +1,1 @@
+"""The report: its model, and the forms in which people read it."""

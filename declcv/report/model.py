@@ -1,0 +1,202 @@
+"""The models behind `report.json` and `run.json`."""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, ValidationError
+
+from declcv.analysis.records import (
+    CheckResult,
+    Comparison,
+    Estimated,
+    GateResult,
+    Real,
+    Record,
+    Score,
+    rounded,
+)
+from declcv.errors import Place, Problem, SpecError
+
+
+def _as_json(value: Any) -> Any:
+    """Plain values as JSON holds them: keys as text, floats rounded, and infinities in YAML's spelling."""
+    if isinstance(value, dict):
+        return {
+            key if isinstance(key, str) else json.dumps(key): _as_json(item) for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    if isinstance(value, float):
+        return (
+            rounded(value)
+            if math.isfinite(value)
+            else str(value).replace("inf", ".inf").replace("nan", ".nan")
+        )
+    return value
+
+
+Json = Annotated[Any, AfterValidator(_as_json)]
+
+
+class Data(Record):
+    rows: int
+    hash: str
+    """A fingerprint of the features, target and roles, whatever the file's format."""
+    target: str
+    features: dict[str, str]
+    """The type of each feature."""
+    classes: Json = None
+    positive: Json = None
+    groups: int | None = None
+    """The number of groups."""
+    reading: Json
+    """How the file was read."""
+    notes: list[str]
+
+
+class Method(Record):
+    """The validation, in words."""
+
+    scheme: str
+    inner: str | None = None
+    notes: list[str] = []
+
+
+class Fold(Record):
+    train: int
+    test: int
+    fingerprint: str
+    """A hash of the positions of the training and test rows."""
+
+
+class Choice(Record):
+    candidate: int
+    """The position in `candidates`."""
+    model: str
+    params: Json
+
+
+class Best(Choice):
+    tied_with: list[int] = []
+    """The other candidates with the same mean."""
+
+
+class Estimate(Record):
+    """The score of the whole procedure, the choice between models and candidates included."""
+
+    kind: Literal["plain", "nested", "selection"]
+    metrics: dict[str, Estimated]
+    selection_score: Real | None = None
+    """For a search: the winner's own mean on the first metric. Having chosen it, this is optimistic."""
+    choices: list[Choice] = []
+    """For a nested search: the candidate that each outer fold chose."""
+
+
+class CandidateResult(Record):
+    model: str
+    params: Json
+    status: Literal["ok", "failed"]
+    rank: int | None = None
+    metrics: dict[str, Score] = {}
+    error: str | None = None
+
+
+class Baseline(Record):
+    strategy: str
+    metrics: dict[str, Estimated]
+
+
+class ModelResult(Record):
+    name: str
+    metrics: dict[str, Estimated]
+    """Empty if all of the model's candidates failed."""
+
+
+class Stored(Record):
+    """A record that is a file of its own."""
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except OSError as error:
+            hint: str | None = "give the folder that `declcv validate` wrote"
+            raise SpecError(
+                Problem(f"can't read the report: {error.strerror}", hint, place=Place(str(path)))
+            ) from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            hint = "it may come from a later declcv" if first["loc"] == ("format",) else None
+            message = f"this is not a declcv report: {'.'.join(map(str, first['loc']))} {first['msg']}"
+            raise SpecError(Problem(message, hint, place=Place(str(path)))) from error
+
+
+class Report(Stored):
+    """All that follows from the spec, the data and the library versions, and nothing else."""
+
+    format: Literal[1] = 1
+    name: str
+    task: Literal["classification", "regression"]
+    spec: Json
+    data: Data
+    versions: dict[str, str]
+    method: Method
+    folds: list[Fold]
+    estimate: Estimate
+    best: Best
+    candidates: list[CandidateResult]
+    baseline: Baseline
+    models: list[ModelResult]
+    comparisons: list[Comparison]
+    checks: list[CheckResult]
+    gates: list[GateResult]
+
+    @property
+    def metric(self) -> str:
+        """The name of the first metric, which selects."""
+        return next(iter(self.estimate.metrics))
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate passed."""
+        return all(gate.passed for gate in self.gates)
+
+
+class Fits(Record):
+    done: int
+    """Models fitted in this run. A sweep's one fit counts once."""
+    cached: int
+    """Results, each of one candidate on one training set, that came from the cache."""
+    preprocessing: int
+    """Preprocessing steps fitted in this run."""
+    plain: int
+    """The model fits of a search that shares nothing."""
+
+
+class FitWarning(Record):
+    message: str
+    count: int
+    """In how many results, each of one candidate on one training set, it came up."""
+    place: str | None = None
+    """For a deprecated argument: where the spec gives it."""
+
+
+class Run(Stored):
+    """What differs from one run of an experiment to the next."""
+
+    started: str
+    seconds: float
+    host: str
+    platform: str
+    commit: str | None = None
+    """The git commit of the spec's folder, with `-dirty` if tracked files have changed."""
+    workers: int
+    reference: bool = False
+    fits: Fits
+    warnings: list[FitWarning] = []
+    notes: list[str] = []

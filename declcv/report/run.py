@@ -1,0 +1,89 @@
+"""The record of one run: when and where it ran, what it fitted, and what the fits warned of."""
+
+import platform
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from declcv.engine.runner import Runner
+from declcv.errors import Problem
+from declcv.experiment.loading import Origin
+from declcv.experiment.preparing import Experiment
+from declcv.report.model import Fits, FitWarning, Run
+
+_MOST_WARNINGS = 50
+
+
+def plain_fits(experiment: Experiment) -> int:
+    """The model fits of `GridSearchCV` on these folds: inside each outer one, and once over them all."""
+    folds, candidates = experiment.folds, len(experiment.candidates)
+    flat = 0 if experiment.levels.holds_out else len(folds.outer)
+    return candidates * (flat + sum(map(len, folds.inner))) + len(folds.inner)
+
+
+def record_run(
+    experiment: Experiment, runner: Runner, started: datetime, workers: int, reference: bool, notes: list[str]
+) -> Run:
+    tally = runner.tally
+    return Run(
+        started=started.isoformat(timespec="seconds"),
+        seconds=round((datetime.now(UTC) - started).total_seconds(), 3),
+        host=platform.node(),
+        platform=f"{platform.system()} {platform.machine()}",
+        commit=_commit(experiment.origin.folder) if experiment.origin.source else None,
+        workers=workers,
+        reference=reference,
+        fits=Fits(
+            done=tally.model_fits,
+            cached=tally.cached,
+            preprocessing=tally.preprocessing_fits,
+            plain=plain_fits(experiment),
+        ),
+        warnings=_counted(
+            (outcome.warnings for outcome in runner.outcomes() if outcome.warnings), experiment.origin
+        ),
+        notes=notes,
+    )
+
+
+def _commit(folder: Path) -> str | None:
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return (
+            subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=10).stdout.strip()
+            or None
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+
+
+def _counted(warnings: Iterable[tuple[str, ...]], origin: Origin) -> list[FitWarning]:
+    """Warnings that differ only in their numbers count as one."""
+    counts: Counter[str] = Counter()
+    examples: dict[str, str] = {}
+    for texts, times in Counter(warnings).items():
+        for kind, text in {re.sub(r"\d[\d.e+-]*", "#", text): text for text in texts}.items():
+            counts[kind] += times
+            examples[kind] = min(text, examples.get(kind, text))
+    commonest = sorted(counts, key=lambda kind: (-counts[kind], kind))[:_MOST_WARNINGS]
+    return [
+        FitWarning(message=examples[k], count=counts[k], place=_deprecated_at(examples[k], origin))
+        for k in commonest
+    ]
+
+
+def _deprecated_at(warning: str, origin: Origin) -> str | None:
+    if origin.source is None or not warning.startswith(("FutureWarning", "DeprecationWarning")):
+        return None
+    arguments = {
+        str(key[-1]).rpartition(".")[2]: key
+        for key in reversed(origin.source.paths())
+        if key[-2:-1] == ("with",) or key[:1] == ("grid",)
+    }
+    named = (
+        arguments[name] for name in re.findall(r"[`'\"](?:\w+\.)?(\w+)[`'\"]", warning) if name in arguments
+    )
+    return next((str(origin.locate(Problem("", key=key, on_key=True)).place) for key in named), None)

@@ -1,0 +1,68 @@
+"""What `declcv.validate` returns."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn
+from threadpoolctl import ThreadpoolController
+
+from declcv.analysis.search import Search
+from declcv.engine.reference import fit_pipeline
+from declcv.engine.work import fitting
+from declcv.experiment.preparing import Experiment
+from declcv.experiment.resolved import resolved
+from declcv.report.folder import check_folder, write_folder
+from declcv.report.model import Report, Run
+from declcv.report.tables import candidate_table, prediction_table, to_csv
+from declcv.spec.source import to_yaml
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A finished run. `report` is the model behind `report.json`, and `run` that behind `run.json`."""
+
+    report: Report
+    run: Run
+    _search: Search = field(repr=False)
+
+    @property
+    def experiment(self) -> Experiment:
+        return self._search.experiment
+
+    @cached_property
+    def candidates(self) -> pd.DataFrame:
+        """A row per candidate, in the grid's order."""
+        return candidate_table(self.report)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The out-of-fold predictions behind the estimate, with each row's position and fold."""
+        return prediction_table(self._search)
+
+    def refit(self) -> Any:
+        """The winner fitted on all rows, as a plain scikit-learn `Pipeline`."""
+        experiment = self.experiment
+        with fitting(experiment.spec.threads, sklearn.get_config(), ThreadpoolController()):
+            recipe = experiment.candidates[self._search.best].recipe
+            return fit_pipeline(recipe, experiment.table, np.arange(experiment.data.rows))
+
+    def save(self, folder: str | os.PathLike[str], html: bool = True) -> Path:
+        """Write the report's files into a folder, in place of any earlier report there."""
+        folder, spec, data = Path(folder), resolved(self.experiment.spec), self.experiment.data_path
+        check_folder(folder, data)
+        if data is not None:
+            spec["data"]["path"] = Path(os.path.relpath(data.resolve(), folder.resolve())).as_posix()
+        contents = {
+            "report.json": self.report.to_json(),
+            "run.json": self.run.to_json(),
+            "spec.yaml": to_yaml(spec),
+            "candidates.csv": to_csv(self.candidates),
+            "predictions.csv": to_csv(self.predictions),
+        }
+        write_folder(folder, contents)
+        return folder

@@ -1,0 +1,16 @@
+"""Limits on a spec. They are well above real use, and keep a mistake from filling the machine."""
+
+SPEC_BYTES = 1_000_000
+NESTING = 50
+VALUES = 200_000
+"""Values in a spec, with every alias written out."""
+STEPS = 5_000
+AXIS = 1_000_000
+"""Values of one grid key."""
+CANDIDATES = 100_000
+SPLITS = 100_000
+"""Training sets, inner ones included."""
+SPLIT_ROWS = 10_000_000_000
+"""Training sets times rows."""
+FITS = 5_000_000
+"""Candidates times training sets."""

@@ -1,0 +1,96 @@
+"""From plain values to the spec's models, with pydantic's complaints put in the spec's terms."""
+
+import copy
+import re
+import typing
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from declcv.errors import Key, Problem, suggest
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_EXPECTED = {
+    "bool_type": "true or false",
+    "dict_type": "a mapping of keys to values",
+    "float_type": "a number",
+    "int_type": "a whole number",
+    "model_type": "a mapping of keys to values",
+    "string_type": "text",
+    "tuple_type": "a list",
+}
+
+
+def parse(model: type[Model], value: Any, at: Key = ()) -> tuple[Model | None, list[Problem]]:
+    """The model and its problems. Despite problems, the model may be there, less its faulty keys.
+
+    That lets the caller go on checking, so that the user sees every problem at once.
+    """
+    try:
+        return model.model_validate(value), []
+    except ValidationError as error:
+        details = error.errors()
+    problems = [_problem(model, detail, at) for detail in details]
+    value = copy.deepcopy(value)
+    for problem in problems:
+        with suppress(LookupError, TypeError, AttributeError):
+            _remove(value, problem.key[len(at) :])
+    try:
+        return model.model_validate(value), problems
+    except ValidationError:
+        return None, problems
+
+
+def _remove(value: Any, key: Key) -> None:
+    """Remove the innermost mapping entry on the way to a key."""
+    last = None
+    for part in key:
+        if isinstance(value, dict) and part in value:
+            last, value = (value, part), value[part]
+        elif isinstance(value, list) and isinstance(part, int):
+            value = value[part]
+    if last:
+        del last[0][last[1]]
+
+
+def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
+    loc = tuple(part for part in detail["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(part)))
+    kind, given = detail["type"], detail["input"]
+    name = next((part for part in reversed(at + loc) if isinstance(part, str)), "the spec")
+    if kind in ("extra_forbidden", "invalid_key"):
+        keys = _keys_at(model, loc[:-1])
+        hint = suggest(loc[-1], keys)
+        if "use" in keys and not (hint or "").startswith("did"):
+            hint = f"an estimator's arguments go under 'with', as in with: {{{loc[-1]}: ...}}"
+        return Problem(f"unknown key {loc[-1]!r}", hint, at + loc, on_key=True)
+    if kind == "missing":
+        return Problem(f"{name!r} is missing", None, at + loc, on_key=True)
+    if kind == "value_error":
+        return Problem(str(detail["ctx"]["error"]), None, at + loc)
+    if name == "positive":  # One complaint instead of one for each type that a label may have.
+        return Problem("'positive' must be one label", None, at + loc)
+    shown = "nothing" if given is None else repr(given)[:60]
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])
+        return Problem(f"{name} can't be {shown}", suggest(given, choices) or detail["msg"], at + loc)
+    expected = _EXPECTED.get(kind) or re.sub(r"^\w+ should (be )?", "", detail["msg"])
+    verb = "must be" if kind in _EXPECTED or " should be " in detail["msg"] else "must"
+    return Problem(f"{name} {verb} {expected}, not {shown}", None, at + loc)
+
+
+def _keys_at(model: type[BaseModel], loc: Key) -> list[str]:
+    for part in loc:
+        fields = {field.alias or name: field for name, field in model.model_fields.items()}
+        if part in fields:
+            model = next(_models_in(fields[str(part)].annotation), model)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _models_in(argument)

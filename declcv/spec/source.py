@@ -1,0 +1,250 @@
+"""Reading a spec's YAML into plain values, while keeping where each one stands."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from declcv.errors import Key, Place, Problem, SpecError
+from declcv.spec import limits
+
+_TAG = "tag:yaml.org,2002:"
+# The plain scalars of YAML 1.2. PyYAML's own are those of 1.1, where `no` is false and `1e-3` is text.
+_SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "null": (r"~|null|Null|NULL|", lambda text: None),
+    "bool": (r"true|True|TRUE|false|False|FALSE", lambda text: text.lower() == "true"),
+    "int": (
+        r"[-+]?[0-9]{1,100}|0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}",
+        lambda t: int(t, 0 if t[:2] in ("0o", "0x") else 10),
+    ),
+    "float": (
+        r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
+        lambda text: float(text.replace(".", "") if text[-1].isalpha() else text),
+    ),
+}
+
+
+class _Resolver(yaml.resolver.BaseResolver):
+    pass
+
+
+for _name, (_pattern, _) in _SCALARS.items():
+    _Resolver.add_implicit_resolver(_TAG + _name, re.compile(f"(?:{_pattern})\\Z"), None)
+_Resolver.add_implicit_resolver(_TAG + "merge", re.compile(r"<<\Z"), ["<"])
+
+
+class _Composer(yaml.SafeLoader):
+    yaml_implicit_resolvers = _Resolver.yaml_implicit_resolvers
+    depth = count = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth, self.count = self.depth + 1, self.count + 1
+        if excess := _excess(self.depth, self.count):
+            raise yaml.MarkedYAMLError(problem=excess, problem_mark=self.peek_event().start_mark)
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def fetch_flow_collection_start(self, token: Any) -> None:
+        # The scanner reads ahead of the composer, in time that grows with the square of the depth.
+        if excess := _excess(self.flow_level, 0):
+            raise yaml.MarkedYAMLError(problem=excess, problem_mark=self.get_mark())
+        super().fetch_flow_collection_start(token)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes text that either version of YAML would read as something else."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)
+        return _Resolver().resolve(kind, value, implicit) if tag == _TAG + "str" else tag
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _excess(depth: int, count: int) -> str | None:
+    if depth > limits.NESTING:
+        return f"the spec is nested more than {limits.NESTING} levels deep"
+    return (
+        f"the spec holds more than {limits.VALUES:,} values, aliases written out"
+        if count > limits.VALUES
+        else None
+    )
+
+
+def to_yaml(value: Any) -> str:
+    """YAML that reads back as the same values."""
+    return yaml.dump(
+        value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+    )
+
+
+class Source:
+    """A YAML document: its `value`, the `problems` met in reading it, and the place of each key."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.file, self._lines = file, re.split("\r\n|[\n\r\x85\u2028\u2029]", text)
+        self.problems: list[Problem] = []
+        self._nodes: dict[Key, tuple[Any, Any]] = {}
+        self._count = self._characters = 0
+        try:
+            root = yaml.compose(text, _Composer)
+        except yaml.YAMLError as error:
+            raise SpecError(self._syntax_problem(error, text)) from None
+        self.value = None if root is None else self._construct(root, (), root)
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        try:
+            with path.open("rb") as file:
+                content = file.read(limits.SPEC_BYTES + 1)
+            if len(content) > limits.SPEC_BYTES:
+                raise SpecError(
+                    Problem(f"a spec can be at most {limits.SPEC_BYTES:,} bytes", place=Place(str(path)))
+                )
+            return cls(content.decode("utf-8-sig"), str(path))
+        except OSError as error:
+            raise SpecError(
+                Problem(f"can't read the spec: {error.strerror}", place=Place(str(path)))
+            ) from None
+        except UnicodeDecodeError as error:
+            place = Place(str(path), content.count(b"\n", 0, error.start) + 1)
+            raise SpecError(
+                Problem("the spec isn't UTF-8 text", "save it with the UTF-8 encoding", place=place)
+            ) from None
+
+    def locate(self, problem: Problem) -> Problem:
+        """The problem with the place of its key, or of as much of the key as the file has."""
+        if problem.place is not None:
+            return problem
+        found: Key = ()
+        for part in problem.key:
+            if (*found, part) in self._nodes:
+                found = (*found, part)
+            elif part != 0:  # A lone item stands for a list of one.
+                break
+        if not found:
+            return replace(problem, place=Place(self.file))
+        key, value = self._nodes[found]
+        spans_lines = value.start_mark.line != value.end_mark.line
+        return replace(
+            problem, place=self._place(key if problem.on_key or spans_lines or not value.value else value)
+        )
+
+    def paths(self) -> list[Key]:
+        return list(self._nodes)
+
+    def _place(self, node: Any) -> Place:
+        start, end = node.start_mark, node.end_mark
+        text = self._lines[min(start.line, len(self._lines) - 1)]
+        width = (end.column if end.line == start.line else len(text)) - start.column
+        return Place(self.file, start.line + 1, start.column + 1, text, width)
+
+    def _complain(self, node: Any, message: str, hint: str | None = None) -> None:
+        self.problems.append(Problem(message, hint, place=self._place(node)))
+
+    def _construct(self, node: Any, path: Key, key: Any) -> Any:
+        self._count += 1
+        self._characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if excess := _excess(len(path), max(self._count, self._characters // 50)):
+            raise SpecError(Problem(excess, place=self._place(node)))
+        self._nodes[path] = key, node
+        if node.tag.removeprefix(_TAG) not in (*_SCALARS, "str", "seq", "map", "merge"):
+            raise SpecError(Problem(f"a spec can't use the YAML tag {node.tag}", place=self._place(node)))
+        if isinstance(node, yaml.ScalarNode):
+            return self._scalar(node, path)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._construct(item, (*path, i), item) for i, item in enumerate(node.value)]
+        return self._mapping(node, path)
+
+    def _scalar(self, node: Any, path: Key) -> Any:
+        text = node.value
+        pattern, convert = _SCALARS.get(node.tag.removeprefix(_TAG), ("(?!)", str))
+        if re.fullmatch(pattern, text):
+            return convert(text)
+        if node.style is None and ("with" in path or path[:1] == ("grid",)):
+            if text == "None":
+                self._complain(node, "None is Python; in YAML it would be the text 'None'", "write null")
+                return None
+            if text.startswith("("):
+                hint = (
+                    "write a list in square brackets, such as [1, 2]; quote the value if it is meant as text"
+                )
+                raise SpecError(
+                    *self.problems,
+                    Problem("a tuple in parentheses is Python, not YAML", hint, place=self._place(node)),
+                )
+        return text
+
+    def _mapping(self, node: Any, path: Key) -> dict[Any, Any]:
+        mapping: dict[Any, Any] = {}
+        lines: dict[Any, int] = {}
+        for key, value in sorted(node.value, key=lambda pair: pair[0].tag != _TAG + "merge"):
+            if not isinstance(key, yaml.ScalarNode):
+                self._complain(key, "a key must be a name, not a list or a mapping")
+            elif key.tag == _TAG + "merge":
+                mapping |= self._merged(value, path)
+            elif (name := self._scalar(key, ())) in lines:
+                self._complain(
+                    key, f"the key {name!r} is repeated", f"it is already given on line {lines[name]}"
+                )
+            else:
+                lines[name] = key.start_mark.line + 1
+                mapping[name] = self._construct(value, (*path, name), key)
+        return mapping
+
+    def _merged(self, node: Any, path: Key) -> dict[Any, Any]:
+        value = self._construct(node, (*path, "<<"), node)
+        parts = value if isinstance(value, list) else [value]
+        if not all(isinstance(part, dict) for part in parts):
+            self._complain(node, "<< merges mappings, and this isn't one")
+            return {}
+        return {name: item for part in reversed(parts) for name, item in part.items()}
+
+    def _syntax_problem(self, error: yaml.YAMLError, text: str) -> Problem:
+        if isinstance(error, yaml.reader.ReaderError):
+            place = Place(self.file, text.count("\n", 0, error.position) + 1)
+            return Problem(
+                f"the spec holds the control character {error.character:#04x}",
+                "save it as UTF-8 text",
+                place=place,
+            )
+        assert isinstance(error, yaml.MarkedYAMLError)
+        mark = error.problem_mark or error.context_mark
+        assert mark is not None
+        line = self._lines[min(mark.line, len(self._lines) - 1)]
+        place = Place(self.file, mark.line + 1, mark.column + 1, line)
+        if line[mark.column : mark.column + 1] == "\t":
+            return Problem("YAML doesn't allow a tab here", "indent and separate with spaces", place=place)
+        hint = None
+        if error.context_mark and (error.context or "").startswith("while"):
+            hint = f"this came up {error.context} that starts on line {error.context_mark.line + 1}"
+        return Problem(f"{error.problem}", hint, place=place)
+
+
+def plain(value: Any) -> Any:
+    """A spec given as a dict, as the values that its YAML would hold, within the same limits."""
+    count = 0
+
+    def convert(item: Any, path: Key) -> Any:
+        nonlocal count
+        count += 1
+        if excess := _excess(len(path), count):
+            raise SpecError(Problem(excess))
+        item = item.tolist() if hasattr(item, "tolist") and not isinstance(item, type) else item
+        if isinstance(item, dict):
+            return {convert(name, path): convert(inner, (*path, name)) for name, inner in item.items()}
+        if isinstance(item, list | tuple | range):
+            return [convert(inner, (*path, i)) for i, inner in enumerate(item)]
+        if item is None or isinstance(item, str | int | float):
+            return item
+        if isinstance(item, Path):
+            return str(item)
+        hint = "name an estimator as {'use': 'SVC', 'with': {...}} and a function as {'ref': 'a.function'}"
+        raise SpecError(Problem(f"a spec holds plain values, not a {type(item).__name__}", hint, path))
+
+    return convert(value, ())
