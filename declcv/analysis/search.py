@@ -19,7 +19,7 @@ _MENDS = {
     "unknown categories": "set the encoder's handle_unknown, as in with: {handle_unknown: ignore}",
     "contains NaN": "put SimpleImputer before the step that failed",
     "contains infinity": "a feature is infinite, or a step makes it so",
-    "could not convert string": "encode labels in a branch such as {select: categorical, steps: [OneHotEncoder]}",
+    "could not convert string": "add a branch such as {select: categorical, steps: [OneHotEncoder]}",
     "dense data is required": "give OneHotEncoder with: {sparse_output: false}",
     "Cannot center sparse": "give the scaler with: {with_mean: false}",
     "at least 2 classes": "a training fold has one class only: shuffle the folds, or stratify them",

@@ -21,6 +21,7 @@ class Stage:
     classes: np.ndarray | None
     weights: np.ndarray | None
     groups: np.ndarray | None
+    threads: int
     shared: dict[Any, Any] = field(default_factory=dict, init=False)
     """Work that several of the next steps need. It lives as long as the stage does."""
 
@@ -67,13 +68,9 @@ class Stage:
             return fitted
         return replace(fitted, call=lambda method, i: getattr(model, method)(_copy(stage.sets[i])))
 
-    def for_model(self, recipe: Recipe) -> "Stage":
-        """The stage in the form that is quickest for this model and gives it the same numbers."""
-        return self._bare if recipe.is_simple else self
-
     @cached_property
-    def _bare(self) -> "Stage":
-        """Arrays for frames and codes for text labels, which scikit-learn would make anew in every call."""
+    def bare(self) -> "Stage":
+        """For simple models: arrays for frames and codes for text labels, which they'd make in every call."""
         stage = replace(self)
         if _is_plain_frame(self.X) and all(map(_is_plain_frame, self.sets)):
             stage = replace(stage, X=np.asarray(self.X), sets=list(map(np.asarray, self.sets)))

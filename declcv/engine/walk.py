@@ -105,8 +105,10 @@ class Walk:
             X, *sets = (
                 table.features(rows, train if kernel else None) for rows in (train, *self._scorer.sets)
             )
-            roles = (None if role is None else role[train] for role in (table.weights, table.groups))
-            stage = Stage(X, table.y[train], sets, table.classes, *roles)
+            weights, groups = (
+                None if role is None else role[train] for role in (table.weights, table.groups)
+            )
+            stage = Stage(X, table.y[train], sets, table.classes, weights, groups, self._workload.threads)
             roots += self._children(_Node(stage, list(units), seconds=time.perf_counter() - self._started))
         return roots
 
@@ -142,9 +144,10 @@ class Walk:
     def _fit_unit(self, unit: Unit, node: _Node, batch: Batch) -> None:
         models = {member: self._workload.candidates[member].chain[-1] for member in unit}
         first = models[unit[0]]
-        stage, sweep = node.stage.for_model(first), SWEEPS.get(first.label)
+        simple, sweep = all(model.is_simple for model in models.values()), SWEEPS.get(first.label)
+        stage = node.stage.bare if simple else node.stage
         # The spec's arguments were checked before the run, so simple models needn't check them in each fit.
-        with sklearn.config_context(skip_parameter_validation=first.is_simple or None):
+        with sklearn.config_context(skip_parameter_validation=simple or None):
             outcomes = {}
             if sweep and (sweep.alone or len(unit) > 1) and not sweep.objection(first):
                 outcomes = self._swept(sweep, models, stage, batch)

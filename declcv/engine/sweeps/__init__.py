@@ -1,5 +1,8 @@
 """Sweeps answer many values of an argument from one fit. Each is one file, listed here."""
 
+from declcv.engine.sweeps import boosting, forest, kernel, neighbours, ridge, rounds
 from declcv.engine.sweeps.base import Sweep
 
-SWEEPS: dict[str, Sweep] = {}
+_ALL = (*boosting.SWEEPS, forest.SWEEP, kernel.SWEEP, neighbours.SWEEP, ridge.SWEEP, *rounds.SWEEPS)
+
+SWEEPS: dict[str, Sweep] = {label: sweep for sweep in _ALL for label in sweep.labels}

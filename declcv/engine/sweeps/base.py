@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from declcv.engine.recipe import Recipe
-from declcv.engine.responses import Fitted
+from declcv.engine.responses import PREDICT, PROBA, Fitted
 from declcv.engine.stage import Stage
 
 Answer = Callable[[Recipe], Fitted]
@@ -34,3 +36,21 @@ class Sweep:
     alone: bool = False
     fits_each: bool = False
     """Each answer is still a fit, though a cheaper one."""
+    limits: str = ""
+    """The data that it serves, in words, if it declines other data."""
+
+
+def labels(package: str, *families: str) -> frozenset[str]:
+    """The classifier and the regressor of each family."""
+    return frozenset(f"{package}.{name}{kind}" for name in families for kind in ("Classifier", "Regressor"))
+
+
+def from_votes(votes: Callable[[int], np.ndarray], classes: np.ndarray | None) -> Fitted:
+    """A model whose `votes` on each set are its prediction or, with classes, its probabilities."""
+    if classes is None:
+        return Fitted([PREDICT], lambda method, i: votes(i))
+    return Fitted(
+        [PREDICT, PROBA],
+        lambda method, i: votes(i) if method == PROBA else classes[votes(i).argmax(axis=1)],
+        classes,
+    )

@@ -1,0 +1,132 @@
+"""Support vector machines: one kernel matrix serves every C.
+
+A difference in a kernel's last bit can send the solver down another path, which ends anywhere within
+its tolerance. So the kernel is computed exactly as libsvm computes it: one BLAS dot product per pair,
+where a matrix product would be quicker, and the C library's `exp`.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sklearn
+from scipy import sparse, special
+from scipy.linalg.blas import ddot
+from sklearn.utils import check_array
+
+from declcv.engine.recipe import Recipe
+from declcv.engine.responses import Fitted
+from declcv.engine.stage import Stage
+from declcv.engine.sweeps.base import Answer, Declined, Sweep
+
+BUDGET = 2**30
+"""Bytes per process, for the kernel and for the products or distances that it is made from."""
+_PILOT_ROWS = 200
+_BLOCK = 2**15
+
+
+def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    first, rows = recipes[0], len(stage.y)
+    if sparse.issparse(stage.X) or (stage.weights is not None and not stage.weights.all()):
+        raise Declined("libsvm takes another path for sparse input and for weights of 0")
+    if 16 * rows * (rows + sum(X.shape[0] for X in stage.sets)) > BUDGET:
+        raise Declined("the kernel is too large")
+    X, *sets = (check_array(part, dtype=np.float64, order="C") for part in (stage.X, *stage.sets))
+    if any(ddot(row, X[0]) != np.vecdot(row, X[0]) for row in X[:50]):
+        raise Declined("numpy and scipy round differently here")
+    if rows > 5 * _PILOT_ROWS and _support_share(recipes[len(recipes) // 2], X, stage.y) * len(recipes) < 1:
+        raise Declined("libsvm needs only the kernel's rows for a few support vectors")
+
+    radial = first["kernel"] == "rbf"
+    if stage.shared.get("kernel", [None])[0] != radial:
+        stage.shared.pop("kernel", None)
+        stage.shared["kernel"] = radial, _pairs(X, sets, radial)
+    gamma = first["gamma"]
+    if isinstance(gamma, str):
+        gamma = 1.0 / X.shape[1] if gamma == "auto" else 1.0 / (X.shape[1] * X.var()) if X.var() else 1.0
+    train, *kernels = (_kernel(pairs, first, gamma) for pairs in stage.shared["kernel"][1])
+    if not all(np.isfinite(kernel.sum()) for kernel in (train, *kernels)):
+        raise Declined("the kernel overflows")
+
+    def answer(recipe: Recipe) -> Fitted:
+        with sklearn.config_context(assume_finite=True):
+            model = stage.fit(stage.build(recipe.with_args(kernel="precomputed")), train)
+
+        def call(method: str, i: int) -> Any:
+            with sklearn.config_context(assume_finite=True):
+                return getattr(model, method)(kernels[i])
+
+        return replace(Fitted.of(model, kernels), call=call)
+
+    return answer
+
+
+def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
+    """The share of support vectors in a short trial on a sample. It decides the speed, never a score."""
+    step = len(y) // _PILOT_ROWS
+    with warnings.catch_warnings(action="ignore"):
+        pilot = recipe.with_args(max_iter=2000, verbose=False).build().fit(X[::step], y[::step])
+    return len(pilot.support_) / len(y[::step])
+
+
+def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarray]:
+    """Dot products, or squared distances if `radial`, of the training rows and then of each set, with X."""
+    train = np.empty((len(X), len(X)))
+    squares = np.vecdot(X, X)
+    for start in range(0, len(X), 64):
+        block = np.vecdot(X[None, start : start + 64], X[start:, None])
+        if radial:
+            block = squares[start:, None] + squares[start : start + 64] - 2 * block
+        train[start:, start : start + 64], train[start : start + 64, start:] = block, block.T
+    if not radial:
+        return [train, *(np.vecdot(rows[:, None], X) for rows in sets)]
+    # libsvm expands the square when it trains, but subtracts first when it predicts.
+    others = [np.empty((len(rows), len(X))) for rows in sets]
+    step = max(1, _BLOCK // X.shape[1])
+    for rows, distances in zip(sets, others, strict=True):
+        for start in range(0, len(X), step):
+            for row, out in zip(rows, distances[:, start : start + step], strict=True):
+                difference = X[start : start + step] - row
+                np.vecdot(difference, difference, out=out)
+    return [train, *others]
+
+
+def _kernel(pairs: np.ndarray, recipe: Recipe, gamma: float) -> np.ndarray:
+    if recipe["kernel"] == "linear":
+        return pairs
+    kernel = np.empty_like(pairs)
+    for start in range(0, len(pairs), 64):
+        part = pairs[start : start + 64]
+        if recipe["kernel"] == "rbf":
+            # The inverse Box-Cox transform at 0 is the C library's exp. numpy's own may round differently.
+            special.inv_boxcox(-gamma * part, 0.0, out=kernel[start : start + 64])
+        else:
+            kernel[start : start + 64] = _power(gamma * part + recipe["coef0"], recipe["degree"])
+    return kernel
+
+
+def _power(base: np.ndarray, times: int) -> Any:
+    """By repeated squaring, as in libsvm."""
+    result: Any = 1.0
+    while times:
+        result, base, times = result * base if times % 2 else result, base * base, times // 2
+    return result
+
+
+def _objection(recipe: Recipe) -> str | None:
+    if recipe["kernel"] not in ("rbf", "linear", "poly"):
+        return "the kernel isn't rbf, linear or poly"
+    return "probability is set" if "probability" in recipe.args else None
+
+
+SWEEP = Sweep(
+    "kernel",
+    frozenset({"sklearn.SVC", "sklearn.SVR"}),
+    ("C", "epsilon", "class_weight"),
+    _prepare,
+    _objection,
+    fits_each=True,
+    limits="on dense input of up to about 7,000 training rows",
+)

@@ -1,0 +1,33 @@
+"""Writes the two simulated tables beside this file."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+HERE = Path(__file__).parent
+random = np.random.default_rng(0)
+
+# 60 patients with 6 visits each. A patient's visits resemble each other, and two of the markers
+# say a little about the diagnosis.
+profile = random.normal(size=(60, 5))
+ill = profile[:, 0] + profile[:, 1] + random.normal(size=60) * 0.8 > 0
+patient = np.repeat(np.arange(60), 6)
+markers = profile[patient] + random.normal(size=(360, 5)) * 0.15
+visits = pd.DataFrame(markers.round(2), columns=[f"marker_{letter}" for letter in "abcde"])
+visits.insert(0, "patient", [f"P{number + 1:02}" for number in patient])
+visits["diagnosis"] = np.where(ill[patient], "ill", "well")
+visits.to_csv(HERE / "visits.csv", index=False, lineterminator="\n")
+
+# Two years of daily rentals, which follow the weather and grow slowly.
+days = pd.date_range("2024-01-01", periods=730)
+temperature = 12 - 9 * np.cos(np.arange(730) * 2 * np.pi / 365) + random.normal(size=730) * 3
+rain = random.exponential(4, 730) * (random.random(730) < 0.35)
+weekend = (days.dayofweek > 4).astype(int)
+rentals = (
+    200 + 9 * temperature - 8 * rain + 45 * weekend + 0.04 * np.arange(730) + random.normal(size=730) * 20
+)
+table = {"temperature": temperature.round(1), "rain": rain.round(1), "weekend": weekend}
+pd.DataFrame({"date": days, **table, "rentals": rentals.round().astype(int)}).to_csv(
+    HERE / "rentals.csv", index=False, lineterminator="\n"
+)

@@ -1,0 +1,166 @@
+"""One contract for every sweep: the reference path's outputs, whichever siblings are swept along."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from declcv.engine.plan import Task, explain, plan_units
+from declcv.engine.sweeps import SWEEPS, kernel
+from declcv.engine.walk import Walk
+from declcv.experiment.preparing import prepare
+from declcv.loader import loaded_from
+from tests.support import assert_close, candidate_folds, run, spec_of, table
+
+TREES = {"n_estimators": [2, 5, 3]}
+NEIGHBOURS = {"n_neighbors": [1, 2, 4, 7, 40, 500], "weights": ["uniform", "distance"]}
+KERNELS = {"C": [0.1, 3], "kernel": ["rbf", "linear", "poly"], "gamma": ["scale", 0.3]}
+GRIDS = {
+    "sklearn.Ridge": {"alpha": [0.01, 1, 30.0], "fit_intercept": [True, False]},
+    "sklearn.RidgeClassifier": {"alpha": [0.01, 30.0], "class_weight": [None, "balanced"]},
+    "sklearn.SVC": {**KERNELS, "class_weight": [None, "balanced"]},
+    "sklearn.SVR": KERNELS,
+    **{
+        f"{family}{kind}": grid
+        for kind in ("Classifier", "Regressor")
+        for family, grid in {
+            "sklearn.KNeighbors": {**NEIGHBOURS, "algorithm": ["auto", "brute"], "p": [1, 2]},
+            "sklearn.RandomForest": TREES,
+            "sklearn.ExtraTrees": TREES,
+            "sklearn.AdaBoost": TREES,
+            "sklearn.GradientBoosting": {**TREES, "subsample": [0.7]},
+            "sklearn.HistGradientBoosting": {"max_iter": [2, 5, 3], "min_samples_leaf": [3]},
+            "lightgbm.LGBM": {**TREES, "min_child_samples": [3], "colsample_bytree": [0.7]},
+            "xgboost.XGB": {**TREES, "subsample": [0.7]},
+        }.items()
+    },
+}
+KINDS = ("plain", "tied", "sparse", "float32", "weighted", "text labels", "missing class", "wide")
+
+
+def experiment(label, grid, kind="plain", seed=0, frame=None):
+    classifier = label.endswith(("Classifier", "SVC"))
+    if frame is None:
+        classes = classifier * (2 if kind in ("tied", "weighted") else 3)
+        frame = table(90, 80 if kind == "wide" else 4, classes, seed)
+    features, data, pipeline = frame.columns.drop("y"), {}, []
+    if kind in ("tied", "sparse"):
+        frame[features] = frame[features].round().astype(int)
+    if kind == "sparse":
+        pipeline = [{"use": "OneHotEncoder", "with": {"handle_unknown": "ignore"}}]
+    if kind == "float32":
+        frame[features] = frame[features].astype("float32")
+    if kind == "weighted":
+        frame["w"], data = np.random.default_rng(seed).uniform(0.2, 3, len(frame)), {"weights": "w"}
+    if kind == "text labels" and classifier:
+        frame["y"] = frame["y"].map({0: "c", 1: "a", 2: "b"})
+    if kind == "missing class" and classifier:
+        frame.loc[0, "y"] = 3
+    spec = spec_of(
+        label.removeprefix("sklearn."),
+        data,
+        pipeline=pipeline,
+        grid={f"model.{key}": values for key, values in grid.items()},
+        validation={"scheme": "kfold", "n_splits": 3, "shuffle": False, "nested": False},
+    )
+    return prepare(loaded_from(spec), frame)
+
+
+def walk(workload, members):
+    units = plan_units(workload.candidates, members, not workload.reference)
+    batches = list(Walk(workload, Task(0, units, complete=True)))
+    outcomes = {member: outcome for batch in batches for member, outcome in batch.outcomes.items()}
+    return outcomes, sum(batch.model_fits for batch in batches)
+
+
+def assert_contract(prepared, exact=True):
+    everyone = range(len(prepared.candidates))
+    swept, fits = walk(prepared.workload(), everyone)
+    plain, _ = walk(prepared.workload(reference=True), everyone)
+    for member in everyone:
+        alone = walk(prepared.workload(), [member])[0][member]
+        assert swept[member].error == plain[member].error
+        assert swept[member].scores == alone.scores
+        assert_close(swept[member].scores, plain[member].scores)
+        for got, lone, expected in zip(
+            *(o.responses for o in (swept[member], alone, plain[member])), strict=True
+        ):
+            assert got.keys() == expected.keys()
+            for method in got:
+                np.testing.assert_array_equal(got[method], lone[method])
+                (np.testing.assert_array_equal if exact else assert_close)(got[method], expected[method])
+    return fits
+
+
+def test_every_sweep_is_under_contract():
+    assert GRIDS.keys() == SWEEPS.keys()
+
+
+@pytest.mark.parametrize(
+    ("label", "kind"),
+    [
+        (label, kind)
+        for label in GRIDS
+        for kind in KINDS
+        # Both of these are refused before anything is fitted.
+        if not ("KNeighbors" in label and kind == "weighted")
+        and not (label == "xgboost.XGBClassifier" and kind == "text labels")
+    ],
+)
+def test_sweep_matches_the_reference_path(label, kind):
+    prepared = experiment(label, GRIDS[label], kind)
+    fits = assert_contract(prepared, exact=not SWEEPS[label].alone)
+    if kind == "plain" and not SWEEPS[label].fits_each:
+        assert fits <= len(prepared.candidates) / 2
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6), st.sampled_from([2, 20]), st.booleans(), st.booleans())
+def test_neighbours_with_repeated_rows_of_differing_targets(seed, columns, whole, classifier):
+    random = np.random.default_rng(seed)
+    points = random.normal(size=(200, columns))
+    frame = pd.DataFrame((points.round() if whole else points)[random.integers(200, size=240)]).add_prefix(
+        "x"
+    )
+    frame["y"] = random.integers(3, size=240)
+    label = f"sklearn.KNeighbors{'Classifier' if classifier else 'Regressor'}"
+    assert_contract(
+        experiment(label, {**NEIGHBOURS, "n_neighbors": [1, 2, 6, 12]}, frame=frame), exact=classifier
+    )
+
+
+@pytest.mark.parametrize(
+    ("label", "grid"),
+    [
+        ("sklearn.HistGradientBoostingRegressor", {"max_iter": [2, 200, 300], "early_stopping": [True]}),
+        ("sklearn.GradientBoostingClassifier", {"n_estimators": [2, 200, 300], "n_iter_no_change": [1]}),
+    ],
+)
+def test_boosting_that_stops_early(label, grid):
+    assert assert_contract(experiment(label, grid)) == 1
+
+
+def test_a_kernel_is_computed_once_and_only_within_the_budget(monkeypatch):
+    calls, pairs = [], kernel._pairs
+    monkeypatch.setattr(kernel, "_pairs", lambda *args: calls.append(1) or pairs(*args))
+    spec = spec_of("SVC", grid={"model.C": [1, 2], "model.gamma": [0.1, 1]}, validation={"nested": False})
+    shared = run(spec, table())
+    assert len(calls) == 5
+    monkeypatch.setattr(kernel, "BUDGET", 1000)
+    assert candidate_folds(run(spec, table())) == candidate_folds(shared)
+    assert len(calls) == 5
+
+
+@pytest.mark.parametrize(
+    ("label", "grid", "words"),
+    [
+        ("sklearn.Ridge", {"alpha": [1, 2]}, "shares one fit across alpha"),
+        ("sklearn.Ridge", {"alpha": [1, 2], "solver": ["sag"]}, "solver isn't Cholesky's"),
+        ("sklearn.RandomForestRegressor", {"max_depth": [1, 2]}, "n_estimators, which the grid doesn't vary"),
+        ("lightgbm.LGBMRegressor", {**TREES, "boosting_type": ["dart"]}, "dart"),
+        ("sklearn.Lasso", {"alpha": [1, 2]}, "no sweep"),
+    ],
+)
+def test_the_plan_says_why(label, grid, words):
+    assert words in explain([c.recipe.chain[-1] for c in experiment(label, grid).candidates])

@@ -1,0 +1,47 @@
+"""Data and shorthands that the tests share."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import declcv
+from declcv.cli import app
+
+
+def table(rows=120, columns=4, classes=2, seed=0):
+    """Features x0, x1, ... and a target y that depends on the first two. `classes=0` makes it a number."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, columns))).add_prefix("x")
+    signal = frame["x0"] - frame["x1"] + random.normal(size=rows)
+    return frame.assign(y=pd.qcut(signal, classes, labels=False) if classes else signal)
+
+
+def spec_of(model, data=None, **sections):
+    return {"data": {"target": "y", **(data or {})}, "model": model, **sections}
+
+
+def run(spec, frame=None, **options):
+    return declcv.validate(spec, frame, **{"jobs": 1, "cache": False, **options})
+
+
+def folds(result, metric=None):
+    return result.report.estimate.metrics[metric or result.report.metric].folds
+
+
+def candidate_folds(result, metric=None):
+    return [c.metrics[metric or result.report.metric].folds for c in result.report.candidates]
+
+
+def assert_close(got, expected):
+    np.testing.assert_allclose(got, expected, rtol=1e-9, atol=1e-9)
+
+
+def refusal(spec, frame=None, **options):
+    with pytest.raises(declcv.SpecError) as caught:
+        run(spec, frame, **options)
+    return str(caught.value)
+
+
+def cli(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)))
