@@ -1,0 +1,79 @@
+"""Numbers, values and lists as people read them. All of it is plain text, which each form escapes."""
+
+import json
+import math
+from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+from declcv.errors import printable
+
+
+def number(value: float, like: float | None = None) -> str:
+    """A score to three or four digits, or to as many decimals as a score of the size of `like` gets."""
+    size = abs(like or value) or 1
+    if not 1e-4 <= size < 1e9 or abs(value) >= 1e9:
+        return f"{value:.3g}"
+    return f"{value:z,.{max(0, 2 + (size >= 1) - math.floor(math.log10(size)))}f}"
+
+
+def span(interval: tuple[float, float], like: float) -> str:
+    return f"{number(interval[0], like)} to {number(interval[1], like)}"
+
+
+def extent(values: Collection[int]) -> str:
+    """The one count that these are, or their range."""
+    low, high = min(values), max(values)
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def clipped(text: str, most: int) -> str:
+    """Text on one printable line of at most so many characters."""
+    return printable(text if len(text) <= most else text[: most - 3] + "...")
+
+
+def listed(items: Collection[str], most: int = 6, separator: str = ", ") -> str:
+    """The first few items, and how many are left out."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return separator.join(islice(items, most)) + more
+
+
+def joined(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def written(value: Any) -> str:
+    """A value of the spec, short: a step as a call, and a float to four digits."""
+    match value:
+        case str():
+            return clipped(value, 60)
+        case float():
+            return f"{float(f'{value:.4g}'):g}"
+        case {"use": str(use)}:
+            return f"{written(use)}({settings(value['with'])})" if value.get("with") else written(use)
+        case {"ref": str(ref)}:
+            return written(ref)
+        case dict():
+            return f"{{{settings(value)}}}"
+        case list() | tuple():
+            return f"[{listed([written(item) for item in value], 8)}]"
+    return json.dumps(value, default=str)
+
+
+def settings(params: Mapping[str, Any], owner: str = "") -> str:
+    """Arguments and their values. The keys of the model called `owner` lose that prefix."""
+    return listed(
+        [f"{written(str(key).removeprefix(f'{owner}.'))}={written(value)}" for key, value in params.items()],
+        12,
+    )
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
