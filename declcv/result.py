@@ -16,7 +16,9 @@ from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
 from declcv.experiment.preparing import Experiment
 from declcv.experiment.resolved import resolved
+from declcv.report.findings import headline, verdict
 from declcv.report.folder import check_folder, write_folder
+from declcv.report.markdown import to_markdown
 from declcv.report.model import Report, Run
 from declcv.report.tables import candidate_table, prediction_table, to_csv
 from declcv.spec.source import to_yaml
@@ -29,6 +31,21 @@ class Result:
     report: Report
     run: Run
     _search: Search = field(repr=False)
+
+    def __repr__(self) -> str:
+        estimate, interval = headline(self.report)
+        return f"<Result {self.report.name!r}: {estimate} ({interval}). {verdict(self.report).text}>"
+
+    def __str__(self) -> str:
+        """The summary that the command line prints."""
+        from declcv.report.terminal import as_text, summary
+
+        return as_text(summary(self.report, self.run))
+
+    def _repr_html_(self) -> str:
+        from declcv.report.page import notebook_html
+
+        return notebook_html(self.report, self.run)
 
     @property
     def experiment(self) -> Experiment:
@@ -63,6 +80,11 @@ class Result:
             "spec.yaml": to_yaml(spec),
             "candidates.csv": to_csv(self.candidates),
             "predictions.csv": to_csv(self.predictions),
+            "report.md": to_markdown(self.report),
         }
+        if html:
+            from declcv.report.page import to_html
+
+            contents["report.html"] = to_html(self.report, self.run, self._search)
         write_folder(folder, contents)
         return folder

@@ -1,6 +1,5 @@
 """What a report says, in sentences and small tables that the terminal, Markdown and the page share."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -56,6 +55,21 @@ def headline(report: Report) -> tuple[str, str]:
     )
 
 
+def verdict(report: Report) -> Finding:
+    """In one sentence, whether the estimate can be taken as it stands."""
+    if failed := sum(not gate.passed for gate in report.gates):
+        return Finding("Verdict", f"{counted(failed, 'gate')} failed.", "bad")
+    if warned := sum(check.status == "warn" for check in report.checks):
+        return Finding(
+            "Verdict", f"{counted(warned, 'warning')} to read before you rely on this score.", "warn"
+        )
+    if report.estimate.kind == "selection":
+        return Finding("Verdict", "Expect a worse score on new data: this one chose the winner.", "warn")
+    if not any(check.status == "pass" for check in report.checks):
+        return Finding("Verdict", "No check was run.")
+    return Finding("Verdict", "No check warns" + ", and every gate passed" * bool(report.gates) + ".", "good")
+
+
 def named(report: Report, candidate: Choice | CandidateResult) -> str:
     """A candidate's grid values, after its model's name if there are several models."""
     values = settings(candidate.params, candidate.model)
@@ -104,9 +118,9 @@ def comparison_words(report: Report, pair: Comparison) -> str:
 def _estimate(report: Report) -> Iterator[Finding]:
     score, method, kind = report.estimate.metrics[report.metric], report.method, report.estimate.kind
     if kind == "selection":
-        words = "optimistic, since the same folds chose the winner; nested: true gives a fair one"
+        words = "an optimistic selection score, since these folds chose the winner; nested: true is fair"
         yield Finding("Estimate", words, "warn")
-    nesting = f", nested: the winner is chosen on {method.inner}" if kind == "nested" else ""
+    nesting = f"; nested, choosing each fold's winner on {method.inner}" if kind == "nested" else ""
     yield Finding("Method", method.scheme + nesting)
     yield Finding("Interval", score.interval_method)
     if baseline := report.baseline.metrics.get(report.metric):
@@ -138,27 +152,33 @@ def _search(report: Report) -> Iterator[Finding]:
     yield Finding("Winner", winner)
     if estimate.kind == "nested":
         own, nested = (
-            number(estimate.selection_score, like),
-            number(estimate.metrics[report.metric].mean, like),
+            number(v, like) for v in (estimate.selection_score, estimate.metrics[report.metric].mean)
         )
-        words = f"the winner scored {own} where it was chosen; quote the nested {nested}"
-        yield Finding("Selection", words)
+        against = ", as is the nested estimate" if own == nested else f"; quote the nested {nested}"
+        yield Finding("Selection", f"the winner's own score is {own}{against}")
     if len(estimate.choices) > 1:
-        yield Finding("Chosen", _choices(report))
-    if len(candidates) > len(report.models):
+        yield _choices(report)
+    if len(candidates) > len(report.models) and len((top := _top(report, like)).rows) > 1:
         yield Finding(
-            "Top", f"of {len(candidates):,} candidates, by selection score", listing=_top(report, like)
+            "Top", f"{len(top.rows)} of {len(candidates):,} candidates, by selection score", listing=top
         )
 
 
-def _choices(report: Report) -> str:
-    choices = report.estimate.choices
-    counts = Counter(choice.candidate for choice in choices)
-    if set(counts) == {report.best.candidate}:
-        return f"the winner, in all {len(choices):,} outer folds"
-    won = counts.pop(report.best.candidate, 0)
-    others = [f"{named(report, report.candidates[c])} in {n:,}" for c, n in counts.most_common()]
-    return f"the winner in {won or 'none'} of {len(choices):,} outer folds; {listed(others, 3, '; ')}"
+def _choices(report: Report) -> Finding:
+    folds: dict[int, list[str]] = {}
+    for fold, choice in enumerate(report.estimate.choices, 1):
+        folds.setdefault(choice.candidate, []).append(str(fold))
+    best, count = report.best.candidate, len(report.estimate.choices)
+    if set(folds) == {best}:
+        return Finding("Chosen", f"the winner, in all {count:,} outer folds")
+    commonest = sorted(folds, key=lambda c: -len(folds[c]))[:_TOP]
+    rows = [
+        (listed(folds[c], 4), "the winner" if c == best else named(report, report.candidates[c]))
+        for c in commonest
+    ]
+    words = f"the winner, in {len(folds.get(best, ())):,} of {count:,} outer folds"
+    words += f"; the {_TOP} commonest of {len(folds):,} choices" * (len(folds) > _TOP)
+    return Finding("Chosen", words, listing=Listing(("folds", "choice"), "<<", rows))
 
 
 def _top(report: Report, like: float) -> Listing:
@@ -223,5 +243,5 @@ def _notes(report: Report) -> Iterator[Finding]:
 
 def _gates(report: Report) -> Iterator[Finding]:
     for gate in report.gates:
-        verdict = "passed" if gate.passed else "FAILED"
-        yield Finding("Gate", f"{verdict}: {gate.message}", "good" if gate.passed else "bad")
+        outcome = "passed" if gate.passed else "FAILED"
+        yield Finding("Gate", f"{outcome}: {gate.message}", "good" if gate.passed else "bad")

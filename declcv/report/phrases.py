@@ -53,7 +53,7 @@ def written(value: Any) -> str:
         case str():
             return clipped(value, 60)
         case float():
-            return f"{float(f'{value:.4g}'):g}"
+            return repr(float(f"{value:.4g}"))
         case {"use": str(use)}:
             return f"{written(use)}({settings(value['with'])})" if value.get("with") else written(use)
         case {"ref": str(ref)}:
@@ -71,6 +71,14 @@ def settings(params: Mapping[str, Any], owner: str = "") -> str:
         [f"{written(str(key).removeprefix(f'{owner}.'))}={written(value)}" for key, value in params.items()],
         12,
     )
+
+
+def by_type(kinds: Mapping[str, str]) -> dict[str, list[str]]:
+    """The names of the features of each type."""
+    return {
+        kind: [written(name) for name in kinds if kinds[name] == kind]
+        for kind in dict.fromkeys(kinds.values())
+    }
 
 
 def duration(seconds: float) -> str:

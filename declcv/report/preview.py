@@ -14,7 +14,7 @@ from declcv.errors import printable
 from declcv.experiment.preparing import Experiment
 from declcv.report.assembling import method_of
 from declcv.report.findings import Finding, Listing, check_findings, note_findings
-from declcv.report.phrases import counted, extent, listed, written
+from declcv.report.phrases import by_type, counted, extent, listed, written
 from declcv.report.run import plain_fits
 from declcv.report.terminal import labelled
 
@@ -50,8 +50,7 @@ def _data(experiment: Experiment) -> Iterator[Finding]:
             ]
         )
     yield Finding("Target", f"{written(data.target)}: {values}")
-    for kind in dict.fromkeys(data.kinds.values()):
-        names = [written(name) for name in data.kinds if data.kinds[name] == kind]
+    for kind, names in by_type(data.kinds).items():
         yield Finding("Features", f"{len(names):,} {kind}: {listed(names, 8)}")
     if len(data.unused.columns):
         yield Finding("Unused", listed([written(name) for name in data.unused.columns], 8))

@@ -1,5 +1,6 @@
 """The report's two tables, and their CSV form."""
 
+import csv
 import json
 import re
 from typing import Any
@@ -61,11 +62,17 @@ def prediction_table(search: Search) -> pd.DataFrame:
 
 def to_csv(table: pd.DataFrame) -> str:
     """CSV in which text that a spreadsheet would take for a formula starts with an apostrophe."""
-    safe = table.rename(columns=_inert)
+    safe, returns = table.rename(columns=_inert), any("\r" in name for name in table.columns)
     for name, column in safe.items():
-        if column.dtype.kind == "O" and any(_inert(value) is not value for value in column.unique()):
+        texts = (
+            [value for value in column.unique() if isinstance(value, str)] if column.dtype.kind == "O" else []
+        )
+        returns |= any("\r" in text for text in texts)
+        if any(map(_FORMULA.match, texts)):
             safe[name] = column.map(_inert)
-    return safe.to_csv(index=False, lineterminator="\n", float_format="%.12g")
+    # Python's writer may leave a cell with a carriage return unquoted, and the rest of it would start a row.
+    quoting = csv.QUOTE_ALL if returns else csv.QUOTE_MINIMAL
+    return safe.to_csv(index=False, lineterminator="\n", float_format="%.12g", quoting=quoting)
 
 
 def _inert(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """The summary that the terminal shows."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
@@ -23,7 +24,7 @@ def summary(report: Report, run: Run) -> RenderableType:
     )
 
 
-def labelled(points: Iterable[Finding]) -> Table:
+def labelled(points: Iterable[Finding]) -> RenderableType:
     """Findings as a column of labels beside their text. Only `Text` goes in, so that nothing is markup."""
     grid, previous = Table.grid(padding=(0, 2)), None
     grid.add_column(no_wrap=True)
@@ -34,7 +35,20 @@ def labelled(points: Iterable[Finding]) -> Table:
         repeated = point.label == previous and point.tone == "plain"
         grid.add_row(Text("" if repeated else point.label, _STYLES[point.tone]), Group(*parts))
         previous = point.label
-    return grid
+    return _Trimmed(grid)
+
+
+@dataclass(frozen=True)
+class _Trimmed:
+    """A table without the spaces that pad its lines, which would end up in logs and pasted text."""
+
+    table: Table
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in console.render_lines(self.table, options, pad=False):
+            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            text.rstrip()
+            yield text
 
 
 def _table(listing: Listing) -> Table:

@@ -1,0 +1,116 @@
+"""The terminal's summary and preview, and the sentences that all forms share."""
+
+import pytest
+from rich.cells import cell_len
+
+from declcv.analysis.records import CheckResult, Comparison
+from declcv.experiment.preparing import prepare
+from declcv.loader import loaded_from
+from declcv.report.findings import comparison_words, verdict
+from declcv.report.phrases import number, written
+from declcv.report.preview import preview
+from declcv.report.terminal import as_text, summary
+
+WARNING = CheckResult(id="id-column", status="warn", message="'row' numbers the rows")
+PASS = CheckResult(id="rare-class", status="pass", message="no class is rare")
+
+
+def words(text):
+    return " ".join(str(text).split())
+
+
+def test_a_plain_run_is_short_and_leads_with_the_estimate(plain):
+    report = plain.report.model_copy(update={"checks": [PASS]})
+    lines, score = as_text(summary(report, plain.run)).splitlines(), report.estimate.metrics["rmse"]
+    low, high = score.interval
+    assert lines[0] == f"rmse {score.mean:.2f}  (95% interval {low:.2f} to {high:.2f}; lower is better)"
+    assert f"Baseline {report.baseline.metrics['rmse'].mean:.2f}" in words(lines)
+    assert len(lines) <= 10
+
+
+@pytest.mark.parametrize("name", ["plain", "compared", "flat", "awkward", "many"])
+def test_the_summary_fits_80_columns_and_cuts_nothing(name, request):
+    text = str(request.getfixturevalue(name))
+    assert max(map(cell_len, text.splitlines())) <= 80
+    assert "…" not in text
+    assert len(text.splitlines()) < 70
+
+
+def test_a_warning_stands_between_the_score_and_the_winner(compared):
+    text = words(
+        as_text(summary(compared.report.model_copy(update={"checks": [PASS, WARNING]}), compared.run))
+    )
+    assert text.index("Baseline") < text.index("id-column: 'row' numbers the rows") < text.index("Winner")
+    assert "rare-class" not in text
+
+
+def test_a_nested_search_gives_both_scores_its_choices_and_its_gates(compared):
+    text, estimate = words(compared), compared.report.estimate
+    won = sum(choice.candidate == compared.report.best.candidate for choice in estimate.choices)
+    assert f"the winner's own score is {estimate.selection_score:.3f}" in text
+    assert f"the winner, in {'all' if won == 4 else f'{won} of'} 4 outer folds" in text
+    assert "on the training rows" in text
+    assert "Gate FAILED: roc_auc is" in text
+
+
+def test_a_flat_search_is_called_optimistic_with_its_ties_and_failures(flat):
+    text = words(flat)
+    assert "optimistic" in text
+    assert "leaf_size=200, n_neighbors=9; tied with 1 other candidate" in text
+    assert text.count("ValueError") == 1
+    assert "Failed 2 candidates, such as leaf_size=200, n_neighbors=500" in text
+
+
+@pytest.mark.parametrize(
+    ("name", "difference", "p_value", "expected"),
+    [
+        ("compared", 0.2, 0.01, "a beats b by 0.200 (0.100 to 0.300, p = 0.01)"),
+        ("compared", -0.2, 1e-5, "b beats a by 0.200 (0.100 to 0.300, p < 0.001)"),
+        ("plain", 0.2, 0.01, "b beats a by 0.20 (0.10 to 0.30, p = 0.01)"),
+        ("plain", -0.2, 0.3, "the data can't tell a and b apart: a leads by 0.20 (0.10 to 0.30, p = 0.3)"),
+        ("compared", 0, 1, "the data can't tell a and b apart: they tie"),
+    ],
+)
+def test_a_comparison_names_the_better_model(name, difference, p_value, expected, request):
+    interval = difference - 0.1, difference + 0.1
+    pair = Comparison(a="a", b="b", difference=difference, interval=interval, p_value=p_value, method="t")
+    assert comparison_words(request.getfixturevalue(name).report, pair) == expected
+
+
+def test_the_verdict_is_the_worst_news(plain, flat, compared):
+    def tone(result, *checks):
+        return verdict(result.report.model_copy(update={"checks": checks})).tone
+
+    assert [tone(plain), tone(plain, PASS), tone(plain, PASS, WARNING)] == ["plain", "good", "warn"]
+    assert [tone(flat, PASS), tone(compared, WARNING)] == ["warn", "bad"]
+
+
+def test_numbers_keep_their_digits_at_any_size():
+    values = (0.84768, 54.321, 180921.2, 0.0012345, 3e-9, 0)
+    assert [number(value) for value in values] == ["0.848", "54.32", "180,921", "0.00123", "3e-09", "0.000"]
+    assert number(-1e-7, like=0.5) == "0.000"
+    values = (1, 1.0, None, {"use": "PCA", "with": {"whiten": True}})
+    assert [written(value) for value in values] == ["1", "1.0", "null", "PCA(whiten=true)"]
+
+
+def test_a_result_shows_its_estimate_in_python_and_in_a_notebook(plain):
+    estimate = f"rmse {plain.report.estimate.metrics['rmse'].mean:.2f}"
+    assert repr(plain).startswith(f"<Result 'plain': {estimate} (95% interval")
+    assert f"<strong>{estimate}</strong>" in plain._repr_html_()
+
+
+def test_the_preview_plans_the_fits_that_the_run_makes(compared):
+    text, fits = words(as_text(preview(compared.experiment, [WARNING]))), compared.run.fits
+    assert f"models {fits.done} {fits.plain} preprocessing {fits.preprocessing} {fits.plain}" in text
+    assert "120 rows in 30 groups" in text
+    assert "2 numeric: a, b" in text
+    assert "8: 3 of logit, 4 of tree, 1 of guess" in text
+    assert "LogisticRegression: " in text
+    assert "Warning id-column" in text
+
+
+def test_the_preview_summarises_many_folds():
+    spec = {"data": {"builtin": "digits"}, "model": "GaussianNB", "validation": {"scheme": "leave_one_out"}}
+    text = as_text(preview(prepare(loaded_from(spec, (), None)), []))
+    assert "1,797 folds: 1,796 rows train, 1 test" in text
+    assert len(text.splitlines()) < 20
