@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Generator, Sequence
+from contextlib import closing
 
 import joblib
-from threadpoolctl import ThreadpoolController
 
 from declcv.engine.plan import Task
 from declcv.engine.processes import ProcessPool, can_fork
 from declcv.engine.provenance import code_of, own_code
 from declcv.engine.scheduler import Pool, schedule
-from declcv.engine.walk import Batch, Walk
-from declcv.engine.work import Workload, fitting
+from declcv.engine.walk import Batch
+from declcv.engine.work import Workload
+from declcv.engine.worker import Worker
 
 # The seconds of work left that pay for starting workers, as copies of this process or afresh.
 _WORTH_FORKING, _WORTH_SPAWNING = 0.3, 6.0
@@ -27,6 +28,7 @@ class Executor:
         self._size = jobs if jobs and jobs > 0 else max(1, joblib.cpu_count() // workload.threads)
         self.workers = 1
         """The number of processes that did the fitting."""
+        self._worker = Worker(workload)
         self._own_code = bool(own_code(code_of(workload)))
         self._fork = can_fork(workload) and not self._own_code
 
@@ -55,14 +57,14 @@ class Executor:
         threshold = _WORTH_FORKING if self._fork else _WORTH_SPAWNING
         total, done, started = sum(len(task.members) for task in tasks), 0, time.perf_counter()
         patience = threshold if self._size > 1 else float("inf")
-        with fitting(self._workload.threads, self._workload.config, ThreadpoolController()):
-            for position, task in enumerate(tasks):
-                left = set(task.members)
-                for batch in Walk(self._workload, task, patience):
+        for position, task in enumerate(tasks):
+            left = set(task.members)
+            with closing(self._worker.stream(task, patience)) as batches:
+                for batch in batches:
                     left.difference_update(batch.outcomes)
                     done += len(batch.outcomes)
                     yield batch
-                spent = time.perf_counter() - started
-                if left or (spent > patience / 10 and spent * (total - done) / done > patience):
-                    return [rest for rest in (task.only(left), *tasks[position + 1 :]) if rest.units]
+            spent = time.perf_counter() - started
+            if left or (spent > patience / 10 and spent * (total - done) / done > patience):
+                return [rest for rest in (task.only(left), *tasks[position + 1 :]) if rest.units]
         return []

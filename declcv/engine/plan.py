@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from declcv.engine.recipe import Recipe
+from declcv.engine.sharing import fits_of
 from declcv.engine.sweeps import SWEEPS
 
 Unit = tuple[int, ...]
@@ -63,10 +64,13 @@ class Cost:
 def cost_of(candidates: Sequence[Recipe], units: Sequence[Unit], share: bool = True) -> Cost:
     chains = [candidates[unit[0]].chain for unit in units]
     if not share:
-        return Cost(sum(len(chain) - 1 for chain in chains), len(units))
-    prefixes = {
-        tuple(step.key for step in chain[:depth]) for chain in chains for depth in range(1, len(chain))
+        return Cost(sum(len(fits_of(step)) for chain in chains for step in chain[:-1]), len(units))
+    steps = {
+        (tuple(step.key for step in chain[:depth]), chain[depth].key): chain[depth]
+        for chain in chains
+        for depth in range(len(chain) - 1)
     }
+    prefixes = {(before, key) for (before, _), step in steps.items() for key in fits_of(step)}
     sweeps = [SWEEPS.get(chain[-1].label) for chain in chains]
     fits = (len(unit) if sweep and sweep.fits_each else 1 for unit, sweep in zip(units, sweeps, strict=True))
     return Cost(len(prefixes), sum(fits))

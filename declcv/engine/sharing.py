@@ -3,14 +3,18 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import sklearn
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from declcv.engine.labels import one_hot
 from declcv.engine.recipe import Recipe, digest
 from declcv.engine.stage import Stage
+from declcv.engine.text import vectorized
 
 _SELECTORS = {
     f"sklearn.{name}"
@@ -22,6 +26,11 @@ _SELECTORS = {
         "SelectKBest",
         "SelectPercentile",
     )
+}
+_SHORTCUTS = {
+    "sklearn.CountVectorizer": vectorized,
+    "sklearn.OneHotEncoder": one_hot,
+    "sklearn.TfidfVectorizer": vectorized,
 }
 
 
@@ -45,26 +54,37 @@ def _branch_keys(inner: Recipe, columns: Any) -> list[str]:
 
 def common_parts(siblings: Iterable[Recipe]) -> set[str]:
     """The keys of the branch outputs that more than one of these steps needs."""
-    counts = Counter(
-        key
-        for step in siblings
-        for _, inner, columns in _branches(step)
-        for key in _branch_keys(inner, columns)
-    )
+    counts = Counter(key for step in siblings for key in fits_of(step))
     return {key for key, count in counts.items() if count > 1}
 
 
-class Preprocessor:
-    """Takes stages through steps, and counts the fits."""
+def fits_of(step: Recipe) -> list[str]:
+    """A key for each fit that a step makes: its own, or those of its branches."""
+    branches = _branches(step)
+    return (
+        [key for _, inner, columns in branches for key in _branch_keys(inner, columns)]
+        if branches
+        else [step.key]
+    )
 
-    def __init__(self) -> None:
+
+class Preprocessor:
+    """Takes stages through steps, and counts the fits. `memory` lasts from one job to the next."""
+
+    def __init__(self, memory: dict[str, Any]) -> None:
+        self._memory = memory
         self.fits = 0
 
     def apply(self, step: Recipe, stage: Stage, common: Collection[str]) -> Stage:
         """The stage after `step`. Branch outputs with a key in `common` are kept for its siblings."""
-        if common and (branches := _branches(step)):
+        unnamed = not step.pandas_output and sklearn.get_config()["transform_output"] == "default"
+        if unnamed and (branches := _branches(step)):
             return self._columns(step, branches, stage, common)
         self.fits += 1
+        if unnamed and step.label in _SHORTCUTS:
+            with suppress(Exception):  # The step itself will fail below, in its own words.
+                if (output := _SHORTCUTS[step.label](step, stage, self._memory)) is not None:
+                    return output
         estimator = stage.build(step)
         if step.label in _SELECTORS:
             function, key = estimator.score_func, digest(step["score_func"])

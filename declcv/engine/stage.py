@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 from scipy import sparse
 
 from declcv.engine.recipe import Grouped, Recipe
@@ -77,6 +78,12 @@ class Stage:
         if self.classes is not None and self.y.dtype.kind in "OU":
             stage = replace(stage, y=encode(self.y, self.classes), classes=np.arange(len(self.classes)))
         return stage
+
+
+def csr(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Any:
+    """A sparse matrix of the type that scikit-learn's steps give."""
+    kind = sparse.csr_array if sklearn.get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix
+    return kind((values, columns, starts), shape=(len(starts) - 1, width))
 
 
 def _is_plain_frame(X: Any) -> bool:

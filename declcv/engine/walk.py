@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import Any
 
 import sklearn
 
@@ -12,7 +13,7 @@ from declcv.engine.caught import caught_warnings
 from declcv.engine.plan import Task, Unit
 from declcv.engine.recipe import Recipe
 from declcv.engine.reference import reference_outcome, takes_kernel
-from declcv.engine.sharing import Preprocessor, common_parts
+from declcv.engine.sharing import Preprocessor, common_parts, fits_of
 from declcv.engine.stage import Stage
 from declcv.engine.sweeps import SWEEPS
 from declcv.engine.sweeps.base import Sweep
@@ -53,9 +54,13 @@ class Walk:
     """Yields the outcomes of a task as they finish.
 
     After `patience` seconds it may stop early, at a point where little shared work would be lost.
+    `memory` holds what one process can reuse from task to task.
     """
 
-    def __init__(self, workload: Workload, task: Task, patience: float = math.inf) -> None:
+    def __init__(
+        self, workload: Workload, task: Task, patience: float = math.inf, memory: dict[str, Any] | None = None
+    ) -> None:
+        self._memory = {} if memory is None else memory
         self._workload, self._task, self._patience = workload, task, patience
         self._job = workload.jobs[task.job]
         self._scorer = Scorer(workload.table, self._job, task.complete, quick=not workload.reference)
@@ -73,7 +78,9 @@ class Walk:
         for member in self._task.members:
             recipe = self._workload.candidates[member]
             outcome = reference_outcome(recipe, self._workload.table, self._job, self._scorer)
-            yield Batch(self._task.job, {member: outcome}, 1, len(recipe.chain) - 1)
+            yield Batch(
+                self._task.job, {member: outcome}, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1])
+            )
             if self._out_of_patience():
                 return
 
@@ -125,7 +132,7 @@ class Walk:
     def _descend(self, node: _Node, batch: Batch) -> list[_Node]:
         step, preprocessor, started = (
             self._step(node.units[0], node.depth),
-            Preprocessor(),
+            Preprocessor(self._memory),
             time.perf_counter(),
         )
         assert step is not None

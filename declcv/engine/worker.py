@@ -1,6 +1,8 @@
-"""What runs inside a worker process."""
+"""What runs tasks, in this process or in a worker process."""
 
 import threading
+from collections.abc import Generator
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -16,14 +18,21 @@ _one_at_a_time = threading.Lock()
 
 
 class Worker:
+    """Runs a workload's tasks in the process that made it."""
+
     def __init__(self, workload: Workload) -> None:
         self._workload = workload
         self._native = ThreadpoolController()
+        self._memory: dict[str, Any] = {}
+
+    def stream(self, task: Task, patience: float) -> Generator[Batch, None, None]:
+        with fitting(self._workload.threads, self._workload.config, self._native):
+            yield from Walk(self._workload, task, patience, self._memory)
 
     def run(self, task: Task) -> Batch:
         """Work on the task for a while, and return what was finished."""
         finished = Batch(task.job)
-        with _one_at_a_time, fitting(self._workload.threads, self._workload.config, self._native):
-            for batch in Walk(self._workload, task, PATIENCE):
+        with _one_at_a_time:
+            for batch in self.stream(task, PATIENCE):
                 finished.extend(batch)
         return finished

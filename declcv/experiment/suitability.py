@@ -90,15 +90,15 @@ def _selections(step: Recipe) -> list[list[str]] | None:
 
 
 def _first_word(data: Dataset, name: str) -> int | None:
-    """The first row of a feature that is not a number. The first rows nearly always have one."""
+    """The first row of a feature that is not a number."""
     column = data.X[name]
     if data.kinds[name] == "datetime":
         return 0
-    for part in (column.iloc[:20], column):
-        if (
-            words := (pd.to_numeric(part.astype(object), errors="coerce").isna() & part.notna()).to_numpy()
-        ).any():
-            return int(words.argmax())
+    for row, value in enumerate(() if column.dtype.kind in "biuf" else column.array):
+        try:
+            float(value if isinstance(value, str) else 0)
+        except ValueError:
+            return row
     return None
 
 

@@ -23,7 +23,7 @@ visits.to_csv(HERE / "visits.csv", index=False, lineterminator="\n")
 days = pd.date_range("2024-01-01", periods=730)
 temperature = 12 - 9 * np.cos(np.arange(730) * 2 * np.pi / 365) + random.normal(size=730) * 3
 rain = random.exponential(4, 730) * (random.random(730) < 0.35)
-weekend = (days.dayofweek > 4).astype(int)
+weekend = (days.day_of_week > 4).astype(int)
 rentals = (
     200 + 9 * temperature - 8 * rain + 45 * weekend + 0.04 * np.arange(730) + random.normal(size=730) * 20
 )

@@ -21,6 +21,7 @@ GRIDS = {
     "sklearn.RidgeClassifier": {"alpha": [0.01, 30.0], "class_weight": [None, "balanced"]},
     "sklearn.SVC": {**KERNELS, "class_weight": [None, "balanced"]},
     "sklearn.SVR": KERNELS,
+    "sklearn.MultinomialNB": {"alpha": [0.01, 1, 5.0], "fit_prior": [True, False]},
     **{
         f"{family}{kind}": grid
         for kind in ("Classifier", "Regressor")
@@ -40,11 +41,13 @@ KINDS = ("plain", "tied", "sparse", "float32", "weighted", "text labels", "missi
 
 
 def experiment(label, grid, kind="plain", seed=0, frame=None):
-    classifier = label.endswith(("Classifier", "SVC"))
+    classifier = label.endswith(("Classifier", "SVC", "NB"))
     if frame is None:
         classes = classifier * (2 if kind in ("tied", "weighted") else 3)
         frame = table(90, 80 if kind == "wide" else 4, classes, seed)
     features, data, pipeline = frame.columns.drop("y"), {}, []
+    if label.endswith("NB"):
+        frame[features] = frame[features].abs()
     if kind in ("tied", "sparse"):
         frame[features] = frame[features].round().astype(int)
     if kind == "sparse":

@@ -1,8 +1,16 @@
 """Sweeps answer many values of an argument from one fit. Each is one file, listed here."""
 
-from declcv.engine.sweeps import boosting, forest, kernel, neighbours, ridge, rounds
+from declcv.engine.sweeps import bayes, boosting, forest, kernel, neighbours, ridge, rounds
 from declcv.engine.sweeps.base import Sweep
 
-_ALL = (*boosting.SWEEPS, forest.SWEEP, kernel.SWEEP, neighbours.SWEEP, ridge.SWEEP, *rounds.SWEEPS)
+_ALL = (
+    bayes.SWEEP,
+    *boosting.SWEEPS,
+    forest.SWEEP,
+    kernel.SWEEP,
+    neighbours.SWEEP,
+    ridge.SWEEP,
+    *rounds.SWEEPS,
+)
 
 SWEEPS: dict[str, Sweep] = {label: sweep for sweep in _ALL for label in sweep.labels}

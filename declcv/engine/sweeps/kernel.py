@@ -6,8 +6,9 @@ where a matrix product would be quicker, and the C library's `exp`.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from scipy.linalg.blas import ddot
 from sklearn.utils import check_array
 
 from declcv.engine.recipe import Recipe
-from declcv.engine.responses import Fitted
+from declcv.engine.responses import DECISION, PREDICT, Fitted
 from declcv.engine.stage import Stage
 from declcv.engine.sweeps.base import Answer, Declined, Sweep
 
@@ -46,7 +47,11 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     gamma = first["gamma"]
     if isinstance(gamma, str):
         gamma = 1.0 / X.shape[1] if gamma == "auto" else 1.0 / (X.shape[1] * X.var()) if X.var() else 1.0
-    train, *kernels = (_kernel(pairs, first, gamma) for pairs in stage.shared["kernel"][1])
+    pairs, *others = stage.shared["kernel"][1]
+    train = pairs
+    if first["kernel"] != "linear":
+        train = _symmetric(len(X), lambda rows, columns: _kernel(pairs[rows, columns], first, gamma))
+    kernels = [_kernel(other, first, gamma) for other in others]
     if not all(np.isfinite(kernel.sum()) for kernel in (train, *kernels)):
         raise Declined("the kernel overflows")
 
@@ -54,7 +59,10 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         with sklearn.config_context(assume_finite=True):
             model = stage.fit(stage.build(recipe.with_args(kernel="precomputed")), train)
 
+        @cache
         def call(method: str, i: int) -> Any:
+            if method == PREDICT and len(getattr(model, "classes_", ())) == 2:
+                return model.classes_[(call(DECISION, i) >= 0).astype(int)]
             with sklearn.config_context(assume_finite=True):
                 return getattr(model, method)(kernels[i])
 
@@ -73,13 +81,13 @@ def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
 
 def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarray]:
     """Dot products, or squared distances if `radial`, of the training rows and then of each set, with X."""
-    train = np.empty((len(X), len(X)))
     squares = np.vecdot(X, X)
-    for start in range(0, len(X), 64):
-        block = np.vecdot(X[None, start : start + 64], X[start:, None])
-        if radial:
-            block = squares[start:, None] + squares[start : start + 64] - 2 * block
-        train[start:, start : start + 64], train[start : start + 64, start:] = block, block.T
+
+    def block(rows: slice, columns: slice) -> np.ndarray:
+        products = np.vecdot(X[rows, None], X[columns])
+        return squares[rows, None] + squares[columns] - 2 * products if radial else products
+
+    train = _symmetric(len(X), block)
     if not radial:
         return [train, *(np.vecdot(rows[:, None], X) for rows in sets)]
     # libsvm expands the square when it trains, but subtracts first when it predicts.
@@ -93,23 +101,29 @@ def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarr
     return [train, *others]
 
 
+def _symmetric(size: int, block: Callable[[slice, slice], np.ndarray]) -> np.ndarray:
+    """A symmetric matrix, from the blocks on one side of its diagonal."""
+    matrix = np.empty((size, size))
+    for start in range(0, size, 64):
+        rows, columns = slice(start, start + 64), slice(start, size)
+        matrix[rows, columns] = values = block(rows, columns)
+        matrix[columns, rows] = values.T
+    return matrix
+
+
 def _kernel(pairs: np.ndarray, recipe: Recipe, gamma: float) -> np.ndarray:
-    if recipe["kernel"] == "linear":
-        return pairs
-    kernel = np.empty_like(pairs)
-    for start in range(0, len(pairs), 64):
-        part = pairs[start : start + 64]
-        if recipe["kernel"] == "rbf":
-            # The inverse Box-Cox transform at 0 is the C library's exp. numpy's own may round differently.
-            special.inv_boxcox(-gamma * part, 0.0, out=kernel[start : start + 64])
-        else:
-            kernel[start : start + 64] = _power(gamma * part + recipe["coef0"], recipe["degree"])
-    return kernel
+    if recipe["kernel"] == "rbf":
+        # The inverse Box-Cox transform at 0 is the C library's exp. numpy's own may round differently.
+        exponents = -gamma * pairs
+        return special.inv_boxcox(exponents, 0.0, out=exponents)
+    if recipe["kernel"] == "poly":
+        return _power(gamma * pairs + recipe["coef0"], recipe["degree"])
+    return pairs
 
 
-def _power(base: np.ndarray, times: int) -> Any:
+def _power(base: np.ndarray, times: int) -> np.ndarray:
     """By repeated squaring, as in libsvm."""
-    result: Any = 1.0
+    result = np.ones_like(base)
     while times:
         result, base, times = result * base if times % 2 else result, base * base, times // 2
     return result

@@ -1,0 +1,97 @@
+"""Text and one-hot shortcuts give the very matrices that the steps themselves give."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.preprocessing import OneHotEncoder
+
+from declcv.engine.labels import one_hot
+from declcv.engine.recipe import Recipe
+from declcv.engine.stage import Stage
+from declcv.engine.text import vectorized
+from tests.support import run, spec_of
+
+WORDS = np.array(["the", "Bad", "bad", "good", "très", "tres", "良い", "a", *(f"w{i}" for i in range(40))])
+
+
+def stage_of(train, test):
+    return Stage(train, np.zeros(len(train)), [test], None, None, None, 1)
+
+
+def assert_identical(got, expected):
+    for a, b in zip((got.X, *got.sets), (expected.X, *expected.sets), strict=True):
+        assert (type(a), a.dtype, a.shape) == (type(b), b.dtype, b.shape)
+        if sparse.issparse(a):
+            for part in ("data", "indices", "indptr"):
+                np.testing.assert_array_equal(getattr(a, part), getattr(b, part), strict=True)
+        else:
+            np.testing.assert_array_equal(a, b)
+            assert a.flags.c_contiguous == b.flags.c_contiguous
+
+
+def documents(seed, count=60):
+    random = np.random.default_rng(seed)
+    return pd.Series([" ".join(random.choice(WORDS, random.integers(12))) for _ in range(count)])
+
+
+@settings(max_examples=80)
+@given(
+    st.integers(0, 999),
+    st.sampled_from([CountVectorizer, TfidfVectorizer]),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "ngram_range": st.sampled_from([(1, 2), (1, 3)]),
+            "min_df": st.sampled_from([2, 0.05]),
+            "max_df": st.sampled_from([9, 0.2]),
+            "max_features": st.sampled_from([5, 30]),
+            "binary": st.booleans(),
+            "lowercase": st.booleans(),
+            "strip_accents": st.just("unicode"),
+            "stop_words": st.just("english"),
+        },
+    ),
+)
+def test_vectorizers(seed, cls, args):
+    step, texts, memory = Recipe(cls, args), documents(seed), {}
+    for train, test in ((texts[:40], texts[40:50]), (texts[:19:-1], texts[:20])):
+        stage = stage_of(train, test)
+        assert_identical(vectorized(step, stage, memory), stage.through(step.build()))
+
+
+def test_each_document_is_tokenized_once(monkeypatch):
+    decoded, decode = [], TfidfVectorizer.decode
+    monkeypatch.setattr(
+        TfidfVectorizer, "decode", lambda self, text: decoded.append(text) or decode(self, text)
+    )
+    frame = pd.DataFrame({"text": "text " + documents(0), "y": [0, 1] * 30})
+    grid = {"words.min_df": [1, 2], "model.alpha": [0.1, 1]}
+    run(spec_of("MultinomialNB", pipeline=[{"name": "words", "use": "TfidfVectorizer"}], grid=grid), frame)
+    assert len(decoded) == frame["text"].nunique()
+
+
+@pytest.mark.filterwarnings("ignore:Found unknown categories")
+@settings(max_examples=60)
+@given(
+    st.integers(0, 999),
+    st.booleans(),
+    st.fixed_dictionaries(
+        {"handle_unknown": st.sampled_from(["ignore", "infrequent_if_exist"])},
+        optional={
+            "drop": st.sampled_from(["first", "if_binary"]),
+            "sparse_output": st.booleans(),
+            "min_frequency": st.just(3),
+            "max_categories": st.just(4),
+        },
+    ),
+)
+def test_one_hot(seed, as_array, args):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({f"c{size}": random.choice(WORDS[:size], 50) for size in (2, 8, 30)})
+    frame = frame.to_numpy(dtype=object) if as_array else frame.mask(random.random(frame.shape) < 0.1)
+    step, stage = Recipe(OneHotEncoder, args), stage_of(frame[:35], frame[35:])
+    assert_identical(one_hot(step, stage, {}), stage.through(step.build()))
