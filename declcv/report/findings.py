@@ -64,7 +64,7 @@ def verdict(report: Report) -> Finding:
             "Verdict", f"{counted(warned, 'warning')} to read before you rely on this score.", "warn"
         )
     if report.estimate.kind == "selection":
-        return Finding("Verdict", "Expect a worse score on new data: this one chose the winner.", "warn")
+        return Finding("Verdict", "This score is optimistic, since it also chose the winner.", "warn")
     if not any(check.status == "pass" for check in report.checks):
         return Finding("Verdict", "No check was run.")
     return Finding("Verdict", "No check warns" + ", and every gate passed" * bool(report.gates) + ".", "good")
@@ -118,7 +118,7 @@ def comparison_words(report: Report, pair: Comparison) -> str:
 def _estimate(report: Report) -> Iterator[Finding]:
     score, method, kind = report.estimate.metrics[report.metric], report.method, report.estimate.kind
     if kind == "selection":
-        words = "an optimistic selection score, since these folds chose the winner; nested: true is fair"
+        words = "the selection score, which is optimistic; for a fair one, set nested: true"
         yield Finding("Estimate", words, "warn")
     nesting = f"; nested, choosing each fold's winner on {method.inner}" if kind == "nested" else ""
     yield Finding("Method", method.scheme + nesting)
@@ -181,14 +181,26 @@ def _choices(report: Report) -> Finding:
     return Finding("Chosen", words, listing=Listing(("folds", "choice"), "<<", rows))
 
 
+def has_spread(report: Report) -> bool:
+    """Whether the candidates have scores on several folds, and so a standard deviation."""
+    return len(report.candidates[report.best.candidate].metrics[report.metric].folds) > 1
+
+
 def _top(report: Report, like: float) -> Listing:
-    ranked = sorted((c for c in report.candidates if c.rank), key=lambda c: c.rank or 0)[:_TOP]
-    rows = []
-    for candidate in ranked:
-        score = candidate.metrics[report.metric]
-        spread = "pooled" if score.std is None else number(score.std, like)
-        rows.append((str(candidate.rank), number(score.mean, like), spread, named(report, candidate)))
-    return Listing(("rank", written(report.metric), "std", "candidate"), ">>><", rows)
+    parts = {"mean": written(report.metric)} | ({"std": "std"} if has_spread(report) else {})
+    rows = [
+        (
+            str(c.rank),
+            *(number(getattr(c.metrics[report.metric], part), like) for part in parts),
+            named(report, c),
+        )
+        for c in sorted((c for c in report.candidates if c.rank), key=lambda c: c.rank or 0)[:_TOP]
+    ]
+    return Listing(("rank", *parts.values(), "candidate"), ">" * (1 + len(parts)) + "<", rows)
+
+
+def searched_keys(report: Report) -> list[str]:
+    return list(dict.fromkeys(key for candidate in report.candidates for key in candidate.params))
 
 
 def _failures(report: Report) -> Iterator[Finding]:

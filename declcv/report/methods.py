@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from declcv.analysis.intervals import CORRECTED_T
-from declcv.report.findings import Finding, effort, named, scale
+from declcv.report.findings import Finding, effort, named, scale, searched_keys
 from declcv.report.model import Report, Run
 from declcv.report.phrases import counted, joined, listed, number, settings, span, written
 
@@ -69,8 +69,12 @@ def _validation(report: Report) -> Iterator[str]:
     yield f"Performance was estimated by {method.scheme}."
     if report.estimate.kind == "plain":
         return
-    keys = list(dict.fromkeys(written(key) for candidate in report.candidates for key in candidate.params))
-    how = f" in a {search['method']} search over {listed(keys, 12)}" if keys else ""
+    keys = [written(key) for key in searched_keys(report)]
+    how = (
+        f" in a {search['method']} search over {joined(keys) if len(keys) <= 12 else listed(keys, 12)}"
+        if keys
+        else ""
+    )
     rule = f"the one with the best {metric}"
     if search["select"] != "best":
         rule = f"the simplest whose {metric} was within one standard error of the best"

@@ -11,7 +11,16 @@ from markupsafe import Markup
 
 from declcv.analysis.search import Search
 from declcv.errors import printable
-from declcv.report.findings import effort, findings, headline, scale, subject, verdict
+from declcv.report.findings import (
+    effort,
+    findings,
+    has_spread,
+    headline,
+    scale,
+    searched_keys,
+    subject,
+    verdict,
+)
 from declcv.report.methods import methods, models_of, provenance, selected
 from declcv.report.model import Report, Run
 from declcv.report.phrases import by_type, clipped, counted, extent, listed, number, settings, written
@@ -72,6 +81,7 @@ def to_html(report: Report, run: Run, search: Search) -> str:
             points=[point for point in findings(report) if point.label != "Top"],
             overview=overview(report),
             models=models_of(report),
+            searched=searched_keys(report),
             features=by_type(report.data.features),
             fold_picture=fold_picture(search.experiment),
             fold_scores=list(fold_scores(report)),
@@ -93,14 +103,14 @@ def _candidates(report: Report) -> dict[str, Any]:
         ("rank", [(str(c.rank), c.rank) if c.rank else ("failed",) for c in ranked])
     ]
     for metric, estimate in report.estimate.metrics.items():
-        for part in ("mean", "std") if metric == report.metric else ("mean",):
+        for part in ("mean", "std") if metric == report.metric and has_spread(report) else ("mean",):
             values = [getattr(c.metrics.get(metric), part, None) for c in ranked]
             cells: list[Cell] = [("",) if v is None else (number(v, scale(estimate)), v) for v in values]
             columns.append((metric if part == "mean" else part, cells))
     scores = len(columns)
     if len(report.models) > 1:
         columns.append(("model", [(written(c.model),) for c in ranked]))
-    for key in dict.fromkeys(key for c in ranked for key in c.params):
+    for key in searched_keys(report):
         columns.append((key, [_value(c.params[key]) if key in c.params else ("",) for c in ranked]))
     if any(c.error for c in ranked):
         columns.append(("error", [(clipped(c.error or "", 160),) for c in ranked]))

@@ -48,12 +48,12 @@ def joined(items: Iterable[str]) -> str:
 
 
 def written(value: Any) -> str:
-    """A value of the spec, short: a step as a call, and a float to four digits."""
+    """A value of the spec, short: a step as a call, and a float to about four digits."""
     match value:
         case str():
             return clipped(value, 60)
         case float():
-            return repr(float(f"{value:.4g}"))
+            return repr(float(f"{value:.4g}") if abs(value) < 1000 else round(float(value), 1))
         case {"use": str(use)}:
             return f"{written(use)}({settings(value['with'])})" if value.get("with") else written(use)
         case {"ref": str(ref)}:

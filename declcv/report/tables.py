@@ -10,6 +10,7 @@ import pandas as pd
 
 from declcv.analysis.search import Search
 from declcv.engine.responses import DECISION, PREDICT, PROBA
+from declcv.report.findings import searched_keys
 from declcv.report.model import Report
 
 _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])")
@@ -19,7 +20,7 @@ def candidate_table(report: Report) -> pd.DataFrame:
     """A row per candidate: its model and grid values, its status and rank, and its scores."""
     candidates = report.candidates
     columns: dict[str, Any] = {"model": [c.model for c in candidates]}
-    for key in dict.fromkeys(key for c in candidates for key in c.params):
+    for key in searched_keys(report):
         cells = pd.Series(
             [_cell(c.params[key]) if key in c.params else None for c in candidates], dtype=object
         )

@@ -123,6 +123,13 @@ def test_the_heat_map_shows_each_candidates_score(compared):
     ]
 
 
+def test_the_heat_map_keeps_whole_numbers_and_puts_many_values_in_ranges(compared, many):
+    assert {"1", "2", "gini"} <= set(drawn(search_plots(compared.report), "heat-map").itertext())
+    crowded = drawn(search_plots(many.report), "heat-map")
+    assert {"≥ 1", "(others)"} <= set(crowded.itertext())
+    assert len(crowded.findall("rect")) == 6 * 12
+
+
 def test_the_fold_picture_follows_time(run):
     frame = pd.DataFrame({"t": np.arange(40)[::-1], "x": np.arange(40) % 7, "y": np.arange(40) % 5 / 2})
     result = run(

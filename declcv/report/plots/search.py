@@ -9,11 +9,11 @@ import numpy as np
 
 from declcv.report.findings import scale
 from declcv.report.model import CandidateResult, Report
-from declcv.report.phrases import number, written
+from declcv.report.phrases import number, span, written
 from declcv.report.plots.axes import fitting, leading, linear, names
 from declcv.report.plots.chart import COLOURS, Chart, Figure, colour, matrix
 
-_MOST_PLOTS, _MOST_MAPS, _MOST_LEVELS, _MOST_JOINED = 12, 4, 12, 60
+_MOST_PLOTS, _MOST_MAPS, _MOST_LEVELS, _RANGES, _MOST_JOINED = 12, 4, 12, 6, 60
 
 
 def search_plots(report: Report) -> Iterator[Figure]:
@@ -53,9 +53,12 @@ def _levels(values: Sequence[Any], merit: np.ndarray) -> tuple[np.ndarray, list[
     """Each value's level, and the levels' names. Many numbers form ranges; many names keep their best."""
     if _all_numbers(values):
         distinct, codes = np.unique(np.array(values, float), return_inverse=True)
-        each = math.ceil(len(distinct) / _MOST_LEVELS)
-        runs = (distinct[start : start + each].tolist() for start in range(0, len(distinct), each))
-        return codes // each, [written(run[0]) if len(run) == 1 else f"≥ {written(run[0])}" for run in runs]
+        if len(distinct) <= _MOST_LEVELS:
+            return codes, [
+                written(value) for value in sorted(dict(zip(codes.tolist(), values, strict=True)).values())
+            ]
+        each = math.ceil(len(distinct) / _RANGES)
+        return codes // each, [f"≥ {start:.4g}" for start in distinct[::each]]
     by_text = {repr(value): value for value in values}
     positions = {text: i for i, text in enumerate(by_text)}
     codes = np.array([positions[repr(value)] for value in values])
@@ -116,6 +119,8 @@ def _heat_map(report: Report, own: Sequence[CandidateResult]) -> Figure | None:
         (row, column), text = divmod(cell, len(columns)), number(sign * best[cell], like)
         shade = float((best[cell] - low) / spread) if spread else 0.5
         chart.cell(column, row, shade, text, f"{columns[column]}, {rows[row]}: {text}")
-    caption = f"Selection scores ({written(report.metric)}). Darker is better."
+    caption = (
+        f"Darker is better: {written(report.metric)} from {span((sign * low, sign * (low + spread)), like)}."
+    )
     caption += " A cell shows the best of its candidates." * (len(filled) < len(own))
     return chart.figure("heat-map", f"{written(y)} and {written(x)}", caption)
