@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from declcv.cli import cache, check, validate
+from declcv.cli import cache, check, models, review, start, validate
 from declcv.version import __version__
 
 app = typer.Typer(
@@ -19,6 +19,12 @@ app = typer.Typer(
 )
 app.command()(validate.validate)
 app.command()(check.check)
+app.command()(start.init)
+app.command()(start.schema)
+app.command()(review.reproduce)
+app.command()(review.diff)
+app.command()(models.fit)
+app.command()(models.predict)
 app.add_typer(cache.app, name="cache")
 
 

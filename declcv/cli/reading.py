@@ -1,0 +1,37 @@
+"""The options that say how to read a data file, for the commands that have no spec to say it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DataArgument = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or xlsx file.", show_default=False)
+]
+Encoding = Annotated[
+    str | None, typer.Option("--encoding", metavar="NAME", help="The text encoding. Default: utf-8.")
+]
+Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
+Separator = Annotated[
+    str | None, typer.Option("--separator", metavar="CHAR", help="The character between cells.")
+]
+Decimal = Annotated[str | None, typer.Option("--decimal", metavar="CHAR", help="The decimal mark: . or ,")]
+SkipRows = Annotated[
+    int | None, typer.Option("--skip-rows", metavar="N", help="The number of lines above the header.")
+]
+Missing = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--missing", metavar="TEXT", help="A missing-value marker, or '' for none. Can be repeated."
+    ),
+]
+DateFormat = Annotated[
+    str | None, typer.Option("--date-format", metavar="FORMAT", help="The dates' format, such as %d/%m/%Y.")
+]
+
+_KEYS = ("encoding", "sheet", "separator", "decimal", "skip_rows", "missing", "date_format")
+
+
+def given(context: typer.Context) -> dict[str, object]:
+    """The reading options of a command, as keys of a spec's `data`."""
+    return {key: context.params[key] for key in _KEYS if context.params[key] not in (None, (), [])}

@@ -1,0 +1,59 @@
+"""`declcv reproduce` and `declcv diff`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from declcv.cli import common
+
+
+def reproduce(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A report's folder.", show_default=False)],
+    data: Annotated[
+        Path | None, typer.Option("--data", metavar="PATH", help="The data file, if it has moved.")
+    ] = None,
+    allow: common.Allow = None,
+    jobs: common.Jobs = None,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", help="Print nothing unless something differs.")
+    ] = False,
+    debug: common.Debug = False,
+) -> None:
+    """Rerun a report without the cache and say what differs."""
+    with common.exit_on_error(debug):
+        from declcv.report.model import Report
+        from declcv.workflow.reproducing import compare_runs, prepare_again
+
+        stored = Report.read(folder / "report.json")
+        with common.output_to_stderr():
+            experiment = prepare_again(folder, stored, data, allow or ())
+        result = common.run_with_progress(experiment, quiet, jobs=jobs, cache=False)
+        outcome = compare_runs(stored, result.report)
+        if outcome.differing or not quiet:
+            print(outcome)
+        raise typer.Exit(1 if outcome.differing else 0)
+
+
+def diff(
+    a: Annotated[Path, typer.Argument(metavar="A", help="The earlier report's folder.", show_default=False)],
+    b: Annotated[Path, typer.Argument(metavar="B", help="The later report's folder.", show_default=False)],
+    fail_if_worse: Annotated[
+        bool,
+        typer.Option(
+            "--fail-if-worse", help="Exit with 1 if B is worse on A's first metric, or can't be compared."
+        ),
+    ] = False,
+    margin: Annotated[
+        float, typer.Option("--margin", metavar="X", min=0, help="The loss that --fail-if-worse accepts.")
+    ] = 0,
+    debug: common.Debug = False,
+) -> None:
+    """Show what changed between two reports."""
+    with common.exit_on_error(debug):
+        from declcv.workflow.diffing import Diff, Side
+
+        found = Diff(Side.read(a), Side.read(b))
+        print(*found.lines(margin), sep="\n")
+        no_worse, _ = found.verdict(margin)
+        raise typer.Exit(1 if fail_if_worse and not no_worse else 0)

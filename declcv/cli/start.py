@@ -1,0 +1,69 @@
+"""`declcv init` and `declcv schema`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from declcv.cli import common, reading
+from declcv.errors import printable
+
+
+class Task(StrEnum):
+    classification = "classification"
+    regression = "regression"
+
+
+def init(
+    context: typer.Context,
+    data: reading.DataArgument,
+    target: Annotated[
+        str,
+        typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.", show_default=False),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", metavar="SPEC", help="Write the spec instead of printing it."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace SPEC if it exists.")] = False,
+    task: Annotated[
+        Task | None,
+        typer.Option("--task", metavar="TASK", help="classification or regression. Default: by the target."),
+    ] = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
+    separator: reading.Separator = None,
+    decimal: reading.Decimal = None,
+    skip_rows: reading.SkipRows = None,
+    missing: reading.Missing = None,
+    date_format: reading.DateFormat = None,
+    debug: common.Debug = False,
+) -> None:
+    """Write a first spec for a table."""
+    with common.exit_on_error(debug):
+        from declcv.report.folder import write_files
+        from declcv.workflow.files import check_output, file_error
+        from declcv.workflow.starter import starter_spec
+
+        if out and check_output(out, data) and not force:
+            raise file_error(out, "this file exists", "choose another with -o, or replace it with --force")
+        text, notes = starter_spec(data, target, task, reading.given(context), out.parent if out else None)
+        if out:
+            write_files({out: text})
+        else:
+            common.emit(text)
+        for note in notes:
+            common.say(printable(f"Note: {note}"))
+        if out:
+            common.say(printable(f"Spec written to {out}. Run it with `declcv validate`."))
+
+
+def schema(debug: common.Debug = False) -> None:
+    """Print the JSON Schema of a spec, for editors."""
+    with common.exit_on_error(debug):
+        import json
+
+        from declcv.workflow.schema import spec_schema
+
+        common.emit(json.dumps(spec_schema(), indent=1, allow_nan=False) + "\n")
