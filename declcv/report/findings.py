@@ -104,6 +104,7 @@ def effort(run: Run) -> Finding:
 def comparison_words(report: Report, pair: Comparison) -> str:
     a, b, like = written(pair.a), written(pair.b), scale(report.estimate.metrics[report.metric])
     p_value = "p < 0.001" if pair.p_value < 0.001 else f"p = {pair.p_value:.2g}"
+    p_value = "adjusted " * (len(report.comparisons) > 1) + p_value
     difference, (low, high) = pair.difference, pair.interval
     if (difference < 0) == report.estimate.metrics[report.metric].higher_is_better and difference:
         a, b = b, a
@@ -120,7 +121,8 @@ def _estimate(report: Report) -> Iterator[Finding]:
     if kind == "selection":
         words = "the selection score, which is optimistic; for a fair one, set nested: true"
         yield Finding("Estimate", words, "warn")
-    nesting = f"; nested, choosing each fold's winner on {method.inner}" if kind == "nested" else ""
+    winner = "each fold's winner" if len(report.folds) > 1 else "the winner"
+    nesting = f"; nested, choosing {winner} on {method.inner}" if kind == "nested" else ""
     yield Finding("Method", method.scheme + nesting)
     yield Finding("Interval", score.interval_method)
     if baseline := report.baseline.metrics.get(report.metric):

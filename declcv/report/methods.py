@@ -6,7 +6,7 @@ from typing import Any
 from declcv.analysis.intervals import CORRECTED_T
 from declcv.report.findings import Finding, effort, named, scale, searched_keys
 from declcv.report.model import Report, Run
-from declcv.report.phrases import counted, joined, listed, number, settings, span, written
+from declcv.report.phrases import counted, joined, listed, number, span, written
 
 
 def models_of(report: Report) -> list[dict[str, Any]]:
@@ -114,7 +114,7 @@ def provenance(report: Report, run: Run) -> Iterator[Finding]:
     yield Finding("Data", source.get("path") or source.get("builtin") or "a frame passed from Python")
     yield Finding("Data hash", data.hash)
     if data.reading:
-        yield Finding("Read as", settings(data.reading))
+        yield Finding("Read as", ", ".join(f"{key} {value!r}" for key, value in data.reading.items()))
     yield Finding("Versions", ", ".join(f"{name} {version}" for name, version in report.versions.items()))
     yield Finding("Seed", str(report.spec["seed"]))
     if run.commit:

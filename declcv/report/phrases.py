@@ -59,7 +59,7 @@ def written(value: Any) -> str:
         case {"ref": str(ref)}:
             return written(ref)
         case dict():
-            return f"{{{settings(value)}}}"
+            return "{" + listed([f"{written(key)}: {written(item)}" for key, item in value.items()], 8) + "}"
         case list() | tuple():
             return f"[{listed([written(item) for item in value], 8)}]"
     return json.dumps(value, default=str)

@@ -84,10 +84,13 @@ def _plan(experiment: Experiment) -> Iterator[Finding]:
     sets, plain = len(experiment.levels.searched), plain_fits(experiment)
     cost = cost_of(recipes, plan_units(recipes, range(len(recipes))))
     # A plain search refits each fold's winner, whose steps are counted here as the average candidate's.
-    steps = sum(len(recipe.chain) - 1 for recipe in recipes) / len(recipes)
+    steps = [len(recipe.chain) - 1 for recipe in recipes]
     rows = [("models", f"{cost.model * sets:,}", f"{plain:,}")]
-    if steps:
-        rows.append(("preprocessing", f"{cost.preprocessing * sets:,}", f"{round(steps * plain):,}"))
+    if any(steps):
+        about = "about " * (len(set(steps)) > 1 and bool(experiment.folds.inner))
+        rows.append(
+            ("preprocessing", f"{cost.preprocessing * sets:,}", f"{about}{np.mean(steps) * plain:,.0f}")
+        )
     yield Finding("Fits", listing=Listing(("", "planned", "plain search"), "<>>", rows))
     if experiment.levels.holds_out:
         yield Finding("Fits", "and then each model's winner, once, for the test rows")

@@ -3,7 +3,7 @@
 Run it as `python tests/benchmarks/page.py`. It fails if the page more than doubles the small run's time.
 """
 
-import statistics
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,17 +34,21 @@ LARGE = {  # The rows, features and classes, and what the spec adds.
 }
 
 
+def clocks():
+    return np.array([time.perf_counter(), os.times().children_user + os.times().children_system])
+
+
 def small_run(folder):
-    """The median seconds of the whole process, with the page and without, taken in turns."""
+    """The median elapsed and CPU seconds of the whole process, with the page and without, taken in turns."""
     (folder / "small.yaml").write_text(SMALL)
     command = [sys.executable, "-m", "declcv", "validate", "small.yaml", "--no-cache", "--jobs", "1"]
     times = [], []
     for _ in range(REPEATS):
         for taken, options in zip(times, ([], ["--no-html"]), strict=True):
-            start = time.perf_counter()
+            start = clocks()
             subprocess.run(command + options, cwd=folder, check=True, capture_output=True)
-            taken.append(time.perf_counter() - start)
-    return map(statistics.median, times)
+            taken.append(clocks() - start)
+    return np.median(times, axis=1)
 
 
 def large_run(rows, features, classes, additions):
@@ -62,11 +66,12 @@ def large_run(rows, features, classes, additions):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         with_page, without = small_run(Path(folder))
-    print(f"small run: {with_page:.2f} s with the page, {without:.2f} s without, {with_page / without:.2f}x")
+    for clock, a, b in zip(("elapsed", "CPU"), with_page, without, strict=True):
+        print(f"small run, {clock}: {a:.2f} s with the page, {b:.2f} s without, {a / b:.2f}x")
     for name, shape in LARGE.items():
         seconds, size = large_run(*shape)
         print(f"{name}: {seconds:.2f} s, {size / 1000:,.0f} kB")
-    return with_page > LIMIT * without
+    return bool(with_page[0] > LIMIT * without[0])
 
 
 if __name__ == "__main__":

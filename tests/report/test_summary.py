@@ -64,8 +64,8 @@ def test_a_flat_search_is_called_optimistic_with_its_ties_and_failures(flat):
 @pytest.mark.parametrize(
     ("name", "difference", "p_value", "expected"),
     [
-        ("compared", 0.2, 0.01, "a beats b by 0.200 (0.100 to 0.300, p = 0.01)"),
-        ("compared", -0.2, 1e-5, "b beats a by 0.200 (0.100 to 0.300, p < 0.001)"),
+        ("compared", 0.2, 0.01, "a beats b by 0.200 (0.100 to 0.300, adjusted p = 0.01)"),
+        ("compared", -0.2, 1e-5, "b beats a by 0.200 (0.100 to 0.300, adjusted p < 0.001)"),
         ("plain", 0.2, 0.01, "b beats a by 0.20 (0.10 to 0.30, p = 0.01)"),
         ("plain", -0.2, 0.3, "the data can't tell a and b apart: a leads by 0.20 (0.10 to 0.30, p = 0.3)"),
         ("compared", 0, 1, "the data can't tell a and b apart: they tie"),

@@ -22,7 +22,7 @@ def class_plots(data: Dataset, truth: np.ndarray, said: Responses, weights: np.n
         yield _confusion(labels, totals, truth, said[PREDICT], weights)
     if len(classes) == 2:
         shown = [1 if data.positive is None else classes.index(data.positive)]
-        whose = f"With {labels[shown[0]]} as the positive class."
+        whose = f"The positive class is {labels[shown[0]]}."
     else:
         shown = leading(totals, _MOST_CURVES)[0].tolist()
         which = "Each class" if len(shown) == len(classes) else f"Each of the {len(shown)} commonest classes"
@@ -32,7 +32,7 @@ def class_plots(data: Dataset, truth: np.ndarray, said: Responses, weights: np.n
     if scores is None or not shown:
         return
     curves = [ranking_curves(truth == c, scores[:, c], weights) for c in shown]
-    legend = [(f"{colour(i)} rule", labels[c]) for i, c in enumerate(shown)]
+    legend = [(f"{colour(i)} rule", f"class {labels[c]}") for i, c in enumerate(shown)]
     yield from _ranking(curves, legend, whose)
     if PROBA in said and len(classes) == 2:
         yield _calibration(truth == shown[0], scores[:, shown[0]], weights, labels[shown[0]])

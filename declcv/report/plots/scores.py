@@ -46,7 +46,10 @@ def fold_scores(report: Report) -> Iterator[Figure]:
     scores = [(name, score) for name, score in report.estimate.metrics.items() if len(score.folds) > 1]
     for name, score in scores[:_MOST_METRICS]:
         folds, baseline = range(1, len(score.folds) + 1), report.baseline.metrics.get(name)
-        values = [*score.folds, *score.interval, *(score.train_folds or ()), (baseline or score).mean]
+        values = [*score.folds, *score.interval, *(score.train_folds or ())]
+        if baseline and abs(baseline.mean - score.mean) > 3 * (max(values) - min(values)) > 0:
+            baseline = None  # So far off that it would flatten the folds.
+        values += [baseline.mean] if baseline else []
         chart = Chart(linear("fold", [0.7, len(folds) + 0.3], whole=True), linear(name, values))
         legend = [("c0 dot", "test rows"), ("c0 rule", "mean"), ("c0 band", "95% interval")]
         radius = 4 if len(folds) <= 30 else 2
