@@ -51,7 +51,7 @@ def spec(people):
 
     def spec(path="spec.yaml", data=None, **sections):
         data = {"path": "people.csv", "target": "y", "features": ["x", "other"], **(data or {})}
-        document = {"data": data, "model": "LogisticRegression", **sections}
+        document = {"data": data, "model": "LogisticRegression", "validation": {"n_splits": 2}, **sections}
         Path(path).write_text(to_yaml(document), encoding="utf-8")
         return path
 

@@ -42,7 +42,8 @@ def test_worse_follows_the_metric(cli, report, gate, metric):
 
 
 def test_other_features_on_the_same_rows_get_the_corrected_t_test(report, gate):
-    a, b = Side.read(Path(report("a"))), Side.read(Path(report("b", data=BLIND)))
+    a = Side.read(Path(report("a", validation="stratified_kfold")))
+    b = Side.read(Path(report("b", validation="stratified_kfold", data=BLIND)))
     gaps = np.subtract(*(side.report.estimate.metrics["accuracy"].folds for side in (b, a)))
     t = stats.t(4, gaps.mean(), gaps.std(ddof=1) * np.sqrt(1 / 5 + 16 / 64))
     assert Diff(a, b).paired("accuracy") == pytest.approx((*t.interval(0.95), 2 * t.sf(0)))
@@ -59,7 +60,10 @@ def test_other_features_on_the_same_rows_get_the_corrected_t_test(report, gate):
         ({"seed": 1}, "the folds differ"),
         ({"metrics": "roc_auc"}, "B has no accuracy"),
         ({"data": {"target": "amount"}, "model": "Ridge"}, "B has no accuracy"),
-        ({"grid": {"model.C": [1, 2]}, "validation": {"nested": False}}, "B's estimate is the optimistic"),
+        (
+            {"grid": {"model.C": [1, 2]}, "validation": {"n_splits": 2, "nested": False}},
+            "B's estimate is the optimistic",
+        ),
     ],
 )
 def test_reports_that_cannot_be_compared_fail_the_gate(cli, report, gate, sections, why):

@@ -73,7 +73,7 @@ def test_a_messy_table_runs_and_its_model_takes_new_gaps_and_labels(init, cli):
         "--set",
         "model.forest.n_estimators=2",
         "--set",
-        "validation.nested=false",
+        "validation={n_splits: 2, nested: false}",
     )
     Path("new.csv").write_text("x,age,colour,member,smoker,town,remark\n,,pink,,,Rome,\n1,,,true,false,,hi\n")
     assert len(cli("predict", "m.skops", "new.csv").stdout.splitlines()) == 3
@@ -111,7 +111,7 @@ def test_the_task_metric_and_folds_suit_the_target(init, y, options, task, metri
 
 def test_a_large_table_gets_boosting(init):
     init(table(np.arange(2000) % 17 / 2))
-    report = run({"model.boosting.max_iter": 2, "validation.nested": False})
+    report = run({"model.boosting.max_iter": 2, "validation": {"n_splits": 2, "nested": False}})
     assert [model.name for model in report.models] == ["linear", "boosting"]
 
 

@@ -195,7 +195,7 @@ def test_a_model_that_skops_cannot_save_writes_nothing(cli, spec):
 )
 def test_ordinary_models_load_without_allow(cli, spec, text):
     data = {"target": {"column": "amount", "above": 0}}
-    path = spec(data=data, model=Source(text, "").value, validation={"n_splits": 2})
+    path = spec(data=data, model=Source(text, "").value)
     cli("fit", path, "-o", "m", "--quiet")
     loaded = declcv.load(path)
     X, y = loaded.load_data()

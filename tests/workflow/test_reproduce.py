@@ -11,7 +11,7 @@ REPORT = Path("reports/spec")
 
 @pytest.fixture
 def report(cli, spec):
-    cli("validate", spec(grid={"model.C": [0.1, 1]}, validation={"nested": False}))
+    cli("validate", spec(grid={"model.C": [0.1, 1]}, validation={"n_splits": 2, "nested": False}))
 
 
 def edit(path, change):
@@ -79,7 +79,7 @@ def test_an_edited_spec_differs_even_if_the_scores_do_not(cli):
     ("path", "change", "part"),
     [
         ("estimate.metrics.accuracy.mean", lambda value: value + 1e-8, "scores"),
-        ("candidates.1.metrics.accuracy.folds.2", lambda value: value - 0.01, "scores"),
+        ("candidates.1.metrics.accuracy.folds.1", lambda value: value - 0.01, "scores"),
         ("candidates", lambda value: value[:1], "scores"),
         ("best.params", lambda value: {"model.C": 5}, "winner"),
         ("folds.0.fingerprint", lambda value: "0", "folds"),

@@ -38,7 +38,14 @@ def test_the_examples_pass_as_written_and_resolved(validator):
 
 def test_a_first_spec_and_the_spec_of_its_report_pass(validator, cli, people):
     cli("init", "people.csv", "--target", "y", "-o", "a.yaml")
-    cli("validate", "a.yaml", "--set", "model.forest.n_estimators=1", "--set", "validation.nested=false")
+    cli(
+        "validate",
+        "a.yaml",
+        "--set",
+        "model.forest.n_estimators=1",
+        "--set",
+        "validation={n_splits: 2, nested: false}",
+    )
     for path in ("a.yaml", "reports/a/spec.yaml"):
         assert validator.is_valid(Source.read(Path(path)).value)
 
