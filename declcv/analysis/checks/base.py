@@ -38,7 +38,7 @@ class Case:
 
     @cached_property
     def sample(self) -> Sample:
-        return self.sample_of(self.features, 1000)
+        return self.sample_of(self.features, 500)
 
     @cached_property
     def twins(self) -> Twins:

@@ -8,8 +8,8 @@ import pandas as pd
 from declcv.analysis.checks.sample import Sample
 from declcv.data.twins import twin_codes
 
-_VARIED = 6
-"""The number of columns in which near misses are looked for."""
+_PROBED = 6
+"""Near misses are looked for in this many of the most varied columns, and as many of the least."""
 _UNLIKELY = 0.1
 
 
@@ -40,7 +40,7 @@ class Twins:
         chance = self._chance()
         unlikely = chance < _UNLIKELY
         found = repeated[unlikely].sum()
-        return bool(found >= max(fewest + 3 * chance[unlikely].sum(), 0.25 * repeated.sum()))
+        return bool(found >= max(fewest + 3 * chance[unlikely].sum(), 0.5 * repeated.sum()))
 
     def _chance(self) -> np.ndarray:
         """For each set, how many rows would have its values by coincidence.
@@ -50,9 +50,11 @@ class Twins:
         would have hit the same value there too.
         """
         rows, firsts, sizes = len(self.codes), self.firsts, self.sizes
-        columns = [pd.factorize(column.array.take(firsts))[0] + 1 for column in self._columns[:_VARIED]]
+        later = self._columns[_PROBED:]
+        probed = self._columns[:_PROBED] + later[-_PROBED:]
+        columns = [pd.factorize(column.array.take(firsts))[0] + 1 for column in probed]
         shares = [(np.bincount(codes, sizes) / rows)[codes] for codes in columns]
-        rest = _codes(self._columns[_VARIED:], rows)[firsts]
+        rest = _codes(later[:-_PROBED], rows)[firsts]
         chance = np.bincount(rest, sizes)[rest] * np.prod(shares, axis=0)
         factors = np.random.default_rng(0).integers(2**62, size=len(columns) + 1) * 2 + 1
         hashes = sum(codes * factor for codes, factor in zip([*columns, rest], factors, strict=True))

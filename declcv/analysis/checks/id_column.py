@@ -56,9 +56,7 @@ def _is_serial(values: np.ndarray, named: bool) -> bool:
     if low < 10**6 or len(str(low)) != len(str(high)):
         return False
     uneven = np.abs((distinct - low) / (high - low) - np.linspace(0, 1, len(distinct))).max()
-    return bool(uneven < 1.6 / np.sqrt(len(distinct)) and len(distinct) >= 200) or bool(
-        (values == ordered).all()
-    )
+    return bool((len(distinct) >= 200 and uneven < 1.6 / np.sqrt(len(distinct))) or (values == ordered).all())
 
 
 def _is_key(column: pd.Series, named: bool, case: Case) -> bool:
@@ -68,4 +66,4 @@ def _is_key(column: pd.Series, named: bool, case: Case) -> bool:
     words = np.mean([len(str(label).split()) for label in column.iloc[:100].tolist()])
     recipes = {candidate.recipe.chain[0] for candidate in case.experiment.candidates[:100]}
     vectorised = any("Vectorizer" in getattr(part, "__name__", "") for r in recipes for part in r.code)
-    return named or words < (1.2 if vectorised else 3)
+    return named or float(words) < (1.2 if vectorised else 3)

@@ -10,9 +10,9 @@ _SUBJECT = re.compile(
     "|child|employee|player|speaker|author|writer|donor|animal|household|family|mother|litter|device|session"
 )
 _CATEGORY = re.compile(
-    r"\w*(county|neighbou?rhood|region|district|city|town|state|country|province|zip|post(al)?|borough|area"
-    r"|zone|year|month|week|day|hour|date|time|count|category|type|class|brand|product|occupation|industry"
-    r"|department|location|model|make)(s|code)?|age|yr|fips|n|num"
+    r"(home|birth|sub|work)?(county|neighbou?rhood|region|district|city|town|state|country|province|zip|post(al)?|borough|area"
+    r"|zone|period|wave|quarter|season|year|month|week|day|hour|date|time|count|category|type|class|brand|product|occupation|industry"
+    r"|department|location|model|make|dayofweek|weekday)(s|code)?|counties|age|yr|fips|n|num"
 )
 
 
@@ -23,7 +23,7 @@ def meaning(name: str) -> Literal["subject", "id", "category"] | None:
         return None
     is_id = any(re.fullmatch(_ID, word) and word not in ("bid", "aid", "kid", "mid") for word in words)
     stem = words[-2] if len(words) > 1 and _TAIL.fullmatch(words[-1]) else words[-1]
-    if words[0] in ("n", "num", "number", "total") or _CATEGORY.fullmatch(stem):
+    if words[0] in ("n", "num", "number", "total") or _CATEGORY.fullmatch(stem.removesuffix("id")):
         return "category"
     if _SUBJECT.fullmatch(stem.removesuffix("id")) or words == ["id"]:
         return "subject"

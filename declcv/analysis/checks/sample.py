@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-_BLOCK = 2**16
+_BLOCK = 2**13
 """The cells that are sorted at a time."""
 _PER_CLASS = 20
 
@@ -31,7 +31,7 @@ def is_number(column: pd.Series) -> bool:
 def as_floats(column: pd.Series, rows: np.ndarray) -> np.ndarray:
     """Some cells as numbers, with NaN for missing ones. Labels are numbered as they appear."""
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        return column.to_numpy()[rows].astype(float, copy=False)
+        return np.asarray(column.values)[rows].astype(float, copy=False)
     codes = column.array.take(rows).factorize()[0]
     return np.where(codes < 0, np.nan, codes)
 
@@ -63,8 +63,8 @@ class Sample:
             self.whole[part] = self.numeric[part] & (values == np.rint(values)).all(axis=1)
             order = values.argsort(axis=1) + np.arange(0, values.size, len(rows))[:, None]
             ordered, ranks = values.ravel()[order], np.zeros(values.shape, np.int16)
-            np.cumsum(ordered[:, 1:] != ordered[:, :-1], axis=1, out=ranks[:, 1:])
-            self.codes[part].ravel()[order] = ranks
+            ranks[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+            self.codes[part].ravel()[order] = ranks.cumsum(axis=1, dtype=np.int16)
         self.distinct = self.codes.max(axis=1).astype(int) + 1
         """The number of values, with missing as one of them."""
         self.present = len(rows) - self.missing.sum(axis=1)

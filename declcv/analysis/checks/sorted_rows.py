@@ -11,12 +11,12 @@ from declcv.spec.validation import Scheme
 
 def check(case: Case) -> Verdict:
     validation, folds = case.experiment.spec.validation, case.experiment.folds
-    levels = [("validation", validation, folds.outer)] if _in_file_order(validation) else []
+    levels = [("validation", folds.outer)] if _in_file_order(validation) else []
     if folds.inner and isinstance(validation.nested, Scheme) and _in_file_order(validation.nested):
-        levels.append(("validation.nested", validation.nested, folds.inner[0]))
+        levels.append(("validation.nested", folds.inner[0]))
     if not levels:
         return Verdict("skip", "The folds aren't cut from the rows in file order.")
-    for key, _, splits in levels:
+    for key, splits in levels:
         if evidence := _order(case, splits):
             return Verdict(
                 "warn",
@@ -45,7 +45,7 @@ def _order(case: Case, splits: list[Split]) -> str | None:
         return f"the fold explains {share:.0%} of the target's variation"
     # A row number follows the file's order even when nothing else does.
     serial = sample.whole & (sample.distinct == len(fold))
-    for i in np.flatnonzero((sample.numeric | (sample.labels & (sample.distinct <= 20))) & ~serial):
+    for i in np.flatnonzero((sample.numeric | (sample.labels & (sample.distinct <= 20))) & ~serial).tolist():
         if share := _share(sample.codes[i], fold, len(sample.names), 0.4):
             return f"the fold explains {share:.0%} of the variation of {sample.names[i]!r}"
     return None

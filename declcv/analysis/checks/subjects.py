@@ -8,7 +8,7 @@ import pandas as pd
 
 from declcv.analysis.checks.base import Case
 from declcv.analysis.checks.names import meaning
-from declcv.analysis.checks.sample import Sample, draw, ranked
+from declcv.analysis.checks.sample import Sample, draw, is_number, ranked
 
 _SUSPECTS, _PROBES, _PAIRS = 4, 12, 300
 
@@ -47,23 +47,43 @@ def find_subjects(case: Case) -> Iterator[tuple[Suspect, np.ndarray]]:
 
 
 def _suspects(columns: dict[str, pd.Series], sample: Sample) -> Iterator[Suspect]:
-    for i in np.flatnonzero((sample.whole | sample.labels) & (sample.distinct >= 5)):
+    for i in np.flatnonzero((sample.whole | sample.labels) & (sample.distinct >= 5)).tolist():
         name = sample.names[i]
         sense = meaning(name)
         if sample.distinct[i] < (5 if sense == "subject" else 10) or 2 * sample.present[i] < len(sample.rows):
             continue
+        each = len(sample.rows) / sample.distinct[i]
+        peaked = sample.commonest(i) * len(sample.rows) > 1.3 * each + 4 * np.sqrt(each) + 2
+        if (
+            peaked
+            and sense not in ("subject", "id")
+            and len(columns[name]) > 40 * sample.distinct[i]
+            and each > 4
+        ):
+            continue  # The sample already shows that the values are neither balanced nor small.
         codes = columns[name].array.factorize()[0]
         codes = codes[codes >= 0]
         sizes = np.bincount(codes)
         size, uneven = float(sizes.mean()), sizes.std() / sizes.mean()
         if sizes[sizes > 1].sum() < 0.2 * len(codes) or sizes.max() > 0.3 * len(codes):
             continue
-        balanced = size >= 1.9 and uneven < min(0.25, 0.5 / np.sqrt(size))
-        in_runs = np.count_nonzero(np.diff(codes)) < 1.1 * len(sizes)
+        balanced = size >= 1.9 and bool(uneven < min(0.25, 0.5 / np.sqrt(size)))
+        in_runs = int(np.count_nonzero(np.diff(codes))) < 1.1 * len(sizes)
         small = size <= 30 and len(sizes) >= 20 and uneven < 1
         named = sense == "subject" or (sense == "id" and (small or in_runs))
         if named or balanced or (small and sense != "category"):
             yield Suspect(name, columns[name], len(sizes), size, named, balanced, in_runs)
+
+
+def _is_panel(suspect: Suspect) -> bool:
+    """Whether the file is laid out as many numbered units, one after the other, with equally many rows."""
+    column = suspect.column
+    if (
+        not (suspect.balanced and suspect.in_runs and suspect.values >= 30)
+        or meaning(suspect.name) == "category"
+    ):
+        return False
+    return not is_number(column) or bool(column.min() in (0, 1) and column.max() <= 1.2 * suspect.values)
 
 
 def _rows_are_alike(suspect: Suspect, codes: np.ndarray, case: Case) -> bool:
@@ -78,7 +98,8 @@ def _rows_are_alike(suspect: Suspect, codes: np.ndarray, case: Case) -> bool:
         return False
     # Rows of a count or a year are also like those of the next value. Those of a subject are not.
     beside = order[np.searchsorted(ordered, ordered[at], "right") % len(order)]
-    rows = np.concatenate([first, second, random.choice(order, len(at)) if suspect.named else beside])
+    trusted = suspect.named or _is_panel(suspect)
+    rows = np.concatenate([first, second, random.choice(order, len(at)) if trusted else beside])
 
     sample, table = case.sample, case.experiment.table
     varied = np.flatnonzero((sample.distinct > 1) & (sample.numeric | sample.labels))
@@ -97,7 +118,7 @@ def _rows_are_alike(suspect: Suspect, codes: np.ndarray, case: Case) -> bool:
     sure = gain > 3 * (without - within).std(axis=1) / np.sqrt(len(at))
     likeness = np.where(sure, gain / np.maximum(usual, 1e-9), 0)
     target, features = likeness[0], likeness[1:].mean() if names else 0.0
-    if suspect.named:
+    if trusted:
         return bool(target > 0 or features >= 0.1)
     if meaning(suspect.name) == "category":
         return bool(target >= 0.3 and features >= 0.3)

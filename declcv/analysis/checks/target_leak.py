@@ -4,7 +4,7 @@ import numpy as np
 
 from declcv.analysis.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict, listed, removal
 from declcv.analysis.checks.names import meaning
-from declcv.analysis.checks.sample import Sample, ranked
+from declcv.analysis.checks.sample import Sample, as_floats, ranked
 
 _SUSPECTS, _CONFIRMING_ROWS, _BLOCK = 8, 10_000, 128
 _FEW = 20
@@ -24,16 +24,10 @@ def check(case: Case) -> Verdict:
         sample = case.sample_of({name: case.features[name] for name in names}, _CONFIRMING_ROWS)
         shares, by_gaps = _explained(sample, table.truth[sample.rows], classifies)
 
-    order = np.argsort(-shares, kind="stable")
-    left = np.r_[1 - shares[order], 1, 1, 1]
-    # Honest strong features come in company, so a leak must also stand out from the others.
-    found = [i for i in order if 1 - shares[i] <= max(0.001, min(0.04 if classifies else 0.02, left[3] / 3))]
-    best = order[0]
-    coarse = by_gaps[best] or sample.labels[best] or sample.distinct[best] <= 10
-    if not found and left[0] <= min(0.05 if not classifies else 0.15 if coarse else 0.08, left[1] / 4):
-        found = [best]
+    found = _standing_out(case, sample, shares, by_gaps)
     if found:
-        who = f"Whether {sample.names[best]!r} is missing" if by_gaps[best] else repr(sample.names[best])
+        best = found[0]
+        who = f"The missingness of {sample.names[best]!r}" if by_gaps[best] else repr(sample.names[best])
         evidence = f"{who} alone explains {shares[best]:.1%} of the target's variation"
     elif not classifies and (found := _cut_from_target(case.sample, table.truth[case.sample.rows])):
         sample = case.sample
@@ -45,6 +39,37 @@ def check(case: Case) -> Verdict:
     return Verdict(
         "warn", f"{evidence}. If that isn't known before the target is, {removal(case, len(found))}."
     )
+
+
+def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_gaps: np.ndarray) -> list[int]:
+    """The leaks, strongest first. Honest strong features come in company, so a weaker leak must be alone."""
+    order, labels = np.argsort(-shares, kind="stable").tolist(), case.experiment.data.classes
+    classes = 0 if labels is None else len(labels)
+    best, left = order[0], np.r_[1 - shares[order], 1, 1, 1]
+
+    def leaving(most: float) -> list[int]:
+        return order[: np.count_nonzero(left <= most)]
+
+    if found := leaving(max(0.001, min(0.04 if classes else 0.02, left[3] / 3))):
+        return found
+    if not classes:
+        return leaving(
+            min(0.07 if _in_same_units(case, sample.names[best], sample.rows) else 0.035, left[1] / 4)
+        )
+    # One value in a measurement, such as a refund of 0, often stands for "doesn't apply".
+    if by_gaps[best] or (
+        sample.numeric[best] and sample.distinct[best] > _FEW and sample.commonest(best) >= 0.15
+    ):
+        return leaving(min(0.15, left[2] / 4))
+    if sample.distinct[best] <= classes + 1:
+        return leaving(min(0.15, left[1] / 4))
+    return leaving(min(0.08, left[1] / 10))
+
+
+def _in_same_units(case: Case, name: str, rows: np.ndarray) -> bool:
+    """Whether the feature is close to the target as it stands, and not only in its order."""
+    y = case.experiment.data.y[rows]
+    return bool(np.nanmean((as_floats(case.features[name], rows) - y) ** 2) < 0.1 * y.var())
 
 
 def _informative(y: np.ndarray, classifies: bool, features: int) -> bool:
@@ -79,13 +104,13 @@ def _smoothness(codes: np.ndarray, y: np.ndarray, classifies: bool, ordered: np.
 
     Labels have no order, so only rows with the same label are neighbours.
     """
-    order = codes.argsort(axis=1, kind="stable")
-    values, path = np.sort(codes, axis=1), y[order]
+    keys = np.sort((codes.astype(np.int32) << 16) | np.arange(len(y), dtype=np.int32), axis=1)
+    values, path = keys >> 16, y.take(keys & 0xFFFF)
     steps = values[:, 1:] != values[:, :-1]
     if classifies:
         counts = np.bincount(y)
         changes, usual = path[:, 1:] != path[:, :-1], 1 - ((counts / len(y)) ** 2).sum()
-        free = np.count_nonzero(counts) - 1
+        free = int(np.count_nonzero(counts)) - 1
     else:
         changes, usual, free = np.diff(path, axis=1) ** 2, 2 * y.var(), 0
     count, between = steps.sum(axis=1), (changes * steps).sum(axis=1)

@@ -1,0 +1,110 @@
+"""`no-better-than-baseline`, `grid-edge`, `unstable-selection` and `overfit`."""
+
+import numpy as np
+import pytest
+
+DIABETES = {"builtin": "diabetes"}
+
+
+@pytest.mark.parametrize(
+    ("scheme", "rows", "metric"),
+    [
+        ("stratified_kfold", 300, "accuracy"),
+        ("stratified_kfold", 300, "f1"),
+        ("kfold", 300, "f1_macro"),
+        ("kfold", 300, "log_loss"),
+        ("holdout", 300, "roc_auc"),
+        ("leave_one_out", 40, "accuracy"),
+        ("leave_one_out", 40, "f1"),
+    ],
+)
+def test_noise_is_told_from_signal(scheme, rows, metric, table, rng, fitted):
+    frame = table(rows, 2).assign(y=rng.permutation(rows) % 2)
+    spec = {"model": "GaussianNB", "validation": scheme, "metrics": [metric]}
+    assert fitted(frame, **spec)["no-better-than-baseline"].status == "warn"
+    frame["x0"] += 4 * frame["y"]
+    assert fitted(frame, **spec)["no-better-than-baseline"].status == "pass"
+
+
+def test_a_model_that_is_worse(table, rng, fitted):
+    frame = table().assign(y=rng.normal(size=400))
+    assert "worse" in fitted(frame, model="DecisionTreeRegressor")["no-better-than-baseline"].message
+
+
+def test_a_metric_that_the_baseline_lacks(table, fitted):
+    hinge = {"name": "hinge", "ref": "sklearn.metrics.hinge_loss", "needs": "decision_function"}
+    checks = fitted(table(), model="LinearSVC", metrics=[hinge | {"higher_is_better": False}])
+    check = checks["no-better-than-baseline"]
+    assert check.status == "pass"
+    assert "shuffled" in check.message
+
+
+@pytest.mark.parametrize(
+    ("model", "grid", "expected"),
+    [
+        ("Ridge", {"model.alpha": [10, 100, 1000]}, "low end of model.alpha (10)"),
+        ("Ridge", {"model.alpha": [1, 10, 100]}, "low end of model.alpha (1)"),
+        ("KNeighborsRegressor", {"model.n_neighbors": [1, 2, 3]}, "high end of model.n_neighbors (3)"),
+        ("Ridge", {"model.alpha": [10, 100]}, "skip"),
+        ("Ridge", {"model.alpha": [0, 10, 100]}, "pass"),
+        ("Ridge", {"model.alpha": [1e-8, 1e-7, 1e-6]}, "pass"),
+        ("Ridge", [{"model.alpha": [10, 100, 1000]}, {"model.alpha": [1e-9, 0.01]}], "pass"),
+        ("ElasticNet", {"model.l1_ratio": [0.2, 0.6, 1]}, "pass"),
+        ("ElasticNet", {"model.l1_ratio": [0.2, 0.6, 0.9]}, "high end of model.l1_ratio"),
+        ("DecisionTreeRegressor", {"model.random_state": [1, 2, 3]}, "skip"),
+        ("DecisionTreeRegressor", {"model.max_leaf_nodes": [2, 3, 4, None]}, "pass"),
+        ("DecisionTreeRegressor", {"model.max_leaf_nodes": [2, 3, 4]}, "high end"),
+    ],
+)
+def test_grid_edges(model, grid, expected, fitted):
+    check = fitted(None, DIABETES, model=model, grid=grid, validation={"nested": False})["grid-edge"]
+    assert check.status == (expected if expected in ("pass", "skip") else "warn")
+    assert check.status != "warn" or expected in check.message
+
+
+def test_ends_that_cannot_go_further(table, fitted):
+    frame = table(200, 2, regression=True).assign(y=lambda frame: np.sin(9 * frame["x0"]), x1=0)
+    grid = {"model.n_neighbors": [1, 20, 40]}
+    assert fitted(frame, model="KNeighborsRegressor", grid=grid)["grid-edge"].status == "pass"
+    frame = table(200, 3, regression=True).assign(y=lambda frame: frame["x0"] + frame["x1"] + frame["x2"])
+    checks = fitted(frame, pipeline=["PCA"], model="Ridge", grid={"pca.n_components": [1, 2, 3]})
+    assert checks["grid-edge"].status == "pass"
+
+
+@pytest.mark.parametrize(("trees", "status"), [([1, 2, 8], "warn"), ([18, 19, 20], "pass")])
+def test_more_trees_must_gain_clearly(trees, status, table, fitted):
+    spec = {"model": "RandomForestRegressor", "grid": {"model.n_estimators": trees}}
+    assert (
+        fitted(table(200, regression=True), **spec, validation={"nested": False})["grid-edge"].status
+        == status
+    )
+
+
+@pytest.mark.parametrize(("bounds", "status"), [([3, 1000], "warn"), ([1e-4, 100], "pass")])
+def test_distributions(bounds, status, fitted):
+    spec = {"grid": {"model.alpha": {"loguniform": bounds}}, "search": {"method": "random", "n": 30}}
+    assert fitted(None, DIABETES, model="Ridge", **spec)["grid-edge"].status == status
+
+
+def test_selection_by_luck_is_unstable(table, rng, fitted):
+    frame = table(100, 30).assign(y=rng.permutation(100) % 2)
+    model = {"use": "DecisionTreeClassifier", "with": {"max_features": 1}}
+    check = fitted(frame, model=model, grid={"model.random_state": {"range": [0, 20]}})["unstable-selection"]
+    assert check.status == "warn"
+    assert "one_standard_error" in check.message
+
+
+def test_different_winners_that_score_alike_are_fine(fitted):
+    spec = {"model": "Ridge", "grid": {"model.alpha": {"logspace": [-4, -1, 10]}}}
+    check = fitted(None, DIABETES, **spec)["unstable-selection"]
+    assert check.status == "pass"
+    assert "different candidates" in check.message
+    assert fitted(None, DIABETES, **spec, validation={"nested": False})["unstable-selection"].status == "skip"
+
+
+@pytest.mark.parametrize("metric", ["r2", "rmse", "neg_mean_absolute_error"])
+def test_overfit(metric, fitted):
+    spec = {"metrics": [metric], "validation": {"train_scores": True}}
+    assert fitted(None, DIABETES, model="DecisionTreeRegressor", **spec)["overfit"].status == "warn"
+    assert fitted(None, DIABETES, model="Ridge", **spec)["overfit"].status == "pass"
+    assert fitted(None, DIABETES, model="Ridge")["overfit"].status == "skip"
