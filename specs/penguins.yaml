@@ -1,5 +1,5 @@
 # Mixed columns with missing values. The search over C is nested by default.
-data: {path: data/penguins.csv, target: species, drop: [year, bill_length_mm]}
+data: {path: data/penguins.csv, target: species, drop: [year], missing: [NA]}
 pipeline:
   - columns:
       - {select: numeric, steps: [SimpleImputer, StandardScaler]}

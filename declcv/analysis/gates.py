@@ -24,4 +24,4 @@ def judge(gate: Gate, metrics: Mapping[str, Estimated], checks: Sequence[CheckRe
         )
     passed, end, value, words = min(tests, key=lambda test: test[0])
     subject = f"the {end} end of {gate.metric}'s interval" if gate.interval else gate.metric
-    return GateResult(**vars(gate), passed=passed, message=f"{subject} is {value:.6g}, {words}")
+    return GateResult(**vars(gate), passed=passed, message=f"{subject} is {value:.4g}, {words}")

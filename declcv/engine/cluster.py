@@ -41,6 +41,7 @@ class ClusterPool:
         own = own_code(code)
         self._expected = _Environment(packages(code), bytes(dumps(own)) if source_digest(own) else None)
         self._running: dict[Any, str] = {}
+        self._news = threading.Semaphore(0)
         self._workers: list[str] = []
         self._counted, self._manned = 0.0, time.monotonic()
 
@@ -62,13 +63,13 @@ class ClusterPool:
         arguments = self._token, self._expected, self._packed, task
         future = self._client.submit(_run, *arguments, pure=False, workers=[idle], allow_other_workers=True)
         self._running[future] = idle
+        future.add_done_callback(lambda _: self._news.release())
         return future
 
     def wait(self, running: Iterable[Any]) -> list[tuple[Hashable, Batch | None]]:
         futures = list(running)
         while not (done := [future for future in futures if future.done()]):
-            with suppress(TimeoutError, CancelledError):
-                distributed.wait(futures, timeout=1, return_when="FIRST_COMPLETED")
+            self._news.acquire(timeout=1)
             self._live_workers()
         return [(future, self._result(future)) for future in done]
 

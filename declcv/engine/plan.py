@@ -88,4 +88,5 @@ def explain(models: Sequence[Recipe]) -> str:
     if len({model.key_without(*sweep.arguments) for model in models}) == len({model.key for model in models}):
         return f"{name}: the {sweep.name} sweep is for {arguments}, which the grid doesn't vary"
     shared = "a kernel" if sweep.fits_each else "one fit"
-    return f"{name}: the {sweep.name} sweep shares {shared} across {arguments} {sweep.limits}".strip()
+    limits = f" (only {sweep.limits})" if sweep.limits else ""
+    return f"{name}: the {sweep.name} sweep shares {shared} across {arguments}{limits}"

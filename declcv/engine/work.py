@@ -106,7 +106,6 @@ class Scorer:
 
     def __init__(self, table: Table, job: Job, complete: bool, quick: bool) -> None:
         self._job, self._complete, self._quick = job, complete, quick
-        self._classifies = table.classes is not None
         self.sets = [rows.index for rows in (*job.tests, *[job.train] * job.train_scores)]
         """The rows that a model must answer for: the test sets, then the training set if it is scored."""
         self._targets = [table.target(index) for index in self.sets]
@@ -130,7 +129,9 @@ class Scorer:
 
     def _completed(self, said: Responses, fitted: Fitted, i: int, classes: np.ndarray | None) -> Responses:
         """Add what the report shows. No metric depends on it, so its failure isn't the candidate's."""
-        shown = [PREDICT, PROBA if PROBA in fitted.methods else DECISION] if self._classifies else [PREDICT]
+        shown = [PREDICT]
+        if classes is not None and (PROBA in fitted.methods or len(classes) == 2):
+            shown.append(PROBA if PROBA in fitted.methods else DECISION)
         for method in shown:
             if method not in said and method in fitted.methods:
                 with suppress(ValueError, AttributeError, NotImplementedError):

@@ -85,18 +85,16 @@ def prepare(loaded: Loaded[Any], frame: Any = None) -> Experiment:
                 p for p in compiled.problems if "columns" in p.key and {"pipeline", "model"} <= loaded.sound
             ]
             raise SpecError(*problems, *(about_columns if problems else compiled.problems))
+        validation, table = with_defaults(spec.validation, roles_of(spec, classifier)), table_of(data)
+        folds = make_folds(validation, layout_of(data, table), spec.seed, compiled.size)
         candidates = compiled.candidates()
-        positive = (
-            None
-            if data.positive is None or data.classes is None
-            else data.classes.tolist().index(data.positive)
-        )
+        if len(candidates) == 1:
+            folds = Folds(folds.outer, [], folds.words)
+        labels = [] if data.classes is None else data.classes.tolist()
+        positive = labels.index(data.positive) if data.positive in labels else None
         metrics = [replace(metric, classes=data.classes, positive=positive) for metric in compiled.metrics]
         if problems := list(unsuitable(candidates, metrics, data, compiled.places)):
             raise SpecError(*problems)
-
-        validation, table = with_defaults(spec.validation, roles_of(spec, classifier)), table_of(data)
-        folds = make_folds(validation, layout_of(data, table), spec.seed, len(candidates))
         levels = lay_out(folds, table, metrics, validation.train_scores)
         if spec.search.prefer and any(len(level.splits) < 2 for level in (levels.ranking, *levels.inner)):
             message = "one split gives no standard error"

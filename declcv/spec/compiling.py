@@ -1,5 +1,6 @@
 """Compiling a whole spec: its models, candidates and metrics, with every problem that needs no data."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -180,10 +181,14 @@ class Compiled:
                     "imbalanced-learn can't put a sub-pipeline before the model", hint, ("pipeline",), True
                 )
 
+    @property
+    def size(self) -> int:
+        """The number of candidates, or the most that a random search may draw."""
+        n = self.spec.search.n or math.inf
+        return int(sum(min(n, sum(map(size_of, grids))) for grids in self.grids.values()))
+
     def _check_size(self) -> None:
-        n = self.spec.search.n or float("inf")
-        total = sum(min(n, sum(map(size_of, grids))) for grids in self.grids.values())
-        if total > limits.CANDIDATES:
+        if (total := self.size) > limits.CANDIDATES:
             shown = f"{total:,}" if total < 1e18 else "too many"
             hint = "use fewer values, or sample them with search: {method: random, n: 100}"
             self._builder.complain(

@@ -92,13 +92,31 @@ SEARCHES = {
     ),
     "ridge": Search("ames", "Sale_Price", "mixed", Ridge, {"alpha": logspace(-2, 3, 30)}, "r2"),
     "TF-IDF, naive Bayes": Search(
-        "training_data", "score", "text", MultinomialNB, {"alpha": logspace(-2, 1, 8)}, "accuracy", drop=("product",)
+        "training_data",
+        "score",
+        "text",
+        MultinomialNB,
+        {"alpha": logspace(-2, 1, 8)},
+        "accuracy",
+        drop=("product",),
     ),
     "logistic regression": Search(
-        "wa_churn", "churn", "mixed", LogisticRegression, {"C": logspace(-3, 2, 20)}, "roc_auc", {"max_iter": 1000}
+        "wa_churn",
+        "churn",
+        "mixed",
+        LogisticRegression,
+        {"C": logspace(-3, 2, 20)},
+        "roc_auc",
+        {"max_iter": 1000},
     ),
     "SVC": Search(
-        "cells", "class", "scale", SVC, {"C": logspace(-1, 2, 6), "gamma": logspace(-3, -1, 4)}, "roc_auc", drop=("case",)
+        "cells",
+        "class",
+        "scale",
+        SVC,
+        {"C": logspace(-1, 2, 6), "gamma": logspace(-3, -1, 4)},
+        "roc_auc",
+        drop=("case",),
     ),
     "histogram boosting": Search(
         "concrete",

@@ -57,8 +57,7 @@ class _Query:
 
     def _cut(self, k: int) -> Found:
         distance, values = self._distance[:, :k], self._values[:, :k]
-        rows = np.flatnonzero(self._unsure[:, k - 1]) if k < self._width else []
-        if not len(rows):
+        if k == self._width or not len(rows := np.flatnonzero(self._unsure[:, k - 1])):
             return distance, values
         some = self._X.iloc[rows] if hasattr(self._X, "iloc") else self._X[rows]
         # Brute force multiplies matrices, and that can round a row differently among other rows.
@@ -157,5 +156,5 @@ SWEEP = Sweep(
     _prepare,
     _objection,
     alone=True,
-    limits="with one thread per fit",
+    limits="with threads: 1",
 )

@@ -30,7 +30,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         y = np.where(y[:, None] == (classes[1:] if len(classes) == 2 else classes), 1, -1)
     y = y.astype(X.dtype)
 
-    x_mean, y_mean = np.zeros(X.shape[1], X.dtype), 0.0
+    x_mean, y_mean = np.zeros(X.shape[1], X.dtype), np.zeros((), X.dtype)
     if first["fit_intercept"]:
         x_mean, y_mean = np.average(X, axis=0, weights=weights), np.average(y, axis=0, weights=weights)
         X -= x_mean
