@@ -58,12 +58,13 @@ class Spec(SpecFile):
 
     def _compiled(self, data: Any) -> Compiled:
         """Without any data, `numeric` and `categorical` select by dtype when the pipeline is fitted."""
-        loaded, columns = loaded_from(self).checked(), None
+        loaded = loaded_from(self).checked()
         with loaded.origin.locating():
-            if data is not None or self.data.path or self.data.builtin:
-                dataset = read_data(self, loaded.origin, loaded.task == "classification", data)
-                columns = Columns(dataset.kinds, dataset.matched)
-            compiled = Compiled(self, loaded.origin.resolver, columns)
+            compiled = Compiled(self, loaded.origin.resolver)
+            has_data = data is not None or self.data.path or self.data.builtin
+            if has_data and "sklearn.ColumnTransformer" in compiled.places:
+                dataset = read_data(self, loaded.origin, compiled.classifier, data)
+                compiled = Compiled(self, loaded.origin.resolver, Columns(dataset.kinds, dataset.matched))
             if compiled.problems:
                 raise SpecError(*compiled.problems)
         return compiled

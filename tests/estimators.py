@@ -5,6 +5,7 @@ import signal
 import time
 import warnings
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,9 @@ class Model(LogisticRegression):
                 raise MemoryError
             case "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
+            case "swallow":
+                with suppress(KeyboardInterrupt):
+                    signal.raise_signal(signal.SIGINT)
             case "warn":
                 warnings.warn(f"a grumble about {len(X)} rows", stacklevel=1)
             case "print":

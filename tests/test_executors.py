@@ -84,6 +84,12 @@ def test_an_interrupted_run_resumes(tmp_path, slow_expected, interrupt):
     assert resumed.report.to_json() == slow_expected
 
 
+def test_a_fit_that_swallows_ctrl_c_is_not_kept():
+    with pytest.raises(KeyboardInterrupt):
+        run(spec_of(MODEL, grid={"model.does": [None, "swallow"]}), table(), allow="tests", cache=True)
+    assert stored() == 1
+
+
 def test_what_an_estimator_prints_stays_out_of_the_json(tmp_path):
     with command(
         {**SLOW, "model": {"use": MODEL, "with": {"does": "print"}}, "grid": {}}, tmp_path, "--jobs", 1

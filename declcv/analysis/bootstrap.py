@@ -38,12 +38,15 @@ class Bootstrap:
 
     def deviations(self, statistic: Statistic, value: float) -> np.ndarray:
         """How far the statistic is from its `value` on each resample."""
-        random = np.random.default_rng(self._seed)
-        draws = (self._members(random.integers(self.count, size=self._drawn)) for _ in range(RESAMPLES))
+        units = np.random.default_rng(self._seed).integers(self.count, size=(RESAMPLES, self._drawn))
+        draws = map(self._members, units)
         return (_evaluate(statistic, draws) - value) * math.sqrt(self._drawn / self.count)
 
     def interval(self, statistic: Statistic, value: float) -> tuple[float, float]:
-        """The 95% BCa interval, widened for small samples as a t interval is (Hesterberg, 2015)."""
+        """The 95% BCa interval at a t interval's quantiles, and no narrower than that t interval.
+
+        A few rows seldom show how long a loss's tail is, so BCa alone is too short on them.
+        """
         deviations = self.deviations(statistic, value)
         if self.count < 2 or not deviations.any():
             return value, value
@@ -52,12 +55,13 @@ class Bootstrap:
             * math.sqrt(self.count / (self.count - 1))
             * np.array([-1, 1])
         )
+        symmetric = z * deviations.std()
         if self._drawn == self.count:
-            below = (np.sign(deviations.round(12)).mean() * -1 + 1) / 2
+            below = (1 - np.sign(deviations.round(12)).mean()) / 2
             bias = special.ndtri(np.clip(below, 0.1, 0.9))
             z = bias + (bias + z) / np.maximum(1 - self._acceleration(statistic) * (bias + z), 0.1)
-        low, high = value + np.quantile(deviations, special.ndtr(z))
-        return min(low, value), max(high, value)
+        low, high = np.quantile(deviations, special.ndtr(z))
+        return value + min(low, symmetric[0]), value + max(high, symmetric[1])
 
     def _acceleration(self, statistic: Statistic) -> float:
         block = np.random.default_rng(self._seed).permutation(self.count)[self._unit_of] % _JACKKNIFE_BLOCKS

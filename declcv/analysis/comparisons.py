@@ -4,10 +4,16 @@ import math
 from itertools import combinations
 
 import numpy as np
-from scipy import special
 
 from declcv.analysis.bootstrap import Bootstrap
-from declcv.analysis.intervals import CORRECTED_T, corrected_error, needs_rows, t_margin
+from declcv.analysis.intervals import (
+    CORRECTED_T,
+    corrected_error,
+    needs_rows,
+    overlap_of,
+    p_value_of,
+    t_margin,
+)
 from declcv.analysis.records import Comparison, rounded
 from declcv.analysis.scores import OutOfFold
 from declcv.experiment.preparing import Experiment
@@ -25,14 +31,14 @@ def compare(a: tuple[str, OutOfFold], b: tuple[str, OutOfFold], experiment: Expe
         degrees, method = max(bootstrap.count - 1, 1), f"paired bootstrap of {bootstrap.unit}"
         error = float(deviations.std() * math.sqrt(bootstrap.count / degrees)) if len(deviations) else 0.0
     else:
-        error = corrected_error(first.folds(metric) - second.folds(metric), level)
+        error = corrected_error(first.folds(metric) - second.folds(metric), overlap_of(level))
         degrees, method = len(level.splits) - 1, f"paired {CORRECTED_T}"
     low, high = metric.bounds
     if error < 1e-9 * abs(difference) and math.isfinite(high - low):
         # The same gap in every fold is luck, not certainty: count it as the rows that differ.
         error = math.sqrt(abs(difference) * (high - low) / len(np.unique(first.rows)))
     margin = t_margin(error, degrees)
-    p_value = 2 * special.stdtr(degrees, -abs(difference) / error) if error else float(difference == 0)
+    p_value = p_value_of(difference, error, degrees)
     interval = max(difference - margin, low - high), min(difference + margin, high - low)
     return Comparison(
         a=a[0], b=b[0], difference=difference, interval=interval, p_value=p_value, method=method

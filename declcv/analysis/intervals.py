@@ -26,10 +26,17 @@ def needs_rows(level: Level, metric: Metric) -> bool:
     )
 
 
-def corrected_error(folds: np.ndarray, level: Level) -> float:
-    """The standard error of Nadeau and Bengio (2003), which allows for the overlap of training sets."""
-    overlap = sum(len(split.test) for split in level.splits) / sum(len(split.train) for split in level.splits)
+def overlap_of(level: Level) -> float:
+    return sum(len(split.test) for split in level.splits) / sum(len(split.train) for split in level.splits)
+
+
+def corrected_error(folds: np.ndarray, overlap: float) -> float:
+    """The standard error of Nadeau and Bengio (2003). `overlap` is the test rows over the training rows."""
     return float(folds.std(ddof=1) * math.sqrt(1 / len(folds) + overlap))
+
+
+def p_value_of(difference: float, error: float, degrees: int) -> float:
+    return float(2 * special.stdtr(degrees, -abs(difference) / error) if error else difference == 0)
 
 
 def t_margin(error: float, degrees: int) -> float:
@@ -48,7 +55,7 @@ def estimated(results: OutOfFold, metric: Metric, experiment: Experiment, baseli
             floor = _wilson(value, len(np.unique(results.rows)))
             low, high = min(low, floor[0]), max(high, floor[1])
     else:
-        margin = t_margin(corrected_error(results.folds(metric), level), len(level.splits) - 1)
+        margin = t_margin(corrected_error(results.folds(metric), overlap_of(level)), len(level.splits) - 1)
         low, high, method = value - margin, value + margin, CORRECTED_T
     if (scale := _scale(metric, baseline)) and high - low <= 1e-9 * abs(scale[1] - scale[0]):
         worst, best = scale

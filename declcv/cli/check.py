@@ -18,7 +18,7 @@ def check(
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only errors.")] = False,
     debug: common.Debug = False,
 ) -> None:
-    """Check specs and their data, and show the planned fits, without fitting."""
+    """Check specs and their data, without fitting."""
     status = 0
     with common.exit_on_error(debug):
         from declcv.analysis.checks import run_checks

@@ -16,3 +16,10 @@ def caught_warnings() -> Iterator[list[str]]:
         finally:
             lines = (" ".join(f"{record.category.__name__}: {record.message}".split()) for record in records)
             texts.extend(dict.fromkeys(line[:400] for line in lines))
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For building estimators only to look at them. What they warn of is counted when they are fitted."""
+    with warnings.catch_warnings(action="ignore"):
+        yield

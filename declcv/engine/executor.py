@@ -1,8 +1,12 @@
 """Where tasks run: in this process, in worker processes when that pays, or on a given pool."""
 
+import multiprocessing
+import signal
+import threading
 import time
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from types import FrameType
 
 import joblib
 
@@ -26,6 +30,8 @@ class Executor:
     def __init__(self, workload: Workload, jobs: int | None = None, pool: Pool | None = None) -> None:
         self._workload, self._pool, self._automatic = workload, pool, jobs is None
         self._size = jobs if jobs and jobs > 0 else max(1, joblib.cpu_count() // workload.threads)
+        if multiprocessing.current_process().daemon:  # Such a process may not have children.
+            self._size = 1
         self.workers = 1
         """The number of processes that did the fitting."""
         self._worker = Worker(workload)
@@ -59,8 +65,10 @@ class Executor:
         patience = threshold if self._size > 1 else float("inf")
         for position, task in enumerate(tasks):
             left = set(task.members)
-            with closing(self._worker.stream(task, patience)) as batches:
+            with closing(self._worker.stream(task, patience)) as batches, _interrupts() as seen:
                 for batch in batches:
+                    if seen:
+                        raise KeyboardInterrupt
                     left.difference_update(batch.outcomes)
                     done += len(batch.outcomes)
                     yield batch
@@ -68,3 +76,23 @@ class Executor:
             if left or (spent > patience / 10 and spent * (total - done) / done > patience):
                 return [rest for rest in (task.only(left), *tasks[position + 1 :]) if rest.units]
         return []
+
+
+@contextmanager
+def _interrupts() -> Iterator[list[int]]:
+    """Notes each Ctrl-C. Some estimators catch it and return half fitted, which must not be cached."""
+    seen: list[int] = []
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield seen
+        return
+
+    def note(number: int, frame: FrameType | None) -> None:
+        seen.append(number)
+        handler(number, frame)
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield seen
+    finally:
+        signal.signal(signal.SIGINT, handler)

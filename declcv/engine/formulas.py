@@ -17,7 +17,9 @@ Formula = Callable[[np.ndarray, np.ndarray, Weights], float]
 
 
 def _mean(values: np.ndarray, weights: Weights) -> float:
-    return float(values.mean() if weights is None else (values * weights).sum() / weights.sum())
+    if weights is None:
+        return float((np.count_nonzero(values) if values.dtype == bool else values.sum()) / len(values))
+    return float((values * weights).sum() / weights.sum())
 
 
 def _accuracy(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:

@@ -187,6 +187,8 @@ class Metric:
             value = self._formula(y, response, weights) if quick and exact and self._formula else math.nan
             if math.isfinite(value):
                 return -value if self.name.startswith("neg_") else value
+            if response.dtype.kind == "f" and not np.isfinite(response).all():
+                raise ValueError(f"the model's {method} gave values that are missing or infinite")
             value = self._call_scorer(y, method, response, weights)
             value = value if self.higher_is_better else -value
         if not math.isfinite(value):

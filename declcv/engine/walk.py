@@ -20,7 +20,7 @@ from declcv.engine.sweeps.base import Sweep
 from declcv.engine.work import Outcome, Scorer, Workload
 
 # A walk is cut short only when refitting its prefix would add at most this share to the work done.
-_REFIT_SHARE = 0.05
+REFIT_SHARE = 0.05
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Walk:
         return self._sharing()
 
     def _out_of_patience(self, refit_seconds: float = 0) -> bool:
-        return time.perf_counter() - self._started > max(self._patience, refit_seconds / _REFIT_SHARE)
+        return time.perf_counter() - self._started > max(self._patience, refit_seconds / REFIT_SHARE)
 
     def _plainly(self) -> Iterator[Batch]:
         for member in self._task.members:

@@ -1,5 +1,6 @@
 """What the engine is asked to do, and what it answers."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -78,7 +79,8 @@ class Outcome:
 
     @classmethod
     def failure(cls, error: Exception, warnings: tuple[str, ...] = ()) -> "Outcome":
-        message = " ".join(f"{type(error).__name__}: {error}".split())[:600]
+        text = re.sub(" at 0x[0-9a-fA-F]+", "", f"{type(error).__name__}: {error}")  # It differs by process.
+        message = " ".join(text.split())[:600]
         return cls(warnings=warnings, error=message, transient=isinstance(error, MemoryError | OSError))
 
 

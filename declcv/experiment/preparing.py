@@ -1,11 +1,13 @@
 """Preparing an experiment."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from declcv.data import Dataset, load_dataset
+from declcv.engine.caught import quietly
 from declcv.engine.metrics import Metric
 from declcv.engine.work import Table, Workload
 from declcv.errors import Problem, SpecError
@@ -44,7 +46,7 @@ class Experiment:
         return (
             None
             if self.spec.data.path is None
-            else self.origin.folder / Path(self.spec.data.path).expanduser()
+            else self.origin.folder / os.path.expanduser(self.spec.data.path)
         )
 
     def workload(self, reference: bool = False) -> Workload:
@@ -68,6 +70,7 @@ def layout_of(data: Dataset, table: Table) -> Layout:
     return Layout(data.rows, None if data.classes is None else table.truth, data.groups, data.time, data.fold)
 
 
+@quietly()
 def prepare(loaded: Loaded[Any], frame: Any = None) -> Experiment:
     """Read the data and check the spec against it. The problems of both are raised together."""
     spec, origin, problems = loaded.spec, loaded.origin, loaded.problems

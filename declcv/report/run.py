@@ -50,14 +50,13 @@ def record_run(
 
 
 def _commit(folder: Path) -> str | None:
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]
     try:
-        return (
-            subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=10).stdout.strip()
-            or None
-        )
+        status = subprocess.run(command, cwd=folder, capture_output=True, timeout=10).stdout
     except (OSError, subprocess.TimeoutExpired):
         return None
+    commit = re.search(rb"branch\.oid (\w+)", status)
+    return commit[1].decode() + "-dirty" * bool(re.search(rb"(?m)^[12u] ", status)) if commit else None
 
 
 def _counted(warnings: Iterable[tuple[str, ...]], origin: Origin) -> list[FitWarning]:

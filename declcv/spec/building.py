@@ -127,7 +127,7 @@ class Builder:
         }
         for invalid, message, mend in () if step.columns and faulty else invalid_arguments(recipe):
             if invalid not in faulty:
-                self.complain(message, mend, (*key, "with", invalid or ""))
+                self.complain(message, mend, (*key, "with", invalid) if invalid else (*key, "use"))
         return recipe
 
     def knows(self, recipe: Recipe, argument: str, key: Key) -> bool:

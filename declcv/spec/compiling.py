@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import is_classifier, is_regressor
-
+from declcv.engine.caught import quietly
 from declcv.engine.metrics import Metric, metric_names
 from declcv.engine.recipe import Recipe
 from declcv.errors import Key, Problem, SpecError, suggest
 from declcv.spec import limits
 from declcv.spec.axes import read_axis
-from declcv.spec.building import BROKEN, Builder, Built, columns_after
+from declcv.spec.building import Builder, columns_after
 from declcv.spec.columns import Columns
 from declcv.spec.grid import Dimension, Tuner, all_points, sampled_points, size_of
 from declcv.spec.models import SpecFile
+from declcv.spec.placement import model_problem, step_problems, task_of
 from declcv.spec.resolve import Resolver
 
 
@@ -31,6 +31,7 @@ class Candidate:
 class Compiled:
     """The spec's pipelines and metrics. Without `columns`, what depends on the data is left unchecked."""
 
+    @quietly()
     def __init__(self, spec: SpecFile, resolver: Resolver, columns: Columns | None = None) -> None:
         self.spec = spec
         self._model_keys: dict[str, Key] = {
@@ -39,7 +40,7 @@ class Compiled:
         }
         # What a step is built with depends on the task, and the task on the built models.
         self._build(Builder(resolver, spec.seed, spec.threads, True, False), columns)
-        tasks = {_task(recipe) for recipe in self._variants()}
+        tasks = {task_of(recipe) for recipe in self._variants()}
         self.task = next((task for task in ("classification", "regression") if task in tasks), None)
         """What the models do, or `None` if none of them could be built."""
         self.classifier = self.task != "regression"
@@ -49,7 +50,7 @@ class Compiled:
         for name, recipe in self.pipelines.items():
             for grid in self.grids[name]:
                 self._tuner.check(recipe, grid)
-        self._check_steps(resamples)
+        self._check_steps()
         self._check_size()
         self._check_preferences()
         self.metrics = list(self._metrics())
@@ -141,45 +142,13 @@ class Compiled:
                     if value is None or isinstance(value, str | dict):
                         yield at, self._tuner.tuned(recipe, {dimension.key: (value, at)})
 
-    def _check_steps(self, resamples: bool) -> None:
-        complain, faulty = self._builder.complain, set()
+    def _check_steps(self) -> None:
+        said = set()
         for key, recipe in self._placed_variants():
-            *steps, model = _leaves(recipe)
-            kind = _task(recipe)
-            if (
-                model != BROKEN
-                and kind != (self.task or "")
-                and (mark := getattr(model, "key", model)) not in faulty
-            ):
-                faulty.add(mark)
-                name = model.cls.__name__ if isinstance(model, Recipe) else model
-                if kind:
-                    complain(f"{name} is for {kind}, but another model is for {self.task}", None, key)
-                else:
-                    complain(
-                        f"{name} is neither a classifier nor a regressor",
-                        "preprocessing goes under 'pipeline'",
-                        key,
-                    )
-            for step in _with_branches(steps):
-                if not (hasattr(step.cls, "transform") or step.is_sampler):
-                    hint = (
-                        "a classifier or regressor goes under 'model'"
-                        if hasattr(step.cls, "predict")
-                        else None
-                    )
-                    complain(
-                        f"{step.cls.__name__} can't transform new rows, so it can't be a pipeline step",
-                        hint,
-                        self.places[step.label],
-                    )
-            if resamples and any(
-                isinstance(step, Recipe) and step.is_pipeline for _, step in recipe["steps"][:-1]
-            ):
-                hint = "list its steps directly under 'pipeline'"
-                complain(
-                    "imbalanced-learn can't put a sub-pipeline before the model", hint, ("pipeline",), True
-                )
+            if (problem := model_problem(recipe, self.task, key)) and problem.message not in said:
+                said.add(problem.message)
+                self._builder.problems.append(problem)
+            self._builder.problems += step_problems(recipe, self.places)
 
     @property
     def size(self) -> int:
@@ -241,40 +210,3 @@ class Compiled:
                     "set validation.train_scores",
                     ("gates", i, "check"),
                 )
-
-
-def _leaves(step: Built) -> list[Built]:
-    """Like `Recipe.chain`, but with passthrough and broken steps kept."""
-    if isinstance(step, Recipe) and step.is_pipeline:
-        return [leaf for _, inner in step["steps"] for leaf in _leaves(inner)]
-    return [step]
-
-
-def _with_branches(steps: list[Built]) -> Iterator[Recipe]:
-    for step in steps:
-        if isinstance(step, Recipe):
-            yield step
-            for _, inner, _ in step["transformers"] if step.label == "sklearn.ColumnTransformer" else ():
-                yield from _with_branches(_leaves(inner))
-
-
-def _task(pipeline: Recipe) -> str | None:
-    model = _leaves(pipeline)[-1]
-    try:
-        estimator = model.build() if isinstance(model, Recipe) else None
-        return (
-            "classification"
-            if is_classifier(estimator)
-            else "regression"
-            if is_regressor(estimator)
-            else None
-        )
-    except Exception:  # Its arguments are broken, which is reported where they stand.
-        mixins = {base.__name__ for base in model.cls.__mro__} if isinstance(model, Recipe) else set()
-        return (
-            "classification"
-            if "ClassifierMixin" in mixins
-            else "regression"
-            if "RegressorMixin" in mixins
-            else None
-        )

@@ -72,6 +72,8 @@ def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
         return Problem(str(detail["ctx"]["error"]), None, at + loc)
     if name == "positive":  # One complaint instead of one for each type that a label may have.
         return Problem("'positive' must be one label", None, at + loc)
+    if given == "None":
+        return Problem("None is Python; in YAML it would be the text 'None'", "write null", at + loc)
     shown = "nothing" if given is None else repr(given)[:60]
     if kind == "literal_error":
         choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])

@@ -170,7 +170,7 @@ class Source:
             if text == "None":
                 self._complain(node, "None is Python; in YAML it would be the text 'None'", "write null")
                 return None
-            if text.startswith("("):
+            if re.fullmatch(r"""\([\w\s.,'"+()-]*""", text):
                 hint = (
                     "write a list in square brackets, such as [1, 2]; quote the value if it is meant as text"
                 )

@@ -7,12 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from declcv.analysis.intervals import CORRECTED_T, corrected_error, t_margin
-from declcv.engine.rows import Rows, Split
+from declcv.analysis.intervals import CORRECTED_T, corrected_error, p_value_of, t_margin
 from declcv.errors import printable
-from declcv.experiment.levels import Level
 from declcv.report.model import Report
 from declcv.report.phrases import number
 from declcv.workflow.changes import (
@@ -107,13 +104,13 @@ class Diff:
             or max(f.test for f in folds) == 1
         ):
             return None
-        splits = [Split(Rows(np.arange(fold.train)), Rows(np.arange(fold.test))) for fold in folds]
-        error = corrected_error(np.subtract(b.folds, a.folds), Level(splits, [], (), ()))
+        overlap = sum(fold.test for fold in folds) / sum(fold.train for fold in folds)
+        error = corrected_error(np.subtract(b.folds, a.folds), overlap)
         if error <= TOLERANCE * max(abs(a.mean), abs(b.mean)):
             return None
         difference, degrees = b.mean - a.mean, len(folds) - 1
-        margin, p_value = t_margin(error, degrees), 2 * special.stdtr(degrees, -abs(difference) / error)
-        return difference - margin, difference + margin, float(p_value)
+        margin = t_margin(error, degrees)
+        return difference - margin, difference + margin, p_value_of(difference, error, degrees)
 
     def verdict(self, margin: float = 0) -> tuple[bool, str]:
         """Whether B is shown to be no worse than A on A's first metric, and a sentence that says why."""

@@ -2,11 +2,12 @@
 
     python -m tests.benchmarks.coverage [DATA_SETS]
 
-The truth is the score, on 50,000 new rows, of the model fitted on all n rows. New rows come from new
+The truth is the score, on 20,000 new rows, of the model fitted on all n rows. New rows come from new
 groups, and from the same stationary process in time. Both tables are printed as Markdown.
 """
 
 import sys
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from joblib import Parallel, delayed
 from scipy.signal import lfilter
 
 import declcv
+from declcv.spec.models import CheckId
 
 FEATURES = [f"x{i}" for i in range(5)]
 WEIGHTS = np.array([1.0, -0.7, 0.5, 0, 0])
@@ -48,12 +50,13 @@ def draw(random, kind, rows, group_size, classifier):
 def covers(name, rows, classifier, seed):
     kind, validation = SCHEMES[name]
     random, size = np.random.default_rng([seed, rows, classifier]), 4 if rows == 100 else 20
-    frame, fresh = (draw(random, kind, count, size, classifier) for count in (rows, 50_000))
+    frame, fresh = (draw(random, kind, count, size, classifier) for count in (rows, 20_000))
     spec = {
         "seed": seed,
         "data": {"target": "y", "features": FEATURES, **({} if kind == "independent" else {kind: "unit"})},
         "model": "RidgeClassifier" if classifier else "Ridge",
         "validation": validation,
+        "checks": {"mute": get_args(CheckId)},
     }
     result = declcv.validate(spec, frame, jobs=1, cache=False)
     low, high = result.report.estimate.metrics[result.report.metric].interval

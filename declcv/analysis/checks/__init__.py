@@ -62,8 +62,8 @@ _MUTED = Verdict("skip", "It is muted in the spec.")
 
 
 def _guarded(check: Callable[[], Verdict]) -> Verdict:
-    """A check is advice, and must not cost the user a finished search."""
+    """A check is advice, and must not cost the user a finished search. Nor may it pass a gate unchecked."""
     try:
         return check()
     except Exception as error:
-        return Verdict("skip", f"It failed on this data, with {type(error).__name__}.")
+        return Verdict("warn", f"It failed on this data, with {type(error).__name__}, so nothing is known.")

@@ -1,0 +1,90 @@
+"""The parts of the docs that are made by running declcv. `python -m tests.manual` rewrites them.
+
+That is `docs/spec.md`, and the output in each `console` block. A block shows the start of a command's
+output, in as many lines as it already has.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+from pydantic_core import PydanticUndefined
+
+from declcv.spec import data, models, steps, validation
+from tests.support import cli
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SECTIONS = {
+    "Top level": models.SpecFile,
+    "`data`": data.DataSpec,
+    "`data.target` as a threshold": data.Threshold,
+    "A step": steps.Step,
+    "A branch of `columns`": steps.Branch,
+    "`search`": models.Search,
+    "`validation`": validation.Validation,
+    "A metric of your own": models.CustomMetric,
+    "A gate": models.Gate,
+    "`checks`": models.Checks,
+}
+INTRODUCTION = """# Spec reference
+
+<!-- Generated from the pydantic models by `python -m tests.manual`. -->
+
+Every key of a spec. The smallest spec is `data` and `model`, and an unknown key is an error. Scalars follow
+YAML 1.2: `1e-3` is a number, `no` and `on` are text, and a repeated key is an error. Where a list is
+expected, a lone item stands for a list of one.
+
+[Data](data.md), [Pipelines and grids](pipelines.md) and [Validation](validation.md) explain how the keys
+work together. `declcv schema` gives an editor the same reference.
+"""
+
+
+def spec_reference():
+    lines = [INTRODUCTION]
+    for title, model in SECTIONS.items():
+        lines += [f"## {title}\n", f"{model.__doc__}\n", "| key | default | meaning |", "| --- | --- | --- |"]
+        for name, field in model.model_fields.items():
+            default = "required" if field.is_required() else ""
+            if field.default not in (None, (), PydanticUndefined) and "Default" not in field.description:
+                default = f"`{str(field.default).lower()}`"
+            lines.append(f"| `{field.alias or name}` | {default} | {' '.join(field.description.split())} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+@contextmanager
+def workspace(text):
+    """A folder with the examples, and with each YAML block that starts with a comment naming its file."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        shutil.copytree(ROOT / "specs", "specs")
+        for language, body in BLOCK.findall(text):
+            if language == "yaml" and (named := re.match(r"# (\w+\.yaml)\n", body)):
+                Path(named[1]).write_text(body, "utf-8")
+        yield
+
+
+def with_real_output(text):
+    def rerun(block):
+        if block[1] != "console":
+            return block[0]
+        lines = []
+        for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n|\n)*)", block[2], re.MULTILINE):
+            output = cli(*shlex.split(command.replace("\\\n", ""))[1:]).output.splitlines()
+            lines += [f"$ {command}", *map(str.rstrip, output[: shown.count("\n")])]
+        return "\n".join(["```console", *lines, "```"])
+
+    with workspace(text):
+        return BLOCK.sub(rerun, text)
+
+
+if __name__ == "__main__":
+    os.environ["COLUMNS"] = "80"
+    (ROOT / "docs/spec.md").write_text(spec_reference(), "utf-8")
+    for page in PAGES:
+        page.write_text(with_real_output(page.read_text("utf-8")), "utf-8")
