@@ -102,7 +102,14 @@ def one_core():
 
     declcv.validate({"data": {"builtin": "iris"}, "model": "SVC"}, jobs=1, cache=False)
     print_header(
-        "search", "candidates", "GridSearchCV, flat", "declcv, flat", "flat", "against dask-ml", "nested"
+        "search",
+        "candidates",
+        "GridSearchCV",
+        "with `memory=`",
+        "declcv",
+        "flat",
+        "against dask-ml",
+        "nested",
     )
     ratios = []
     for name, search in SEARCHES.items():
@@ -127,11 +134,11 @@ def one_core():
         assert_close([means, dask_means], [result.candidates[f"{search.metric}_mean"]] * 2)
         assert_close(nested_result.report.estimate.metrics[search.metric].folds, scores)
         ratios.append((plain / flat, dask / flat, (plain + outer) / nested))
-        times = f"{plain:.1f} s{' with memory=' * memory}", f"{flat:.2f} s"
+        times = *[*(f"{seconds:.1f} s" for seconds, _ in peers), ""][:2], f"{flat:.2f} s"
         print_row(
             f"{name} on `{search.table}`", len(means), *times, *(f"{ratio:.1f}x" for ratio in ratios[-1])
         )
-    print_row("geometric mean", "", "", "", *(f"**{ratio:.1f}x**" for ratio in gmean(ratios)))
+    print_row("geometric mean", "", "", "", "", *(f"**{ratio:.1f}x**" for ratio in gmean(ratios)))
 
 
 def two_cores(folder):
