@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 Key = tuple[str | int, ...]
@@ -83,9 +83,11 @@ class RunError(DeclcvError):
     exit_status = 3
 
 
-def suggest(word: object, choices: Iterable[str]) -> str | None:
+def suggest(word: object, choices: Iterable[str], nicknames: Mapping[str, str] | None = None) -> str | None:
     """A hint that names the choice closest to a mistyped word, or all the choices if they are few."""
     by_fold = {choice.casefold(): choice for choice in choices}
+    if (meant := (nicknames or {}).get(str(word).casefold())) in by_fold.values():
+        return f"did you mean {meant!r}?"
     if close := difflib.get_close_matches(str(word)[:200].casefold(), by_fold, n=1):
         return f"did you mean {by_fold[close[0]]!r}?"
     return f"choose from: {', '.join(by_fold.values())}" if 0 < len(by_fold) <= 20 else None

@@ -18,6 +18,14 @@ from declcv.spec.models import SpecFile
 from declcv.spec.placement import model_problem, step_problems, task_of
 from declcv.spec.resolve import Resolver
 
+_METRIC_NICKNAMES = {
+    **dict.fromkeys(("ap", "auprc", "pr_auc"), "average_precision"),
+    "mape": "neg_mean_absolute_percentage_error",
+    "mcc": "matthews_corrcoef",
+    "rmsle": "neg_root_mean_squared_log_error",
+    "sensitivity": "recall",
+}
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -187,7 +195,7 @@ class Compiled:
                 elif function := builder.function({"ref": written.ref, "with": written.with_}, key):
                     yield Metric(name, None, None, function, written.needs, written.higher_is_better)
             elif name not in known:
-                builder.complain(f"unknown metric {name!r}", suggest(name, known), key)
+                builder.complain(f"unknown metric {name!r}", suggest(name, known, _METRIC_NICKNAMES), key)
             elif self.task and Metric(name).traits.task not in (None, self.task):
                 hint = f"try {'accuracy or roc_auc' if self.classifier else 'r2 or rmse'}"
                 builder.complain(f"{name} is not a metric for {self.task}", hint, key)

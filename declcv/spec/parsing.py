@@ -13,6 +13,14 @@ from declcv.errors import Key, Problem, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_NICKNAMES = {
+    **dict.fromkeys(("k", "folds", "n_folds"), "n_splits"),
+    **dict.fromkeys(("params", "args"), "with"),
+    "cv": "validation",
+    "param_grid": "grid",
+    "random_state": "seed",
+    "scoring": "metrics",
+}
 _EXPECTED = {
     "bool_type": "true or false",
     "dict_type": "a mapping of keys to values",
@@ -62,7 +70,7 @@ def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
     name = next((part for part in reversed(at + loc) if isinstance(part, str)), "the spec")
     if kind in ("extra_forbidden", "invalid_key"):
         keys = _keys_at(model, loc[:-1])
-        hint = suggest(loc[-1], keys)
+        hint = suggest(loc[-1], keys, _NICKNAMES)
         if "use" in keys and not (hint or "").startswith("did"):
             hint = f"an estimator's arguments go under 'with', as in with: {{{loc[-1]}: ...}}"
         return Problem(f"unknown key {loc[-1]!r}", hint, at + loc, on_key=True)

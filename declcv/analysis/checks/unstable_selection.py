@@ -3,7 +3,7 @@
 from collections import Counter
 
 from declcv.analysis.checks.base import Verdict, scale_of, signed
-from declcv.analysis.intervals import corrected_error
+from declcv.analysis.intervals import corrected_error, overlap_of
 from declcv.analysis.search import Search
 
 
@@ -16,7 +16,7 @@ def check(search: Search) -> Verdict:
     nested, selection = search.results.mean(metric), search.ranked(search.best).mean(metric)
     least = 0.02 * scale_of(metric, nested)
     if metric not in search.results.level.pooled:
-        least = max(least, corrected_error(search.results.folds(metric), search.results.level))
+        least = max(least, corrected_error(search.results.folds(metric), overlap_of(search.results.level)))
     evidence = f"The {len(search.picks):,} folds chose {len(picks)} different candidates"
     if signed(metric, selection - nested) <= least or max(picks.values()) > 0.75 * len(search.picks):
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")
