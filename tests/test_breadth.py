@@ -99,7 +99,8 @@ def test_estimator(kind, name, cls):
         if {name, f"{kind}-{name}"} & set(names.split()):
             assert words in refusal(spec, frame)
             return
-    X = frame["x0"] if name.endswith("Vectorizer") else frame.drop(columns="y").to_numpy()
+    X = frame["x0"] if name.endswith("Vectorizer") else frame.drop(columns="y")
+    X = X.to_numpy() if name == "KernelCenterer" else X
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         plain = make_pipeline(cls(**python), *[last()] * (kind == "transformer"))
         cv, scoring = KFold(2, shuffle=True, random_state=0), "accuracy" if classifier else "r2"

@@ -153,6 +153,10 @@ def _refusals(step: Recipe, flow: _Flow, data: Dataset) -> Iterator[Problem]:
         word = str(data.X[column].iloc[row])[:40]
         message = f"{name} takes numbers, and {column!r} holds {word!r}{_others(flow.words)}"
         hint = "encode it, as in pipeline: [{columns: [{select: categorical, steps: [OneHotEncoder]}, ...]}]"
+        if data.kinds[column] == "datetime":
+            hint = f"set data.time to {column!r} to test on the future, or list it in data.drop"
+        elif data.kinds[column] == "text":
+            hint = "give it a 'columns' branch with TfidfVectorizer, or list it in data.drop"
         yield Problem(message, hint, place=data.place(row, column))
     if flow.gaps and not tags.input_tags.allow_nan and step.label != "sklearn.OneHotEncoder":
         column = flow.gaps[0]

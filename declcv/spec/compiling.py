@@ -129,7 +129,10 @@ class Compiled:
             at, dotted = (*place, key), key.replace("__", ".")
             head = dotted.partition(".")[0]
             if head not in names:
-                hint = suggest(head, names) if "." in dotted else f"did you mean '{names[-1]}.{key}'?"
+                classes = {step.default_name: name for name, step in self.spec.models}
+                hint = (
+                    suggest(head, names, classes) if "." in dotted else f"did you mean '{names[-1]}.{key}'?"
+                )
                 builder.complain(
                     f"a grid key starts with a step's name, and none is {head!r}", hint, at, True
                 )

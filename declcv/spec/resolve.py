@@ -65,6 +65,13 @@ _EXTRA_ARGUMENTS = {
     },
 }
 """Keywords that these libraries take beside their named arguments. Their others can read and write files."""
+_ELSEWHERE = {
+    "^LGBM": "lightgbm",
+    "^XGB": "xgboost",
+    "^SMOTE(ENN|Tomek)$": "imblearn.combine",
+    "SMOTE|ADASYN|OverSampler": "imblearn.over_sampling",
+    "UnderSampler|NearMiss|TomekLinks": "imblearn.under_sampling",
+}
 
 
 def _refuse(message: str, hint: str | None = None) -> SpecError:
@@ -207,8 +214,7 @@ def _sklearn_path(name: str) -> str:
         return f"{_sklearn_index()[name]}.{name}"
     if "(" in name:
         raise _refuse(f"{name!r} is Python, not a class name", "write {use: SVC, with: {C: 10}}")
-    others = {"LGBM": "lightgbm", "XGB": "xgboost", "SMOTE": "imblearn.over_sampling"}
-    package = next((package for start, package in others.items() if name.startswith(start)), None)
+    package = next((package for pattern, package in _ELSEWHERE.items() if re.search(pattern, name)), None)
     hint = (
         f"did you mean '{package}.{name}'?" if package else suggest(name, [*_sklearn_index(), "passthrough"])
     )
