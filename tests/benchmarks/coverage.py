@@ -1,6 +1,6 @@
 """How often the 95% interval holds the true score, and what nesting does on pure noise.
 
-    python -m tests.benchmarks.coverage [DATA_SETS]
+    python -m tests.benchmarks.coverage [SCHEME...]
 
 The truth is the score, on 20,000 new rows, of the model fitted on all n rows. New rows come from new
 groups, and from the same stationary process in time. Both tables are printed as Markdown.
@@ -17,6 +17,7 @@ from scipy.signal import lfilter
 import declcv
 from declcv.spec.models import CheckId
 
+DATA_SETS = 200
 FEATURES = [f"x{i}" for i in range(5)]
 WEIGHTS = np.array([1.0, -0.7, 0.5, 0, 0])
 # name: (the kind of rows, the validation)
@@ -76,13 +77,14 @@ def on_noise(seed):
     return estimate.metrics["accuracy"].mean, estimate.selection_score
 
 
-def main(count, only=()):
+def main(only):
     with Parallel(n_jobs=-1) as parallel:
         print(
             "| scheme | accuracy, n = 100 | accuracy, n = 1,000 | R², n = 100 | R², n = 1,000 |\n|"
             + " --- |" * 5
         )
         for name in only or SCHEMES:
+            count = DATA_SETS // 2 if name.startswith("leave-one") else DATA_SETS
             shares = [
                 np.mean(parallel(delayed(covers)(name, rows, classifier, seed) for seed in range(count)))
                 for classifier in (True, False)
@@ -91,10 +93,10 @@ def main(count, only=()):
             cells = (f"{share:.1%}" if 0.92 <= share <= 0.99 else f"**{share:.1%}**" for share in shares)
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
         if not only:
-            scores = np.array(parallel(delayed(on_noise)(seed) for seed in range(count)))
+            scores = np.array(parallel(delayed(on_noise)(seed) for seed in range(DATA_SETS)))
             for name, column in zip(("nested estimate", "selection score"), scores.T, strict=True):
-                print(f"{name} on noise: {column.mean():.3f} ± {column.std() / np.sqrt(count):.3f}")
+                print(f"{name} on noise: {column.mean():.3f} ± {column.std() / np.sqrt(DATA_SETS):.3f}")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 400, sys.argv[2:])
+    main(sys.argv[1:])
