@@ -1,5 +1,6 @@
 """The spec as frozen pydantic models."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
@@ -104,12 +105,7 @@ class Checks(Section):
 
 
 def _checked_name(name: str) -> str:
-    if (
-        not name.strip(". ")
-        or not name.isprintable()
-        or any(c in name for c in "/\\:")
-        or len(name.encode()) > 200
-    ):
+    if not name.strip(". ") or re.search(r"[/\\:\x00-\x1f\x7f-\x9f]", name) or len(name.encode()) > 240:
         raise ValueError("the name becomes a folder's name, so it must be short and can't hold / \\ or :")
     return name
 

@@ -91,6 +91,11 @@ class Source:
         self.problems: list[Problem] = []
         self._nodes: dict[Key, tuple[Any, Any]] = {}
         self._count = self._characters = 0
+        for number, line in enumerate(self._lines, 1):
+            if found := re.match(r"[ -]*([\w.]+:)?[\u00a0\u202f\u3000]", line):
+                place = Place(file, number, found.end(), line)
+                message = "this is a no-break or wide space, which YAML takes for a letter"
+                raise SpecError(Problem(message, "type a plain space", place=place))
         try:
             root = yaml.compose(text, _Composer)
         except yaml.YAMLError as error:

@@ -78,6 +78,7 @@ def test_all_problems_come_at_once_in_line_order(message):
         ("model: SVC\nvalidation: {k: 3}", "did you mean 'n_splits'?"),
         ("model: SVC\ngrid: {svc.C: [1]}", "did you mean 'model'?"),
         ("model: SVC\npipeline: [RandomOverSampler]", "imblearn.over_sampling.RandomOverSampler"),
+        ("model:\u00a0SVC", "s.yaml:2:7: this is a no-break"),
         ("model: SVC(C=1)", "is Python"),
         ("model: LGBMClassifier", "lightgbm.LGBMClassifier"),
         ("model: PCA", "neither a classifier nor a regressor"),
