@@ -42,6 +42,14 @@ def command(spec, tmp_path, *options):
     return started("declcv", "validate", tmp_path / "s.yaml", "--json", "--allow", "tests", *options)
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_works():
+    """A shell starts a background job with Ctrl-C ignored, and its children inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.fixture(scope="module")
 def expected():
     return run(SEARCH).report.to_json()
