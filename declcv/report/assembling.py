@@ -11,6 +11,7 @@ from declcv.analysis.intervals import estimated
 from declcv.analysis.records import Estimated, rounded
 from declcv.analysis.scores import OutOfFold
 from declcv.analysis.search import Search
+from declcv.engine.metrics import Requires
 from declcv.experiment.preparing import Experiment
 from declcv.experiment.resolved import resolved
 from declcv.report import model
@@ -89,6 +90,13 @@ def method_of(experiment: Experiment) -> model.Method:
         notes.append(
             f"{first.name} is pooled over the inner folds, since one lacks {first.traits.requires.value}."
         )
+    if experiment.spec.validation.scheme == "leave_one_group_out":
+        notes += [
+            f"{metric.name} is measured within each group, against that group's own values, so it is not "
+            "the score across groups. group_kfold gives that."
+            for metric in levels.outer.metrics
+            if metric.traits.task == "regression" and metric.traits.requires is Requires.VARIATION
+        ]
     if levels.holds_out:
         notes.append(
             "The candidates are scored on the inner folds. Only each model's winner saw the test rows."

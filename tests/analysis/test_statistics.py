@@ -132,6 +132,12 @@ def test_selection_score_stands_beside_the_nested_estimate():
     assert nested.selection_score == flat.metrics["accuracy"].mean
 
 
+def test_r2_on_single_groups_says_what_it_measures():
+    spec = spec_of("Ridge", {"groups": "g"}, validation="leave_one_group_out", metrics=["r2", "mae"])
+    (note,) = run(spec, table(classes=0).assign(g=np.arange(120) % 6)).report.method.notes
+    assert note.startswith("r2 is measured within each group")
+
+
 def test_gates():
     gates = [
         {"metric": "accuracy", "min": 0.95},
