@@ -24,7 +24,7 @@ def source_digest(things: Iterable[Any]) -> str | None:
     """A fingerprint of the user's code, or `None` if some of it has no file, as in a notebook.
 
     It covers each thing's package and the user's other modules that those import. The code that is
-    loaded counts beside the files, since a long session may still run what a file held earlier.
+    loaded counts beside the files, since a long-lived process may still run what a file held earlier.
     """
     todo = [sys.modules.get(thing.__module__) for thing in things]
     parts: dict[str, Any] = {}
