@@ -120,7 +120,9 @@ class Compiled:
                 grid for grid, named in zip(grids, heads, strict=True) if model in named or not others & named
             ]
             reduced = [[d for d in grid if d.key.partition(".")[0] not in others] for grid in own or grids]
-            by_model[model] = list({repr([(d.key, d.axis) for d in grid]): grid for grid in reduced}.values())
+            by_model[model] = list(
+                {tuple((d.key, d.written) for d in grid): grid for grid in reduced}.values()
+            )
         return by_model
 
     def _dimensions(self, grid: dict[str, Any], place: Key, names: list[str]) -> Iterator[Dimension]:
@@ -139,7 +141,7 @@ class Compiled:
             elif dotted != key:
                 builder.complain("a grid key joins names with dots, not '__'", f"write {dotted}", at, True)
             elif axis := builder.attempt(at, read_axis, grid[key], random):
-                yield Dimension(key, axis, at)
+                yield Dimension(key, axis, at, repr(grid[key]))
 
     def _variants(self) -> Iterator[Recipe]:
         return (recipe for _, recipe in self._placed_variants())

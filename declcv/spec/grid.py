@@ -28,6 +28,8 @@ class Dimension:
     key: str
     axis: Axis
     at: Key
+    written: str
+    """The values as the spec gives them, which is short even for a long range."""
 
     def choice(self, index: int) -> Choice:
         return self.axis.values[index], (*self.at, index) if self.axis.listed else self.at

@@ -2,7 +2,7 @@
 
 SPEC_BYTES = 1_000_000
 NESTING = 50
-VALUES = 200_000
+VALUES = 50_000
 """Values in a spec, with every alias written out."""
 STEPS = 5_000
 AXIS = 1_000_000
