@@ -61,7 +61,7 @@ def unsuitable(
 
         def problems(recipe: Recipe) -> list[Problem]:
             found: list[Problem] = []
-            _follow(recipe.chain, flow, data, places, found)
+            _follow(recipe.chain, flow, data, found)
             return found + list(_model_problems(recipe.chain[-1], metrics, data, places))
 
         if all(map(problems, recipes)):
@@ -102,9 +102,7 @@ def _first_word(data: Dataset, name: str) -> int | None:
     return None
 
 
-def _follow(
-    steps: Sequence[Recipe], flow: _Flow, data: Dataset, places: dict[str, Key], found: list[Problem]
-) -> _Flow:
+def _follow(steps: Sequence[Recipe], flow: _Flow, data: Dataset, found: list[Problem]) -> _Flow:
     """What is left of the flow after the steps, as far as that is certain."""
     for step in steps:
         if not (flow.words or flow.gaps):
@@ -114,7 +112,7 @@ def _follow(
                 inner.chain if isinstance(inner, Recipe) else () for _, inner, _ in step["transformers"]
             ]
             parts = [
-                _follow(b, flow.only(names), data, places, found)
+                _follow(b, flow.only(names), data, found)
                 for b, names in zip(branches, selections, strict=True)
             ]
             if step["remainder"] == "passthrough":
@@ -145,9 +143,9 @@ def _refusals(step: Recipe, flow: _Flow, data: Dataset) -> Iterator[Problem]:
         or "Dummy" in step.label
     ):
         return
-    tags, name = get_tags(step.build()), step.cls.__name__
     if step.label == "sklearn.FunctionTransformer":
         return
+    tags, name = get_tags(step.build()), step.cls.__name__
     if flow.words and not _takes_words(step, flow, data):
         column, row = flow.words[0], _first_word(data, flow.words[0]) or 0
         word = str(data.X[column].iloc[row])[:40]
