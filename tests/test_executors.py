@@ -148,6 +148,33 @@ def test_scheduler_fills_many_workers_retries_and_isolates():
     assert pool.most == 64
 
 
+class EvenPool:
+    """Two workers on a simulated clock. A task takes its setup, and then a second for each candidate."""
+
+    size = 2
+
+    def __init__(self, setup):
+        self.setup, self.now, self.ends, self.tasks = setup, 0, {}, 0
+
+    def submit(self, task):
+        self.tasks += 1
+        self.ends[task] = self.now + self.setup + len(task.members)
+        return task
+
+    def wait(self, running):
+        task = min(running, key=self.ends.get)
+        self.now = self.ends[task]
+        outcomes = dict.fromkeys(task.members, Outcome())
+        return [(task, Batch(task.job, outcomes, setup_seconds=self.setup, seconds=len(outcomes)))]
+
+
+@pytest.mark.parametrize(("setup", "seconds", "tasks"), [(0, 10, 7), (5, 27, 5)])
+def test_the_last_fold_is_shared_out_unless_its_setup_is_the_work(setup, seconds, tasks):
+    pool = EvenPool(setup)
+    list(schedule([Task(job, ((0,), (1,), (2,), (3,))) for job in range(5)], pool))
+    assert (pool.now, pool.tasks) == (seconds, tasks)
+
+
 def test_dask_gives_the_same_report(scheduler, expected):
     assert run(SEARCH, client=scheduler).report.to_json() == expected
 

@@ -1,5 +1,6 @@
 """A pool of worker processes on this machine."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -82,6 +83,7 @@ def _died(future: Future[Batch]) -> bool:
 
 def _adopt(workload: Workload, parent: int) -> None:
     global _worker
+    gc.freeze()  # loky collects garbage after the first task, which would copy every page of a forked parent.
     _worker = Worker(workload)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()

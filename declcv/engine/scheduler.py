@@ -9,6 +9,8 @@ from declcv.engine.walk import Batch
 from declcv.engine.work import Outcome
 
 _CRASH = Outcome(error="the worker process died, twice: the fit crashed or ran out of memory", transient=True)
+# To even out the end, a task is halved if each half is worth this many setups, and these seconds.
+_SETUPS, _SECONDS = 3, 0.1
 
 
 class Pool(Protocol):
@@ -25,8 +27,24 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
+class _Pace:
+    """How long tasks have taken."""
+
+    def __init__(self) -> None:
+        self._setup, self._seconds, self._outcomes = 0.0, 0.0, 0
+
+    def note(self, batch: Batch) -> None:
+        self._setup = batch.setup_seconds
+        self._seconds += batch.seconds
+        self._outcomes += len(batch.outcomes)
+
+    def worth_halving(self, task: Task) -> bool:
+        half = self._seconds / max(1, self._outcomes) * len(task.members) / 2
+        return half > max(_SETUPS * self._setup, _SECONDS)
+
+
 def schedule(tasks: Iterable[Task], pool: Pool) -> Iterator[Batch]:
-    """Run the tasks to the end, halving them whenever workers would stand idle.
+    """Run the tasks to the end, halving them whenever workers would stand idle, now or at the end.
 
     A task that was running when a worker died is a suspect. Suspects run alone, and one that dies
     again is halved, until a single candidate has died twice by itself.
@@ -34,12 +52,13 @@ def schedule(tasks: Iterable[Task], pool: Pool) -> Iterator[Batch]:
     queue, suspects = deque(tasks), deque[Task]()
     running: dict[Hashable, Task] = {}
     strikes: Counter[int] = Counter()
+    pace = _Pace()
     while queue or suspects or running:
         alone = bool(suspects) and not running
         if alone:
             starting = [suspects.popleft()]
         else:
-            starting = [] if suspects else _next_tasks(queue, pool.size, len(running))
+            starting = [] if suspects else _next_tasks(queue, pool.size, len(running), pace)
         for task in starting:
             if guilty := [member for member in task.members if strikes[member] > 1]:
                 yield Batch(task.job, dict.fromkeys(guilty, _CRASH))
@@ -49,6 +68,7 @@ def schedule(tasks: Iterable[Task], pool: Pool) -> Iterator[Batch]:
         for handle, batch in pool.wait(running) if running else ():
             task = running.pop(handle)
             if batch is not None:
+                pace.note(batch)
                 yield batch
                 if (rest := task.only(set(task.members).difference(batch.outcomes))).units:
                     queue.append(rest)
@@ -59,10 +79,10 @@ def schedule(tasks: Iterable[Task], pool: Pool) -> Iterator[Batch]:
                 suspects.appendleft(task)
 
 
-def _next_tasks(queue: deque[Task], workers: int, busy: int) -> list[Task]:
-    while queue and len(queue) + busy < workers:
+def _next_tasks(queue: deque[Task], workers: int, busy: int, pace: _Pace) -> list[Task]:
+    while 0 < len(queue) < workers:
         largest = max(queue, key=lambda task: len(task.units))
-        if len(largest.units) == 1:
+        if len(largest.units) == 1 or (len(queue) + busy >= workers and not pace.worth_halving(largest)):
             break
         queue.remove(largest)
         queue.extend(largest.halves())

@@ -31,6 +31,10 @@ class Batch:
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     model_fits: int = 0
     preprocessing_fits: int = 0
+    setup_seconds: float = 0
+    """The time before the first model, which both halves of a divided task would spend."""
+    seconds: float = 0
+    """The time after that."""
 
     def extend(self, other: "Batch") -> None:
         self.outcomes |= other.outcomes

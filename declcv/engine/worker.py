@@ -1,6 +1,7 @@
 """What runs tasks, in this process or in a worker process."""
 
 import threading
+import time
 from collections.abc import Generator
 from typing import Any
 
@@ -33,6 +34,10 @@ class Worker:
         """Work on the task for a while, and return what was finished."""
         finished = Batch(task.job)
         with _one_at_a_time:
+            started = time.perf_counter()
             for batch in self.stream(task, PATIENCE):
                 finished.extend(batch)
+                if not finished.outcomes:
+                    finished.setup_seconds = time.perf_counter() - started
+            finished.seconds = time.perf_counter() - started - finished.setup_seconds
         return finished

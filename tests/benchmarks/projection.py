@@ -47,6 +47,7 @@ class SimulatedPool:
             batch.outcomes |= dict.fromkeys(unit, Outcome())
             if spent > max(PATIENCE, prefix / REFIT_SHARE):
                 break
+        batch.setup_seconds, batch.seconds = prefix, spent - prefix
         end = max(heapq.heappop(self.free), self.now) + DELAY + spent
         heapq.heappush(self.free, end)
         heapq.heappush(self.ends, (end, handle := next(self.handles), batch))
