@@ -14,7 +14,7 @@ Real = Annotated[float, AfterValidator(rounded)]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Score(Record):

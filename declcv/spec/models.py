@@ -30,14 +30,23 @@ Grid = dict[str, Any]
 class Search(Section):
     """Which candidates of the grid are tried, and how the winner is picked."""
 
-    method: Literal["grid", "random"] = "grid"
-    """`grid` tries every candidate. `random` samples `n` of each model's, without replacement."""
-    n: Count | None = None
-    """The number of candidates that a random search tries for each model."""
-    select: Literal["best", "one_standard_error"] = "best"
-    """`one_standard_error` picks the simplest candidate within one standard error of the best."""
-    prefer: dict[str, Literal["low", "high"]] = Field(default_factory=dict)
-    """For `one_standard_error`: which end of a grid key is simpler. Earlier keys count first."""
+    method: Literal["grid", "random"] = Field(
+        default="grid",
+        description="`grid` tries every candidate. `random` samples `n` of each model's, without "
+        "replacement.",
+    )
+    n: Count | None = Field(
+        default=None, description="The number of candidates that a random search tries for each model."
+    )
+    select: Literal["best", "one_standard_error"] = Field(
+        default="best",
+        description="`one_standard_error` picks the simplest candidate within one standard error of the "
+        "best.",
+    )
+    prefer: dict[str, Literal["low", "high"]] = Field(
+        default_factory=dict,
+        description="For `one_standard_error`: which end of a grid key is simpler. Earlier keys count first.",
+    )
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -53,16 +62,17 @@ class Search(Section):
 class CustomMetric(Section):
     """A metric that is a function of `(y_true, y_predicted)`."""
 
-    name: Text
-    """The metric's name in the report."""
-    ref: str
-    """The function's dotted path. Your own module needs `--allow`."""
-    with_: dict[str, Any] = Field(default_factory=dict, alias="with")
-    """Further keyword arguments of the function."""
-    needs: Literal["predict", "predict_proba", "decision_function"] = "predict"
-    """The model's method whose output the function gets. With two classes, the positive one's."""
-    higher_is_better: Flag
-    """Whether a greater value is better."""
+    name: Text = Field(description="The metric's name in the report.")
+    ref: str = Field(description="The function's dotted path. Your own module needs `--allow`.")
+    with_: dict[str, Any] = Field(
+        default_factory=dict, alias="with", description="Further keyword arguments of the function."
+    )
+    needs: Literal["predict", "predict_proba", "decision_function"] = Field(
+        default="predict",
+        description="The model's method whose output the function gets. With two classes, the positive "
+        "one's.",
+    )
+    higher_is_better: Flag = Field(description="Whether a greater value is better.")
 
 
 MetricLike = Annotated[
@@ -74,16 +84,16 @@ MetricLike = Annotated[
 class Gate(Section):
     """A condition that the result must meet, or the command exits with 1."""
 
-    metric: Text | None = None
-    """The metric whose estimate is tested."""
-    min: Number | None = None
-    """The lowest value that passes."""
-    max: Number | None = None
-    """The highest value that passes."""
-    interval: Flag = False
-    """Test the end of the 95% interval that is nearer to failing, instead of the estimate."""
-    check: CheckId | None = None
-    """A check that must not warn, instead of a metric."""
+    metric: Text | None = Field(default=None, description="The metric whose estimate is tested.")
+    min: Number | None = Field(default=None, description="The lowest value that passes.")
+    max: Number | None = Field(default=None, description="The highest value that passes.")
+    interval: Flag = Field(
+        default=False,
+        description="Test the end of the 95% interval that is nearer to failing, instead of the estimate.",
+    )
+    check: CheckId | None = Field(
+        default=None, description="A check that must not warn, instead of a metric."
+    )
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -100,8 +110,7 @@ class Checks(Section):
 
     mute: Annotated[
         tuple[CheckId, ...], BeforeValidator(as_list, json_schema_input_type=list[CheckId] | CheckId)
-    ] = ()
-    """The checks to skip."""
+    ] = Field(default=(), description="The checks to skip.")
 
 
 def _checked_name(name: str) -> str:
@@ -117,46 +126,47 @@ def _shape(value: Any) -> str:
 class SpecFile(Section):
     """An experiment: the data, what to try on it, and how to validate that."""
 
-    version: Literal[1] = 1
-    """The version of the spec's format."""
-    name: Annotated[Text, AfterValidator(_checked_name)] = "experiment"
-    """The experiment's name, and that of its report's folder. Default: the file's stem."""
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**31)] = 0
-    """The seed of the splits and of every `random_state` that is left unset."""
-    threads: Annotated[int, Field(strict=True, ge=1, le=1024)] = 1
-    """Native threads per fit. It is part of the spec because it can change scores."""
-    data: DataSpec
-    """The table and the roles of its columns."""
-    pipeline: Steps = ()
-    """The preprocessing steps, in order."""
+    version: Literal[1] = Field(default=1, description="The version of the spec's format.")
+    name: Annotated[Text, AfterValidator(_checked_name)] = Field(
+        default="experiment",
+        description="The experiment's name, and that of its report's folder. Default: the file's stem.",
+    )
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**31)] = Field(
+        default=0, description="The seed of the splits and of every `random_state` that is left unset."
+    )
+    threads: Annotated[int, Field(strict=True, ge=1, le=1024)] = Field(
+        default=1, description="Native threads per fit. It is part of the spec because it can change scores."
+    )
+    data: DataSpec = Field(description="The table and the roles of its columns.")
+    pipeline: Steps = Field(default=(), description="The preprocessing steps, in order.")
     model: Annotated[
         Annotated[StepLike, Tag("<one>")]
         | Annotated[tuple[StepLike, ...], Field(min_length=1), Tag("<several>")],
         Discriminator(_shape),
-    ]
-    """One model, or a list of named models to compare."""
+    ] = Field(description="One model, or a list of named models to compare.")
     grid: Annotated[
         Annotated[Grid, Tag("<one>")] | Annotated[tuple[Grid, ...], Tag("<several>")],
         Discriminator(_shape),
         BeforeValidator(lambda value: {} if value is None else value),
-    ] = Field(default_factory=dict)
-    """The values to try, by dotted path of step names. A list of grids is their union."""
-    search: Search = Field(default_factory=Search)
-    """Which candidates are tried, and how the winner is picked."""
+    ] = Field(
+        default_factory=dict,
+        description="The values to try, by dotted path of step names. A list of grids is their union.",
+    )
+    search: Search = Field(
+        default_factory=Search, description="Which candidates are tried, and how the winner is picked."
+    )
     validation: Annotated[
         Validation, BeforeValidator(from_scheme_name, json_schema_input_type=Validation | SchemeName)
-    ] = Field(default_factory=Validation)
-    """How the rows are split."""
+    ] = Field(default_factory=Validation, description="How the rows are split.")
     metrics: Annotated[
         tuple[MetricLike, ...], BeforeValidator(as_list, json_schema_input_type=list[MetricLike] | MetricLike)
-    ] = ()
-    """The metrics. The first one selects the winner. Default: `accuracy` or `r2`."""
-    gates: Annotated[
-        tuple[Gate, ...], BeforeValidator(as_list, json_schema_input_type=list[Gate] | Gate)
-    ] = ()
-    """Conditions that the result must meet."""
-    checks: Checks = Field(default_factory=Checks)
-    """The checks on the experiment."""
+    ] = Field(
+        default=(), description="The metrics. The first one selects the winner. Default: `accuracy` or `r2`."
+    )
+    gates: Annotated[tuple[Gate, ...], BeforeValidator(as_list, json_schema_input_type=list[Gate] | Gate)] = (
+        Field(default=(), description="Conditions that the result must meet.")
+    )
+    checks: Checks = Field(default_factory=Checks, description="The checks on the experiment.")
 
     @property
     def models(self) -> list[tuple[str, Step]]:

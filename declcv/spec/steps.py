@@ -23,18 +23,31 @@ Name = Annotated[Text, AfterValidator(_checked_name)]
 class Step(Section):
     """An estimator (`use`), a sub-pipeline (`steps`) or column branches (`columns`)."""
 
-    name: Name | None = None
-    """The step's name in grid keys. Default: the lower-case class name, or `model` for a single model."""
-    use: str | None = None
-    """The class name of a scikit-learn estimator, a dotted path, or `passthrough`."""
-    with_: dict[str, Any] = Field(default_factory=dict, alias="with")
-    """Constructor arguments. A value may be a step, a list of named steps, or `{ref: a.function}`."""
-    steps: "Steps | None" = None
-    """The steps of a sub-pipeline, in order."""
-    columns: "tuple[Branch, ...] | None" = None
-    """The branches of a `ColumnTransformer`, each with its own columns and steps."""
-    remainder: Literal["drop", "passthrough"] | None = None
-    """What becomes of the features that no branch selects. Without it, such a feature is an error."""
+    name: Name | None = Field(
+        default=None,
+        description="The step's name in grid keys. Default: the lower-case class name, or `model` for a "
+        "single model.",
+    )
+    use: str | None = Field(
+        default=None,
+        description="The class name of a scikit-learn estimator, a dotted path, or `passthrough`.",
+    )
+    with_: dict[str, Any] = Field(
+        default_factory=dict,
+        alias="with",
+        description="Constructor arguments. A value may be a step, a list of named steps, or `{ref: "
+        "a.function}`.",
+    )
+    steps: "Steps | None" = Field(default=None, description="The steps of a sub-pipeline, in order.")
+    columns: "tuple[Branch, ...] | None" = Field(
+        default=None,
+        description="The branches of a `ColumnTransformer`, each with its own columns and steps.",
+    )
+    remainder: Literal["drop", "passthrough"] | None = Field(
+        default=None,
+        description="What becomes of the features that no branch selects. Without it, such a feature is "
+        "an error.",
+    )
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -81,12 +94,17 @@ Selection = Annotated[
 class Branch(Section):
     """Some columns and the steps that they go through."""
 
-    name: Name | None = None
-    """The branch's name in grid keys. Default: its type selector, or `branch`."""
-    select: Selection
-    """A list of column names, `numeric`, or `categorical` (labels and booleans). Name text and dates."""
-    steps: Steps = ()
-    """The steps for these columns, in order. Default: none, so that they pass through."""
+    name: Name | None = Field(
+        default=None, description="The branch's name in grid keys. Default: its type selector, or `branch`."
+    )
+    select: Selection = Field(
+        description="A list of column names, `numeric`, or `categorical` (labels and booleans). Name text"
+        " and dates."
+    )
+    steps: Steps = Field(
+        default=(),
+        description="The steps for these columns, in order. Default: none, so that they pass through.",
+    )
 
     @property
     def default_name(self) -> str:
