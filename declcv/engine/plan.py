@@ -37,6 +37,15 @@ class Task:
         return self.only(first), self.only(set(self.members).difference(first))
 
 
+def sharing_keys(model: Recipe) -> tuple[str, str]:
+    """A key that is equal for models that share some work, and one for those that share a fit."""
+    sweep = SWEEPS.get(model.label)
+    if sweep is None or sweep.objection(model):
+        return model.key, model.key
+    unit = model.key_without(*sweep.arguments)
+    return model.key_without(*sweep.arguments, *sweep.kin) if sweep.kin else unit, unit
+
+
 def plan_units(candidates: Sequence[Recipe], members: Iterable[int], share: bool = True) -> tuple[Unit, ...]:
     """The candidates in units, in the order of a walk through their prefix tree."""
     if not share:
@@ -45,9 +54,7 @@ def plan_units(candidates: Sequence[Recipe], members: Iterable[int], share: bool
     units: dict[tuple[int, ...], list[int]] = {}
     for member in members:
         *prefix, model = candidates[member].chain
-        sweep = SWEEPS.get(model.label)
-        swept = sweep.arguments if sweep and not sweep.objection(model) else ()
-        keys = (*(step.key for step in prefix), model.key_without(*swept) if swept else model.key)
+        keys = (*(step.key for step in prefix), *sharing_keys(model))
         path = tuple(order.setdefault(keys[: depth + 1], len(order)) for depth in range(len(keys)))
         units.setdefault(path, []).append(member)
     return tuple(tuple(units[path]) for path in sorted(units))
@@ -84,9 +91,17 @@ def explain(models: Sequence[Recipe]) -> str:
         return f"{name}: one fit per candidate, since no sweep gives its exact results"
     if objection := next(filter(None, map(sweep.objection, models)), None):
         return f"{name}: the {sweep.name} sweep doesn't apply where {objection}"
-    arguments = " and ".join(sweep.arguments)
-    if len({model.key_without(*sweep.arguments) for model in models}) == len({model.key for model in models}):
+    families, units = map(set, zip(*map(sharing_keys, models), strict=True))
+    shares = []
+    if len(units) < len({model.key for model in models}):
+        shares.append(
+            f"{'a kernel' if sweep.fits_each else 'one fit'} across {' and '.join(sweep.arguments)}"
+        )
+    if len(families) < len(units):
+        varied = [name for name in sweep.kin if len({repr(model[name]) for model in models}) > 1]
+        shares.append(f"what stays the same across {' and '.join(varied)}")
+    if not shares:
+        arguments = " and ".join(sweep.arguments or sweep.kin)
         return f"{name}: the {sweep.name} sweep is for {arguments}, which the grid doesn't vary"
-    shared = "a kernel" if sweep.fits_each else "one fit"
     limits = f" (only {sweep.limits})" if sweep.limits else ""
-    return f"{name}: the {sweep.name} sweep shares {shared} across {arguments}{limits}"
+    return f"{name}: the {sweep.name} sweep shares {', and '.join(shares)}{limits}"

@@ -41,7 +41,9 @@ class Stage:
                 self, X=_copy(self.X), y=self.y.copy(), sets=list(map(_copy, self.sets)), weights=weights
             )
         if sparse.issparse(self.X):
-            return replace(self, X=self.X.copy(), sets=list(map(_copy, self.sets)))
+            copied = replace(self, X=self.X.copy(), sets=list(map(_copy, self.sets)))
+            object.__setattr__(copied, "shared", self.shared)
+            return copied
         return self
 
     def through(self, step: Any, resamples: bool = False) -> "Stage":

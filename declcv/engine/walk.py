@@ -10,7 +10,7 @@ from typing import Any
 import sklearn
 
 from declcv.engine.caught import caught_warnings
-from declcv.engine.plan import Task, Unit
+from declcv.engine.plan import Task, Unit, sharing_keys
 from declcv.engine.recipe import Recipe
 from declcv.engine.reference import reference_outcome, takes_kernel
 from declcv.engine.sharing import Preprocessor, common_parts, fits_of
@@ -92,16 +92,21 @@ class Walk:
         # Only the nodes still to do hold on to a stage, so its memory is freed after its last use.
         todo = self._roots()
         while todo:
-            node = todo.pop()
-            batch = Batch(self._task.job)
+            node, batch, started = todo.pop(), Batch(self._task.job), time.perf_counter()
             if self._step(node.units[0], node.depth) is None:
                 self._fit_unit(node.units[0], node, batch)
             else:
                 todo += self._descend(node, batch)
+            unit, seconds = node.units[0], time.perf_counter() - started
             del node
             yield batch
             if batch.outcomes and todo and self._out_of_patience(todo[-1].seconds):
-                return
+                lost = seconds if self._are_kin(unit, todo[-1].units[0]) else 0
+                if self._out_of_patience(todo[-1].seconds + lost):
+                    return
+
+    def _are_kin(self, *units: Unit) -> bool:
+        return len({sharing_keys(self._workload.candidates[unit[0]].chain[-1])[0] for unit in units}) == 1
 
     def _step(self, unit: Unit, depth: int) -> Recipe | None:
         """The unit's preprocessing step at this depth, or `None` if its model comes next."""

@@ -1,19 +1,25 @@
 """One contract for every sweep: the reference path's outputs, whichever siblings are swept along."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from declcv.engine.plan import Task, explain, plan_units
-from declcv.engine.sweeps import SWEEPS, kernel
+from declcv.engine.recipe import defaults_of
+from declcv.engine.sweeps import SWEEPS, kernel, trees
 from declcv.engine.walk import Walk
 from declcv.experiment.preparing import prepare
 from declcv.loader import loaded_from
 from tests.support import assert_close, candidate_folds, run, spec_of, table
 
 TREES = {"n_estimators": [2, 5, 3]}
+LIMITS = {"max_depth": [2, 30, None], "min_samples_split": [2, 6]}
 NEIGHBOURS = {"n_neighbors": [1, 2, 4, 7, 40, 500], "weights": ["uniform", "distance"]}
 KERNELS = {"C": [0.1, 3], "kernel": ["rbf", "linear", "poly"], "gamma": ["scale", 0.3]}
 GRIDS = {
@@ -27,8 +33,10 @@ GRIDS = {
         for kind in ("Classifier", "Regressor")
         for family, grid in {
             "sklearn.KNeighbors": {**NEIGHBOURS, "algorithm": ["auto", "brute"], "p": [1, 2]},
-            "sklearn.RandomForest": TREES,
-            "sklearn.ExtraTrees": TREES,
+            "sklearn.RandomForest": {**TREES, "max_depth": [2, 30, None]},
+            "sklearn.ExtraTrees": {**TREES, "max_depth": [2, 30, None]},
+            "sklearn.DecisionTree": LIMITS,
+            "sklearn.ExtraTree": LIMITS,
             "sklearn.AdaBoost": TREES,
             "sklearn.GradientBoosting": {**TREES, "subsample": [0.7]},
             "sklearn.HistGradientBoosting": {"max_iter": [2, 5, 3], "min_samples_leaf": [3]},
@@ -52,6 +60,8 @@ def experiment(label, grid, kind="plain", seed=0, frame=None):
         frame[features] = frame[features].round().astype(int)
     if kind == "sparse":
         pipeline = [{"use": "OneHotEncoder", "with": {"handle_unknown": "ignore"}}]
+    if kind == "gaps":
+        frame.loc[::7, features[0]] = np.nan
     if kind == "float32":
         frame[features] = frame[features].astype("float32")
     if kind == "weighted":
@@ -113,8 +123,8 @@ def test_every_sweep_is_under_contract():
 )
 def test_sweep_matches_the_reference_path(label, kind):
     prepared = experiment(label, GRIDS[label], kind)
-    fits = assert_contract(prepared, exact=not SWEEPS[label].alone)
-    if kind == "plain" and not SWEEPS[label].fits_each:
+    fits = assert_contract(prepared, exact=SWEEPS[label].name not in ("ridge", "neighbours"))
+    if kind == "plain" and SWEEPS[label].arguments and not SWEEPS[label].fits_each:
         assert fits <= len(prepared.candidates) / 2
 
 
@@ -144,6 +154,70 @@ def test_boosting_that_stops_early(label, grid):
     assert assert_contract(experiment(label, grid)) == 1
 
 
+@settings(max_examples=40)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([label for label in GRIDS if SWEEPS[label].kin == trees.LIMITS]),
+    st.sampled_from(["plain", "tied", "gaps"]),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "min_samples_leaf": st.sampled_from([3, 0.05]),
+            "max_features": st.just(2),
+            "max_leaf_nodes": st.just(9),
+            "min_impurity_decrease": st.just(0.01),
+            "min_weight_fraction_leaf": st.just(0.04),
+            "ccp_alpha": st.just(0.02),
+            "bootstrap": st.booleans(),
+            "class_weight": st.just("balanced"),
+        },
+    ),
+)
+def test_trees_under_any_limits(seed, label, kind, args):
+    grid = {"max_depth": [3, 5, 7, None], "min_samples_split": [2, 5, 0.1]}
+    known = defaults_of(experiment(label, {}).candidates[0].recipe.chain[-1].cls)
+    grid |= {name: [value] for name, value in {**args, "n_estimators": 3}.items() if name in known}
+    assert_contract(experiment(label, grid, kind, seed))
+
+
+@pytest.fixture
+def grown(monkeypatch):
+    """The trees that are fitted one by one."""
+    calls, fit = [], DecisionTreeRegressor.fit
+    monkeypatch.setattr(DecisionTreeRegressor, "fit", lambda *a, **k: calls.append(1) or fit(*a, **k))
+    return calls
+
+
+@pytest.mark.parametrize("kind", ["plain", "sparse"])
+@pytest.mark.parametrize(
+    ("label", "size", "each"),
+    [("sklearn.DecisionTreeRegressor", {}, 1), ("sklearn.RandomForestRegressor", {"n_estimators": [5]}, 4)],
+)
+def test_limits_that_stop_no_node_share_their_trees(label, size, each, kind, grown, monkeypatch):
+    grid = {"max_depth": [2, 50, None], "min_samples_split": [2, 4], "min_samples_leaf": [2], **size}
+    workload = experiment(label, grid, kind).workload()
+    shared, _ = walk(workload, range(6))
+    assert len(grown) == 2 * each
+    monkeypatch.setattr(trees, "BUDGET", 0)
+    assert [o.scores for o in walk(workload, range(6))[0].values()] == [o.scores for o in shared.values()]
+    assert len(grown) == (2 + 6) * each
+
+
+def test_a_forest_that_draws_differently_is_fitted_whole(grown, monkeypatch):
+    monkeypatch.setattr(RandomForestRegressor, "estimators_samples_", [np.arange(3)])
+    assert assert_contract(experiment("sklearn.RandomForestRegressor", TREES)) == 1
+    assert not grown
+
+
+def test_a_worker_stays_with_fits_that_share_work():
+    grid = {"max_depth": [2, 3], "min_samples_leaf": [1, 2]}
+    workload = experiment("sklearn.DecisionTreeRegressor", grid).workload()
+    units = plan_units(workload.candidates, range(4))
+    assert units == ((0,), (2,), (1,), (3,))
+    with patch("declcv.engine.walk.time.perf_counter", side_effect=[0, 0, 0, *[1] * 4, *[9] * 9]):
+        assert [list(batch.outcomes) for batch in Walk(workload, Task(0, units), patience=0.5)] == [[0], [2]]
+
+
 def test_a_kernel_is_computed_once_and_only_within_the_budget(monkeypatch):
     calls, pairs = [], kernel._pairs
     monkeypatch.setattr(kernel, "_pairs", lambda *args: calls.append(1) or pairs(*args))
@@ -160,7 +234,21 @@ def test_a_kernel_is_computed_once_and_only_within_the_budget(monkeypatch):
     [
         ("sklearn.Ridge", {"alpha": [1, 2]}, "shares one fit across alpha"),
         ("sklearn.Ridge", {"alpha": [1, 2], "solver": ["sag"]}, "solver isn't Cholesky's"),
-        ("sklearn.RandomForestRegressor", {"max_depth": [1, 2]}, "n_estimators, which the grid doesn't vary"),
+        (
+            "sklearn.RandomForestRegressor",
+            {"max_features": [1, 2]},
+            "n_estimators, which the grid doesn't vary",
+        ),
+        (
+            "sklearn.RandomForestRegressor",
+            {**TREES, **LIMITS},
+            "n_estimators, and what stays the same across",
+        ),
+        (
+            "sklearn.DecisionTreeRegressor",
+            {"max_depth": [1, 2]},
+            "shares what stays the same across max_depth",
+        ),
         ("lightgbm.LGBMRegressor", {**TREES, "boosting_type": ["dart"]}, "dart"),
         ("sklearn.Lasso", {"alpha": [1, 2]}, "no sweep"),
     ],

@@ -1,6 +1,6 @@
 """Sweeps answer many values of an argument from one fit. Each is one file, listed here."""
 
-from declcv.engine.sweeps import bayes, boosting, forest, kernel, neighbours, ridge, rounds
+from declcv.engine.sweeps import bayes, boosting, forest, kernel, neighbours, ridge, rounds, trees
 from declcv.engine.sweeps.base import Sweep
 
 _ALL = (
@@ -11,6 +11,7 @@ _ALL = (
     neighbours.SWEEP,
     ridge.SWEEP,
     *rounds.SWEEPS,
+    trees.SWEEP,
 )
 
 SWEEPS: dict[str, Sweep] = {label: sweep for sweep in _ALL for label in sweep.labels}

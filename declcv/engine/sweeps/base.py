@@ -22,7 +22,7 @@ class Sweep:
     """Answers many values of some arguments from one piece of work.
 
     A candidate's numbers must not depend on which siblings it is swept with. So a sweep either gives
-    the very bits of a plain fit, or sets `alone` and is used for a lone candidate too.
+    the very bits of a plain fit, or must set `alone`.
     """
 
     name: str
@@ -34,6 +34,9 @@ class Sweep:
     objection: Callable[[Recipe], str | None] = lambda recipe: None
     """Why a candidate can't be swept, whatever the data."""
     alone: bool = False
+    """It serves a lone candidate too."""
+    kin: tuple[str, ...] = ()
+    """Further arguments, across which fits that follow each other share some work through the stage."""
     fits_each: bool = False
     """Each answer is still a fit, though a cheaper one."""
     limits: str = ""

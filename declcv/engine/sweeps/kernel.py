@@ -141,6 +141,7 @@ SWEEP = Sweep(
     ("C", "epsilon", "class_weight"),
     _prepare,
     _objection,
+    kin=("gamma", "degree", "coef0"),
     fits_each=True,
     limits="on dense input of up to about 7,000 training rows",
 )

@@ -16,6 +16,7 @@ from declcv.engine.recipe import Recipe
 from declcv.engine.responses import PREDICT, PROBA, Fitted
 from declcv.engine.stage import Stage
 from declcv.engine.sweeps.base import Answer, Declined, Sweep, labels
+from declcv.engine.sweeps.shortlist import kneighbors
 
 _BEYOND = 6
 """How far the query looks past the largest k, to see the end of most ties."""
@@ -28,11 +29,12 @@ Found = tuple[np.ndarray, np.ndarray]
 class _Query:
     """The neighbours of one set of rows, for any k up to `most`."""
 
-    def __init__(self, model: Any, X: Any, target: np.ndarray, most: int) -> None:
+    def __init__(self, model: Any, train: Any, X: Any, target: np.ndarray, most: int) -> None:
         self._model, self._target = model, target
         self._X = X.tocsr() if sparse.issparse(X) else X
         self._width = min(most + _BEYOND, len(target))
-        self._distance, self._values = _ordered(self._ask(self._X, self._width))
+        distance, index = kneighbors(model, train, self._X, self._width)
+        self._distance, self._values = _ordered((distance, target[index]))
         if self._distance.dtype != np.float64:
             raise Declined("sums in single precision depend on the neighbours' order")
         # `mixed[:, j]`: the run of tied distances that column j belongs to holds several targets, or may.
@@ -122,7 +124,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         if k <= len(target):
             most[k >= len(target) // 2] = k
     models = {large: stage.fit(stage.build(recipes[0].with_args(n_neighbors=k))) for large, k in most.items()}
-    queries = cache(lambda large, i: _Query(models[large], stage.sets[i], target, most[large]))
+    queries = cache(lambda large, i: _Query(models[large], stage.X, stage.sets[i], target, most[large]))
 
     def answer(recipe: Recipe) -> Fitted:
         k, by_distance = recipe["n_neighbors"], recipe["weights"] == "distance"

@@ -41,12 +41,20 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         y *= np.sqrt(weights)[:, None]
     wide = X.shape[1] > X.shape[0]
     gram, right = (X @ X.T, y) if wide else (X.T @ X, X.T @ y)
+    # With an alpha above this, the system is well conditioned, so that needn't be estimated each time.
+    safe = 10 * len(gram) * np.finfo(X.dtype).eps * np.trace(gram)
+    posv = linalg.get_lapack_funcs("posv", (gram,))
     rows = cache(lambda i: check_array(stage.sets[i]))
 
     def answer(recipe: Recipe) -> Fitted:
         system = gram.copy()
         system.flat[:: len(system) + 1] += X.dtype.type(recipe["alpha"])
-        solution = linalg.solve(system, right, assume_a="pos", overwrite_a=True)
+        if recipe["alpha"] > safe:
+            _, solution, failed = posv(system.T, right, overwrite_a=True)
+            if failed:
+                raise Declined("the system is singular")
+        else:
+            solution = linalg.solve(system, right, assume_a="pos", overwrite_a=True)
         coef = (X.T @ solution if wide else solution).T
         coef = coef.ravel() if len(coef) == 1 else coef
         intercept = y_mean - x_mean @ coef.T
