@@ -1,5 +1,6 @@
 """Fitting a preprocessing step, with the parts that it has in common with its siblings done once."""
 
+import math
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -8,7 +9,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import sklearn
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from declcv.engine.labels import one_hot
@@ -26,6 +29,11 @@ _SELECTORS = {
         "SelectKBest",
         "SelectPercentile",
     )
+}
+# These treat a frame of numbers just as they do its array.
+_NUMERIC = {
+    f"sklearn.{name}"
+    for name in ("MaxAbsScaler", "MinMaxScaler", "PCA", "RobustScaler", "SimpleImputer", "StandardScaler")
 }
 _SHORTCUTS = {
     "sklearn.CountVectorizer": vectorized,
@@ -89,15 +97,23 @@ class Preprocessor:
         if step.label in _SELECTORS:
             function, key = estimator.score_func, digest(step["score_func"])
             estimator.score_func = lambda X, y: _once(stage, key, lambda: function(X, y))
+        if unnamed and step.label in _NUMERIC and not step.may_write:
+            stage = stage.unframed()
         return stage.given_to(step).through(estimator, step.is_sampler)
 
     def _columns(self, step: Recipe, branches: list[Any], stage: Stage, common: Collection[str]) -> Stage:
-        """Fit the branches here, and leave the remainder and the stacking to `ColumnTransformer`."""
-        finished = []
-        for name, inner, columns in branches:
+        """Fit the branches here, and leave all but plain stacking to `ColumnTransformer`."""
+        outputs = []
+        for _, inner, columns in branches:
             pending = list(zip(inner.chain, _branch_keys(inner, columns), strict=False))
             output = self._branch(pending, columns, stage, common)
-            finished.append((name, _Replay(iter([output.X, *output.sets])), columns))
+            outputs.append([output.X, *output.sets])
+        if stacked := _stacked(step, outputs):
+            return replace(stage, X=stacked[0], sets=stacked[1:])
+        finished = [
+            (name, _Replay(iter(output)), columns)
+            for (name, _, columns), output in zip(branches, outputs, strict=True)
+        ]
         transformer = step.with_args(transformers=[]).build()
         transformer.transformers = finished
         return stage.through(transformer)
@@ -111,6 +127,32 @@ class Preprocessor:
         source = self._branch(before, columns, stage, common)
         fit = partial(self.apply, step, source, ())
         return _once(stage, key, fit) if key in common else fit()
+
+
+def _stacked(step: Recipe, outputs: list[list[Any]]) -> list[Any] | None:
+    """The branches' matrices side by side, for each set of rows, if the step would do no more than that."""
+    if step["remainder"] != "drop" or step["transformer_weights"] or step.may_write:
+        return None
+    if not all(_is_matrix(part) for output in outputs for part in output):
+        return None
+    sets = list(zip(*outputs, strict=True))
+    if any(map(sparse.issparse, sets[0])):
+        sizes = [math.prod(part.shape) for part in sets[0]]
+        stored = sum(getattr(part, "nnz", size) for part, size in zip(sets[0], sizes, strict=True))
+        if stored / sum(sizes) < step["sparse_threshold"]:
+            return [sparse.hstack(parts).tocsr() for parts in sets]
+    return [
+        np.hstack([part.toarray() if sparse.issparse(part) else part for part in parts]) for parts in sets
+    ]
+
+
+def _is_matrix(X: Any) -> bool:
+    return (
+        (type(X) is np.ndarray or sparse.issparse(X))
+        and X.ndim == 2
+        and all(X.shape)
+        and X.dtype.kind in "iuf"
+    )
 
 
 def _once(stage: Stage, key: str, compute: Callable[[], Any]) -> Any:

@@ -71,12 +71,16 @@ class Stage:
             return fitted
         return replace(fitted, call=lambda method, i: getattr(model, method)(_copy(stage.sets[i])))
 
+    def unframed(self) -> "Stage":
+        """With plain frames of numbers as the arrays that scikit-learn would make of them in every call."""
+        if _is_plain_frame(self.X) and all(map(_is_plain_frame, self.sets)):
+            return replace(self, X=np.asarray(self.X), sets=list(map(np.asarray, self.sets)))
+        return replace(self)
+
     @cached_property
     def bare(self) -> "Stage":
-        """For simple models: arrays for frames and codes for text labels, which they'd make in every call."""
-        stage = replace(self)
-        if _is_plain_frame(self.X) and all(map(_is_plain_frame, self.sets)):
-            stage = replace(stage, X=np.asarray(self.X), sets=list(map(np.asarray, self.sets)))
+        """For simple models: arrays for frames, and codes for text labels."""
+        stage = self.unframed()
         if self.classes is not None and self.y.dtype.kind in "OU":
             stage = replace(stage, y=encode(self.y, self.classes), classes=np.arange(len(self.classes)))
         return stage

@@ -1,4 +1,4 @@
-"""Text and one-hot shortcuts give the very matrices that the steps themselves give."""
+"""The shortcuts in preprocessing give the very matrices that the steps themselves give."""
 
 import numpy as np
 import pandas as pd
@@ -6,11 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, RobustScaler, StandardScaler
 
 from declcv.engine.labels import one_hot
 from declcv.engine.recipe import Recipe
+from declcv.engine.sharing import Preprocessor
 from declcv.engine.stage import Stage
 from declcv.engine.text import vectorized
 from tests.support import run, spec_of
@@ -95,3 +99,34 @@ def test_one_hot(seed, as_array, args):
     frame = frame.to_numpy(dtype=object) if as_array else frame.mask(random.random(frame.shape) < 0.1)
     step, stage = Recipe(OneHotEncoder, args), stage_of(frame[:35], frame[35:])
     assert_identical(one_hot(step, stage, {}), stage.through(step.build()))
+
+
+@settings(max_examples=120)
+@given(
+    st.integers(0, 999),
+    st.sampled_from([MaxAbsScaler, MinMaxScaler, PCA, RobustScaler, SimpleImputer, StandardScaler]),
+    st.sampled_from([["real"], ["whole"], ["real", "whole", "other"], ["single"], ["single", "flag"]]),
+    st.sampled_from([None, True, False]),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "sparse_threshold": st.sampled_from([0, 1]),
+            "remainder": st.just("passthrough"),
+            "transformer_weights": st.just({"numbers": 2}),
+        },
+    ),
+)
+def test_columns(seed, cls, numbers, sparse_labels, args):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(50, 3)), columns=["real", "other", "single"])
+    frame = frame.astype({"single": "float32"}).assign(whole=random.integers(9, size=50), flag=frame.real > 0)
+    branches = [("numbers", Recipe(cls, {}), numbers)]
+    if sparse_labels is not None:
+        frame["label"] = random.choice(WORDS[: 2 + seed % 30], 50)
+        encoder = Recipe(OneHotEncoder, {"handle_unknown": "ignore", "sparse_output": sparse_labels})
+        branches.append(("labels", encoder, ["label"]))
+    step, stage = (
+        Recipe(ColumnTransformer, {"transformers": branches, **args}),
+        stage_of(frame[:35], frame[35:]),
+    )
+    assert_identical(Preprocessor({}).apply(step, stage, ()), stage.through(step.build()))
