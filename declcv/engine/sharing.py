@@ -14,7 +14,7 @@ import sklearn
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from declcv.engine.labels import one_hot
+from declcv.engine.labels import imputed, one_hot
 from declcv.engine.recipe import Recipe, digest
 from declcv.engine.stage import Stage
 from declcv.engine.text import vectorized
@@ -38,6 +38,7 @@ _NUMERIC = {
 _SHORTCUTS = {
     "sklearn.CountVectorizer": vectorized,
     "sklearn.OneHotEncoder": one_hot,
+    "sklearn.SimpleImputer": imputed,
     "sklearn.TfidfVectorizer": vectorized,
 }
 

@@ -9,6 +9,7 @@ import pandas as pd
 import sklearn
 from scipy import sparse
 
+from declcv.engine.logistic import logistic_responses
 from declcv.engine.recipe import Grouped, Recipe
 from declcv.engine.responses import Fitted, encode
 
@@ -66,6 +67,8 @@ class Stage:
     def fitted(self, recipe: Recipe) -> Fitted:
         stage = self.given_to(recipe)
         model = stage.fit(stage.build(recipe))
+        if recipe.label == "sklearn.LogisticRegression":
+            return logistic_responses(model, stage.sets)
         fitted = Fitted.of(model, stage.sets)
         if not recipe.may_write:
             return fitted

@@ -34,13 +34,18 @@ class Table:
         """The target as metrics take it: labels are coded by their position in `classes`."""
         return self.y if self.classes is None else encode(self.y, self.classes)
 
+    @cached_property
+    def _packed(self) -> pd.DataFrame:
+        """A copy has one block for each type, which makes taking rows from a small table far quicker."""
+        return self.X.copy() if len(self.X) < 20_000 and self.X.size < 5_000_000 else self.X
+
     def target(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The truth and the weights of some rows."""
         return self.truth[index], None if self.weights is None else self.weights[index]
 
     def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> pd.DataFrame:
         """Some rows on a new index, since a permuted one misaligns the branches of a pipeline."""
-        rows = self.X.take(index).reset_index(drop=True)
+        rows = self._packed.take(index).reset_index(drop=True)
         return rows if columns is None else rows.take(columns, axis=1)
 
 

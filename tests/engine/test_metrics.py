@@ -28,15 +28,22 @@ def test_formulas_give_the_bits_of_scikit_learn(seed, weighted, classes):
             "balanced_accuracy",
             "f1_macro",
             "precision_macro",
+            "f1_weighted",
+            "recall_weighted",
+            "matthews_corrcoef",
+            "roc_auc_ovr",
+            "average_precision",
             "log_loss",
             "neg_brier_score",
         ]
+        if classes == 2 and seed % 3 == 0:
+            responses["decision_function"] = random.normal(size=70).round(1)
         names += ["roc_auc", "f1", "precision", "recall"] * (classes == 2)
     else:
         y, responses, names = (
             random.normal(size=70),
             {"predict": random.normal(size=70)},
-            ["r2", "mse", "rmse", "mae"],
+            ["r2", "mse", "rmse", "mae", "neg_mean_absolute_percentage_error", "neg_median_absolute_error"],
         )
     for name in names:
         metric = Metric(name, np.arange(classes) if classes else None, seed % 2)

@@ -10,9 +10,11 @@ from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, RobustScaler, StandardScaler
 
-from declcv.engine.labels import one_hot
+from declcv.engine.labels import imputed, one_hot
+from declcv.engine.logistic import logistic_responses
 from declcv.engine.recipe import Recipe
 from declcv.engine.sharing import Preprocessor
 from declcv.engine.stage import Stage
@@ -130,3 +132,34 @@ def test_columns(seed, cls, numbers, sparse_labels, args):
         stage_of(frame[:35], frame[35:]),
     )
     assert_identical(Preprocessor({}).apply(step, stage, ()), stage.through(step.build()))
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 999),
+    st.sampled_from(["most_frequent", "constant"]),
+    st.fixed_dictionaries({}, optional={"fill_value": st.sampled_from(["none", "", "the"])}),
+)
+def test_imputing_labels(seed, strategy, args):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({f"c{size}": random.choice(WORDS[:size], 30) for size in (2, 8, 30)})
+    frame = frame.mask(random.random(frame.shape) < 0.3)
+    step, stage = Recipe(SimpleImputer, {"strategy": strategy, **args}), stage_of(frame[:20], frame[20:])
+    assert_identical(imputed(step, stage, {}), stage.through(step.build()))
+    frame.loc[:19, "c8"] = None
+    assert imputed(step, stage_of(frame[:20], frame[20:]), {}) is None
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    "form", [np.asfortranarray, np.float32, np.int64, sparse.csr_array, sparse.csc_matrix, pd.DataFrame]
+)
+def test_logistic_responses(form, classes):
+    random = np.random.default_rng(0)
+    X, y = form(3 * random.normal(size=(60, 20))), random.choice(WORDS[:classes], 60)
+    model = LogisticRegression(C=0.1).fit(X, y)
+    for method in ("predict_proba", "predict", "decision_function"):
+        expected = getattr(model, method)(X)
+        np.testing.assert_array_equal(logistic_responses(model, [X]).call(method, 0), expected, strict=True)
+    with pytest.raises(ValueError, match="contains NaN"):
+        logistic_responses(model, [np.full((1, 20), np.nan)]).call("predict", 0)

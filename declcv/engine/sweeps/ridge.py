@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils import check_array, compute_sample_weight
 
+from declcv.engine.logistic import labels_from
 from declcv.engine.recipe import Recipe
 from declcv.engine.responses import DECISION, PREDICT, Fitted
 from declcv.engine.stage import Stage
@@ -61,13 +62,11 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         scores = cache(lambda i: rows(i) @ coef.T + intercept)
         if classes is None:
             return Fitted([PREDICT], lambda method, i: scores(i))
-
-        def call(method: str, i: int) -> np.ndarray:
-            if method == DECISION:
-                return scores(i)
-            return classes[(scores(i) > 0).astype(int) if coef.ndim == 1 else scores(i).argmax(axis=1)]
-
-        return Fitted([PREDICT, DECISION], call, classes)
+        return Fitted(
+            [PREDICT, DECISION],
+            lambda method, i: scores(i) if method == DECISION else labels_from(scores(i), classes),
+            classes,
+        )
 
     return answer
 
