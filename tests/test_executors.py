@@ -1,10 +1,13 @@
 """One report, whatever runs the fits and whatever goes wrong on the way."""
 
+import json
 import os
 import signal
 import socket
+import sys
 
 import distributed
+import joblib
 import psutil
 import pytest
 import yaml
@@ -70,6 +73,14 @@ def scheduler(tmp_path_factory):
 def test_report_is_byte_identical_for_any_job_count(tmp_path, expected, options):
     with command(SEARCH, tmp_path, *options) as process:
         assert process.communicate()[0] == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux" or joblib.cpu_count() < 2, reason="needs a fork and two cores")
+def test_slow_models_go_straight_to_the_workers(tmp_path):
+    spec = {"data": {"builtin": "iris"}, "model": {"use": "AdaBoostClassifier", "with": {"n_estimators": 1}}}
+    with command(spec, tmp_path, "--out", tmp_path / "out", "--no-html") as process:
+        process.communicate()
+    assert json.loads((tmp_path / "out/run.json").read_text())["workers"] > 1
 
 
 @pytest.mark.parametrize("interrupt", [True, False], ids=["ctrl-c", "kill -9"])

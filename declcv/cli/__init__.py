@@ -44,8 +44,7 @@ def _declcv(
 
 
 def main() -> None:
-    # Importing scikit-learn makes many objects and no garbage, so frequent collections only slow it.
-    gc.set_threshold(200_000, 20, 20)
+    gc.disable()  # Imports make many objects and no garbage. `common.resume_collecting` ends this.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -1,5 +1,6 @@
 """What the commands share: options, exit statuses, and the two output streams."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -97,19 +98,29 @@ def output_to_stderr() -> Iterator[None]:
         os.close(saved)
 
 
+def resume_collecting() -> None:
+    """Collect garbage again once the libraries are imported, but never search their objects for it."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+
+
 def prepared(spec: Path, overrides: list[str] | None, allow: list[str] | None) -> "Experiment":
     from declcv.experiment.preparing import prepare
     from declcv.loader import loaded_from
     from declcv.spec.overrides import parse_override
 
     with output_to_stderr():
-        return prepare(loaded_from(spec, allow or (), dict(map(parse_override, overrides or ()))))
+        loaded = loaded_from(spec, allow or (), dict(map(parse_override, overrides or ())))
+        resume_collecting()
+        return prepare(loaded)
 
 
 def run_with_progress(experiment: "Experiment", quiet: bool, **options: Any) -> "Result":
     """Run an experiment with the options of `run_experiment`."""
     from declcv.api import run_experiment
 
+    resume_collecting()
     with output_to_stderr(), _progress_bar(not quiet and sys.stderr.isatty()) as progress:
         return run_experiment(experiment, progress=progress, **options)
 

@@ -22,6 +22,8 @@ from declcv.engine.worker import Worker
 _WORTH_FORKING, _WORTH_SPAWNING = 0.3, 6.0
 # With this many cells times fits, a search is taken to be worth forking for without a trial.
 _LARGE = 2_000_000
+# So is one with models from these packages, which take longer than a fork on even the smallest table.
+_SLOW = ("sklearn.ensemble.", "sklearn.gaussian_process.", "sklearn.neural_network.", "lightgbm.", "xgboost.")
 
 
 class Executor:
@@ -43,7 +45,8 @@ class Executor:
             tasks = yield from self._run_here(tasks)
         if tasks:
             units = sum(len(task.units) for task in tasks)
-            self._pool = self._pool or ProcessPool(self._workload, min(self._size, units), self._fork)
+            origin = self._worker if self._fork else self._workload
+            self._pool = self._pool or ProcessPool(origin, min(self._size, units))
             self.workers = self._pool.size
             yield from schedule(tasks, self._pool)
 
@@ -56,7 +59,9 @@ class Executor:
             return self._size > 1
         # The user's own code might crash, and only a worker can be lost without losing the run.
         cells = self._workload.table.X.size * sum(len(task.members) for task in tasks)
-        return self._own_code or (self._fork and cells > _LARGE)
+        models = (self._workload.candidates[unit[0]].chain[-1] for unit in tasks[0].units)
+        slow = len(tasks) > 1 and any(model.cls.__module__.startswith(_SLOW) for model in models)
+        return self._own_code or (self._fork and (cells > _LARGE or slow))
 
     def _run_here(self, tasks: Sequence[Task]) -> Generator[Batch, None, list[Task]]:
         """Run tasks in this process, and return those left once workers would pay."""

@@ -33,8 +33,10 @@ def can_fork(workload: Workload) -> bool:
 
 
 class ProcessPool:
-    def __init__(self, workload: Workload, size: int, fork: bool) -> None:
-        self.size, self._workload, self._fork = size, workload, fork
+    """Its workers are forked from a `Worker`, with all that it remembers, or start afresh on a `Workload`."""
+
+    def __init__(self, origin: Worker | Workload, size: int) -> None:
+        self.size, self._origin = size, origin
         self._executor: Any = None
 
     def submit(self, task: Task) -> Future[Batch]:
@@ -63,9 +65,9 @@ class ProcessPool:
     def _start(self) -> None:
         self._executor = ProcessPoolExecutor(
             self.size,
-            context=multiprocessing.get_context("fork") if self._fork else None,
+            context=multiprocessing.get_context("fork") if isinstance(self._origin, Worker) else None,
             initializer=_adopt,
-            initargs=(self._workload, os.getpid()),
+            initargs=(self._origin, os.getpid()),
         )
         try:
             with warnings.catch_warnings():
@@ -81,10 +83,10 @@ def _died(future: Future[Batch]) -> bool:
     return isinstance(future.exception(), BrokenProcessPool)
 
 
-def _adopt(workload: Workload, parent: int) -> None:
+def _adopt(origin: Worker | Workload, parent: int) -> None:
     global _worker
     gc.freeze()  # loky collects garbage after the first task, which would copy every page of a forked parent.
-    _worker = Worker(workload)
+    _worker = origin if isinstance(origin, Worker) else Worker(origin)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 

@@ -111,7 +111,6 @@ class Branch(Section):
         return self.select if isinstance(self.select, str) else "branch"
 
 
-Step.model_rebuild(raise_errors=False)
 Named = TypeVar("Named", Step, Branch)
 
 
