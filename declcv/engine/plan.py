@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from declcv.engine.recipe import Recipe
+from declcv.engine.recipe import Recipe, digest
 from declcv.engine.sharing import fits_of
 from declcv.engine.sweeps import SWEEPS
 
@@ -92,14 +92,17 @@ def explain(models: Sequence[Recipe]) -> str:
     if objection := next(filter(None, map(sweep.objection, models)), None):
         return f"{name}: the {sweep.name} sweep doesn't apply where {objection}"
     families, units = map(set, zip(*map(sharing_keys, models), strict=True))
+
+    def varied(names: Sequence[str]) -> str:
+        return " and ".join(
+            name for name in names if len({digest(model.args.get(name, ())) for model in models}) > 1
+        )
+
     shares = []
     if len(units) < len({model.key for model in models}):
-        shares.append(
-            f"{'a kernel' if sweep.fits_each else 'one fit'} across {' and '.join(sweep.arguments)}"
-        )
+        shares.append(f"{'a kernel' if sweep.fits_each else 'one fit'} across {varied(sweep.arguments)}")
     if len(families) < len(units):
-        varied = [name for name in sweep.kin if len({repr(model[name]) for model in models}) > 1]
-        shares.append(f"what stays the same across {' and '.join(varied)}")
+        shares.append(f"{sweep.kin_work} across {varied(sweep.kin)}")
     if not shares:
         arguments = " and ".join(sweep.arguments or sweep.kin)
         return f"{name}: the {sweep.name} sweep is for {arguments}, which the grid doesn't vary"

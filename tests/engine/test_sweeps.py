@@ -242,12 +242,12 @@ def test_a_kernel_is_computed_once_and_only_within_the_budget(monkeypatch):
         (
             "sklearn.RandomForestRegressor",
             {**TREES, **LIMITS},
-            "n_estimators, and what stays the same across",
+            "n_estimators, and any identical trees across",
         ),
         (
             "sklearn.DecisionTreeRegressor",
             {"max_depth": [1, 2]},
-            "shares what stays the same across max_depth",
+            "shares any identical trees across max_depth",
         ),
         ("lightgbm.LGBMRegressor", {**TREES, "boosting_type": ["dart"]}, "dart"),
         ("sklearn.Lasso", {"alpha": [1, 2]}, "no sweep"),

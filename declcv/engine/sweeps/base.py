@@ -37,6 +37,8 @@ class Sweep:
     """It serves a lone candidate too."""
     kin: tuple[str, ...] = ()
     """Further arguments, across which fits that follow each other share some work through the stage."""
+    kin_work: str = ""
+    """That work, in words."""
     fits_each: bool = False
     """Each answer is still a fit, though a cheaper one."""
     limits: str = ""

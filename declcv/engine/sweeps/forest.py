@@ -16,7 +16,7 @@ from scipy import sparse
 from declcv.engine.recipe import Recipe
 from declcv.engine.stage import Stage
 from declcv.engine.sweeps.base import Answer, Sweep, from_votes, labels
-from declcv.engine.sweeps.trees import LIMITS, Grove, votes
+from declcv.engine.sweeps.trees import LIMITS, SAME_TREES, Grove, votes
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
@@ -78,4 +78,5 @@ SWEEP = Sweep(
     lambda recipe: "oob_score is on" if recipe["oob_score"] else None,
     alone=True,
     kin=LIMITS,
+    kin_work=SAME_TREES,
 )

@@ -142,6 +142,7 @@ SWEEP = Sweep(
     _prepare,
     _objection,
     kin=("gamma", "degree", "coef0"),
+    kin_work="the distances",
     fits_each=True,
     limits="on dense input of up to about 7,000 training rows",
 )

@@ -19,6 +19,7 @@ from declcv.engine.stage import Stage
 from declcv.engine.sweeps.base import Answer, Sweep, from_votes, labels
 
 LIMITS = ("max_depth", "min_samples_split")
+SAME_TREES = "any identical trees"
 BUDGET = 2**27
 """Bytes per process, for trees that are kept in case they serve other limits."""
 
@@ -89,4 +90,12 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     return lambda recipe: fitted
 
 
-SWEEP = Sweep("tree", labels("sklearn", "DecisionTree", "ExtraTree"), (), _prepare, alone=True, kin=LIMITS)
+SWEEP = Sweep(
+    "tree",
+    labels("sklearn", "DecisionTree", "ExtraTree"),
+    (),
+    _prepare,
+    alone=True,
+    kin=LIMITS,
+    kin_work=SAME_TREES,
+)
