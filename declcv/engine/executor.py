@@ -70,7 +70,11 @@ class Executor:
         patience = threshold if self._size > 1 else float("inf")
         for position, task in enumerate(tasks):
             left = set(task.members)
-            with closing(self._worker.stream(task, patience)) as batches, _interrupts() as seen:
+            # Going on here would keep every other core waiting, which costs more than a second fit.
+            with (
+                closing(self._worker.stream(task, patience, thrifty=False)) as batches,
+                _interrupts() as seen,
+            ):
                 for batch in batches:
                     if seen:
                         raise KeyboardInterrupt

@@ -57,14 +57,19 @@ class _Node:
 class Walk:
     """Yields the outcomes of a task as they finish.
 
-    After `patience` seconds it may stop early, at a point where little shared work would be lost.
+    After `patience` seconds it stops early: if `thrifty`, only where little shared work would be lost.
     `memory` holds what one process can reuse from task to task.
     """
 
     def __init__(
-        self, workload: Workload, task: Task, patience: float = math.inf, memory: dict[str, Any] | None = None
+        self,
+        workload: Workload,
+        task: Task,
+        patience: float = math.inf,
+        memory: dict[str, Any] | None = None,
+        thrifty: bool = True,
     ) -> None:
-        self._memory = {} if memory is None else memory
+        self._memory, self._thrifty = {} if memory is None else memory, thrifty
         self._workload, self._task, self._patience = workload, task, patience
         self._job = workload.jobs[task.job]
         self._scorer = Scorer(workload.table, self._job, task.complete, quick=not workload.reference)
@@ -100,9 +105,9 @@ class Walk:
             unit, seconds = node.units[0], time.perf_counter() - started
             del node
             yield batch
-            if batch.outcomes and todo and self._out_of_patience(todo[-1].seconds):
-                lost = seconds if self._are_kin(unit, todo[-1].units[0]) else 0
-                if self._out_of_patience(todo[-1].seconds + lost):
+            if batch.outcomes and todo and self._out_of_patience():
+                lost = todo[-1].seconds + (seconds if self._are_kin(unit, todo[-1].units[0]) else 0)
+                if not self._thrifty or self._out_of_patience(lost):
                     return
 
     def _are_kin(self, *units: Unit) -> bool:

@@ -26,9 +26,9 @@ class Worker:
         self._native = ThreadpoolController()
         self._memory: dict[str, Any] = {}
 
-    def stream(self, task: Task, patience: float) -> Generator[Batch, None, None]:
+    def stream(self, task: Task, patience: float, thrifty: bool = True) -> Generator[Batch, None, None]:
         with fitting(self._workload.threads, self._workload.config, self._native):
-            yield from Walk(self._workload, task, patience, self._memory)
+            yield from Walk(self._workload, task, patience, self._memory, thrifty)
 
     def run(self, task: Task) -> Batch:
         """Work on the task for a while, and return what was finished."""

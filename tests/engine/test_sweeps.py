@@ -209,13 +209,15 @@ def test_a_forest_that_draws_differently_is_fitted_whole(grown, monkeypatch):
     assert not grown
 
 
-def test_a_worker_stays_with_fits_that_share_work():
+@pytest.mark.parametrize(("thrifty", "done"), [(True, [[0], [2]]), (False, [[0]])])
+def test_a_worker_stays_with_fits_that_share_work(thrifty, done):
     grid = {"max_depth": [2, 3], "min_samples_leaf": [1, 2]}
     workload = experiment("sklearn.DecisionTreeRegressor", grid).workload()
     units = plan_units(workload.candidates, range(4))
     assert units == ((0,), (2,), (1,), (3,))
     with patch("declcv.engine.walk.time.perf_counter", side_effect=[0, 0, 0, *[1] * 4, *[9] * 9]):
-        assert [list(batch.outcomes) for batch in Walk(workload, Task(0, units), patience=0.5)] == [[0], [2]]
+        batches = list(Walk(workload, Task(0, units), patience=0.5, thrifty=thrifty))
+    assert [list(batch.outcomes) for batch in batches] == done
 
 
 def test_a_kernel_is_computed_once_and_only_within_the_budget(monkeypatch):
