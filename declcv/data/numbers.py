@@ -27,7 +27,8 @@ _UNIT = r"[$€£¥₹%]|[ \xa0][^\W\d_][^\s\d]{0,7}|[kmc]?[gml]|lbs?|°[CF]?"
 has_digit = re.compile("[0-9]").search
 is_bare = re.compile(r"-?[0-9]+(\.[0-9]*)?").fullmatch
 is_number = re.compile(ANY).fullmatch
-_dressed = re.compile(rf"-?[$€£¥₹] ?{ANY}|\([$€£¥₹]?{ANY}\)|{ANY}-|{ANY} ?({_UNIT})").fullmatch
+# Slow to compile and seldom needed, so that waits for its first use.
+_DRESSED = rf"-?[$€£¥₹] ?{ANY}|\([$€£¥₹]?{ANY}\)|{ANY}-|{ANY} ?({_UNIT})"
 
 
 def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:
@@ -72,7 +73,7 @@ def decimal_mark(cells: Cells) -> str | None:
 
 def are_dressed(sample: list[str]) -> bool:
     """Whether these are measurements with a unit, a currency or an accountant's minus, not labels."""
-    found = [match for cell in sample if (match := _dressed(cell))]
+    found = [match for cell in sample if has_digit(cell) and (match := re.fullmatch(_DRESSED, cell))]
     if not found or len(found) + sum(bool(is_number(cell)) for cell in sample) < MOST * len(sample):
         return False
     units = {match[1] for match in found}

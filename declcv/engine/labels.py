@@ -1,4 +1,8 @@
-"""Imputing and encoding labels from integer codes, since handling text is most of those steps' time."""
+"""Imputing and encoding labels from integer codes, since handling text is most of those steps' time.
+
+A column of the table is coded once per process. Nothing leaks, since the codes only keep the labels'
+order: which labels are known, and which is the most frequent, still comes from each training set.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -9,28 +13,25 @@ import pandas as pd
 from declcv.engine.recipe import Recipe
 from declcv.engine.stage import Stage, csr
 
+Coded = tuple[np.ndarray, np.ndarray]
+"""Each cell's position among the sorted labels, with a missing value last, and those labels."""
+
 
 def imputed(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
     """The stage after a `SimpleImputer` on labels, or `None` to leave it to the step itself."""
-    parts, fill = (
-        [stage.X, *stage.sets],
-        "missing_value" if step["fill_value"] is None else step["fill_value"],
-    )
-    known = step.args.keys() <= {"strategy", "fill_value"} and step["strategy"] in (
-        "most_frequent",
-        "constant",
-    )
-    if not (known and isinstance(fill, str) and (columns := _label_columns(parts))):
+    fill = "missing_value" if step["fill_value"] is None else step["fill_value"]
+    if step.args.keys() - {"strategy", "fill_value"} or step["strategy"] not in ("most_frequent", "constant"):
         return None
-    filled = np.empty((len(columns[0]), len(columns)), dtype=object, order="F")
-    for i, column in enumerate(columns):
-        codes, labels = _coded(column)
+    if not (isinstance(fill, str) and (columns := _table_columns(stage, memory))):
+        return None
+    filled = np.empty((len(columns[0][0]), len(columns)), dtype=object, order="F")
+    for i, (codes, labels) in enumerate(columns):
         counts = np.bincount(codes[: len(stage.X)], minlength=len(labels))[: len(labels)]
         if not counts.any():
             return None
         stand_in = fill if step["strategy"] == "constant" else labels[counts.argmax()]  # The least, in a tie.
         filled[:, i] = np.append(labels, np.array([stand_in], dtype=object))[codes]
-    X, *sets = map(np.asfortranarray, _split(filled, parts))
+    X, *sets = map(np.asfortranarray, _split(filled, stage))
     return replace(stage, X=X, sets=sets)
 
 
@@ -39,16 +40,11 @@ def one_hot(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
 
     The codes keep the labels' order, with a missing value last, so the encoder gives the same columns.
     """
-    parts = [stage.X, *stage.sets]
     if step["categories"] != "auto" or isinstance(step["drop"], list):
         return None
-    if all(isinstance(part, np.ndarray) and part.dtype == object and part.ndim == 2 for part in parts):
-        columns = list(np.concatenate(parts).T)
-        if any(pd.api.types.infer_dtype(column, skipna=False) != "string" for column in columns):
-            return None
-    elif not (columns := _label_columns(parts)):
+    if not (columns := _table_columns(stage, memory) or _array_columns(stage)):
         return None
-    X, *sets = _split(np.array([_coded(column)[0] for column in columns]).T, parts)
+    X, *sets = _split(np.array([codes for codes, _ in columns]).T, stage)
     if step.args.keys() <= {"handle_unknown", "sparse_output"} and (matrices := _indicators(step, X, sets)):
         return replace(stage, X=matrices[0], sets=matrices[1:])
     return replace(stage, X=X, sets=sets).through(step.build())
@@ -71,20 +67,31 @@ def _indicators(step: Recipe, train: np.ndarray, sets: list[np.ndarray]) -> list
     return matrices
 
 
-def _label_columns(parts: list[Any]) -> list[Any]:
-    """Each column through all the parts, if those are frames of text alone."""
-    if all(isinstance(part, pd.DataFrame) for part in parts) and all(t == "str" for t in parts[0].dtypes):
-        return [column.array for _, column in pd.concat(parts, ignore_index=True).items()]
-    return []
+def _table_columns(stage: Stage, memory: dict[str, Any]) -> list[Coded]:
+    """Each column through the training rows and then the sets, if all are text as the table has it."""
+    if stage.origin is None or any(dtype != "str" for dtype in stage.X.dtypes):
+        return []
+    (table, rows), known = stage.origin, memory.setdefault("labels", {})
+    known |= {name: _coded(table[name].array) for name in stage.X.columns if name not in known}
+    return [(codes[rows], labels) for codes, labels in map(known.get, stage.X.columns)]
 
 
-def _split(rows: np.ndarray, parts: list[Any]) -> list[np.ndarray]:
-    return np.split(rows, np.cumsum([len(part) for part in parts[:-1]]))
+def _array_columns(stage: Stage) -> list[Coded]:
+    """The same for arrays of text without gaps, such as an imputer gives."""
+    parts = [stage.X, *stage.sets]
+    if not all(isinstance(part, np.ndarray) and part.dtype == object and part.ndim == 2 for part in parts):
+        return []
+    columns = np.concatenate(parts).T
+    text = all(pd.api.types.infer_dtype(column, skipna=False) == "string" for column in columns)
+    return list(map(_coded, columns)) if text else []
 
 
-def _coded(column: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's position among the sorted labels, with a missing value last, and those labels."""
+def _split(rows: np.ndarray, stage: Stage) -> list[np.ndarray]:
+    return np.split(rows, np.cumsum([len(part) for part in (stage.X, *stage.sets[:-1])]))
+
+
+def _coded(column: Any) -> Coded:
     codes, found = pd.factorize(column)
     labels = np.asarray(found, dtype=object)
     order = np.argsort(labels)
-    return np.append(np.argsort(order), len(order))[codes], labels[order]
+    return np.append(np.argsort(order), len(order)).astype(np.int32)[codes], labels[order]

@@ -123,7 +123,7 @@ class Preprocessor:
         self, steps: list[tuple[Recipe, str]], columns: Any, stage: Stage, common: Collection[str]
     ) -> Stage:
         if not steps:
-            return replace(stage, X=stage.X[columns], sets=[rows[columns] for rows in stage.sets])
+            return stage.select(columns)
         *before, (step, key) = steps
         source = self._branch(before, columns, stage, common)
         fit = partial(self.apply, step, source, ())

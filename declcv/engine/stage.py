@@ -14,7 +14,7 @@ from declcv.engine.recipe import Grouped, Recipe
 from declcv.engine.responses import Fitted, encode
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Stage:
     X: Any
     y: np.ndarray
@@ -26,6 +26,13 @@ class Stage:
     threads: int
     shared: dict[Any, Any] = field(default_factory=dict, init=False)
     """Work that several of the next steps need. It lives as long as the stage does."""
+    origin: tuple[pd.DataFrame, np.ndarray] | None = field(default=None, init=False)
+    """While no step has touched the cells: the table, and the positions in it of `X` and then the sets."""
+
+    def select(self, columns: str | list[str]) -> "Stage":
+        stage = replace(self, X=self.X[columns], sets=[rows[columns] for rows in self.sets])
+        stage.origin = self.origin if isinstance(columns, list) else None
+        return stage
 
     def build(self, recipe: Recipe) -> Any:
         return recipe.build(None if self.groups is None else Grouped(self.y, self.groups))
@@ -43,7 +50,7 @@ class Stage:
             )
         if sparse.issparse(self.X):
             copied = replace(self, X=self.X.copy(), sets=list(map(_copy, self.sets)))
-            object.__setattr__(copied, "shared", self.shared)
+            copied.shared = self.shared
             return copied
         return self
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import sklearn
 
 from declcv.engine.caught import caught_warnings
@@ -130,6 +131,7 @@ class Walk:
                 None if role is None else role[train] for role in (table.weights, table.groups)
             )
             stage = Stage(X, table.y[train], sets, table.classes, weights, groups, self._workload.threads)
+            stage.origin = table.X, np.concatenate([train, *self._scorer.sets])
             roots += self._children(_Node(stage, list(units), seconds=time.perf_counter() - self._started))
         return roots
 

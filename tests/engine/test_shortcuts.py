@@ -25,7 +25,12 @@ WORDS = np.array(["the", "Bad", "bad", "good", "très", "tres", "良い", "a", *
 
 
 def stage_of(train, test):
-    return Stage(train, np.zeros(len(train)), [test], None, None, None, 1)
+    stage = Stage(train, np.zeros(len(train)), [test], None, None, None, 1)
+    if isinstance(train, pd.DataFrame):
+        # The table has rows, and so labels, that this job doesn't use.
+        table = pd.concat([test, train, pd.DataFrame("A", [0], train.select_dtypes("str").columns)])
+        stage.origin = table, np.r_[len(test) : len(test) + len(train), : len(test)]
+    return stage
 
 
 def assert_identical(got, expected):

@@ -14,17 +14,22 @@ SHAPES = {
     "tied": np.round,
     "far from the origin": lambda X: X + 1e9,
     "two distant clusters": lambda X: X + 1e8 * (X[:, :1] > 0),
+    "an outlier in training": lambda X: np.vstack([X[:1] * 1e25, X[1:]]),
+    "an outlier in testing": lambda X: np.vstack([X[1:], X[:1] * 1e45]),
+    "mixed units": lambda X: X * 10.0 ** np.arange(X.shape[1]),
+    "nearly tied": lambda X: np.round(X) + 1e-8 * X,
+    "constant": np.ones_like,
     "repeated": lambda X: X[np.arange(len(X)) % 70],
     "float32": lambda X: X.astype("float32"),
 }
 
 
-@settings(max_examples=60)
+@settings(max_examples=150)
 @given(st.integers(0, 999), st.sampled_from(list(SHAPES)), st.integers(1, 15), st.integers(1, 20))
 def test_distances_are_the_trees(seed, shape, columns, k):
     X = SHAPES[shape](np.random.default_rng(seed).normal(size=(300, columns)))
     model = KNeighborsRegressor(algorithm="kd_tree").fit(X[:200], np.zeros(200))
-    distance, index = shortlist.Shortlist(model, X[:200]).kneighbors(X[200:], k)
+    distance, index = shortlist.Shortlist(X[:200]).kneighbors(X[200:], k)
     np.testing.assert_allclose(distance, model.kneighbors(X[200:], k)[0], rtol=1e-14)
     differences = X[200:, None].astype(float) - X[index]
     np.testing.assert_allclose(distance, np.linalg.norm(differences, axis=2), rtol=1e-14)

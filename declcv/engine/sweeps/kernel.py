@@ -55,20 +55,42 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     if not all(np.isfinite(kernel.sum()) for kernel in (train, *kernels)):
         raise Declined("the kernel overflows")
 
+    summed = _Sums(kernels)
+
     def answer(recipe: Recipe) -> Fitted:
         with sklearn.config_context(assume_finite=True):
             model = stage.fit(stage.build(recipe.with_args(kernel="precomputed")), train)
+        classes = getattr(model, "classes_", None)
 
         @cache
         def call(method: str, i: int) -> Any:
-            if method == PREDICT and len(getattr(model, "classes_", ())) == 2:
-                return model.classes_[(call(DECISION, i) >= 0).astype(int)]
+            if method == PREDICT and classes is not None and len(classes) == 2:
+                return classes[(call(DECISION, i) >= 0).astype(int)]
             with sklearn.config_context(assume_finite=True):
+                if len(model.dual_coef_) == 1:
+                    return summed(model, method, i)
                 return getattr(model, method)(kernels[i])
 
         return replace(Fitted.of(model, kernels), call=call)
 
     return answer
+
+
+class _Sums:
+    """A single machine's outputs, as a sparse product. That adds in libsvm's order, and far more quickly."""
+
+    def __init__(self, kernels: list[np.ndarray]) -> None:
+        self._kernels = kernels
+        self._agrees: bool | None = None
+
+    def __call__(self, model: Any, method: str, i: int) -> np.ndarray:
+        kernel, ask = self._kernels[i], getattr(model, method)
+        starts = [0, len(model.support_)]
+        weights = sparse.csr_array((model.dual_coef_[0], model.support_, starts), shape=(1, kernel.shape[1]))
+        sums = (weights @ kernel.T)[0] + model.intercept_[0]
+        if self._agrees is None:  # Compilers may fuse multiplication and addition in just one of the two.
+            self._agrees = np.array_equal(sums[:16], ask(kernel[:16]))
+        return sums if self._agrees else ask(kernel)
 
 
 def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
@@ -80,7 +102,10 @@ def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
 
 
 def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarray]:
-    """Dot products, or squared distances if `radial`, of the training rows and then of each set, with X."""
+    """Dot products, or squared distances if `radial`, of the training rows and then of each set, with X.
+
+    Those of the sets are stored column by column, as `_Sums` reads them.
+    """
     squares = np.vecdot(X, X)
 
     def block(rows: slice, columns: slice) -> np.ndarray:
@@ -89,7 +114,7 @@ def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarr
 
     train = _symmetric(len(X), block)
     if not radial:
-        return [train, *(np.vecdot(rows[:, None], X) for rows in sets)]
+        return [train, *(np.vecdot(X[:, None], rows).T for rows in sets)]
     # libsvm expands the square when it trains, but subtracts first when it predicts.
     others = [np.empty((len(rows), len(X))) for rows in sets]
     step = max(1, _BLOCK // X.shape[1])
@@ -98,7 +123,7 @@ def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarr
             for row, out in zip(rows, distances[:, start : start + step], strict=True):
                 difference = X[start : start + step] - row
                 np.vecdot(difference, difference, out=out)
-    return [train, *others]
+    return [train, *map(np.asfortranarray, others)]
 
 
 def _symmetric(size: int, block: Callable[[slice, slice], np.ndarray]) -> np.ndarray:

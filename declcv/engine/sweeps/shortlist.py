@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-_TRIAL_ROWS = 48
-_SPARE = 2
+_TRIAL_ROWS = 32
+_BLOCK = 2**18
 
 Neighbours = tuple[np.ndarray, np.ndarray]
 """The distance and the position of each row's neighbours, nearest first."""
@@ -21,9 +21,9 @@ Neighbours = tuple[np.ndarray, np.ndarray]
 
 def kneighbors(model: Any, train: Any, X: Any, k: int) -> Neighbours:
     """`model.kneighbors(X, k)`, but for the order of ties. The clock decides the route, never a number."""
-    if X.shape[0] < 4 * _TRIAL_ROWS or k + _SPARE > train.shape[0] or not _searches_a_tree(model, train, X):
+    if X.shape[0] < 4 * _TRIAL_ROWS or k >= train.shape[0] or not _searches_a_tree(model, train, X):
         return model.kneighbors(X, k)
-    shortlist, trial = Shortlist(model, train), X[:_TRIAL_ROWS]
+    shortlist, trial = Shortlist(train), X[:_TRIAL_ROWS]
     started = perf_counter()
     expected = model.kneighbors(trial, k)[0]
     between = perf_counter()
@@ -44,27 +44,41 @@ def _searches_a_tree(model: Any, train: Any, X: Any) -> bool:
 class Shortlist:
     """Stands in for a fitted model that searches a tree by Euclidean distance."""
 
-    def __init__(self, model: Any, train: Any) -> None:
-        from sklearn.neighbors import NearestNeighbors
-
-        self._model, self._train = model, check_array(train, dtype=np.float64)
+    def __init__(self, train: Any) -> None:
+        self._train = check_array(train, dtype=np.float64, order="F")
         self._centre = self._train.mean(axis=0)
-        centred = self._train - self._centre
-        self._reach = np.vecdot(centred, centred).max()
-        self._products = NearestNeighbors(algorithm="brute").fit(centred)
+        self._scale = np.abs(self._train - self._centre).max() or 1.0
+        points = self._rough(self._train)
+        # A row with a 1 added, times this, gives its squared distances less its own squared length.
+        self._factors = np.vstack([-2 * points.T, np.vecdot(points, points)])
 
     def kneighbors(self, X: Any, k: int) -> Neighbours:
-        rows = check_array(X, dtype=np.float64)
-        centred = rows - self._centre
-        rough, index = self._products.kneighbors(centred, k + _SPARE)
-        squares = np.zeros(index.shape)
-        for ours, theirs in zip(rows.T, self._train.T, strict=True):
-            squares += (ours[:, None] - theirs[index]) ** 2
-        order = np.argsort(squares, axis=1)[:, :k]
-        squares, index = (np.take_along_axis(part, order, axis=1) for part in (squares, index))
-        distance = np.sqrt(squares)
-        # Where rounding could have kept a neighbour off the list, the tree is asked.
-        error = 16 * (rows.shape[1] + 4) * np.finfo(float).eps * (np.vecdot(centred, centred) + self._reach)
-        if (unsure := ~(squares[:, -1] < rough[:, -1] ** 2 - error)).any():
-            distance[unsure], index[unsure] = self._model.kneighbors(X[unsure], k)
+        rows, step = check_array(X, dtype=np.float64), max(8, _BLOCK // len(self._train))
+        with np.errstate(all="ignore"):
+            blocks = [self._nearest(rows[start : start + step], k) for start in range(0, len(rows), step)]
+        distance, index = map(np.concatenate, zip(*blocks, strict=True))
         return distance, index
+
+    def _rough(self, rows: np.ndarray) -> np.ndarray:
+        return ((rows - self._centre) / self._scale).astype(np.float32)
+
+    def _nearest(self, rows: np.ndarray, k: int) -> Neighbours:
+        row, other = self._pairs(self._rough(rows), k)
+        squares = np.zeros(len(row))
+        for ours, theirs in zip(rows.T, self._train.T, strict=True):
+            squares += (ours[row] - theirs[other]) ** 2
+        nearest = np.lexsort((squares, row))[
+            np.searchsorted(row, np.arange(len(rows)))[:, None] + np.arange(k)
+        ]
+        return np.sqrt(squares[nearest]), other[nearest]
+
+    def _pairs(self, points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each point with every training row that may be among its nearest k, whatever the rounding.
+
+        The product errs by less than c (|p|² + |x|²), and |x|² is at most 2 |p|² + 2 |p - x|².
+        """
+        rough = np.column_stack([points, np.ones(len(points), np.float32)]) @ self._factors
+        kth, length = np.partition(rough, k - 1)[:, k - 1], np.vecdot(points, points)
+        c = (2 * points.shape[1] + 8) * np.finfo(np.float32).eps
+        limit = kth + 10 * c * (length + np.abs(kth + length)) + 1e-30
+        return np.divmod(np.flatnonzero(~(rough > limit[:, None])), len(self._train))
