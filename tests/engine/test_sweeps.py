@@ -220,6 +220,12 @@ def test_a_worker_stays_with_fits_that_share_work(thrifty, done):
     assert [list(batch.outcomes) for batch in batches] == done
 
 
+def test_kernel_sums_that_round_differently_are_left_to_libsvm(monkeypatch):
+    exact = kernel.sparse.csr_array
+    monkeypatch.setattr(kernel.sparse, "csr_array", lambda *a, **k: exact(*a, **k) * (1 + 1e-13))
+    assert_contract(experiment("sklearn.SVR", {"C": [0.1, 3]}))
+
+
 def test_a_kernel_is_computed_once_and_only_within_the_budget(monkeypatch):
     calls, pairs = [], kernel._pairs
     monkeypatch.setattr(kernel, "_pairs", lambda *args: calls.append(1) or pairs(*args))

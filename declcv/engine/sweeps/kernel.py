@@ -51,7 +51,9 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     train = pairs
     if first["kernel"] != "linear":
         train = _symmetric(len(X), lambda rows, columns: _kernel(pairs[rows, columns], first, gamma))
-    kernels = [_kernel(other, first, gamma) for other in others]
+    # With two classes or none there is one machine, and `_Sums` reads its kernels column by column.
+    single = first.label == "sklearn.SVR" or len(np.unique(stage.y)) == 2
+    kernels = [np.asarray(_kernel(other, first, gamma), order="F" if single else "C") for other in others]
     if not all(np.isfinite(kernel.sum()) for kernel in (train, *kernels)):
         raise Declined("the kernel overflows")
 
@@ -67,9 +69,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
             if method == PREDICT and classes is not None and len(classes) == 2:
                 return classes[(call(DECISION, i) >= 0).astype(int)]
             with sklearn.config_context(assume_finite=True):
-                if len(model.dual_coef_) == 1:
-                    return summed(model, method, i)
-                return getattr(model, method)(kernels[i])
+                return summed(model, method, i) if single else getattr(model, method)(kernels[i])
 
         return replace(Fitted.of(model, kernels), call=call)
 
@@ -102,10 +102,7 @@ def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
 
 
 def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarray]:
-    """Dot products, or squared distances if `radial`, of the training rows and then of each set, with X.
-
-    Those of the sets are stored column by column, as `_Sums` reads them.
-    """
+    """Dot products, or squared distances if `radial`, of the training rows and then of each set, with X."""
     squares = np.vecdot(X, X)
 
     def block(rows: slice, columns: slice) -> np.ndarray:
@@ -114,7 +111,7 @@ def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarr
 
     train = _symmetric(len(X), block)
     if not radial:
-        return [train, *(np.vecdot(X[:, None], rows).T for rows in sets)]
+        return [train, *(np.vecdot(rows[:, None], X) for rows in sets)]
     # libsvm expands the square when it trains, but subtracts first when it predicts.
     others = [np.empty((len(rows), len(X))) for rows in sets]
     step = max(1, _BLOCK // X.shape[1])
@@ -123,7 +120,7 @@ def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarr
             for row, out in zip(rows, distances[:, start : start + step], strict=True):
                 difference = X[start : start + step] - row
                 np.vecdot(difference, difference, out=out)
-    return [train, *map(np.asfortranarray, others)]
+    return [train, *others]
 
 
 def _symmetric(size: int, block: Callable[[slice, slice], np.ndarray]) -> np.ndarray:
