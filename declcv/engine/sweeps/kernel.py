@@ -56,7 +56,6 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     kernels = [np.asarray(_kernel(other, first, gamma), order="F" if single else "C") for other in others]
     if not all(np.isfinite(kernel.sum()) for kernel in (train, *kernels)):
         raise Declined("the kernel overflows")
-
     summed = _Sums(kernels)
 
     def answer(recipe: Recipe) -> Fitted:
@@ -85,6 +84,8 @@ class _Sums:
 
     def __call__(self, model: Any, method: str, i: int) -> np.ndarray:
         kernel, ask = self._kernels[i], getattr(model, method)
+        if len(model.support_) < 16:  # Too short a sum to show a difference in rounding.
+            return ask(kernel)
         starts = [0, len(model.support_)]
         weights = sparse.csr_array((model.dual_coef_[0], model.support_, starts), shape=(1, kernel.shape[1]))
         sums = (weights @ kernel.T)[0] + model.intercept_[0]
