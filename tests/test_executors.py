@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import sys
 
 import distributed
@@ -81,6 +82,25 @@ def test_slow_models_go_straight_to_the_workers(tmp_path):
     with command(spec, tmp_path, "--out", tmp_path / "out", "--no-html") as process:
         process.communicate()
     assert json.loads((tmp_path / "out/run.json").read_text())["workers"] > 1
+
+
+FORKS = """
+import declcv, psutil, threadpoolctl
+declcv.validate
+most = []
+def count(done, total):
+    most.extend(child.num_threads() for child in psutil.Process().children() if done)
+with threadpoolctl.threadpool_limits(8):
+    declcv.validate({"data": {"builtin": "iris"}, "model": "SVC"}, jobs=2, cache=False, progress=count)
+    print(max(most), *{library["num_threads"] for library in threadpoolctl.threadpool_info()})
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a fork")
+def test_forked_workers_start_no_native_threads_and_the_callers_are_restored():
+    in_workers, afterwards = map(int, subprocess.check_output([sys.executable, "-c", FORKS]).split())
+    assert in_workers < 8
+    assert afterwards == 8
 
 
 @pytest.mark.parametrize("interrupt", [True, False], ids=["ctrl-c", "kill -9"])

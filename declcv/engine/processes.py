@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Hashable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -38,6 +39,7 @@ class ProcessPool:
     def __init__(self, origin: Worker | Workload, size: int) -> None:
         self.size, self._origin = size, origin
         self._executor: Any = None
+        self._while_open = ExitStack()
 
     def submit(self, task: Task) -> Future[Batch]:
         if self._executor is None:
@@ -58,17 +60,18 @@ class ProcessPool:
         return [(future, None if _died(future) else future.result()) for future in done | rest]
 
     def close(self) -> None:
-        if self._executor is not None:
-            executor, self._executor = self._executor, None
-            executor.shutdown(kill_workers=True)
+        self._executor = None
+        self._while_open.close()
 
     def _start(self) -> None:
+        context = None
+        if isinstance(self._origin, Worker):
+            context = multiprocessing.get_context("fork")
+            self._while_open.enter_context(self._origin.limited())
         self._executor = ProcessPoolExecutor(
-            self.size,
-            context=multiprocessing.get_context("fork") if isinstance(self._origin, Worker) else None,
-            initializer=_adopt,
-            initargs=(self._origin, os.getpid()),
+            self.size, context=context, initializer=_adopt, initargs=(self._origin, os.getpid())
         )
+        self._while_open.callback(self._executor.shutdown, kill_workers=True)
         try:
             with warnings.catch_warnings():
                 # Python counts the idle native threads of BLAS and Arrow, which both handle a fork.

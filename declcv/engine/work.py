@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -101,10 +101,19 @@ class Workload:
     config: dict[str, Any] = field(default_factory=sklearn.get_config)
 
 
+def limited(threads: int, native: ThreadpoolController) -> AbstractContextManager[Any]:
+    """Fixes the native threads, and leaves alone the libraries that already have that many.
+
+    After a fork, setting any number makes OpenBLAS start all its threads again, and they spin for a while.
+    """
+    others = [library["filepath"] for library in native.info() if library["num_threads"] != threads]
+    return native.select(filepath=others).limit(limits=threads)
+
+
 @contextmanager
 def fitting(threads: int, config: dict[str, Any], native: ThreadpoolController) -> Iterator[None]:
     """The setting of every fit and prediction: fixed native threads and no parallelism below it."""
-    with native.limit(limits=threads), joblib.parallel_config("sequential"), sklearn.config_context(**config):
+    with limited(threads, native), joblib.parallel_config("sequential"), sklearn.config_context(**config):
         yield
 
 

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections.abc import Generator
+from contextlib import AbstractContextManager
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from declcv.engine.plan import Task
 from declcv.engine.walk import Batch, Walk
-from declcv.engine.work import Workload, fitting
+from declcv.engine.work import Workload, fitting, limited
 
 PATIENCE = 1.0
 """Seconds after which a worker reports back, so that outcomes are stored and the rest can be shared out."""
@@ -25,6 +26,10 @@ class Worker:
         self._workload = workload
         self._native = ThreadpoolController()
         self._memory: dict[str, Any] = {}
+
+    def limited(self) -> AbstractContextManager[Any]:
+        """The native threads of its fits, for forked copies to inherit."""
+        return limited(self._workload.threads, self._native)
 
     def stream(self, task: Task, patience: float, thrifty: bool = True) -> Generator[Batch, None, None]:
         with fitting(self._workload.threads, self._workload.config, self._native):

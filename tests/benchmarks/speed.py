@@ -141,27 +141,32 @@ def one_core():
     print_row("geometric mean", "", "", "", "", *(f"**{ratio:.1f}x**" for ratio in gmean(ratios)))
 
 
+def whole_peer(search, data, X, cv, jobs, memory):
+    with grid_search(search, X, cv, memory, refit=False, n_jobs=jobs) as peer:
+        pickled = data.with_suffix(".pickle")
+        pickled.write_bytes(pickle.dumps((peer, search.target)))
+        return process(sys.executable, "-c", SCRIPT, pickled, data)
+
+
 def two_cores(folder):
     print_header("search", "GridSearchCV", "declcv", "ratio")
-    ratios, data, spec, pickled = [], folder / "data.csv", folder / "spec.yaml", folder / "search.pickle"
+    ratios, data, spec = [], folder / "data.csv", folder / "spec.yaml"
     for name, search in SEARCHES.items():
         frame = search.frame()
         frame.to_csv(data, index=False)
         spec.write_text(yaml.safe_dump(search.spec(False, path=data.name)))
-        ours, report = process(*DECLCV, "validate", spec, "--json", "--no-cache")
-        peers = []
-        for jobs, memory in [(2, False), (1, False) if search.prep == "none" else (2, True)]:
-            X, cv = frame.drop(columns=search.target), declcv.load(spec).splits()
-            with grid_search(search, X, cv, memory, refit=False, n_jobs=jobs) as peer:
-                pickled.write_bytes(pickle.dumps((peer, search.target)))
-                peers.append(process(sys.executable, "-c", SCRIPT, pickled, data))
-        assert_close(
-            [c["metrics"][search.metric]["mean"] for c in json.loads(report)["candidates"]],
-            json.loads(peers[0][1]),
-        )
-        ratios.append(min(peers)[0] / ours)
-        print_row(name, f"{min(peers)[0]:.1f} s", f"{ours:.1f} s", f"{ratios[-1]:.1f}x")
-    print_row("geometric mean", "", "", f"**{gmean(ratios):.1f}x**")
+        X, cv, rounds = frame.drop(columns=search.target), declcv.load(spec).splits(), []
+        settings = [(2, False), (1, False) if search.prep == "none" else (2, True)]
+        for _ in range(3):
+            seconds, report = process(*DECLCV, "validate", spec, "--json", "--no-cache")
+            peers = [whole_peer(search, data, X, cv, *setting) for setting in settings]
+            means = [c["metrics"][search.metric]["mean"] for c in json.loads(report)["candidates"]]
+            assert_close(means, json.loads(peers[0][1]))
+            rounds.append([seconds, *(seconds for seconds, _ in peers)])
+        ours, *theirs = np.median(rounds, axis=0)
+        ratios.append(min(theirs) / ours)
+        print_row(name, f"{min(theirs):.1f} s", f"{ours:.1f} s", f"{ratios[-1]:.1f}x")
+    print_row("geometric mean", "", "", f"**{gmean(ratios):.2f}x**")
 
 
 def start_up(folder):
