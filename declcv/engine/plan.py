@@ -37,13 +37,24 @@ class Task:
         return self.only(first), self.only(set(self.members).difference(first))
 
 
-def sharing_keys(model: Recipe) -> tuple[str, str]:
+def _sharing_keys(model: Recipe) -> tuple[str, str]:
     """A key that is equal for models that share some work, and one for those that share a fit."""
     sweep = SWEEPS.get(model.label)
     if sweep is None or sweep.objection(model):
         return model.key, model.key
     unit = model.key_without(*sweep.arguments)
     return model.key_without(*sweep.arguments, *sweep.kin) if sweep.kin else unit, unit
+
+
+def _path_keys(candidate: Recipe) -> tuple[str, ...]:
+    """A candidate's place in the prefix tree: its preprocessing steps, its kin, and its unit."""
+    *prefix, model = candidate.chain
+    return *(step.key for step in prefix), *_sharing_keys(model)
+
+
+def are_kin(first: Recipe, second: Recipe) -> bool:
+    """Whether two candidates' fits share work, which takes the same preprocessing too."""
+    return _path_keys(first)[:-1] == _path_keys(second)[:-1]
 
 
 def plan_units(candidates: Sequence[Recipe], members: Iterable[int], share: bool = True) -> tuple[Unit, ...]:
@@ -53,8 +64,7 @@ def plan_units(candidates: Sequence[Recipe], members: Iterable[int], share: bool
     order: dict[tuple[str, ...], int] = {}
     units: dict[tuple[int, ...], list[int]] = {}
     for member in members:
-        *prefix, model = candidates[member].chain
-        keys = (*(step.key for step in prefix), *sharing_keys(model))
+        keys = _path_keys(candidates[member])
         path = tuple(order.setdefault(keys[: depth + 1], len(order)) for depth in range(len(keys)))
         units.setdefault(path, []).append(member)
     return tuple(tuple(units[path]) for path in sorted(units))
@@ -91,7 +101,7 @@ def explain(models: Sequence[Recipe]) -> str:
         return f"{name}: one fit per candidate, since no sweep gives its exact results"
     if objection := next(filter(None, map(sweep.objection, models)), None):
         return f"{name}: the {sweep.name} sweep doesn't apply where {objection}"
-    families, units = map(set, zip(*map(sharing_keys, models), strict=True))
+    families, units = map(set, zip(*map(_sharing_keys, models), strict=True))
 
     def varied(names: Sequence[str]) -> str:
         return " and ".join(

@@ -11,7 +11,7 @@ import numpy as np
 import sklearn
 
 from declcv.engine.caught import caught_warnings
-from declcv.engine.plan import Task, Unit, sharing_keys
+from declcv.engine.plan import Task, Unit, are_kin
 from declcv.engine.recipe import Recipe
 from declcv.engine.reference import reference_outcome, takes_kernel
 from declcv.engine.sharing import Preprocessor, common_parts, fits_of
@@ -107,12 +107,10 @@ class Walk:
             del node
             yield batch
             if batch.outcomes and todo and self._out_of_patience():
-                lost = todo[-1].seconds + (seconds if self._are_kin(unit, todo[-1].units[0]) else 0)
+                last, following = (self._workload.candidates[u[0]] for u in (unit, todo[-1].units[0]))
+                lost = todo[-1].seconds + (seconds if are_kin(last, following) else 0)
                 if not self._thrifty or self._out_of_patience(lost):
                     return
-
-    def _are_kin(self, *units: Unit) -> bool:
-        return len({sharing_keys(self._workload.candidates[unit[0]].chain[-1])[0] for unit in units}) == 1
 
     def _step(self, unit: Unit, depth: int) -> Recipe | None:
         """The unit's preprocessing step at this depth, or `None` if its model comes next."""

@@ -220,6 +220,15 @@ def test_a_worker_stays_with_fits_that_share_work(thrifty, done):
     assert [list(batch.outcomes) for batch in batches] == done
 
 
+def test_a_worker_does_not_stay_for_the_same_model_behind_other_preprocessing():
+    spec = spec_of("Lasso", pipeline=["StandardScaler"], grid={"standardscaler.with_mean": [True, False]})
+    workload = prepare(loaded_from(spec), table(classes=0)).workload()
+    task = Task(0, plan_units(workload.candidates, range(2)))
+    with patch("declcv.engine.walk.time.perf_counter", side_effect=[*[0] * 7, *[1] * 20]):
+        batches = list(Walk(workload, task, patience=0.5))
+    assert [member for batch in batches for member in batch.outcomes] == [0]
+
+
 def test_kernel_sums_that_round_differently_are_left_to_libsvm(monkeypatch):
     exact = kernel.sparse.csr_array
     monkeypatch.setattr(kernel.sparse, "csr_array", lambda *a, **k: exact(*a, **k) * (1 + 1e-13))
