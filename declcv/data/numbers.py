@@ -73,7 +73,7 @@ def decimal_mark(cells: Cells) -> str | None:
 
 def are_dressed(sample: list[str]) -> bool:
     """Whether these are measurements with a unit, a currency or an accountant's minus, not labels."""
-    found = [match for cell in sample if has_digit(cell) and (match := re.fullmatch(_DRESSED, cell))]
+    found = [match for cell in sample if (match := re.fullmatch(_DRESSED, cell))]
     if not found or len(found) + sum(bool(is_number(cell)) for cell in sample) < MOST * len(sample):
         return False
     units = {match[1] for match in found}
