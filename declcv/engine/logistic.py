@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse, special
 from sklearn.utils.extmath import safe_sparse_dot, softmax
 
-from declcv.engine.responses import DECISION, PREDICT, Fitted
+from declcv.engine.responses import DECISION, PREDICT, Fitted, labels_from
 
 
 def logistic_responses(model: Any, sets: Sequence[Any]) -> Fitted:
@@ -37,11 +37,6 @@ def logistic_responses(model: Any, sets: Sequence[Any]) -> Fitted:
         return np.stack([1 - positive, positive], axis=1)
 
     return replace(plain, call=call)
-
-
-def labels_from(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """What a linear classifier predicts from its decision function."""
-    return classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
 
 
 def _is_numeric(X: Any) -> bool:

@@ -53,6 +53,11 @@ class Fitted:
         return full[:, 1] if method == DECISION and len(classes) == 2 else full
 
 
+def labels_from(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """What a linear classifier predicts from its decision function."""
+    return classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+
 def encode(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """The position of each label among the sorted classes."""
     if labels.dtype.kind in "biuf" and classes.dtype.kind in "biuf":

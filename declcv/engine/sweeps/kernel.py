@@ -65,7 +65,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
         @cache
         def call(method: str, i: int) -> Any:
-            if method == PREDICT and classes is not None and len(classes) == 2:
+            if method == PREDICT and single and classes is not None:
                 return classes[(call(DECISION, i) >= 0).astype(int)]
             with sklearn.config_context(assume_finite=True):
                 return summed(model, method, i) if single else getattr(model, method)(kernels[i])

@@ -7,9 +7,8 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils import check_array, compute_sample_weight
 
-from declcv.engine.logistic import labels_from
 from declcv.engine.recipe import Recipe
-from declcv.engine.responses import DECISION, PREDICT, Fitted
+from declcv.engine.responses import DECISION, PREDICT, Fitted, labels_from
 from declcv.engine.stage import Stage
 from declcv.engine.sweeps.base import Answer, Declined, Sweep
 
