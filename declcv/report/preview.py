@@ -84,7 +84,7 @@ def _plan(experiment: Experiment) -> Iterator[Finding]:
     sets, plain = len(experiment.levels.searched), plain_fits(experiment)
     cost = cost_of(recipes, plan_units(recipes, range(len(recipes))))
     # A plain search refits each fold's winner, whose steps are counted here as the average candidate's.
-    steps = [len(recipe.chain) - 1 for recipe in recipes]
+    steps = [cost_of([recipe], [(0,)], share=False).preprocessing for recipe in recipes]
     rows = [("models", f"{cost.model * sets:,}", f"{plain:,}")]
     if any(steps):
         about = "about " * (len(set(steps)) > 1 and bool(experiment.folds.inner))

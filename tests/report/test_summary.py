@@ -10,6 +10,7 @@ from declcv.report.findings import comparison_words, verdict
 from declcv.report.phrases import number, written
 from declcv.report.preview import preview
 from declcv.report.terminal import as_text, summary
+from tests.support import run, spec_of, table
 
 WARNING = CheckResult(id="id-column", status="warn", message="'row' numbers the rows")
 PASS = CheckResult(id="rare-class", status="pass", message="no class is rare")
@@ -97,6 +98,19 @@ def test_a_result_shows_its_estimate_in_python_and_in_a_notebook(plain):
     estimate = f"rmse {plain.report.estimate.metrics['rmse'].mean:.2f}"
     assert repr(plain).startswith(f"<Result 'plain': {estimate} (95% interval")
     assert f"<strong>{estimate}</strong>" in plain._repr_html_()
+
+
+def test_the_preview_counts_the_steps_of_branches_on_both_sides():
+    branches = [
+        {"select": ["x0"], "steps": ["SimpleImputer", "StandardScaler"]},
+        {"select": "numeric", "steps": ["MinMaxScaler"]},
+    ]
+    spec = spec_of(
+        "SVC", pipeline=[{"columns": branches}], grid={"model.C": [1, 2]}, validation={"nested": False}
+    )
+    shared, plain = (run(spec, table(), reference=reference) for reference in (False, True))
+    assert (shared.run.fits.preprocessing, plain.run.fits.preprocessing) == (15, 30)
+    assert "preprocessing 15 30" in words(as_text(preview(shared.experiment, [PASS])))
 
 
 def test_the_preview_plans_the_fits_that_the_run_makes(compared):
