@@ -5,19 +5,19 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Any
 
-from declcv.analysis.search import run_search
-from declcv.engine.cache import Cache, cache_folder
-from declcv.engine.executor import Executor
-from declcv.engine.provenance import code_of, packages, versions
-from declcv.engine.runner import Progress, Runner
-from declcv.engine.scheduler import Pool
+from declcv.assembly import assemble
+from declcv.engine.cache.provenance import code_of, packages, versions
+from declcv.engine.cache.store import Cache, cache_folder
+from declcv.engine.evaluator import Progress, Runner
+from declcv.engine.execution.executor import Executor
+from declcv.engine.execution.scheduler import Pool
 from declcv.engine.work import Workload
 from declcv.errors import Problem, SpecError
-from declcv.experiment.preparing import Experiment, prepare
 from declcv.loader import SpecLike, loaded_from
-from declcv.report.assembling import assemble
 from declcv.report.run import record_run
 from declcv.result import Result
+from declcv.study.experiment import Experiment, prepare
+from declcv.study.search import run_search
 
 
 def validate(
@@ -44,10 +44,8 @@ def validate(
 
     Raises `SpecError` for a problem in the spec or the data, and `RunError` if no candidate can be fitted.
     """
-    experiment = prepare(loaded_from(spec, allow, overrides), data)
-    return run_experiment(
-        experiment, jobs=jobs, cache=cache, reference=reference, client=client, progress=progress
-    )
+    experiment = prepare(loaded_from(spec, allow, overrides), data, reference)
+    return run_experiment(experiment, jobs=jobs, cache=cache, client=client, progress=progress)
 
 
 def run_experiment(
@@ -55,13 +53,12 @@ def run_experiment(
     *,
     jobs: int | None = None,
     cache: bool = True,
-    reference: bool = False,
     client: Any = None,
     progress: Progress | None = None,
 ) -> Result:
     if jobs is not None and (not isinstance(jobs, int) or not (jobs >= 1 or jobs == -1)):
         raise SpecError(Problem(f"jobs must be 1 or more, or -1 for all cores, not {jobs!r}"))
-    started, workload = datetime.now(UTC), experiment.workload(reference)
+    started, workload = datetime.now(UTC), experiment.workload()
     store = Cache(cache_folder()) if cache else None
     with ExitStack() as stack:
         if store:
@@ -74,12 +71,14 @@ def run_experiment(
     notes = [store.trouble] if store and store.trouble else []
     if store and not runner.caches:
         notes.append("nothing was cached, since some of the code has no source file to fingerprint")
-    return Result(report, record_run(experiment, runner, started, executor.workers, reference, notes), search)
+    return Result(
+        report, record_run(experiment, runner, started, executor.workers, experiment.reference, notes), search
+    )
 
 
 def _cluster(workload: Workload, client: Any) -> Pool:
     try:
-        from declcv.engine.cluster import ClusterPool
+        from declcv.engine.execution.cluster import ClusterPool
     except ImportError as error:
         raise SpecError(
             Problem("a cluster needs Dask distributed", "install declcv with its extra 'dask'")

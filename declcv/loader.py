@@ -9,14 +9,14 @@ import pandas as pd
 from pydantic import PrivateAttr
 
 from declcv.errors import Problem, SpecError
-from declcv.experiment.loading import Loaded, Origin, load_spec, roles_of
-from declcv.experiment.preparing import layout_of, read_data, table_of
-from declcv.spec.columns import Columns
-from declcv.spec.compiling import Compiled
-from declcv.spec.exporting import param_grid
-from declcv.spec.models import SpecFile
-from declcv.splits.choosing import with_defaults
+from declcv.spec.compile.columns import Columns
+from declcv.spec.compile.compiler import Compiled
+from declcv.spec.compile.param_grid import param_grid
+from declcv.spec.models.root import SpecFile
 from declcv.splits.folds import make_folds
+from declcv.splits.options import with_defaults
+from declcv.study.experiment import layout_of, read_data, table_of
+from declcv.study.origin import Loaded, Origin, load_spec, roles_of
 
 
 class Spec(SpecFile):

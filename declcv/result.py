@@ -11,17 +11,17 @@ import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
 
-from declcv.analysis.search import Search
 from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
-from declcv.experiment.preparing import Experiment
-from declcv.experiment.resolved import resolved
-from declcv.report.findings import headline, verdict
 from declcv.report.folder import check_folder, write_folder
-from declcv.report.markdown import to_markdown
 from declcv.report.model import Report, Run
 from declcv.report.tables import candidate_table, prediction_table, to_csv
-from declcv.spec.source import to_yaml
+from declcv.report.text.findings import headline, verdict
+from declcv.report.text.markdown import to_markdown
+from declcv.spec.resolved import resolved
+from declcv.spec.yaml.source import to_yaml
+from declcv.study.experiment import Experiment
+from declcv.study.search import Search
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,12 +38,12 @@ class Result:
 
     def __str__(self) -> str:
         """The summary that the command line prints."""
-        from declcv.report.terminal import as_text, summary
+        from declcv.report.text.terminal import as_text, summary
 
         return as_text(summary(self.report, self.run))
 
     def _repr_html_(self) -> str:
-        from declcv.report.page import notebook_html
+        from declcv.report.page.html import notebook_html
 
         return notebook_html(self.report, self.run)
 
@@ -83,7 +83,7 @@ class Result:
             "report.md": to_markdown(self.report),
         }
         if html:
-            from declcv.report.page import to_html
+            from declcv.report.page.html import to_html
 
             contents["report.html"] = to_html(self.report, self.run, self._search)
         write_folder(folder, contents)

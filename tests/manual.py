@@ -14,23 +14,23 @@ from pathlib import Path
 
 from pydantic_core import PydanticUndefined
 
-from declcv.spec import data, models, steps, validation
+from declcv.spec.models import checks, data, metrics, root, search, steps, validation
 from tests.support import cli
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SECTIONS = {
-    "Top level": models.SpecFile,
+    "Top level": root.SpecFile,
     "`data`": data.DataSpec,
     "`data.target` as a threshold": data.Threshold,
     "A step": steps.Step,
     "A branch of `columns`": steps.Branch,
-    "`search`": models.Search,
+    "`search`": search.SearchSpec,
     "`validation`": validation.Validation,
-    "A metric of your own": models.CustomMetric,
-    "A gate": models.Gate,
-    "`checks`": models.Checks,
+    "A metric of your own": metrics.CustomMetric,
+    "A gate": checks.Gate,
+    "`checks`": checks.Checks,
 }
 INTRODUCTION = """# Spec reference
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from declcv.engine.cache import Cache, cache_folder
+from declcv.engine.cache.store import Cache, cache_folder
 
 ROOT = Path(__file__).parents[1]
 

@@ -14,8 +14,8 @@ import pytest
 import yaml
 
 import declcv
+from declcv.engine.execution.scheduler import schedule
 from declcv.engine.plan import Task
-from declcv.engine.scheduler import schedule
 from declcv.engine.walk import Batch
 from declcv.engine.work import Outcome
 from tests.processes import alive, cluster, started, stored, wait_until
@@ -230,7 +230,7 @@ def test_workers_with_other_versions_are_refused(scheduler, monkeypatch):
 
 
 def test_an_unreachable_scheduler(monkeypatch):
-    monkeypatch.setattr("declcv.engine.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("declcv.engine.execution.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         assert "no Dask scheduler answers" in refusal(

@@ -11,7 +11,7 @@ app = typer.Typer(help="Look at or empty the cache of fits.", no_args_is_help=Tr
 def info() -> None:
     """Show where the cache is and how much it holds."""
     with common.exit_on_error(debug=False):
-        from declcv.engine.cache import LIMIT, Cache, cache_folder
+        from declcv.engine.cache.store import LIMIT, Cache, cache_folder
 
         usage = Cache(cache_folder()).usage()
         size = f"{usage.size / 2**20:.1f} of {LIMIT / 2**20:.0f} MiB"
@@ -22,7 +22,7 @@ def info() -> None:
 def clear() -> None:
     """Delete every cached result."""
     with common.exit_on_error(debug=False):
-        from declcv.engine.cache import Cache, cache_folder
+        from declcv.engine.cache.store import Cache, cache_folder
 
         Cache(cache_folder()).clear()
         print(f"Cleared {cache_folder()}")

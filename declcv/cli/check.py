@@ -21,8 +21,8 @@ def check(
     """Check specs and their data, without fitting."""
     status = 0
     with common.exit_on_error(debug):
-        from declcv.analysis.checks import run_checks
-        from declcv.report.preview import preview
+        from declcv.checks import run_checks
+        from declcv.report.text.preview import preview
 
         for spec in specs:
             try:

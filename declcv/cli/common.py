@@ -13,9 +13,9 @@ import typer
 from declcv.errors import DeclcvError, printable
 
 if TYPE_CHECKING:
-    from declcv.engine.runner import Progress
-    from declcv.experiment.preparing import Experiment
+    from declcv.engine.evaluator import Progress
     from declcv.result import Result
+    from declcv.study.experiment import Experiment
 
 SpecArgument = Annotated[
     Path, typer.Argument(metavar="SPEC", help="The spec's YAML file.", show_default=False)
@@ -105,15 +105,17 @@ def resume_collecting() -> None:
         gc.enable()
 
 
-def prepared(spec: Path, overrides: list[str] | None, allow: list[str] | None) -> "Experiment":
-    from declcv.experiment.preparing import prepare
+def prepared(
+    spec: Path, overrides: list[str] | None, allow: list[str] | None, reference: bool = False
+) -> "Experiment":
     from declcv.loader import loaded_from
-    from declcv.spec.overrides import parse_override
+    from declcv.spec.yaml.overrides import parse_override
+    from declcv.study.experiment import prepare
 
     with output_to_stderr():
         loaded = loaded_from(spec, allow or (), dict(map(parse_override, overrides or ())))
         resume_collecting()
-        return prepare(loaded)
+        return prepare(loaded, reference=reference)
 
 
 def run_with_progress(experiment: "Experiment", quiet: bool, **options: Any) -> "Result":

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from declcv.cli import common, reading
+from declcv.cli import common, read_options
 from declcv.errors import printable
 
 
@@ -23,8 +23,8 @@ def fit(
 ) -> None:
     """Run a spec and save its winner, refitted on all rows."""
     with common.exit_on_error(debug, resumes=not no_cache):
-        from declcv.report.terminal import summary
-        from declcv.workflow.fitting import check_model_path, save_model
+        from declcv.models.winner import check_model_path, save_model
+        from declcv.report.text.terminal import summary
 
         experiment = common.prepared(spec, overrides, allow)
         check_model_path(out, experiment)
@@ -48,7 +48,7 @@ def predict(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL", help="A file from `declcv fit`.", show_default=False)
     ],
-    data: reading.DataArgument,
+    data: read_options.DataArgument,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="OUT", help="Write the CSV instead of printing it.")
     ] = None,
@@ -56,26 +56,26 @@ def predict(
         list[str] | None,
         typer.Option("--keep", metavar="COLUMN", help="Copy a column, such as an id. Can be repeated."),
     ] = None,
-    encoding: reading.Encoding = None,
-    sheet: reading.Sheet = None,
-    separator: reading.Separator = None,
-    decimal: reading.Decimal = None,
-    skip_rows: reading.SkipRows = None,
-    missing: reading.Missing = None,
-    date_format: reading.DateFormat = None,
+    encoding: read_options.Encoding = None,
+    sheet: read_options.Sheet = None,
+    separator: read_options.Separator = None,
+    decimal: read_options.Decimal = None,
+    skip_rows: read_options.SkipRows = None,
+    missing: read_options.Missing = None,
+    date_format: read_options.DateFormat = None,
     allow: common.Allow = None,
     debug: common.Debug = False,
 ) -> None:
     """Apply a saved model to a table, and write CSV."""
     with common.exit_on_error(debug):
+        from declcv.models.predictions import check_predictions_path, predict_file
         from declcv.report.folder import write_files
         from declcv.report.tables import to_csv
-        from declcv.workflow.predicting import check_predictions_path, predict_file
 
         if out:
             check_predictions_path(out, model, data)
         with common.output_to_stderr():
-            table, notes = predict_file(model, data, reading.given(context), keep or (), allow or ())
+            table, notes = predict_file(model, data, read_options.given(context), keep or (), allow or ())
         for note in notes:
             common.say(printable(f"Note: {note}"))
         if out:

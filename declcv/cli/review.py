@@ -23,7 +23,7 @@ def reproduce(
     """Rerun a report without the cache and say what differs."""
     with common.exit_on_error(debug):
         from declcv.report.model import Report
-        from declcv.workflow.reproducing import compare_runs, prepare_again
+        from declcv.review.reproduction import compare_runs, prepare_again
 
         stored = Report.read(folder / "report.json")
         with common.output_to_stderr():
@@ -51,7 +51,7 @@ def diff(
 ) -> None:
     """Show what changed between two reports."""
     with common.exit_on_error(debug):
-        from declcv.workflow.diffing import Diff, Side
+        from declcv.review.diff import Diff, Side
 
         found = Diff(Side.read(a), Side.read(b))
         print(*found.lines(margin), sep="\n")

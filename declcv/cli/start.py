@@ -6,18 +6,18 @@ from typing import Annotated
 
 import typer
 
-from declcv.cli import common, reading
+from declcv.cli import common, read_options
 from declcv.errors import printable
 
 
-class Task(StrEnum):
+class TaskKind(StrEnum):
     classification = "classification"
     regression = "regression"
 
 
 def init(
     context: typer.Context,
-    data: reading.DataArgument,
+    data: read_options.DataArgument,
     target: Annotated[
         str,
         typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.", show_default=False),
@@ -28,27 +28,29 @@ def init(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace SPEC if it exists.")] = False,
     task: Annotated[
-        Task | None,
+        TaskKind | None,
         typer.Option("--task", metavar="TASK", help="classification or regression. Default: by the target."),
     ] = None,
-    encoding: reading.Encoding = None,
-    sheet: reading.Sheet = None,
-    separator: reading.Separator = None,
-    decimal: reading.Decimal = None,
-    skip_rows: reading.SkipRows = None,
-    missing: reading.Missing = None,
-    date_format: reading.DateFormat = None,
+    encoding: read_options.Encoding = None,
+    sheet: read_options.Sheet = None,
+    separator: read_options.Separator = None,
+    decimal: read_options.Decimal = None,
+    skip_rows: read_options.SkipRows = None,
+    missing: read_options.Missing = None,
+    date_format: read_options.DateFormat = None,
     debug: common.Debug = False,
 ) -> None:
     """Write a first spec for a table."""
     with common.exit_on_error(debug):
+        from declcv.files import check_output, file_error
         from declcv.report.folder import write_files
-        from declcv.workflow.files import check_output, file_error
-        from declcv.workflow.starter import starter_spec
+        from declcv.starter.draft import starter_spec
 
         if out and check_output(out, data) and not force:
             raise file_error(out, "this file exists", "choose another with -o, or replace it with --force")
-        text, notes = starter_spec(data, target, task, reading.given(context), out.parent if out else None)
+        text, notes = starter_spec(
+            data, target, task, read_options.given(context), out.parent if out else None
+        )
         if out:
             write_files({out: text})
         else:
@@ -64,6 +66,6 @@ def schema(debug: common.Debug = False) -> None:
     with common.exit_on_error(debug):
         import json
 
-        from declcv.workflow.schema import spec_schema
+        from declcv.spec.schema import spec_schema
 
         common.emit(json.dumps(spec_schema(), indent=1, allow_nan=False) + "\n")

@@ -34,18 +34,16 @@ def validate(
     with common.exit_on_error(debug, resumes=not no_cache):
         from declcv.report.folder import check_folder
 
-        experiment = common.prepared(spec, overrides, allow)
+        experiment = common.prepared(spec, overrides, allow, reference)
         folder = out or (None if json else Path("reports", experiment.spec.name))
         if folder:
             check_folder(folder, experiment.data_path)
-        result = common.run_with_progress(
-            experiment, quiet, jobs=jobs, cache=not no_cache, reference=reference, client=scheduler
-        )
+        result = common.run_with_progress(experiment, quiet, jobs=jobs, cache=not no_cache, client=scheduler)
         report, run = result.report, result.run
         if json:
             common.emit(report.to_json())
         elif not quiet:
-            from declcv.report.terminal import summary
+            from declcv.report.text.terminal import summary
 
             common.show(summary(report, run))
         for warning in () if quiet else run.warnings:

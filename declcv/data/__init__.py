@@ -1,14 +1,14 @@
 """The data: reading files and frames, column types, and roles."""
 
 from declcv.data.dataset import Dataset
+from declcv.data.duplicates import twin_codes
 from declcv.data.features import describe_features, read_features
-from declcv.data.load import load_dataset
-from declcv.data.table import Table, read_table
-from declcv.data.twins import twin_codes
+from declcv.data.loader import load_dataset
+from declcv.data.table import TypedTable, read_table
 
 __all__ = [
     "Dataset",
-    "Table",
+    "TypedTable",
     "describe_features",
     "load_dataset",
     "read_features",

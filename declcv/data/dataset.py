@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.errors import Place
-from declcv.spec.data import Kind
+from declcv.spec.models.data import Kind
 
 
 @dataclass(frozen=True, eq=False)

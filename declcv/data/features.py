@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from declcv.data.column import Column
 from declcv.data.dataset import Dataset
-from declcv.data.dtypes import read_labels
 from declcv.data.table import Reader
-from declcv.spec.data import DataSpec
+from declcv.data.types.column import Column
+from declcv.data.types.dtypes import read_labels
+from declcv.spec.models.data import DataSpec
 
 _USUAL_DECIMAL = {",": ".", ";": ","}
 

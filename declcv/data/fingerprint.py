@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from declcv.data.cells import as_cells, chunks_of, content
 from declcv.data.names import fold
-from declcv.data.source import map_columns
+from declcv.data.read.source import map_columns
+from declcv.data.types.cells import as_cells, chunks_of, content
 
 
 def fingerprint(features: Mapping[str, pd.Series], kinds: Mapping[str, str], roles: Mapping[str, Any]) -> str:

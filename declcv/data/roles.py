@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from declcv.data import numbers
-from declcv.data.cells import MARKERS, as_cells
-from declcv.data.column import Column
-from declcv.data.dtypes import read_labels
 from declcv.data.names import fold
-from declcv.data.source import quoted
+from declcv.data.read.source import quoted
 from declcv.data.table import Reader
+from declcv.data.types import numbers
+from declcv.data.types.cells import MARKERS, as_cells
+from declcv.data.types.column import Column
+from declcv.data.types.dtypes import read_labels
 from declcv.errors import Problem, suggest
-from declcv.spec.data import Kind, Threshold
+from declcv.spec.models.data import Kind, Threshold
 
 _PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"))
 

@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from declcv.data import dates, layout, numbers
-from declcv.data.cells import as_cells
-from declcv.data.column import Column, Style
-from declcv.data.dtypes import read_column, read_labels
 from declcv.data.names import Names, fold, unnamed
-from declcv.data.opening import open_source
-from declcv.data.source import Wanted, first_few, map_columns, quoted, refusal
+from declcv.data.read import layout
+from declcv.data.read.formats import open_source
+from declcv.data.read.source import Wanted, first_few, map_columns, quoted, refusal
+from declcv.data.types import dates, numbers
+from declcv.data.types.cells import as_cells
+from declcv.data.types.column import Column, Style
+from declcv.data.types.dtypes import read_column, read_labels
 from declcv.errors import DataError, Key, Place, Problem, suggest
-from declcv.spec.data import DataSpec, Kind, Threshold
+from declcv.spec.models.data import DataSpec, Kind, Threshold
 
 _MAX_PROBLEMS = 20
 _SMALL = 2_000_000
@@ -26,7 +27,7 @@ _SMALL = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TypedTable:
     """Every column of the data with its type, and no roles. Row numbers are left out."""
 
     frame: pd.DataFrame
@@ -231,14 +232,14 @@ def _check_date_format(date_format: str | None) -> None:
         )
 
 
-def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> Table:
+def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> TypedTable:
     """Read every column. The spec's roles are not applied, and a flawed column doesn't stop the reading."""
     reader = Reader(spec, folder, frame, [target_name(spec)])
     reader.raise_problems()
     reader.refuse_other_rows(reader.positions)
     row_numbers = reader.row_numbers()
     columns = {name: reader.use(name, reader.read(name)) for name in reader.positions if name != row_numbers}
-    return Table(
+    return TypedTable(
         frame=reader.frame(columns, {}),
         kinds={name: column.kind for name, column in columns.items()},
         reading=reader.reading({}),

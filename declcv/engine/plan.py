@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from declcv.engine.recipe import Recipe, digest
-from declcv.engine.sharing import fits_of
-from declcv.engine.sweeps import SWEEPS
+from declcv.core.recipe import Recipe, digest
+from declcv.engine.fast.preprocessor import fits_of
+from declcv.engine.fast.sweeps import SWEEPS
 
 Unit = tuple[int, ...]
 """Candidates, by number, that have the same preprocessing and get their models from one fit."""

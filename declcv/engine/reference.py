@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from declcv.engine.caught import caught_warnings
-from declcv.engine.recipe import Grouped, Recipe
-from declcv.engine.responses import Fitted
-from declcv.engine.work import Job, Outcome, Scorer, Table
+from declcv.core.fit_warnings import caught_warnings
+from declcv.core.recipe import Recipe
+from declcv.core.responses import Fitted
+from declcv.core.table import Table
+from declcv.engine.work import Job, Outcome, Scorer
 
 
 def takes_kernel(recipe: Recipe, table: Table) -> bool:
@@ -21,16 +21,10 @@ def takes_kernel(recipe: Recipe, table: Table) -> bool:
 
 
 def fit_pipeline(recipe: Recipe, table: Table, train: np.ndarray) -> Any:
-    y = table.y[train]
-    pipeline = recipe.build(None if table.groups is None else Grouped(y, table.groups[train]))
-    keywords = {}
-    if table.weights is not None:
-        path, step = "", pipeline
-        while isinstance(step, Pipeline):
-            name, step = step.steps[-1]
-            path += f"{name}__"
-        keywords[f"{path}sample_weight"] = table.weights[train]
-    return pipeline.fit(table.features(train, train if takes_kernel(recipe, table) else None), y, **keywords)
+    roles = table.roles(train)
+    return roles.fit(
+        recipe.build(roles), table.features(train, train if takes_kernel(recipe, table) else None)
+    )
 
 
 def reference_outcome(recipe: Recipe, table: Table, job: Job, scorer: Scorer) -> Outcome:

@@ -9,9 +9,10 @@ import pandas as pd
 import sklearn
 from scipy import sparse
 
-from declcv.engine.logistic import logistic_responses
-from declcv.engine.recipe import Grouped, Recipe
-from declcv.engine.responses import Fitted, encode
+from declcv.core.recipe import Recipe
+from declcv.core.responses import Fitted, encode
+from declcv.core.roles import TrainingRoles
+from declcv.engine.fast.logistic import logistic_responses
 
 
 @dataclass(eq=False)
@@ -23,6 +24,7 @@ class Stage:
     classes: np.ndarray | None
     weights: np.ndarray | None
     groups: np.ndarray | None
+    time: np.ndarray | None
     threads: int
     shared: dict[Any, Any] = field(default_factory=dict, init=False)
     """Work that several of the next steps need. It lives as long as the stage does."""
@@ -34,8 +36,12 @@ class Stage:
         stage.origin = self.origin if isinstance(columns, list) else None
         return stage
 
+    @property
+    def roles(self) -> TrainingRoles:
+        return TrainingRoles(self.y, self.weights, self.groups, self.time)
+
     def build(self, recipe: Recipe) -> Any:
-        return recipe.build(None if self.groups is None else Grouped(self.y, self.groups))
+        return recipe.build(self.roles)
 
     def given_to(self, recipe: Recipe) -> "Stage":
         """This stage, or a copy where the step could change it under its siblings.
@@ -58,7 +64,7 @@ class Stage:
         """The next stage, by the calls that `Pipeline` makes."""
         if resamples:
             X, y = step.fit_resample(self.X, self.y)
-            return replace(self, X=X, y=np.asarray(y), groups=None)
+            return replace(self, X=X, y=np.asarray(y), groups=None, time=None)
         if hasattr(step, "fit_transform"):
             X = step.fit_transform(self.X, self.y)
         else:
@@ -67,9 +73,7 @@ class Stage:
 
     def fit(self, model: Any, X: Any = None) -> Any:
         """Fit a model on the training rows, or on `X` in their place."""
-        keywords = {} if self.weights is None else {"sample_weight": self.weights}
-        model.fit(self.X if X is None else X, self.y, **keywords)
-        return model
+        return self.roles.fit(model, self.X if X is None else X)
 
     def fitted(self, recipe: Recipe) -> Fitted:
         stage = self.given_to(recipe)

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import sklearn
 
-from declcv.engine.caught import caught_warnings
+from declcv.core.fit_warnings import caught_warnings
+from declcv.core.recipe import Recipe
+from declcv.engine.fast.preprocessor import Preprocessor, common_parts, fits_of
+from declcv.engine.fast.sweeps import SWEEPS
+from declcv.engine.fast.sweeps.base import Sweep
 from declcv.engine.plan import Task, Unit, are_kin
-from declcv.engine.recipe import Recipe
 from declcv.engine.reference import reference_outcome, takes_kernel
-from declcv.engine.sharing import Preprocessor, common_parts, fits_of
 from declcv.engine.stage import Stage
-from declcv.engine.sweeps import SWEEPS
-from declcv.engine.sweeps.base import Sweep
 from declcv.engine.work import Outcome, Scorer, Workload
 
 # A walk is cut short only when refitting its prefix would add at most this share to the work done.
@@ -73,7 +73,7 @@ class Walk:
         self._memory, self._thrifty = {} if memory is None else memory, thrifty
         self._workload, self._task, self._patience = workload, task, patience
         self._job = workload.jobs[task.job]
-        self._scorer = Scorer(workload.table, self._job, task.complete, quick=not workload.reference)
+        self._scorer = Scorer(workload.table, self._job, task.complete)
         self._started = time.perf_counter()
 
     def __iter__(self) -> Iterator[Batch]:
@@ -125,10 +125,17 @@ class Walk:
             X, *sets = (
                 table.features(rows, train if kernel else None) for rows in (train, *self._scorer.sets)
             )
-            weights, groups = (
-                None if role is None else role[train] for role in (table.weights, table.groups)
+            roles = table.roles(train)
+            stage = Stage(
+                X,
+                roles.y,
+                sets,
+                table.classes,
+                roles.weights,
+                roles.groups,
+                roles.time,
+                self._workload.threads,
             )
-            stage = Stage(X, table.y[train], sets, table.classes, weights, groups, self._workload.threads)
             stage.origin = table.X, np.concatenate([train, *self._scorer.sets])
             roots += self._children(_Node(stage, list(units), seconds=time.perf_counter() - self._started))
         return roots

@@ -9,44 +9,14 @@ from typing import Any
 
 import joblib
 import numpy as np
-import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
 
-from declcv.engine.metrics import Metric
-from declcv.engine.recipe import Recipe, digest
-from declcv.engine.responses import DECISION, PREDICT, PROBA, Fitted, Responses, encode
-from declcv.engine.rows import Rows
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """The data. `classes` are the sorted labels, or `None` for regression."""
-
-    X: pd.DataFrame
-    y: np.ndarray
-    classes: np.ndarray | None = None
-    weights: np.ndarray | None = None
-    groups: np.ndarray | None = None
-
-    @cached_property
-    def truth(self) -> np.ndarray:
-        """The target as metrics take it: labels are coded by their position in `classes`."""
-        return self.y if self.classes is None else encode(self.y, self.classes)
-
-    @cached_property
-    def _packed(self) -> pd.DataFrame:
-        """A copy has one block for each type, which makes taking rows from a small table far quicker."""
-        return self.X.copy() if len(self.X) < 20_000 and self.X.size < 5_000_000 else self.X
-
-    def target(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """The truth and the weights of some rows."""
-        return self.truth[index], None if self.weights is None else self.weights[index]
-
-    def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> pd.DataFrame:
-        """Some rows on a new index, since a permuted one misaligns the branches of a pipeline."""
-        rows = self._packed.take(index).reset_index(drop=True)
-        return rows if columns is None else rows.take(columns, axis=1)
+from declcv.core.metrics import Metric
+from declcv.core.recipe import Recipe, digest
+from declcv.core.responses import DECISION, PREDICT, PROBA, Fitted, Responses
+from declcv.core.rows import Rows
+from declcv.core.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,8 +90,8 @@ def fitting(threads: int, config: dict[str, Any], native: ThreadpoolController) 
 class Scorer:
     """Turns fitted models into outcomes on one job, asking each model for each response once."""
 
-    def __init__(self, table: Table, job: Job, complete: bool, quick: bool) -> None:
-        self._job, self._complete, self._quick = job, complete, quick
+    def __init__(self, table: Table, job: Job, complete: bool) -> None:
+        self._job, self._complete = job, complete
         self.sets = [rows.index for rows in (*job.tests, *[job.train] * job.train_scores)]
         """The rows that a model must answer for: the test sets, then the training set if it is scored."""
         self._targets = [table.target(index) for index in self.sets]
@@ -135,7 +105,7 @@ class Scorer:
         for i, (y, weights) in enumerate(self._targets):
             said = {method: fitted.respond(method, i, classes) for method in methods}
             chosen = job.metrics if i < tests else metrics
-            scores.append(tuple(metric.score(y, said, weights, self._quick) for metric in chosen))
+            scores.append(tuple(metric.score(y, said, weights) for metric in chosen))
             if i < tests and self._complete:
                 responses.append(self._completed(said, fitted, i, classes))
             elif i < tests and kept:

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ValidationError
 
-from declcv.analysis.records import (
+from declcv.errors import Place, Problem, SpecError
+from declcv.statistics.records import (
     CheckResult,
     Comparison,
     Estimated,
@@ -17,7 +18,6 @@ from declcv.analysis.records import (
     Score,
     rounded,
 )
-from declcv.errors import Place, Problem, SpecError
 
 
 def _as_json(value: Any) -> Any:

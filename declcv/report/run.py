@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from declcv.engine.runner import Runner
+from declcv.engine.evaluator import Runner
 from declcv.errors import Problem
-from declcv.experiment.loading import Origin
-from declcv.experiment.preparing import Experiment
 from declcv.report.model import Fits, FitWarning, Run
+from declcv.study.experiment import Experiment
+from declcv.study.origin import Origin
 
 _MOST_WARNINGS = 50
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from declcv.analysis.search import Search
-from declcv.engine.responses import DECISION, PREDICT, PROBA
-from declcv.report.findings import searched_keys
+from declcv.core.responses import DECISION, PREDICT, PROBA
 from declcv.report.model import Report
+from declcv.report.text.findings import searched_keys
+from declcv.study.search import Search
 
 _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])")
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from declcv.engine.rows import Rows, Split
+from declcv.core.rows import Rows, Split
 from declcv.errors import Key, Problem, SpecError
 from declcv.spec import limits
-from declcv.spec.validation import Scheme, Validation
+from declcv.spec.models.validation import Scheme, Validation
 from declcv.splits.audit import flaw_in
-from declcv.splits.choosing import Roles, with_defaults
+from declcv.splits.options import Roles, with_defaults
 from declcv.splits.schemes import Layout, count_splits, definition_of, describe
 
 _OUTER: Key = ("validation",)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection as sk
 
-from declcv.spec.validation import Scheme
+from declcv.spec.models.validation import Scheme
 
 Pairs = Iterable[tuple[np.ndarray, np.ndarray]]
 

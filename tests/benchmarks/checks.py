@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 import declcv
-from declcv.analysis.baseline import baseline_of
-from declcv.analysis.checks import run_checks
-from declcv.analysis.search import run_search
-from declcv.engine.executor import Executor
-from declcv.engine.runner import Runner
-from declcv.experiment.preparing import prepare
+from declcv.checks import run_checks
+from declcv.engine.evaluator import Runner
+from declcv.engine.execution.executor import Executor
 from declcv.loader import loaded_from
+from declcv.statistics.baseline import baseline_of
+from declcv.study.experiment import prepare
+from declcv.study.search import run_search
 
 # Each line has a table, its target, and the checks whose warning is right for it (model-labelled).
 TUNING = """

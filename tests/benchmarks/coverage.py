@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 from scipy.signal import lfilter
 
 import declcv
-from declcv.spec.models import CheckId
+from declcv.spec.models.checks import CheckId
 
 DATA_SETS = 200
 FEATURES = [f"x{i}" for i in range(5)]

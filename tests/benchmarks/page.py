@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import declcv
-from declcv.report.page import to_html
+from declcv.report.page.html import to_html
 
 REPEATS, LIMIT = 7, 2
 SMALL = """

@@ -9,13 +9,13 @@ import heapq
 import time
 from itertools import count
 
+from declcv.engine.execution.scheduler import schedule
+from declcv.engine.execution.worker import PATIENCE, Worker
 from declcv.engine.plan import Task, plan_units
-from declcv.engine.scheduler import schedule
 from declcv.engine.walk import REFIT_SHARE, Batch
 from declcv.engine.work import Outcome
-from declcv.engine.worker import PATIENCE, Worker
-from declcv.experiment.preparing import prepare
 from declcv.loader import loaded_from
+from declcv.study.experiment import prepare
 from tests.benchmarks.searches import SEARCHES, logspace
 from tests.benchmarks.speed import print_header, print_row
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from declcv.data import load_dataset
-from declcv.spec.data import DataSpec
+from declcv.spec.models.data import DataSpec
 
 REPEATS = 3
 

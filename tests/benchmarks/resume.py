@@ -14,7 +14,7 @@ import numpy as np
 import yaml
 
 import declcv
-from declcv.engine.cache import Cache, cache_folder
+from declcv.engine.cache.store import Cache, cache_folder
 from tests.benchmarks.searches import SEARCHES, logspace
 from tests.benchmarks.speed import DECLCV, process, timed
 from tests.processes import stored

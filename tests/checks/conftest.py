@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import declcv
-from declcv.analysis.checks import run_checks
-from declcv.experiment.preparing import prepare
+from declcv.checks import run_checks
 from declcv.loader import loaded_from
+from declcv.study.experiment import prepare
 
 
 def by_id(checks):

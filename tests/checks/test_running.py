@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
-from declcv.analysis.checks import overfit
-from declcv.spec.models import CheckId
+from declcv.checks import overfit
+from declcv.spec.models.checks import CheckId
 
 IDS = list(get_args(CheckId))
 

@@ -2,7 +2,7 @@ import pytest
 
 from declcv.data import load_dataset
 from declcv.errors import DataError
-from declcv.spec.data import DataSpec
+from declcv.spec.models.data import DataSpec
 
 
 @pytest.fixture

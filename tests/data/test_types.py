@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from declcv.data import read_table
-from declcv.spec.data import DataSpec
+from declcv.spec.models.data import DataSpec
 
 NAN = np.nan
 

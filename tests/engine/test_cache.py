@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import sklearn
 
-from declcv.engine.cache import Cache, cache_folder
+from declcv.engine.cache.store import Cache, cache_folder
 from declcv.engine.work import Outcome
 from tests.support import cli, run, spec_of, table
 

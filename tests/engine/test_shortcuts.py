@@ -13,19 +13,19 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, RobustScaler, StandardScaler
 
-from declcv.engine.labels import imputed, one_hot
-from declcv.engine.logistic import logistic_responses
-from declcv.engine.recipe import Recipe
-from declcv.engine.sharing import Preprocessor
+from declcv.core.recipe import Recipe
+from declcv.engine.fast.labels import imputed, one_hot
+from declcv.engine.fast.logistic import logistic_responses
+from declcv.engine.fast.preprocessor import Preprocessor
+from declcv.engine.fast.text import vectorized
 from declcv.engine.stage import Stage
-from declcv.engine.text import vectorized
 from tests.support import run, spec_of
 
 WORDS = np.array(["the", "Bad", "bad", "good", "très", "tres", "良い", "a", *(f"w{i}" for i in range(40))])
 
 
 def stage_of(train, test):
-    stage = Stage(train, np.zeros(len(train)), [test], None, None, None, 1)
+    stage = Stage(train, np.zeros(len(train)), [test], None, None, None, None, 1)
     if isinstance(train, pd.DataFrame):
         # The table has rows, and so labels, that this job doesn't use.
         table = pd.concat([test, train, pd.DataFrame("A", [0], train.select_dtypes("str").columns)])

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsRegressor
 
-from declcv.engine.sweeps import shortlist
+from declcv.engine.fast.sweeps import shortlist
 from tests.support import assert_close, candidate_folds, run, spec_of, table
 
 SHAPES = {

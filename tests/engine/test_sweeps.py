@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
+from declcv.core.recipe import defaults_of
+from declcv.engine.fast.sweeps import SWEEPS, kernel, trees
 from declcv.engine.plan import Task, explain, plan_units
-from declcv.engine.recipe import defaults_of
-from declcv.engine.sweeps import SWEEPS, kernel, trees
 from declcv.engine.walk import Walk
-from declcv.experiment.preparing import prepare
 from declcv.loader import loaded_from
+from declcv.study.experiment import prepare
 from tests.support import assert_close, candidate_folds, run, spec_of, table
 
 TREES = {"n_estimators": [2, 5, 3]}

@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 from sklearn import calibration, metrics
 
+from declcv.report.figures.axes import fitting, linear
+from declcv.report.figures.classes import calibration_points, ranking_curves
+from declcv.report.figures.predictions import prediction_plots
+from declcv.report.figures.search import search_plots
+from declcv.report.figures.splits import fold_picture
 from declcv.report.folder import FILES
-from declcv.report.methods import methods
-from declcv.report.plots.axes import fitting, linear
-from declcv.report.plots.classes import calibration_points, ranking_curves
-from declcv.report.plots.predictions import prediction_plots
-from declcv.report.plots.search import search_plots
-from declcv.report.plots.splits import fold_picture
+from declcv.report.text.methods import methods
 
 ALWAYS = {"overview", "folds"}
 CLASSES = {"confusion", "roc", "precision-recall", "calibration"}
@@ -72,7 +72,7 @@ def test_nothing_of_the_page_is_imported_without_it(tmp_path):
 import sys, declcv
 spec = {"data": {"builtin": "iris"}, "model": "GaussianNB"}
 declcv.validate(spec, cache=False, jobs=1).save(".", html=False)
-print([name for name in ("jinja2", "matplotlib", "declcv.report.plots") if name in sys.modules])
+print([name for name in ("jinja2", "matplotlib", "declcv.report.figures") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "[]\n"
 

@@ -3,13 +3,13 @@
 import pytest
 from rich.cells import cell_len
 
-from declcv.analysis.records import CheckResult, Comparison
-from declcv.experiment.preparing import prepare
 from declcv.loader import loaded_from
-from declcv.report.findings import comparison_words, verdict
-from declcv.report.phrases import number, written
-from declcv.report.preview import preview
-from declcv.report.terminal import as_text, summary
+from declcv.phrases import number, written
+from declcv.report.text.findings import comparison_words, verdict
+from declcv.report.text.preview import preview
+from declcv.report.text.terminal import as_text, summary
+from declcv.statistics.records import CheckResult, Comparison
+from declcv.study.experiment import prepare
 from tests.support import run, spec_of, table
 
 WARNING = CheckResult(id="id-column", status="warn", message="'row' numbers the rows")

@@ -9,10 +9,10 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from declcv.report.markdown import to_markdown
-from declcv.report.preview import preview
 from declcv.report.tables import to_csv
-from declcv.report.terminal import summary
+from declcv.report.text.markdown import to_markdown
+from declcv.report.text.preview import preview
+from declcv.report.text.terminal import summary
 
 
 def test_the_terminal_gets_no_markup_and_no_control_characters(awkward):

@@ -5,8 +5,8 @@ from scipy import stats
 from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
 
 import declcv
-from declcv.spec.overrides import parse_override
-from declcv.spec.source import Source, to_yaml
+from declcv.spec.yaml.overrides import parse_override
+from declcv.spec.yaml.source import Source, to_yaml
 from tests.support import assert_close, refusal, run, spec_of, table
 
 

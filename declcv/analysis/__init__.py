@@ -1,1 +1,0 @@
-"""From outcomes to conclusions: selection, intervals, comparisons, checks and gates."""

@@ -1,0 +1,139 @@
+"""Putting a search's findings together as a report."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from declcv.checks import run_checks
+from declcv.checks.gates import judge
+from declcv.core.metrics import Requires
+from declcv.report import model
+from declcv.search.scores import OutOfFold
+from declcv.spec.resolved import resolved
+from declcv.statistics.baseline import baseline_of
+from declcv.statistics.comparisons import compare_models
+from declcv.statistics.intervals import estimated
+from declcv.statistics.records import Estimated, rounded
+from declcv.study.experiment import Experiment
+from declcv.study.search import Search
+
+
+def assemble(search: Search, versions: dict[str, str]) -> model.Report:
+    experiment, spec, data = search.experiment, search.experiment.spec, search.experiment.data
+    baseline = baseline_of(experiment.levels.outer, experiment.table)
+
+    def scores(results: OutOfFold) -> dict[str, Estimated]:
+        defined = results.level.metrics + results.level.pooled
+        return {
+            m.name: estimated(results, m, experiment, baseline) for m in experiment.metrics if m in defined
+        }
+
+    def choice(candidate: int) -> model.Choice:
+        chosen = experiment.candidates[candidate]
+        return model.Choice(candidate=candidate, model=chosen.model, params=chosen.params)
+
+    metrics, merit = scores(search.results), search.ranking.merit
+    checks = run_checks(experiment, search, baseline)
+    by_model = {
+        name: metrics if len(search.models) == 1 else scores(results)
+        for name, results in search.models.items()
+    }
+    tied = [c for c in merit if c != search.best and rounded(merit[c]) == rounded(merit[search.best])]
+    return model.Report(
+        name=spec.name,
+        task="regression" if data.classes is None else "classification",
+        spec=resolved(spec),
+        data=_data(experiment),
+        versions=versions,
+        method=method_of(experiment),
+        folds=[
+            model.Fold(train=len(s.train), test=len(s.test), fingerprint=s.key)
+            for s in experiment.folds.outer
+        ],
+        estimate=model.Estimate(
+            kind=search.kind,
+            metrics=metrics,
+            selection_score=None
+            if search.kind == "plain"
+            else search.ranked(search.best).mean(experiment.metrics[0]),
+            choices=[choice(pick) for pick in search.picks] if search.kind == "nested" else [],
+        ),
+        best=model.Best(**vars(choice(search.best)), tied_with=tied),
+        candidates=_candidates(search),
+        baseline=model.Baseline(
+            strategy="the training mean" if data.classes is None else "the most frequent class",
+            metrics=scores(baseline),
+        ),
+        models=[model.ModelResult(name=name, metrics=by_model.get(name, {})) for name, _ in spec.models],
+        comparisons=compare_models(search.models, experiment),
+        checks=checks,
+        gates=[judge(gate, metrics, checks) for gate in spec.gates],
+    )
+
+
+def method_of(experiment: Experiment) -> model.Method:
+    data, levels, notes = experiment.data, experiment.levels, []
+    if (
+        data.groups is not None
+        and data.time is not None
+        and experiment.spec.validation.scheme != "predefined"
+    ):
+        notes.append("The splits follow time, so a group may recur in training and test rows.")
+    for metric in levels.outer.pooled:
+        notes.append(
+            f"{metric.name} is pooled over all folds, since a test fold lacks {metric.traits.requires.value}."
+        )
+    if (
+        levels.inner
+        and (first := experiment.metrics[0]) in levels.inner[0].pooled
+        and first not in levels.outer.pooled
+    ):
+        notes.append(
+            f"{first.name} is pooled over the inner folds, since one lacks {first.traits.requires.value}."
+        )
+    if experiment.spec.validation.scheme == "leave_one_group_out":
+        notes += [
+            f"{metric.name} is measured within each group, against that group's own values, so it is not "
+            "the score across groups. group_kfold gives that."
+            for metric in levels.outer.metrics
+            if metric.traits.task == "regression" and metric.traits.requires is Requires.VARIATION
+        ]
+    if levels.holds_out:
+        notes.append(
+            "The candidates are scored on the inner folds. Only each model's winner saw the test rows."
+        )
+    return model.Method(scheme=experiment.folds.words, inner=experiment.folds.inner_words, notes=notes)
+
+
+def _data(experiment: Experiment) -> model.Data:
+    data = experiment.data
+    return model.Data(
+        rows=data.rows,
+        hash=data.fingerprint,
+        target=data.target,
+        features=dict(data.kinds),
+        classes=None if data.classes is None else data.classes.tolist(),
+        positive=np.asarray(data.positive).item(),
+        groups=None if data.groups is None else int(data.groups.max()) + 1,
+        reading=data.reading,
+        notes=list(data.notes),
+    )
+
+
+def _candidates(search: Search) -> list[model.CandidateResult]:
+    merit, listed = search.ranking.merit, []
+    ranks = dict(zip(merit, rankdata([-value for value in merit.values()], "min").tolist(), strict=True))
+    for c, candidate in enumerate(search.experiment.candidates):
+        results = search.ranked(c) if c in merit else None
+        listed.append(
+            model.CandidateResult(
+                model=candidate.model,
+                params=candidate.params,
+                status="ok" if results else "failed",
+                rank=ranks.get(c),
+                metrics={metric.name: results.score(metric) for metric in search.experiment.metrics}
+                if results
+                else {},
+                error=search.errors.get(c),
+            )
+        )
+    return listed

@@ -1,0 +1,69 @@
+"""Checks on the experiment. Each is one file, listed here."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from declcv.checks import (
+    duplicate_rows,
+    grid_edge,
+    id_column,
+    inconsistent_labels,
+    no_better_than_baseline,
+    overfit,
+    possible_groups,
+    rare_class,
+    sorted_rows,
+    target_leak,
+    unstable_selection,
+)
+from declcv.checks.base import Case, Verdict
+from declcv.search.scores import OutOfFold
+from declcv.spec.models.checks import CheckId
+from declcv.statistics.baseline import baseline_of
+from declcv.statistics.records import CheckResult
+from declcv.study.experiment import Experiment
+from declcv.study.search import Search
+
+
+def run_checks(
+    experiment: Experiment, search: Search | None = None, baseline: OutOfFold | None = None
+) -> list[CheckResult]:
+    """The result of every check. Without a search, only of those that need no fit."""
+    case = Case(experiment)
+    checks: dict[CheckId, Callable[[], Verdict]] = {
+        "id-column": partial(id_column.check, case),
+        "duplicate-rows": partial(duplicate_rows.check, case, search),
+        "possible-groups": partial(possible_groups.check, case),
+        "target-leak": partial(target_leak.check, case),
+        "sorted-rows": partial(sorted_rows.check, case),
+        "rare-class": partial(rare_class.check, case),
+        "inconsistent-labels": partial(inconsistent_labels.check, case),
+    }
+    if search is not None:
+        baseline = baseline or baseline_of(experiment.levels.outer, experiment.table)
+        checks |= {
+            "no-better-than-baseline": partial(no_better_than_baseline.check, search, baseline),
+            "grid-edge": partial(grid_edge.check, search),
+            "unstable-selection": partial(unstable_selection.check, search),
+            "overfit": partial(overfit.check, search, baseline),
+        }
+    muted = experiment.spec.checks.mute
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        return [
+            CheckResult(id=name, **(_MUTED if name in muted else _guarded(check))._asdict())
+            for name, check in checks.items()
+        ]
+
+
+_MUTED = Verdict("skip", "It is muted in the spec.")
+
+
+def _guarded(check: Callable[[], Verdict]) -> Verdict:
+    """A check is advice, and must not cost the user a finished search. Nor may it pass a gate unchecked."""
+    try:
+        return check()
+    except Exception as error:
+        return Verdict("warn", f"It failed on this data, with {type(error).__name__}, so nothing is known.")

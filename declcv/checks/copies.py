@@ -1,0 +1,74 @@
+"""Telling rows that were copied from rows that coincide because the features have few values."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from declcv.checks.sample import Sample
+from declcv.data.duplicates import twin_codes
+
+_PROBED = 6
+"""Near misses are looked for in this many of the most varied columns, and as many of the least."""
+_UNLIKELY = 0.1
+
+
+class Twins:
+    """The sets of rows with identical features."""
+
+    def __init__(self, features: dict[str, pd.Series], sample: Sample, y: np.ndarray) -> None:
+        # The most varied columns come first, since they leave the fewest rows to compare further.
+        self._columns = [features[sample.names[i]] for i in np.argsort(-sample.distinct, kind="stable")]
+        self._y, self.codes = y, _codes(self._columns, len(y))
+        self.sizes = np.bincount(self.codes)
+        self.count = len(self.sizes)
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """The first row of each set."""
+        return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
+
+    @cached_property
+    def are_copies(self) -> bool:
+        """Whether rows recur, far more often than by chance, where a coincidence is unlikely."""
+        repeated, fewest = self.sizes > 1, max(3, 0.005 * self.count)
+        if repeated.sum() < fewest or self.count < 0.03 * len(self.codes):
+            return False
+        differing = np.unique(self.codes[self._y != self._y[self.firsts][self.codes]])
+        if 2 * len(differing) > repeated.sum():  # Copies would share their target, so ask for more.
+            fewest = max(fewest, 0.1 * self.count)
+        chance = self._chance()
+        unlikely = chance < _UNLIKELY
+        found = repeated[unlikely].sum()
+        return bool(found >= max(fewest + 3 * chance[unlikely].sum(), 0.5 * repeated.sum()))
+
+    def _chance(self) -> np.ndarray:
+        """For each set, how many rows would have its values by coincidence.
+
+        That is the larger of two estimates. One takes the columns as independent. The other allows for
+        their dependence: it counts the rows that differ in one column only, and asks how many of those
+        would have hit the same value there too.
+        """
+        rows, firsts, sizes = len(self.codes), self.firsts, self.sizes
+        later = self._columns[_PROBED:]
+        probed = self._columns[:_PROBED] + later[-_PROBED:]
+        columns = [pd.factorize(column.array.take(firsts))[0] + 1 for column in probed]
+        shares = [(np.bincount(codes, sizes) / rows)[codes] for codes in columns]
+        rest = _codes(later[:-_PROBED], rows)[firsts]
+        chance = np.bincount(rest, sizes)[rest] * np.prod(shares, axis=0)
+        factors = np.random.default_rng(0).integers(2**62, size=len(columns) + 1) * 2 + 1
+        hashes = sum(codes * factor for codes, factor in zip([*columns, rest], factors, strict=True))
+        for codes, share, factor in zip(columns, shares, factors, strict=False):
+            others = pd.factorize(hashes - codes * factor)[0]
+            near = np.bincount(others, sizes)[others] - sizes
+            chance = np.maximum(chance, near * share / np.maximum(1 - share, 1 / rows))
+        return chance
+
+
+def _codes(columns: list[pd.Series], rows: int) -> np.ndarray:
+    """`twin_codes`, on a few columns first, which is nearly always enough to tell all rows apart."""
+    codes = np.zeros(rows, np.int64)
+    for part in (columns[:2], columns):
+        if part and (part is not columns or len(part) > 2) and codes.max() < rows - 1:
+            codes = twin_codes(pd.DataFrame(dict(enumerate(part)), copy=False))
+    return codes

@@ -1,0 +1,27 @@
+"""Testing a result against the spec's gates."""
+
+from collections.abc import Mapping, Sequence
+
+from declcv.spec.models.checks import Gate
+from declcv.statistics.records import CheckResult, Estimated, GateResult
+
+
+def judge(gate: Gate, metrics: Mapping[str, Estimated], checks: Sequence[CheckResult]) -> GateResult:
+    if gate.metric is None:
+        status = next(check.status for check in checks if check.id == gate.check)
+        verb = {"pass": "passes", "warn": "warns", "skip": "doesn't apply"}[status]
+        return GateResult(**vars(gate), passed=status != "warn", message=f"the check {gate.check} {verb}")
+    score = metrics[gate.metric]
+    low, high = score.interval if gate.interval else (score.mean, score.mean)
+    tests = []
+    if gate.min is not None:
+        tests.append(
+            (low >= gate.min, "lower", low, f"{'at least' if low >= gate.min else 'below'} {gate.min:g}")
+        )
+    if gate.max is not None:
+        tests.append(
+            (high <= gate.max, "upper", high, f"{'at most' if high <= gate.max else 'above'} {gate.max:g}")
+        )
+    passed, end, value, words = min(tests, key=lambda test: test[0])
+    subject = f"the {end} end of {gate.metric}'s interval" if gate.interval else gate.metric
+    return GateResult(**vars(gate), passed=passed, message=f"{subject} is {value:.4g}, {words}")

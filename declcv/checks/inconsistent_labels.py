@@ -1,0 +1,64 @@
+"""`inconsistent-labels`: labels that differ only in case, spacing or punctuation."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+
+import numpy as np
+import pandas as pd
+
+from declcv.checks.base import Case, Verdict, counted, listed
+
+_MOST_LABELS = 20_000
+_MARKS = r"""[\s.,;:!?'’"`_/()-]"""  # noqa: RUF001
+_NOISE = re.compile(rf"(?P<kept>(?<=\d){_MARKS}+(?=\d)|(?<![^\W_])[-.]+(?=\d)|-\s*$)|{_MARKS}")
+"""Punctuation, except where it has a meaning, as in `1.5`, `-1` and `A-`."""
+_SHORT_WORDS = {"m", "f", "y", "n", "no"}
+
+
+def check(case: Case) -> Verdict:
+    data, sample = case.experiment.data, case.sample
+    # In a column of ids, case may well be all that tells two values apart.
+    repeats = sample.distinct <= np.maximum(50, 0.9 * sample.present)
+    columns = {
+        sample.names[i]: case.features[sample.names[i]] for i in np.flatnonzero(sample.labels & repeats)
+    }
+    labels = {name: column.array for name, column in columns.items() if column.dtype.kind == "O"}
+    if data.classes is not None and data.y.dtype.kind == "O":
+        labels = {data.target: pd.Categorical.from_codes(case.experiment.table.truth, data.classes), **labels}
+    found = {name: variants for name, column in labels.items() if (variants := _variants(column))}
+    if not found:
+        return Verdict("pass", "No labels differ only in case or punctuation.")
+    (name, variants), *others = found.items()
+    spellings = listed([f"{label!r} ({counted(rows, 'row')})" for label, rows in variants.most_common()])
+    also = f" There are such labels in {listed([repr(name) for name, _ in others])} too." if others else ""
+    return Verdict(
+        "warn",
+        f"{name!r} has {spellings}, which count as different labels.{also} "
+        "Spell them alike in the data, or add inconsistent-labels to checks.mute if they do differ.",
+    )
+
+
+def _variants(column: pd.api.extensions.ExtensionArray) -> Counter[str] | None:
+    """The first label that has several spellings, with the rows of each."""
+    if len(distinct := column.unique()) > _MOST_LABELS:
+        return None
+    spellings = defaultdict(list)
+    for label in distinct.tolist():
+        if isinstance(label, str):
+            spellings[_plain(label)].append(label)
+    rows = None
+    for plain, labels in spellings.items():
+        if len(labels) > 1 and any(map(str.isalnum, plain)):
+            rows = pd.Series(column).value_counts() if rows is None else rows
+            counts = Counter({label: int(rows[label]) for label in labels})
+            # Short codes, such as the genotypes AA, Aa and aa, differ by case on purpose. Slips are rare.
+            by_case = len(plain) <= 2 and all(map(str.isalnum, labels)) and plain not in _SHORT_WORDS
+            if not by_case or max(counts.values()) >= 0.9 * counts.total():
+                return counts
+    return None
+
+
+def _plain(label: str) -> str:
+    text = unicodedata.normalize("NFC", label).casefold()
+    return text if text.isalnum() else _NOISE.sub(r"\g<kept>", text)

@@ -1,0 +1,60 @@
+"""`sorted-rows`: unshuffled folds on rows that are in some order."""
+
+import numpy as np
+from scipy import special
+
+from declcv.checks.base import Case, Verdict
+from declcv.checks.sample import ranked
+from declcv.core.rows import Split
+from declcv.spec.models.validation import Scheme
+
+
+def check(case: Case) -> Verdict:
+    validation, folds = case.experiment.spec.validation, case.experiment.folds
+    levels = [("validation", folds.outer)] if _in_file_order(validation) else []
+    if folds.inner and isinstance(validation.nested, Scheme) and _in_file_order(validation.nested):
+        levels.append(("validation.nested", folds.inner[0]))
+    if not levels:
+        return Verdict("skip", "The folds aren't cut from the rows in file order.")
+    for key, splits in levels:
+        if evidence := _order(case, splits):
+            return Verdict(
+                "warn",
+                f"The folds aren't shuffled and the rows are in order: {evidence}. "
+                f"Set {key}.shuffle: true, or use data.time if the order is that of time.",
+            )
+    return Verdict("pass", "The folds aren't shuffled, but they are alike.")
+
+
+def _in_file_order(scheme: Scheme) -> bool:
+    return scheme.scheme in ("kfold", "stratified_kfold") and not scheme.shuffle
+
+
+def _order(case: Case, splits: list[Split]) -> str | None:
+    """What differs between the folds. Many small folds are joined into ten."""
+    sample, table = case.sample, case.experiment.table
+    fold = np.full(len(table.y), -1)
+    for i, split in enumerate(splits):
+        fold[split.test.index] = i * min(10, len(splits)) // len(splits)
+    fold, y = fold[sample.rows], table.truth[sample.rows]
+    if table.classes is None:
+        targets = [ranked(y)]
+    else:
+        targets = [y == label for label in np.argsort(-np.bincount(y), kind="stable")[:20]]
+    if share := max(_share(values, fold, len(targets), 0.05) for values in targets):
+        return f"the fold explains {share:.0%} of the target's variation"
+    # A row number follows the file's order even when nothing else does.
+    serial = sample.whole & (sample.distinct == len(fold))
+    for i in np.flatnonzero((sample.numeric | (sample.labels & (sample.distinct <= 20))) & ~serial).tolist():
+        if share := _share(sample.codes[i], fold, len(sample.names), 0.4):
+            return f"the fold explains {share:.0%} of the variation of {sample.names[i]!r}"
+    return None
+
+
+def _share(values: np.ndarray, fold: np.ndarray, tests: int, least: float) -> float:
+    """The share of the variance that lies between folds, or 0 if it is small or may be chance."""
+    values, fold = values[fold >= 0].astype(float), fold[fold >= 0]
+    counts, values = np.bincount(fold), values - values.mean()
+    share = (np.bincount(fold, values) ** 2 / np.maximum(counts, 1)).sum() / max((values**2).sum(), 1e-300)
+    chance = special.chdtrc(np.count_nonzero(counts) - 1, share * (len(fold) - 1))
+    return float(share) if share >= least and chance * tests < 0.001 else 0.0

@@ -1,0 +1,271 @@
+"""Metrics: what each needs from a model and from a fold, and how it is computed from responses."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from declcv.core.recipe import Function, digest
+from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
+
+Formula = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
+"""A metric of the truth, a response and the weights, without the scorer's sign. NaN declines the case."""
+
+LOSSES = {
+    "rmse": "neg_root_mean_squared_error",
+    "mse": "neg_mean_squared_error",
+    "mae": "neg_mean_absolute_error",
+    "log_loss": "neg_log_loss",
+    "brier": "neg_brier_score",
+}
+"""declcv's names for losses, which are positive and better when lower, and the scorers behind them."""
+
+
+class Requires(Enum):
+    """What the rows of a test fold must hold for a metric to mean anything on them."""
+
+    A_ROW = "a row with weight"
+    TWO_ROWS = "two rows"
+    VARIATION = "two different target values"
+    A_POSITIVE = "a row of the positive class"
+    EVERY_CLASS = "a row of every class"
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What declcv knows of a scorer. `bounds` are on scikit-learn's sign."""
+
+    task: str | None
+    requires: Requires
+    bounds: tuple[float, float] = (0, 1)
+    needs: tuple[str, ...] = (PREDICT,)
+    binary: bool = False
+    ranks: bool = False
+    weights: bool = True
+
+
+def _known_traits() -> dict[str, Traits]:
+    c, r, inf = "classification", "regression", math.inf
+    loss, skill, scores = (-inf, 0), (-inf, 1), (DECISION, PROBA)
+    ratios = ("f1", "precision", "recall", "jaccard")
+    families = {
+        Traits(c, Requires.A_ROW): ["accuracy", *(f"{name}_micro" for name in ratios)],
+        Traits(c, Requires.A_ROW, needs=scores): ["top_k_accuracy"],
+        Traits(c, Requires.A_ROW, loss, (PROBA,)): ["neg_log_loss", "neg_brier_score"],
+        Traits(c, Requires.A_POSITIVE, binary=True): ratios,
+        Traits(c, Requires.EVERY_CLASS): ["balanced_accuracy", *(f"{name}_macro" for name in ratios)],
+        Traits(c, Requires.VARIATION): [f"{name}_weighted" for name in ratios],
+        Traits(c, Requires.VARIATION, (-1, 1)): ["matthews_corrcoef"],
+        Traits(c, Requires.VARIATION, skill, (PROBA,)): ["d2_brier_score", "d2_log_loss_score"],
+        Traits(c, Requires.VARIATION, (0, inf), binary=True, weights=False): ["positive_likelihood_ratio"],
+        Traits(c, Requires.VARIATION, loss, binary=True, weights=False): ["neg_negative_likelihood_ratio"],
+        Traits(c, Requires.EVERY_CLASS, needs=scores, binary=True, ranks=True): ["roc_auc"],
+        Traits(c, Requires.EVERY_CLASS, needs=scores, ranks=True): ["average_precision"],
+        Traits(c, Requires.EVERY_CLASS, needs=(PROBA,), ranks=True): ["roc_auc_ovr", "roc_auc_ovr_weighted"],
+        Traits(c, Requires.EVERY_CLASS, needs=(PROBA,), ranks=True, weights=False): [
+            "roc_auc_ovo",
+            "roc_auc_ovo_weighted",
+        ],
+        Traits(c, Requires.VARIATION, (-1, inf), weights=False): ["mutual_info_score"],
+        Traits(c, Requires.VARIATION, (-1, 1), weights=False): [
+            f"adjusted_{name}_score" for name in ("mutual_info", "rand")
+        ],
+        Traits(c, Requires.VARIATION, weights=False): [
+            f"{name}_score"
+            for name in (
+                "completeness",
+                "fowlkes_mallows",
+                "homogeneity",
+                "normalized_mutual_info",
+                "rand",
+                "v_measure",
+            )
+        ],
+        Traits(r, Requires.VARIATION, skill): ["r2", "explained_variance", "d2_absolute_error_score"],
+        Traits(r, Requires.A_ROW, loss): [
+            f"neg_mean_{name}"
+            for name in (
+                "absolute_error",
+                "absolute_percentage_error",
+                "gamma_deviance",
+                "poisson_deviance",
+                "squared_error",
+                "squared_log_error",
+            )
+        ],
+        Traits(r, Requires.TWO_ROWS, loss): [
+            f"neg_{name}_error" for name in ("median_absolute", "root_mean_squared", "root_mean_squared_log")
+        ],
+        Traits(r, Requires.TWO_ROWS, loss, weights=False): ["neg_max_error"],
+    }
+    return {name: traits for traits, names in families.items() for name in names}
+
+
+_TRAITS = _known_traits()
+_UNKNOWN = Traits(None, Requires.TWO_ROWS, (-math.inf, math.inf))
+# Scorers that must be told the positive class, or all the classes, and the functions behind them.
+_POSITIVE = {name: f"{name}_score" for name in ("f1", "precision", "recall", "jaccard", "average_precision")}
+_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
+_ALL_LABELS = {
+    "neg_log_loss": "log_loss",
+    "neg_brier_score": "brier_score_loss",
+    "d2_log_loss_score": "d2_log_loss_score",
+    "d2_brier_score": "d2_brier_score",
+    "top_k_accuracy": "top_k_accuracy_score",
+}
+
+
+def metric_names() -> list[str]:
+    """Every metric that can be given by name. The `_samples` scorers are for multi-label targets."""
+    return [*LOSSES, *(name for name in metrics.get_scorer_names() if not name.endswith("_samples"))]
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """A scorer by name, or the user's `function`, on data with the given classes."""
+
+    name: str
+    classes: np.ndarray | None = None
+    positive: int | None = None
+    """The position of the positive class in `classes`."""
+    function: Function | None = None
+    function_needs: str = PREDICT
+    function_rises: bool = True
+    formula: Formula | None = None
+    """A quicker way to the same number."""
+
+    @property
+    def scorer(self) -> str:
+        return LOSSES.get(self.name, self.name)
+
+    @cached_property
+    def traits(self) -> Traits:
+        if self.function:
+            weighted = bool({"sample_weight", "kwargs"} & self._parameters)
+            return Traits(None, Requires.TWO_ROWS, _UNKNOWN.bounds, (self.function_needs,), weights=weighted)
+        return _TRAITS.get(self.scorer, _UNKNOWN)
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.function_rises if self.function else self.name not in LOSSES
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        low, high = self.traits.bounds
+        if self.scorer == "neg_brier_score" and not self.function:
+            low = -1 if self._binary else -2
+        return (low, high) if self.function or self.higher_is_better else (0, -low)
+
+    @property
+    def needs_positive(self) -> bool:
+        if self.function:
+            return self._binary and (self.function_needs != PREDICT or self._takes_positive)
+        return self._binary and (self.name in _POSITIVE or self.name in _RATIOS)
+
+    @cached_property
+    def key(self) -> str:
+        positive = self.positive if self.needs_positive else None
+        return digest((self.name, positive, self.function, self.function_needs))
+
+    def score(self, y: np.ndarray, responses: Responses, weights: np.ndarray | None) -> float:
+        """The metric on rows whose target is `y`, coded for classifiers. It is never NaN."""
+        method = next(method for method in self.traits.needs if method in responses)
+        response = responses[method]
+        # scikit-learn computes in single precision when given that, and so must its stand-in.
+        exact = (
+            self.traits.ranks
+            or response.dtype == np.float64
+            or (self.classes is not None and method == PREDICT)
+        )
+        if self.function:
+            value = self._call_function(self.function, y, response, weights)
+        else:
+            value = self.formula(y, response, weights) if exact and self.formula else math.nan
+            if math.isfinite(value):
+                return -value if self.name.startswith("neg_") else value
+            if response.dtype.kind == "f" and not np.isfinite(response).all():
+                raise ValueError(f"the model's {method} gave values that are missing or infinite")
+            value = self._call_scorer(y, method, response, weights)
+            value = value if self.higher_is_better else -value
+        if not math.isfinite(value):
+            raise ValueError(f"{self.name} is {value} on these predictions")
+        return value
+
+    @property
+    def _binary(self) -> bool:
+        return self.classes is not None and len(self.classes) == 2
+
+    @cached_property
+    def _parameters(self) -> set[str]:
+        function = self.function and self.function.function
+        return set(inspect.signature(function).parameters) if inspect.isfunction(function) else set()
+
+    @property
+    def _takes_positive(self) -> bool:
+        given = self.function.keywords if self.function else {}
+        averaged = self.function_needs == PREDICT and given.get("average", "binary") != "binary"
+        return self._binary and "pos_label" in self._parameters and "pos_label" not in given and not averaged
+
+    @cached_property
+    def _scorer(self) -> Any:
+        if self.needs_positive and self.name in _POSITIVE:
+            name, keywords = _POSITIVE[self.name], {"pos_label": self.positive}
+        elif self.scorer in _ALL_LABELS and self.classes is not None:
+            name, keywords = _ALL_LABELS[self.scorer], {"labels": np.arange(len(self.classes))}  # type: ignore[dict-item]
+        else:
+            return metrics.get_scorer(self.scorer)
+        rises = not self.scorer.startswith("neg_")
+        function = getattr(metrics, name)
+        return metrics.make_scorer(
+            function, response_method=self.traits.needs, greater_is_better=rises, **keywords
+        )
+
+    def _call_scorer(
+        self, y: np.ndarray, method: str, response: np.ndarray, weights: np.ndarray | None
+    ) -> float:
+        if self.name in _RATIOS and self.positive == 0:
+            y, response = 1 - y, 1 - response
+        model = _Regressor() if self.classes is None else _Classifier(np.arange(len(self.classes)))
+
+        def answer(_: Any) -> np.ndarray:
+            return response
+
+        answer.__name__ = method  # Scorers choose a column by the method's name.
+        setattr(model, method, answer)
+        return float(self._scorer(model, None, y, sample_weight=weights))
+
+    def _call_function(
+        self, function: Function, y: np.ndarray, response: np.ndarray, weights: np.ndarray | None
+    ) -> float:
+        keywords: dict[str, Any] = {} if weights is None else {"sample_weight": weights.copy()}
+        if self.classes is not None:
+            y = self.classes[y]
+            if self.function_needs == PREDICT:
+                response = self.classes[response]
+            elif self._binary:
+                response = (
+                    response[:, self.positive]
+                    if response.ndim == 2
+                    else response * (1 if self.positive else -1)
+                )
+            if self._takes_positive:
+                keywords["pos_label"] = self.classes[self.positive]
+        return float(function.build()(y.copy(), response.copy(), **keywords))
+
+
+class _Regressor(RegressorMixin, BaseEstimator):
+    """Shows a scorer predictions that were already made."""
+
+
+class _Classifier(ClassifierMixin, BaseEstimator):
+    """Shows a scorer predictions that were already made."""
+
+    def __init__(self, classes: np.ndarray) -> None:
+        self.classes_ = classes

@@ -1,0 +1,215 @@
+"""Estimators as immutable data, which is cheap to vary, compare, hash and send to a worker."""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from declcv.core.roles import TrainingRoles
+
+PASSTHROUGH = "passthrough"
+LIBRARIES = frozenset({"sklearn", "imblearn", "lightgbm", "xgboost"})
+"""The packages whose estimators declcv knows. Anything else is the user's own code."""
+
+_PIPELINES = {"sklearn.Pipeline", "imblearn.Pipeline"}
+# These hand all their training rows, in order, to the estimators inside them.
+_KEEP_ROWS = _PIPELINES | {
+    f"sklearn.{name}"
+    for name in (
+        "ColumnTransformer",
+        "FeatureUnion",
+        "OneVsRestClassifier",
+        "RFE",
+        "SelectFromModel",
+        "TransformedTargetRegressor",
+        "VotingClassifier",
+        "VotingRegressor",
+    )
+}
+
+
+def package_of(thing: Any) -> str:
+    """The top-level package that defines a class or function."""
+    return "numpy" if isinstance(thing, np.ufunc) else str(getattr(thing, "__module__", "")).partition(".")[0]
+
+
+@cache
+def defaults_of(cls: type) -> dict[str, Any]:
+    """A class's constructor arguments and their defaults, following `**kwargs` to its bases."""
+    found: dict[str, Any] = {}
+    for base in cls.__mro__[:-1]:
+        if "__init__" not in vars(base):
+            continue
+        parameters = list(inspect.signature(vars(base)["__init__"]).parameters.values())[1:]
+        for parameter in parameters:
+            if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+                found.setdefault(parameter.name, parameter.default)
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+            break
+    return found
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function given as an argument, with some of its keywords fixed."""
+
+    function: Callable[..., Any]
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+
+    def build(self) -> Callable[..., Any]:
+        return partial(self.function, **self.keywords) if self.keywords else self.function
+
+
+@dataclass(frozen=True)
+class OwnFolds:
+    """The `cv` of a step that splits its own training rows: `plain`, or by group if there are groups."""
+
+    plain: Any
+    n_splits: int
+    stratified: bool
+    seed: int
+
+    def build(self, rows: TrainingRoles | None) -> Any:
+        if rows is None or rows.groups is None:
+            return build(self.plain)
+        from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+
+        n_splits = max(2, min(self.n_splits, len(np.unique(rows.groups))))
+        splitter = StratifiedGroupKFold if self.stratified else GroupKFold
+        splits = splitter(n_splits, shuffle=True, random_state=self.seed).split(rows.y, rows.y, rows.groups)
+        return [(train, test) for train, test in splits if len(test)]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """A class and its constructor arguments, which may hold further recipes."""
+
+    cls: type
+    args: Mapping[str, Any]
+    pandas_output: bool = False
+
+    def build(self, rows: TrainingRoles | None = None) -> Any:
+        """A new, unfitted estimator. With `rows`, steps that split their own rows keep groups whole."""
+        if self.is_pipeline:
+            steps = []
+            for name, step in self.args["steps"]:
+                steps.append((name, build(step, rows)))
+                rows = None if isinstance(step, Recipe) and step.is_sampler else rows
+            return self.cls(**{**self.args, "steps": steps})
+        inner = rows if self.label in _KEEP_ROWS else None
+        estimator = self.cls(**{k: build(v, rows if k == "cv" else inner) for k, v in self.args.items()})
+        return estimator.set_output(transform="pandas") if self.pandas_output else estimator
+
+    def __getitem__(self, name: str) -> Any:
+        """An argument's value, or its default."""
+        return self.args[name] if name in self.args else defaults_of(self.cls)[name]
+
+    def with_args(self, **args: Any) -> "Recipe":
+        return replace(self, args={**self.args, **args})
+
+    def key_without(self, *names: str) -> str:
+        args = {name: self.args[name] for name in sorted(self.args) if name not in names}
+        return digest((self.cls, args, self.pandas_output))
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for equal classes and typed arguments: `1` is not `1.0`."""
+        return self.key_without()
+
+    @property
+    def label(self) -> str:
+        """The package and class, such as `sklearn.Ridge`. A subclass has a label of its own."""
+        return f"{package_of(self.cls)}.{self.cls.__name__}"
+
+    @property
+    def is_pipeline(self) -> bool:
+        return self.label in _PIPELINES
+
+    @property
+    def is_sampler(self) -> bool:
+        return not self.is_pipeline and hasattr(self.cls, "fit_resample")
+
+    @cached_property
+    def chain(self) -> tuple["Recipe", ...]:
+        """The steps that run, in order, with sub-pipelines opened and `passthrough` left out."""
+        if not self.is_pipeline:
+            return (self,)
+        return tuple(
+            leaf for _, step in self.args["steps"] if isinstance(step, Recipe) for leaf in step.chain
+        )
+
+    @cached_property
+    def code(self) -> frozenset[Any]:
+        """Every class and function that this recipe names, at any depth."""
+        found = [part.code if isinstance(part, Recipe) else {part.function} for part in _parts(self.args)]
+        return frozenset({self.cls}).union(*found)
+
+    @cached_property
+    def may_write(self) -> bool:
+        """Whether the estimator might change the arrays that it is given."""
+        return (
+            package_of(self.cls) not in LIBRARIES
+            or any(name.startswith("copy") and not value for name, value in self.args.items())
+            or any(
+                part.may_write if isinstance(part, Recipe) else package_of(part.function) != "sklearn"
+                for part in _parts(self.args)
+            )
+        )
+
+    @cached_property
+    def is_simple(self) -> bool:
+        """Whether this is scikit-learn's own code, with no argument that names a label or a column."""
+        return package_of(self.cls) == "sklearn" and all(
+            name not in ("constant", "pos_label", "scoring", "categorical_features")
+            and (value is None or isinstance(value, str | int | float))
+            for name, value in self.args.items()
+        )
+
+
+def digest(value: Any) -> str:
+    """A fingerprint of nested containers, scalars, recipes, classes and functions."""
+    return hashlib.sha256(_describe(value).encode("utf-8", "backslashreplace")).hexdigest()[:32]
+
+
+def _describe(value: Any) -> str:
+    match value:
+        case None | str() | int() | float():
+            return repr(value)
+        case Recipe():
+            return value.key
+        case Mapping():
+            return "{" + ",".join(f"{key!r}:{_describe(item)}" for key, item in value.items()) + "}"
+        case list() | tuple():
+            return f"{type(value).__name__}({','.join(map(_describe, value))})"
+        case Function() | OwnFolds():
+            return type(value).__name__ + _describe(vars(value))
+        case _ if callable(value):
+            name = getattr(value, "__qualname__", None) or getattr(value, "__name__", repr(value))
+            return f"{getattr(value, '__module__', 'numpy')}:{name}"
+    return repr(value)
+
+
+def _parts(value: Any) -> Iterator[Recipe | Function]:
+    if isinstance(value, Recipe | Function):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _parts(item)
+
+
+def build(value: Any, rows: TrainingRoles | None = None) -> Any:
+    """Any argument value, as scikit-learn takes it."""
+    match value:
+        case Recipe() | OwnFolds():
+            return value.build(rows)
+        case Function():
+            return value.build()
+        case list() | tuple():
+            return type(value)(build(item, rows) for item in value)
+        case dict():
+            return {key: build(item, rows) for key, item in value.items()}
+    return value

@@ -1,0 +1,47 @@
+"""The features, target and roles that models are fitted on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from declcv.core.responses import encode
+from declcv.core.roles import TrainingRoles
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The data. `classes` are the sorted labels, or `None` for regression."""
+
+    X: pd.DataFrame
+    y: np.ndarray
+    classes: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+    key: str = ""
+    """A fingerprint of all the above."""
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """The target as metrics take it: labels are coded by their position in `classes`."""
+        return self.y if self.classes is None else encode(self.y, self.classes)
+
+    @cached_property
+    def _packed(self) -> pd.DataFrame:
+        """A copy has one block for each type, which makes taking rows from a small table far quicker."""
+        return self.X.copy() if len(self.X) < 20_000 and self.X.size < 5_000_000 else self.X
+
+    def target(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """The truth and the weights of some rows."""
+        return self.truth[index], None if self.weights is None else self.weights[index]
+
+    def roles(self, index: np.ndarray) -> TrainingRoles:
+        others = (None if role is None else role[index] for role in (self.weights, self.groups, self.time))
+        return TrainingRoles(self.y[index], *others)
+
+    def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> pd.DataFrame:
+        """Some rows on a new index, since a permuted one misaligns the branches of a pipeline."""
+        rows = self._packed.take(index).reset_index(drop=True)
+        return rows if columns is None else rows.take(columns, axis=1)

@@ -1,0 +1,80 @@
+"""What every file format is read into, before its columns have types."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from declcv.errors import DataError, Place, Problem
+
+Cells = pa.Array | pa.ChunkedArray
+"""A column of text, with null for an empty cell."""
+
+SHOWN = 3
+"""How many problems of one sort are listed."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller knows of the columns before the data is opened. The names are folded."""
+
+    names: Collection[str]
+    """Columns that should be there. They help to find a file's separator, sheet and header."""
+    labels: Collection[str] = ()
+    """Columns that are not numbers, whatever they look like."""
+    verbatim: Collection[str] = ()
+    """Other columns that are needed as they were written."""
+
+
+@dataclass
+class RawTable:
+    """Named columns: text as it was written, or a `Series` where the values already have a type."""
+
+    file: str
+    names: list[str]
+    columns: list[Any]
+    place: Callable[[int, int], Place]
+    """Where the cell at a row and column position is. Row -1 is the header."""
+    reading: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+    decimal: str | None = "."
+    """The decimal mark of the text, unless the first rows leave it open."""
+    frame: pd.DataFrame | None = None
+    """The same columns in one piece, if they came so."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+
+def map_columns(work: Callable[[Any], Any], columns: Iterable[Any], rows: int) -> list[Any]:
+    """Long columns are worked on side by side, as Arrow and hashlib release the interpreter's lock."""
+    if rows < 50_000:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        return list(pool.map(work, columns))
+
+
+def refusal(message: str, hint: str | None, place: Place) -> DataError:
+    """The error for a problem in a file that stops the reading."""
+    return DataError(Problem(message, hint, place=place))
+
+
+def first_few(items: Sequence[Any] | np.ndarray, describe: Callable[[Any], Problem]) -> list[Problem]:
+    """The problems of the first items. The last one counts the items that are left out."""
+    problems = [describe(item) for item in items[:SHOWN]]
+    if len(items) > SHOWN:
+        last = problems.pop()
+        message = f"{last.message} (and {len(items) - SHOWN:,} more like it)"
+        problems.append(Problem(message, last.hint, last.key, place=last.place))
+    return problems
+
+
+def quoted(value: object) -> str:
+    """A cell's value, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,49 @@
+"""A column that has been given a type, and the settings that it is read with."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from declcv.spec.models.data import Kind
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a table writes its values."""
+
+    missing: Collection[str] | None = None
+    date_format: str | None = None
+    decimal: str | None = None
+    """The decimal mark, if it is given or the table's first rows show it."""
+    usual_decimal: str | None = None
+    """The mark for numbers that read either way."""
+    points_group: bool = False
+    """Whether `1.234` may well be a thousand and more, as in a file with semicolons."""
+    day_first: bool | None = None
+    """The order for dates that read either way."""
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """What is wrong with some cells. `message` follows "column X has VALUE"."""
+
+    rows: np.ndarray
+    message: str
+    mends: tuple[str, ...]
+    once: bool = False
+    """Whether one row is example enough."""
+
+
+@dataclass
+class Column:
+    """A column with a type. One with a `flaw` holds its text."""
+
+    values: pd.Series
+    kind: Kind
+    flaw: Flaw | None = None
+    notes: list[str] = field(default_factory=list)
+    """Each follows "column X"."""
+    decimal: str | None = None
+    day_first: bool | None = None

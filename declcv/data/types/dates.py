@@ -1,0 +1,95 @@
+"""Dates in their usual spellings. The order of day and month is never guessed."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from declcv.data.read.source import Cells
+from declcv.data.types.cells import as_series, matches, only
+
+_CLOCK = (
+    r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?))?)?"
+)
+_MONTHS = "january february march april may june july august sept september october november december"
+_MONTH = rf"(?:{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS.split())})\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_YEAR_FIRST = r"[12]\d{3}[-/.]\d\d?[-/.]\d\d?"
+_YEAR_LAST = r"(?:\d\d?[-/.]\d\d?[-/.][12]\d{3}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d)"
+_BEFORE_YEAR = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- ]{_DAY}(?:, ?|[- /]))"
+_NAMED = rf"{_BEFORE_YEAR}(?:\d\d)?\d\d"
+DATE = rf"(?i:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_CLOCK})"
+_PERIOD = rf"(?i:[12]\d{{3}}(?:-\d\d|-?q[1-4]|[01]\d[0-3]\d)?|{_MONTH}[- ]\d{{4}}|\d\d?/\d{{4}})"
+_ZONED = r"(?i).*:\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)"
+_PARTS = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]"
+
+is_date = re.compile(DATE, re.ASCII).fullmatch
+
+
+class TwoOrders(Exception):
+    """Every date reads both day first and month first. `row` has one that differs between the two."""
+
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+
+def by_format(cells: Cells, date_format: str) -> pd.Series:
+    """The dates, or NaT where a cell doesn't fit the `strptime` format."""
+    zoned = "%z" in date_format.lower()
+    return pd.to_datetime(as_series(cells), format=date_format, errors="coerce", utc=zoned).dt.as_unit("us")
+
+
+def parse(cells: Cells, day_first: bool | None) -> tuple[pd.Series, bool | None]:
+    """The dates, or NaT where a cell is not one, and whether the day came first if that mattered.
+
+    `day_first` is used where the cells leave the order open. Dates with an offset are given in UTC.
+    """
+    texts = _in_full(only(cells, matches(cells, f"{DATE}|{_PERIOD}")))
+    if matches(texts, f"(?i){_YEAR_LAST}{_CLOCK}").any():
+        day_first = _order(texts, day_first)
+        texts = _year_first(texts, day_first)
+    else:
+        day_first = None
+    zoned = matches(texts, _ZONED)
+    if zoned.any():
+        texts = only(texts, zoned)
+    written = as_series(texts)
+    dates = pd.to_datetime(written, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    if (rest := dates.isna() & written.notna()).any():
+        rest &= ~written.str.match(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)")  # these would be read as year, day, month
+        dates[rest] = pd.to_datetime(written[rest], format="mixed", errors="coerce", utc=True).dt.as_unit(
+            "us"
+        )
+    if not zoned.any():
+        dates = dates.dt.tz_localize(None)
+    return dates, day_first
+
+
+def _order(texts: Cells, default: bool | None) -> bool:
+    parts = pc.extract_regex(texts, _PARTS)
+    first, second = (np.asarray(pc.struct_field(parts, i).cast("int64").fill_null(0)) for i in (0, 1))
+    if lead := int((first > 12).sum()) - int((second > 12).sum()):
+        return lead > 0
+    if default is not None:
+        return default
+    if (first > 12).any() or (first == second).all():
+        return True
+    raise TwoOrders(int(np.argmax(first != second)))
+
+
+def _year_first(texts: Cells, day_first: bool) -> Cells:
+    month_day = r"\2-\1" if day_first else r"\1-\2"
+    return pc.replace_substring_regex(texts, r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", rf"\3-{month_day}")
+
+
+def _in_full(texts: Cells) -> Cells:
+    """Two-digit years get the century that `strptime` gives them, and quarters their first month."""
+    if matches(texts, rf"(?i){_YEAR_FIRST}{_CLOCK}").sum() + texts.null_count == len(texts):
+        return texts
+    before_year = rf"(?i)^(\d\d?[/.]\d\d?[/.]|{_BEFORE_YEAR})"
+    for year, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
+        texts = pc.replace_substring_regex(texts, rf"{before_year}({year})($|[ ,T])", rf"\1{century}\2\3")
+    for quarter in range(4):
+        texts = pc.replace_substring_regex(texts, rf"(?i)-?q{quarter + 1}$", f"-{3 * quarter + 1:02}")
+    return texts

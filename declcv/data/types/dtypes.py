@@ -1,0 +1,64 @@
+"""Reads a column from any source. One that comes with a dtype keeps it, if scikit-learn can take it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from declcv.data.types.cells import Distinct, as_cells, tidy
+from declcv.data.types.column import Column, Style
+from declcv.data.types.inference import from_text, less_missing
+from declcv.spec.models.data import Kind
+
+
+def read_column(raw: Any, kind: Kind | None, style: Style) -> Column:
+    """A `Series` or a column of text as `kind`, or as the kind that all its cells suggest."""
+    if not isinstance(raw, pd.Series):
+        return from_text(raw, kind, style)
+    values = _unmasked(raw)
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        if kind in (None, "categorical"):
+            gone = (
+                [label for label in dtype.categories if str(label) in style.missing] if style.missing else []
+            )
+            return Column(values.cat.remove_categories(gone) if gone else values, "categorical")
+    elif dtype.kind == "b" and kind in (None, "categorical", "numeric"):
+        return Column(values, kind or "categorical")
+    elif dtype.kind in "iuf" and kind in (None, "categorical", "numeric"):
+        return Column(less_missing(values, style), kind or "numeric")
+    elif dtype.kind in "Mm" and kind in (None, "datetime"):
+        return Column(values, "datetime")
+    cells = as_cells(values)
+    if isinstance(dtype, pd.StringDtype):
+        if kind == "categorical":
+            return read_labels(cells, style)
+        if kind is None and pc.all(pc.ascii_is_decimal(cells)).as_py():
+            column = read_labels(cells, style)
+            column.notes.append("holds digits as text, and is read as labels")
+            return column
+    return from_text(cells, kind, style)
+
+
+def read_labels(raw: Any, style: Style) -> Column:
+    """The column as text, whatever it looks like."""
+    distinct = Distinct(as_cells(raw))
+    return Column(distinct.text(tidy(distinct.cells, style.missing or ())), "categorical")
+
+
+def _unmasked(values: pd.Series) -> pd.Series:
+    """Nullable, Arrow, sparse and object columns in the dtypes that `read_csv` gives."""
+    if values.dtype == object:
+        values = values.infer_objects()
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype) or dtype.kind not in "biufM":
+        return values
+    if dtype.kind == "M":
+        return (
+            pa.array(values).to_pandas(date_as_object=False) if isinstance(dtype, pd.ArrowDtype) else values
+        )
+    if not values.hasnans:
+        return pd.Series(values.to_numpy())
+    return pd.Series(values.to_numpy({"b": object, "f": None}.get(dtype.kind, float), na_value=np.nan))

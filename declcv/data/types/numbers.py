@@ -1,0 +1,80 @@
+"""Numbers as people write them: either decimal mark, and digits in groups."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from declcv.data.read.source import Cells
+from declcv.data.types.cells import HEAD, MOST, is_ascii, matches, only
+
+OTHER_MARK = {".": ",", ",": "."}
+_SPACES = " '\u2019\u00a0\u202f\u2009"
+_SIGN = "[-+\u2212]?"
+NUMBER = {
+    mark: rf"{_SIGN}(?:(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{other}{_SPACES}][0-9]{{3}})+)(?:[{mark}][0-9]*)?"
+    rf"|[{mark}][0-9]+)(?:[eE]{_SIGN}[0-9]+)?|(?i:inf|infinity))"
+    for mark, other in OTHER_MARK.items()
+}
+"""The pattern of a number, for each decimal mark."""
+
+TWO_WAYS = rf"{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}"
+"""A number such as `1,234`, whose value depends on the decimal mark."""
+
+ANY = f"(?:{NUMBER['.']}|{NUMBER[',']})"
+_UNIT = r"[$€£¥₹%]|[ \xa0][^\W\d_][^\s\d]{0,7}|[kmc]?[gml]|lbs?|°[CF]?"
+has_digit = re.compile("[0-9]").search
+is_bare = re.compile(r"-?[0-9]+(\.[0-9]*)?").fullmatch
+is_number = re.compile(ANY).fullmatch
+# Slow to compile and seldom needed, so that waits for its first use.
+_DRESSED = rf"-?[$€£¥₹] ?{ANY}|\([$€£¥₹]?{ANY}\)|{ANY}-|{ANY} ?({_UNIT})"
+
+
+def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:
+    """The values, if every filled cell is a bare number. Integers without gaps stay integers."""
+    if len(cells) > 20 * HEAD and plain(cells[:HEAD], mark) is None:
+        return None
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        pc.cast(cells[:1], pa.float64())
+        values = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    if np.count_nonzero(np.isnan(values)) > cells.null_count:
+        return None
+    if not cells.null_count and (values[:HEAD] == np.trunc(values[:HEAD])).all():
+        try:
+            pc.cast(cells[:1], pa.int64())
+            return pc.cast(cells, pa.int64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            pass
+    return values
+
+
+def parse(cells: Cells, mark: str) -> np.ndarray:
+    """The value of each cell, or NaN where it is not a number."""
+    cells = only(cells, matches(cells, NUMBER[mark]))
+    cells = pc.replace_substring_regex(cells, rf"^\+|[{OTHER_MARK[mark]}{_SPACES}]", "")
+    values = plain(cells if is_ascii(cells) else pc.replace_substring(cells, "\u2212", "-"), mark)
+    assert values is not None
+    return values
+
+
+def decimal_mark(cells: Cells) -> str | None:
+    """The mark that most cells require, or `None` if they all read either way."""
+    cells = pc.utf8_trim_whitespace(cells)
+    lead = int(matches(cells, NUMBER["."]).sum()) - int(matches(cells, NUMBER[","]).sum())
+    return "." if lead > 0 else "," if lead < 0 else None
+
+
+def are_dressed(sample: list[str]) -> bool:
+    """Whether these are measurements with a unit, a currency or an accountant's minus, not labels."""
+    found = [match for cell in sample if (match := re.fullmatch(_DRESSED, cell))]
+    if not found or len(found) + sum(bool(is_number(cell)) for cell in sample) < MOST * len(sample):
+        return False
+    units = {match[1] for match in found}
+    return len(units) == 1 and len(set(sample)) > max(5, min(20, len(sample) / 2))

@@ -1,0 +1,1 @@
+"""Finished work on disk, and the keys that it is stored under."""

@@ -1,0 +1,107 @@
+"""Where tasks run: in this process, in worker processes when that pays, or on a given pool."""
+
+import multiprocessing
+import signal
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from types import FrameType
+
+import joblib
+
+from declcv.engine.cache.provenance import code_of, own_code
+from declcv.engine.execution.processes import ProcessPool, can_fork
+from declcv.engine.execution.scheduler import Pool, schedule
+from declcv.engine.execution.worker import Worker
+from declcv.engine.plan import Task
+from declcv.engine.walk import Batch
+from declcv.engine.work import Workload
+
+# The seconds of work left that pay for starting workers, as copies of this process or afresh.
+_WORTH_FORKING, _WORTH_SPAWNING = 0.3, 6.0
+# With this many cells times fits, a search is taken to be worth forking for without a trial.
+_LARGE = 2_000_000
+# So is one with models from these packages, which take longer than a fork on even the smallest table.
+_SLOW = ("sklearn.ensemble.", "sklearn.gaussian_process.", "sklearn.neural_network.", "lightgbm.", "xgboost.")
+
+
+class Executor:
+    """Streams tasks to outcomes. With `jobs=None`, it uses all cores once that looks worth it."""
+
+    def __init__(self, workload: Workload, jobs: int | None = None, pool: Pool | None = None) -> None:
+        self._workload, self._pool, self._automatic = workload, pool, jobs is None
+        self._size = jobs if jobs and jobs > 0 else max(1, joblib.cpu_count() // workload.threads)
+        if multiprocessing.current_process().daemon:  # Such a process may not have children.
+            self._size = 1
+        self.workers = 1
+        """The number of processes that did the fitting."""
+        self._worker = Worker(workload)
+        self._own_code = bool(own_code(code_of(workload)))
+        self._fork = can_fork(workload) and not self._own_code
+
+    def run(self, tasks: Sequence[Task]) -> Generator[Batch, None, None]:
+        if tasks and self._pool is None and not self._starts_in_workers(tasks):
+            tasks = yield from self._run_here(tasks)
+        if tasks:
+            units = sum(len(task.units) for task in tasks)
+            origin = self._worker if self._fork else self._workload
+            self._pool = self._pool or ProcessPool(origin, min(self._size, units))
+            self.workers = self._pool.size
+            yield from schedule(tasks, self._pool)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.close()
+
+    def _starts_in_workers(self, tasks: Sequence[Task]) -> bool:
+        if self._size == 1 or not self._automatic:
+            return self._size > 1
+        # The user's own code might crash, and only a worker can be lost without losing the run.
+        cells = self._workload.table.X.size * sum(len(task.members) for task in tasks)
+        models = (self._workload.candidates[unit[0]].chain[-1] for unit in tasks[0].units)
+        slow = len(tasks) > 1 and any(model.cls.__module__.startswith(_SLOW) for model in models)
+        return self._own_code or (self._fork and (cells > _LARGE or slow))
+
+    def _run_here(self, tasks: Sequence[Task]) -> Generator[Batch, None, list[Task]]:
+        """Run tasks in this process, and return those left once workers would pay."""
+        threshold = _WORTH_FORKING if self._fork else _WORTH_SPAWNING
+        total, done, started = sum(len(task.members) for task in tasks), 0, time.perf_counter()
+        patience = threshold if self._size > 1 else float("inf")
+        for position, task in enumerate(tasks):
+            left = set(task.members)
+            # Going on here would keep every other core waiting, which costs more than a second fit.
+            with (
+                closing(self._worker.stream(task, patience, thrifty=False)) as batches,
+                _interrupts() as seen,
+            ):
+                for batch in batches:
+                    if seen:
+                        raise KeyboardInterrupt
+                    left.difference_update(batch.outcomes)
+                    done += len(batch.outcomes)
+                    yield batch
+            spent = time.perf_counter() - started
+            if left or (spent > patience / 10 and spent * (total - done) / done > patience):
+                return [rest for rest in (task.only(left), *tasks[position + 1 :]) if rest.units]
+        return []
+
+
+@contextmanager
+def _interrupts() -> Iterator[list[int]]:
+    """Notes each Ctrl-C. Some estimators catch it and return half fitted, which must not be cached."""
+    seen: list[int] = []
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield seen
+        return
+
+    def note(number: int, frame: FrameType | None) -> None:
+        seen.append(number)
+        handler(number, frame)
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield seen
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -1,0 +1,97 @@
+"""Imputing and encoding labels from integer codes, since handling text is most of those steps' time.
+
+A column of the table is coded once per process. Nothing leaks, since the codes only keep the labels'
+order: which labels are known, and which is the most frequent, still comes from each training set.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from declcv.core.recipe import Recipe
+from declcv.engine.stage import Stage, csr
+
+Coded = tuple[np.ndarray, np.ndarray]
+"""Each cell's position among the sorted labels, with a missing value last, and those labels."""
+
+
+def imputed(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
+    """The stage after a `SimpleImputer` on labels, or `None` to leave it to the step itself."""
+    fill = "missing_value" if step["fill_value"] is None else step["fill_value"]
+    if step.args.keys() - {"strategy", "fill_value"} or step["strategy"] not in ("most_frequent", "constant"):
+        return None
+    if not (isinstance(fill, str) and (columns := _table_columns(stage, memory))):
+        return None
+    filled = np.empty((len(columns[0][0]), len(columns)), dtype=object, order="F")
+    for i, (codes, labels) in enumerate(columns):
+        counts = np.bincount(codes[: len(stage.X)], minlength=len(labels))[: len(labels)]
+        if not counts.any():
+            return None
+        stand_in = fill if step["strategy"] == "constant" else labels[counts.argmax()]  # The least, in a tie.
+        filled[:, i] = np.append(labels, np.array([stand_in], dtype=object))[codes]
+    X, *sets = map(np.asfortranarray, _split(filled, stage))
+    return replace(stage, X=X, sets=sets)
+
+
+def one_hot(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
+    """The stage after a `OneHotEncoder`, or `None` to leave it to the step itself.
+
+    The codes keep the labels' order, with a missing value last, so the encoder gives the same columns.
+    """
+    if step["categories"] != "auto" or isinstance(step["drop"], list):
+        return None
+    if not (columns := _table_columns(stage, memory) or _array_columns(stage)):
+        return None
+    X, *sets = _split(np.array([codes for codes, _ in columns]).T, stage)
+    if step.args.keys() <= {"handle_unknown", "sparse_output"} and (matrices := _indicators(step, X, sets)):
+        return replace(stage, X=matrices[0], sets=matrices[1:])
+    return replace(stage, X=X, sets=sets).through(step.build())
+
+
+def _indicators(step: Recipe, train: np.ndarray, sets: list[np.ndarray]) -> list[Any] | None:
+    """A column for each label of the training rows, or `None` if the encoder would object to a new one."""
+    sizes = np.max([part.max(axis=0) for part in (train, *sets)], axis=0) + 1
+    offsets = np.cumsum(sizes) - sizes
+    seen = np.zeros(sizes.sum(), dtype=bool)
+    seen[train + offsets] = True
+    column, matrices = np.cumsum(seen, dtype=np.int32) - 1, []
+    for part in (train, *sets):
+        known = seen[labels := part + offsets]
+        if step["handle_unknown"] in ("error", "warn") and not known.all():
+            return None
+        starts = np.append(0, np.cumsum(known.sum(axis=1))).astype(np.int32)
+        matrix = csr(np.ones(starts[-1]), column[labels[known]], starts, column[-1] + 1)
+        matrices.append(matrix if step["sparse_output"] else matrix.toarray())
+    return matrices
+
+
+def _table_columns(stage: Stage, memory: dict[str, Any]) -> list[Coded]:
+    """Each column through the training rows and then the sets, if all are text as the table has it."""
+    if stage.origin is None or any(dtype != "str" for dtype in stage.X.dtypes):
+        return []
+    (table, rows), known = stage.origin, memory.setdefault("labels", {})
+    known |= {name: _coded(table[name].array) for name in stage.X.columns if name not in known}
+    return [(codes[rows], labels) for codes, labels in map(known.get, stage.X.columns)]
+
+
+def _array_columns(stage: Stage) -> list[Coded]:
+    """The same for arrays of text without gaps, such as an imputer gives."""
+    parts = [stage.X, *stage.sets]
+    if not all(isinstance(part, np.ndarray) and part.dtype == object and part.ndim == 2 for part in parts):
+        return []
+    columns = np.concatenate(parts).T
+    text = all(pd.api.types.infer_dtype(column, skipna=False) == "string" for column in columns)
+    return list(map(_coded, columns)) if text else []
+
+
+def _split(rows: np.ndarray, stage: Stage) -> list[np.ndarray]:
+    return np.split(rows, np.cumsum([len(part) for part in (stage.X, *stage.sets[:-1])]))
+
+
+def _coded(column: Any) -> Coded:
+    codes, found = pd.factorize(column)
+    labels = np.asarray(found, dtype=object)
+    order = np.argsort(labels)
+    return np.append(np.argsort(order), len(order)).astype(np.int32)[codes], labels[order]

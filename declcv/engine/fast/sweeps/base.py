@@ -1,0 +1,61 @@
+"""What a sweep is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from declcv.core.recipe import Recipe
+from declcv.core.responses import PREDICT, PROBA, Fitted
+from declcv.engine.stage import Stage
+
+Answer = Callable[[Recipe], Fitted]
+"""Gives the model of one candidate from the shared work."""
+
+
+class Declined(Exception):
+    """The sweep can't vouch for its answer on this data, so the candidate gets a plain fit."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Answers many values of some arguments from one piece of work.
+
+    A candidate's numbers must not depend on which siblings it is swept with. So a sweep either gives
+    the very bits of a plain fit, or must set `alone`.
+    """
+
+    name: str
+    labels: frozenset[str]
+    """The exact classes that it serves, as `Recipe.label` names them."""
+    arguments: tuple[str, ...]
+    prepare: Callable[[Sequence[Recipe], Stage], Answer]
+    """Does the shared work for candidates that differ only in `arguments`."""
+    objection: Callable[[Recipe], str | None] = lambda recipe: None
+    """Why a candidate can't be swept, whatever the data."""
+    alone: bool = False
+    """It serves a lone candidate too."""
+    kin: tuple[str, ...] = ()
+    """Further arguments, across which fits that follow each other share some work through the stage."""
+    kin_work: str = ""
+    """That work, in words."""
+    fits_each: bool = False
+    """Each answer is still a fit, though a cheaper one."""
+    limits: str = ""
+    """The data that it serves, in words, if it declines other data."""
+
+
+def labels(package: str, *families: str) -> frozenset[str]:
+    """The classifier and the regressor of each family."""
+    return frozenset(f"{package}.{name}{kind}" for name in families for kind in ("Classifier", "Regressor"))
+
+
+def from_votes(votes: Callable[[int], np.ndarray], classes: np.ndarray | None) -> Fitted:
+    """A model whose `votes` on each set are its prediction or, with classes, its probabilities."""
+    if classes is None:
+        return Fitted([PREDICT], lambda method, i: votes(i))
+    return Fitted(
+        [PREDICT, PROBA],
+        lambda method, i: votes(i) if method == PROBA else classes[votes(i).argmax(axis=1)],
+        classes,
+    )

@@ -1,0 +1,30 @@
+"""Multinomial naive Bayes: every alpha smooths the same counts."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from declcv.core.recipe import Recipe
+from declcv.core.responses import Fitted
+from declcv.engine.fast.sweeps.base import Answer, Sweep
+from declcv.engine.stage import Stage
+
+
+def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    counted = stage.fit(stage.build(recipes[0]))
+
+    def answer(recipe: Recipe) -> Fitted:
+        model, smoothed = copy.copy(counted), counted.feature_count_ + recipe["alpha"]
+        model.feature_log_prob_ = np.log(smoothed) - np.log(smoothed.sum(axis=1).reshape(-1, 1))
+        return Fitted.of(model, stage.sets)
+
+    return answer
+
+
+def _objection(recipe: Recipe) -> str | None:
+    ordinary = isinstance(recipe["alpha"], int | float) and recipe["alpha"] >= 1e-10
+    return None if ordinary else "alpha is a list, or about 0"
+
+
+SWEEP = Sweep("counts", frozenset({"sklearn.MultinomialNB"}), ("alpha",), _prepare, _objection)

@@ -1,0 +1,82 @@
+"""Forests: the first n trees of a larger forest are the forest of n trees.
+
+Where rows are drawn without weights, the trees are grown one by one. Then those that the limits don't
+change are shared, and none pays for being cloned and configured.
+"""
+
+import copy
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from declcv.core.recipe import Recipe
+from declcv.engine.fast.sweeps.base import Answer, Sweep, from_votes, labels
+from declcv.engine.fast.sweeps.trees import LIMITS, SAME_TREES, Grove, votes
+from declcv.engine.stage import Stage
+
+
+def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    sizes = {recipe["n_estimators"] for recipe in recipes}
+    largest = recipes[0].with_args(n_estimators=max(sizes))
+    grove = Grove.of(largest, stage)
+    totals: list[Any] = [0.0] * len(stage.sets)
+    means = {}
+    for count, tree in enumerate(_trees(largest, stage, grove), 1):  # In order, as the forest sums them.
+        totals = [total + votes(tree, X, count == 1) for total, X in zip(totals, grove.sets, strict=True)]
+        if count in sizes:
+            means[count] = [total / count for total in totals]
+    classes = np.unique(stage.y) if largest.label.endswith("Classifier") else None
+    return lambda recipe: from_votes(means[recipe["n_estimators"]].__getitem__, classes)
+
+
+def _trees(recipe: Recipe, stage: Stage, grove: Grove) -> Iterable[Any]:
+    if stage.weights is None and recipe.args.get("class_weight") is None and recipe["max_samples"] is None:
+        # A forest of one checks the data, and shows that this scikit-learn draws as `_Grower` does.
+        grower = _Grower(stage.fit(stage.build(recipe.with_args(n_estimators=1)), grove.X), grove.X, stage.y)
+        seeds = np.random.RandomState(recipe["random_state"]).randint(2**31 - 1, size=recipe["n_estimators"])
+        if grower.agrees(seeds[0]):
+            rest = (grove.tree(recipe, i, partial(grower.grow, seeds[i])) for i in range(1, len(seeds)))
+            return chain([grower.first], rest)
+    return stage.fit(stage.build(recipe), grove.X).estimators_
+
+
+class _Grower:
+    """Grows further trees like the one in a pilot forest."""
+
+    def __init__(self, pilot: Any, X: Any, y: np.ndarray) -> None:
+        self._pilot, self.first, self._X = pilot, pilot.estimators_[0], X
+        self._y = np.searchsorted(pilot.classes_, y) if hasattr(pilot, "classes_") else y
+        self._check = sparse.issparse(X) or bool(np.isnan(X).any())  # The check finds the missing values.
+        self._random = np.random.RandomState(0)  # Seeding it again is far quicker than making another.
+
+    def agrees(self, seed: int) -> bool:
+        drawn = self._pilot.estimators_samples_[0]
+        return self.first.random_state == seed and np.array_equal(drawn, self._sample(seed))
+
+    def grow(self, seed: int) -> Any:
+        counts = np.bincount(self._sample(seed), minlength=len(self._y)) if self._pilot.bootstrap else None
+        tree = copy.copy(self.first)
+        tree.random_state = self._random
+        self._random.seed(seed)
+        return tree.fit(self._X, self._y, sample_weight=counts, check_input=self._check)
+
+    def _sample(self, seed: int) -> np.ndarray:
+        rows = len(self._y)
+        self._random.seed(seed)
+        return self._random.randint(0, rows, rows) if self._pilot.bootstrap else np.arange(rows)
+
+
+SWEEP = Sweep(
+    "forest",
+    labels("sklearn", "RandomForest", "ExtraTrees"),
+    ("n_estimators",),
+    _prepare,
+    lambda recipe: "oob_score is on" if recipe["oob_score"] else None,
+    alone=True,
+    kin=LIMITS,
+    kin_work=SAME_TREES,
+)

@@ -1,0 +1,171 @@
+"""Support vector machines: one kernel matrix serves every C.
+
+A difference in a kernel's last bit can send the solver down another path, which ends anywhere within
+its tolerance. So the kernel is computed exactly as libsvm computes it: one BLAS dot product per pair,
+where a matrix product would be quicker, and the C library's `exp`.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import sklearn
+from scipy import sparse, special
+from scipy.linalg.blas import ddot
+from sklearn.utils import check_array
+
+from declcv.core.recipe import Recipe
+from declcv.core.responses import DECISION, PREDICT, Fitted
+from declcv.engine.fast.sweeps.base import Answer, Declined, Sweep
+from declcv.engine.stage import Stage
+
+BUDGET = 2**30
+"""Bytes per process, for the kernel and for the products or distances that it is made from."""
+_PILOT_ROWS = 200
+_BLOCK = 2**15
+
+
+def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    first, rows = recipes[0], len(stage.y)
+    if sparse.issparse(stage.X) or (stage.weights is not None and not stage.weights.all()):
+        raise Declined("libsvm takes another path for sparse input and for weights of 0")
+    if 16 * rows * (rows + sum(X.shape[0] for X in stage.sets)) > BUDGET:
+        raise Declined("the kernel is too large")
+    X, *sets = (check_array(part, dtype=np.float64, order="C") for part in (stage.X, *stage.sets))
+    if any(ddot(row, X[0]) != np.vecdot(row, X[0]) for row in X[:50]):
+        raise Declined("numpy and scipy round differently here")
+    if rows > 5 * _PILOT_ROWS and _support_share(recipes[len(recipes) // 2], X, stage.y) * len(recipes) < 1:
+        raise Declined("libsvm needs only the kernel's rows for a few support vectors")
+
+    radial = first["kernel"] == "rbf"
+    if stage.shared.get("kernel", [None])[0] != radial:
+        stage.shared.pop("kernel", None)
+        stage.shared["kernel"] = radial, _pairs(X, sets, radial)
+    gamma = first["gamma"]
+    if isinstance(gamma, str):
+        gamma = 1.0 / X.shape[1] if gamma == "auto" else 1.0 / (X.shape[1] * X.var()) if X.var() else 1.0
+    pairs, *others = stage.shared["kernel"][1]
+    train = pairs
+    if first["kernel"] != "linear":
+        train = _symmetric(len(X), lambda rows, columns: _kernel(pairs[rows, columns], first, gamma))
+    # With two classes or none there is one machine, and `_Sums` reads its kernels column by column.
+    single = first.label == "sklearn.SVR" or len(np.unique(stage.y)) == 2
+    kernels = [np.asarray(_kernel(other, first, gamma), order="F" if single else "C") for other in others]
+    if not all(np.isfinite(kernel.sum()) for kernel in (train, *kernels)):
+        raise Declined("the kernel overflows")
+    summed = _Sums(kernels)
+
+    def answer(recipe: Recipe) -> Fitted:
+        with sklearn.config_context(assume_finite=True):
+            model = stage.fit(stage.build(recipe.with_args(kernel="precomputed")), train)
+        classes = getattr(model, "classes_", None)
+
+        @cache
+        def call(method: str, i: int) -> Any:
+            if method == PREDICT and single and classes is not None:
+                return classes[(call(DECISION, i) >= 0).astype(int)]
+            with sklearn.config_context(assume_finite=True):
+                return summed(model, method, i) if single else getattr(model, method)(kernels[i])
+
+        return replace(Fitted.of(model, kernels), call=call)
+
+    return answer
+
+
+class _Sums:
+    """A single machine's outputs, as a sparse product. That adds in libsvm's order, and far more quickly."""
+
+    def __init__(self, kernels: list[np.ndarray]) -> None:
+        self._kernels = kernels
+        self._agrees: bool | None = None
+
+    def __call__(self, model: Any, method: str, i: int) -> np.ndarray:
+        kernel, ask = self._kernels[i], getattr(model, method)
+        if len(model.support_) < 16:  # Too short a sum to show a difference in rounding.
+            return ask(kernel)
+        starts = [0, len(model.support_)]
+        weights = sparse.csr_array((model.dual_coef_[0], model.support_, starts), shape=(1, kernel.shape[1]))
+        sums = (weights @ kernel.T)[0] + model.intercept_[0]
+        if self._agrees is None:  # Compilers may fuse multiplication and addition in just one of the two.
+            self._agrees = np.array_equal(sums[:16], ask(kernel[:16]))
+        return sums if self._agrees else ask(kernel)
+
+
+def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
+    """The share of support vectors in a short trial on a sample. It decides the speed, never a score."""
+    step = len(y) // _PILOT_ROWS
+    with warnings.catch_warnings(action="ignore"):
+        pilot = recipe.with_args(max_iter=2000, verbose=False).build().fit(X[::step], y[::step])
+    return len(pilot.support_) / len(y[::step])
+
+
+def _pairs(X: np.ndarray, sets: list[np.ndarray], radial: bool) -> list[np.ndarray]:
+    """Dot products, or squared distances if `radial`, of the training rows and then of each set, with X."""
+    squares = np.vecdot(X, X)
+
+    def block(rows: slice, columns: slice) -> np.ndarray:
+        products = np.vecdot(X[rows, None], X[columns])
+        return squares[rows, None] + squares[columns] - 2 * products if radial else products
+
+    train = _symmetric(len(X), block)
+    if not radial:
+        return [train, *(np.vecdot(rows[:, None], X) for rows in sets)]
+    # libsvm expands the square when it trains, but subtracts first when it predicts.
+    others = [np.empty((len(rows), len(X))) for rows in sets]
+    step = max(1, _BLOCK // X.shape[1])
+    for rows, distances in zip(sets, others, strict=True):
+        for start in range(0, len(X), step):
+            for row, out in zip(rows, distances[:, start : start + step], strict=True):
+                difference = X[start : start + step] - row
+                np.vecdot(difference, difference, out=out)
+    return [train, *others]
+
+
+def _symmetric(size: int, block: Callable[[slice, slice], np.ndarray]) -> np.ndarray:
+    """A symmetric matrix, from the blocks on one side of its diagonal."""
+    matrix = np.empty((size, size))
+    for start in range(0, size, 64):
+        rows, columns = slice(start, start + 64), slice(start, size)
+        matrix[rows, columns] = values = block(rows, columns)
+        matrix[columns, rows] = values.T
+    return matrix
+
+
+def _kernel(pairs: np.ndarray, recipe: Recipe, gamma: float) -> np.ndarray:
+    if recipe["kernel"] == "rbf":
+        # The inverse Box-Cox transform at 0 is the C library's exp. numpy's own may round differently.
+        exponents = -gamma * pairs
+        return special.inv_boxcox(exponents, 0.0, out=exponents)
+    if recipe["kernel"] == "poly":
+        return _power(gamma * pairs + recipe["coef0"], recipe["degree"])
+    return pairs
+
+
+def _power(base: np.ndarray, times: int) -> np.ndarray:
+    """By repeated squaring, as in libsvm."""
+    result = np.ones_like(base)
+    while times:
+        result, base, times = result * base if times % 2 else result, base * base, times // 2
+    return result
+
+
+def _objection(recipe: Recipe) -> str | None:
+    if recipe["kernel"] not in ("rbf", "linear", "poly"):
+        return "the kernel isn't rbf, linear or poly"
+    return "probability is set" if "probability" in recipe.args else None
+
+
+SWEEP = Sweep(
+    "kernel",
+    frozenset({"sklearn.SVC", "sklearn.SVR"}),
+    ("C", "epsilon", "class_weight"),
+    _prepare,
+    _objection,
+    kin=("gamma", "degree", "coef0"),
+    kin_work="the distances",
+    fits_each=True,
+    limits="on dense input of up to about 7,000 training rows",
+)

@@ -1,0 +1,162 @@
+"""Nearest neighbours: one long query, cut at each k.
+
+Where distances tie across the cut, which neighbours a query for k returns depends on k. So the rows
+for which that could change the answer are queried again.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import weighted_mode
+
+from declcv.core.recipe import Recipe
+from declcv.core.responses import PREDICT, PROBA, Fitted
+from declcv.engine.fast.sweeps.base import Answer, Declined, Sweep, labels
+from declcv.engine.fast.sweeps.shortlist import kneighbors
+from declcv.engine.stage import Stage
+
+_BEYOND = 6
+"""How far the query looks past the largest k, to see the end of most ties."""
+_CLOSE = 1e-12
+
+Found = tuple[np.ndarray, np.ndarray]
+"""The distance and the target of each row's neighbours."""
+
+
+class _Query:
+    """The neighbours of one set of rows, for any k up to `most`."""
+
+    def __init__(self, model: Any, train: Any, X: Any, target: np.ndarray, most: int) -> None:
+        self._model, self._target = model, target
+        self._X = X.tocsr() if sparse.issparse(X) else X
+        self._width = min(most + _BEYOND, len(target))
+        distance, index = kneighbors(model, train, self._X, self._width)
+        self._distance, self._values = _ordered((distance, target[index]))
+        if self._distance.dtype != np.float64:
+            raise Declined("sums in single precision depend on the neighbours' order")
+        # `mixed[:, j]`: the run of tied distances that column j belongs to holds several targets, or may.
+        tied = np.diff(self._distance) <= _CLOSE * self._distance[:, 1:]
+        run = np.cumsum(np.column_stack([np.ones(len(tied), dtype=bool), ~tied])).reshape(
+            self._distance.shape
+        )
+        mixed = np.zeros(run[-1, -1] + 1, dtype=bool)
+        mixed[run[:, 1:][tied & (self._values[:, 1:] != self._values[:, :-1])]] = True
+        mixed[run[:, -1]] |= self._width < len(target)
+        self._unsure = tied & mixed[run[:, 1:]]
+        self._last: tuple[int, Found] | None = None
+
+    def nearest(self, k: int) -> Found:
+        if self._last is None or self._last[0] != k:
+            self._last = k, self._cut(k)
+        return self._last[1]
+
+    def plainly(self, k: int) -> Found:
+        """The neighbours in the very order in which the plain model sees them."""
+        return self._ask(self._X, k)
+
+    def _cut(self, k: int) -> Found:
+        distance, values = self._distance[:, :k], self._values[:, :k]
+        if k == self._width or not len(rows := np.flatnonzero(self._unsure[:, k - 1])):
+            return distance, values
+        some = self._X.iloc[rows] if hasattr(self._X, "iloc") else self._X[rows]
+        # Brute force multiplies matrices, and that can round a row differently among other rows.
+        if 3 * len(rows) > len(distance) or (self._ask(some, self._width)[0] != self._distance[rows]).any():
+            return _ordered(self.plainly(k))
+        distance, values = distance.copy(), values.copy()
+        distance[rows], values[rows] = _ordered(self._ask(some, k))
+        return distance, values
+
+    def _ask(self, X: Any, k: int) -> Found:
+        distance, index = self._model.kneighbors(X, k)
+        return distance, self._target[index]
+
+
+def _ordered(found: Found) -> Found:
+    """Tied neighbours by target, so that sums over them don't depend on the length of the query."""
+    order = np.lexsort(found[::-1], axis=1)
+    return np.take_along_axis(found[0], order, axis=1), np.take_along_axis(found[1], order, axis=1)
+
+
+def _weights(distance: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        weights = 1.0 / distance
+    touching = np.isinf(weights)
+    return np.where(touching.any(axis=1, keepdims=True), touching, weights)
+
+
+def _mean(query: _Query, k: int, by_distance: bool) -> np.ndarray:
+    distance, values = query.nearest(k)
+    if not by_distance:
+        return np.ascontiguousarray(values).mean(axis=1)
+    weights = _weights(distance)
+    return (values * weights).sum(axis=1) / weights.sum(axis=1)
+
+
+def _shares(query: _Query, k: int, by_distance: bool, classes: int) -> np.ndarray:
+    distance, codes = query.nearest(k)
+    cells = (np.arange(len(codes))[:, None] * classes + codes).ravel()
+    weights = _weights(distance).ravel() if by_distance else None
+    votes = np.bincount(cells, weights, len(codes) * classes).reshape(-1, classes)
+    return votes / votes.sum(axis=1, keepdims=True)
+
+
+def _winners(query: _Query, k: int, by_distance: bool, shares: np.ndarray) -> np.ndarray:
+    if by_distance:
+        level = (shares >= shares.max(axis=1, keepdims=True) - _CLOSE).sum(axis=1) > 1
+        if (level & (query.nearest(k)[0][:, 0] > 0)).any():  # The rounding of a sum decides these votes.
+            distance, codes = query.plainly(k)
+            return weighted_mode(codes, _weights(distance), axis=1)[0].ravel().astype(int)
+    return shares.argmax(axis=1)
+
+
+def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    if stage.threads > 1 or stage.y.dtype == np.float32:
+        raise Declined("ties and sums would depend on the query")
+    classes, target = None, stage.y
+    if recipes[0].label.endswith("Classifier"):
+        classes, target = np.unique(stage.y, return_inverse=True)
+    # algorithm="auto" turns to brute force once k reaches half the rows, and a k above them all fails.
+    most: dict[bool, int] = {}
+    for k in sorted(recipe["n_neighbors"] for recipe in recipes):
+        if k <= len(target):
+            most[k >= len(target) // 2] = k
+    models = {large: stage.fit(stage.build(recipes[0].with_args(n_neighbors=k))) for large, k in most.items()}
+    queries = cache(lambda large, i: _Query(models[large], stage.X, stage.sets[i], target, most[large]))
+
+    def answer(recipe: Recipe) -> Fitted:
+        k, by_distance = recipe["n_neighbors"], recipe["weights"] == "distance"
+        if k > len(target):
+            raise Declined("there are too few rows")
+        query = cache(lambda i: queries(k >= len(target) // 2, i))
+        if classes is None:
+            return Fitted([PREDICT], lambda method, i: _mean(query(i), k, by_distance))
+        shares = cache(lambda i: _shares(query(i), k, by_distance, len(classes)))
+
+        def call(method: str, i: int) -> np.ndarray:
+            return shares(i) if method == PROBA else classes[_winners(query(i), k, by_distance, shares(i))]
+
+        return Fitted([PREDICT, PROBA], call, classes)
+
+    return answer
+
+
+def _objection(recipe: Recipe) -> str | None:
+    if recipe["weights"] not in ("uniform", "distance", None) or not isinstance(recipe["metric"], str):
+        return "the weights or the metric are a function"
+    if recipe["n_neighbors"] is None or recipe["metric"] == "precomputed":
+        return "the distances are precomputed, or n_neighbors is null"
+    return None
+
+
+SWEEP = Sweep(
+    "neighbours",
+    labels("sklearn", "KNeighbors"),
+    ("n_neighbors", "weights"),
+    _prepare,
+    _objection,
+    alone=True,
+    limits="with threads: 1",
+)

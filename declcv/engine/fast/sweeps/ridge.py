@@ -1,0 +1,87 @@
+"""Ridge: every alpha solves the same Gram matrix, in the steps of scikit-learn's Cholesky solver."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.utils import check_array, compute_sample_weight
+
+from declcv.core.recipe import Recipe
+from declcv.core.responses import DECISION, PREDICT, Fitted, labels_from
+from declcv.engine.fast.sweeps.base import Answer, Declined, Sweep
+from declcv.engine.stage import Stage
+
+
+def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    if sparse.issparse(stage.X):
+        raise Declined("sparse input goes to an iterative solver")
+    first, y, weights, classes = recipes[0], stage.y, stage.weights, None
+    X = check_array(stage.X, dtype=[np.float64, np.float32], copy=True)
+    if weights is not None:
+        weights = weights.astype(X.dtype)
+    if first.label == "sklearn.RidgeClassifier":
+        classes = np.unique(y)
+        if len(classes) < 2:
+            raise Declined("there is one class")
+        weights = np.ones(len(y), X.dtype) if weights is None else weights
+        if first["class_weight"]:
+            weights = (weights * compute_sample_weight(first["class_weight"], y)).astype(X.dtype)
+        y = np.where(y[:, None] == (classes[1:] if len(classes) == 2 else classes), 1, -1)
+    y = y.astype(X.dtype)
+
+    x_mean, y_mean = np.zeros(X.shape[1], X.dtype), np.zeros((), X.dtype)
+    if first["fit_intercept"]:
+        x_mean, y_mean = np.average(X, axis=0, weights=weights), np.average(y, axis=0, weights=weights)
+        X -= x_mean
+        y -= y_mean
+    y = y.reshape(len(y), -1)
+    if weights is not None:
+        X *= np.sqrt(weights)[:, None]
+        y *= np.sqrt(weights)[:, None]
+    wide = X.shape[1] > X.shape[0]
+    gram, right = (X @ X.T, y) if wide else (X.T @ X, X.T @ y)
+    # With an alpha above this, the system is well conditioned, so that needn't be estimated each time.
+    safe = 10 * len(gram) * np.finfo(X.dtype).eps * np.trace(gram)
+    posv = linalg.get_lapack_funcs("posv", (gram,))
+    rows = cache(lambda i: check_array(stage.sets[i]))
+
+    def answer(recipe: Recipe) -> Fitted:
+        system = gram.copy()
+        system.flat[:: len(system) + 1] += X.dtype.type(recipe["alpha"])
+        if recipe["alpha"] > safe:
+            _, solution, failed = posv(system.T, right, overwrite_a=True)
+            if failed:
+                raise Declined("the system is singular")
+        else:
+            solution = linalg.solve(system, right, assume_a="pos", overwrite_a=True)
+        coef = (X.T @ solution if wide else solution).T
+        coef = coef.ravel() if len(coef) == 1 else coef
+        intercept = y_mean - x_mean @ coef.T
+        scores = cache(lambda i: rows(i) @ coef.T + intercept)
+        if classes is None:
+            return Fitted([PREDICT], lambda method, i: scores(i))
+        return Fitted(
+            [PREDICT, DECISION],
+            lambda method, i: scores(i) if method == DECISION else labels_from(scores(i), classes),
+            classes,
+        )
+
+    return answer
+
+
+def _objection(recipe: Recipe) -> str | None:
+    if recipe["solver"] not in ("auto", "cholesky") or recipe["positive"]:
+        return "the solver isn't Cholesky's"
+    return None if isinstance(recipe["alpha"], int | float) else "alpha is a list"
+
+
+SWEEP = Sweep(
+    "ridge",
+    frozenset({"sklearn.Ridge", "sklearn.RidgeClassifier"}),
+    ("alpha",),
+    _prepare,
+    _objection,
+    alone=True,
+    limits="on dense input",
+)

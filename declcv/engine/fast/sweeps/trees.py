@@ -1,0 +1,101 @@
+"""Decision trees: a limit that stops no node gives the same tree as a looser one.
+
+A tree is never cut back. Each search for a split draws from the random stream, so a tree is reused
+only for limits under which the very same nodes would be searched.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from declcv.core.recipe import Recipe
+from declcv.engine.fast.sweeps.base import Answer, Sweep, from_votes, labels
+from declcv.engine.stage import Stage
+
+LIMITS = ("max_depth", "min_samples_split")
+SAME_TREES = "any identical trees"
+BUDGET = 2**27
+"""Bytes per process, for trees that are kept in case they serve other limits."""
+
+
+@dataclass
+class _Grown:
+    model: Any
+    limits: tuple[float, int]
+
+    @cached_property
+    def _open_nodes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The depth and the rows of each node that nothing but the limits could keep from a search."""
+        tree, leaf = self.model.tree_, self.model.min_samples_leaf
+        nodes = ~(tree.impurity <= 0) & (tree.n_node_samples >= (2 * leaf if isinstance(leaf, int) else 2))
+        return tree.compute_node_depths()[nodes] - 1, tree.n_node_samples[nodes]
+
+    def serves(self, limits: tuple[float, int]) -> bool:
+        depth, rows = self._open_nodes
+        ours, theirs = ((depth < deepest) & (rows >= fewest) for deepest, fewest in (self.limits, limits))
+        return bool((ours == theirs).all())
+
+
+class Grove:
+    """The trees grown on one stage by candidates that differ only in their limits and their number."""
+
+    def __init__(self, key: str, stage: Stage) -> None:
+        self.key, self._rows, self._bytes = key, len(stage.y), 0
+        self._trees: defaultdict[int, list[_Grown]] = defaultdict(list)
+        convert = {"dtype": np.float32, "ensure_all_finite": False}
+        # A split is searched for column by column.
+        self.X = check_array(stage.X, accept_sparse="csc", order="F", **convert)
+        self.sets = [check_array(rows, accept_sparse="csr", **convert) for rows in stage.sets]
+
+    @classmethod
+    def of(cls, recipe: Recipe, stage: Stage) -> "Grove":
+        key = recipe.key_without("n_estimators", *LIMITS)
+        if "grove" not in stage.shared or stage.shared["grove"].key != key:
+            stage.shared["grove"] = cls(key, stage)
+        return stage.shared["grove"]
+
+    def tree(self, recipe: Recipe, number: int, grow: Callable[[], Any]) -> Any:
+        """The recipe's tree of this number: an earlier one that is the same, or else what `grow` gives."""
+        fewest = recipe["min_samples_split"]
+        limits = (
+            recipe["max_depth"] or math.inf,
+            fewest if isinstance(fewest, int) else math.ceil(fewest * self._rows),
+        )
+        for grown in self._trees[number]:
+            if grown.serves(limits):
+                return grown.model
+        model = grow()
+        self._bytes += 2000 + 80 * model.tree_.node_count + model.tree_.value.nbytes
+        if self._bytes < BUDGET and not recipe["ccp_alpha"]:  # Pruning hides the nodes that were searched.
+            self._trees[number].append(_Grown(model, limits))
+        return model
+
+
+def votes(model: Any, X: Any, check: bool) -> np.ndarray:
+    """A tree's probabilities or its prediction, for rows of a `Grove`."""
+    return (model.predict_proba if hasattr(model, "classes_") else model.predict)(X, check_input=check)
+
+
+def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    (recipe,) = recipes
+    grove = Grove.of(recipe, stage)
+    model = grove.tree(recipe, 0, lambda: stage.fit(stage.build(recipe), grove.X))
+    fitted = from_votes(cache(lambda i: votes(model, grove.sets[i], True)), getattr(model, "classes_", None))
+    return lambda recipe: fitted
+
+
+SWEEP = Sweep(
+    "tree",
+    labels("sklearn", "DecisionTree", "ExtraTree"),
+    (),
+    _prepare,
+    alone=True,
+    kin=LIMITS,
+    kin_work=SAME_TREES,
+)

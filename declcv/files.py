@@ -1,0 +1,67 @@
+"""Files that are named on the command line instead of in a spec."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from declcv.errors import Place, Problem, SpecError
+from declcv.spec.models.data import DataSpec
+from declcv.spec.models.parser import parse
+
+_READING_KEY = re.compile(r"\bdata\.(separator|decimal|encoding|skip_rows|missing|date_format|sheet)\b")
+
+
+def file_error(path: Path, message: str, hint: str | None = None) -> SpecError:
+    return SpecError(Problem(message, hint, place=Place(str(path))))
+
+
+def check_output(path: Path, *inputs: Path | None) -> bool:
+    """Refuse a path that can't be written or is one of the inputs. Say whether it has content to lose."""
+    hint = "choose another file with -o"
+    try:
+        folder = next(parent for parent in path.absolute().parents if parent.exists()) if path.name else path
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise file_error(folder, "this is not a writable folder", hint)
+        if not path.exists():
+            return False
+        if not path.is_file():
+            raise file_error(path, "this is not an ordinary file", hint)
+        if any(given and given.exists() and path.samefile(given) for given in inputs):
+            raise file_error(path, "the output would replace this input", hint)
+        return path.stat().st_size > 0
+    except OSError as error:
+        raise file_error(path, f"can't write this: {error.strerror}", hint) from error
+
+
+def reading_keys(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The reading options that were given, checked as the keys of `data` that they stand for."""
+    keys = {key: value for key, value in options.items() if value is not None}
+    if keys.get("separator") == r"\t":
+        keys["separator"] = "\t"
+    if "missing" in keys:
+        keys["missing"] = [marker for marker in keys["missing"] if marker]
+    if problems := parse(DataSpec, {"target": "", **keys}, ("data",))[1]:
+        raise SpecError(*problems)
+    return keys
+
+
+@contextmanager
+def in_terms_of_options() -> Iterator[None]:
+    """Make the block's problems name `--encoding` and the like, since there is no spec to edit."""
+
+    def reworded(text: str) -> str:
+        text = text.replace("data.missing to []", "data.missing to ''")
+        return _READING_KEY.sub(lambda key: f"--{key[1].replace('_', '-')}", text)
+
+    def as_option(problem: Problem) -> Problem:
+        hint = None if "spec's folder" in (problem.hint or "") else problem.hint
+        return replace(problem, message=reworded(problem.message), hint=hint and reworded(hint), key=())
+
+    try:
+        yield
+    except SpecError as error:
+        raise type(error)(*map(as_option, error.problems)) from error.__cause__

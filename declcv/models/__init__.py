@@ -1,0 +1,1 @@
+"""Saving the winner, loading it and predicting with it."""

@@ -1,0 +1,113 @@
+"""The file of a saved model: skops' zip archive of a plain `Pipeline`, with one more member in JSON."""
+
+import io
+import json
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import sklearn
+import skops.io
+from pydantic import ConfigDict, Field, ValidationError
+from sklearn.exceptions import InconsistentVersionWarning
+
+from declcv.errors import SpecError
+from declcv.files import file_error
+from declcv.models import trust
+from declcv.statistics.records import Record
+
+MEMBER = "declcv.json"
+_REFIT = "run `declcv fit` again"
+
+
+class Features(Record):
+    """What `describe_features` gives."""
+
+    model_config = ConfigDict(extra="allow")
+
+    columns: list[dict[str, Any]]
+    reading: dict[str, Any]
+
+
+class Card(Record):
+    """What travels with the pipeline. Every later declcv must read it, so a new field needs a default."""
+
+    format: Literal[1] = 1
+    name: str
+    target: str
+    features: Features
+    """How to read new data."""
+    threads: int = Field(ge=1)
+    versions: dict[str, str]
+    data_hash: str
+    """The `data.hash` of a report on the training data."""
+
+
+def packed(pipeline: Any, card: Card) -> bytes:
+    buffer = io.BytesIO(skops.io.dumps(pipeline, compression=ZIP_DEFLATED, compresslevel=1))
+    with ZipFile(buffer, "a", ZIP_DEFLATED) as archive:
+        archive.writestr(MEMBER, json.dumps(card.model_dump(), indent=2))
+    return buffer.getvalue()
+
+
+def is_saved_model(path: Path) -> bool:
+    with suppress(Exception), ZipFile(path) as archive:
+        return MEMBER in archive.namelist()
+    return False
+
+
+def load_model(path: Path, allow: Sequence[str] = ()) -> tuple[Any, Card]:
+    """The pipeline and its card. Nothing is built from the file until its version and types have passed."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise file_error(path, f"can't read the model: {error.strerror}") from error
+    try:
+        card = _card(content, path)
+        if (version := card.versions["scikit-learn"]) != sklearn.__version__:
+            raise _other_version(path, version)
+        types = skops.io.get_untrusted_types(data=content)
+        if unknown := trust.refused(types, allow):
+            message = f"the model holds types that are not trusted: {', '.join(unknown)}"
+            raise file_error(path, message, f"if you trust the file, pass {trust.allow_options(unknown)}")
+        if allow:
+            sys.path.extend({str(path.absolute().parent), str(Path.cwd())}.difference(sys.path))
+        with warnings.catch_warnings(action="error", category=InconsistentVersionWarning):
+            pipeline = skops.io.loads(content, trusted=types)
+        if trust.has_stray_indices(pipeline):
+            raise ValueError("a tree in it points outside its own nodes or features")
+    except SpecError:
+        raise
+    except InconsistentVersionWarning as warning:
+        raise _other_version(path, warning.original_sklearn_version) from warning
+    except ImportError as error:
+        hint = "install it; a module of your own goes beside the model or in the working directory"
+        raise file_error(path, f"the model needs code that can't be imported: {error}", hint) from error
+    except Exception as error:
+        message = f"this is not a saved model, or it is damaged: {str(error)[:200]}"
+        raise file_error(path, message, f"give the file that `declcv fit` wrote, or {_REFIT}") from error
+    return pipeline, card
+
+
+def _card(content: bytes, path: Path) -> Card:
+    with ZipFile(io.BytesIO(content)) as archive:
+        if MEMBER not in archive.namelist():
+            raise ValueError(f"it has no {MEMBER}")
+        fields = json.loads(archive.read(MEMBER))
+    try:
+        return Card.model_validate(fields)
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"]))
+        if where == "format":
+            message = f"the model has format {fields['format']!r}, which comes from a later declcv"
+            raise file_error(path, message, "upgrade declcv") from error
+        raise ValueError(f"{MEMBER} has no valid {where or 'content'}") from error
+
+
+def _other_version(path: Path, version: str) -> SpecError:
+    message = f"the model was saved with scikit-learn {version}, and this is {sklearn.__version__}"
+    return file_error(path, message, f"install scikit-learn=={version}, or {_REFIT}")

@@ -1,0 +1,59 @@
+"""Saving the winner of a run, refitted on all rows."""
+
+from pathlib import Path
+
+import numpy as np
+import skops.io
+
+from declcv.core.fit_warnings import caught_warnings
+from declcv.data import describe_features
+from declcv.errors import Problem, RunError
+from declcv.files import check_output, file_error
+from declcv.models import trust
+from declcv.models.archive import Card, Features, is_saved_model, packed
+from declcv.models.predictions import predictions
+from declcv.report.folder import write_files
+from declcv.result import Result
+from declcv.study.experiment import Experiment
+
+
+def check_model_path(path: Path, experiment: Experiment) -> None:
+    if check_output(path, experiment.data_path) and not is_saved_model(path):
+        message = "the model would replace this file, which is not a saved model"
+        raise file_error(path, message, "choose another file with -o")
+
+
+def save_model(result: Result, path: Path) -> list[str]:
+    """Refit, see that the model survives saving, and write it. Returns notes for the user."""
+    experiment, report = result.experiment, result.report
+    card = Card(
+        name=report.name,
+        target=report.data.target,
+        features=Features(**describe_features(experiment.data)),
+        threads=experiment.spec.threads,
+        versions=report.versions | {"skops": skops.__version__},
+        data_hash=report.data.hash,
+    )
+    sample = experiment.data.X.iloc[:50]
+    with caught_warnings() as notes:
+        try:
+            pipeline = result.refit()
+            expected = predictions(pipeline, sample, card.threads)
+        except Exception as error:
+            raise RunError(Problem(f"the winner can't be fitted on all rows: {error}")) from error
+    try:
+        content = packed(pipeline, card)
+        types = skops.io.get_untrusted_types(data=content)
+        with caught_warnings():
+            found = predictions(skops.io.loads(content, trusted=types), sample, card.threads)
+        for name, column in expected.items():
+            same = np.allclose if column.dtype.kind == "f" else np.array_equal
+            if not same(column, found[name]):
+                raise ValueError("it predicts differently once it is loaded again")
+    except Exception as error:
+        hint = "in Python, declcv.validate(spec).refit() gives the pipeline, to save in another way"
+        raise RunError(Problem(f"skops can't save this model: {error}", hint)) from error
+    write_files({path: content})
+    if unknown := trust.refused(types):
+        notes.append(f"`declcv predict` will need {trust.allow_options(unknown)}")
+    return notes

@@ -1,0 +1,1 @@
+"""The report in words: for the terminal, for Markdown and for a paper."""

@@ -1,0 +1,45 @@
+"""`report.md`: the summary, for a comment on a pull request."""
+
+import re
+from collections.abc import Sequence
+
+from declcv.errors import printable
+from declcv.report.model import Report
+from declcv.report.text.findings import Listing, findings, headline, subject, verdict
+from declcv.report.text.methods import methods
+
+# GitHub makes mentions, links and emoji of these even after a backslash, but not inside code.
+_LIVE = re.compile(r"((?:@[\w./-]+|#\d+|(?:(?:https?|ftp)?://|www\.)[\w./-]*|:[\w+-]+:)+)", re.IGNORECASE)
+_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def to_markdown(report: Report) -> str:
+    estimate, interval = headline(report)
+    blocks = [
+        f"### {_text(report.name)}: {_text(estimate)} ({interval})",
+        f"**{_text(verdict(report).text)}** From a run {_text(subject(report))}.",
+    ]
+    bullets, tables = [], []
+    for point in findings(report):
+        words = f"**{point.label}:** {_text(point.text)}".rstrip()
+        if point.listing:
+            tables += [words, _table(point.listing)]
+        else:
+            bullets.append(f"- {words}")
+    blocks += ["\n".join(bullets), *tables]
+    blocks += ["<details><summary>Methods</summary>", _text(methods(report)), "</details>"]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _text(text: str) -> str:
+    """Markdown that reads as this text, anywhere but at the start of a line."""
+    parts = _LIVE.split(printable(text))
+    return "".join(f"`{part}`" if i % 2 else _SYNTAX.sub(r"\\\g<0>", part) for i, part in enumerate(parts))
+
+
+def _table(listing: Listing) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(map(_text, cells))} |"
+
+    rule = line(["---:" if align == ">" else "---" for align in listing.align])
+    return "\n".join([line(listing.header), rule, *map(line, listing.rows)])

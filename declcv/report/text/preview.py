@@ -1,0 +1,102 @@
+"""What `declcv check` shows: the data, the folds and the planned fits."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from declcv.assembly import method_of
+from declcv.core.recipe import Recipe
+from declcv.engine.plan import cost_of, explain, plan_units
+from declcv.errors import printable
+from declcv.phrases import by_type, counted, extent, listed, written
+from declcv.report.run import plain_fits
+from declcv.report.text.findings import Finding, Listing, check_findings, note_findings
+from declcv.report.text.terminal import labelled
+from declcv.statistics.records import CheckResult
+from declcv.study.experiment import Experiment
+
+_LISTED_FOLDS = 10
+
+
+def preview(experiment: Experiment, checks: list[CheckResult]) -> RenderableType:
+    points = [
+        *_data(experiment),
+        *_folds(experiment),
+        *_plan(experiment),
+        *note_findings([*method_of(experiment).notes, *experiment.data.notes]),
+        *check_findings(checks),
+    ]
+    title = Text.assemble((printable(experiment.spec.name), "bold"), ": ready to run; nothing was fitted")
+    return Group(title, Text(), labelled(points), Text())
+
+
+def _data(experiment: Experiment) -> Iterator[Finding]:
+    data, spec = experiment.data, experiment.spec.data
+    groups = "" if data.groups is None else f" in {counted(int(data.groups.max()) + 1, 'group')}"
+    yield Finding(
+        "Data", f"{counted(data.rows, 'row')}{groups}, from {spec.path or spec.builtin or 'a frame'}"
+    )
+    if data.classes is None:
+        values = f"numbers from {written(float(data.y.min()))} to {written(float(data.y.max()))}"
+    else:
+        counts = np.bincount(experiment.table.truth, minlength=len(data.classes))
+        values = "classes " + listed(
+            [
+                f"{written(label)} ({count:,}{', positive' if label == data.positive else ''})"
+                for label, count in zip(data.classes.tolist(), counts.tolist(), strict=True)
+            ]
+        )
+    yield Finding("Target", f"{written(data.target)}: {values}")
+    for kind, names in by_type(data.kinds).items():
+        yield Finding("Features", f"{len(names):,} {kind}: {listed(names, 8)}")
+    if len(data.unused.columns):
+        yield Finding("Unused", listed([written(name) for name in data.unused.columns], 8))
+
+
+def _folds(experiment: Experiment) -> Iterator[Finding]:
+    folds = experiment.folds
+    train, test = [len(s.train) for s in folds.outer], [len(s.test) for s in folds.outer]
+    if len(train) > _LISTED_FOLDS or len(train) == 1:
+        yield Finding("Folds", folds.words)
+        yield Finding(
+            "Folds", f"{counted(len(train), 'fold')}: {extent(train)} rows train, {extent(test)} test"
+        )
+    else:
+        rows = [(str(i), f"{a:,}", f"{b:,}") for i, (a, b) in enumerate(zip(train, test, strict=True), 1)]
+        yield Finding("Folds", folds.words, listing=Listing(("fold", "train", "test"), ">>>", rows))
+    if folds.inner:
+        yield Finding("Nested", f"each fold's winner is chosen on {folds.inner_words}")
+    elif len(experiment.candidates) > 1:
+        yield Finding("Nested", "no, so the estimate will be optimistic", "warn")
+    first, *others = (written(metric.name) for metric in experiment.metrics)
+    yield Finding("Metrics", ", ".join([first + " (selects)" * (len(experiment.candidates) > 1), *others]))
+
+
+def _plan(experiment: Experiment) -> Iterator[Finding]:
+    recipes = [candidate.recipe for candidate in experiment.candidates]
+    models = Counter(candidate.model for candidate in experiment.candidates)
+    each = listed([f"{count:,} of {written(name)}" for name, count in models.items()])
+    yield Finding("Candidates", f"{len(recipes):,}" + f": {each}" * (len(models) > 1))
+
+    sets, plain = len(experiment.levels.searched), plain_fits(experiment)
+    cost = cost_of(recipes, plan_units(recipes, range(len(recipes))))
+    # A plain search refits each fold's winner, whose steps are counted here as the average candidate's.
+    steps = [cost_of([recipe], [(0,)], share=False).preprocessing for recipe in recipes]
+    rows = [("models", f"{cost.model * sets:,}", f"{plain:,}")]
+    if any(steps):
+        about = "about " * (len(set(steps)) > 1 and bool(experiment.folds.inner))
+        rows.append(
+            ("preprocessing", f"{cost.preprocessing * sets:,}", f"{about}{np.mean(steps) * plain:,.0f}")
+        )
+    yield Finding("Fits", listing=Listing(("", "planned", "plain search"), "<>>", rows))
+    if experiment.levels.holds_out:
+        yield Finding("Fits", "and then each model's winner, once, for the test rows")
+
+    by_class: dict[type, list[Recipe]] = {}
+    for recipe in recipes:
+        by_class.setdefault(recipe.chain[-1].cls, []).append(recipe.chain[-1])
+    if len(recipes) > 1:
+        yield from (Finding("Sweeps", explain(alike)) for alike in by_class.values())

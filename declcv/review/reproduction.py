@@ -1,0 +1,99 @@
+"""Running a report's spec again, and comparing the new report with the stored one."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from declcv.errors import Place, SpecError
+from declcv.files import file_error
+from declcv.loader import loaded_from
+from declcv.report.model import Report
+from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of, wrapped
+from declcv.study.experiment import Experiment, prepare
+
+_PARTS = {
+    "Scores": ("estimate", "candidates", "baseline", "models", "comparisons"),
+    "Winner": ("best",),
+    "Checks": ("checks", "gates"),
+}
+_WORDING = {"message", "error", "method", "interval_method", "strategy"}
+
+
+def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequence[str]) -> Experiment:
+    """The experiment of a report's folder, on the file `data` if that is given."""
+    if (
+        data is None
+        and isinstance(stored.data.reading, dict)
+        and stored.data.reading.get("format") == "dataframe"
+    ):
+        hint = "save the frame as Parquet, which keeps its types, and name the file with --data"
+        raise file_error(folder, "this run was given a DataFrame, so its spec names no data", hint)
+    if data is not None and spec_of(stored).get("data", {}).get("builtin"):
+        raise file_error(folder, "this run is on built-in data", "leave out --data")
+    overrides = {} if data is None else {"data.path": os.path.abspath(data)}
+    try:
+        return prepare(loaded_from(folder / "spec.yaml", allow, overrides))
+    except SpecError as error:
+        mend: dict[str, Any] = {"hint": "if the data has moved, name it with --data"}
+        if data is not None:
+            mend = {"hint": None, "place": Place("--data")}
+        problems = [replace(p, **mend) if p.key == ("data", "path") else p for p in error.problems]
+        raise type(error)(*problems) from error.__cause__
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """What differs, by part of the report, with the stored value first."""
+
+    differences: dict[str, Sequence[object]]
+    versions: Sequence[object]
+    notes: list[str]
+
+    @property
+    def differing(self) -> list[str]:
+        """Other versions are no difference: a result that survives an upgrade is reproduced."""
+        return [part.lower() for part, found in self.differences.items() if found]
+
+    def __str__(self) -> str:
+        parts = list(self.differences.items())
+        parts.insert(2, ("Versions", self.versions))
+        lines = [line for title, found in parts for line in section(title, found, most=8)]
+        lines += section("Notes", self.notes) if self.notes else []
+        if self.differing:
+            verdict = f"Not reproduced: differences in {', '.join(self.differing)} (stored -> now)."
+        else:
+            verdict = (
+                f"Reproduced: every score agrees to 1e-9{', despite other versions' * bool(self.versions)}."
+            )
+        return "\n".join([*lines, "", *wrapped(verdict)])
+
+
+def compare_runs(stored: Report, fresh: Report) -> Reproduction:
+    versions = list(changes(stored.versions, fresh.versions))
+    same_file = (stored.data.reading, stored.data.notes) == (fresh.data.reading, fresh.data.notes)
+    # Sentences may change with a library or name a file's lines, while all that they describe stays.
+    worded = same_file and not versions
+    before, after = (report.model_dump(mode="json") for report in (stored, fresh))
+
+    def part(*keys: str) -> list[object]:
+        return [
+            change
+            for key in keys
+            for change in changes(before[key], after[key], TOLERANCE, (key,))
+            if worded or change.path[-1] not in _WORDING
+        ]
+
+    spec: list[Any] = [c for c in changes(spec_of(stored), spec_of(fresh)) if c.path != ("data", "path")]
+    spec = ["spec.yaml is not the spec in report.json", *spec] if spec else part("name", "task")
+    differences: dict[str, Sequence[object]] = {
+        "Spec": spec,
+        "Data": data_changes(stored, fresh),
+        "Folds": fold_changes(stored, fresh) or (part("method") if worded else []),
+        **{title: part(*keys) for title, keys in _PARTS.items()},
+    }
+    notes = [f"a gate fails: {gate.message}" for gate in fresh.gates if not gate.passed]
+    if not same_file and not differences["Data"]:
+        notes.append("the same data was read from a file of another format or dialect")
+    return Reproduction(differences, versions, notes)

@@ -1,0 +1,1 @@
+"""Which candidates are fitted on which folds, and which of them wins."""

@@ -1,0 +1,1 @@
+"""From the spec's steps and grids to recipes."""

@@ -1,0 +1,77 @@
+"""Which columns each branch of a `columns` step gets."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from declcv.core.recipe import Recipe
+from declcv.errors import Key, Problem, suggest
+from declcv.spec.models.data import Kind
+from declcv.spec.models.steps import Step
+
+_DTYPES = {"numeric": ["number"], "categorical": ["object", "str", "string", "category", "bool"]}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The features that reach a step, by type. `kinds` is `None` behind a step that makes new ones."""
+
+    kinds: Mapping[str, Kind] | None
+    matched: Callable[[str], str | None] = lambda name: None
+
+    def only(self, names: list[str]) -> "Columns":
+        return Columns(self.kinds and {name: self.kinds[name] for name in names}, self.matched)
+
+
+def select_columns(
+    step: Step, key: Key, columns: Columns | None, problems: list[Problem]
+) -> list[list[str] | Recipe]:
+    """Each branch's column names, or a selector by dtype where the columns are only known when fitting."""
+    branches = step.columns or ()
+    if columns is None or columns.kinds is None:
+        if columns is not None and step.remainder is None:
+            message = (
+                "these branches follow a step that makes its own columns, so unselected ones can't be checked"
+            )
+            problems.append(
+                Problem(message, "add 'remainder: drop' or 'remainder: passthrough'", (*key, "columns"), True)
+            )
+        listed = [name for branch in branches if isinstance(branch.select, tuple) for name in branch.select]
+        return [
+            _by_dtype(b.select, listed) if isinstance(b.select, str) else list(b.select) for b in branches
+        ]
+
+    kinds, noted = columns.kinds, len(problems)
+    named: dict[int, list[str]] = {}
+    for i, branch in enumerate(branches):
+        if isinstance(branch.select, tuple):
+            named[i] = []
+            for j, typed in enumerate(branch.select):
+                if (name := columns.matched(typed)) is not None and name in kinds:
+                    named[i].append(name)
+                else:
+                    hint = suggest(typed, kinds) or "a column that is dropped or has a role is not a feature"
+                    problems.append(
+                        Problem(f"{typed!r} is not a feature here", hint, (*key, "columns", i, "select", j))
+                    )
+    taken = {name for names in named.values() for name in names}
+    selected = [
+        named[i]
+        if i in named
+        else [name for name, kind in kinds.items() if kind == branch.select and name not in taken]
+        for i, branch in enumerate(branches)
+    ]
+    taken.update(*selected)
+    left = [f"{name!r} ({kind})" for name, kind in kinds.items() if name not in taken]
+    if left and step.remainder is None and len(problems) == noted:
+        shown = ", ".join(left[:8]) + (f" and {len(left) - 8} more" if len(left) > 8 else "")
+        hint = "select it, list it in data.drop, or add 'remainder: drop' or 'remainder: passthrough'"
+        problems.append(Problem(f"no branch selects {shown}", hint, (*key, "columns"), on_key=True))
+    return list(selected)
+
+
+def _by_dtype(kind: str, excluded: list[str]) -> Recipe:
+    from sklearn.compose import make_column_selector
+
+    pattern = f"^(?!(?:{'|'.join(map(re.escape, excluded))})$)" if excluded else None
+    return Recipe(make_column_selector, {"pattern": pattern, "dtype_include": _DTYPES[kind]})

@@ -1,0 +1,225 @@
+"""Compiling a whole spec: its models, candidates and metrics, with every problem that needs no data."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from declcv.core.fit_warnings import quietly
+from declcv.core.metrics import Metric, metric_names
+from declcv.core.recipe import Recipe
+from declcv.errors import Key, Problem, SpecError, suggest
+from declcv.spec import limits
+from declcv.spec.compile.axes import read_axis
+from declcv.spec.compile.builder import Builder, columns_after
+from declcv.spec.compile.columns import Columns
+from declcv.spec.compile.grid import Dimension, Tuner, all_points, sampled_points, size_of
+from declcv.spec.compile.placement import model_problem, step_problems, task_of
+from declcv.spec.compile.resolver import Resolver
+from declcv.spec.models.root import SpecFile
+
+_METRIC_NICKNAMES = {
+    **dict.fromkeys(("ap", "auprc", "pr_auc"), "average_precision"),
+    "mape": "neg_mean_absolute_percentage_error",
+    "mcc": "matthews_corrcoef",
+    "rmsle": "neg_root_mean_squared_log_error",
+    "sensitivity": "recall",
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model at one point of its grid. `params` are the grid's values as the spec writes them."""
+
+    model: str
+    params: dict[str, Any]
+    recipe: Recipe
+
+
+class Compiled:
+    """The spec's pipelines and metrics. Without `columns`, what depends on the data is left unchecked."""
+
+    @quietly()
+    def __init__(self, spec: SpecFile, resolver: Resolver, columns: Columns | None = None) -> None:
+        self.spec = spec
+        self._model_keys: dict[str, Key] = {
+            name: ("model", i) if isinstance(spec.model, tuple) else ("model",)
+            for i, (name, _) in enumerate(spec.models)
+        }
+        # What a step is built with depends on the task, and the task on the built models.
+        self._build(Builder(resolver, spec.seed, spec.threads, True, False), columns)
+        tasks = {task_of(recipe) for recipe in self._variants()}
+        self.task = next((task for task in ("classification", "regression") if task in tasks), None)
+        """What the models do, or `None` if none of them could be built."""
+        self.classifier = self.task != "regression"
+        resamples = any(leaf.is_sampler for recipe in self._variants() for leaf in recipe.chain)
+        if resamples or not self.classifier:
+            self._build(Builder(resolver, spec.seed, spec.threads, self.classifier, resamples), columns)
+        for name, recipe in self.pipelines.items():
+            for grid in self.grids[name]:
+                self._tuner.check(recipe, grid)
+        self._check_steps()
+        self._check_size()
+        self._check_preferences()
+        self.metrics = list(self._metrics())
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(dict.fromkeys(self._builder.problems))
+
+    @property
+    def places(self) -> dict[str, Key]:
+        return self._builder.places
+
+    def candidates(self) -> list[Candidate]:
+        """Ordered by model, then as `ParameterGrid` orders them."""
+        found = []
+        for name, recipe in self.pipelines.items():
+            grids, n = self.grids[name], self.spec.search.n
+            points = (
+                sampled_points(grids, n, self.spec.seed)
+                if n
+                else (p for grid in grids for p in all_points(grid))
+            )
+            for point in points:
+                params = {key: value for key, (value, _) in point.items()}
+                found.append(Candidate(name, params, self._tuner.tuned(recipe, point)))
+        if self.problems:
+            raise SpecError(*self.problems)
+        return found
+
+    def _build(self, builder: Builder, columns: Columns | None) -> None:
+        spec, self._builder, self._tuner = self.spec, builder, Tuner(builder, columns)
+        shared = builder.chain(spec.pipeline, ("pipeline",), columns)
+        if isinstance(spec.model, tuple):
+            builder.unique_names(spec.model, ("model",))
+        self.pipelines: dict[str, Recipe] = {}
+        for name, step in spec.models:
+            key = self._model_keys[name]
+            if name in dict(shared) or (len(spec.models) > 1 and "model" in dict(shared)):
+                builder.complain(
+                    f"a pipeline step has the name of the model, {name!r}", "rename one", (*key, "name")
+                )
+            model = builder.step(step, key, columns_after(shared, columns))
+            self.pipelines[name] = builder.pipeline(builder.append(shared, name, model))
+        self.grids = self._grids([name for name, _ in shared])
+
+    def _grids(self, step_names: list[str]) -> dict[str, list[list[Dimension]]]:
+        """Each model's grids. In a list, a grid that is about other models only is not this model's."""
+        written, models = self.spec.grid or {}, list(self.pipelines)
+        names = [*step_names, *models]
+        if isinstance(written, dict):
+            grids = [list(self._dimensions(written, ("grid",), names))]
+        else:
+            grids = [list(self._dimensions(grid, ("grid", i), names)) for i, grid in enumerate(written)]
+        by_model = {}
+        for model in models:
+            others = set(models) - {model}
+            heads = [{d.key.partition(".")[0] for d in grid} for grid in grids]
+            own = [
+                grid for grid, named in zip(grids, heads, strict=True) if model in named or not others & named
+            ]
+            reduced = [[d for d in grid if d.key.partition(".")[0] not in others] for grid in own or grids]
+            by_model[model] = list(
+                {tuple((d.key, d.written) for d in grid): grid for grid in reduced}.values()
+            )
+        return by_model
+
+    def _dimensions(self, grid: dict[str, Any], place: Key, names: list[str]) -> Iterator[Dimension]:
+        builder, random = self._builder, self.spec.search.method == "random"
+        for key in sorted(grid, key=lambda key: key.replace(".", "__")):
+            at, dotted = (*place, key), key.replace("__", ".")
+            head = dotted.partition(".")[0]
+            if head not in names:
+                classes = {step.default_name: name for name, step in self.spec.models}
+                hint = (
+                    suggest(head, names, classes) if "." in dotted else f"did you mean '{names[-1]}.{key}'?"
+                )
+                builder.complain(
+                    f"a grid key starts with a step's name, and none is {head!r}", hint, at, True
+                )
+            elif dotted != key:
+                builder.complain("a grid key joins names with dots, not '__'", f"write {dotted}", at, True)
+            elif axis := builder.attempt(at, read_axis, grid[key], random):
+                yield Dimension(key, axis, at, repr(grid[key]))
+
+    def _variants(self) -> Iterator[Recipe]:
+        return (recipe for _, recipe in self._placed_variants())
+
+    def _placed_variants(self) -> Iterator[tuple[Key, Recipe]]:
+        """Each model's pipeline, then that pipeline with each step that the grid may swap in."""
+        for name, recipe in self.pipelines.items():
+            yield self._model_keys[name], recipe
+            for dimension in (d for grid in self.grids[name] for d in grid):
+                for value, at in dimension.probes():
+                    if value is None or isinstance(value, str | dict):
+                        yield at, self._tuner.tuned(recipe, {dimension.key: (value, at)})
+
+    def _check_steps(self) -> None:
+        said = set()
+        for key, recipe in self._placed_variants():
+            if (problem := model_problem(recipe, self.task, key)) and problem.message not in said:
+                said.add(problem.message)
+                self._builder.problems.append(problem)
+            self._builder.problems += step_problems(recipe, self.places)
+
+    @property
+    def size(self) -> int:
+        """The number of candidates, or the most that a random search may draw."""
+        n = self.spec.search.n or math.inf
+        return int(sum(min(n, sum(map(size_of, grids))) for grids in self.grids.values()))
+
+    def _check_size(self) -> None:
+        if (total := self.size) > limits.CANDIDATES:
+            shown = f"{total:,}" if total < 1e18 else "too many"
+            hint = "use fewer values, or sample them with search: {method: random, n: 100}"
+            self._builder.complain(
+                f"the grid has {shown} candidates; the limit is {limits.CANDIDATES:,}", hint, ("grid",), True
+            )
+
+    def _check_preferences(self) -> None:
+        keys = sorted({d.key for grids in self.grids.values() for grid in grids for d in grid})
+        for key in self.spec.search.prefer:
+            if key not in keys:
+                self._builder.complain(
+                    f"{key!r} is not a key of the grid", suggest(key, keys), ("search", "prefer", key), True
+                )
+
+    def _metrics(self) -> Iterator[Metric]:
+        builder, known, names = self._builder, metric_names(), []
+        for i, written in enumerate(self.spec.metrics or ["accuracy" if self.classifier else "r2"]):
+            name, key = written if isinstance(written, str) else written.name, ("metrics", i)
+            if name in names:
+                builder.complain(f"the metric {name!r} is listed twice", None, key)
+            names.append(name)
+            if not isinstance(written, str):
+                if name in known:
+                    builder.complain(
+                        f"{name!r} is the name of a built-in metric", "choose another", (*key, "name")
+                    )
+                elif function := builder.function({"ref": written.ref, "with": written.with_}, key):
+                    yield Metric(name, None, None, function, written.needs, written.higher_is_better)
+            elif name not in known:
+                builder.complain(f"unknown metric {name!r}", suggest(name, known, _METRIC_NICKNAMES), key)
+            elif self.task and Metric(name).traits.task not in (None, self.task):
+                hint = f"try {'accuracy or roc_auc' if self.classifier else 'r2 or rmse'}"
+                builder.complain(f"{name} is not a metric for {self.task}", hint, key)
+            else:
+                yield Metric(name)
+        for i, gate in enumerate(self.spec.gates):
+            if gate.metric and gate.metric not in names:
+                builder.complain(
+                    f"the gate's metric {gate.metric!r} isn't computed",
+                    "add it to 'metrics'",
+                    ("gates", i, "metric"),
+                )
+            if gate.check in self.spec.checks.mute:
+                builder.complain(
+                    f"the check {gate.check} is muted, so it can't be a gate", None, ("gates", i, "check")
+                )
+            elif gate.check == "overfit" and not self.spec.validation.train_scores:
+                builder.complain(
+                    "the overfit check needs training scores",
+                    "set validation.train_scores",
+                    ("gates", i, "check"),
+                )

@@ -1,0 +1,88 @@
+"""Whether each estimator can do the job that its place in a pipeline gives it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from sklearn.utils import Tags, get_tags
+
+from declcv.core.recipe import Recipe
+from declcv.errors import Key, Problem
+from declcv.spec.compile.builder import BROKEN, VECTORIZERS, Built
+
+_TASKS = {"classifier": "classification", "regressor": "regression"}
+_CROSS_DECOMPOSITIONS = {f"sklearn.{name}" for name in ("CCA", "PLSCanonical", "PLSRegression", "PLSSVD")}
+
+
+def task_of(pipeline: Recipe) -> str | None:
+    """`classification` or `regression`, if the pipeline ends in a model."""
+    model = _leaves(pipeline)[-1]
+    if not isinstance(model, Recipe):
+        return None
+    if tags := _tags(model):
+        return _TASKS.get(tags.estimator_type or "")
+    bases = {base.__name__.lower() for base in model.cls.__mro__}
+    return next((task for kind, task in _TASKS.items() if f"{kind}mixin" in bases), None)
+
+
+def model_problem(pipeline: Recipe, task: str | None, key: Key) -> Problem | None:
+    """What keeps the pipeline's last step from being a model for the spec's task."""
+    model, own = _leaves(pipeline)[-1], task_of(pipeline)
+    name = model.cls.__name__ if isinstance(model, Recipe) else model
+    if own is None and model != BROKEN:
+        return Problem(
+            f"{name} is neither a classifier nor a regressor", "preprocessing goes under 'pipeline'", key
+        )
+    if own is not None and own != task:
+        return Problem(f"{name} is for {own}, but another model is for {task}", None, key)
+    if isinstance(model, Recipe) and (tags := _tags(model)) and not tags.target_tags.single_output:
+        return Problem(f"{name} is for several targets at once, and a spec has one", None, key)
+    return None
+
+
+def step_problems(pipeline: Recipe, places: Mapping[str, Key]) -> Iterator[Problem]:
+    for step in _with_branches(_leaves(pipeline)[:-1]):
+        if flaw := _flaw(step):
+            hint = "a classifier or regressor goes under 'model'" if hasattr(step.cls, "predict") else None
+            yield Problem(
+                f"{step.cls.__name__} {flaw}, so it can't be a pipeline step", hint, places[step.label]
+            )
+    nested = any(isinstance(step, Recipe) and step.is_pipeline for _, step in pipeline["steps"][:-1])
+    if nested and pipeline.label == "imblearn.Pipeline":
+        message = "imbalanced-learn can't put a sub-pipeline before the model"
+        yield Problem(message, "list its steps directly under 'pipeline'", ("pipeline",), on_key=True)
+
+
+def _flaw(step: Recipe) -> str | None:
+    if not (hasattr(step.cls, "transform") or step.is_sampler):
+        return "can't transform new rows"
+    if step.label in _CROSS_DECOMPOSITIONS:
+        return "returns the target along with the features"
+    if step.label == "sklearn.SparseCoder":
+        return "needs its dictionary as a numpy array, which a spec can't write"
+    tags = _tags(step) if step.label.startswith("sklearn.") and step.label not in VECTORIZERS else None
+    if tags is None:
+        return None
+    if tags.target_tags.one_d_labels or tags.target_tags.two_d_labels:
+        return "encodes a target, not features (OneHotEncoder and OrdinalEncoder do that)"
+    return None if tags.input_tags.two_d_array else "takes dictionaries, images or a vector, not a table"
+
+
+def _tags(recipe: Recipe) -> Tags | None:
+    with suppress(Exception):  # Broken arguments are reported where they stand.
+        return get_tags(recipe.build())
+    return None
+
+
+def _leaves(step: Built) -> list[Built]:
+    """Like `Recipe.chain`, but with passthrough and broken steps kept."""
+    if isinstance(step, Recipe) and step.is_pipeline:
+        return [leaf for _, inner in step["steps"] for leaf in _leaves(inner)]
+    return [step]
+
+
+def _with_branches(steps: list[Built]) -> Iterator[Recipe]:
+    for step in steps:
+        if isinstance(step, Recipe):
+            yield step
+            for _, inner, _ in step["transformers"] if step.label == "sklearn.ColumnTransformer" else ():
+                yield from _with_branches(_leaves(inner))

@@ -1,0 +1,223 @@
+"""Turning the names in a spec into classes and functions, without letting a spec run arbitrary code.
+
+A name is refused before anything is imported, and the object that it resolves to is checked again.
+"""
+
+import inspect
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.base import BaseEstimator
+
+from declcv.core.recipe import LIBRARIES, defaults_of, package_of
+from declcv.errors import Problem, SpecError, suggest
+
+_SKLEARN_PACKAGES = [
+    name for name in sklearn.__all__ if name not in ("externals", "experimental", "datasets")
+]
+_CLASS_MODULES = re.compile(
+    rf"sklearn\.({'|'.join(_SKLEARN_PACKAGES)})|sklearn\.feature_extraction\.(text|image)"
+    r"|sklearn\.gaussian_process\.kernels|imblearn(\.(over_sampling|under_sampling|combine|ensemble|pipeline))?"
+    r"|lightgbm(\.sklearn)?|xgboost(\.sklearn)?"
+)
+_FUNCTION_MODULES = re.compile(
+    r"numpy|scipy\.special|sklearn\.(feature_selection|metrics|metrics\.pairwise)|imblearn\.metrics"
+)
+_EXTRA_ARGUMENTS = {
+    "lightgbm": {
+        *("bagging_fraction", "bagging_freq", "cat_l2", "cat_smooth", "deterministic", "drop_rate", "alpha"),
+        *("extra_trees", "feature_fraction", "force_col_wise", "force_row_wise", "is_unbalance", "lambda_l1"),
+        *(
+            "lambda_l2",
+            "linear_tree",
+            "max_bin",
+            "max_delta_step",
+            "metric",
+            "min_data_in_bin",
+            "min_data_in_leaf",
+        ),
+        *(
+            "min_gain_to_split",
+            "monotone_constraints",
+            "path_smooth",
+            "scale_pos_weight",
+            "verbose",
+            "verbosity",
+        ),
+        "tweedie_variance_power",
+    },
+    "xgboost": {
+        "alpha",
+        "eta",
+        "huber_slope",
+        "lambda",
+        "quantile_alpha",
+        "rate_drop",
+        "tweedie_variance_power",
+    },
+}
+"""Keywords that these libraries take beside their named arguments. Their others can read and write files."""
+_ELSEWHERE = {
+    "^LGBM": "lightgbm",
+    "^XGB": "xgboost",
+    "^SMOTE(ENN|Tomek)$": "imblearn.combine",
+    "SMOTE|ADASYN|OverSampler": "imblearn.over_sampling",
+    "UnderSampler|NearMiss|TomekLinks": "imblearn.under_sampling",
+}
+
+
+def _refuse(message: str, hint: str | None = None) -> SpecError:
+    return SpecError(Problem(message, hint))
+
+
+@dataclass(frozen=True)
+class Resolver:
+    """`allow` names the modules that the caller trusts, which are also looked for in `folder`."""
+
+    allow: Sequence[str] = ()
+    folder: Path = Path()
+
+    def estimator(self, name: str, as_argument: bool = False) -> type:
+        """The class that `use` names. As an argument, it may also be a splitter or a kernel."""
+        cls = self._find(name if "." in name else _sklearn_path(name), _CLASS_MODULES)
+        if not inspect.isclass(cls):
+            raise _refuse(f"{name} is not a class", "a function is given as {ref: a.function}")
+        own = self._allows(cls.__module__)
+        if not own and package_of(cls) not in LIBRARIES:
+            raise _refuse(
+                f"{name} comes from {cls.__module__}, which is not allowed", _allow_hint(cls.__module__)
+            )
+        part = as_argument and (
+            own or hasattr(cls, "get_n_splits") or cls.__module__.endswith("process.kernels")
+        )
+        if not part and not (hasattr(cls, "get_params") if own else issubclass(cls, BaseEstimator)):
+            raise _refuse(
+                f"{name} is not an estimator", "a step's class derives from sklearn.base.BaseEstimator"
+            )
+        if inspect.isabstract(cls) or (
+            not part and not any(hasattr(cls, m) for m in ("fit", "fit_resample"))
+        ):
+            raise _refuse(f"{name} can't be fitted")
+        if not own and (name.endswith("SearchCV") or cls.__name__.startswith("Dask")):
+            raise _refuse(
+                f"{name} can't be a step", "declcv does the searching: list the values under 'grid'"
+            )
+        return cls
+
+    def function(self, name: str) -> Any:
+        if "." not in name:
+            raise _refuse(
+                f"ref takes a dotted path, not {name!r}", "for example: sklearn.feature_selection.f_classif"
+            )
+        function = self._find(re.sub(r"^np\.", "numpy.", name), _FUNCTION_MODULES)
+        module = getattr(function, "__module__", None) or ""
+        scores = inspect.isfunction(function) and re.match(
+            r"(sklearn|imblearn)\.(metrics|feature_selection)\b", module
+        )
+        if not (isinstance(function, np.ufunc) or scores or (callable(function) and self._allows(module))):
+            hint = _allow_hint(module) if callable(function) else None
+            raise _refuse(f"{name} is not a scoring function or a numpy ufunc", hint)
+        return function
+
+    def argument_names(self, cls: type) -> set[str] | None:
+        """The arguments that a spec may give to a class, or `None` for any."""
+        package = package_of(cls)
+        open_ended = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values())
+        if open_ended and self._allows(cls.__module__):
+            return None
+        return {*defaults_of(cls), *(_EXTRA_ARGUMENTS.get(package, ()) if open_ended else ())}
+
+    def vet_argument(self, cls: type, name: str, value: Any) -> None:
+        """Refuse an argument through which a library would read or write files."""
+        if self._allows(cls.__module__):
+            return
+        # LightGBM joins its settings into one line of text, so a space would start another setting.
+        smuggles = package_of(cls) == "lightgbm" and any(re.search(r"[\s=]", text) for text in _texts(value))
+        if smuggles or (name == "memory" and value is not None) or (name == "input" and value != "content"):
+            message = f"{cls.__name__} could read or write files through this value of {name!r}"
+            raise _refuse(message, _allow_hint(package_of(cls)))
+
+    def _allows(self, module: str) -> bool:
+        return any(module == allowed or module.startswith(f"{allowed}.") for allowed in self.allow)
+
+    def _find(self, path: str, trusted: re.Pattern[str]) -> Any:
+        module_name, _, attribute = path.rpartition(".")
+        if not all(part.isidentifier() for part in path.split(".")):
+            raise _refuse(f"{path!r} is not a dotted path")
+        if self._allows(module_name):
+            sys.path.extend({str(self.folder.absolute()), str(Path.cwd())}.difference(sys.path))
+        elif not trusted.fullmatch(module_name) or attribute.startswith("_"):
+            public = module_name.startswith("sklearn") and _sklearn_index().get(attribute)
+            hint: str | None = f"did you mean {attribute!r}?" if public else _allow_hint(module_name)
+            raise _refuse(f"{path} is not from a module that a spec may use", hint)
+        if attribute == "IterativeImputer":
+            import_module("sklearn.experimental.enable_iterative_imputer")
+        try:
+            module = import_module(module_name)
+        except Exception as error:
+            package = module_name.partition(".")[0].replace("imblearn", "imbalanced-learn")
+            hint = f"install it: pip install {package}" if trusted.fullmatch(module_name) else None
+            raise _refuse(f"can't import {module_name}: {type(error).__name__}: {error}", hint) from error
+        if attribute not in vars(module) and attribute not in getattr(module, "__all__", ()):
+            raise _refuse(
+                f"{module_name} has no {attribute!r}",
+                suggest(attribute, filter(str.isidentifier, dir(module))),
+            )
+        try:
+            return getattr(module, attribute)
+        except (ImportError, AttributeError) as error:
+            raise _refuse(f"can't import {path}: {error}") from error
+
+
+def _allow_hint(module: str) -> str:
+    return f"if you trust it, pass --allow {module} (allow=[{module!r}] in Python)"
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+
+
+@cache
+def _sklearn_index() -> dict[str, str]:
+    """The module of each public class, read from the packages' `__all__` since importing them all is slow."""
+    root, index = Path(sklearn.__file__).parent, {"IterativeImputer": "sklearn.impute"}
+    for module in (*_SKLEARN_PACKAGES, "feature_extraction.text", "feature_extraction.image"):
+        base = root.joinpath(*module.split("."))
+        for file in filter(Path.is_file, (base / "__init__.py", base.with_suffix(".py"))):
+            listed = re.search(
+                r"^__all__ = \[(.*?)\]", file.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+            )
+            text = (
+                listed[1]
+                if listed
+                else " ".join(re.findall(r"^class (\w+)", file.read_text(encoding="utf-8"), re.MULTILINE))
+            )
+            for name in re.findall(r"\b[A-Z]\w+", text):
+                index.setdefault(name, f"sklearn.{module}")
+    return index
+
+
+def _sklearn_path(name: str) -> str:
+    if name in _sklearn_index():
+        return f"{_sklearn_index()[name]}.{name}"
+    if "(" in name:
+        raise _refuse(f"{name!r} is Python, not a class name", "write {use: SVC, with: {C: 10}}")
+    package = next((package for pattern, package in _ELSEWHERE.items() if re.search(pattern, name)), None)
+    hint = (
+        f"did you mean '{package}.{name}'?" if package else suggest(name, [*_sklearn_index(), "passthrough"])
+    )
+    raise _refuse(
+        f"scikit-learn has no estimator {name!r}", hint or "other packages' classes need their dotted path"
+    )

@@ -1,0 +1,1 @@
+"""The spec's keys, as frozen pydantic models."""

@@ -1,0 +1,144 @@
+"""The JSON Schema of a spec: that of its models, with scikit-learn's estimators and metrics filled in."""
+
+from typing import Any
+
+from declcv.core.metrics import metric_names
+from declcv.core.recipe import PASSTHROUGH
+from declcv.spec.catalogue import arguments_of, estimators, summary_of
+from declcv.spec.models.root import SpecFile
+
+Schema = dict[str, Any]
+
+_RANGES = {
+    "range": (2, 3, "[start, stop] or [start, stop, step], without the stop, as in Python."),
+    "linspace": (3, 3, "[first, last, count]: evenly spaced numbers."),
+    "logspace": (3, 3, "[first exponent, last exponent, count]: [-3, 2, 6] runs from 0.001 to 100."),
+    "uniform": (2, 2, "[low, high]: a uniform distribution, for a random search."),
+    "loguniform": (2, 2, "[low, high]: a log-uniform distribution above 0, for a random search."),
+    "randint": (2, 2, "[low, high]: whole numbers without high itself, for a random search."),
+}
+_NULL = {"type": "null"}
+
+
+def spec_schema() -> Schema:
+    schema = _tidied(SpecFile.model_json_schema())
+    fields, definitions = schema["properties"], schema["$defs"]
+    step, classes = definitions["Step"], estimators()
+    _narrow_strings(fields["model"], "Use")
+    _narrow_strings(fields["metrics"], "MetricName")
+    for steps in (
+        fields["pipeline"],
+        step["properties"]["steps"],
+        definitions["Branch"]["properties"]["steps"],
+    ):
+        _narrow_strings(steps, "Use")
+    _narrow_strings(step["properties"]["use"], "Use")
+    _replace(step["properties"], "with", type=["object", "null"], additionalProperties=_ref("Argument"))
+    _replace(fields, "grid", anyOf=[_ref("Grid"), {"type": "array", "items": _ref("Grid")}, _NULL])
+    fields["checks"].setdefault("description", definitions["Checks"]["description"])
+    definitions["Gate"]["properties"]["metric"]["examples"] = metric_names()
+    # A key with nothing after it stands for an empty list or mapping.
+    optional = [fields[key] for key in ("pipeline", "validation", "metrics", "gates")]
+    for owner, key in (("Branch", "steps"), ("DataSpec", "drop"), ("Checks", "mute")):
+        optional.append(definitions[owner]["properties"][key])
+    for field in optional:
+        field["anyOf"].append(_NULL)
+
+    definitions["DataSpec"]["anyOf"] = [{"required": ["target"]}, {"required": ["builtin"]}]
+    step["oneOf"] = [{"required": [key]} for key in ("use", "steps", "columns")]
+    step["allOf"] = [_arguments_rule(name, cls) for name, cls in classes.items()]
+    names = [name for name in classes if name != "ColumnTransformer"]
+    definitions |= _extra_definitions({name: summary_of(classes[name]) for name in names})
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "declcv spec", **schema}
+
+
+def _ref(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def _tidied(value: Any) -> Any:
+    """Without generated titles, and with `anyOf`, since the forms of a value may overlap."""
+    if isinstance(value, dict):
+        return {"anyOf" if k == "oneOf" else k: _tidied(item) for k, item in value.items() if k != "title"}
+    return [_tidied(item) for item in value] if isinstance(value, list) else value
+
+
+def _narrow_strings(field: Schema, definition: str) -> None:
+    """Where a field, or an item of it, may be any text, make it one of a definition's names."""
+    if field.get("type") == "string":
+        del field["type"]
+        field |= _ref(definition)
+    for inner in (*field.get("anyOf", ()), *([field["items"]] if "items" in field else ())):
+        _narrow_strings(inner, definition)
+
+
+def _replace(fields: Schema, key: str, **schema: Any) -> None:
+    fields[key] = {"description": fields[key]["description"], **schema}
+
+
+def _closed(properties: Schema, **more: Any) -> Schema:
+    return {"type": "object", "properties": properties, "additionalProperties": False, **more}
+
+
+def _arguments_rule(name: str, cls: type) -> Schema:
+    arguments = _closed(arguments_of(cls), type=["object", "null"])
+    for argument in arguments["properties"].values():
+        argument["allOf"] = [_ref("Argument")]
+    dotted = f"{cls.__module__.partition('._')[0]}.{name}"
+    used = {
+        "properties": {"use": {"enum": [name, dotted], "description": summary_of(cls)}},
+        "required": ["use"],
+    }
+    return {
+        "if": {"required": ["columns"]} if name == "ColumnTransformer" else used,
+        "then": {"properties": {"with": {"description": f"The arguments of {name}.", **arguments}}},
+    }
+
+
+def _extra_definitions(summaries: dict[str, str]) -> Schema:
+    summaries = {PASSTHROUGH: "The step that does nothing.", **summaries}
+    ranges = {
+        form: {
+            "description": words,
+            "type": "array",
+            "items": {"type": "number"},
+            "minItems": least,
+            "maxItems": most,
+        }
+        for form, (least, most, words) in _RANGES.items()
+    }
+    function = {
+        "ref": {
+            "description": "The function's dotted path. Your own module needs `--allow`.",
+            "type": "string",
+        },
+        "with": {"description": "Keyword arguments of the function.", "type": "object"},
+    }
+    is_step = {"type": "object", "anyOf": [{"required": [key]} for key in ("use", "steps", "columns")]}
+    values = {"type": "array", "minItems": 1, "items": _ref("Argument")}
+    return {
+        "Use": {
+            "description": "The class name of a scikit-learn estimator, a dotted path, or `passthrough`.",
+            "type": "string",
+            "anyOf": [
+                {"enum": list(summaries), "enumDescriptions": list(summaries.values())},
+                {"pattern": r"^[^.\s]+(\.[^.\s]+)+$"},
+            ],
+        },
+        "MetricName": {
+            "description": "A scikit-learn scorer, or one of declcv's losses.",
+            "enum": metric_names(),
+        },
+        "Argument": {
+            "items": _ref("Argument"),
+            "allOf": [
+                {"if": is_step, "then": _ref("Step")},
+                {"if": {"type": "object", "required": ["ref"]}, "then": _closed(function)},
+            ],
+        },
+        "Grid": {
+            "description": "The values to try for each dotted path of step names.",
+            "type": "object",
+            "additionalProperties": {"anyOf": [values, _closed(ranges, minProperties=1, maxProperties=1)]},
+        },
+    }

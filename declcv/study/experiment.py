@@ -1,0 +1,123 @@
+"""Preparing an experiment."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from declcv.core.fit_warnings import quietly
+from declcv.core.metrics import Metric
+from declcv.core.table import Table
+from declcv.data import Dataset, load_dataset
+from declcv.engine.fast.formulas import with_formula
+from declcv.engine.work import Workload
+from declcv.errors import Problem, SpecError
+from declcv.search.levels import Levels, lay_out
+from declcv.spec.compile.columns import Columns
+from declcv.spec.compile.compiler import Candidate, Compiled
+from declcv.spec.models.root import SpecFile
+from declcv.spec.models.validation import Scheme
+from declcv.splits.folds import Folds, make_folds
+from declcv.splits.options import with_defaults
+from declcv.splits.schemes import Layout
+from declcv.study.origin import Loaded, Origin, roles_of
+from declcv.study.suitability import features_used, unsuitable
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    spec: SpecFile
+    """The spec with its scheme and metrics settled."""
+    origin: Origin
+    data: Dataset
+    table: Table
+    compiled: Compiled
+    candidates: list[Candidate]
+    metrics: list[Metric]
+    """The first one selects."""
+    folds: Folds
+    levels: Levels
+    reference: bool = False
+    """Whether to share nothing, and use no formula or shortcut of declcv's."""
+
+    @cached_property
+    def features_used(self) -> list[str]:
+        return features_used(self.candidates, self.data)
+
+    @property
+    def data_path(self) -> Path | None:
+        return (
+            None
+            if self.spec.data.path is None
+            else self.origin.folder / os.path.expanduser(self.spec.data.path)
+        )
+
+    def workload(self) -> Workload:
+        recipes = tuple(candidate.recipe for candidate in self.candidates)
+        return Workload(self.table, recipes, self.levels.jobs, self.spec.threads, self.reference)
+
+
+def read_data(spec: SpecFile, origin: Origin, classifier: bool, frame: Any = None) -> Dataset:
+    inner = spec.validation.nested
+    column = spec.validation.column or (inner.column if isinstance(inner, Scheme) else None)
+    return load_dataset(
+        spec.data, folder=origin.folder, frame=frame, classifier=classifier, fold_column=column
+    )
+
+
+def table_of(data: Dataset) -> Table:
+    return Table(data.X, data.y, data.classes, data.weights, data.groups, data.time, data.fingerprint)
+
+
+def layout_of(data: Dataset, table: Table) -> Layout:
+    return Layout(data.rows, None if data.classes is None else table.truth, data.groups, data.time, data.fold)
+
+
+@quietly()
+def prepare(loaded: Loaded[Any], frame: Any = None, reference: bool = False) -> Experiment:
+    """Read the data and check the spec against it. The problems of both are raised together."""
+    spec, origin, problems = loaded.spec, loaded.origin, loaded.problems
+    if loaded.task is None or not {"data", "validation"} <= loaded.sound:
+        raise origin.error(problems)
+    classifier = loaded.task == "classification"
+    try:
+        data = read_data(spec, origin, classifier, frame)
+    except SpecError as error:
+        raise origin.error([*problems, *error.problems], type(error)) from error.__cause__
+    with origin.locating():
+        compiled = Compiled(spec, origin.resolver, Columns(data.kinds, data.matched))
+        if problems or compiled.problems:
+            about_columns = [
+                p for p in compiled.problems if "columns" in p.key and {"pipeline", "model"} <= loaded.sound
+            ]
+            raise SpecError(*problems, *(about_columns if problems else compiled.problems))
+        validation, table = with_defaults(spec.validation, roles_of(spec, classifier)), table_of(data)
+        folds = make_folds(validation, layout_of(data, table), spec.seed, compiled.size)
+        candidates = compiled.candidates()
+        if len(candidates) == 1:
+            folds = Folds(folds.outer, [], folds.words)
+        labels = [] if data.classes is None else data.classes.tolist()
+        positive = labels.index(data.positive) if data.positive in labels else None
+        metrics = [replace(metric, classes=data.classes, positive=positive) for metric in compiled.metrics]
+        metrics = metrics if reference else list(map(with_formula, metrics))
+        if problems := list(unsuitable(candidates, metrics, data, compiled.places)):
+            raise SpecError(*problems)
+        levels = lay_out(folds, table, metrics, validation.train_scores)
+        if spec.search.prefer and any(len(level.splits) < 2 for level in (levels.ranking, *levels.inner)):
+            message = "one split gives no standard error"
+            raise SpecError(Problem(message, "select on a scheme with several folds", ("search", "select")))
+    source = spec.data if frame is None else spec.data.model_copy(update={"path": None})
+    settled = {"validation": validation, "metrics": spec.metrics or (metrics[0].name,), "data": source}
+    return Experiment(
+        spec.model_copy(update=settled),
+        origin,
+        data,
+        table,
+        compiled,
+        candidates,
+        metrics,
+        folds,
+        levels,
+        reference,
+    )

@@ -1,0 +1,238 @@
+"""Whether the models and metrics can take this data. Only what is sure to fail is refused."""
+
+import inspect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import get_tags
+
+from declcv.core.metrics import Metric
+from declcv.core.recipe import Recipe, package_of
+from declcv.data import Dataset
+from declcv.errors import Key, Problem
+from declcv.spec.compile.builder import VECTORIZERS
+from declcv.spec.compile.compiler import Candidate
+
+_ENCODERS = {"sklearn.OneHotEncoder", "sklearn.OrdinalEncoder", "sklearn.TargetEncoder"}
+_KEEP_GAPS = {
+    f"sklearn.{name}"
+    for name in (
+        *(
+            "MaxAbsScaler",
+            "MinMaxScaler",
+            "PowerTransformer",
+            "QuantileTransformer",
+            "RobustScaler",
+            "StandardScaler",
+        ),
+    )
+}
+
+
+@dataclass(frozen=True)
+class _Flow:
+    """The features whose words or gaps are sure to reach a step."""
+
+    words: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
+
+    def only(self, names: Sequence[str]) -> "_Flow":
+        wanted = set(names)
+        return _Flow(*(tuple(name for name in part if name in wanted) for part in (self.words, self.gaps)))
+
+
+def unsuitable(
+    candidates: Sequence[Candidate], metrics: Sequence[Metric], data: Dataset, places: dict[str, Key]
+) -> Iterator[Problem]:
+    """The problems of each model none of whose candidates could be fitted and scored."""
+    yield from _metric_problems(metrics, data)
+    words = tuple(
+        name for name, kind in data.kinds.items() if kind != "numeric" and _first_word(data, name) is not None
+    )
+    flow = _Flow(words, tuple(data.X.columns[data.X.isna().any()]))
+    for _, group in groupby(candidates, lambda candidate: candidate.model):
+        recipes = [candidate.recipe for candidate in group]
+        if data.weights is not None:
+            yield from _weight_problems(recipes, places)
+
+        def problems(recipe: Recipe) -> list[Problem]:
+            found: list[Problem] = []
+            _follow(recipe.chain, flow, data, found)
+            return found + list(_model_problems(recipe.chain[-1], metrics, data, places))
+
+        if all(map(problems, recipes)):
+            yield from problems(recipes[0])
+
+
+def features_used(candidates: Sequence[Candidate], data: Dataset) -> list[str]:
+    """The features that some candidate doesn't drop in its first step."""
+    used: set[str] = set()
+    for step in {
+        candidate.recipe.chain[0].key: candidate.recipe.chain[0] for candidate in candidates
+    }.values():
+        selections = _selections(step)
+        if selections is None or step["remainder"] != "drop":
+            return list(data.kinds)
+        used.update(*selections)
+    return [name for name in data.kinds if name in used]
+
+
+def _selections(step: Recipe) -> list[list[str]] | None:
+    if step.label != "sklearn.ColumnTransformer" or any(
+        isinstance(c, Recipe) for _, _, c in step["transformers"]
+    ):
+        return None
+    return [[columns] if isinstance(columns, str) else columns for _, _, columns in step["transformers"]]
+
+
+def _first_word(data: Dataset, name: str) -> int | None:
+    """The first row of a feature that is not a number."""
+    column = data.X[name]
+    if data.kinds[name] == "datetime":
+        return 0
+    for row, value in enumerate(() if column.dtype.kind in "biuf" else column.array):
+        try:
+            float(value if isinstance(value, str) else 0)
+        except ValueError:
+            return row
+    return None
+
+
+def _follow(steps: Sequence[Recipe], flow: _Flow, data: Dataset, found: list[Problem]) -> _Flow:
+    """What is left of the flow after the steps, as far as that is certain."""
+    for step in steps:
+        if not (flow.words or flow.gaps):
+            break
+        if (selections := _selections(step)) is not None:
+            branches = [
+                inner.chain if isinstance(inner, Recipe) else () for _, inner, _ in step["transformers"]
+            ]
+            parts = [
+                _follow(b, flow.only(names), data, found)
+                for b, names in zip(branches, selections, strict=True)
+            ]
+            if step["remainder"] == "passthrough":
+                parts.append(flow.only(list(set(data.kinds).difference(*selections))))
+            flow = _Flow(sum((part.words for part in parts), ()), sum((part.gaps for part in parts), ()))
+        elif step.label == "sklearn.FunctionTransformer" and step.code == {step.cls, np.ravel}:
+            continue
+        else:
+            found += _refusals(step, flow, data)
+            keeps_words = step.label == "sklearn.SimpleImputer" and _takes_words(step, flow, data)
+            flow = _Flow(flow.words if keeps_words else (), flow.gaps if step.label in _KEEP_GAPS else ())
+    return flow
+
+
+def _takes_words(step: Recipe, flow: _Flow, data: Dataset) -> bool:
+    if step.label == "sklearn.SimpleImputer":
+        return step["strategy"] not in ("mean", "median")
+    if step.label.startswith(("sklearn.HistGradientBoosting", "lightgbm.", "xgboost.")):
+        categories = all(isinstance(data.X[name].dtype, pd.CategoricalDtype) for name in flow.words)
+        return categories or "categorical_features" in step.args
+    return step.label in _ENCODERS | VECTORIZERS or get_tags(step.build()).input_tags.string
+
+
+def _refusals(step: Recipe, flow: _Flow, data: Dataset) -> Iterator[Problem]:
+    if (
+        package_of(step.cls) not in ("sklearn", "lightgbm", "xgboost")
+        or len(step.code) > 1
+        or "Dummy" in step.label
+    ):
+        return
+    if step.label == "sklearn.FunctionTransformer":
+        return
+    tags, name = get_tags(step.build()), step.cls.__name__
+    if flow.words and not _takes_words(step, flow, data):
+        column, row = flow.words[0], _first_word(data, flow.words[0]) or 0
+        word = str(data.X[column].iloc[row])[:40]
+        message = f"{name} takes numbers, and {column!r} holds {word!r}{_others(flow.words)}"
+        hint = "encode it, as in pipeline: [{columns: [{select: categorical, steps: [OneHotEncoder]}, ...]}]"
+        if data.kinds[column] == "datetime":
+            hint = f"set data.time to {column!r} to test on the future, or list it in data.drop"
+        elif data.kinds[column] == "text":
+            hint = "give it a 'columns' branch with TfidfVectorizer, or list it in data.drop"
+        yield Problem(message, hint, place=data.place(row, column))
+    if flow.gaps and not tags.input_tags.allow_nan and step.label != "sklearn.OneHotEncoder":
+        column = flow.gaps[0]
+        gaps = data.X[column].isna().to_numpy()
+        message = f"{name} can't take missing values, and {column!r} has {gaps.sum():,}{_others(flow.gaps)}"
+        fill = (
+            "{use: SimpleImputer, with: {strategy: constant, fill_value: ''}}"
+            if step.label in VECTORIZERS
+            else "SimpleImputer"
+        )
+        yield Problem(
+            message, f"put {fill} before it in the pipeline", place=data.place(int(gaps.argmax()), column)
+        )
+
+
+def _others(names: Sequence[str]) -> str:
+    shown = ", ".join(map(repr, names[1:6])) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
+    return f"; the same goes for {shown}" if shown else ""
+
+
+def _model_problems(
+    model: Recipe, metrics: Sequence[Metric], data: Dataset, places: dict[str, Key]
+) -> Iterator[Problem]:
+    name = model.cls.__name__
+    if (
+        package_of(model.cls) == "xgboost"
+        and data.classes is not None
+        and data.classes.tolist() != list(range(len(data.classes)))
+    ):
+        hint = "number the classes from 0 in the data, or use lightgbm.LGBMClassifier, which takes any labels"
+        yield Problem(
+            f"{name} takes only the labels 0, 1, 2 and so on, not those of {data.target!r}",
+            hint,
+            places[model.label],
+        )
+    for i, metric in enumerate(metrics if model.is_simple else ()):
+        if not any(hasattr(model.build(), method) for method in metric.traits.needs):
+            hint = f"wrap it: {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
+            message = f"{metric.name} needs {' or '.join(metric.traits.needs)}, which {name} doesn't have"
+            yield Problem(message, hint if data.classes is not None else None, ("metrics", i))
+
+
+def _weight_problems(recipes: Sequence[Recipe], places: dict[str, Key]) -> Iterator[Problem]:
+    for step in {step.cls: step for recipe in recipes for step in recipe.chain if step.is_sampler}.values():
+        message = f"{step.cls.__name__} changes the rows, so data.weights would no longer match them"
+        yield Problem(message, "remove the sampler or the weights", places[step.label])
+    for model in {recipe.chain[-1].cls: recipe.chain[-1] for recipe in recipes}.values():
+        parameters: Any = inspect.signature(model.cls.fit).parameters  # type: ignore[attr-defined]
+        if "sample_weight" not in parameters and not any(
+            p.kind is p.VAR_KEYWORD for p in parameters.values()
+        ):
+            message = f"{model.cls.__name__} can't be fitted with weights"
+            yield Problem(message, "choose another model, or remove data.weights", places[model.label])
+
+
+def _metric_problems(metrics: Sequence[Metric], data: Dataset) -> Iterator[Problem]:
+    for i, metric in enumerate(metrics):
+        if data.weights is not None and not metric.traits.weights:
+            hint = (
+                "give the function a sample_weight argument" if metric.function else "choose another metric"
+            )
+            yield Problem(f"{metric.name} can't take data.weights", hint, ("metrics", i))
+        if data.classes is None:
+            continue
+        if metric.traits.binary and len(data.classes) > 2:
+            other = (
+                "roc_auc_ovr"
+                if metric.traits.ranks
+                else "f1_macro"
+                if "ratio" in metric.name
+                else f"{metric.name}_macro"
+            )
+            yield Problem(
+                f"{metric.name} is for two classes, and there are {len(data.classes)}",
+                f"use {other}",
+                ("metrics", i),
+            )
+        elif metric.needs_positive and data.positive is None:
+            first, second = data.classes.tolist()
+            hint = f"set data.positive to {first!r} or {second!r}"
+            yield Problem(f"{metric.name} depends on which class is positive", hint, ("metrics", i))

@@ -1,0 +1,1 @@
+from tests.workflow import cli, in_own_folder, people, spec  # noqa: F401

@@ -1,0 +1,203 @@
+import io
+import json
+import sys
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+import skops.io
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_info
+
+import declcv
+from declcv.models.archive import Card, load_model, packed
+from declcv.models.predictions import predictions
+from declcv.spec.yaml.source import Source
+
+ENCODED = [{"columns": [{"select": "numeric"}, {"select": "categorical", "steps": ["OneHotEncoder"]}]}]
+
+
+@pytest.fixture
+def model(cli, spec):
+    cli("fit", spec(data={"features": ["x", "code"]}, pipeline=ENCODED), "-o", "m.skops")
+    return Path("m.skops")
+
+
+def read(done):
+    return pd.read_csv(io.StringIO(done.stdout))
+
+
+def rewrite(path, member, change):
+    with ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members[member] = change(members[member].decode())
+    with ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def test_predictions_are_those_of_the_refitted_winner(cli, spec, people):
+    path = spec(grid={"model.C": [1e-6, 1]}, metrics="log_loss")
+    cli("fit", path, "-o", "models/m.skops")
+    found, X = read(cli("predict", "models/m.skops", "people.csv")), people[["x", "other"]]
+    plain = LogisticRegression().fit(X, people.y)
+    assert list(found) == ["predicted", "probability_left", "probability_stayed"]
+    assert found.predicted.tolist() == plain.predict(X).tolist()
+    np.testing.assert_allclose(found.iloc[:, 1:], plain.predict_proba(X), atol=1e-9)
+
+
+def test_the_model_is_a_plain_pipeline_with_no_trace_of_declcv(cli, model, people):
+    with ZipFile(model) as archive:
+        assert b"declcv" not in archive.read("schema.json")
+    pipeline = skops.io.load(model, trusted=["numpy.dtype"])
+    assert type(pipeline) is Pipeline
+    assert list(pipeline.predict(people)) == read(cli("predict", model, "people.csv")).predicted.tolist()
+
+
+def test_new_data_is_matched_by_name_and_read_as_in_training(cli, model, people):
+    digits = people.code != "a"
+    new = people[digits].assign(é=[f"0{n}" for n in range(digits.sum())])[["é", "code", "x"]]
+    new.rename(columns={"x": "X"}).to_csv("new.csv", sep=";", decimal=",", encoding="cp1252", index=False)
+    assert "--encoding" in cli("predict", model, "new.csv", status=2).stderr
+    cli("predict", model, "new.csv", "--encoding", "cp1252", "--keep", "é", "-o", "out.csv")
+    found = pd.read_csv("out.csv", dtype={"é": str})
+    assert found.pop("é").tolist() == new["é"].tolist()
+    assert found.equals(read(cli("predict", model, "people.csv"))[digits].reset_index(drop=True))
+
+
+def test_a_regressor_gives_one_column(cli, spec):
+    cli("fit", spec(data={"target": "amount"}, model="Ridge"), "-o", "m.skops")
+    assert list(read(cli("predict", "m.skops", "people.csv"))) == ["predicted"]
+
+
+def test_predictions_use_the_threads_of_the_spec(cli, spec):
+    class Threads:
+        def predict(self, X):
+            return list({pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"})
+
+    cli("fit", spec(threads=3), "-o", "m.skops")
+    assert predictions(Threads(), None, load_model(Path("m.skops"))[1].threads).predicted.tolist() == [3]
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("x,cod\n1,a\n", "no column 'code'"),
+        ("x,code\n1,a\nbig,a\n", "not a number"),
+        ("x,code\n1,a\n,a\n", "values are missing in 'x'"),
+        ("x,code\n1,z\n", "handle_unknown"),
+    ],
+)
+def test_data_that_the_model_cannot_take_is_refused(cli, model, text, says):
+    Path("new.csv").write_text(text)
+    assert says in cli("predict", model, "new.csv", "-o", "out.csv", status=2).stderr
+    assert not Path("out.csv").exists()
+
+
+def test_a_failed_gate_leaves_the_earlier_model(cli, spec, model):
+    before = model.read_bytes()
+    done = cli("fit", spec(gates=[{"metric": "accuracy", "min": 0.999}]), "-o", model, "--quiet", status=1)
+    assert "No model saved" in done.stderr
+    assert model.read_bytes() == before
+    cli("fit", spec(), "-o", model)
+    assert model.read_bytes() != before
+
+
+def test_no_output_replaces_another_kind_of_file(cli, model):
+    Path("link.csv").symlink_to("people.csv")
+    Path("copy.skops").write_bytes(model.read_bytes())
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    for out in ("people.csv", "spec.yaml", ".", "people.csv/m"):
+        cli("fit", "spec.yaml", "-o", out, status=2)
+    for out in ("people.csv", "link.csv", model, "copy.skops", "."):
+        cli("predict", model, "people.csv", "-o", out, status=2)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("member", "old", "new", "says"),
+    [
+        ("declcv.json", sklearn.__version__, "0.1", "saved with scikit-learn 0.1"),
+        ("schema.json", sklearn.__version__, "0.1", "saved with scikit-learn 0.1"),
+        ("declcv.json", '"format": 1', '"format": 2', "a later declcv"),
+        ("declcv.json", '"threads"', '"t"', "damaged"),
+        ("declcv.json", '"columns"', '"c"', "damaged"),
+        ("schema.json", "{", "[", "damaged"),
+        ("schema.json", "sklearn.linear_model._logistic", "absent", "--allow absent"),
+    ],
+)
+def test_a_model_that_cannot_be_used_is_refused(cli, model, member, old, new, says):
+    rewrite(model, member, lambda text: text.replace(old, new))
+    assert says in cli("predict", model, "people.csv", status=2).stderr
+
+
+def test_other_files_are_not_models(cli, model):
+    model.write_bytes(model.read_bytes()[:-100])
+    for path, says in ((model, "damaged"), ("people.csv", "not a saved model"), ("gone", "can't read")):
+        assert says in cli("predict", path, "people.csv", status=2).stderr
+
+
+def test_a_card_of_format_1_stays_readable(cli, people):
+    """Saved models hold such a card, so this text must never be edited."""
+    card = """{"format": 1, "name": "a", "target": "y", "threads": 1, "data_hash": "0", "versions": {},
+      "features": {"columns": [{"name": "x", "kind": "numeric", "dtype": "float64"}],
+                   "reading": {"format": "csv", "separator": ",", "decimal": "."}}}"""
+    fields = json.loads(card) | {"versions": {"scikit-learn": sklearn.__version__}}
+    plain = LogisticRegression().fit(people[["x"]], people.y)
+    Path("m.skops").write_bytes(packed(plain, Card(**fields)))
+    rewrite("m.skops", "declcv.json", lambda text: json.dumps(fields))
+    assert read(cli("predict", "m.skops", "people.csv")).predicted.tolist() == list(
+        plain.predict(people[["x"]])
+    )
+
+
+def test_own_code_needs_allow_again(cli, spec, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("own_steps.py").write_text("def double(X):\n    return 2 * X\n")
+    step = {"use": "FunctionTransformer", "with": {"func": {"ref": "own_steps.double"}}}
+    assert "--allow own_steps" in cli("fit", spec(pipeline=[step]), "-o", "m", "--allow", "own_steps").stderr
+    del sys.modules["own_steps"]
+    assert "own_steps.double" in cli("predict", "m", "people.csv", status=2).stderr
+    assert "own_steps" not in sys.modules
+    assert len(read(cli("predict", "m", "people.csv", "--allow", "own_steps"))) == 80
+    del sys.modules["own_steps"]
+
+
+def test_a_model_that_skops_cannot_save_writes_nothing(cli, spec):
+    assert "skops can't save" in cli("fit", spec(pipeline=["Birch"]), "-o", "m", status=3).stderr
+    assert not Path("m").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{use: RandomForestClassifier, with: {n_estimators: 2}}",
+        "{use: GradientBoostingClassifier, with: {n_estimators: 2}}",
+        "{use: HistGradientBoostingClassifier, with: {max_iter: 2, min_samples_leaf: 5}}",
+        "{use: BaggingClassifier, with: {n_estimators: 2, max_features: 1}}",
+        "{steps: [IterativeImputer, SplineTransformer, KNeighborsClassifier]}",
+        "{use: KNeighborsClassifier, with: {algorithm: ball_tree, p: 1, leaf_size: 5}}",
+        "{use: CalibratedClassifierCV, with: {estimator: {use: SVC}}}",
+        "{use: StackingClassifier, with: {estimators: [SVC, DecisionTreeClassifier]}}",
+        "{use: TunedThresholdClassifierCV, with: {estimator: {use: GaussianNB}, thresholds: 3, cv: 2}}",
+        "{steps: [TargetEncoder, GaussianProcessClassifier]}",
+        "{steps: [PCA, {columns: [{select: numeric}], remainder: drop}, GaussianNB]}",
+        "{steps: [{use: SelectKBest, with: {k: 1, score_func: "
+        "{ref: sklearn.feature_selection.mutual_info_classif}}}, SVC]}",
+        "{steps: [imblearn.combine.SMOTETomek, GaussianNB]}",
+        "{use: lightgbm.LGBMClassifier, with: {n_estimators: 2}}",
+        "{use: xgboost.XGBClassifier, with: {n_estimators: 2}}",
+    ],
+)
+def test_ordinary_models_load_without_allow(cli, spec, text):
+    data = {"target": {"column": "amount", "above": 0}}
+    path = spec(data=data, model=Source(text, "").value)
+    cli("fit", path, "-o", "m", "--quiet")
+    loaded = declcv.load(path)
+    X, y = loaded.load_data()
+    expected = loaded.build_pipeline().fit(X, y).predict(X)
+    assert read(cli("predict", "m", "people.csv")).predicted.tolist() == expected.tolist()

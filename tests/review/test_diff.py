@@ -1,0 +1,110 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from declcv.review.changes import changes
+from declcv.review.diff import Diff, Side
+
+BLIND = {"features": ["other"]}
+
+
+@pytest.fixture
+def report(cli, spec):
+    def report(folder, **sections):
+        cli("validate", spec(**sections), "--out", folder)
+        return folder
+
+    return report
+
+
+@pytest.fixture
+def gate(cli):
+    """What `diff --fail-if-worse` says, on one line."""
+
+    def gate(*arguments, status):
+        said = cli("diff", *arguments, "--fail-if-worse", status=status).stdout
+        assert max(map(len, said.splitlines())) <= 80
+        return " ".join(said.split())
+
+    return gate
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "log_loss", "neg_log_loss"])
+def test_worse_follows_the_metric(cli, report, gate, metric):
+    a, b = report("a", metrics=metric), report("b", metrics=metric, data=BLIND)
+    assert f"B is worse than A on {metric}" in gate(a, b, status=1)
+    assert f"B is better than A on {metric}" in gate(b, a, status=0)
+    assert f"B has the same {metric}" in gate(a, a, status=0)
+    assert "within the margin" in gate(a, b, "--margin", 1, status=0)
+    assert "worse" in cli("diff", a, b).stdout
+
+
+def test_other_features_on_the_same_rows_get_the_corrected_t_test(report, gate):
+    a = Side.read(Path(report("a", validation="stratified_kfold")))
+    b = Side.read(Path(report("b", validation="stratified_kfold", data=BLIND)))
+    gaps = np.subtract(*(side.report.estimate.metrics["accuracy"].folds for side in (b, a)))
+    t = stats.t(4, gaps.mean(), gaps.std(ddof=1) * np.sqrt(1 / 5 + 16 / 64))
+    assert Diff(a, b).paired("accuracy") == pytest.approx((*t.interval(0.95), 2 * t.sf(0)))
+    said = gate("a", "b", status=1)
+    assert "Paired on the same rows" in said
+    assert "features removed: x" in said
+    Path("b/predictions.csv").unlink()
+    assert "can't be matched" in gate("b", "a", status=1)
+
+
+@pytest.mark.parametrize(
+    ("sections", "why"),
+    [
+        ({"seed": 1}, "the folds differ"),
+        ({"metrics": "roc_auc"}, "B has no accuracy"),
+        ({"data": {"target": "amount"}, "model": "Ridge"}, "B has no accuracy"),
+        (
+            {"grid": {"model.C": [1, 2]}, "validation": {"n_splits": 2, "nested": False}},
+            "B's estimate is the optimistic",
+        ),
+    ],
+)
+def test_reports_that_cannot_be_compared_fail_the_gate(cli, report, gate, sections, why):
+    a, b = report("a", data=BLIND), report("b", **sections)
+    assert f"Can't tell whether B is worse: {why}" in gate(a, b, status=1)
+    cli("diff", a, b)
+
+
+def test_another_target_on_the_same_folds_is_not_paired(report, gate, people):
+    settings = {"data": {"target": "amount"}, "model": "Ridge", "metrics": "rmse"}
+    report("a", **settings)
+    people.assign(amount=people.amount / 10).to_csv("people.csv", index=False)
+    assert "Not paired: the rows' targets or weights differ" in gate("a", report("b", **settings), status=1)
+
+
+def test_one_split_is_compared_without_an_interval(report, gate):
+    held = {"validation": {"scheme": "holdout"}, "metrics": "log_loss"}
+    said = gate(report("a", **held), report("b", data=BLIND, **held), status=1)
+    assert "B is worse" in said
+    assert "95%" not in said
+
+
+def test_changes_of_spec_and_winner_are_listed_as_text(report, gate):
+    a = report("a", model=[{"name": "one", "use": "LogisticRegression"}])
+    b = report(
+        "b", model=[{"name": "[b]\x1b", "use": "LogisticRegression"}], metrics=["accuracy", "f1_macro"]
+    )
+    said = gate(a, f"{b}/report.json", status=0)
+    assert "model.one: removed" in said
+    assert "Winner model: one -> [b]\ufffd" in said
+
+
+def test_a_missing_report_is_an_error(report, cli):
+    assert "can't read the report" in cli("diff", report("a"), "b", status=2).stderr
+
+
+def test_changes_go_by_name_but_show_a_new_order():
+    a, b = {"name": "a", "C": 1e-12}, {"name": "b", "C": 1}
+    assert list(map(str, changes([a, b], [b | {"C": 1.0}]))) == [
+        'a: removed {"name": "a", "C": 1e-12}',
+        "b.C: 1 -> 1.0",
+    ]
+    assert "0.name: a -> b" in map(str, changes([a, b], [b, a]))
+    assert list(map(str, changes(a, a | {"C": 1e-11}))) == ["C: 1e-12 -> 1e-11"]
