@@ -2,6 +2,7 @@
 
 import json
 import math
+import textwrap
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any
@@ -42,9 +43,17 @@ def listed(items: Collection[str], most: int = 6, separator: str = ", ") -> str:
     return separator.join(islice(items, most)) + more
 
 
-def joined(items: Iterable[str]) -> str:
-    *first, last = items
+def joined(items: Iterable[str], most: int | None = None) -> str:
+    """`a, b and c`, or with more than `most` items, `a, b, c and 4 more`."""
+    *first, last = every = list(items)
+    if most is not None and len(every) > most:
+        return listed(every, most)
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def wrapped(text: str, width: int = 80, indent: str = "") -> list[str]:
+    """The text as printable lines, all but the first of them indented."""
+    return textwrap.wrap(printable(text), width, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def written(value: Any) -> str:
