@@ -77,8 +77,7 @@ def to_html(report: Report, run: Run, search: Search) -> str:
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             verdict=verdict(report),
-            # The sortable table takes the place of the top candidates.
-            points=[point for point in findings(report) if point.label != "Top"],
+            points=findings(report, top=False),  # The sortable table takes their place.
             overview=overview(report),
             models=models_of(report),
             searched=searched_keys(report),

@@ -78,10 +78,10 @@ def named(report: Report, candidate: Choice | CandidateResult) -> str:
     return f"{written(candidate.model)} with {values}" if values else written(candidate.model)
 
 
-def findings(report: Report) -> list[Finding]:
-    """All that follows the headline, the most important first."""
-    parts = (_estimate, _other_metrics, _search, _failures, _models, _training, _notes, _gates)
-    return [finding for part in parts for finding in part(report)]
+def findings(report: Report, top: bool = True) -> list[Finding]:
+    """All that follows the headline, the most important first. `top` adds the best candidates."""
+    parts = (_estimate, _other_metrics, _search, _top, _failures, _models, _training, _notes, _gates)
+    return [finding for part in parts if top or part is not _top for finding in part(report)]
 
 
 def check_findings(checks: Sequence[CheckResult]) -> list[Finding]:
@@ -143,7 +143,7 @@ def _with_interval(score: Estimated, like: float) -> str:
 
 
 def _search(report: Report) -> Iterator[Finding]:
-    estimate, best, candidates = report.estimate, report.best, report.candidates
+    estimate, best = report.estimate, report.best
     if estimate.selection_score is None:
         return
     like, winner = scale(estimate.metrics[report.metric]), named(report, best)
@@ -160,10 +160,6 @@ def _search(report: Report) -> Iterator[Finding]:
         yield Finding("Selection", f"the winner's own score is {own}{against}")
     if len(estimate.choices) > 1:
         yield _choices(report)
-    if len(candidates) > len(report.models) and len((top := _top(report, like)).rows) > 1:
-        yield Finding(
-            "Top", f"{len(top.rows)} of {len(candidates):,} candidates, by selection score", listing=top
-        )
 
 
 def _choices(report: Report) -> Finding:
@@ -188,7 +184,8 @@ def has_spread(report: Report) -> bool:
     return len(report.candidates[report.best.candidate].metrics[report.metric].folds) > 1
 
 
-def _top(report: Report, like: float) -> Listing:
+def _top(report: Report) -> Iterator[Finding]:
+    like, count = scale(report.estimate.metrics[report.metric]), len(report.candidates)
     parts = {"mean": written(report.metric)} | ({"std": "std"} if has_spread(report) else {})
     rows = [
         (
@@ -198,7 +195,9 @@ def _top(report: Report, like: float) -> Listing:
         )
         for c in sorted((c for c in report.candidates if c.rank), key=lambda c: c.rank or 0)[:_TOP]
     ]
-    return Listing(("rank", *parts.values(), "candidate"), ">" * (1 + len(parts)) + "<", rows)
+    if count > len(report.models) and len(rows) > 1:
+        listing = Listing(("rank", *parts.values(), "candidate"), ">" * (1 + len(parts)) + "<", rows)
+        yield Finding("Top", f"{len(rows)} of {count:,} candidates, by selection score", listing=listing)
 
 
 def searched_keys(report: Report) -> list[str]:

@@ -1,13 +1,12 @@
 """What `declcv check` shows: the data, the folds and the planned fits."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from declcv.assembly import method_of
 from declcv.core.recipe import Recipe
 from declcv.engine.plan import cost_of, explain, plan_units
 from declcv.errors import printable
@@ -21,12 +20,13 @@ from declcv.study.experiment import Experiment
 _LISTED_FOLDS = 10
 
 
-def preview(experiment: Experiment, checks: list[CheckResult]) -> RenderableType:
+def preview(experiment: Experiment, checks: list[CheckResult], notes: Sequence[str] = ()) -> RenderableType:
+    """`notes` are those on the method, which the report will have too."""
     points = [
         *_data(experiment),
         *_folds(experiment),
         *_plan(experiment),
-        *note_findings([*method_of(experiment).notes, *experiment.data.notes]),
+        *note_findings([*notes, *experiment.data.notes]),
         *check_findings(checks),
     ]
     title = Text.assemble((printable(experiment.spec.name), "bold"), ": ready to run; nothing was fitted")
