@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from declcv.errors import printable
-from declcv.phrases import by_type, clipped, counted, extent, listed, number, settings, written
+from declcv.phrases import by_type, clipped, counted, extent, listed, number, written
 from declcv.report.figures.predictions import prediction_plots
 from declcv.report.figures.scores import fold_scores, model_plots, overview
 from declcv.report.figures.search import search_plots
@@ -26,7 +26,8 @@ from declcv.report.text.findings import (
     subject,
     verdict,
 )
-from declcv.report.text.methods import methods, models_of, provenance, selected
+from declcv.report.text.methods import methods, provenance
+from declcv.report.text.steps import arguments_of, models_of, pipeline_of, selected
 from declcv.study.search import Search
 
 _MOST_CANDIDATES, _PAGE = 10_000, 20
@@ -52,7 +53,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {f.__name__: f for f in (counted, extent, listed, selected, settings, written)}
+    templates.filters |= {f.__name__: f for f in (arguments_of, counted, extent, listed, selected)}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
 
@@ -79,6 +80,7 @@ def to_html(report: Report, run: Run, search: Search) -> str:
             verdict=verdict(report),
             points=findings(report, top=False),  # The sortable table takes their place.
             overview=overview(report),
+            pipeline=pipeline_of(report),
             models=models_of(report),
             searched=searched_keys(report),
             features=by_type(report.data.features),

@@ -1,18 +1,11 @@
 """How the result came about: a methods paragraph for a paper, and the provenance."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from declcv.phrases import counted, joined, listed, number, span, written
 from declcv.report.model import Report, Run
 from declcv.report.text.findings import Finding, effort, named, scale, searched_keys
-from declcv.statistics.intervals import CORRECTED_T
-
-
-def models_of(report: Report) -> list[dict[str, Any]]:
-    """The models' steps, as the resolved spec has them."""
-    models = report.spec["model"]
-    return models if isinstance(models, list) else [models]
+from declcv.report.text.steps import described, models_of, pipeline_of
 
 
 def methods(report: Report) -> str:
@@ -35,28 +28,11 @@ def _data(report: Report) -> Iterator[str]:
         yield f"Rows were weighted by {written(roles['weights'])} in fitting the model and in scoring."
 
 
-def _step(step: dict[str, Any]) -> str:
-    if "use" in step:
-        return written(step)
-    if "columns" not in step:
-        return _steps(step.get("steps", []))
-    branches = [f"for {selected(branch)}: {_step(branch)}" for branch in step["columns"]]
-    return listed(branches, 8, "; ")
-
-
-def _steps(steps: list[dict[str, Any]]) -> str:
-    return listed([_step(step) for step in steps], 12, ", then ") or "no change"
-
-
-def selected(branch: dict[str, Any]) -> str:
-    select = branch["select"]
-    return f"{select} features" if isinstance(select, str) else listed([written(name) for name in select])
-
-
 def _pipeline(report: Report) -> Iterator[str]:
-    if steps := report.spec["pipeline"]:
-        yield f"Preprocessing ({_steps(steps)}) was fitted on the training rows of each split only."
-    models = [_step(model) for model in models_of(report)]
+    if steps := pipeline_of(report):
+        chain = described({"steps": steps})
+        yield f"Preprocessing ({chain}) was fitted on the training rows of each split only."
+    models = [described(model) for model in models_of(report)]
     yield (
         f"The model was {models[0]}."
         if len(models) == 1
@@ -100,10 +76,9 @@ def _result(report: Report) -> Iterator[str]:
         if baseline
         else ""
     )
-    source = ", after Nadeau and Bengio, 2003" * score.interval_method.startswith(CORRECTED_T)
     yield (
         f"The estimated {written(report.metric)} was {number(score.mean, like)} (95% confidence interval "
-        f"{span(score.interval, like)}; {score.interval_method}{source}){against}."
+        f"{span(score.interval, like)}; {score.interval_method}){against}."
     )
     if report.estimate.kind != "plain":
         yield f"The final selection was {named(report, report.best)}."

@@ -1,0 +1,114 @@
+"""The pipeline as it ran: the spec's steps, with what the grid set in place of what it replaced."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from declcv.phrases import listed, written
+from declcv.report.model import Report
+from declcv.spec.models.steps import Step, names_of
+
+StepDict = dict[str, Any]
+"""A step as the resolved spec has it. One that the grid swaps has the steps that ran under `either`."""
+Points = Sequence[Mapping[str, Any]]
+"""The grid values of the candidates that have a step."""
+
+_OWN = object()
+_ENSEMBLES = ("estimators", "transformer_list")
+
+
+def pipeline_of(report: Report) -> list[StepDict]:
+    points = [candidate.params for candidate in report.candidates]
+    return [_as_run(step, step["name"], points) for step in report.spec["pipeline"]]
+
+
+def models_of(report: Report) -> list[StepDict]:
+    models = report.spec["model"]
+    return [
+        _as_run(model, model["name"], points)
+        for model in (models if isinstance(models, list) else [models])
+        if (points := [c.params for c in report.candidates if c.model == model["name"]])
+    ]
+
+
+def is_step(value: Any) -> bool:
+    return isinstance(value, dict) and not value.keys().isdisjoint({"use", "steps", "columns", "either"})
+
+
+def described(step: StepDict) -> str:
+    """A step as a call, with the steps inside it."""
+    if "either" in step:
+        return f"one of [{'; '.join(map(described, step['either']))}]"
+    if "columns" in step:
+        branches = [f"for {selected(branch)}: {described(branch)}" for branch in step["columns"]]
+        return "; ".join(branches + ["other features: no change"] * (step.get("remainder") == "passthrough"))
+    if "use" not in step:
+        return ", then ".join(map(described, step.get("steps", []))) or "no change"
+    return f"{step['use']}({arguments_of(step)})" if step.get("with") else step["use"]
+
+
+def arguments_of(step: StepDict) -> str:
+    return ", ".join(f"{name}={_argument(value)}" for name, value in step.get("with", {}).items())
+
+
+def _argument(value: Any) -> str:
+    if isinstance(value, list) and any(map(is_step, value)):
+        return f"[{', '.join(map(_argument, value))}]"
+    return described(value) if is_step(value) else written(value)
+
+
+def selected(branch: StepDict) -> str:
+    select = branch["select"]
+    return f"{select} features" if isinstance(select, str) else listed([written(name) for name in select])
+
+
+def _by_value(key: str, points: Points) -> list[tuple[Any, Points]]:
+    """Each value of a grid key, with the points that have it. Those without the key have `_OWN`."""
+    found: dict[str, tuple[Any, list[Mapping[str, Any]]]] = {}
+    for point in points:
+        value = point.get(key, _OWN)
+        found.setdefault(repr(value), (value, []))[1].append(point)
+    return list(found.values())
+
+
+def _in_full(step: Any) -> StepDict:
+    return step if isinstance(step, dict) else {"use": step or "passthrough"}
+
+
+def _as_run(step: StepDict, key: str, points: Points) -> StepDict:
+    identity = {field: step[field] for field in ("name", "select") if field in step}
+    options = [
+        _tuned(step if value is _OWN else _in_full(value), key, own) for value, own in _by_value(key, points)
+    ]
+    if len(options) == 1:
+        return options[0] | identity
+    return identity | {"either": [{k: v for k, v in o.items() if k not in identity} for o in options]}
+
+
+def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
+    """A step without the arguments that every candidate overrides, unless all give them one value."""
+    parts = {kind: _parts(kind, step[kind], key, points) for kind in ("steps", "columns") if kind in step}
+    given, arguments = step.get("with") or {}, {}
+    inner = {part["name"] for own in parts.values() for part in own}
+    for name, value in given.items():
+        if isinstance(value, list) and (name in _ENSEMBLES or any(map(is_step, value))):
+            given = given | {name: _parts("steps", value, key, points)}
+            inner |= {part["name"] for part in given[name]}
+    searched = {k.removeprefix(f"{key}.") for point in points for k in point if k.startswith(f"{key}.")}
+    for name in [*given, *sorted(n for n in searched - inner - given.keys() if "." not in n)]:
+        values = [value for value, _ in _by_value(f"{key}.{name}", points)]
+        if is_step(given.get(name)) or all(map(is_step, values)):
+            arguments[name] = _as_run(given.get(name, {}), f"{key}.{name}", points)
+        elif _OWN in values and name in given:
+            arguments[name] = given[name]
+        elif len(values) == 1:
+            arguments[name] = values[0]
+    return step | parts | {"with": arguments}
+
+
+def _parts(kind: str, given: Any, key: str, points: Points) -> list[StepDict]:
+    """The steps or branches inside a step, under the names that grid keys know them by."""
+    parts = getattr(Step.model_validate({kind: given}), kind)
+    return [
+        _as_run(part.model_dump(exclude_none=True) | {"name": name}, f"{key}.{name}", points)
+        for part, name in zip(parts, names_of(parts), strict=True)
+    ]
