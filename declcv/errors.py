@@ -30,13 +30,13 @@ class Place:
         start = max(0, self.column - _LINE_WIDTH + 20)
         text = printable(self.text[start : start + _LINE_WIDTH].replace("\t", " "))
         offset = self.column - 1 - start
-        carets = "^" * max(1, _cells(text[offset : offset + self.width]))
-        return [f"{self.line:>5} | {text}", f"      | {' ' * _cells(text[:offset])}{carets}"]
+        carets = "^" * max(1, _display_width(text[offset : offset + self.width]))
+        return [f"{self.line:>5} | {text}", f"      | {' ' * _display_width(text[:offset])}{carets}"]
 
 
 @dataclass(frozen=True)
 class Problem:
-    """One thing that is wrong, and how to mend it.
+    """One thing that is wrong, and how to fix it.
 
     Code that knows only the spec's `key` leaves `place` out; it is filled in from the spec's source.
     `on_key` points at the key itself instead of its value.
@@ -83,14 +83,20 @@ class RunError(DeclcvError):
     exit_status = 3
 
 
-def suggest(word: object, choices: Iterable[str], nicknames: Mapping[str, str] | None = None) -> str | None:
+def closest(word: object, choices: Iterable[str], synonyms: Mapping[str, str] | None = None) -> str | None:
+    """The choice that a mistyped word most likely means."""
+    typed, by_case = str(word)[:200].casefold(), {choice.casefold(): choice for choice in choices}
+    if synonyms and synonyms.get(typed) in by_case.values():
+        return synonyms[typed]
+    return next((by_case[match] for match in difflib.get_close_matches(typed, by_case, n=1)), None)
+
+
+def suggest(word: object, choices: Iterable[str], synonyms: Mapping[str, str] | None = None) -> str | None:
     """A hint that names the choice closest to a mistyped word, or all the choices if they are few."""
-    by_fold = {choice.casefold(): choice for choice in choices}
-    if (meant := (nicknames or {}).get(str(word).casefold())) in by_fold.values():
+    choices = list(dict.fromkeys(choices))
+    if meant := closest(word, choices, synonyms):
         return f"did you mean {meant!r}?"
-    if close := difflib.get_close_matches(str(word)[:200].casefold(), by_fold, n=1):
-        return f"did you mean {by_fold[close[0]]!r}?"
-    return f"choose from: {', '.join(by_fold.values())}" if 0 < len(by_fold) <= 20 else None
+    return f"choose from: {', '.join(choices)}" if 0 < len(choices) <= 20 else None
 
 
 def printable(text: str) -> str:
@@ -100,5 +106,5 @@ def printable(text: str) -> str:
     return "".join(" " if c.isspace() else c if c.isprintable() else "\ufffd" for c in text)
 
 
-def _cells(text: str) -> int:
+def _display_width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)

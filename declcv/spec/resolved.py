@@ -8,11 +8,11 @@ from declcv.spec.models.steps import Branch, Step, names_of
 
 
 def resolved(spec: SpecFile) -> dict[str, Any]:
-    document = _listed(spec.model_dump(exclude_none=True))
+    document = spec.model_dump(exclude_none=True)
     document["pipeline"] = _named(spec.pipeline, names_of(spec.pipeline))
     models = _named([step for _, step in spec.models], [name for name, _ in spec.models])
     document["model"] = models if isinstance(spec.model, tuple) else models[0]
-    return document
+    return dict(_listed(document))
 
 
 def _named(items: Sequence[Step] | Sequence[Branch], names: list[str]) -> list[dict[str, Any]]:
@@ -24,7 +24,7 @@ def _named(items: Sequence[Step] | Sequence[Branch], names: list[str]) -> list[d
         for key in ("steps", "columns"):
             if inner := getattr(item, key, None):
                 fields[key] = _named(inner, names_of(inner))
-        written.append(_listed(fields))
+        written.append(fields)
     return written
 
 

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from declcv.errors import Key, Problem, suggest
+from declcv.errors import Key, Problem, closest, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_NICKNAMES = {
+_SYNONYMS = {
     **dict.fromkeys(("k", "folds", "n_folds"), "n_splits"),
     **dict.fromkeys(("params", "args"), "with"),
     "cv": "validation",
@@ -70,8 +70,8 @@ def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
     name = next((part for part in reversed(at + loc) if isinstance(part, str)), "the spec")
     if kind in ("extra_forbidden", "invalid_key"):
         keys = _keys_at(model, loc[:-1])
-        hint = suggest(loc[-1], keys, _NICKNAMES)
-        if "use" in keys and not (hint or "").startswith("did"):
+        hint = suggest(loc[-1], keys, _SYNONYMS)
+        if "use" in keys and not closest(loc[-1], keys, _SYNONYMS):
             hint = f"an estimator's arguments go under 'with', as in with: {{{loc[-1]}: ...}}"
         return Problem(f"unknown key {loc[-1]!r}", hint, at + loc, on_key=True)
     if kind == "missing":
@@ -86,9 +86,8 @@ def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
     if kind == "literal_error":
         choices = re.findall(r"'([^']*)'", detail["ctx"]["expected"])
         return Problem(f"{name} can't be {shown}", suggest(given, choices) or detail["msg"], at + loc)
-    expected = _EXPECTED.get(kind) or re.sub(r"^\w+ should (be )?", "", detail["msg"])
-    verb = "must be" if kind in _EXPECTED or " should be " in detail["msg"] else "must"
-    return Problem(f"{name} {verb} {expected}, not {shown}", None, at + loc)
+    expected = f"be {_EXPECTED[kind]}" if kind in _EXPECTED else re.sub(r"^\w+ should ", "", detail["msg"])
+    return Problem(f"{name} must {expected}, not {shown}", None, at + loc)
 
 
 def _keys_at(model: type[BaseModel], loc: Key) -> list[str]:

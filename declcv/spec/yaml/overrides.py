@@ -12,9 +12,8 @@ def parse_override(text: str) -> tuple[str, Any]:
     """The key and value of `KEY=VALUE`, where the value is YAML."""
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
-        raise SpecError(
-            Problem(f"--set takes KEY=VALUE, not {text!r}", "for example: --set validation.n_splits=10")
-        )
+        hint = "for example: --set validation.n_splits=10"
+        raise SpecError(Problem(f"--set takes KEY=VALUE, not {text!r}", hint))
     source = Source(value, f"--set {key}")
     if source.problems:
         raise SpecError(*source.problems)
@@ -54,15 +53,12 @@ def apply_override(document: dict[str, Any], key: str, value: Any) -> tuple[str 
 
 def _position(items: list[Any], part: str, key: str) -> int:
     names = [
-        str(item.get("name") or str(item.get("use", "")).rpartition(".")[2].lower())
-        if isinstance(item, dict)
-        else str(item).rpartition(".")[2].lower()
-        for item in items
+        str(step.get("name") or str(step.get("use", "")).rpartition(".")[2].lower())
+        for step in (item if isinstance(item, dict) else {"use": item} for item in items)
     ]
     if part.isdecimal() and int(part) < len(items):
         return int(part)
     if part in names:
         return names.index(part)
-    raise SpecError(
-        Problem(f"--set {key}: the list has no item {part!r}", suggest(part, filter(None, names)))
-    )
+    hint = suggest(part, filter(None, names))
+    raise SpecError(Problem(f"--set {key}: the list has no item {part!r}", hint))

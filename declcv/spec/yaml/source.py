@@ -69,11 +69,9 @@ class _Dumper(yaml.SafeDumper):
 def _excess(depth: int, count: int) -> str | None:
     if depth > limits.NESTING:
         return f"the spec is nested more than {limits.NESTING} levels deep"
-    return (
-        f"the spec holds more than {limits.VALUES:,} values, aliases written out"
-        if count > limits.VALUES
-        else None
-    )
+    if count > limits.VALUES:
+        return f"the spec holds more than {limits.VALUES:,} values, aliases written out"
+    return None
 
 
 def to_yaml(value: Any) -> str:
@@ -104,23 +102,19 @@ class Source:
 
     @classmethod
     def read(cls, path: Path) -> "Source":
+        place = Place(str(path))
         try:
             with path.open("rb") as file:
                 content = file.read(limits.SPEC_BYTES + 1)
-            if len(content) > limits.SPEC_BYTES:
-                raise SpecError(
-                    Problem(f"a spec can be at most {limits.SPEC_BYTES:,} bytes", place=Place(str(path)))
-                )
-            return cls(content.decode("utf-8-sig"), str(path))
+            if len(content) <= limits.SPEC_BYTES:
+                return cls(content.decode("utf-8-sig"), str(path))
+            problem = Problem(f"a spec can be at most {limits.SPEC_BYTES:,} bytes", place=place)
         except OSError as error:
-            raise SpecError(
-                Problem(f"can't read the spec: {error.strerror}", place=Place(str(path)))
-            ) from None
+            problem = Problem(f"can't read the spec: {error.strerror}", place=place)
         except UnicodeDecodeError as error:
-            place = Place(str(path), content.count(b"\n", 0, error.start) + 1)
-            raise SpecError(
-                Problem("the spec isn't UTF-8 text", "save it with the UTF-8 encoding", place=place)
-            ) from None
+            place = replace(place, line=content.count(b"\n", 0, error.start) + 1)
+            problem = Problem("the spec isn't UTF-8 text", "save it with the UTF-8 encoding", place=place)
+        raise SpecError(problem)
 
     def locate(self, problem: Problem) -> Problem:
         """The problem with the place of its key, or of as much of the key as the file has."""
@@ -135,10 +129,8 @@ class Source:
         if not found:
             return replace(problem, place=Place(self.file))
         key, value = self._nodes[found]
-        spans_lines = value.start_mark.line != value.end_mark.line
-        return replace(
-            problem, place=self._place(key if problem.on_key or spans_lines or not value.value else value)
-        )
+        on_key = problem.on_key or value.start_mark.line != value.end_mark.line or not value.value
+        return replace(problem, place=self._place(key if on_key else value))
 
     def paths(self) -> list[Key]:
         return list(self._nodes)
@@ -176,13 +168,9 @@ class Source:
                 self._complain(node, "None is Python; in YAML it would be the text 'None'", "write null")
                 return None
             if re.fullmatch(r"""\([\w\s.,'"+()-]*""", text):
-                hint = (
-                    "write a list in square brackets, such as [1, 2]; quote the value if it is meant as text"
-                )
-                raise SpecError(
-                    *self.problems,
-                    Problem("a tuple in parentheses is Python, not YAML", hint, place=self._place(node)),
-                )
+                hint = "write a list in square brackets, such as [1, 2]; quote the value if it is text"
+                self._complain(node, "a tuple in parentheses is Python, not YAML", hint)
+                raise SpecError(*self.problems)
         return text
 
     def _mapping(self, node: Any, path: Key) -> dict[Any, Any]:
@@ -194,9 +182,7 @@ class Source:
             elif key.tag == _TAG + "merge":
                 mapping |= self._merged(value, path)
             elif (name := self._scalar(key, ())) in lines:
-                self._complain(
-                    key, f"the key {name!r} is repeated", f"it is already given on line {lines[name]}"
-                )
+                self._complain(key, f"the key {name!r} is repeated", f"it is also on line {lines[name]}")
             else:
                 lines[name] = key.start_mark.line + 1
                 mapping[name] = self._construct(value, (*path, name), key)
@@ -213,11 +199,8 @@ class Source:
     def _syntax_problem(self, error: yaml.YAMLError, text: str) -> Problem:
         if isinstance(error, yaml.reader.ReaderError):
             place = Place(self.file, text.count("\n", 0, error.position) + 1)
-            return Problem(
-                f"the spec holds the control character {error.character:#04x}",
-                "save it as UTF-8 text",
-                place=place,
-            )
+            message = f"the spec holds the control character {error.character:#04x}"
+            return Problem(message, "save it as UTF-8 text", place=place)
         assert isinstance(error, yaml.MarkedYAMLError)
         mark = error.problem_mark or error.context_mark
         assert mark is not None
