@@ -1,14 +1,15 @@
-"""Files that are named on the command line instead of in a spec."""
+"""Files that are named in a call instead of in a spec: how they are checked, written and read."""
 
 import os
 import re
+import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from declcv.errors import Place, Problem, SpecError
+from declcv.errors import Place, Problem, RunError, SpecError
 from declcv.spec.models.data import DataSpec
 from declcv.spec.models.parser import parse
 
@@ -19,16 +20,16 @@ def file_error(path: Path, message: str, hint: str | None = None) -> SpecError:
     return SpecError(Problem(message, hint, place=Place(str(path))))
 
 
-def check_output(path: Path, *inputs: Path | None) -> bool:
+def check_output(path: Path, *inputs: Path | None, hint: str = "choose another file with -o") -> bool:
     """Refuse a path that can't be written or is one of the inputs. Say whether it has content to lose."""
-    hint = "choose another file with -o"
     try:
-        folder = next(parent for parent in path.absolute().parents if parent.exists()) if path.name else path
+        target = Path(os.path.realpath(path))
+        folder = next((parent for parent in target.parents if parent.exists()), target)
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise file_error(folder, "this is not a writable folder", hint)
-        if not path.exists():
+        if not os.path.lexists(target):
             return False
-        if not path.is_file():
+        if not target.is_file():
             raise file_error(path, "this is not an ordinary file", hint)
         if any(given and given.exists() and path.samefile(given) for given in inputs):
             raise file_error(path, "the output would replace this input", hint)
@@ -37,12 +38,43 @@ def check_output(path: Path, *inputs: Path | None) -> bool:
         raise file_error(path, f"can't write this: {error.strerror}", hint) from error
 
 
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode("utf-8", "replace") if isinstance(content, str) else content
+
+
+def write_files(files: Mapping[Path, str | bytes]) -> None:
+    """Write every file under a temporary name, and only then put them all in place.
+
+    A file that is replaced keeps its permissions, and a symbolic link keeps pointing to it.
+    """
+    drafts: dict[Path, Path] = {}
+    try:
+        for given, content in files.items():
+            path = Path(os.path.realpath(given))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            drafts[path] = path.with_name(f".declcv-{os.getpid()}-{os.urandom(4).hex()}.tmp")
+            with drafts[path].open("xb") as file:
+                if path.exists():
+                    shutil.copymode(path, drafts[path])
+                file.write(as_bytes(content))
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise RunError(Problem(f"can't write this: {error.strerror}", place=Place(str(path)))) from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
 def reading_keys(options: Mapping[str, Any]) -> dict[str, Any]:
     """The reading options that were given, checked as the keys of `data` that they stand for."""
     keys = {key: value for key, value in options.items() if value is not None}
     if keys.get("separator") == r"\t":
         keys["separator"] = "\t"
-    if "missing" in keys:
+    if isinstance(keys.get("missing"), list | tuple):
         keys["missing"] = [marker for marker in keys["missing"] if marker]
     if problems := parse(DataSpec, {"target": "", **keys}, ("data",))[1]:
         raise SpecError(*problems)

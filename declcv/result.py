@@ -1,6 +1,7 @@
 """What `declcv.validate` returns."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +12,11 @@ import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
 
+from declcv.data import describe_features
 from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
-from declcv.report.folder import check_folder, write_folder
+from declcv.models.predictions import predict_data
+from declcv.report.folder import write_folder
 from declcv.report.model import Report, Run
 from declcv.report.tables import candidate_table, prediction_table, to_csv
 from declcv.report.text.findings import headline, verdict
@@ -68,13 +71,26 @@ class Result:
             recipe = experiment.candidates[self._search.best].recipe
             return fit_pipeline(recipe, experiment.table, np.arange(experiment.data.rows))
 
+    def predict(self, data: Any, keep: str | Sequence[str] = (), **reading: Any) -> pd.DataFrame:
+        """The refitted winner's predictions for a file or a DataFrame, which is read as in training.
+
+        `keep` names columns to copy. `reading` takes the keys of a spec's `data`, such as `encoding`.
+        """
+        experiment, kept = self.experiment, [keep] if isinstance(keep, str) else keep
+        features, threads = describe_features(experiment.data), experiment.spec.threads
+        table = predict_data(self._winner, features, threads, data, reading, kept)
+        return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
+
+    @cached_property
+    def _winner(self) -> Any:
+        return self.refit()
+
     def save(self, folder: str | os.PathLike[str], html: bool = True) -> Path:
         """Write the report's files into a folder, in place of any earlier report there."""
         folder, spec, data = Path(folder), resolved(self.experiment.spec), self.experiment.data_path
-        check_folder(folder, data)
         if data is not None:
             spec["data"]["path"] = Path(os.path.relpath(data.resolve(), folder.resolve())).as_posix()
-        contents = {
+        contents: dict[str, str | bytes] = {
             "report.json": self.report.to_json(),
             "run.json": self.run.to_json(),
             "spec.yaml": to_yaml(spec),
@@ -86,5 +102,5 @@ class Result:
             from declcv.report.page.html import to_html
 
             contents["report.html"] = to_html(self.report, self.run, self._search)
-        write_folder(folder, contents)
+        write_folder(folder, contents, data)
         return folder

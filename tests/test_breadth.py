@@ -14,18 +14,23 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import all_estimators
 from threadpoolctl import threadpool_limits
 
+from declcv.models.archive import load_model
+from declcv.models.predictions import predict_data
+from declcv.models.winner import save_model
 from tests.support import assert_close, folds, refusal, run, spec_of, table
 
 ESTIMATORS = [
     (kind, *found) for kind in ("classifier", "regressor", "transformer") for found in all_estimators(kind)
 ]
 # Small sizes, for speed and to suit the small table.
-SMALL = {"n_estimators": 3, "n_components": 2, "n_clusters": 2, "n_quantiles": 10, "max_iter": 30, "k": 2}
+SMALL = {"n_estimators": 3, "n_components": 2, "n_clusters": 2, "n_quantiles": 10, "max_iter": 10, "k": 2}
 NEEDS_CLASSES = ("Select", "Discriminant", "Neighborhood", "Classifier")
 SPECIAL = {
     **{name: {"n_components": 1} for name in ("CCA", "PLSCanonical", "LinearDiscriminantAnalysis")},
     **{name: {"radius": 9} for name in ("RadiusNeighborsClassifier", "RadiusNeighborsRegressor")},
     **{name: {"alpha": 1} for name in ("SelectFdr", "SelectFpr", "SelectFwe")},
+    "TunedThresholdClassifierCV": {"thresholds": 3},
+    "TheilSenRegressor": {"max_subpopulation": 20},
     "SelectPercentile": {"percentile": 50},
     "GenericUnivariateSelect": {"param": 50},
     "MissingIndicator": {"features": "all"},
@@ -75,7 +80,7 @@ def arguments(classifier, cls):
 @pytest.mark.parametrize(
     ("kind", "name", "cls"), ESTIMATORS, ids=[f"{kind}-{name}" for kind, name, _ in ESTIMATORS]
 )
-def test_estimator(kind, name, cls):
+def test_estimator(kind, name, cls, tmp_path):
     classifier = kind == "classifier" or (
         kind == "transformer" and any(word in name for word in NEEDS_CLASSES)
     )
@@ -105,4 +110,14 @@ def test_estimator(kind, name, cls):
         plain = make_pipeline(cls(**python), *[last()] * (kind == "transformer"))
         cv, scoring = KFold(2, shuffle=True, random_state=0), "accuracy" if classifier else "r2"
         expected = cross_val_score(plain, X, frame["y"], cv=cv, scoring=scoring, error_score="raise")
-    assert_close(folds(run(spec, frame)), expected)
+        predicted = plain.fit(X, frame["y"]).predict(X)
+    result, path = run(spec, frame), tmp_path / "model.skops"
+    assert_close(folds(result), expected)
+    if name == "Birch":  # skops refuses it.
+        return
+    save_model(result.refit, result.experiment, result.report, path)
+    with warnings.catch_warnings(action="ignore"):
+        pipeline, card = load_model(path)
+        assert_close(
+            predict_data(pipeline, card.features.model_dump(), 1, frame, {}).predicted, predicted.ravel()
+        )

@@ -122,6 +122,13 @@ def test_a_users_file_is_never_replaced():
     assert Path("out/notes.txt").read_text() == "mine"
 
 
+def test_a_hand_written_spec_in_a_reports_folder_is_never_replaced():
+    validate("--out", ".")
+    Path("spec.yaml").write_text(f"# Notes.\n{SPEC}")
+    assert "has been edited" in cli("validate", "spec.yaml", "--out", ".").stderr
+    assert Path("spec.yaml").read_text() == f"# Notes.\n{SPEC}"
+
+
 def test_a_full_disk_leaves_the_previous_report_whole(monkeypatch):
     validate("--out", "out")
     before, room = snapshot("out"), iter(range(3))

@@ -1,13 +1,12 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
 import gc
-import io
-import sys
 from typing import Annotated
 
 import typer
 
 from declcv.cli import cache, check, models, review, start, validate
+from declcv.cli.process import exit_at_second_interrupt, guarded_streams
 from declcv.version import __version__
 
 app = typer.Typer(
@@ -45,10 +44,9 @@ def _declcv(
 
 def main() -> None:
     gc.disable()  # Imports make many objects and no garbage. `common.resume_collecting` ends this.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    exit_at_second_interrupt()
     try:
-        app(prog_name="declcv")
+        with guarded_streams():
+            app(prog_name="declcv")
     finally:
         gc.freeze()

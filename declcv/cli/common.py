@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -33,6 +33,12 @@ Jobs = Annotated[
     typer.Option("--jobs", "-j", metavar="N", help="Worker processes. Default: all cores, when that pays."),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither reuse nor store fits.")]
+CacheTag = Annotated[
+    str | None,
+    typer.Option(
+        "--cache-tag", metavar="TEXT", help="Cache your own code's fits. Change TEXT when it changes."
+    ),
+]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 ]
@@ -42,6 +48,11 @@ Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an e
 
 def say(message: object) -> None:
     print(message, file=sys.stderr)
+
+
+def note(texts: Iterable[str]) -> None:
+    for text in texts:
+        say(printable(f"Note: {text}"))
 
 
 def show(renderable: Any) -> None:
@@ -64,7 +75,7 @@ def exit_on_error(debug: bool, resumes: bool = False) -> Iterator[None]:
     """Turn whatever goes wrong into a message and an exit status."""
     try:
         yield
-    except (typer.Exit, BrokenPipeError):
+    except typer.Exit:
         raise
     except KeyboardInterrupt:
         say("Interrupted." + " Finished fits are cached, so the same command resumes." * resumes)

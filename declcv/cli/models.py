@@ -1,5 +1,6 @@
 """`declcv fit` and `declcv predict`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,11 @@ import typer
 
 from declcv.cli import common, read_options
 from declcv.errors import printable
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+"""The characters that would steer a terminal."""
+_HEADER = re.compile(rb"""(^|,)"?predicted"?(,probability_[^,]*|,"probability_([^"]|"")*")*\r?\n""")
+"""How the first line of `predict`'s output ends."""
 
 
 def fit(
@@ -37,10 +43,10 @@ def fit(
         if not result.report.passed:
             raise typer.Exit(1)
         with common.output_to_stderr():
-            notes = save_model(result, out)
+            notes = save_model(result.refit, experiment, result.report, out)
         if not quiet:
-            for line in (*(f"Note: {note}" for note in notes), f"Model written to {out}"):
-                common.say(printable(line))
+            common.note([*result.run.notes, *notes])
+            common.say(printable(f"Model written to {out}"))
 
 
 def predict(
@@ -68,18 +74,34 @@ def predict(
 ) -> None:
     """Apply a saved model to a table, and write CSV."""
     with common.exit_on_error(debug):
-        from declcv.models.predictions import check_predictions_path, predict_file
-        from declcv.report.folder import write_files
+        from declcv.core.fit_warnings import caught_warnings
+        from declcv.files import in_terms_of_options, write_files
+        from declcv.models.archive import load_model, version_notes
+        from declcv.models.predictions import predict_data
         from declcv.report.tables import to_csv
 
         if out:
-            check_predictions_path(out, model, data)
-        with common.output_to_stderr():
-            table, notes = predict_file(model, data, read_options.given(context), keep or (), allow or ())
-        for note in notes:
-            common.say(printable(f"Note: {note}"))
+            _check_predictions_path(out, model, data)
+        with common.output_to_stderr(), caught_warnings() as warned:
+            pipeline, card = load_model(model, allow or ())
+            features, reading = card.features.model_dump(), read_options.given(context)
+            with in_terms_of_options():
+                table = predict_data(pipeline, features, card.threads, data, reading, keep or ())
+        common.note([*version_notes(card), *warned])
         if out:
             write_files({out: to_csv(table)})
             common.say(printable(f"Predictions written to {out}"))
         else:
-            common.emit(to_csv(table))
+            text, escaped = _CONTROL.subn(lambda found: f"\\x{ord(found[0]):02x}", to_csv(table))
+            common.note(["control characters are printed as \\xNN; -o keeps them"] if escaped else [])
+            common.emit(text)
+
+
+def _check_predictions_path(path: Path, *inputs: Path) -> None:
+    from declcv.files import check_output, file_error
+
+    if check_output(path, *inputs):
+        with path.open("rb") as file:
+            if not _HEADER.search(file.readline(2**20)):
+                message = "the predictions would replace this file, which holds something else"
+                raise file_error(path, message, "choose another file with -o, or remove this one")

@@ -42,8 +42,7 @@ def init(
 ) -> None:
     """Write a first spec for a table."""
     with common.exit_on_error(debug):
-        from declcv.files import check_output, file_error
-        from declcv.report.folder import write_files
+        from declcv.files import check_output, file_error, write_files
         from declcv.starter.draft import starter_spec
 
         if out and check_output(out, data) and not force:
@@ -55,8 +54,7 @@ def init(
             write_files({out: text})
         else:
             common.emit(text)
-        for note in notes:
-            common.say(printable(f"Note: {note}"))
+        common.note(notes)
         if out:
             common.say(printable(f"Spec written to {out}. Run it with `declcv validate`."))
 

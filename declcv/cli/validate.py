@@ -32,12 +32,12 @@ def validate(
 ) -> None:
     """Run a spec, print a summary and write the report."""
     with common.exit_on_error(debug, resumes=not no_cache):
-        from declcv.report.folder import check_folder
+        from declcv.report.folder import check_folder, planned_files
 
         experiment = common.prepared(spec, overrides, allow, reference)
         folder = out or (None if json else Path("reports", experiment.spec.name))
         if folder:
-            check_folder(folder, experiment.data_path)
+            check_folder(folder, planned_files(html=not no_html), experiment.data_path)
         result = common.run_with_progress(experiment, quiet, jobs=jobs, cache=not no_cache, client=scheduler)
         report, run = result.report, result.run
         if json:
@@ -49,8 +49,7 @@ def validate(
         for warning in () if quiet else run.warnings:
             where = f"{warning.place}: " if warning.place else ""
             common.say(printable(f"{where}{warning.message} (in {warning.count:,} of the fits)"))
-        for note in () if quiet else run.notes:
-            common.say(printable(f"Note: {note}"))
+        common.note(() if quiet else run.notes)
         if folder:
             result.save(folder, html=not no_html)
             if not quiet:

@@ -15,6 +15,7 @@ import skops.io
 from pydantic import ConfigDict, Field, ValidationError
 from sklearn.exceptions import InconsistentVersionWarning
 
+from declcv.engine.cache.provenance import versions
 from declcv.errors import SpecError
 from declcv.files import file_error
 from declcv.models import trust
@@ -79,7 +80,7 @@ def load_model(path: Path, allow: Sequence[str] = ()) -> tuple[Any, Card]:
         with warnings.catch_warnings(action="error", category=InconsistentVersionWarning):
             pipeline = skops.io.loads(content, trusted=types)
         if trust.has_stray_indices(pipeline):
-            raise ValueError("a tree in it points outside its own nodes or features")
+            raise ValueError("a tree or sparse matrix in it points outside itself")
     except SpecError:
         raise
     except InconsistentVersionWarning as warning:
@@ -91,6 +92,16 @@ def load_model(path: Path, allow: Sequence[str] = ()) -> tuple[Any, Card]:
         message = f"this is not a saved model, or it is damaged: {str(error)[:200]}"
         raise file_error(path, message, f"give the file that `declcv fit` wrote, or {_REFIT}") from error
     return pipeline, card
+
+
+def version_notes(card: Card) -> list[str]:
+    """A note for each library of a loaded model that has changed since it was saved."""
+    installed = versions(name for name in ("imblearn", "lightgbm", "xgboost") if name in sys.modules)
+    return [
+        f"the model was saved with {name} {card.versions[name]}, and this is {version}"
+        for name, version in installed.items()
+        if name != "python" and card.versions.get(name, version) != version
+    ]
 
 
 def _card(content: bytes, path: Path) -> Card:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
 _TREE = "sklearn.tree._tree.Tree"
@@ -23,8 +24,14 @@ _NAMES = {
     "numpy": "dtype mean ravel",
     "scipy._lib.array_api_compat.numpy._aliases": "asarray",
     "scipy.interpolate._bsplines": "BSpline _BSpline",
+    "scipy.sparse._coo": "coo_array coo_matrix",
+    "scipy.sparse._csc": "csc_array csc_matrix",
+    "scipy.sparse._csr": "csr_array csr_matrix",
+    "scipy.sparse._dia": "dia_array dia_matrix",
     "sklearn._loss.loss": "HalfTweedieLoss HalfTweedieLossIdentity",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
+    "sklearn.cluster._bisect_k_means": "_BisectingTree",
+    "sklearn.cluster._kmeans": "_kmeans_single_elkan _kmeans_single_lloyd",
     "sklearn.compose._column_transformer": "make_column_selector",
     "sklearn.feature_selection._mutual_info": "mutual_info_classif mutual_info_regression",
     "sklearn.feature_selection._univariate_selection": "chi2 f_classif f_regression r_regression",
@@ -70,17 +77,17 @@ def allow_options(types: Iterable[str]) -> str:
 
 
 def has_stray_indices(model: Any) -> bool:
-    """Whether a tree in the model points outside itself, or at a feature that its owner doesn't take."""
-    return not all(_is_sound(*tree) for tree in _trees(model, 0, set()))
+    """Whether a tree or sparse matrix points outside itself, or at a feature that its owner doesn't take."""
+    return not all(_is_sound(*part) for part in _indexed(model, 0, set()))
 
 
-def _trees(value: Any, width: int, seen: set[tuple[int, int]]) -> Iterator[tuple[str, Any, int]]:
-    """Each tree with its type's name and the number of features that it will be given."""
+def _indexed(value: Any, width: int, seen: set[tuple[int, int]]) -> Iterator[tuple[str, Any, int]]:
+    """Each tree and sparse matrix, with its type's name and the number of features that it will be given."""
     if (id(value), width) in seen:
         return
     seen.add((id(value), width))
     parts: Iterable[Any] = ()
-    if (name := f"{type(value).__module__}.{type(value).__name__}") in _INDEXED:
+    if (name := f"{type(value).__module__}.{type(value).__name__}") in _INDEXED or sparse.issparse(value):
         yield name, value, width
     elif isinstance(value, dict):
         parts = value.values()
@@ -94,10 +101,12 @@ def _trees(value: Any, width: int, seen: set[tuple[int, int]]) -> Iterator[tuple
             # Its rows go straight to the trees, past the estimators that hold them.
             parts = [*parts, *(stage.tree_ for stage in np.ravel(getattr(value, "estimators_", ())))]
     for part in parts:
-        yield from _trees(part, width, seen)
+        yield from _indexed(part, width, seen)
 
 
 def _is_sound(name: str, tree: Any, width: int) -> bool:
+    if sparse.issparse(tree):
+        return _is_sound_matrix(tree)
     if name in _SEARCH_TREES:
         rows, order, nodes, _ = map(np.asarray, tree.get_arrays())
         inner = np.flatnonzero(nodes["is_leaf"] == 0)
@@ -125,6 +134,19 @@ def _is_sound(name: str, tree: Any, width: int) -> bool:
         and _within((left[inner], right[inner]), inner + 1, count)
         and _within(feature[inner], 0, width)
     )
+
+
+def _is_sound_matrix(matrix: Any) -> bool:
+    try:
+        if matrix.format in ("csr", "csc"):
+            matrix.check_format(full_check=True)
+            return bool((np.diff(matrix.indptr) >= 0).all())  # SciPy skips this for an empty matrix.
+        # The constructors of these two formats check their indices.
+        indices = matrix.coords if matrix.format == "coo" else matrix.offsets
+        type(matrix)((matrix.data, indices), shape=matrix.shape)
+    except (ValueError, AttributeError):
+        return False
+    return True
 
 
 def _within(indices: Any, start: Any, stop: int) -> bool:

@@ -1,6 +1,8 @@
 """Saving the winner of a run, refitted on all rows."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import skops.io
@@ -8,12 +10,11 @@ import skops.io
 from declcv.core.fit_warnings import caught_warnings
 from declcv.data import describe_features
 from declcv.errors import Problem, RunError
-from declcv.files import check_output, file_error
+from declcv.files import check_output, file_error, write_files
 from declcv.models import trust
 from declcv.models.archive import Card, Features, is_saved_model, packed
 from declcv.models.predictions import predictions
-from declcv.report.folder import write_files
-from declcv.result import Result
+from declcv.report.model import Report
 from declcv.study.experiment import Experiment
 
 
@@ -23,9 +24,8 @@ def check_model_path(path: Path, experiment: Experiment) -> None:
         raise file_error(path, message, "choose another file with -o")
 
 
-def save_model(result: Result, path: Path) -> list[str]:
+def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report, path: Path) -> list[str]:
     """Refit, see that the model survives saving, and write it. Returns notes for the user."""
-    experiment, report = result.experiment, result.report
     card = Card(
         name=report.name,
         target=report.data.target,
@@ -37,7 +37,7 @@ def save_model(result: Result, path: Path) -> list[str]:
     sample = experiment.data.X.iloc[:50]
     with caught_warnings() as notes:
         try:
-            pipeline = result.refit()
+            pipeline = refit()
             expected = predictions(pipeline, sample, card.threads)
         except Exception as error:
             raise RunError(Problem(f"the winner can't be fitted on all rows: {error}")) from error

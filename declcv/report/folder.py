@@ -1,12 +1,22 @@
-"""Writing a report's folder so that nothing is lost: not the previous report, and not the user's files."""
+"""Writing a report's folder so that nothing is lost: not the previous report, and not the user's files.
 
-import os
-from collections.abc import Mapping
+`run.json` records a checksum of each of the other files. Only a file that is still as declcv wrote it is
+replaced, or removed when the next report lacks it.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from declcv.errors import Place, Problem, RunError, SpecError
-from declcv.report.model import Report
+from pydantic import TypeAdapter
+
+from declcv.errors import SpecError
+from declcv.files import as_bytes, check_output, file_error, write_files
+from declcv.report.model import Json, Report, Run
+from declcv.spec.yaml.source import Source
 
 FILES = (
     "report.json",
@@ -17,62 +27,80 @@ FILES = (
     "report.md",
     "report.html",
 )
+_OPTIONAL = ("predictions-*.csv", "figures/*.svg", "figures/*.png")
+_FORMS = {
+    "candidates.csv": rb'"?model"?,[^\n]*,"?error"?\n.*',
+    "predictions.csv": rb'"?row"?,"?fold"?,"?actual.*',
+    "report.md": rb"### .*</details>\n",
+    "report.html": rb"(?i:<!doctype html>).*</html>\n?",
+}
+_WRITING_SECONDS = 10
+"""A report's files are written together, so one that is this much newer than `report.json` was edited."""
 
 
-def check_folder(folder: Path, data: Path | None = None) -> None:
-    """Refuse a folder in which a report would replace a file that is not a report's."""
+def planned_files(html: bool) -> list[str]:
+    """The files that every report has, which can be checked before the run."""
+    return [name for name in FILES if html or name != "report.html"]
+
+
+def check_folder(folder: Path, names: Iterable[str], *inputs: Path | None) -> set[str]:
+    """Refuse a folder in which these files would replace someone else's. Return declcv's own files in it."""
     hint = "choose another folder with --out"
-    try:
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        present = [folder / name for name in FILES if (folder / name).exists()]
-    except OSError as error:
-        raise SpecError(
-            Problem(f"the report can't go there: {error.strerror}", hint, place=Place(str(folder)))
-        ) from error
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise SpecError(
-            Problem("the report can't go there: it is not a writable folder", hint, place=Place(str(nearest)))
-        )
-    if present and _holds_report(folder):
-        present = [
-            path for path in present if path.is_dir() or (data and data.exists() and path.samefile(data))
-        ]
-    if present:
-        raise SpecError(
-            Problem(
-                "the report would replace this, which isn't its own file", hint, place=Place(str(present[0]))
-            )
-        )
+    taken = [name for name in names if check_output(folder / name, *inputs, hint=hint)]
+    own = _own_files(folder)
+    if foreign := [name for name in taken if name not in own]:
+        message = "the report would replace this file, which declcv didn't write or which has been edited"
+        raise file_error(folder / foreign[0], message, f"move or remove it, or {hint}")
+    kept = {path.resolve() for path in inputs if path}
+    return {name for name in own if (folder / name).resolve() not in kept}
 
 
-def _holds_report(folder: Path) -> bool:
-    with suppress(SpecError):
-        return bool(Report.read(folder / "report.json"))
-    return False
-
-
-def write_files(files: Mapping[Path, str | bytes]) -> None:
-    """Write every file under a temporary name, and only then put them all in place."""
-    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
-    try:
-        for path, content in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with drafts[path].open("wb") as file:
-                file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        raise RunError(Problem(f"can't write this: {error.strerror}", place=Place(str(path)))) from error
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
-
-
-def write_folder(folder: Path, contents: Mapping[str, str]) -> None:
-    """Replace the folder's report. Files of the previous one that this one lacks are removed."""
-    write_files({folder / name: contents[name] for name in FILES if name in contents})
-    for name in set(FILES).difference(contents):
+def write_folder(folder: Path, contents: Mapping[str, str | bytes], *inputs: Path | None) -> None:
+    """Replace the folder's report. Names are relative to the folder, such as `figures/roc.svg`."""
+    stale = check_folder(folder, contents, *inputs).difference(contents)
+    files = {name: as_bytes(content) for name, content in contents.items()}
+    run = json.loads(files.pop("run.json"))
+    run["files"] = {name: _checksum(content) for name, content in files.items()}
+    files["run.json"] = as_bytes(json.dumps(run, indent=2, ensure_ascii=False) + "\n")
+    write_files({folder / name: content for name, content in files.items()})
+    for name in stale:
         (folder / name).unlink(missing_ok=True)
+    if any(name.startswith("figures/") for name in stale):
+        with suppress(OSError):  # It stays if it holds anything.
+            (folder / "figures").rmdir()
+
+
+def _checksum(content: bytes) -> str:
+    """Line ends don't count, since Git may convert them."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def _own_files(folder: Path) -> set[str]:
+    own, recorded = set(), {}
+    with suppress(SpecError):
+        Run.read(folder / "run.json")
+        own, recorded = {"run.json"}, json.loads((folder / "run.json").read_bytes()).get("files", {})
+    paths = (path for pattern in (*FILES, *_OPTIONAL) for path in folder.glob(pattern) if path.is_file())
+    found = {path.relative_to(folder).as_posix(): path for path in paths}
+    own |= {name for name in found.keys() & recorded if _checksum(found[name].read_bytes()) == recorded[name]}
+    if "report.json" not in own:
+        # The folder has no checksums, or they are of another run, as when Git ignores `run.json`.
+        with suppress(SpecError):
+            report = Report.read(folder / "report.json")
+            own |= {"report.json", *(name for name, path in found.items() if _belongs_to(report, path))}
+    return own
+
+
+def _belongs_to(report: Report, path: Path) -> bool:
+    """Whether a file that has no checksum is, by all signs, as it was written with this report."""
+    content = path.read_bytes().replace(b"\r\n", b"\n")
+    if path.name == "spec.yaml":
+        with suppress(SpecError, TypeError, KeyError):  # It is not even a spec.
+            spec = TypeAdapter(Json).validate_python(Source.read(path).value)
+            has_comments = content.count(b"#") > str(spec).count("#")
+            if "path" in spec["data"]:
+                spec["data"]["path"] = report.spec["data"]["path"]
+            return spec == report.spec and not has_comments
+    if path.name not in _FORMS or not re.fullmatch(_FORMS[path.name], content, re.DOTALL):
+        return False
+    return path.stat().st_mtime < path.with_name("report.json").stat().st_mtime + _WRITING_SECONDS

@@ -69,6 +69,39 @@ def test_new_data_is_matched_by_name_and_read_as_in_training(cli, model, people)
     assert found.equals(read(cli("predict", model, "people.csv"))[digits].reset_index(drop=True))
 
 
+def test_a_result_predicts_a_file_or_a_frame_as_the_saved_model_does(cli, model, people):
+    result = declcv.validate("spec.yaml", jobs=1)
+    expected = read(cli("predict", model, "people.csv"))
+    pd.testing.assert_frame_equal(result.predict(Path("people.csv")), expected)
+    pd.testing.assert_frame_equal(result.predict(people[::-2]), expected[::-2])
+    Path("new.csv").write_bytes("é;code;x\n01;007;1,5\n".encode("cp1252"))
+    found = result.predict("new.csv", keep="é", encoding="cp1252")
+    assert found.pop("é").tolist() == ["01"]
+    pd.testing.assert_frame_equal(found, result.predict(pd.DataFrame({"x": [1.5], "code": ["007"]})))
+    with pytest.raises(declcv.SpecError, match="no column 'code'"):
+        result.predict(people[["x"]])
+
+
+def test_escape_codes_are_printed_as_text_and_written_as_they_are(cli, spec, people):
+    people.replace({"left": "\x1b[2Jleft"}).to_csv("people.csv", index=False)
+    cli("fit", spec(), "-o", "m")
+    printed = cli("predict", "m", "people.csv")
+    assert "\x1b" not in printed.output
+    assert set(read(printed).predicted) == {r"\x1b[2Jleft", "stayed"}
+    for _ in range(2):
+        cli("predict", "m", "people.csv", "-o", "out.csv")
+    assert set(pd.read_csv("out.csv").predicted) == {"\x1b[2Jleft", "stayed"}
+
+
+def test_a_replaced_model_keeps_its_mode_and_its_link(cli, spec, model):
+    before = model.read_bytes()
+    model.chmod(0o600)
+    Path("latest").symlink_to(model)
+    cli("fit", spec(), "-o", "latest")
+    assert Path("latest").is_symlink()
+    assert (model.stat().st_mode & 0o777, model.read_bytes() != before) == (0o600, True)
+
+
 def test_a_regressor_gives_one_column(cli, spec):
     cli("fit", spec(data={"target": "amount"}, model="Ridge"), "-o", "m.skops")
     assert list(read(cli("predict", "m.skops", "people.csv"))) == ["predicted"]
@@ -113,7 +146,7 @@ def test_no_output_replaces_another_kind_of_file(cli, model):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     for out in ("people.csv", "spec.yaml", ".", "people.csv/m"):
         cli("fit", "spec.yaml", "-o", out, status=2)
-    for out in ("people.csv", "link.csv", model, "copy.skops", "."):
+    for out in ("people.csv", "link.csv", model, "copy.skops", ".", "spec.yaml"):
         cli("predict", model, "people.csv", "-o", out, status=2)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
@@ -184,6 +217,7 @@ def test_a_model_that_skops_cannot_save_writes_nothing(cli, spec):
         "{use: CalibratedClassifierCV, with: {estimator: {use: SVC}}}",
         "{use: StackingClassifier, with: {estimators: [SVC, DecisionTreeClassifier]}}",
         "{use: TunedThresholdClassifierCV, with: {estimator: {use: GaussianNB}, thresholds: 3, cv: 2}}",
+        "{steps: [{use: KBinsDiscretizer, with: {quantile_method: linear}}, SVC]}",
         "{steps: [TargetEncoder, GaussianProcessClassifier]}",
         "{steps: [PCA, {columns: [{select: numeric}], remainder: drop}, GaussianNB]}",
         "{steps: [{use: SelectKBest, with: {k: 1, score_func: "

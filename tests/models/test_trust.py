@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sklearn
+from scipy import sparse
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.neighbors import KDTree
 
@@ -43,6 +44,21 @@ def test_histogram_trees_are_checked():
     assert not has_stray_indices(model)
     model.n_features_in_ = 1
     assert has_stray_indices(model)
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
+@pytest.mark.parametrize("index", [-1, 60])
+def test_sparse_matrices_are_checked(kind, index):
+    matrix = kind(X)
+    assert not has_stray_indices({"rows": matrix, "idf": sparse.eye_array(3)})
+    (matrix.row if matrix.format == "coo" else matrix.indices)[0] = index
+    assert has_stray_indices({"rows": matrix})
+
+
+def test_an_empty_sparse_matrix_is_checked():
+    matrix = sparse.csr_array((2, 2))
+    matrix.indptr[1] = 9
+    assert has_stray_indices(matrix)
 
 
 def test_search_trees_are_checked():

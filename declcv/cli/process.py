@@ -1,0 +1,90 @@
+"""How the command line's process meets a closed pipe, a full disk and Ctrl-C."""
+
+import _thread
+import io
+import os
+import select
+import signal
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+
+class _Outlet(io.RawIOBase):
+    """A standard stream that notes its first error and then discards, so that the command can finish."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream or open(os.devnull, "w")  # noqa: SIM115
+        self._raw = getattr(self._stream.buffer, "raw", self._stream.buffer)
+        self.error: OSError | None = None
+
+    def as_text(self) -> io.TextIOWrapper:
+        # Unlike the raw stream that PYTHONUNBUFFERED leaves, a buffer repeats a write that fell short.
+        buffer = io.BufferedWriter(self)
+        return io.TextIOWrapper(buffer, self._stream.encoding, "replace", line_buffering=True)
+
+    def write(self, data: Any) -> int:
+        try:
+            while self.error is None:
+                if (written := self._raw.write(data)) is not None:
+                    return written
+                select.select([], [self], [])  # The stream is non-blocking, and full.
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._raw.fileno()
+
+    def isatty(self) -> bool:
+        return self._raw.isatty()
+
+
+@contextmanager
+def guarded_streams() -> Iterator[None]:
+    """Let the block write its files whatever happens to its output, but not exit with 0 if that was lost."""
+    before, output = (sys.stdout, sys.stderr), _Outlet(sys.stdout)
+    sys.stdout, sys.stderr = output.as_text(), _Outlet(sys.stderr).as_text()
+    try:
+        yield
+    except SystemExit as ending:
+        sys.stdout.flush()
+        if isinstance(output.error, BrokenPipeError):
+            raise SystemExit(ending.code or 141) from None  # As a shell reports SIGPIPE.
+        if output.error:
+            print(f"can't write to standard output: {output.error.strerror}", file=sys.stderr)
+            raise SystemExit(ending.code or 3) from None
+        raise
+    finally:
+        sys.stdout, sys.stderr = before
+
+
+def exit_at_second_interrupt() -> None:
+    """Watch for Ctrl-C in a thread, since Python's handler waits until a fit in native code returns."""
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.detach())
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))
+
+    def interrupted_at() -> float:
+        while signal.SIGINT not in receiver.recv(64):
+            pass
+        return time.monotonic()
+
+    def watch() -> None:
+        first = interrupted_at()
+        while interrupted_at() < first + 0.05:  # Launchers such as `timeout` pass on one signal twice.
+            pass
+        with suppress(OSError):
+            os.write(2, b"\x1b[?25h\n" * os.isatty(2))  # The progress bar hides the cursor.
+        os._exit(130)
+
+    # It holds no lock, so workers can still be forked, which a `threading.Thread` would rule out.
+    _thread.start_new_thread(watch, ())
