@@ -21,6 +21,7 @@ def check(
     """Check specs and their data, without fitting."""
     status = 0
     with common.exit_on_error(debug):
+        from declcv.assembly import method_of
         from declcv.checks import run_checks
         from declcv.report.text.preview import preview
 
@@ -34,5 +35,5 @@ def check(
                 status = error.exit_status
                 continue
             if not quiet:
-                common.show(preview(experiment, run_checks(experiment)))
+                common.show(preview(experiment, run_checks(experiment), method_of(experiment).notes))
     raise typer.Exit(status)
