@@ -13,7 +13,8 @@ from declcv.errors import Place, Problem, RunError, SpecError
 from declcv.spec.models.data import DataSpec
 from declcv.spec.models.parser import parse
 
-_READING_KEY = re.compile(r"\bdata\.(separator|decimal|encoding|skip_rows|missing|date_format|sheet)\b")
+READING_KEYS = ("encoding", "sheet", "separator", "decimal", "skip_rows", "missing", "date_format")
+_READING_KEY = re.compile(rf"\bdata\.({'|'.join(READING_KEYS)})\b")
 
 
 def file_error(path: Path, message: str, hint: str | None = None) -> SpecError:
@@ -90,8 +91,8 @@ def in_terms_of_options() -> Iterator[None]:
         return _READING_KEY.sub(lambda key: f"--{key[1].replace('_', '-')}", text)
 
     def as_option(problem: Problem) -> Problem:
-        hint = None if "spec's folder" in (problem.hint or "") else problem.hint
-        return replace(problem, message=reworded(problem.message), hint=hint and reworded(hint), key=())
+        hint = problem.hint and reworded(problem.hint)
+        return replace(problem, message=reworded(problem.message), hint=hint, key=())
 
     try:
         yield

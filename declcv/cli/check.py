@@ -1,5 +1,6 @@
 """`declcv check`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +32,7 @@ def check(
             except SpecError as error:
                 if debug:
                     raise
-                common.say(f"{error}\n")
+                print(error, end="\n\n", file=sys.stderr)
                 status = error.exit_status
                 continue
             if not quiet:

@@ -46,13 +46,13 @@ Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress and
 Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")]
 
 
-def say(message: object) -> None:
-    print(message, file=sys.stderr)
+def say(line: str) -> None:
+    print(printable(line), file=sys.stderr)
 
 
 def note(texts: Iterable[str]) -> None:
     for text in texts:
-        say(printable(f"Note: {text}"))
+        say(f"Note: {text}")
 
 
 def show(renderable: Any) -> None:
@@ -86,12 +86,11 @@ def exit_on_error(debug: bool, resumes: bool = False) -> Iterator[None]:
 
             traceback.print_exc()
         if isinstance(error, DeclcvError):
-            say(error)
+            print(error, file=sys.stderr)
             raise typer.Exit(error.exit_status) from None
-        say(
-            printable(f"declcv failed: {type(error).__name__}: {error}")
-            + "\n  --debug shows where" * (not debug)
-        )
+        say(f"declcv failed: {type(error).__name__}: {error}")
+        if not debug:
+            say("  --debug shows where")
         raise typer.Exit(3) from None
 
 

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from declcv.cli import common, read_options
-from declcv.errors import printable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 """The characters that would steer a terminal."""
@@ -39,14 +38,14 @@ def fit(
             common.show(summary(result.report, result.run))
         for gate in result.report.gates:
             if not gate.passed:
-                common.say(printable(f"No model saved, since a gate failed: {gate.message}"))
+                common.say(f"No model saved, since a gate failed: {gate.message}")
         if not result.report.passed:
             raise typer.Exit(1)
         with common.output_to_stderr():
             notes = save_model(result.refit, experiment, result.report, out)
         if not quiet:
             common.note([*result.run.notes, *notes])
-            common.say(printable(f"Model written to {out}"))
+            common.say(f"Model written to {out}")
 
 
 def predict(
@@ -90,7 +89,7 @@ def predict(
         common.note([*version_notes(card), *warned])
         if out:
             write_files({out: to_csv(table)})
-            common.say(printable(f"Predictions written to {out}"))
+            common.say(f"Predictions written to {out}")
         else:
             text, escaped = _CONTROL.subn(lambda found: f"\\x{ord(found[0]):02x}", to_csv(table))
             common.note(["control characters are printed as \\xNN; -o keeps them"] if escaped else [])

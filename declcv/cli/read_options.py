@@ -29,9 +29,9 @@ DateFormat = Annotated[
     str | None, typer.Option("--date-format", metavar="FORMAT", help="The dates' format, such as %d/%m/%Y.")
 ]
 
-_KEYS = ("encoding", "sheet", "separator", "decimal", "skip_rows", "missing", "date_format")
-
 
 def given(context: typer.Context) -> dict[str, object]:
     """The reading options of a command, as keys of a spec's `data`."""
-    return {key: context.params[key] for key in _KEYS if context.params[key] not in (None, (), [])}
+    from declcv.files import READING_KEYS
+
+    return {key: value for key, value in context.params.items() if key in READING_KEYS and value != ()}

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from declcv.cli import common, read_options
-from declcv.errors import printable
 
 
 class TaskKind(StrEnum):
@@ -56,7 +55,7 @@ def init(
             common.emit(text)
         common.note(notes)
         if out:
-            common.say(printable(f"Spec written to {out}. Run it with `declcv validate`."))
+            common.say(f"Spec written to {out}. Run it with `declcv validate`.")
 
 
 def schema(debug: common.Debug = False) -> None:

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from declcv.cli import common
-from declcv.errors import printable
 
 
 def validate(
@@ -48,13 +47,13 @@ def validate(
             common.show(summary(report, run))
         for warning in () if quiet else run.warnings:
             where = f"{warning.place}: " if warning.place else ""
-            common.say(printable(f"{where}{warning.message} (in {warning.count:,} of the fits)"))
+            common.say(f"{where}{warning.message} (in {warning.count:,} of the fits)")
         common.note(() if quiet else run.notes)
         if folder:
             result.save(folder, html=not no_html)
             if not quiet:
-                common.say(printable(f"Report written to {folder}"))
+                common.say(f"Report written to {folder}")
         for gate in report.gates:
             if not gate.passed and (json or quiet):
-                common.say(printable(f"Gate failed: {gate.message}"))
+                common.say(f"Gate failed: {gate.message}")
         raise typer.Exit(0 if report.passed else 1)
