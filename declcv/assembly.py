@@ -12,7 +12,7 @@ from declcv.spec.resolved import resolved
 from declcv.statistics.baseline import baseline_of
 from declcv.statistics.comparisons import compare_models
 from declcv.statistics.intervals import estimated
-from declcv.statistics.records import Estimated, rounded
+from declcv.statistics.records import Estimated, Score, rounded
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
 
@@ -130,10 +130,12 @@ def _candidates(search: Search) -> list[model.CandidateResult]:
                 params=candidate.params,
                 status="ok" if results else "failed",
                 rank=ranks.get(c),
-                metrics={metric.name: results.score(metric) for metric in search.experiment.metrics}
+                metrics={
+                    metric.name: Score(**vars(results.score(metric))) for metric in search.experiment.metrics
+                }
                 if results
                 else {},
-                error=search.errors.get(c),
+                error=search.ledger.errors.get(c),
             )
         )
     return listed

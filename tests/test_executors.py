@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import distributed
 import joblib
@@ -43,7 +44,9 @@ SLOW = {
 
 def command(spec, tmp_path, *options):
     (tmp_path / "s.yaml").write_text(yaml.safe_dump(spec, sort_keys=False))
-    return started("declcv", "validate", tmp_path / "s.yaml", "--json", "--allow", "tests", *options)
+    return started(
+        "declcv", "validate", tmp_path / "s.yaml", "--json", "--allow", "tests", "--cache-tag", "1", *options
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -118,14 +121,20 @@ def test_an_interrupted_run_resumes(tmp_path, slow_expected, interrupt):
         else:
             process.kill()
         wait_until(lambda: not alive(workers), 20)
-    resumed = run(SLOW, allow="tests", cache=True)
+    resumed = run(SLOW, allow="tests", cache=True, cache_tag="1")
     assert 0 < resumed.run.fits.cached < 60
     assert resumed.report.to_json() == slow_expected
 
 
 def test_a_fit_that_swallows_ctrl_c_is_not_kept():
     with pytest.raises(KeyboardInterrupt):
-        run(spec_of(MODEL, grid={"model.does": [None, "swallow"]}), table(), allow="tests", cache=True)
+        run(
+            spec_of(MODEL, grid={"model.does": [None, "swallow"]}),
+            table(),
+            allow="tests",
+            cache=True,
+            cache_tag="1",
+        )
     assert stored() == 1
 
 
@@ -140,10 +149,16 @@ def test_what_an_estimator_prints_stays_out_of_the_json(tmp_path):
 
 def test_a_candidate_that_keeps_killing_its_worker_fails_alone():
     spec = spec_of(MODEL, grid={"model.does": [None, "crash"]}, validation={"n_splits": 2, "nested": False})
-    report = run(spec, table(), allow="tests", jobs=2, cache=True).report
+    report = run(spec, table(), allow="tests", jobs=2, cache=True, cache_tag="1").report
     assert [candidate.status for candidate in report.candidates] == ["ok", "failed"]
     assert "worker process died" in report.candidates[1].error
     assert stored() == 2
+
+
+def tasks_of(*units):
+    """The same units on five jobs. Recipes and jobs stand in as their keys."""
+    recipes = tuple(tuple(SimpleNamespace(key=key) for key in unit) for unit in units)
+    return [Task(SimpleNamespace(key=job), recipes) for job in range(5)]
 
 
 class FakePool:
@@ -158,20 +173,16 @@ class FakePool:
     def wait(self, running):
         tasks = list(running)
         self.most = max(self.most, len(tasks))
-        if self.deaths.get(killer := tasks[0].units[0][-1]):
+        if self.deaths.get(killer := tasks[0].units[0][-1].key):
             self.deaths[killer] -= 1
             return [(task, None) for task in tasks]
-        return [(tasks[0], Batch(tasks[0].job, dict.fromkeys(tasks[0].units[0], Outcome())))]
+        return [(tasks[0], Batch(tasks[0].job.key, {recipe.key: Outcome() for recipe in tasks[0].units[0]}))]
 
 
 def test_scheduler_fills_many_workers_retries_and_isolates():
     units = ((0, 1, 2), *((member,) for member in range(3, 40)))
     pool = FakePool(64, {2: 999, 17: 1})
-    outcomes = [
-        (b.job, m, o)
-        for b in schedule([Task(job, units) for job in range(5)], pool)
-        for m, o in b.outcomes.items()
-    ]
+    outcomes = [(b.job, m, o) for b in schedule(tasks_of(*units), pool) for m, o in b.outcomes.items()]
     assert sorted((job, member) for job, member, _ in outcomes) == [
         (j, m) for j in range(5) for m in range(40)
     ]
@@ -196,13 +207,13 @@ class EvenPool:
         task = min(running, key=self.ends.get)
         self.now = self.ends[task]
         outcomes = dict.fromkeys(task.members, Outcome())
-        return [(task, Batch(task.job, outcomes, setup_seconds=self.setup, seconds=len(outcomes)))]
+        return [(task, Batch(task.job.key, outcomes, setup_seconds=self.setup, seconds=len(outcomes)))]
 
 
 @pytest.mark.parametrize(("setup", "seconds", "tasks"), [(0, 10, 7), (5, 27, 5)])
 def test_the_last_fold_is_shared_out_unless_its_setup_is_the_work(setup, seconds, tasks):
     pool = EvenPool(setup)
-    list(schedule([Task(job, ((0,), (1,), (2,), (3,))) for job in range(5)], pool))
+    list(schedule(tasks_of([0], [1], [2], [3]), pool))
     assert (pool.now, pool.tasks) == (seconds, tasks)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from declcv.core.roles import TrainingRoles
 class Table:
     """The data. `classes` are the sorted labels, or `None` for regression."""
 
-    X: pd.DataFrame
+    X: Any
+    """A frame, an array, a sparse matrix that can be indexed by row, or a list of documents."""
     y: np.ndarray
     classes: np.ndarray | None = None
     weights: np.ndarray | None = None
@@ -41,7 +43,12 @@ class Table:
         others = (None if role is None else role[index] for role in (self.weights, self.groups, self.time))
         return TrainingRoles(self.y[index], *others)
 
-    def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> pd.DataFrame:
-        """Some rows on a new index, since a permuted one misaligns the branches of a pipeline."""
+    def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> Any:
+        """Some rows, in the form of `X`."""
+        if isinstance(self.X, list):
+            return [self.X[row] for row in index]
+        if not isinstance(self.X, pd.DataFrame):
+            return self.X[index] if columns is None else self.X[np.ix_(index, columns)]
+        # They get a new index, since a permuted one misaligns the branches of a pipeline.
         rows = self._packed.take(index).reset_index(drop=True)
         return rows if columns is None else rows.take(columns, axis=1)

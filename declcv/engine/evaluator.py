@@ -1,17 +1,38 @@
-"""Getting outcomes: from the cache where it has them, and from the executor otherwise."""
+"""The evaluator: it stays open for a run, and answers requests from memory, from the cache or by fitting."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any, Self
 
-from declcv.engine.cache.provenance import cache_keys
+from declcv.core.recipe import Recipe
+from declcv.engine.cache.keys import CacheKeys
 from declcv.engine.cache.store import Cache
 from declcv.engine.execution.executor import Executor
 from declcv.engine.plan import Task, Unit, plan_units
-from declcv.engine.work import Outcome, Workload
+from declcv.engine.work import Job, Outcome, Setting
 
 Progress = Callable[[int, int], None]
-"""Is told how many outcomes are finished, and how many are needed."""
+"""Is told how many outcomes are finished, and how many are needed so far."""
+
+
+class Detail(IntEnum):
+    """Which responses an outcome must hold, beside those that its job keeps."""
+
+    SCORES = 0
+    IF_FITTED = 1
+    """All that a report shows, if a fit is made anyway, and only in memory: the candidate may win."""
+    COMPLETE = 2
+    """All that a report shows."""
+
+
+@dataclass(frozen=True)
+class Request:
+    job: Job
+    recipes: Sequence[Recipe]
+    detail: Detail = Detail.SCORES
 
 
 @dataclass
@@ -20,91 +41,110 @@ class Tally:
     preprocessing_fits: int = 0
     cached: int = 0
     """Outcomes that came from the cache."""
+    notes: set[str] = field(default_factory=set)
 
 
-class Runner:
-    """Collects the outcomes of a workload. `data_key` is a fingerprint of its table."""
+class Evaluator:
+    """Fits recipes on views of the setting's tables. Equal content is fitted once, whoever asks and when.
+
+    `jobs` and `client` say where, as in `Executor`. `cache_tag` stands for the user's own code.
+    """
 
     def __init__(
         self,
-        workload: Workload,
-        executor: Executor,
+        setting: Setting,
+        jobs: int | None = 1,
+        client: Any = None,
         cache: Cache | None = None,
-        data_key: str = "",
+        cache_tag: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self._workload, self._executor, self._progress = workload, executor, progress
-        self._outcomes: list[dict[int, Outcome]] = [{} for _ in workload.jobs]
-        first: dict[str, int] = {}
-        self._twin = [first.setdefault(recipe.key, i) for i, recipe in enumerate(workload.candidates)]
+        self._setting, self._cache, self._progress = setting, cache, progress
+        self._executor, self._keys = Executor(setting, jobs, client), CacheKeys(setting, cache_tag)
+        self._outcomes: defaultdict[str, dict[str, Outcome]] = defaultdict(dict)
         self._finished = 0
         self.tally = Tally()
-        self._keys = cache_keys(workload, data_key) if cache else None
-        self._cache = cache if self._keys else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            self._executor.close()
+        finally:
+            if self._cache:
+                self._cache.close()
 
     @property
-    def caches(self) -> bool:
-        return self._cache is not None
+    def workers(self) -> int:
+        return self._executor.workers
 
-    def outcome(self, job: int, candidate: int) -> Outcome:
-        return self._outcomes[job][self._twin[candidate]]
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how the work was done. None of it changes a score."""
+        trouble = self._cache.trouble if self._cache else None
+        return [*filter(None, (trouble, self._keys.note)), *sorted(self.tally.notes)]
+
+    def outcome(self, job: Job, recipe: Recipe) -> Outcome:
+        """The answer to an earlier request."""
+        return self._outcomes[job.key][recipe.key]
 
     def outcomes(self) -> Iterable[Outcome]:
-        return (outcome for by_candidate in self._outcomes for outcome in by_candidate.values())
+        return (outcome for by_recipe in self._outcomes.values() for outcome in by_recipe.values())
 
-    def require(
-        self, wanted: Mapping[int, Iterable[int]], keep: Iterable[int] = (), complete: bool = False
-    ) -> None:
-        """Get the outcomes of some candidates on some jobs.
-
-        With `complete`, they must hold every response that a report shows. On the jobs in `keep`,
-        new outcomes hold those in case they win, but only in memory.
-        """
-        plans: dict[tuple[int, ...], tuple[Unit, ...]] = {}
-        tasks, keep = [], set(keep)
-        for job, candidates in wanted.items():
-            members = list(dict.fromkeys(self._twin[candidate] for candidate in candidates))
-            self._load(job, members)
-            known = self._outcomes[job]
-            missing = tuple(
-                m for m in members if m not in known or (complete and not _serves_report(known[m]))
-            )
-            if missing and missing not in plans:
-                plans[missing] = plan_units(self._workload.candidates, missing, not self._workload.reference)
-            if missing:
-                tasks.append(Task(job, plans[missing], complete or job in keep))
-            if complete:
-                self._store(job, {m: known[m] for m in set(members).difference(missing)}, complete)
+    def evaluate(self, requests: Iterable[Request]) -> None:
+        """Answer a batch of requests. They share their work, so ask for as much at once as is known."""
+        plans: dict[tuple[str, ...], tuple[Unit, ...]] = {}
+        tasks, wanted = [], _merged(requests)
+        for job, recipes, detail in wanted.values():
+            if missing := self._missing(job, recipes, detail):
+                keys = tuple(recipe.key for recipe in missing)
+                plans[keys] = plans.get(keys) or plan_units(missing, not self._setting.reference)
+                tasks.append(Task(job, plans[keys], detail > Detail.SCORES))
         total = self._finished + sum(len(task.members) for task in tasks)
         if tasks and self._progress:
             self._progress(self._finished, total)
         with closing(self._executor.run(tasks)) as batches:
             for batch in batches:
-                self._outcomes[batch.job] |= batch.outcomes
-                self._store(batch.job, batch.outcomes, complete)
+                job, recipes, detail = wanted[batch.job]
+                self._outcomes[job.key] |= batch.outcomes
+                self._store(job, [recipes[key] for key in batch.outcomes], detail)
                 self.tally.model_fits += batch.model_fits
                 self.tally.preprocessing_fits += batch.preprocessing_fits
+                self.tally.notes |= batch.notes
                 self._finished += len(batch.outcomes)
                 if self._progress:
                     self._progress(self._finished, total)
 
-    def _load(self, job: int, members: list[int]) -> None:
-        unknown = [member for member in members if member not in self._outcomes[job]]
-        if self._cache and self._keys and unknown:
-            stored, keys = self._cache.get(self._keys.jobs[job]), self._keys.candidates
-            found = {member: stored[keys[member]] for member in unknown if keys[member] in stored}
-            self._outcomes[job] |= found
+    def _missing(self, job: Job, recipes: dict[str, Recipe], detail: Detail) -> list[Recipe]:
+        """The recipes that must be fitted, once the cache has been asked."""
+        known = self._outcomes[job.key]
+        unknown = [recipe for key, recipe in recipes.items() if key not in known]
+        if self._cache and unknown and (job_key := self._keys.of_job(job)):
+            stored = self._cache.get(job_key)
+            found = {r.key: stored[key] for r in unknown if (key := self._keys.of_recipe(r)) in stored}
+            known |= found
             self.tally.cached += len(found)
+        if detail < Detail.COMPLETE:
+            return [recipe for recipe in unknown if recipe.key not in known]
+        ready = {key for key in recipes if key in known and (known[key].complete or known[key].error)}
+        self._store(job, [recipes[key] for key in ready], detail)
+        return [recipe for key, recipe in recipes.items() if key not in ready]
 
-    def _store(self, job: int, outcomes: dict[int, Outcome], complete: bool) -> None:
-        if not (self._cache and self._keys and outcomes):
+    def _store(self, job: Job, recipes: list[Recipe], detail: Detail) -> None:
+        if not (self._cache and recipes and (job_key := self._keys.of_job(job))):
             return
-        if not complete and not self._workload.jobs[job].pooled:
-            outcomes = {
-                m: replace(o, responses=(), complete=False) if o.complete else o for m, o in outcomes.items()
-            }
-        self._cache.put(self._keys.jobs[job], {self._keys.candidates[m]: o for m, o in outcomes.items()})
+        outcomes = {key: self.outcome(job, r) for r in recipes if (key := self._keys.of_recipe(r))}
+        if detail is Detail.IF_FITTED and not job.kept:
+            outcomes = {key: replace(o, responses=(), complete=False) for key, o in outcomes.items()}
+        self._cache.put(job_key, outcomes)
 
 
-def _serves_report(outcome: Outcome) -> bool:
-    return outcome.complete or outcome.error is not None
+def _merged(requests: Iterable[Request]) -> dict[str, tuple[Job, dict[str, Recipe], Detail]]:
+    """For each job, by key: the job, the distinct recipes, and the most detail that anyone wants."""
+    merged: dict[str, tuple[Job, dict[str, Recipe], Detail]] = {}
+    for request in requests:
+        job, recipes, detail = merged.get(request.job.key, (request.job, {}, request.detail))
+        recipes |= {recipe.key: recipe for recipe in request.recipes}
+        merged[job.key] = job, recipes, max(detail, request.detail)
+    return merged

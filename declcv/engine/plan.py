@@ -1,40 +1,44 @@
 """The plan: which candidates share which fits. It is plain data, built without fitting."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 from declcv.core.recipe import Recipe, digest
 from declcv.engine.fast.preprocessor import fits_of
 from declcv.engine.fast.sweeps import SWEEPS
+from declcv.engine.work import Job
 
-Unit = tuple[int, ...]
-"""Candidates, by number, that have the same preprocessing and get their models from one fit."""
+Unit = tuple[Recipe, ...]
+"""Candidates that have the same preprocessing and get their models from one fit."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     """Some units on one job. With `complete`, outcomes hold every response that a report shows."""
 
-    job: int
+    job: Job
     units: tuple[Unit, ...]
     complete: bool = False
 
-    @property
-    def members(self) -> list[int]:
-        return [member for unit in self.units for member in unit]
+    @cached_property
+    def members(self) -> list[str]:
+        """The keys of its recipes."""
+        return [recipe.key for unit in self.units for recipe in unit]
 
-    def only(self, members: Iterable[int]) -> "Task":
-        wanted = set(members)
-        units = (tuple(member for member in unit if member in wanted) for unit in self.units)
-        return Task(self.job, tuple(filter(None, units)), self.complete)
+    @property
+    def code(self) -> frozenset[Any]:
+        return self.job.code.union(*{recipe.code for unit in self.units for recipe in unit})
+
+    def without(self, members: Container[str]) -> "Task":
+        units = (tuple(recipe for recipe in unit if recipe.key not in members) for unit in self.units)
+        return replace(self, units=tuple(filter(None, units)))
 
     def halves(self) -> tuple["Task", "Task"]:
         """Two tasks, divided between units if there are several."""
-        if len(self.units) == 1:
-            first = self.members[: len(self.members) // 2]
-        else:
-            first = [member for unit in self.units[: len(self.units) // 2] for member in unit]
-        return self.only(first), self.only(set(self.members).difference(first))
+        units = self.units if len(self.units) > 1 else tuple((recipe,) for recipe in self.units[0])
+        return replace(self, units=units[: len(units) // 2]), replace(self, units=units[len(units) // 2 :])
 
 
 def _sharing_keys(model: Recipe) -> tuple[str, str]:
@@ -57,16 +61,16 @@ def are_kin(first: Recipe, second: Recipe) -> bool:
     return _path_keys(first)[:-1] == _path_keys(second)[:-1]
 
 
-def plan_units(candidates: Sequence[Recipe], members: Iterable[int], share: bool = True) -> tuple[Unit, ...]:
-    """The candidates in units, in the order of a walk through their prefix tree."""
+def plan_units(recipes: Iterable[Recipe], share: bool = True) -> tuple[Unit, ...]:
+    """The recipes in units, in the order of a walk through their prefix tree."""
     if not share:
-        return tuple((member,) for member in members)
+        return tuple((recipe,) for recipe in recipes)
     order: dict[tuple[str, ...], int] = {}
-    units: dict[tuple[int, ...], list[int]] = {}
-    for member in members:
-        keys = _path_keys(candidates[member])
+    units: dict[tuple[int, ...], list[Recipe]] = {}
+    for recipe in recipes:
+        keys = _path_keys(recipe)
         path = tuple(order.setdefault(keys[: depth + 1], len(order)) for depth in range(len(keys)))
-        units.setdefault(path, []).append(member)
+        units.setdefault(path, []).append(recipe)
     return tuple(tuple(units[path]) for path in sorted(units))
 
 
@@ -78,8 +82,8 @@ class Cost:
     model: int
 
 
-def cost_of(candidates: Sequence[Recipe], units: Sequence[Unit], share: bool = True) -> Cost:
-    chains = [candidates[unit[0]].chain for unit in units]
+def cost_of(units: Sequence[Unit], share: bool = True) -> Cost:
+    chains = [unit[0].chain for unit in units]
     if not share:
         return Cost(sum(len(fits_of(step)) for chain in chains for step in chain[:-1]), len(units))
     steps = {

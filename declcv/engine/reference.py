@@ -1,5 +1,6 @@
 """The reference path: one plain `Pipeline` per candidate and training set, and scikit-learn's scorers."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from declcv.engine.work import Job, Outcome, Scorer
 def takes_kernel(recipe: Recipe, table: Table) -> bool:
     """Whether the features are a precomputed kernel, whose columns stand for rows too."""
     first = recipe.chain[0]
-    square = table.X.shape[0] == table.X.shape[1]
+    square = getattr(table.X, "shape", ()) == (len(table.y),) * 2
     return square and hasattr(first.cls, "__sklearn_tags__") and get_tags(first.build()).input_tags.pairwise
 
 
@@ -27,8 +28,8 @@ def fit_pipeline(recipe: Recipe, table: Table, train: np.ndarray) -> Any:
     )
 
 
-def reference_outcome(recipe: Recipe, table: Table, job: Job, scorer: Scorer) -> Outcome:
-    train = job.train.index
+def reference_outcome(recipe: Recipe, tables: Mapping[str, Table], job: Job, scorer: Scorer) -> Outcome:
+    table, train = job.train.source(tables), job.train.rows.index
     with caught_warnings() as warned:
         try:
             pipeline = fit_pipeline(recipe, table, train)
@@ -36,7 +37,7 @@ def reference_outcome(recipe: Recipe, table: Table, job: Job, scorer: Scorer) ->
             fitted = Fitted.of(pipeline, scorer.sets)
 
             def call(method: str, i: int) -> Any:
-                return getattr(pipeline, method)(table.features(scorer.sets[i], columns))
+                return getattr(pipeline, method)(scorer.sets[i].features(tables, columns))
 
             outcome = scorer.outcome(replace(fitted, call=call), table.classes)
         except Exception as error:

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import sklearn
 
 from declcv.core.fit_warnings import caught_warnings
@@ -18,7 +19,7 @@ from declcv.engine.fast.sweeps.base import Sweep
 from declcv.engine.plan import Task, Unit, are_kin
 from declcv.engine.reference import reference_outcome, takes_kernel
 from declcv.engine.stage import Stage
-from declcv.engine.work import Outcome, Scorer, Workload
+from declcv.engine.work import Outcome, Scorer, Setting
 
 # A walk is cut short only when refitting its prefix would add at most this share to the work done.
 REFIT_SHARE = 0.05
@@ -26,19 +27,21 @@ REFIT_SHARE = 0.05
 
 @dataclass
 class Batch:
-    """Finished outcomes of one job, by candidate, and the fits that they took."""
+    """Finished outcomes of the job with this key, by recipe key, and the fits that they took."""
 
-    job: int
-    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    job: str
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
     model_fits: int = 0
     preprocessing_fits: int = 0
     setup_seconds: float = 0
     """The time before the first model, which both halves of a divided task would spend."""
     seconds: float = 0
     """The time after that."""
+    notes: set[str] = field(default_factory=set)
 
     def extend(self, other: "Batch") -> None:
         self.outcomes |= other.outcomes
+        self.notes |= other.notes
         self.model_fits += other.model_fits
         self.preprocessing_fits += other.preprocessing_fits
 
@@ -64,20 +67,20 @@ class Walk:
 
     def __init__(
         self,
-        workload: Workload,
+        setting: Setting,
         task: Task,
         patience: float = math.inf,
         memory: dict[str, Any] | None = None,
         thrifty: bool = True,
     ) -> None:
         self._memory, self._thrifty = {} if memory is None else memory, thrifty
-        self._workload, self._task, self._patience = workload, task, patience
-        self._job = workload.jobs[task.job]
-        self._scorer = Scorer(workload.table, self._job, task.complete)
+        self._setting, self._task, self._patience = setting, task, patience
+        self._job = task.job
+        self._scorer = Scorer(setting.tables, self._job, task.complete)
         self._started = time.perf_counter()
 
     def __iter__(self) -> Iterator[Batch]:
-        if self._workload.reference:
+        if self._setting.reference:
             return self._plainly()
         return self._sharing()
 
@@ -85,11 +88,10 @@ class Walk:
         return time.perf_counter() - self._started > max(self._patience, refit_seconds / REFIT_SHARE)
 
     def _plainly(self) -> Iterator[Batch]:
-        for member in self._task.members:
-            recipe = self._workload.candidates[member]
-            outcome = reference_outcome(recipe, self._workload.table, self._job, self._scorer)
+        for (recipe,) in self._task.units:
+            outcome = reference_outcome(recipe, self._setting.tables, self._job, self._scorer)
             yield Batch(
-                self._task.job, {member: outcome}, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1])
+                self._job.key, {recipe.key: outcome}, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1])
             )
             if self._out_of_patience():
                 return
@@ -98,7 +100,7 @@ class Walk:
         # Only the nodes still to do hold on to a stage, so its memory is freed after its last use.
         todo = self._roots()
         while todo:
-            node, batch, started = todo.pop(), Batch(self._task.job), time.perf_counter()
+            node, batch, started = todo.pop(), Batch(self._job.key), time.perf_counter()
             if self._step(node.units[0], node.depth) is None:
                 self._fit_unit(node.units[0], node, batch)
             else:
@@ -107,36 +109,25 @@ class Walk:
             del node
             yield batch
             if batch.outcomes and todo and self._out_of_patience():
-                last, following = (self._workload.candidates[u[0]] for u in (unit, todo[-1].units[0]))
-                lost = todo[-1].seconds + (seconds if are_kin(last, following) else 0)
+                lost = todo[-1].seconds + (seconds if are_kin(unit[0], todo[-1].units[0][0]) else 0)
                 if not self._thrifty or self._out_of_patience(lost):
                     return
 
     def _step(self, unit: Unit, depth: int) -> Recipe | None:
         """The unit's preprocessing step at this depth, or `None` if its model comes next."""
-        chain = self._workload.candidates[unit[0]].chain
+        chain = unit[0].chain
         return chain[depth] if depth < len(chain) - 1 else None
 
     def _roots(self) -> list[_Node]:
-        table, train, roots = self._workload.table, self._job.train.index, []
-        for kernel, units in groupby(
-            self._task.units, lambda unit: takes_kernel(self._workload.candidates[unit[0]], table)
-        ):
-            X, *sets = (
-                table.features(rows, train if kernel else None) for rows in (train, *self._scorer.sets)
-            )
-            roles = table.roles(train)
-            stage = Stage(
-                X,
-                roles.y,
-                sets,
-                table.classes,
-                roles.weights,
-                roles.groups,
-                roles.time,
-                self._workload.threads,
-            )
-            stage.origin = table.X, np.concatenate([train, *self._scorer.sets])
+        tables, views, roots = self._setting.tables, (self._job.train, *self._scorer.sets), []
+        table, train = views[0].source(tables), views[0].rows.index
+        for kernel, units in groupby(self._task.units, lambda unit: takes_kernel(unit[0], table)):
+            X, *sets = (view.features(tables, train if kernel else None) for view in views)
+            roles, threads = table.roles(train), self._setting.threads
+            stage = Stage(X, roles.y, sets, table.classes, roles.weights, roles.groups, roles.time, threads)
+            as_given = all(view.table == table.key and view.column is None for view in views)
+            if as_given and isinstance(table.X, pd.DataFrame):
+                stage.origin = table.X, np.concatenate([view.rows.index for view in views])
             roots += self._children(_Node(stage, list(units), seconds=time.perf_counter() - self._started))
         return roots
 
@@ -162,7 +153,7 @@ class Walk:
                 stage = preprocessor.apply(step, node.stage, node.common)
         except Exception as error:
             failure = Outcome.failure(error, (*node.warnings, *warned))
-            batch.outcomes = {member: failure for unit in node.units for member in unit}
+            batch.outcomes = {recipe.key: failure for unit in node.units for recipe in unit}
             return []
         finally:
             batch.preprocessing_fits = preprocessor.fits
@@ -170,8 +161,8 @@ class Walk:
         return self._children(_Node(stage, node.units, node.depth + 1, (*node.warnings, *warned), seconds))
 
     def _fit_unit(self, unit: Unit, node: _Node, batch: Batch) -> None:
-        models = {member: self._workload.candidates[member].chain[-1] for member in unit}
-        first = models[unit[0]]
+        models = {recipe.key: recipe.chain[-1] for recipe in unit}
+        first = unit[0].chain[-1]
         simple, sweep = all(model.is_simple for model in models.values()), SWEEPS.get(first.label)
         stage = node.stage.bare if simple else node.stage
         # The spec's arguments were checked before the run, so simple models needn't check them in each fit.
@@ -188,10 +179,10 @@ class Walk:
                 batch.outcomes[member] = outcome
 
     def _swept(
-        self, sweep: Sweep, models: dict[int, Recipe], stage: Stage, batch: Batch
-    ) -> dict[int, Outcome]:
+        self, sweep: Sweep, models: dict[str, Recipe], stage: Stage, batch: Batch
+    ) -> dict[str, Outcome]:
         """The outcomes that the sweep can give. A failure is left for a plain fit to explain."""
-        outcomes: dict[int, Outcome] = {}
+        outcomes: dict[str, Outcome] = {}
         recipes = list(models.values())
         try:
             with caught_warnings() as shared:

@@ -1,7 +1,7 @@
 """What the engine is asked to do, and what it answers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,27 +13,33 @@ import sklearn
 from threadpoolctl import ThreadpoolController
 
 from declcv.core.metrics import Metric
-from declcv.core.recipe import Recipe, digest
+from declcv.core.recipe import digest
 from declcv.core.responses import DECISION, PREDICT, PROBA, Fitted, Responses
-from declcv.core.rows import Rows
 from declcv.core.table import Table
+from declcv.core.view import View
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     """One training set, and the test sets that a model fitted on it is scored on."""
 
-    train: Rows
-    tests: tuple[Rows, ...]
+    train: View
+    tests: tuple[View, ...]
     metrics: tuple[Metric, ...]
-    pooled: tuple[Metric, ...] = ()
-    """Metrics that are computed later, over several folds. Outcomes keep the responses for them."""
-    train_scores: bool = False
+    kept: tuple[Metric, ...] = ()
+    """Metrics that are computed later, as over several folds. Outcomes keep the responses for them."""
+    train_metrics: tuple[Metric, ...] = ()
 
     @cached_property
     def key(self) -> str:
-        parts = (self.train,), self.tests, self.metrics, self.pooled
-        return digest([[item.key for item in part] for part in parts] + [self.train_scores])
+        parts = (self.train,), self.tests, self.metrics, self.kept, self.train_metrics
+        return digest([[item.key for item in part] for part in parts])
+
+    @cached_property
+    def code(self) -> frozenset[Any]:
+        """The functions behind the metrics that aren't built in."""
+        metrics = self.metrics + self.kept + self.train_metrics
+        return frozenset(metric.function.function for metric in metrics if metric.function)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,29 +49,26 @@ class Outcome:
     scores: tuple[tuple[float, ...], ...] = ()
     """For each test set, the job's `metrics`."""
     train_scores: tuple[float, ...] = ()
-    """The job's `metrics`, then its `pooled` ones, on the training rows."""
+    """The job's `train_metrics`."""
     responses: tuple[Responses, ...] = ()
-    """For each test set, the responses for pooled metrics, or all that a report shows if `complete`."""
+    """For each test set, the responses for `kept` metrics, or all that a report shows if `complete`."""
     complete: bool = False
     warnings: tuple[str, ...] = ()
     error: str | None = None
-    transient: bool = False
-    """The failure may not happen again, so it isn't cached."""
 
     @classmethod
     def failure(cls, error: Exception, warnings: tuple[str, ...] = ()) -> "Outcome":
         text = re.sub(" at 0x[0-9a-fA-F]+", "", f"{type(error).__name__}: {error}")  # It differs by process.
         message = " ".join(text.split())[:600]
-        return cls(warnings=warnings, error=message, transient=isinstance(error, MemoryError | OSError))
+        return cls(warnings=warnings, error=message)
 
 
 @dataclass(frozen=True, eq=False)
-class Workload:
-    """All that a worker needs. It is sent once, so that a task can name jobs and candidates by number."""
+class Setting:
+    """What holds for all of an evaluator's work. It goes to each worker once."""
 
-    table: Table
-    candidates: tuple[Recipe, ...]
-    jobs: tuple[Job, ...]
+    tables: Mapping[str, Table]
+    """The tables that views may name, by key."""
     threads: int = 1
     reference: bool = False
     config: dict[str, Any] = field(default_factory=sklearn.get_config)
@@ -90,27 +93,26 @@ def fitting(threads: int, config: dict[str, Any], native: ThreadpoolController) 
 class Scorer:
     """Turns fitted models into outcomes on one job, asking each model for each response once."""
 
-    def __init__(self, table: Table, job: Job, complete: bool) -> None:
+    def __init__(self, tables: Mapping[str, Table], job: Job, complete: bool) -> None:
         self._job, self._complete = job, complete
-        self.sets = [rows.index for rows in (*job.tests, *[job.train] * job.train_scores)]
+        self.sets = [*job.tests, *[job.train] * bool(job.train_metrics)]
         """The rows that a model must answer for: the test sets, then the training set if it is scored."""
-        self._targets = [table.target(index) for index in self.sets]
+        self._targets = [view.source(tables).target(view.rows.index) for view in self.sets]
 
     def outcome(self, fitted: Fitted, classes: np.ndarray | None) -> Outcome:
         job, tests = self._job, len(self._job.tests)
-        metrics = job.metrics + job.pooled
-        methods = dict.fromkeys(fitted.choose(metric.traits.needs) for metric in metrics)
-        kept = {fitted.choose(metric.traits.needs) for metric in job.pooled}
+        methods = dict.fromkeys(fitted.choose(metric.traits.needs) for metric in job.metrics + job.kept)
+        kept = {fitted.choose(metric.traits.needs) for metric in job.kept}
         scores, responses = [], []
         for i, (y, weights) in enumerate(self._targets):
             said = {method: fitted.respond(method, i, classes) for method in methods}
-            chosen = job.metrics if i < tests else metrics
+            chosen = job.metrics if i < tests else job.train_metrics
             scores.append(tuple(metric.score(y, said, weights) for metric in chosen))
             if i < tests and self._complete:
                 responses.append(self._completed(said, fitted, i, classes))
             elif i < tests and kept:
                 responses.append({method: said[method] for method in methods if method in kept})
-        train_scores = scores[tests] if job.train_scores else ()
+        train_scores = scores[tests] if job.train_metrics else ()
         return Outcome(tuple(scores[:tests]), train_scores, tuple(responses), self._complete)
 
     def _completed(self, said: Responses, fitted: Fitted, i: int, classes: np.ndarray | None) -> Responses:

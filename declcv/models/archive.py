@@ -15,7 +15,7 @@ import skops.io
 from pydantic import ConfigDict, Field, ValidationError
 from sklearn.exceptions import InconsistentVersionWarning
 
-from declcv.engine.cache.provenance import versions
+from declcv.engine.provenance import versions
 from declcv.errors import SpecError
 from declcv.files import file_error
 from declcv.models import trust

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from declcv.engine.evaluator import Runner
+from declcv.engine.evaluator import Evaluator
 from declcv.errors import Problem
 from declcv.report.model import Fits, FitWarning, Run
 from declcv.study.experiment import Experiment
@@ -24,18 +24,16 @@ def plain_fits(experiment: Experiment) -> int:
     return candidates * (flat + sum(map(len, folds.inner))) + len(folds.inner)
 
 
-def record_run(
-    experiment: Experiment, runner: Runner, started: datetime, workers: int, reference: bool, notes: list[str]
-) -> Run:
-    tally = runner.tally
+def record_run(experiment: Experiment, evaluator: Evaluator, started: datetime) -> Run:
+    tally = evaluator.tally
     return Run(
         started=started.isoformat(timespec="seconds"),
         seconds=round((datetime.now(UTC) - started).total_seconds(), 3),
         host=platform.node(),
         platform=f"{platform.system()} {platform.machine()}",
         commit=_commit(experiment.origin.folder) if experiment.origin.source else None,
-        workers=workers,
-        reference=reference,
+        workers=evaluator.workers,
+        reference=experiment.reference,
         fits=Fits(
             done=tally.model_fits,
             cached=tally.cached,
@@ -43,9 +41,9 @@ def record_run(
             plain=plain_fits(experiment),
         ),
         warnings=_counted(
-            (outcome.warnings for outcome in runner.outcomes() if outcome.warnings), experiment.origin
+            (outcome.warnings for outcome in evaluator.outcomes() if outcome.warnings), experiment.origin
         ),
-        notes=notes,
+        notes=evaluator.notes,
     )
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from declcv.core.metrics import Metric, Requires
-from declcv.core.rows import Rows, Split
+from declcv.core.rows import Split
 from declcv.core.table import Table
+from declcv.core.view import View
 from declcv.engine.work import Job
 from declcv.errors import Problem, SpecError
 from declcv.splits.folds import Folds
@@ -18,20 +21,19 @@ class Level:
     """Splits over which a score is taken: the outer folds, or the inner folds of one of them."""
 
     splits: list[Split]
-    slots: list[tuple[int, int]]
+    slots: list[tuple[Job, int]]
     """For each split, its job and its position among that job's test sets."""
     metrics: tuple[Metric, ...]
     pooled: tuple[Metric, ...]
     """The metrics that are computed once, on the predictions of all the splits."""
 
     @property
-    def jobs(self) -> list[int]:
+    def jobs(self) -> list[Job]:
         return list(dict.fromkeys(job for job, _ in self.slots))
 
 
 @dataclass(frozen=True)
 class Levels:
-    jobs: tuple[Job, ...]
     outer: Level
     inner: list[Level]
 
@@ -46,33 +48,32 @@ class Levels:
         return self.inner[0] if self.holds_out else self.outer
 
     @property
-    def searched(self) -> list[int]:
-        """The jobs that every candidate is fitted on."""
-        return [job for job in range(len(self.jobs)) if not (self.holds_out and job in self.outer.jobs)]
+    def searched(self) -> list[Level]:
+        """The levels on which candidates compete."""
+        return self.inner if self.holds_out else [self.outer, *self.inner]
 
 
 def lay_out(folds: Folds, table: Table, metrics: Sequence[Metric], train_scores: bool) -> Levels:
     direct, pooled = _divide(metrics, [folds.outer], table, inner=False)
-    jobs = [Job(split.train, (split.test,), direct, pooled, train_scores) for split in folds.outer]
-    outer = Level(folds.outer, [(job, 0) for job in range(len(jobs))], direct, pooled)
+    view, on_training = partial(View, table.key), (direct + pooled) * train_scores
+    slots = [(Job(view(s.train), (view(s.test),), direct, pooled, on_training), 0) for s in folds.outer]
+    outer = Level(folds.outer, slots, direct, pooled)
     if not folds.inner:
-        return Levels(tuple(jobs), outer, [])
+        return Levels(outer, [])
 
     # Inner folds only select, unless they stand in for the outer ones in the list of candidates.
     direct, pooled = _divide(
         metrics if len(folds.inner) == 1 else metrics[:1], folds.inner, table, inner=True
     )
-    fits: dict[str, tuple[int, Rows, list[Rows]]] = {}
-    inner = []
-    for splits in folds.inner:
-        slots = []
-        for split in splits:
-            job, _, tests = fits.setdefault(split.train.key, (len(jobs) + len(fits), split.train, []))
-            slots.append((job, len(tests)))
-            tests.append(split.test)
-        inner.append(Level(splits, slots, direct, pooled))
-    jobs += [Job(train, tuple(tests), direct, pooled) for _, train, tests in fits.values()]
-    return Levels(tuple(jobs), outer, inner)
+    # Inner folds with the same training rows are one job, which is tested on the rows of each.
+    alike: dict[str, list[Split]] = {}
+    for split in chain(*folds.inner):
+        alike.setdefault(split.train.key, []).append(split)
+    slot_of: dict[Split, tuple[Job, int]] = {}
+    for splits in alike.values():
+        job = Job(view(splits[0].train), tuple(view(split.test) for split in splits), direct, pooled)
+        slot_of |= {split: (job, test) for test, split in enumerate(splits)}
+    return Levels(outer, [Level(own, [slot_of[s] for s in own], direct, pooled) for own in folds.inner])
 
 
 def _divide(

@@ -1,7 +1,7 @@
-"""Reading scores out of outcomes: those of every candidate, and those of a choice of one per fold."""
+"""The scores and predictions of one model for each fold."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,10 +12,16 @@ from declcv.core.responses import Responses, concatenate
 from declcv.core.table import Table
 from declcv.engine.work import Outcome
 from declcv.search.levels import Level
-from declcv.statistics.records import Score
 
-Lookup = Callable[[int, int], Outcome]
-"""The outcome on a job of a candidate."""
+
+@dataclass(frozen=True)
+class Summary:
+    """One metric over the folds. A pooled metric has only its `mean`."""
+
+    mean: float
+    std: float | None
+    folds: list[float]
+    pooled: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +52,11 @@ class OutOfFold:
         with warnings.catch_warnings(action="ignore"):
             return self.score_on(metric, slice(None))
 
-    def score(self, metric: Metric) -> Score:
+    def score(self, metric: Metric) -> Summary:
         if metric in self.level.pooled:
-            return Score(mean=self.mean(metric), pooled=True)
+            return Summary(self.mean(metric), None, [], True)
         folds = self.folds(metric)
-        return Score(mean=folds.mean(), std=folds.std(), folds=folds.tolist())
+        return Summary(folds.mean(), folds.std(), folds.tolist(), False)
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -80,24 +86,3 @@ class OutOfFold:
         if method is None:
             raise ValueError(f"the folds' models don't all give the same kind of score for {metric.name}")
         return metric.score(y, {method: self.responses[method][chosen]}, weights)
-
-
-def out_of_fold(level: Level, table: Table, outcome: Lookup, picks: Sequence[int]) -> OutOfFold:
-    """The results of one candidate per split."""
-    return OutOfFold(
-        level, table, [outcome(job, pick) for (job, _), pick in zip(level.slots, picks, strict=True)]
-    )
-
-
-def means(
-    level: Level, table: Table, outcome: Lookup, candidates: Sequence[int], metric: Metric
-) -> np.ndarray:
-    """Each candidate's score on a level, summed in the order in which `GridSearchCV` sums it."""
-    if metric in level.pooled:
-        return np.array(
-            [out_of_fold(level, table, outcome, [c] * len(level.slots)).mean(metric) for c in candidates]
-        )
-    column = level.metrics.index(metric)
-    return np.array(
-        [[outcome(job, c).scores[test][column] for job, test in level.slots] for c in candidates]
-    ).mean(axis=1)

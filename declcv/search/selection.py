@@ -2,46 +2,45 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from declcv.core.metrics import Metric
+from declcv.search.ledger import Ledger
 from declcv.search.levels import Level
-from declcv.search.scores import Lookup, OutOfFold, means, out_of_fold
-from declcv.study.experiment import Experiment
+from declcv.search.scores import OutOfFold
 
 
 class Selector:
-    """Selects among the `alive` candidates, which failed nowhere, by the first metric on a level."""
+    """Selects among the finalists of a level by the first metric.
 
-    def __init__(self, experiment: Experiment, level: Level, outcome: Lookup, alive: Sequence[int]) -> None:
-        self._experiment, self._level, self._outcome = experiment, level, outcome
-        self._metric = experiment.metrics[0]
-        scores = means(level, experiment.table, outcome, alive, self._metric)
-        self.merit = dict(
-            zip(alive, (scores if self._metric.higher_is_better else -scores).tolist(), strict=True)
-        )
-        """Each candidate's mean, signed so that greater is better."""
+    With `prefer`, which gives the simpler end of some grid keys, it takes the simplest candidate within
+    one standard error of the best.
+    """
+
+    def __init__(
+        self, ledger: Ledger, level: Level, finalists: Sequence[int], prefer: Mapping[str, str]
+    ) -> None:
+        self._ledger, self._level, self._prefer = ledger, level, prefer
+        self.merit = ledger.merits(level, finalists)
+        """Each finalist's mean, signed so that greater is better."""
 
     def pick(self, model: str | None = None) -> int:
         """The winner among all candidates, or among one model's. A tie goes to the earliest."""
-        candidates, prefer = self._experiment.candidates, self._experiment.spec.search.prefer
+        ledger, candidates = self._ledger, self._ledger.candidates
         best = max(
             (c for c in self.merit if model in (None, candidates[c].model)), key=self.merit.__getitem__
         )
-        if not prefer:
+        if not self._prefer:
             return best
-        results = out_of_fold(
-            self._level, self._experiment.table, self._outcome, [best] * len(self._level.slots)
-        )
-        floor = self.merit[best] - _standard_error(results, self._metric)
+        floor = self.merit[best] - _standard_error(ledger.results(self._level, best), ledger.metric)
         # Simplicity has no common scale across models, so the best candidate settles the model.
         rivals = [c for c, candidate in enumerate(candidates) if candidate.model == candidates[best].model]
         scales = [
             dict(zip(rivals, _complexity([candidates[c].params for c in rivals], key, end), strict=True))
-            for key, end in prefer.items()
+            for key, end in self._prefer.items()
         ]
         close = [c for c in rivals if self.merit.get(c, -math.inf) >= floor]
         return min(close, key=lambda c: ([scale[c] for scale in scales], -self.merit[c]))

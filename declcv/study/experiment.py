@@ -11,7 +11,7 @@ from declcv.core.metrics import Metric
 from declcv.core.table import Table
 from declcv.data import Dataset, load_dataset
 from declcv.engine.fast.formulas import with_formula
-from declcv.engine.work import Workload
+from declcv.engine.work import Setting
 from declcv.errors import Problem, SpecError
 from declcv.search.levels import Levels, lay_out
 from declcv.spec.compile.columns import Columns
@@ -53,9 +53,14 @@ class Experiment:
             else self.origin.folder / os.path.expanduser(self.spec.data.path)
         )
 
-    def workload(self) -> Workload:
-        recipes = tuple(candidate.recipe for candidate in self.candidates)
-        return Workload(self.table, recipes, self.levels.jobs, self.spec.threads, self.reference)
+    @property
+    def setting(self) -> Setting:
+        return Setting({self.table.key: self.table}, self.spec.threads, self.reference)
+
+    @property
+    def code(self) -> frozenset[Any]:
+        """Every class and function that its candidates and metrics name."""
+        return self.levels.outer.jobs[0].code.union(*{c.recipe.code for c in self.candidates})
 
 
 def read_data(spec: SpecFile, origin: Origin, classifier: bool, frame: Any = None) -> Dataset:

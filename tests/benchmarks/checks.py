@@ -14,8 +14,7 @@ import pandas as pd
 
 import declcv
 from declcv.checks import run_checks
-from declcv.engine.evaluator import Runner
-from declcv.engine.execution.executor import Executor
+from declcv.engine.evaluator import Evaluator
 from declcv.loader import loaded_from
 from declcv.statistics.baseline import baseline_of
 from declcv.study.experiment import prepare
@@ -219,8 +218,7 @@ def cost(rows, columns, mixed):
     if repeats == 1:
         del spec["grid"]
     experiment = prepare(loaded_from(spec), frame)
-    workload = experiment.workload()
-    search = run_search(experiment, Runner(workload, Executor(workload, 1, None), None, "", None))
+    search = run_search(experiment, Evaluator(experiment.setting))
     baseline = baseline_of(experiment.levels.outer, experiment.table)
     checks = fastest(lambda: run_checks(experiment, search, baseline), repeats)
     whole = fastest(lambda: declcv.validate(spec, frame, jobs=1, cache=False), min(repeats, 2))

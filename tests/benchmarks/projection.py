@@ -40,9 +40,10 @@ class SimulatedPool:
         self.free, self.ends, self.handles = [0.0] * size, [], count()
 
     def submit(self, task):
-        (prefix, units), batch = self.times[task.job], Batch(task.job)
+        (prefix, units), batch = self.times[task.job.key], Batch(task.job.key)
         spent = prefix
-        for unit in task.units:
+        for (recipe,) in task.units:
+            unit = (recipe.key,)
             spent += units[unit]
             batch.outcomes |= dict.fromkeys(unit, Outcome())
             if spent > max(PATIENCE, prefix / REFIT_SHARE):
@@ -61,11 +62,12 @@ class SimulatedPool:
 def main():
     search = SEARCHES["logistic regression"]
     spec = {**search.spec(True), "grid": {"model.C": logspace(-3, 2, 1000)}}
-    workload = prepare(loaded_from(spec), search.frame()).workload()
-    units = plan_units(workload.candidates, range(len(workload.candidates)))
-    tasks, worker = [Task(job, units) for job in range(len(workload.jobs))], Worker(workload)
-    times = [measure(worker, task) for task in tasks]
-    alone = sum(prefix + sum(units.values()) for prefix, units in times)
+    experiment = prepare(loaded_from(spec), search.frame())
+    units = plan_units(candidate.recipe for candidate in experiment.candidates)
+    jobs = dict.fromkeys(job for level in experiment.levels.searched for job in level.jobs)
+    tasks, worker = [Task(job, units) for job in jobs], Worker(experiment.setting)
+    times = {task.job.key: measure(worker, task) for task in tasks}
+    alone = sum(prefix + sum(units.values()) for prefix, units in times.values())
     print(f"one process, measured: {alone:.0f} s")
     print_header("workers", "projected time", "speed-up", "efficiency")
     for size in (8, 64, 256):

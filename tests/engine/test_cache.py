@@ -1,6 +1,4 @@
-import importlib
 import sqlite3
-import sys
 from contextlib import closing
 
 import numpy as np
@@ -8,6 +6,7 @@ import pytest
 import sklearn
 
 from declcv.engine.cache.store import Cache, cache_folder
+from declcv.engine.provenance import release_of
 from declcv.engine.work import Outcome
 from tests.support import cli, run, spec_of, table
 
@@ -86,42 +85,31 @@ def test_the_positive_class_and_library_versions_are_part_of_the_key(monkeypatch
     assert cached(second).run.fits.cached == 0
 
 
-def test_an_edit_to_the_users_code_or_to_what_it_imports_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "cached_scale.py").write_text("def factor():\n    return 1\n")
-    (tmp_path / "cached_step.py").write_text(
-        "import cached_scale\ndef f(X):\n    return X * cached_scale.factor()\n"
-    )
-    spec = spec_of(
-        "SVC", pipeline=[{"use": "FunctionTransformer", "with": {"func": {"ref": "cached_step.f"}}}]
-    )
-    before = cached(spec, allow="cached_step")
-    assert cached(spec, allow="cached_step").run.fits.done == 0
-    (tmp_path / "cached_scale.py").write_text("def factor():\n    return 0.0\n")
-    # The file has changed, but the old code is still loaded: what it gives must not be kept for the new code.
-    assert cached(spec, allow="cached_step").report.estimate == before.report.estimate
-    importlib.reload(sys.modules["cached_scale"])
-    assert cached(spec, allow="cached_step").report.estimate != before.report.estimate
+def test_own_code_is_cached_only_under_a_tag():
+    spec = spec_of(["SVC", "tests.estimators.Model"], validation={"nested": False})
+    runs = [cached(spec, allow="tests", cache_tag=tag).run for tag in (None, None, "a", "a", "b")]
+    assert [run.fits.done for run in runs] == [10, 5, 5, 0, 5]
+    assert [len(run.notes) for run in runs] == [1, 1, 0, 0, 0]
+    assert "--cache-tag" in runs[0].notes[0]
 
 
-def test_code_without_a_file_is_not_cached(monkeypatch):
-    module = type(sys)("typed_in")
-    exec("def f(X):\n    return X", vars(module))
-    monkeypatch.setitem(sys.modules, "typed_in", module)
-    spec = spec_of("SVC", pipeline=[{"use": "FunctionTransformer", "with": {"func": {"ref": "typed_in.f"}}}])
-    cached(spec, allow="typed_in")
-    again = cached(spec, allow="typed_in").run
-    assert again.fits.cached == 0
-    assert "nothing was cached" in again.notes[0]
+def test_an_own_metric_keeps_every_candidate_out_of_the_cache():
+    spec = spec_of("SVC", metrics=[{"name": "p", "ref": "tests.estimators.profit", "higher_is_better": True}])
+    assert [cached(spec, allow="tests").run.fits.done for _ in range(2)] == [5, 5]
 
 
-def test_failures_are_cached_but_memory_errors_are_not():
-    spec = spec_of(
-        "tests.estimators.Model", grid={"model.does": ["fail", "exhaust", None]}, validation={"nested": False}
-    )
-    cached(spec, allow="tests")
-    fits = cached(spec, allow="tests").run.fits
-    assert (fits.done, fits.cached) == (5, 10)
+def test_only_installed_distributions_have_a_release():
+    assert release_of("pytest") == release_of("pytest") != release_of("hypothesis")
+    assert None not in (release_of("pytest"), release_of("sklearn"), release_of("math"))
+    assert release_of("tests") is release_of("never_imported") is None
+
+
+def test_failures_are_never_cached():
+    grid = {"model.does": ["fail", "exhaust", None]}
+    spec = spec_of("tests.estimators.Model", grid=grid, validation={"nested": False})
+    cached(spec, allow="tests", cache_tag="1")
+    fits = cached(spec, allow="tests", cache_tag="1").run.fits
+    assert (fits.done, fits.cached) == (10, 5)
 
 
 def change_a_digit(path):

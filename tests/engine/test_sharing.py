@@ -27,7 +27,7 @@ def test_nested_search_shares_inner_fits_between_pairs_of_folds():
 def test_winners_are_refitted_when_predictions_are_too_large_to_keep(monkeypatch):
     spec = spec_of(MODEL, pipeline=[SCALER], grid={"model.C": [0.1, 1, 10]})
     kept = counted(spec)
-    monkeypatch.setattr("declcv.study.search._KEEP_BYTES", 0)
+    monkeypatch.setattr("declcv.search.nesting._KEEP_BYTES", 0)
     refitted = counted(spec)
     assert (CALLS["scaler"], CALLS["model"]) == (15 + 5, 15 * 3 + 5)
     assert refitted.report == kept.report
@@ -58,7 +58,7 @@ def test_an_untouched_branch_is_fitted_once():
     )
     assert (CALLS["first"], CALLS["varied"], CALLS["untouched"], CALLS["model"]) == (5, 15, 5, 30)
     recipes = [candidate.recipe for candidate in result.experiment.candidates]
-    planned = cost_of(recipes, plan_units(recipes, range(6)))
+    planned = cost_of(plan_units(recipes))
     assert (5 * planned.preprocessing, 5 * planned.model) == (result.run.fits.preprocessing, 30)
 
 

@@ -1,5 +1,6 @@
 """One contract for every sweep: the reference path's outputs, whichever siblings are swept along."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -80,19 +81,24 @@ def experiment(label, grid, kind="plain", seed=0, frame=None):
     return prepare(loaded_from(spec), frame)
 
 
-def walk(workload, members):
-    units = plan_units(workload.candidates, members, not workload.reference)
-    batches = list(Walk(workload, Task(0, units, complete=True)))
-    outcomes = {member: outcome for batch in batches for member, outcome in batch.outcomes.items()}
-    return outcomes, sum(batch.model_fits for batch in batches)
+def task_of(prepared, members):
+    units = plan_units([prepared.candidates[member].recipe for member in members], not prepared.reference)
+    return Task(prepared.levels.outer.jobs[0], units, complete=True)
+
+
+def walk(prepared, members):
+    batches = list(Walk(prepared.setting, task_of(prepared, members)))
+    outcomes = {key: outcome for batch in batches for key, outcome in batch.outcomes.items()}
+    by_member = {member: outcomes[prepared.candidates[member].recipe.key] for member in members}
+    return by_member, sum(batch.model_fits for batch in batches)
 
 
 def assert_contract(prepared, exact=True):
     everyone = range(len(prepared.candidates))
-    swept, fits = walk(prepared.workload(), everyone)
-    plain, _ = walk(prepared.workload(reference=True), everyone)
+    swept, fits = walk(prepared, everyone)
+    plain, _ = walk(replace(prepared, reference=True), everyone)
     for member in everyone:
-        alone = walk(prepared.workload(), [member])[0][member]
+        alone = walk(prepared, [member])[0][member]
         assert swept[member].error == plain[member].error
         assert swept[member].scores == alone.scores
         assert_close(swept[member].scores, plain[member].scores)
@@ -195,11 +201,11 @@ def grown(monkeypatch):
 )
 def test_limits_that_stop_no_node_share_their_trees(label, size, each, kind, grown, monkeypatch):
     grid = {"max_depth": [2, 50, None], "min_samples_split": [2, 4], "min_samples_leaf": [2], **size}
-    workload = experiment(label, grid, kind).workload()
-    shared, _ = walk(workload, range(6))
+    prepared = experiment(label, grid, kind)
+    shared, _ = walk(prepared, range(6))
     assert len(grown) == 2 * each
     monkeypatch.setattr(trees, "BUDGET", 0)
-    assert [o.scores for o in walk(workload, range(6))[0].values()] == [o.scores for o in shared.values()]
+    assert [o.scores for o in walk(prepared, range(6))[0].values()] == [o.scores for o in shared.values()]
     assert len(grown) == (2 + 6) * each
 
 
@@ -212,21 +218,21 @@ def test_a_forest_that_draws_differently_is_fitted_whole(grown, monkeypatch):
 @pytest.mark.parametrize(("thrifty", "done"), [(True, [[0], [2]]), (False, [[0]])])
 def test_a_worker_stays_with_fits_that_share_work(thrifty, done):
     grid = {"max_depth": [2, 3], "min_samples_leaf": [1, 2]}
-    workload = experiment("sklearn.DecisionTreeRegressor", grid).workload()
-    units = plan_units(workload.candidates, range(4))
-    assert units == ((0,), (2,), (1,), (3,))
+    prepared = experiment("sklearn.DecisionTreeRegressor", grid)
+    task, keys = task_of(prepared, range(4)), [candidate.recipe.key for candidate in prepared.candidates]
+    assert list(map(keys.index, task.members)) == [0, 2, 1, 3]
     with patch("declcv.engine.walk.time.perf_counter", side_effect=[0, 0, 0, *[1] * 4, *[9] * 9]):
-        batches = list(Walk(workload, Task(0, units), patience=0.5, thrifty=thrifty))
-    assert [list(batch.outcomes) for batch in batches] == done
+        batches = list(Walk(prepared.setting, task, patience=0.5, thrifty=thrifty))
+    assert [list(map(keys.index, batch.outcomes)) for batch in batches] == done
 
 
 def test_a_worker_does_not_stay_for_the_same_model_behind_other_preprocessing():
     spec = spec_of("Lasso", pipeline=["StandardScaler"], grid={"standardscaler.with_mean": [True, False]})
-    workload = prepare(loaded_from(spec), table(classes=0)).workload()
-    task = Task(0, plan_units(workload.candidates, range(2)))
+    prepared = prepare(loaded_from(spec), table(classes=0))
+    task = task_of(prepared, range(2))
     with patch("declcv.engine.walk.time.perf_counter", side_effect=[*[0] * 7, *[1] * 20]):
-        batches = list(Walk(workload, task, patience=0.5))
-    assert [member for batch in batches for member in batch.outcomes] == [0]
+        batches = list(Walk(prepared.setting, task, patience=0.5))
+    assert [member for batch in batches for member in batch.outcomes] == task.members[:1]
 
 
 def test_kernel_sums_that_round_differently_are_left_to_libsvm(monkeypatch):

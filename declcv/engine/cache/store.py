@@ -22,7 +22,7 @@ from declcv.engine.work import Outcome
 LIMIT = 2**30
 """Bytes. Past this, the jobs that were used longest ago are dropped."""
 
-_FILE = "outcomes-1.sqlite"
+_FILE = "outcomes-2.sqlite"
 _FLUSH_SECONDS = 0.25
 _SCHEMA = """
 PRAGMA auto_vacuum = INCREMENTAL;
@@ -74,8 +74,9 @@ class Cache:
         }
 
     def put(self, job: str, outcomes: dict[str, Outcome]) -> None:
+        """Store what succeeded. A failure may come from the machine, or from something since repaired."""
         for key, outcome in outcomes.items():
-            if not outcome.transient and (body := _encode(outcome)) is not None:
+            if outcome.error is None and (body := _encode(outcome)) is not None:
                 self._pending.append((job, key, _crc(job, key, body), body))
         self._used.add(job)
         if time.monotonic() - self._flushed > _FLUSH_SECONDS:
@@ -160,13 +161,13 @@ def _encode(outcome: Outcome) -> bytes | None:
     shapes = [
         {method: (a.dtype.str, a.shape) for method, a in responses.items()} for responses in outcome.responses
     ]
-    head = outcome.scores, outcome.train_scores, shapes, outcome.complete, outcome.warnings, outcome.error
+    head = outcome.scores, outcome.train_scores, shapes, outcome.complete, outcome.warnings
     return b"".join([json.dumps(head).encode(), b"\n", *(array.tobytes() for array in arrays)])
 
 
 def _decode(body: bytes) -> Outcome:
     offset = body.index(b"\n") + 1
-    scores, train_scores, shapes, complete, warnings, error = json.loads(body[:offset])
+    scores, train_scores, shapes, complete, warnings = json.loads(body[:offset])
     responses = []
     for described in shapes:
         arrays = {}
@@ -175,5 +176,5 @@ def _decode(body: bytes) -> Outcome:
             offset += arrays[method].nbytes
         responses.append(arrays)
     return Outcome(
-        tuple(map(tuple, scores)), tuple(train_scores), tuple(responses), complete, tuple(warnings), error
+        tuple(map(tuple, scores)), tuple(train_scores), tuple(responses), complete, tuple(warnings)
     )

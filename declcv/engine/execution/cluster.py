@@ -1,6 +1,8 @@
 """A pool of workers on a Dask cluster."""
 
+import hashlib
 import pickle
+import sys
 import threading
 import time
 import uuid
@@ -9,17 +11,18 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import distributed
 from joblib.externals.loky.backend.reduction import dumps
 
-from declcv.engine.cache.provenance import code_of, own_code, packages, versions
-from declcv.engine.cache.sources import source_digest
 from declcv.engine.execution.worker import Worker
 from declcv.engine.plan import Task
+from declcv.engine.provenance import own_code, packages, versions
 from declcv.engine.walk import Batch
-from declcv.engine.work import Workload
+from declcv.engine.work import Setting
 from declcv.errors import DeclcvError, Problem, RunError, SpecError
 
 CONNECT_SECONDS = 4
@@ -33,13 +36,10 @@ _unpacking = threading.Lock()
 class ClusterPool:
     """Runs tasks through a Dask client, or through one of its own if given the scheduler's address."""
 
-    def __init__(self, workload: Workload, client: Any) -> None:
+    def __init__(self, setting: Setting, client: Any) -> None:
         self._owned = isinstance(client, str)
         self._client = _connect(client) if self._owned else client
-        self._workload, self._token, self._packed = workload, uuid.uuid4().hex, None
-        code = code_of(workload)
-        own = own_code(code)
-        self._expected = _Environment(packages(code), bytes(dumps(own)) if source_digest(own) else None)
+        self._setting, self._token, self._packed = setting, uuid.uuid4().hex, None
         self._running: dict[Any, str] = {}
         self._news = threading.Semaphore(0)
         self._workers: list[str] = []
@@ -54,13 +54,15 @@ class ClusterPool:
 
     def submit(self, task: Task) -> Any:
         if self._packed is None:
-            # As a task's result, the workload reaches each worker once, and outlives any of them.
+            # As a task's result, the data reaches each worker once, and outlives any of them.
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                self._packed = self._client.submit(bytes, bytes(dumps(self._workload)), pure=False)
+                self._packed = self._client.submit(bytes, bytes(dumps(self._setting)), pure=False)
         load = Counter(self._running.values())
         idle = min(self._workers, key=load.__getitem__)
-        arguments = self._token, self._expected, self._packed, task
+        own = {thing.__module__ for thing in own_code(task.code)}.intersection(sys.modules) - {"__main__"}
+        names = tuple(packages(task.code)), tuple(sorted(own))
+        arguments = self._token, (*names, _environment(*names)), self._packed, bytes(dumps(task))
         future = self._client.submit(_run, *arguments, pure=False, workers=[idle], allow_other_workers=True)
         self._running[future] = idle
         future.add_done_callback(lambda _: self._news.release())
@@ -100,12 +102,6 @@ class ClusterPool:
             workers = sorted(self._client.nthreads())
         except Exception as error:
             raise _lost(error) from error
-        if new := sorted(set(workers).difference(self._workers)):
-            for address, answer in self._client.run(
-                _differences, self._expected, workers=new, on_error="return"
-            ).items():
-                if answer and not isinstance(answer, OSError):
-                    raise _refusal(f"the worker at {address}", str(answer))
         self._workers, self._counted = workers, time.monotonic()
         if workers:
             self._manned = self._counted
@@ -119,30 +115,26 @@ class ClusterPool:
         return workers
 
 
-class _Environment:
-    """The versions and the source that this process runs, for a worker to compare with its own."""
-
-    def __init__(self, names: list[str], own: bytes | None) -> None:
-        self.names, self.own = names, own
-        self.found = versions(names)
-        self.found["python"] = self.found["python"].rpartition(".")[0]
-        if own:
-            self.found["a fingerprint of your modules"] = str(source_digest(pickle.loads(own)))
+def _environment(names: tuple[str, ...], modules: tuple[str, ...]) -> dict[str, str]:
+    """The versions of these packages in this process, and a hash of each of the user's modules."""
+    found = versions(names) | {"python": f"{sys.version_info.major}.{sys.version_info.minor}"}
+    for name in modules:
+        if file := getattr(import_module(name), "__file__", None):
+            found[f"the source of {name}"] = hashlib.sha256(Path(file).read_bytes()).hexdigest()[:12]
+    return found
 
 
-def _differences(expected: _Environment) -> str:
-    found = _Environment(expected.names, expected.own).found
-    return "; ".join(
-        f"{name} is {found.get(name)} there and {version} here"
-        for name, version in expected.found.items()
-        if found.get(name) != version
-    )
-
-
-def _refusal(who: str, why: str) -> SpecError:
-    return SpecError(
-        Problem(f"{who} might give other scores: {why}", "install the same packages on every worker")
-    )
+def _check_environment(names: tuple[str, ...], modules: tuple[str, ...], expected: dict[str, str]) -> None:
+    try:
+        found = _environment(names, modules)
+        why = [f"{k} is {found.get(k)} there and {v} here" for k, v in expected.items() if found.get(k) != v]
+    except ImportError as error:
+        why = [str(error)]
+    if why:
+        message = (
+            f"the worker at {distributed.get_worker().address} might give other scores: {'; '.join(why)}"
+        )
+        raise SpecError(Problem(message, "install the same packages on every worker"))
 
 
 def _lost(error: BaseException) -> RunError:
@@ -158,14 +150,13 @@ def _connect(address: str) -> Any:
         raise SpecError(Problem(f"no Dask scheduler answers at {address}", hint)) from error
 
 
-def _run(token: str, expected: _Environment, packed: bytes, task: Task) -> Batch:
+def _run(token: str, environment: Any, setting: bytes, task: bytes) -> Batch:
+    _check_environment(*environment)  # With every task, since Dask may hand it to a worker that just joined.
     with _unpacking:
         if token not in _unpacked:
-            if why := _differences(expected):  # Dask may hand a task to a worker that has only just joined.
-                raise _refusal("a worker", why)
-            _unpacked[token] = Worker(pickle.loads(packed))
+            _unpacked[token] = Worker(pickle.loads(setting))
         worker = _unpacked[token]
-    return worker.run(task)
+    return worker.run(pickle.loads(task))
 
 
 def _forget(token: str) -> None:

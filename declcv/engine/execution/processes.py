@@ -19,24 +19,24 @@ from joblib.externals.loky import ProcessPoolExecutor
 from declcv.engine.execution.worker import Worker
 from declcv.engine.plan import Task
 from declcv.engine.walk import Batch
-from declcv.engine.work import Workload
+from declcv.engine.work import Setting
 from declcv.errors import Problem, RunError
 
 _worker: Worker
 
 
-def can_fork(workload: Workload) -> bool:
+def can_fork(setting: Setting) -> bool:
     """Whether workers can be copies of this process, which saves each the import of scikit-learn.
 
     A copy has none of the other threads, so it would hang on their locks, or in an OpenMP team.
     """
-    return sys.platform == "linux" and workload.threads == 1 and threading.active_count() == 1
+    return sys.platform == "linux" and setting.threads == 1 and threading.active_count() == 1
 
 
 class ProcessPool:
-    """Its workers are forked from a `Worker`, with all that it remembers, or start afresh on a `Workload`."""
+    """Its workers are forked from a `Worker`, with all that it remembers, or start afresh on a `Setting`."""
 
-    def __init__(self, origin: Worker | Workload, size: int) -> None:
+    def __init__(self, origin: Worker | Setting, size: int) -> None:
         self.size, self._origin = size, origin
         self._executor: Any = None
         self._while_open = ExitStack()
@@ -86,7 +86,7 @@ def _died(future: Future[Batch]) -> bool:
     return isinstance(future.exception(), BrokenProcessPool)
 
 
-def _adopt(origin: Worker | Workload, parent: int) -> None:
+def _adopt(origin: Worker | Setting, parent: int) -> None:
     global _worker
     gc.freeze()  # loky collects garbage after the first task, which would copy every page of a forked parent.
     _worker = origin if isinstance(origin, Worker) else Worker(origin)

@@ -8,13 +8,13 @@ from declcv.engine.plan import Task
 from declcv.engine.walk import Batch
 from declcv.engine.work import Outcome
 
-_CRASH = Outcome(error="the worker process died, twice: the fit crashed or ran out of memory", transient=True)
+_CRASH = Outcome(error="the worker process died, twice: the fit crashed or ran out of memory")
 # To even out the end, a task is halved if each half is worth this many setups, and these seconds.
 _SETUPS, _SECONDS = 3, 0.1
 
 
 class Pool(Protocol):
-    """Workers that hold the workload. A worker may return before its task is finished."""
+    """Workers that hold the tables. A worker may return before its task is finished."""
 
     @property
     def size(self) -> int: ...
@@ -51,7 +51,7 @@ def schedule(tasks: Iterable[Task], pool: Pool) -> Iterator[Batch]:
     """
     queue, suspects = deque(tasks), deque[Task]()
     running: dict[Hashable, Task] = {}
-    strikes: Counter[int] = Counter()
+    strikes: Counter[str] = Counter()
     pace = _Pace()
     while queue or suspects or running:
         alone = bool(suspects) and not running
@@ -61,8 +61,8 @@ def schedule(tasks: Iterable[Task], pool: Pool) -> Iterator[Batch]:
             starting = [] if suspects else _next_tasks(queue, pool.size, len(running), pace)
         for task in starting:
             if guilty := [member for member in task.members if strikes[member] > 1]:
-                yield Batch(task.job, dict.fromkeys(guilty, _CRASH))
-                task = task.only(set(task.members).difference(guilty))
+                yield Batch(task.job.key, dict.fromkeys(guilty, _CRASH))
+                task = task.without(set(guilty))
             if task.units:
                 running[pool.submit(task)] = task
         for handle, batch in pool.wait(running) if running else ():
@@ -70,7 +70,7 @@ def schedule(tasks: Iterable[Task], pool: Pool) -> Iterator[Batch]:
             if batch is not None:
                 pace.note(batch)
                 yield batch
-                if (rest := task.only(set(task.members).difference(batch.outcomes))).units:
+                if (rest := task.without(batch.outcomes)).units:
                     queue.append(rest)
             elif alone and len(task.members) > 1:
                 suspects.extendleft(task.halves())

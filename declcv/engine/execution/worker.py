@@ -10,37 +10,39 @@ from threadpoolctl import ThreadpoolController
 
 from declcv.engine.plan import Task
 from declcv.engine.walk import Batch, Walk
-from declcv.engine.work import Workload, fitting, limited
+from declcv.engine.work import Setting, fitting, limited
 
 PATIENCE = 1.0
 """Seconds after which a worker reports back, so that outcomes are stored and the rest can be shared out."""
+_SECONDS_EACH = 0.001
+"""A huge task is worked on for longer, or sending the rest of it again would take most of the time."""
 
 # Thread limits and warning filters belong to the whole process, so it runs one task at a time.
 _one_at_a_time = threading.Lock()
 
 
 class Worker:
-    """Runs a workload's tasks in the process that made it."""
+    """Runs tasks in the process that made it."""
 
-    def __init__(self, workload: Workload) -> None:
-        self._workload = workload
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
         self._native = ThreadpoolController()
         self._memory: dict[str, Any] = {}
 
     def limited(self) -> AbstractContextManager[Any]:
         """The native threads of its fits, for forked copies to inherit."""
-        return limited(self._workload.threads, self._native)
+        return limited(self._setting.threads, self._native)
 
     def stream(self, task: Task, patience: float, thrifty: bool = True) -> Generator[Batch, None, None]:
-        with fitting(self._workload.threads, self._workload.config, self._native):
-            yield from Walk(self._workload, task, patience, self._memory, thrifty)
+        with fitting(self._setting.threads, self._setting.config, self._native):
+            yield from Walk(self._setting, task, patience, self._memory, thrifty)
 
     def run(self, task: Task) -> Batch:
         """Work on the task for a while, and return what was finished."""
-        finished = Batch(task.job)
+        finished = Batch(task.job.key)
         with _one_at_a_time:
             started = time.perf_counter()
-            for batch in self.stream(task, PATIENCE):
+            for batch in self.stream(task, max(PATIENCE, _SECONDS_EACH * len(task.members))):
                 finished.extend(batch)
                 if not finished.outcomes:
                     finished.setup_seconds = time.perf_counter() - started

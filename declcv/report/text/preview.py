@@ -81,10 +81,13 @@ def _plan(experiment: Experiment) -> Iterator[Finding]:
     each = listed([f"{count:,} of {written(name)}" for name, count in models.items()])
     yield Finding("Candidates", f"{len(recipes):,}" + f": {each}" * (len(models) > 1))
 
-    sets, plain = len(experiment.levels.searched), plain_fits(experiment)
-    cost = cost_of(recipes, plan_units(recipes, range(len(recipes))))
+    sets, plain = (
+        len({job for level in experiment.levels.searched for job in level.jobs}),
+        plain_fits(experiment),
+    )
+    cost = cost_of(plan_units(recipes))
     # A plain search refits each fold's winner, whose steps are counted here as the average candidate's.
-    steps = [cost_of([recipe], [(0,)], share=False).preprocessing for recipe in recipes]
+    steps = [cost_of([(recipe,)], share=False).preprocessing for recipe in recipes]
     rows = [("models", f"{cost.model * sets:,}", f"{plain:,}")]
     if any(steps):
         about = "about " * (len(set(steps)) > 1 and bool(experiment.folds.inner))

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from declcv.core.candidate import Candidate
 from declcv.core.fit_warnings import quietly
 from declcv.core.metrics import Metric, metric_names
 from declcv.core.recipe import Recipe
@@ -25,15 +25,6 @@ _METRIC_NICKNAMES = {
     "rmsle": "neg_root_mean_squared_log_error",
     "sensitivity": "recall",
 }
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A model at one point of its grid. `params` are the grid's values as the spec writes them."""
-
-    model: str
-    params: dict[str, Any]
-    recipe: Recipe
 
 
 class Compiled:

@@ -1,0 +1,42 @@
+"""Rows of a table, as the evaluator is asked about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from declcv.core.rows import Rows
+from declcv.core.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Some rows of the table with this key. It is small, so it can travel to a worker with every task."""
+
+    table: str
+    rows: Rows
+    donors: Rows | None = None
+    """For a shuffled view: the row whose value each of `rows` takes in `column`."""
+    column: str | None = None
+    """The shuffled feature. With `donors` and no column, the target is shuffled."""
+
+    @property
+    def key(self) -> tuple[str | None, ...]:
+        return self.table, self.rows.key, self.donors.key if self.donors else None, self.column
+
+    def source(self, tables: Mapping[str, Table]) -> Table:
+        """The table in which these rows have their target and roles."""
+        table = tables[self.table]
+        if self.donors is None or self.column is not None:
+            return table
+        y = table.y.copy()
+        y[self.rows.index] = table.y[self.donors.index]
+        return replace(table, y=y)
+
+    def features(self, tables: Mapping[str, Table], columns: np.ndarray | None = None) -> Any:
+        table = tables[self.table]
+        X = table.features(self.rows.index, columns)
+        if self.donors is not None and self.column is not None:
+            X[self.column] = table.X[self.column].take(self.donors.index).set_axis(X.index)
+        return X

@@ -1,0 +1,43 @@
+"""The keys that outcomes are stored under. They cover all that an outcome depends on."""
+
+import platform
+from typing import Any
+
+from declcv.core.recipe import Recipe, digest, package_of
+from declcv.engine.provenance import packages, release_of, versions
+from declcv.engine.work import Job, Setting
+
+
+class CacheKeys:
+    """Gives no key for the user's own code, unless there is a `tag`.
+
+    Such code can read files, import lazily and change between two runs, and no fingerprint sees all that.
+    """
+
+    def __init__(self, setting: Setting, tag: str | None) -> None:
+        self._setting, self._tag = setting, tag
+        self._stamps: dict[frozenset[Any], str | None] = {}
+        self._uncached: set[str] = set()
+
+    @property
+    def note(self) -> str | None:
+        names = ", ".join(sorted(self._uncached))
+        remedy = "pass --cache-tag TEXT (cache_tag= in Python), and change the text with the code"
+        return f"results of your own code ({names}) aren't cached; to cache them, {remedy}" if names else None
+
+    def of_job(self, job: Job) -> str | None:
+        setting, stamp = self._setting, self._stamp(job.code)
+        config = sorted(setting.config.items())
+        return stamp and digest((stamp, job.key, setting.threads, setting.reference, config))
+
+    def of_recipe(self, recipe: Recipe) -> str | None:
+        return (stamp := self._stamp(recipe.code)) and stamp + recipe.key
+
+    def _stamp(self, code: frozenset[Any]) -> str | None:
+        if code not in self._stamps:
+            releases = {name: release_of(name) or self._tag for name in sorted(set(map(package_of, code)))}
+            unknown = [name for name, release in releases.items() if not release]
+            self._uncached.update(unknown)
+            stamp = digest((releases, versions(packages(code)), platform.machine()))
+            self._stamps[code] = None if unknown else stamp
+        return self._stamps[code]
