@@ -9,14 +9,13 @@ import pandas as pd
 from pydantic import PrivateAttr
 
 from declcv.errors import Problem, SpecError
-from declcv.spec.compile.columns import Columns
 from declcv.spec.compile.compiler import Compiled
 from declcv.spec.compile.param_grid import param_grid
 from declcv.spec.models.root import SpecFile
 from declcv.splits.folds import make_folds
-from declcv.splits.options import with_defaults
-from declcv.study.experiment import layout_of, read_data, table_of
-from declcv.study.origin import Loaded, Origin, load_spec, roles_of
+from declcv.study.experiment import layout_of, table_of
+from declcv.study.loader import LoadedSpec, load_spec
+from declcv.study.origin import Origin
 
 
 class Spec(SpecFile):
@@ -29,9 +28,7 @@ class Spec(SpecFile):
 
     def load_data(self, data: Any = None) -> tuple[pd.DataFrame, np.ndarray]:
         """The features and the target, as declcv reads them."""
-        loaded = loaded_from(self).checked()
-        with loaded.origin.locating():
-            dataset = read_data(self, loaded.origin, loaded.task == "classification", data)
+        dataset = loaded_from(self).read_data(data)
         return dataset.X, dataset.y
 
     def build_pipeline(self, data: Any = None) -> Any:
@@ -48,25 +45,18 @@ class Spec(SpecFile):
 
     def splits(self, data: Any = None) -> list[tuple[np.ndarray, np.ndarray]]:
         """The outer folds, as positions of training and test rows."""
-        loaded = loaded_from(self).checked()
-        classifier = loaded.task == "classification"
+        loaded = loaded_from(self)
+        dataset = loaded.read_data(data)
         with loaded.origin.locating():
-            dataset = read_data(self, loaded.origin, classifier, data)
-            validation = with_defaults(self.validation, roles_of(self, classifier))
-            folds = make_folds(validation, layout_of(dataset, table_of(dataset)), self.seed)
+            folds = make_folds(loaded.validation, layout_of(dataset, table_of(dataset)), self.seed)
         return [(split.train.index, split.test.index) for split in folds.outer]
 
     def _compiled(self, data: Any) -> Compiled:
         """Without any data, `numeric` and `categorical` select by dtype when the pipeline is fitted."""
-        loaded = loaded_from(self).checked()
-        with loaded.origin.locating():
-            compiled = Compiled(self, loaded.origin.resolver)
-            has_data = data is not None or self.data.path or self.data.builtin
-            if has_data and "sklearn.ColumnTransformer" in compiled.places:
-                dataset = read_data(self, loaded.origin, compiled.classifier, data)
-                compiled = Compiled(self, loaded.origin.resolver, Columns(dataset.kinds, dataset.matched))
-            if compiled.problems:
-                raise SpecError(*compiled.problems)
+        loaded = loaded_from(self)
+        compiled, has_data = loaded.compile(), data is not None or self.data.path or self.data.builtin
+        if has_data and "sklearn.ColumnTransformer" in compiled.places:
+            return loaded.compile(loaded.read_data(data))
         return compiled
 
 
@@ -75,14 +65,14 @@ SpecLike = Spec | str | PathLike[str] | Mapping[str, Any]
 
 def loaded_from(
     spec: SpecLike, allow: str | Iterable[str] = (), overrides: Mapping[str, Any] | None = None
-) -> Loaded[Spec]:
+) -> LoadedSpec:
     """Any form of a spec, with its problems listed instead of raised."""
     allowed = (allow,) if isinstance(allow, str) else tuple(allow)
     if isinstance(spec, Spec):
-        return load_spec(Spec, spec.model_dump(exclude_unset=True), allowed, overrides or {}, spec._origin)
+        return load_spec(spec.model_dump(exclude_unset=True), allowed, overrides or {}, spec._origin)
     if not isinstance(spec, str | PathLike | Mapping):
         raise SpecError(Problem(f"a spec is given as a path or a dict, not as a {type(spec).__name__}"))
-    return load_spec(Spec, spec, allowed, overrides or {})
+    return load_spec(spec, allowed, overrides or {})
 
 
 def load(
@@ -93,6 +83,8 @@ def load(
     `allow` names modules of your own that the spec may import. `overrides` maps dotted keys to
     values, as `--set` does. Raises `SpecError` with every problem found.
     """
-    loaded = loaded_from(spec, allow, overrides).checked()
-    loaded.spec._origin = loaded.origin
-    return loaded.spec
+    loaded = loaded_from(spec, allow, overrides)
+    loaded.compile()
+    checked = Spec.model_construct(loaded.spec.model_fields_set, **vars(loaded.spec))
+    checked._origin = loaded.origin
+    return checked

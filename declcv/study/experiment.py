@@ -9,19 +9,17 @@ from typing import Any
 from declcv.core.fit_warnings import quietly
 from declcv.core.metrics import Metric
 from declcv.core.table import Table
-from declcv.data import Dataset, load_dataset
+from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_formula
 from declcv.engine.work import Setting
 from declcv.errors import Problem, SpecError
 from declcv.search.levels import Levels, lay_out
-from declcv.spec.compile.columns import Columns
 from declcv.spec.compile.compiler import Candidate, Compiled
 from declcv.spec.models.root import SpecFile
-from declcv.spec.models.validation import Scheme
 from declcv.splits.folds import Folds, make_folds
-from declcv.splits.options import with_defaults
 from declcv.splits.schemes import Layout
-from declcv.study.origin import Loaded, Origin, roles_of
+from declcv.study.loader import LoadedSpec
+from declcv.study.origin import Origin
 from declcv.study.suitability import features_used, unsuitable
 
 
@@ -63,14 +61,6 @@ class Experiment:
         return self.levels.outer.jobs[0].code.union(*{c.recipe.code for c in self.candidates})
 
 
-def read_data(spec: SpecFile, origin: Origin, classifier: bool, frame: Any = None) -> Dataset:
-    inner = spec.validation.nested
-    column = spec.validation.column or (inner.column if isinstance(inner, Scheme) else None)
-    return load_dataset(
-        spec.data, folder=origin.folder, frame=frame, classifier=classifier, fold_column=column
-    )
-
-
 def table_of(data: Dataset) -> Table:
     return Table(data.X, data.y, data.classes, data.weights, data.groups, data.time, data.fingerprint)
 
@@ -80,24 +70,12 @@ def layout_of(data: Dataset, table: Table) -> Layout:
 
 
 @quietly()
-def prepare(loaded: Loaded[Any], frame: Any = None, reference: bool = False) -> Experiment:
+def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> Experiment:
     """Read the data and check the spec against it. The problems of both are raised together."""
-    spec, origin, problems = loaded.spec, loaded.origin, loaded.problems
-    if loaded.task is None or not {"data", "validation"} <= loaded.sound:
-        raise origin.error(problems)
-    classifier = loaded.task == "classification"
-    try:
-        data = read_data(spec, origin, classifier, frame)
-    except SpecError as error:
-        raise origin.error([*problems, *error.problems], type(error)) from error.__cause__
+    data = loaded.read_data(frame)
+    spec, origin, compiled = loaded.spec, loaded.origin, loaded.compile(data)
     with origin.locating():
-        compiled = Compiled(spec, origin.resolver, Columns(data.kinds, data.matched))
-        if problems or compiled.problems:
-            about_columns = [
-                p for p in compiled.problems if "columns" in p.key and {"pipeline", "model"} <= loaded.sound
-            ]
-            raise SpecError(*problems, *(about_columns if problems else compiled.problems))
-        validation, table = with_defaults(spec.validation, roles_of(spec, classifier)), table_of(data)
+        validation, table = loaded.validation, table_of(data)
         folds = make_folds(validation, layout_of(data, table), spec.seed, compiled.size)
         candidates = compiled.candidates()
         if len(candidates) == 1:
