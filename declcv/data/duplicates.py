@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 
-def twin_codes(X: pd.DataFrame) -> np.ndarray:
+def duplicate_codes(X: pd.DataFrame) -> np.ndarray:
     """A code for each row, shared by rows with equal values, from 0 in order of first appearance.
 
     Missing values equal each other. Each column is compared only on the rows that are still tied.
@@ -24,12 +24,15 @@ def twin_codes(X: pd.DataFrame) -> np.ndarray:
     return (np.cumsum(first == np.arange(len(X))) - 1)[first]
 
 
-def join_groups(groups: np.ndarray, twins: np.ndarray) -> np.ndarray:
-    """Merge the groups that share twins, directly or through others. They keep their lowest code's order."""
+twin_codes = duplicate_codes
+
+
+def join_groups(groups: np.ndarray, duplicates: np.ndarray) -> np.ndarray:
+    """Merge the groups that share duplicates, directly or not. They keep the order of their lowest codes."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     count = int(groups.max()) + 1
-    of_first_twin = groups[np.unique(twins, return_index=True)[1]][twins]
-    links = coo_array((np.ones(len(groups), bool), (groups, of_first_twin)), shape=(count, count))
+    of_first_copy = groups[np.unique(duplicates, return_index=True)[1]][duplicates]
+    links = coo_array((np.ones(len(groups), bool), (groups, of_first_copy)), shape=(count, count))
     return pd.factorize(connected_components(links, directed=False)[1])[0][groups]

@@ -41,7 +41,7 @@ def read_features(description: Mapping[str, Any], data: Any, **options: Any) -> 
     spec = DataSpec(path=str(data) if is_path else None, target="", **carried | options)
     names = [feature["name"] for feature in features]
     labels = [feature["name"] for feature in features if feature["dtype"] == "str"]
-    reader = Reader(spec, Path(), None if is_path else data, names, labels, verbatim=names)
+    reader = Reader(spec, Path(), None if is_path else data, names, labels)
     found = {name: feature for feature in features if (name := reader.find(feature["name"], ()))}
     reader.raise_problems()
     reader.refuse_other_rows(

@@ -43,8 +43,8 @@ def _content(values: pd.Series) -> Iterator[Any]:
         yield np.ascontiguousarray(values.array.as_unit("us").asi8)
     elif dtype.kind in "biuf":
         array = np.ascontiguousarray(values.to_numpy())
-        if dtype.kind == "f" and (gaps := np.isnan(array)).any():
-            array = np.where(gaps, dtype.type(np.nan), array)  # NaN has many bit patterns
+        if dtype.kind == "f" and (missing := np.isnan(array)).any():
+            array = np.where(missing, dtype.type(np.nan), array)  # NaN has many bit patterns
         yield dtype.str.encode()
         yield array
     else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from declcv.data import roles
 from declcv.data.dataset import Dataset
-from declcv.data.duplicates import join_groups, twin_codes
+from declcv.data.duplicates import duplicate_codes, join_groups
 from declcv.data.fingerprint import fingerprint
 from declcv.data.names import Names, unnamed
 from declcv.data.table import Reader, target_name
@@ -38,8 +38,7 @@ def load_dataset(
         "fold": fold_column,
     }
     wanted = [name for name in typed.values() if name is not None]
-    verbatim = [spec.time] if spec.time and spec.date_format else []
-    reader = Reader(spec, folder, frame, wanted, [spec.groups] if spec.groups else [], verbatim)
+    reader = Reader(spec, folder, frame, wanted, [spec.groups] if spec.groups else [])
     spelled: dict[str, str] = {}
 
     def find(name: str, key: Key) -> str | None:
@@ -67,8 +66,8 @@ def load_dataset(
 
     X = reader.frame(columns, spelled)
     if spec.group_duplicates:
-        twins = twin_codes(X)
-        arrays["groups"] = twins if arrays["groups"] is None else join_groups(arrays["groups"], twins)
+        copies = duplicate_codes(X)
+        arrays["groups"] = copies if arrays["groups"] is None else join_groups(arrays["groups"], copies)
     used = {*features, *named.values()}
     unused = reader.read_all(name for name in reader.positions if name not in used)
     kinds = {spelled.get(name, name): column.kind for name, column in columns.items()}
@@ -138,7 +137,7 @@ def _check_unnamed(reader: Reader, features: dict[str, None]) -> None:
         at = reader.positions[name]
         if name == unnamed(at) and at and reader.source.frame is None:
             row = int(reader.read(name, "text").values.notna().argmax())
-            hint = f"name it in the header, mend the row, or add {name!r} to data.drop"
+            hint = f"name it in the header, correct the row, or add {name!r} to data.drop"
             message = f"column {at + 1} has a value here, but no name"
             reader.problems.append(Problem(message, hint, place=reader.place(row, name)))
 

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from declcv.data.names import fold
-from declcv.data.read.source import quoted
 from declcv.data.table import Reader
 from declcv.data.types import numbers
-from declcv.data.types.cells import MARKERS, as_cells
+from declcv.data.types.cells import MARKERS, as_cells, quoted
 from declcv.data.types.column import Column
 from declcv.data.types.dtypes import read_labels
 from declcv.errors import Problem, suggest

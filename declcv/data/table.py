@@ -13,11 +13,11 @@ import pyarrow as pa
 from declcv.data.names import Names, fold, unnamed
 from declcv.data.read import layout
 from declcv.data.read.formats import open_source
-from declcv.data.read.source import Wanted, first_few, map_columns, quoted, refusal
+from declcv.data.read.source import Wanted, first_few, map_columns, refusal
 from declcv.data.types import dates, numbers
-from declcv.data.types.cells import as_cells
+from declcv.data.types.cells import as_cells, filled, quoted, tidy
 from declcv.data.types.column import Column, Style
-from declcv.data.types.dtypes import read_column, read_labels
+from declcv.data.types.dtypes import read_column
 from declcv.errors import DataError, Key, Place, Problem, suggest
 from declcv.spec.models.data import DataSpec, Kind, Threshold
 
@@ -46,18 +46,12 @@ class Reader:
     """Gives types to columns as they are asked for, and gathers problems to raise them together."""
 
     def __init__(
-        self,
-        spec: DataSpec,
-        folder: Path,
-        frame: Any,
-        wanted: Iterable[str],
-        labels: Iterable[str] = (),
-        verbatim: Iterable[str] = (),
+        self, spec: DataSpec, folder: Path, frame: Any, wanted: Iterable[str], labels: Iterable[str] = ()
     ) -> None:
-        """The last three arguments are names, as in `Wanted`."""
+        """The last two arguments are names, as in `Wanted`."""
         _check_date_format(spec.date_format)
         labels = [*labels, *(name for name, kind in spec.types.items() if kind != "numeric")]
-        known = Wanted(*({fold(name) for name in names} for names in (wanted, labels, verbatim)))
+        known = Wanted(set(map(fold, wanted)), set(map(fold, labels)))
         self.source = source = open_source(spec, folder, frame, known)
         self.spec = spec
         self.problems: list[Problem] = []
@@ -86,7 +80,7 @@ class Reader:
         for i, name in enumerate(source.names):
             if name in self.positions:
                 repeated.append(i)
-            elif name != unnamed(i) or read_labels(source.columns[i], Style()).values.notna().any():
+            elif name != unnamed(i) or filled(tidy(as_cells(source.columns[i]), ())).any():
                 self.positions[name] = i
 
         def describe(i: int) -> Problem:
@@ -143,7 +137,7 @@ class Reader:
         if (flaw := column.flaw) is None:
             return []
         retype = [f"set data.types to {{{name}: categorical}} if these are labels"] * may_be_labels
-        hint = ", or ".join([*flaw.mends, *retype])
+        hint = ", or ".join([*flaw.remedies, *retype])
 
         def describe(row: int) -> Problem:
             message = f"column {name!r} has {self._shown(row, name)}, {flaw.message}"

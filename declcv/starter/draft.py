@@ -16,7 +16,7 @@ from declcv.data.names import Names
 from declcv.errors import DataError, Problem, suggest
 from declcv.files import file_error, in_terms_of_options, reading_keys
 from declcv.loader import loaded_from
-from declcv.review.changes import wrapped
+from declcv.phrases import wrapped
 from declcv.spec.models.data import DataSpec
 from declcv.spec.yaml.source import Source, to_yaml
 from declcv.starter.survey import MOST_LABELS, Survey, has_classes, survey

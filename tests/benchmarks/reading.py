@@ -1,6 +1,7 @@
 """Times `load_dataset` on a clean CSV file against `pandas.read_csv`.
 
 Run it as `python tests/benchmarks/reading.py [ROWS]`. declcv's time includes types, roles and the hash.
+Times are CPU seconds, summed over threads.
 """
 
 import sys
@@ -44,9 +45,9 @@ def mixed_table(rows):
 
 
 def seconds(work):
-    start = time.perf_counter()
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def main(rows):

@@ -108,7 +108,7 @@ def test_place_counts_titles_blank_lines_and_quoted_line_breaks(load):
     [
         (CLEAN + "1,2,Rio, RJ,3\n", 6, "5 cells, but the header has 4"),
         (CLEAN.replace("2,None,", ""), 3, "2 cells, but the header has 4"),
-        (CLEAN + "RawTable: us", 6, "1 cell,"),
+        (CLEAN + "Source: us", 6, "1 cell,"),
         (HEADER + "\n" + each_line(lambda line: "r," + line, BODY), 2, "5 cells"),
         ("x,y,\n1,2,\n3,4,5\n", 3, "no name"),
         ('y,x\n1,a\n2,"b\n3,c\n4,d\n', 3, "quote is not closed"),
@@ -167,7 +167,8 @@ def test_late_cells_of_a_long_file_decide_too(load, problems):
 def test_a_plain_file_imports_no_other_reader(tmp_path):
     (tmp_path / "t.csv").write_text(EUROPE, encoding="utf-8")
     code = (
-        "import sys, pathlib; from declcv.data import load_dataset; from declcv.spec.data import DataSpec;"
+        "import sys, pathlib; from declcv.data import load_dataset;"
+        "from declcv.spec.models.data import DataSpec;"
         "load_dataset(DataSpec(path='t.csv', target='y'), folder=pathlib.Path(), classifier=False);"
         "print({'clevercsv', 'python_calamine', 'pyarrow.parquet', 'sklearn.datasets'} & set(sys.modules))"
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from declcv.data import twin_codes
+from declcv.data import duplicate_codes
 
 
 def test_columns_with_a_role_are_not_features(load):
@@ -144,11 +144,11 @@ def test_a_cut_target(load, table):
     assert (data.y.tolist(), data.positive, list(data.X)) == ([0, 0, 1], 1, ["a", "y"])
 
 
-def test_twins_are_those_of_pandas():
+def test_duplicates_are_those_of_pandas():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"f": rng.choice([0.0, -0.0, 1.5, np.nan], 200), "s": rng.choice(["a", "b", None], 200)})
     X = X.assign(c=pd.Categorical(rng.choice(["u", "v"], 200)), i=rng.integers(5, size=200))
-    np.testing.assert_array_equal(twin_codes(X), X.groupby(list(X), dropna=False, sort=False).ngroup())
+    np.testing.assert_array_equal(duplicate_codes(X), X.groupby(list(X), dropna=False, sort=False).ngroup())
 
 
 def test_duplicates_join_groups_through_each_other(load):

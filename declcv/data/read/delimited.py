@@ -1,21 +1,24 @@
-"""Reads CSV and its kin."""
+"""Reads CSV and other delimited text. Every cell is read as text, and gets its type later."""
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.csv as arrow
 
 from declcv.data.names import fold
 from declcv.data.read import layout
 from declcv.data.read.dialect import Head, TextRow, read_head
-from declcv.data.read.regular import read_regular
-from declcv.data.read.source import Cells, RawTable, Wanted, first_few, refusal
+from declcv.data.read.source import RawTable, Wanted, first_few, refusal
 from declcv.data.read.textfile import TextFile
 from declcv.data.types import numbers
+from declcv.data.types.cells import Cells
 from declcv.errors import DataError, Place, Problem
 from declcv.spec.models.data import DataSpec
 
@@ -24,18 +27,9 @@ def read_delimited(path: Path, shown: str, spec: DataSpec, wanted: Wanted) -> Ra
     file = TextFile(path, shown, spec.encoding)
     head = read_head(file, spec, wanted.names)
     names = layout.header_names(head.header.cells)
-    folded = [fold(name) for name in names]
-    labels = {i for i, name in enumerate(folded) if name in wanted.labels}
+    labels = {i for i, name in enumerate(names) if fold(name) in wanted.labels}
     sample = [cell for row in head.sample() for i, cell in enumerate(row) if i not in labels]
     mark = spec.decimal or numbers.decimal_mark(pa.array(sample, pa.string()))
-    rows = _Rows(file, head)
-    columns = read_regular(
-        file,
-        head,
-        verbatim=labels | {i for i, name in enumerate(folded) if name in wanted.verbatim},
-        gappy=[i for i, name in enumerate(folded) if spec.missing is None and name not in wanted.names],
-        mark=mark,
-    )
     reading = {
         "format": "csv",
         "encoding": spec.encoding,
@@ -43,7 +37,10 @@ def read_delimited(path: Path, shown: str, spec: DataSpec, wanted: Wanted) -> Ra
         "skip_rows": head.header.start,
     }
     notes = layout.skipped_note([record.cells for record in head.above])
-    return RawTable(shown, names, columns or rows.read_carefully(), rows.place, reading, notes, mark)
+    rows = _Rows(file, head)
+    columns = rows.read_with_arrow() or rows.read_one_by_one()
+    del file.content  # It is read again if a cell's place is asked for.
+    return RawTable(shown, names, columns, rows.place, reading, notes, mark)
 
 
 @dataclass
@@ -53,57 +50,97 @@ class _Rows:
     file: TextFile
     head: Head
 
-    @cached_property
-    def _starts(self) -> list[int]:
-        return [record.start for record in self._records()]
-
     def _records(self) -> Iterator[TextRow]:
-        records = self.head.dialect.records(self.file.lines, self.head.header.end)
+        records = self.head.dialect.records(self.file.lines(), self.head.header.end)
         return (record for record in records if any(map(str.strip, record.cells)))
 
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.fromiter((record.start for record in self._records()), int)
+
     def place(self, row: int, column: int) -> Place:
-        start = self.head.header.start if row < 0 else self._starts[row]
-        return self._place(next(self.head.dialect.records(self.file.lines, start)), column)
+        start = self.head.header.start if row < 0 else int(self._starts[row])
+        return self._place(next(self.head.dialect.records(self.file.lines(), start)), column)
 
     def _place(self, record: TextRow, column: int) -> Place:
-        text = "".join(self.file.lines[record.start : record.end])
-        start, end = self.head.dialect.span(text, column)
-        line = record.start + text.count("\n", 0, start)
-        offset = start - text.rfind("\n", 0, start)
-        return Place(
-            self.file.shown, line + 1, offset, self.file.lines[line].rstrip("\n"), max(1, end - start)
-        )
+        start, end = self.head.dialect.span(record.text, column)
+        line = record.text.count("\n", 0, start)
+        offset = start - record.text.rfind("\n", 0, start)
+        text = record.text.split("\n")[line]
+        return Place(self.file.shown, record.start + line + 1, offset, text, max(1, end - start))
 
-    def read_carefully(self) -> list[Cells]:
+    def read_with_arrow(self) -> list[Cells] | None:
+        """The columns, if each row is one line with the header's number of cells."""
+        separator, quote = self.head.dialect.separator, self.head.dialect.quote
+        content, width = self.file.content, len(self.head.header.cells)
+        start = len("".join(islice(self.file.lines(), self.head.header.end)).encode())
+        has_quotes = content.find(quote.encode(), start) >= 0
+        # Arrow takes a quote after a space for part of the cell, and each of several spaces for a separator.
+        spaced_quote = re.compile(rf" (?<![^\n{re.escape(separator)}] ) *{quote}".encode())
+        if separator == " " or (has_quotes and spaced_quote.search(content, start)):
+            return None
+        names = list(map(str, range(width)))
+        try:
+            table = arrow.read_csv(
+                pa.py_buffer(content)[start:],
+                arrow.ReadOptions(column_names=names, block_size=min(2**28, max(2**22, 4096 * width))),
+                arrow.ParseOptions(
+                    delimiter=separator,
+                    quote_char=quote,
+                    newlines_in_values=has_quotes,
+                    ignore_empty_lines=False,
+                ),
+                arrow.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(names, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        # A line break in a cell may come from a stray quote, which only the slower reader can tell.
+        if has_quotes and (
+            len(table) != content.count(b"\n", start, -1) + 1
+            or any("\n" in (column[-1].as_py() or "") for column in table.columns)
+        ):
+            return None
+        empty = layout.empty_rows(table.columns)
+        return (table.filter(~empty) if empty.any() else table).columns
+
+    def read_one_by_one(self) -> list[Cells]:
         """The columns of a file with uneven rows, or the problems that it has."""
         header = self.head.header.cells
         named = max((i + 1 for i, name in enumerate(header) if name.strip()), default=0)
-        rows, ragged = [], []
-        for record in self._records():
-            cells = record.cells
-            if record.end - record.start > 1 or record.end == len(self.file.lines):
-                self._check_quotes(record)
-            if len(cells) < named or any(map(str.strip, islice(cells, len(header), None))):
-                ragged.append(record)
-            rows.append(cells + [""] * (len(header) - len(cells)))
+        ragged: list[int] = []
+
+        def rows() -> Iterator[list[str]]:
+            for record in self._records():
+                cells = record.cells
+                if self.head.dialect.quote in record.text and any("\n" in cell for cell in cells):
+                    self._check_quotes(record)
+                if len(cells) < named or any(map(str.strip, islice(cells, len(header), None))):
+                    ragged.append(record.start)
+                yield cells + [""] * (len(header) - len(cells))
+
+        columns = layout.transpose(rows(), len(header))
         if ragged:
             raise DataError(*first_few(ragged, self._ragged))
-        del self.file.lines
-        return layout.transpose(rows, len(header))
+        return columns
 
     def _check_quotes(self, record: TextRow) -> None:
         """Refuse a stray quote, which would swallow the rows after it."""
-        dialect = self.head.dialect
-        text = "".join(self.file.lines[record.start : record.end])
+        dialect, text = self.head.dialect, record.text
         spaceless = text.replace(f"{dialect.quote} ", dialect.quote) if dialect.separator != " " else text
         try:
             list(dialect.records(spaceless.splitlines(keepends=True), strict=True))
         except csv.Error:
-            if (column := next((i for i, c in enumerate(record.cells) if "\n" in c), None)) is not None:
-                hint = "close the quote; a quote inside a quoted cell is written twice"
-                raise refusal("this quote is not closed", hint, self._place(record, column)) from None
+            column = next(i for i, cell in enumerate(record.cells) if "\n" in cell)
+            hint = "close the quote; a quote inside a quoted cell is written twice"
+            raise refusal("this quote is not closed", hint, self._place(record, column)) from None
 
-    def _ragged(self, record: TextRow) -> Problem:
+    def _ragged(self, start: int) -> Problem:
+        record = next(self.head.dialect.records(self.file.lines(), start))
         count, width = len(record.cells), len(self.head.header.cells)
         separator = self.head.dialect.separator
         hint = (

@@ -5,7 +5,8 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
+from typing import NamedTuple
 
 from declcv.data.read.layout import SAMPLE, count_filled, find_header, names_any
 from declcv.data.read.source import refusal
@@ -18,13 +19,13 @@ _SPELLED = {"\\t": "\t", "tab": "\t"}
 _declared = re.compile(r'(?i)"?sep=(.)"?\W*').fullmatch
 
 
-@dataclass(frozen=True)
-class TextRow:
+class TextRow(NamedTuple):
     """A row, and the lines that it takes: from `start` up to `end`, counted from 0."""
 
     start: int
     end: int
     cells: list[str]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -33,18 +34,15 @@ class Dialect:
     quote: str = '"'
 
     def records(self, lines: Iterable[str], skip: int = 0, *, strict: bool = False) -> Iterator[TextRow]:
-        csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+        source, copy = tee(islice(lines, skip, None))
         reader = csv.reader(
-            islice(lines, skip, None),
-            delimiter=self.separator,
-            quotechar=self.quote,
-            skipinitialspace=True,
-            strict=strict,
+            source, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True, strict=strict
         )
         start = skip
-        for cells in reader:
-            yield TextRow(start, skip + reader.line_num, cells)
-            start = skip + reader.line_num
+        while (cells := _next_row(reader)) is not None:
+            end = skip + reader.line_num
+            yield TextRow(start, end, cells, "".join(islice(copy, end - start)))
+            start = end
 
     def span(self, text: str, position: int) -> tuple[int, int]:
         """Where a cell starts and ends in the text of its row."""
@@ -55,6 +53,15 @@ class Dialect:
         return found.span(1) if found else (len(text), len(text))
 
 
+def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
+    """The limit on a cell's length is global to the csv module, so it is lifted for one row at a time."""
+    limit = csv.field_size_limit(2**31 - 1)
+    try:
+        return next(reader, None)
+    finally:
+        csv.field_size_limit(limit)
+
+
 @dataclass(frozen=True)
 class Head:
     """The first rows of a file in one dialect."""
@@ -63,15 +70,12 @@ class Head:
     above: list[TextRow]
     header: TextRow
     below: list[TextRow]
-    newlines: object
-    """The line end of these rows, or a tuple if they differ."""
 
     def sample(self) -> list[list[str]]:
         """The first rows that are as wide as the header: fewer, the wider they are."""
         width = len(self.header.cells)
-        return [record.cells for record in self.below if len(record.cells) >= width][
-            : 3 + 1000 // max(1, width)
-        ]
+        rows = [record.cells for record in self.below if len(record.cells) >= width]
+        return rows[: 3 + 1000 // max(1, width)]
 
     def regularity(self) -> float:
         """The share of rows that are as wide as the header."""
@@ -85,9 +89,7 @@ def read_head(file: TextFile, spec: DataSpec, wanted: Collection[str]) -> Head:
     A separator that cuts a wanted name out of the header is the right one. Only if none does, CleverCSV
     is asked: it takes longer to import than most files take to read.
     """
-    with file.open() as stream:
-        lines = file.without_nul(list(islice(stream, min(sys.maxsize, (spec.skip_rows or 0) + SAMPLE))))
-        newlines = getattr(stream, "newlines", None)
+    lines = list(islice(file.lines(), min(sys.maxsize, (spec.skip_rows or 0) + SAMPLE)))
     if not any(map(str.strip, lines)):
         raise refusal("the file is empty", "it needs a header and a row for each example", Place(file.shown))
     declared = _declared(lines[0].rstrip("\n"))
@@ -104,7 +106,7 @@ def read_head(file: TextFile, spec: DataSpec, wanted: Collection[str]) -> Head:
             at = find_header(rows, wanted)
         else:
             at = next((i for i, row in enumerate(rows) if count_filled(row)), 0)
-        return Head(dialect, records[:at], records[at], records[at + 1 :], newlines)
+        return Head(dialect, records[:at], records[at], records[at + 1 :])
 
     if given := _given(spec) or (declared and declared[1]):
         return head_in(Dialect(given))

@@ -3,16 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from declcv.data.names import fold, unnamed
-from declcv.data.read.source import Cells, RawTable, quoted, refusal
+from declcv.data.read.source import RawTable, refusal
 from declcv.data.types import numbers
-from declcv.data.types.cells import GAPS, HEAD, among, as_cells, tidy
+from declcv.data.types.cells import HEAD, NUMERIC_MARKERS, Cells, among, filled, quoted, tidy
 
 Row = Sequence[str]
 
@@ -61,7 +61,7 @@ def _starts_afresh(rows: Sequence[Row], counts: list[int], i: int) -> bool:
 
 
 def _has_number(row: Row) -> bool:
-    return any(numbers.is_number(cell.strip()) or cell.strip() in GAPS for cell in row)
+    return any(numbers.is_number(cell.strip()) or cell.strip() in NUMERIC_MARKERS for cell in row)
 
 
 def header_names(header: Row) -> list[str]:
@@ -74,22 +74,37 @@ def skipped_note(above: Sequence[Row]) -> list[str]:
     return [f"the rows above the header are skipped, from {quoted(titles[0])} on"] if titles else []
 
 
-def transpose(rows: Sequence[Row], width: int) -> list[Cells]:
-    """Rows with at least `width` cells, as columns."""
-    return [pa.array([row[i] or None for row in rows], pa.string()) for i in range(width)]
+def transpose(rows: Iterable[Row], width: int) -> list[Cells]:
+    """Rows with at least `width` cells, as columns. Only a batch is held as Python objects at a time."""
+    rest = iter(rows)
+    batches = [
+        [pa.array([row[i] or None for row in batch], pa.string()) for i in range(width)]
+        for batch in iter(lambda: list(islice(rest, 50_000)), [])
+    ]
+    return [pa.chunked_array([batch[i] for batch in batches], pa.string()) for i in range(width)]
+
+
+def empty_rows(columns: Sequence[Cells]) -> np.ndarray:
+    """Which rows have nothing but spaces in every column."""
+    empty = ~filled(tidy(columns[0], ()))
+    for cells in columns[1:]:
+        if not empty.any():
+            break
+        empty[empty] = ~filled(tidy(cells.filter(empty), ()))
+    return empty
 
 
 def refuse_units_row(source: RawTable, positions: Sequence[int], missing: Collection[str]) -> None:
     """Refuse a first row that has words, and no number, where the rows below have only numbers."""
-    gaps = {"", *GAPS, *missing}
+    markers = {"", *NUMERIC_MARKERS, *missing}
     if any(numbers.is_number(_cell(source, 0, i)) for i in positions):
         return
 
     def heads_numbers(i: int) -> bool:
-        below = {(cell or "").strip() for cell in as_cells(source.columns[i][1:HEAD]).to_pylist()} - gaps
+        below = {(cell or "").strip() for cell in source.columns[i][1:HEAD].to_pylist()} - markers
         return len(below) > 1 and all(map(numbers.is_number, below))
 
-    words = [i for i in positions if _cell(source, 0, i) not in gaps and heads_numbers(i)]
+    words = [i for i in positions if _cell(source, 0, i) not in markers and heads_numbers(i)]
     if words:
         i = words[0]
         raise refusal(
@@ -105,14 +120,13 @@ def refuse_totals_row(source: RawTable) -> None:
     last = source.rows - 1
     if last < 2:
         return
-    texts = [i for i, column in enumerate(source.columns) if not isinstance(column, pd.Series)]
-    labels = [i for i in texts if _is_total(_cell(source, last, i))]
-    labels = [i for i in labels if among(tidy(source.columns[i], ()), [_cell(source, last, i)]).sum() == 1]
-    if not labels and _cell(source, last, 0):
-        return
     row = [_cell(source, last, i) for i in range(len(source.names))]
+    labels = [i for i, cell in enumerate(row) if _is_total(cell)]
+    labels = [i for i in labels if among(tidy(source.columns[i], ()), [row[i]]).sum() == 1]
+    if not labels and row[0]:
+        return
     figures = [i for i, cell in enumerate(row) if numbers.is_number(cell)]
-    sums = (_sums_up(as_cells(source.columns[i]), or_mean=bool(labels)) for i in figures)
+    sums = (_sums_up(source.columns[i], or_mean=bool(labels)) for i in figures)
     if any(sums) if labels else len(figures) == count_filled(row) > 1 and all(sums):
         i = (labels or figures)[0]
         raise refusal(
@@ -132,4 +146,4 @@ def _sums_up(cells: Cells, *, or_mean: bool) -> bool:
 
 
 def _cell(source: RawTable, row: int, column: int) -> str:
-    return (as_cells(source.columns[column][row : row + 1])[0].as_py() or "").strip()
+    return (source.columns[column][row].as_py() or "").strip()

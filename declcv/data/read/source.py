@@ -11,9 +11,6 @@ import pyarrow as pa
 
 from declcv.errors import DataError, Place, Problem
 
-Cells = pa.Array | pa.ChunkedArray
-"""A column of text, with null for an empty cell."""
-
 SHOWN = 3
 """How many problems of one sort are listed."""
 
@@ -26,8 +23,6 @@ class Wanted:
     """Columns that should be there. They help to find a file's separator, sheet and header."""
     labels: Collection[str] = ()
     """Columns that are not numbers, whatever they look like."""
-    verbatim: Collection[str] = ()
-    """Other columns that are needed as they were written."""
 
 
 @dataclass
@@ -72,9 +67,3 @@ def first_few(items: Sequence[Any] | np.ndarray, describe: Callable[[Any], Probl
         message = f"{last.message} (and {len(items) - SHOWN:,} more like it)"
         problems.append(Problem(message, last.hint, last.key, place=last.place))
     return problems
-
-
-def quoted(value: object) -> str:
-    """A cell's value, short enough for a message."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,13 +1,12 @@
-"""A text file, plain or gzipped, in a stated encoding."""
+"""A text file, plain or compressed, in a stated encoding."""
 
 import codecs
 import gzip
+import io
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
 
 from declcv.data.read.source import refusal
 from declcv.errors import DataError, Place, Problem
@@ -21,50 +20,30 @@ class TextFile:
     shown: str
     encoding: str
 
-    def __post_init__(self) -> None:
+    @cached_property
+    def content(self) -> bytes:
+        """The text as UTF-8, without a byte-order mark and with `\\n` for any line end."""
+        data = self.path.read_bytes()
+        if self.path.suffix.lower() == ".gz":
+            data = gzip.decompress(data)
         try:
-            "".encode(self.encoding)
+            if not (data.isascii() and codecs.lookup(self.encoding).name == "utf-8"):
+                data = data.decode(self.encoding).removeprefix("\ufeff").encode()
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(self.encoding, "replace")
+            raise self._not_text(before, f"the byte 0x{error.object[error.start]:02x} here") from None
         except (LookupError, ValueError):
             hint = "give a name such as utf-8, cp1252 or utf-16"
             problem = Problem(f"{self.encoding!r} is not a text encoding", hint, ("data", "encoding"))
             raise DataError(problem) from None
-        self._is_utf8 = codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
-        self._is_gzip = self.path.suffix.lower() == ".gz"
-        self.is_plain = self._is_utf8 and not self._is_gzip
+        if (nul := data.find(b"\0")) >= 0:
+            raise self._not_text(data[:nul].decode(), "a NUL character")
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
-    def _open(self, mode: str, encoding: str | None = None) -> Any:
-        return (gzip.open if self._is_gzip else open)(self.path, mode, encoding=encoding)
+    def lines(self) -> Iterator[str]:
+        return map(bytes.decode, io.BytesIO(self.content))
 
-    @contextmanager
-    def open(self) -> Iterator[IO[str]]:
-        """The text, without a byte-order mark and with `\\n` for any line end."""
-        try:
-            with self._open("rt", "utf-8-sig" if self._is_utf8 else self.encoding) as stream:
-                yield stream
-        except UnicodeError:
-            raise self._undecodable() from None
-
-    @cached_property
-    def lines(self) -> list[str]:
-        """All the lines. Only a file with uneven rows or a problem is ever held like this."""
-        with self.open() as stream:
-            return self.without_nul(stream.readlines())
-
-    def without_nul(self, lines: list[str]) -> list[str]:
-        for number, line in enumerate(lines, 1):
-            if "\0" in line:
-                place = Place(self.shown, number, line.index("\0") + 1)
-                raise refusal(f"the file is not {self.encoding} text: it has a NUL character", _HINT, place)
-        return lines
-
-    def _undecodable(self) -> DataError:
-        with self._open("rb") as stream:
-            data = stream.read()
-        message, place = f"the file is not {self.encoding} text", Place(self.shown)
-        try:
-            data.decode(self.encoding)
-        except UnicodeDecodeError as error:
-            lines = (error.object[: error.start].decode(self.encoding, "replace") + "?").encode().splitlines()
-            message += f": it has the byte 0x{error.object[error.start]:02x} here"
-            place = Place(self.shown, len(lines), len(lines[-1].decode()))
-        return refusal(message, _HINT, place)
+    def _not_text(self, before: str, found: str) -> DataError:
+        lines = f"{before}?".encode().splitlines()
+        place = Place(self.shown, len(lines), len(lines[-1].decode()))
+        return refusal(f"the file is not {self.encoding} text: it has {found}", _HINT, place)

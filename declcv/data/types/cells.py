@@ -10,14 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from declcv.data.read.source import Cells
+Cells = pa.Array | pa.ChunkedArray
+"""A column of text, with null for an empty cell."""
 
 MARKERS = {"NA", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "#NA", "<NA>", "?", "\\N"}
 MARKERS |= {"NaN", "nan", "NaT", "NULL", "null", "None"}
 """The texts that may mean a missing value, even among labels."""
 
-GAPS = MARKERS | {"-", "--", "\u2013", "\u2014", ".", "-nan"}
-GAPS |= {spell(marker) for marker in MARKERS for spell in (str.lower, str.upper, str.title)}
+NUMERIC_MARKERS = MARKERS | {"-", "--", "\u2013", "\u2014", ".", "-nan"}
+NUMERIC_MARKERS |= {spell(marker) for marker in MARKERS for spell in (str.lower, str.upper, str.title)}
 """The texts that mean a missing value among numbers, dates or booleans."""
 
 _STR = pd.StringDtype("pyarrow", np.nan)
@@ -71,6 +72,12 @@ def filled(cells: Cells) -> np.ndarray:
 def matches(cells: Cells, pattern: str) -> np.ndarray:
     """Which cells the regular expression matches in full."""
     return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$").fill_null(False))
+
+
+def quoted(value: object) -> str:
+    """A cell's value, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def as_series(cells: Cells) -> pd.Series:

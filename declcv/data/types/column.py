@@ -31,7 +31,7 @@ class Flaw:
 
     rows: np.ndarray
     message: str
-    mends: tuple[str, ...]
+    remedies: tuple[str, ...]
     once: bool = False
     """Whether one row is example enough."""
 

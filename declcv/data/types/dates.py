@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from declcv.data.read.source import Cells
-from declcv.data.types.cells import as_series, matches, only
+from declcv.data.types.cells import Cells, as_series, matches, only
 
 _CLOCK = (
     r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?))?)?"

@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from declcv.data.read.source import Cells, quoted
 from declcv.data.types import dates, numbers
 from declcv.data.types.cells import (
-    GAPS,
     MARKERS,
     MOST,
+    NUMERIC_MARKERS,
+    Cells,
     Distinct,
     among,
     as_series,
     filled,
     matches,
+    quoted,
     tidy,
     without,
 )
@@ -28,15 +29,11 @@ from declcv.spec.models.data import Kind
 
 
 def from_text(raw: Cells, kind: Kind | None, style: Style) -> Column:
-    if (
-        kind in (None, "numeric")
-        and numbers.is_number(raw[0].as_py() or "0")
-        and (column := _bare_numbers(raw, style))
-    ):
+    if kind in (None, "numeric") and (column := _unmarked_numbers(raw, style)):
         return column
     distinct = Distinct(raw)
     cells = tidy(distinct.cells, style.missing or ())
-    bare = cells if style.missing is not None else without(cells, GAPS)
+    bare = cells if style.missing is not None else without(cells, NUMERIC_MARKERS)
     sample = distinct.sample(bare)
     notes: list[str] = []
     column = None
@@ -91,7 +88,7 @@ def _inferred(
             return column
         word = cells[int(np.argmax(filled(cells) & ~matches(cells, numbers.ANY)))]
         notes.append(f"is read as labels: it has numbers, but also {quoted(word)}")
-    if numbers.are_dressed(sample):
+    if numbers.have_units(sample):
         wrong = filled(cells) & ~matches(cells, numbers.ANY)
         return _flawed(cells, wrong, "which is not a bare number", "write numbers as in -1234.5")
     if style.date_format and nearly_all(dates.by_format(cells, style.date_format).notna().to_numpy()):
@@ -99,6 +96,18 @@ def _inferred(
     if not numeric and common(dates.is_date) and nearly_all(matches(cells, dates.DATE)):
         return _dates(cells, style)
     return None
+
+
+def _unmarked_numbers(raw: Cells, style: Style) -> Column | None:
+    """Bare numbers and missing-value markers, which need neither tidying nor a search for distinct cells."""
+    markers = NUMERIC_MARKERS if style.missing is None else style.missing
+    first = raw[0].as_py() or "0"
+    if not numbers.is_number(first) and first not in markers:
+        return None
+    if column := _bare_numbers(raw, style):
+        return column
+    cells = without(raw, markers)
+    return _bare_numbers(cells, style) if raw.null_count < cells.null_count < len(cells) else None
 
 
 def _bare_numbers(cells: Cells, style: Style) -> Column | None:
@@ -163,15 +172,9 @@ def _dates(cells: Cells, style: Style) -> Column:
         try:
             values, day_first = dates.parse(cells, style.day_first)
         except dates.TwoOrders as doubt:
-            mend = "set data.date_format, such as '%d/%m/%Y' for day first or '%m/%d/%Y' for month first"
-            rows = np.arange(len(cells)) == doubt.row
-            return _flawed(
-                cells,
-                rows,
-                "and no date that tells whether the day or the month comes first",
-                mend,
-                once=True,
-            )
+            remedy = "set data.date_format, such as '%d/%m/%Y' for day first or '%m/%d/%Y' for month first"
+            message = "and no date that tells whether the day or the month comes first"
+            return _flawed(cells, np.arange(len(cells)) == doubt.row, message, remedy, once=True)
     if (wrong := filled(cells) & values.isna().to_numpy()).any():
         message = "which is not a date" + (
             " like the others" if values.notna().any() else " in a known format"
@@ -191,5 +194,5 @@ def _is_prose(distinct: Distinct, sample: list[str]) -> bool:
     )
 
 
-def _flawed(cells: Cells, wrong: np.ndarray, message: str, *mends: str, once: bool = False) -> Column:
-    return Column(as_series(cells), "categorical", Flaw(np.flatnonzero(wrong), message, mends, once))
+def _flawed(cells: Cells, wrong: np.ndarray, message: str, *remedies: str, once: bool = False) -> Column:
+    return Column(as_series(cells), "categorical", Flaw(np.flatnonzero(wrong), message, remedies, once))

@@ -1,13 +1,13 @@
 """Numbers as people write them: either decimal mark, and digits in groups."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from declcv.data.read.source import Cells
-from declcv.data.types.cells import HEAD, MOST, is_ascii, matches, only
+from declcv.data.types.cells import HEAD, MOST, Cells, is_ascii, matches, only
 
 OTHER_MARK = {".": ",", ",": "."}
 _SPACES = " '\u2019\u00a0\u202f\u2009"
@@ -28,11 +28,11 @@ has_digit = re.compile("[0-9]").search
 is_bare = re.compile(r"-?[0-9]+(\.[0-9]*)?").fullmatch
 is_number = re.compile(ANY).fullmatch
 # Slow to compile and seldom needed, so that waits for its first use.
-_DRESSED = rf"-?[$€£¥₹] ?{ANY}|\([$€£¥₹]?{ANY}\)|{ANY}-|{ANY} ?({_UNIT})"
+_WITH_UNIT = rf"-?[$€£¥₹] ?{ANY}|\([$€£¥₹]?{ANY}\)|{ANY}-|{ANY} ?({_UNIT})"
 
 
 def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:
-    """The values, if every filled cell is a bare number. Integers without gaps stay integers."""
+    """The values, if every filled cell is a bare number. Integers stay integers if none is missing."""
     if len(cells) > 20 * HEAD and plain(cells[:HEAD], mark) is None:
         return None
     if mark == ",":
@@ -47,11 +47,11 @@ def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:
     if np.count_nonzero(np.isnan(values)) > cells.null_count:
         return None
     if not cells.null_count and (values[:HEAD] == np.trunc(values[:HEAD])).all():
-        try:
-            pc.cast(cells[:1], pa.int64())
-            return pc.cast(cells, pa.int64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            pass
+        digits = pc.ascii_ltrim(cells, "+")
+        for whole in (pa.int64(), pa.uint64()):
+            with suppress(pa.ArrowInvalid):
+                pc.cast(digits[:1], whole)  # A cast is slow to fail on many cells.
+                return pc.cast(digits, whole).to_numpy(zero_copy_only=False)
     return values
 
 
@@ -71,9 +71,9 @@ def decimal_mark(cells: Cells) -> str | None:
     return "." if lead > 0 else "," if lead < 0 else None
 
 
-def are_dressed(sample: list[str]) -> bool:
+def have_units(sample: list[str]) -> bool:
     """Whether these are measurements with a unit, a currency or an accountant's minus, not labels."""
-    found = [match for cell in sample if (match := re.fullmatch(_DRESSED, cell))]
+    found = [match for cell in sample if (match := re.fullmatch(_WITH_UNIT, cell))]
     if not found or len(found) + sum(bool(is_number(cell)) for cell in sample) < MOST * len(sample):
         return False
     units = {match[1] for match in found}
