@@ -1,6 +1,6 @@
 """Checks on the experiment. Each is one file, listed here."""
 
-import warnings
+import logging
 from collections.abc import Callable
 from functools import partial
 
@@ -20,6 +20,7 @@ from declcv.checks import (
     unstable_selection,
 )
 from declcv.checks.base import Case, Verdict
+from declcv.core.fit_warnings import quietly
 from declcv.search.scores import OutOfFold
 from declcv.spec.models.checks import CheckId
 from declcv.statistics.baseline import baseline_of
@@ -51,7 +52,7 @@ def run_checks(
             "overfit": partial(overfit.check, search, baseline),
         }
     muted = experiment.spec.checks.mute
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with quietly(), np.errstate(all="ignore"):
         return [
             CheckResult(id=name, **(_MUTED if name in muted else _guarded(check))._asdict())
             for name, check in checks.items()
@@ -66,4 +67,5 @@ def _guarded(check: Callable[[], Verdict]) -> Verdict:
     try:
         return check()
     except Exception as error:
+        logging.getLogger(__name__).debug("a check failed", exc_info=True)
         return Verdict("warn", f"It failed on this data, with {type(error).__name__}, so nothing is known.")

@@ -1,6 +1,5 @@
 """What every check is given, what it answers, and the wording that checks share."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -8,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from declcv.checks.copies import Twins
+from declcv.checks.copies import Duplicates
 from declcv.checks.sample import Sample, draw
 from declcv.core.metrics import Metric
 from declcv.study.experiment import Experiment
@@ -41,8 +40,8 @@ class Case:
         return self.sample_of(self.features, 500)
 
     @cached_property
-    def twins(self) -> Twins:
-        return Twins(self.features, self.sample, self.experiment.table.truth)
+    def duplicates(self) -> Duplicates:
+        return Duplicates(self.features, self.sample, self.experiment.table.truth)
 
     def sample_of(self, columns: dict[str, pd.Series], size: int) -> Sample:
         table = self.experiment.table
@@ -72,16 +71,6 @@ def scale_of(metric: Metric, score: float) -> float:
 def signed(metric: Metric, score: float) -> float:
     """The score, such that greater is better."""
     return score if metric.higher_is_better else -score
-
-
-def listed(items: Sequence[str], most: int = 3) -> str:
-    """`a, b and c`, or `a, b, c and 4 more`."""
-    shown = [*items[:most], *[f"{len(items) - most:,} more"] * (len(items) > most)]
-    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def removal(case: Case, count: int) -> str:

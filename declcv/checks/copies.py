@@ -13,7 +13,7 @@ _PROBED = 6
 _UNLIKELY = 0.1
 
 
-class Twins:
+class Duplicates:
     """The sets of rows with identical features."""
 
     def __init__(self, features: dict[str, pd.Series], sample: Sample, y: np.ndarray) -> None:

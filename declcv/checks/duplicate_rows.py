@@ -1,34 +1,35 @@
 """`duplicate-rows`: test rows that have a copy among the training rows."""
 
+import math
+
 from declcv.checks.base import Case, Verdict
+from declcv.statistics.bootstrap import or_nan
 from declcv.study.search import Search
 
 
 def check(case: Case, search: Search | None = None) -> Verdict:
-    twins, experiment = case.twins, case.experiment
-    if twins.count == experiment.data.rows or not (seen := case.crossing(twins.codes)).any():
+    duplicates, experiment = case.duplicates, case.experiment
+    if duplicates.count == experiment.data.rows or not (seen := case.crossing(duplicates.codes)).any():
         return Verdict("pass", "No test row has an identical row in training.")
     evidence = f"{seen.sum():,} of {len(seen):,} test rows ({seen.mean():.0%}) have a twin in training"
     if seen.mean() < 0.01:
         return Verdict("pass", "Under 1% of the test rows have a twin in training.")
-    if not twins.are_copies:
+    if not duplicates.are_copies:
         return Verdict("pass", f"{evidence}, which chance can explain.")
     scores, metric = "", experiment.metrics[0]
     if search is not None and not seen.all():
-        try:
-            every, fresh = (search.results.score_on(metric, rows) for rows in (slice(None), ~seen))
+        every, fresh = (or_nan(search.results.score_on, metric, rows) for rows in (slice(None), ~seen))
+        if math.isfinite(every + fresh):
             scores = f" Pooled {metric.name} is {every:.3g} with them and {fresh:.3g} without."
-        except Exception:  # The other rows may not define the metric, and a user's may raise anything.
-            scores = ""
-    return Verdict("warn", f"{evidence}, with identical features.{scores} {_mend(case)}")
+    return Verdict("warn", f"{evidence}, with identical features.{scores} {_remedy(case)}")
 
 
-def _mend(case: Case) -> str:
+def _remedy(case: Case) -> str:
     experiment = case.experiment
     scheme = experiment.spec.validation.scheme
     if experiment.data.time is not None or scheme == "predefined":
         return "These folds can't keep twins together, so remove the copies from the data."
-    mend = "Set data.group_duplicates: true"
+    remedy = "Set data.group_duplicates: true"
     if len(case.features) < len(experiment.data.kinds):
-        mend += ", drop the features that the pipeline doesn't use"
-    return f"{mend}, and leave validation.scheme unset or grouped."
+        remedy += ", drop the features that the pipeline doesn't use"
+    return f"{remedy}, and leave validation.scheme unset or grouped."

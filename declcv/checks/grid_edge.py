@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from declcv.checks.base import Verdict, listed, scale_of
+from declcv.checks.base import Verdict, scale_of
 from declcv.checks.sample import ranked
+from declcv.phrases import joined
 from declcv.spec.compile.arguments import invalid_arguments
 from declcv.spec.compile.axes import GridAxis
 from declcv.spec.compile.grid import value_at
@@ -34,8 +35,8 @@ def check(search: Search) -> Verdict:
     more = [f"{'higher' if end > 0 else 'lower'} values of {key}" for key, end in ends.items()]
     return Verdict(
         "warn",
-        f"The winner is at {listed(where)}, and the score still improves there. "
-        f"Add {listed(more)} to the grid.",
+        f"The winner is at {joined(where, 3)}, and the score still improves there. "
+        f"Add {joined(more, 3)} to the grid.",
     )
 
 

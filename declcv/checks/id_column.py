@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict, listed, removal
+from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict, removal
 from declcv.checks.names import meaning
+from declcv.phrases import joined
 
 _UNIQUE = 0.95
 _WINDOW = 10
@@ -19,7 +20,9 @@ def check(case: Case) -> Verdict:
         name = sample.names[i]
         # A row that was copied whole takes its id along.
         column = case.features[name]
-        column = (column if case.twins.count == len(column) else column.iloc[case.twins.firsts]).dropna()
+        column = (
+            column if case.duplicates.count == len(column) else column.iloc[case.duplicates.firsts]
+        ).dropna()
         named = meaning(name) in ("subject", "id")
         if len(column) >= FEWEST_ROWS and (
             _is_serial(column.to_numpy(), named) if sample.whole[i] else _is_key(column, named, case)
@@ -30,7 +33,7 @@ def check(case: Case) -> Verdict:
     what = "looks like a row number or an id" if len(found) == 1 else "look like row numbers or ids"
     return Verdict(
         "warn",
-        f"{listed(found)} {what}: nearly every row has a value of its own. "
+        f"{joined(found, 3)} {what}: nearly every row has a value of its own. "
         f"A model can only memorise that, so {removal(case, len(found))}, or use data.time for a time.",
     )
 

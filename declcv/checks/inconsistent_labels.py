@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 import numpy as np
 import pandas as pd
 
-from declcv.checks.base import Case, Verdict, counted, listed
+from declcv.checks.base import Case, Verdict
+from declcv.phrases import counted, joined
 
 _MOST_LABELS = 20_000
 _MARKS = r"""[\s.,;:!?'’"`_/()-]"""  # noqa: RUF001
@@ -30,8 +31,8 @@ def check(case: Case) -> Verdict:
     if not found:
         return Verdict("pass", "No labels differ only in case or punctuation.")
     (name, variants), *others = found.items()
-    spellings = listed([f"{label!r} ({counted(rows, 'row')})" for label, rows in variants.most_common()])
-    also = f" There are such labels in {listed([repr(name) for name, _ in others])} too." if others else ""
+    spellings = joined([f"{label!r} ({counted(rows, 'row')})" for label, rows in variants.most_common()], 3)
+    also = f" There are such labels in {joined([repr(name) for name, _ in others], 3)} too." if others else ""
     return Verdict(
         "warn",
         f"{name!r} has {spellings}, which count as different labels.{also} "

@@ -24,7 +24,7 @@ class Pairs(NamedTuple):
 
 def find_pairs(case: Case) -> Pairs | None:
     """It takes three finely measured features. Identical rows count as one."""
-    sample, pool = case.sample, case.twins.firsts
+    sample, pool = case.sample, case.duplicates.firsts
     varied = np.flatnonzero(sample.numeric & (sample.distinct >= 15))
     varied = varied[:: max(1, len(varied) // _COLUMNS)]
     fine = [sample.names[i] for i in varied[: 2 * _COLUMNS] if sample.commonest(i) <= 0.5][:_COLUMNS]
@@ -54,22 +54,22 @@ def find_pairs(case: Case) -> Pairs | None:
 
 
 def _clumped(distances: np.ndarray, unlike: np.ndarray, size: int, scouting: bool) -> np.ndarray | None:
-    """The rows with a gap after their first neighbours, if they are many, and tight or alike in target.
+    """The rows whose distances jump after the first few, if they are many, and tight or alike in target.
 
     Among evenly scattered points, k log(d[k+1] / d[k]) is exponential, with one mean for every k.
     """
     ranks, ratios = np.arange(1, distances.shape[1]), distances[:, :-1] / distances[:, 1:]
-    gaps = -ranks * np.log(ratios)
-    usual = np.sort(gaps, axis=1)[:, :-2].mean(axis=1, keepdims=True) * 1.15
-    surprise = np.where(ratios < 0.85, gaps / (usual + 1e-9) - 3.5 - 2 * np.log(ranks), -1)
+    jumps = -ranks * np.log(ratios)
+    usual = np.sort(jumps, axis=1)[:, :-2].mean(axis=1, keepdims=True) * 1.15
+    surprise = np.where(ratios < 0.85, jumps / (usual + 1e-9) - 3.5 - 2 * np.log(ranks), -1)
     surprise = surprise[:, : min(50, size // 8)]
     at = np.flatnonzero(surprise.max(axis=1) > 0)
     if scouting:
         return at if len(at) >= 3 else None
-    if len(at) < max(8, 0.2 * len(gaps)):
+    if len(at) < max(8, 0.2 * len(jumps)):
         return None
     last = surprise[at].argmax(axis=1)
-    tight = (ratios[at, last] < 0.3).sum() >= 0.3 * len(gaps)
+    tight = (ratios[at, last] < 0.3).sum() >= 0.3 * len(jumps)
     return at if tight or _is_less(unlike[at, 0], unlike[at, last + 1], 0.7, 2.5) else None
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from declcv.checks.base import Case, Verdict, counted, listed
+from declcv.checks.base import Case, Verdict
+from declcv.phrases import counted, joined
 from declcv.splits.schemes import definition_of
 
 
@@ -29,12 +30,12 @@ def check(case: Case) -> Verdict:
     found = [
         f"{labels[c]!r} ({counted(sizes[c], unit)})" for c in np.argsort(sizes, kind="stable") if rare[c]
     ]
-    who = f"The class {found[0]}" if len(found) == 1 else f"Each of the classes {listed(found)}"
-    mend, fewest, definition = "Merge or remove rare classes", sizes.min(), definition_of(validation)
+    who = f"The class {found[0]}" if len(found) == 1 else f"Each of the classes {joined(found, 3)}"
+    remedy, fewest, definition = "Merge or remove rare classes", sizes.min(), definition_of(validation)
     if definition.is_kfold and fewest >= 2:
         changes = [f"n_splits: {fewest}"] * int(fewest < (validation.n_splits or 0))
         changes += [f"scheme: stratified_{validation.scheme}"] * (not definition.stratified)
-        mend += f", or under validation set {listed(changes or ['a lower n_splits'])}"
+        remedy += f", or under validation set {joined(changes or ['a lower n_splits'])}"
     elif table.y.dtype.kind in "iuf" and count > 10:
-        mend += ", or use a regressor if the target is a quantity"
-    return Verdict("warn", f"{who} {lack}. {mend}.")
+        remedy += ", or use a regressor if the target is a quantity"
+    return Verdict("warn", f"{who} {lack}. {remedy}.")

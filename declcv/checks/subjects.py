@@ -94,7 +94,9 @@ def _rows_are_alike(suspect: Suspect, codes: np.ndarray, case: Case) -> bool:
     at = np.flatnonzero(ordered[1:] == ordered[:-1])
     at = at[draw(len(at), _PAIRS)]
     first, second = order[at], order[at + 1]
-    if (case.twins.codes[first] == case.twins.codes[second]).mean() > 0.9 and case.twins.are_copies:
+    if (
+        case.duplicates.codes[first] == case.duplicates.codes[second]
+    ).mean() > 0.9 and case.duplicates.are_copies:
         return False
     # Rows of a count or a year are also like those of the next value. Those of a subject are not.
     beside = order[np.searchsorted(ordered, ordered[at], "right") % len(order)]

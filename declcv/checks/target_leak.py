@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict, listed, removal
+from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict, removal
 from declcv.checks.names import meaning
 from declcv.checks.sample import Sample, as_floats, ranked
+from declcv.phrases import joined
 
 _SUSPECTS, _CONFIRMING_ROWS, _BLOCK = 8, 10_000, 128
 _FEW = 20
@@ -18,16 +19,16 @@ def check(case: Case) -> Verdict:
     classifies, sample = table.classes is not None, case.sample
     if not _informative(table.truth[sample.rows], classifies, len(sample.names)):
         return Verdict("skip", "The target varies too little to tell a leak from chance.")
-    shares, by_gaps = _explained(sample, table.truth[sample.rows], classifies)
+    shares, by_missing = _explained(sample, table.truth[sample.rows], classifies)
     if shares.max() >= 0.8 and len(sample.rows) < len(table.y):
         names = [sample.names[i] for i in np.argsort(-shares, kind="stable")[:_SUSPECTS]]
         sample = case.sample_of({name: case.features[name] for name in names}, _CONFIRMING_ROWS)
-        shares, by_gaps = _explained(sample, table.truth[sample.rows], classifies)
+        shares, by_missing = _explained(sample, table.truth[sample.rows], classifies)
 
-    found = _standing_out(case, sample, shares, by_gaps)
+    found = _standing_out(case, sample, shares, by_missing)
     if found:
         best = found[0]
-        who = f"The missingness of {sample.names[best]!r}" if by_gaps[best] else repr(sample.names[best])
+        who = f"The missingness of {sample.names[best]!r}" if by_missing[best] else repr(sample.names[best])
         evidence = f"{who} alone explains {shares[best]:.1%} of the target's variation"
     elif not classifies and (found := _cut_from_target(case.sample, table.truth[case.sample.rows])):
         sample = case.sample
@@ -35,13 +36,13 @@ def check(case: Case) -> Verdict:
     else:
         return Verdict("pass", "No single feature determines the target.")
     if found[1:]:
-        evidence += f", and it is much the same with {listed([repr(sample.names[i]) for i in found[1:]])}"
+        evidence += f", and it is much the same with {joined([repr(sample.names[i]) for i in found[1:]], 3)}"
     return Verdict(
         "warn", f"{evidence}. If that isn't known before the target is, {removal(case, len(found))}."
     )
 
 
-def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_gaps: np.ndarray) -> list[int]:
+def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_missing: np.ndarray) -> list[int]:
     """The leaks, strongest first. Honest strong features come in company, so a weaker leak must be alone."""
     order, labels = np.argsort(-shares, kind="stable").tolist(), case.experiment.data.classes
     classes = 0 if labels is None else len(labels)
@@ -57,7 +58,7 @@ def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_gaps: np.nd
             min(0.07 if _in_same_units(case, sample.names[best], sample.rows) else 0.035, left[1] / 4)
         )
     # One value in a measurement, such as a refund of 0, often stands for "doesn't apply".
-    if by_gaps[best] or (
+    if by_missing[best] or (
         sample.numeric[best] and sample.distinct[best] > _FEW and sample.commonest(best) >= 0.15
     ):
         return leaving(min(0.15, left[2] / 4))
@@ -92,11 +93,11 @@ def _explained(sample: Sample, y: np.ndarray, classifies: bool) -> tuple[np.ndar
     for i in np.flatnonzero(~sample.numeric & (sample.distinct > max(_FEW, 2 * classifies * y.max()))):
         if not sample.labels[i] or 10 * sample.distinct[i] > len(y) or meaning(sample.names[i]) == "subject":
             shares[i] = 0
-    gaps = np.zeros(len(shares))
+    missing = np.zeros(len(shares))
     for start in range(0, len(holed := np.flatnonzero(sample.present < len(y))), _BLOCK):
         some = holed[start : start + _BLOCK]
-        gaps[some] = _smoothness(sample.missing[some], y, classifies, np.zeros(len(some), bool))
-    return np.maximum(shares, gaps), (gaps > 0) & (gaps >= shares - 0.02)
+        missing[some] = _smoothness(sample.missing[some], y, classifies, np.zeros(len(some), bool))
+    return np.maximum(shares, missing), (missing > 0) & (missing >= shares - 0.02)
 
 
 def _smoothness(codes: np.ndarray, y: np.ndarray, classifies: bool, ordered: np.ndarray) -> np.ndarray:

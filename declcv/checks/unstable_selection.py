@@ -20,11 +20,11 @@ def check(search: Search) -> Verdict:
     evidence = f"The {len(search.picks):,} folds chose {len(picks)} different candidates"
     if signed(metric, selection - nested) <= least or max(picks.values()) > 0.75 * len(search.picks):
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")
-    mend = "Use a smaller grid" + ", or search.select: one_standard_error" * (
+    remedy = "Use a smaller grid" + ", or search.select: one_standard_error" * (
         not search.experiment.spec.search.prefer
     )
     return Verdict(
         "warn",
         f"{evidence}. The winner's {metric.name} of {selection:.3g} is partly luck: "
-        f"choosing without the test rows gives {nested:.3g}. {mend}.",
+        f"choosing without the test rows gives {nested:.3g}. {remedy}.",
     )

@@ -2,13 +2,12 @@
 
 import json
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from declcv.errors import printable
-from declcv.phrases import clipped, listed
+from declcv.phrases import clipped, listed, wrapped
 from declcv.report.model import Report
 from declcv.spec.models.parser import parse
 from declcv.spec.models.root import SpecFile
@@ -107,7 +106,3 @@ def section(title: str, items: Sequence[object], most: int | None = None) -> lis
         texts.append(f"and {len(items) - most:,} more")
     lines = [line for text in texts for line in wrapped(text, 80 - _INDENT, "  ")]
     return [f"{'' if i else title:<{_INDENT}}{line}" for i, line in enumerate(lines)]
-
-
-def wrapped(text: str, width: int = 80, indent: str = "") -> list[str]:
-    return textwrap.wrap(printable(text), width, subsequent_indent=indent, break_on_hyphens=False)

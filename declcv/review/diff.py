@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from declcv.errors import printable
-from declcv.phrases import number
+from declcv.phrases import number, wrapped
 from declcv.report.model import Report
-from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of, wrapped
-from declcv.statistics.intervals import CORRECTED_T, corrected_error, p_value_of, t_margin
+from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of
+from declcv.statistics.intervals import CORRECTED_T, corrected_error, t_test
 
 
 @dataclass(frozen=True)
@@ -100,9 +100,7 @@ class Diff:
         error = corrected_error(np.subtract(b.folds, a.folds), overlap)
         if error <= TOLERANCE * max(abs(a.mean), abs(b.mean)):
             return None
-        difference, degrees = b.mean - a.mean, len(folds) - 1
-        margin = t_margin(error, degrees)
-        return difference - margin, difference + margin, p_value_of(difference, error, degrees)
+        return t_test(b.mean - a.mean, error, len(folds) - 1)
 
     def verdict(self, margin: float = 0) -> tuple[bool, str]:
         """Whether B is shown to be no worse than A on A's first metric, and a sentence that says why."""

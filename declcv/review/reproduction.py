@@ -9,8 +9,9 @@ from typing import Any
 from declcv.errors import Place, SpecError
 from declcv.files import file_error
 from declcv.loader import loaded_from
+from declcv.phrases import wrapped
 from declcv.report.model import Report
-from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of, wrapped
+from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of
 from declcv.study.experiment import Experiment, prepare
 
 _PARTS = {
@@ -36,10 +37,10 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
     try:
         return prepare(loaded_from(folder / "spec.yaml", allow, overrides))
     except SpecError as error:
-        mend: dict[str, Any] = {"hint": "if the data has moved, name it with --data"}
+        remedy: dict[str, Any] = {"hint": "if the data has moved, name it with --data"}
         if data is not None:
-            mend = {"hint": None, "place": Place("--data")}
-        problems = [replace(p, **mend) if p.key == ("data", "path") else p for p in error.problems]
+            remedy = {"hint": None, "place": Place("--data")}
+        problems = [replace(p, **remedy) if p.key == ("data", "path") else p for p in error.problems]
         raise type(error)(*problems) from error.__cause__
 
 

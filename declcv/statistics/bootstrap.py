@@ -1,12 +1,13 @@
 """Resampling out-of-fold predictions: by row, by whole group, or by stretch of time."""
 
+import logging
 import math
-import warnings
 from collections.abc import Callable, Iterable
 
 import numpy as np
 from scipy import special
 
+from declcv.core.fit_warnings import quietly
 from declcv.data import Dataset
 
 Statistic = Callable[[np.ndarray], float]
@@ -81,11 +82,15 @@ class Bootstrap:
 
 def _evaluate(statistic: Statistic, samples: Iterable[np.ndarray]) -> np.ndarray:
     """The statistic on each sample that defines it."""
-    values = []
-    with warnings.catch_warnings(action="ignore"):
-        for sample in samples:
-            try:
-                values.append(statistic(sample))
-            except Exception:  # The user's function may raise anything.
-                continue
-    return np.array(values)
+    values = np.array([or_nan(statistic, sample) for sample in samples])
+    return values[~np.isnan(values)]
+
+
+def or_nan(score: Callable[..., float], *arguments: object) -> float:
+    """A score, or NaN on rows that don't define it. The cause is logged."""
+    try:
+        with quietly():
+            return score(*arguments)
+    except Exception:  # The user's function may raise anything.
+        logging.getLogger(__name__).debug("a metric failed", exc_info=True)
+        return math.nan

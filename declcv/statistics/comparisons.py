@@ -7,14 +7,7 @@ import numpy as np
 
 from declcv.search.scores import OutOfFold
 from declcv.statistics.bootstrap import Bootstrap
-from declcv.statistics.intervals import (
-    CORRECTED_T,
-    corrected_error,
-    needs_rows,
-    overlap_of,
-    p_value_of,
-    t_margin,
-)
+from declcv.statistics.intervals import CORRECTED_T, corrected_error, needs_rows, overlap_of, t_test
 from declcv.statistics.records import Comparison, rounded
 from declcv.study.experiment import Experiment
 
@@ -37,9 +30,8 @@ def compare(a: tuple[str, OutOfFold], b: tuple[str, OutOfFold], experiment: Expe
     if error < 1e-9 * abs(difference) and math.isfinite(high - low):
         # The same gap in every fold is luck, not certainty: count it as the rows that differ.
         error = math.sqrt(abs(difference) * (high - low) / len(np.unique(first.rows)))
-    margin = t_margin(error, degrees)
-    p_value = p_value_of(difference, error, degrees)
-    interval = max(difference - margin, low - high), min(difference + margin, high - low)
+    lower, upper, p_value = t_test(difference, error, degrees)
+    interval = max(lower, low - high), min(upper, high - low)
     return Comparison(
         a=a[0], b=b[0], difference=difference, interval=interval, p_value=p_value, method=method
     )

@@ -35,12 +35,11 @@ def corrected_error(folds: np.ndarray, overlap: float) -> float:
     return float(folds.std(ddof=1) * math.sqrt(1 / len(folds) + overlap))
 
 
-def p_value_of(difference: float, error: float, degrees: int) -> float:
-    return float(2 * special.stdtr(degrees, -abs(difference) / error) if error else difference == 0)
-
-
-def t_margin(error: float, degrees: int) -> float:
-    return float(special.stdtrit(max(degrees, 1), 0.975) * error)
+def t_test(value: float, error: float, degrees: int) -> tuple[float, float, float]:
+    """The ends of a value's 95% interval, and the two-sided p-value of its distance from 0."""
+    margin = float(special.stdtrit(max(degrees, 1), 0.975) * error)
+    p_value = float(2 * special.stdtr(degrees, -abs(value) / error) if error else value == 0)
+    return value - margin, value + margin, p_value
 
 
 def estimated(results: OutOfFold, metric: Metric, experiment: Experiment, baseline: OutOfFold) -> Estimated:
@@ -55,8 +54,8 @@ def estimated(results: OutOfFold, metric: Metric, experiment: Experiment, baseli
             floor = _wilson(value, len(np.unique(results.rows)))
             low, high = min(low, floor[0]), max(high, floor[1])
     else:
-        margin = t_margin(corrected_error(results.folds(metric), overlap_of(level)), len(level.splits) - 1)
-        low, high, method = value - margin, value + margin, CORRECTED_T
+        error, method = corrected_error(results.folds(metric), overlap_of(level)), CORRECTED_T
+        low, high, _ = t_test(value, error, len(level.splits) - 1)
     if (scale := _scale(metric, baseline)) and high - low <= 1e-9 * abs(scale[1] - scale[0]):
         worst, best = scale
         if 0 <= (share := (value - worst) / (best - worst)) <= 1:

@@ -57,7 +57,7 @@ CLASS_LEAKS = {
     "noisy": lambda y, rng: y + 0.2 * rng.normal(size=len(y)),
     "flipped": lambda y, rng: y ^ (rng.random(len(y)) < 0.02),
     "labels": lambda y, rng: np.array(list("abcdefgh"))[2 * rng.integers(4, size=len(y)) + y],
-    "gaps": lambda y, rng: np.where(y, rng.normal(size=len(y)), np.nan),
+    "missing": lambda y, rng: np.where(y, rng.normal(size=len(y)), np.nan),
     "date": lambda y, rng: pd.Series(pd.date_range("2020-01-01", periods=len(y))).where(y == 1),
     "mostly_zero": lambda y, rng: y * rng.lognormal(size=len(y)) * (rng.random(len(y)) > 0.03),
 }
@@ -66,7 +66,7 @@ NUMBER_LEAKS = {
     "noisy": lambda y, rng: y + 0.15 * y.std() * rng.normal(size=len(y)),
     "deciles": lambda y, rng: pd.qcut(y, 10, labels=list("qwertyuiop")).astype(str),
     "sign": lambda y, rng: y > 0,
-    "gaps": lambda y, rng: np.where(y > 1, rng.normal(size=len(y)), np.nan),
+    "missing": lambda y, rng: np.where(y > 1, rng.normal(size=len(y)), np.nan),
 }
 
 

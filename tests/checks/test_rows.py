@@ -26,7 +26,7 @@ def visits(rng):
     return make
 
 
-def test_twins_are_scored_with_and_without(copied, fitted):
+def test_duplicates_are_scored_with_and_without(copied, fitted):
     X, y = copied.drop(columns="y"), copied["y"]
     folds = list(StratifiedKFold(shuffle=True, random_state=0).split(X, y))
     right = cross_val_predict(DecisionTreeClassifier(random_state=0), X, y, cv=folds) == y
@@ -38,18 +38,18 @@ def test_twins_are_scored_with_and_without(copied, fitted):
     assert checks["possible-groups"].status == "pass"
 
 
-def test_twins_that_stay_together_are_fine(copied, warned):
+def test_duplicates_that_stay_together_are_fine(copied, warned):
     assert warned(copied) == ["duplicate-rows"]
     assert warned(copied, {"group_duplicates": True}) == []
 
 
-def test_every_row_a_twin_under_leave_one_out(table, fitted):
+def test_every_row_a_duplicate_under_leave_one_out(table, fitted):
     check = fitted(pd.concat([table(20)] * 2), validation="leave_one_out")["duplicate-rows"]
     assert check.status == "warn"
     assert "without" not in check.message
 
 
-def test_coarse_dependent_features_explain_twins(table, rng, unfitted):
+def test_coarse_dependent_features_explain_duplicates(table, rng, unfitted):
     deck = rng.integers(3, size=900)
     fare = (10 * deck + rng.geometric(0.15, 900)) * 1.25
     frame = pd.DataFrame({"deck": deck, "fare": fare, "kin": rng.poisson(0.4, 900), "y": table(900)["y"]})

@@ -58,21 +58,21 @@ def test_synthetic_data_is_clean(rows, columns, rng, warned):
 @pytest.mark.parametrize("regression", [False, True])
 @pytest.mark.parametrize("unused", [False, True])
 def test_awkward_columns(rows, regression, unused, rng, fitted):
-    gaps = rng.random(rows) < 0.3
+    missing = rng.random(rows) < 0.3
     odd = {
         "empty": np.nan,
         "constant": 1,
-        "infinite": np.where(gaps, np.inf, rng.normal(size=rows)),
+        "infinite": np.where(missing, np.inf, rng.normal(size=rows)),
         "nearly_all_infinite": np.where(rng.random(rows) < 0.9, -np.inf, 1),
         "huge": rng.normal(size=rows) * 1e307,
         "whole_and_huge": rng.normal(size=rows).round(5) * 1e30,
         "unsigned": rng.integers(2**63, 2**64, rows, dtype=np.uint64),
         "small": rng.integers(-128, 128, rows, dtype=np.int8),
         "single": rng.normal(size=rows).astype(np.float32),
-        "flag": gaps,
-        "holed_flag": pd.array(np.where(gaps, None, True), "boolean"),
+        "flag": missing,
+        "holed_flag": pd.array(np.where(missing, None, True), "boolean"),
         "text": [f"a long sentence about the row with the number {i}" for i in range(rows)],
-        "date": pd.date_range("2020-01-01", periods=rows, tz="UTC").where(~gaps),
+        "date": pd.date_range("2020-01-01", periods=rows, tz="UTC").where(~missing),
         "span": pd.to_timedelta(rng.integers(99, size=rows), "s"),
         "category": pd.Categorical(rng.choice(["a", "b", None], rows), ["a", "b", "unseen"]),
         "subject": pd.Categorical(rng.integers(rows // 2, size=rows)),
