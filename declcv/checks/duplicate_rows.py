@@ -11,9 +11,9 @@ def check(case: Case, search: Search | None = None) -> Verdict:
     duplicates, experiment = case.duplicates, case.experiment
     if duplicates.count == experiment.data.rows or not (seen := case.crossing(duplicates.codes)).any():
         return Verdict("pass", "No test row has an identical row in training.")
-    evidence = f"{seen.sum():,} of {len(seen):,} test rows ({seen.mean():.0%}) have a twin in training"
+    evidence = f"{seen.sum():,} of {len(seen):,} test rows ({seen.mean():.0%}) have a duplicate in training"
     if seen.mean() < 0.01:
-        return Verdict("pass", "Under 1% of the test rows have a twin in training.")
+        return Verdict("pass", "Under 1% of the test rows have a duplicate in training.")
     if not duplicates.are_copies:
         return Verdict("pass", f"{evidence}, which chance can explain.")
     scores, metric = "", experiment.metrics[0]
@@ -21,14 +21,14 @@ def check(case: Case, search: Search | None = None) -> Verdict:
         every, fresh = (or_nan(search.results.score_on, metric, rows) for rows in (slice(None), ~seen))
         if math.isfinite(every + fresh):
             scores = f" Pooled {metric.name} is {every:.3g} with them and {fresh:.3g} without."
-    return Verdict("warn", f"{evidence}, with identical features.{scores} {_remedy(case)}")
+    return Verdict("warn", f"{evidence}.{scores} {_remedy(case)}")
 
 
 def _remedy(case: Case) -> str:
     experiment = case.experiment
     scheme = experiment.spec.validation.scheme
     if experiment.data.time is not None or scheme == "predefined":
-        return "These folds can't keep twins together, so remove the copies from the data."
+        return "These folds can't keep duplicates together, so remove the copies from the data."
     remedy = "Set data.group_duplicates: true"
     if len(case.features) < len(experiment.data.kinds):
         remedy += ", drop the features that the pipeline doesn't use"
