@@ -9,17 +9,17 @@ from typing import Any
 from declcv.errors import Place, SpecError
 from declcv.files import file_error
 from declcv.loader import loaded_from
-from declcv.phrases import wrapped
+from declcv.phrases import listed, wrapped
 from declcv.report.model import Report
 from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of
 from declcv.study.experiment import Experiment, prepare
 
-_PARTS = {
-    "Scores": ("estimate", "candidates", "baseline", "models", "comparisons"),
-    "Winner": ("best",),
-    "Checks": ("checks", "gates"),
-}
-_WORDING = {"message", "error", "method", "interval_method", "strategy"}
+_ELSEWHERE = {"name", "task", "spec", "data", "versions", "method", "folds", "best", "checks", "gates"}
+"""Every other key of a report holds scores."""
+_SCORES = {"metrics": {"__all__": {"mean", "folds"}}}
+_MEASURED: Any = {"estimate": _SCORES, "candidates": {"__all__": _SCORES}, "models": {"__all__": _SCORES}}
+"""What the fits alone decide. The rest is stated by declcv, whose next version may state it otherwise."""
+_WORDING = {"message", "error", "method", "interval_method", "strategy", "strategies"}
 
 
 def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequence[str]) -> Experiment:
@@ -65,14 +65,13 @@ class Reproduction:
         if self.differing:
             verdict = f"Not reproduced: differences in {', '.join(self.differing)} (stored -> now)."
         else:
-            verdict = (
-                f"Reproduced: every score agrees to 1e-9{', despite other versions' * bool(self.versions)}."
-            )
+            verdict = f"Reproduced: every fold's score agrees to 1e-9{', despite other versions' * bool(self.versions)}."
         return "\n".join([*lines, "", *wrapped(verdict)])
 
 
 def compare_runs(stored: Report, fresh: Report) -> Reproduction:
     versions = list(changes(stored.versions, fresh.versions))
+    same_declcv = stored.versions.get("declcv") == fresh.versions.get("declcv")
     same_file = (stored.data.reading, stored.data.notes) == (fresh.data.reading, fresh.data.notes)
     # Sentences may change with a library or name a file's lines, while all that they describe stays.
     worded = same_file and not versions
@@ -83,7 +82,7 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
             change
             for key in keys
             for change in changes(before[key], after[key], TOLERANCE, (key,))
-            if worded or change.path[-1] not in _WORDING
+            if worded or _WORDING.isdisjoint(change.path[-2:])
         ]
 
     spec: list[Any] = [c for c in changes(spec_of(stored), spec_of(fresh)) if c.path != ("data", "path")]
@@ -92,9 +91,18 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
         "Spec": spec,
         "Data": data_changes(stored, fresh),
         "Folds": fold_changes(stored, fresh) or (part("method") if worded else []),
-        **{title: part(*keys) for title, keys in _PARTS.items()},
+        "Scores": part(*(key for key in after if key not in _ELSEWHERE)),
+        "Winner": part("best"),
+        "Checks": part("checks", "gates"),
     }
     notes = [f"a gate fails: {gate.message}" for gate in fresh.gates if not gate.passed]
-    if not same_file and not differences["Data"]:
+    if not same_file and not differences["Data"] and same_declcv:
         notes.append("the same data was read from a file of another format or dialect")
+    if not same_declcv:
+        scores = list(changes(*(r.model_dump(include=_MEASURED) for r in (stored, fresh)), TOLERANCE))
+        if scores or stored.best.candidate != fresh.best.candidate:
+            return Reproduction(differences | {"Scores": scores}, versions, notes)
+        restated = [listed(list(map(str, found)), 2, "; ") for found in differences.values() if found]
+        notes += [f"this declcv states differently: {line}" for line in restated]
+        differences = {part: [] for part, found in differences.items() if part == "Scores" or not found}
     return Reproduction(differences, versions, notes)

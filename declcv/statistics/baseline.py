@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from declcv.core.metrics import Metric
 from declcv.core.responses import PREDICT, PROBA, Responses
 from declcv.core.table import Table
 from declcv.engine.work import Outcome
@@ -30,6 +31,12 @@ def scored(level: Level, table: Table, said: list[Responses]) -> OutOfFold:
     ]
     pooled = [m for m in level.pooled if not np.isnan(or_nan(OutOfFold(level, table, outcomes).mean, m))]
     return OutOfFold(replace(level, metrics=tuple(scores), pooled=tuple(pooled)), table, outcomes)
+
+
+def strategy_of(metric: Metric) -> str:
+    if metric.classes is None:
+        return "the training mean"
+    return "the most frequent class" if metric.traits.needs == (PREDICT,) else "the training class shares"
 
 
 def _constant(table: Table, train: np.ndarray, rows: int) -> Responses:

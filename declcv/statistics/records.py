@@ -38,6 +38,26 @@ class Estimated(Score):
     train_folds: list[Real] | None = None
 
 
+class Fold(Record):
+    train: int
+    test: int
+    fingerprint: str
+    """A hash of the positions of the training and test rows."""
+
+
+class Baseline(Record):
+    """What can be scored on the same folds without the features."""
+
+    strategy: str
+    """What it predicts for the first metric."""
+    strategies: dict[str, str] = {}
+    """The same for each metric."""
+    metrics: dict[str, Estimated]
+
+    def words(self, metric: str) -> str:
+        return self.strategies.get(metric, self.strategy)
+
+
 class Comparison(Record):
     """Two models on the first metric, paired by fold or by row."""
 
