@@ -65,7 +65,9 @@ class Reproduction:
         if self.differing:
             verdict = f"Not reproduced: differences in {', '.join(self.differing)} (stored -> now)."
         else:
-            verdict = f"Reproduced: every fold's score agrees to 1e-9{', despite other versions' * bool(self.versions)}."
+            verdict = (
+                f"Reproduced: the scores agree to 1e-9{', despite other versions' * bool(self.versions)}."
+            )
         return "\n".join([*lines, "", *wrapped(verdict)])
 
 
