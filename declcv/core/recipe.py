@@ -2,19 +2,23 @@
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
+from declcv.core.content import Content
 from declcv.core.roles import TrainingRoles
 
 PASSTHROUGH = "passthrough"
 LIBRARIES = frozenset({"sklearn", "imblearn", "lightgbm", "xgboost"})
 """The packages whose estimators declcv knows. Anything else is the user's own code."""
 
+_SCALARS = (type(None), bool, int, float, str)
 _PIPELINES = {"sklearn.Pipeline", "imblearn.Pipeline"}
 # These hand all their training rows, in order, to the estimators inside them.
 _KEEP_ROWS = _PIPELINES | {
@@ -144,9 +148,8 @@ class Recipe:
 
     @cached_property
     def code(self) -> frozenset[Any]:
-        """Every class and function that this recipe names, at any depth."""
-        found = [part.code if isinstance(part, Recipe) else {part.function} for part in _parts(self.args)]
-        return frozenset({self.cls}).union(*found)
+        """Every class and function that this recipe runs, at any depth."""
+        return code_in(self.args) | {self.cls}
 
     @cached_property
     def may_write(self) -> bool:
@@ -154,10 +157,8 @@ class Recipe:
         return (
             package_of(self.cls) not in LIBRARIES
             or any(name.startswith("copy") and not value for name, value in self.args.items())
-            or any(
-                part.may_write if isinstance(part, Recipe) else package_of(part.function) != "sklearn"
-                for part in _parts(self.args)
-            )
+            or any(part.may_write for part in _parts(self.args) if isinstance(part, Recipe))
+            or any(package_of(code) not in LIBRARIES for code in self.code)
         )
 
     @cached_property
@@ -171,45 +172,65 @@ class Recipe:
 
 
 def digest(value: Any) -> str:
-    """A fingerprint of nested containers, scalars, recipes, classes and functions."""
+    """A fingerprint of any value. Values that could behave differently never share one."""
     return hashlib.sha256(_describe(value).encode("utf-8", "backslashreplace")).hexdigest()[:32]
 
 
 def _describe(value: Any) -> str:
-    match value:
-        case None | str() | int() | float():
-            return repr(value)
-        case Recipe():
-            return value.key
-        case Mapping():
-            return "{" + ",".join(f"{key!r}:{_describe(item)}" for key, item in value.items()) + "}"
-        case list() | tuple():
-            return f"{type(value).__name__}({','.join(map(_describe, value))})"
-        case Function() | OwnFolds():
-            return type(value).__name__ + _describe(vars(value))
-        case _ if callable(value):
-            name = getattr(value, "__qualname__", None) or getattr(value, "__name__", repr(value))
-            return f"{getattr(value, '__module__', 'numpy')}:{name}"
-    return repr(value)
+    if type(value) in _SCALARS:
+        return repr(value)
+    if isinstance(value, Recipe):
+        return value.key
+    if type(value) is dict:
+        return "{" + ",".join(f"{_describe(key)}:{_describe(item)}" for key, item in value.items()) + "}"
+    if type(value) in (list, tuple):
+        return f"{type(value).__name__}({','.join(map(_describe, value))})"
+    if isinstance(value, Function | OwnFolds):
+        return type(value).__name__ + _describe(vars(value))
+    return import_path(value) or Content(value).key
 
 
-def _parts(value: Any) -> Iterator[Recipe | Function]:
-    if isinstance(value, Recipe | Function):
-        yield value
-    elif isinstance(value, dict | list | tuple):
+def import_path(thing: Any) -> str | None:
+    """`module:name` if that leads to this very object, as it doesn't for a lambda, a closure or a method."""
+    module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", None)
+    if not (isinstance(module, str) and isinstance(name, str)):
+        return None
+    found = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(module))
+    return f"{module}:{name}" if found is thing else None
+
+
+def code_in(value: Any) -> frozenset[Any]:
+    """The classes and functions in an argument's value, at any depth."""
+    found: set[Any] = set()
+    for part in _parts(value):
+        if isinstance(part, Recipe):
+            found |= part.code
+        else:
+            found.update([part] if import_path(part) or isinstance(part, np.ufunc) else Content(part).code)
+    return frozenset(found)
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """The recipes and other objects in a value."""
+    if isinstance(value, Function | OwnFolds):
+        value = vars(value)
+    if type(value) in (dict, list, tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _parts(item)
+    elif type(value) not in _SCALARS:
+        yield value
 
 
 def build(value: Any, rows: TrainingRoles | None = None) -> Any:
-    """Any argument value, as scikit-learn takes it."""
-    match value:
-        case Recipe() | OwnFolds():
-            return value.build(rows)
-        case Function():
-            return value.build()
-        case list() | tuple():
-            return type(value)(build(item, rows) for item in value)
-        case dict():
-            return {key: build(item, rows) for key, item in value.items()}
-    return value
+    """Any argument value, as scikit-learn takes it. Objects are copied, so that fits share no state."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, Recipe | OwnFolds):
+        return value.build(rows)
+    if isinstance(value, Function):
+        return value.build()
+    if type(value) in (list, tuple):
+        return type(value)(build(item, rows) for item in value)
+    if type(value) is dict:
+        return {key: build(item, rows) for key, item in value.items()}
+    return clone(value, safe=False)
