@@ -5,8 +5,8 @@ A name is refused before anything is imported, and the object that it resolves t
 
 import inspect
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -17,6 +17,7 @@ import numpy as np
 import sklearn
 from sklearn.base import BaseEstimator
 
+from declcv.core.imports import importable
 from declcv.core.recipe import LIBRARIES, defaults_of, package_of
 from declcv.errors import Problem, SpecError, suggest
 
@@ -85,6 +86,10 @@ class Resolver:
     allow: Sequence[str] = ()
     folder: Path = Path()
 
+    def importable(self) -> AbstractContextManager[None]:
+        """Within this, allowed modules are found: if not installed, in `folder`, then in the working one."""
+        return importable([self.folder, Path.cwd()] if self.allow else [])
+
     def estimator(self, name: str, as_argument: bool = False) -> type:
         """The class that `use` names. As an argument, it may also be a splitter or a kernel."""
         cls = self._find(name if "." in name else _sklearn_path(name), _CLASS_MODULES)
@@ -152,16 +157,17 @@ class Resolver:
         module_name, _, attribute = path.rpartition(".")
         if not all(part.isidentifier() for part in path.split(".")):
             raise _refuse(f"{path!r} is not a dotted path")
-        if self._allows(module_name):
-            sys.path.extend({str(self.folder.absolute()), str(Path.cwd())}.difference(sys.path))
-        elif not trusted.fullmatch(module_name) or attribute.startswith("_"):
+        if not self._allows(module_name) and (
+            not trusted.fullmatch(module_name) or attribute.startswith("_")
+        ):
             public = module_name.startswith("sklearn") and _sklearn_index().get(attribute)
             hint: str | None = f"did you mean {attribute!r}?" if public else _allow_hint(module_name)
             raise _refuse(f"{path} is not from a module that a spec may use", hint)
         if attribute == "IterativeImputer":
             import_module("sklearn.experimental.enable_iterative_imputer")
         try:
-            module = import_module(module_name)
+            with self.importable():
+                module = import_module(module_name)
         except Exception as error:
             package = module_name.partition(".")[0].replace("imblearn", "imbalanced-learn")
             hint = f"install it: pip install {package}" if trusted.fullmatch(module_name) else None
