@@ -3,7 +3,8 @@
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from declcv.core.recipe import Function, digest
+from declcv.core.recipe import LIBRARIES, Function, digest, package_of
 from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
 
 Formula = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
@@ -122,6 +123,10 @@ _ALL_LABELS = {
 }
 
 
+# What a library's function takes, by the name of its second parameter.
+_NEEDS = {"y_score": (DECISION, PROBA), "y_proba": (PROBA,), "pred_decision": (DECISION,)}
+
+
 def metric_names() -> list[str]:
     """Every metric that can be given by name. The `_samples` scorers are for multi-label targets."""
     return [*LOSSES, *(name for name in metrics.get_scorer_names() if not name.endswith("_samples"))]
@@ -136,8 +141,10 @@ class Metric:
     positive: int | None = None
     """The position of the positive class in `classes`."""
     function: Function | None = None
-    function_needs: str = PREDICT
+    function_needs: str | None = None
     function_rises: bool = True
+    function_truth: str | None = None
+    """`labels` for the data's own, or `binary` for 1 where a row is positive and 0 elsewhere."""
     formula: Formula | None = None
     """A quicker way to the same number."""
 
@@ -147,10 +154,16 @@ class Metric:
 
     @cached_property
     def traits(self) -> Traits:
-        if self.function:
-            weighted = bool({"sample_weight", "kwargs"} & self._parameters)
-            return Traits(None, Requires.TWO_ROWS, _UNKNOWN.bounds, (self.function_needs,), weights=weighted)
-        return _TRAITS.get(self.scorer, _UNKNOWN)
+        if not self.function:
+            return _TRAITS.get(self.scorer, _UNKNOWN)
+        needs: tuple[str, ...] = (self.function_needs or PREDICT,)
+        traits = _UNKNOWN
+        if self._from_library:
+            inferred = next((_NEEDS[name] for name in self._parameters if name in _NEEDS), needs)
+            needs = needs if self.function_needs else inferred if self._binary else inferred[::-1]
+            if self.function.function.__name__.startswith(("r2_", "d2_", "explained_variance")):
+                traits = _TRAITS["r2" if self.classes is None else "d2_log_loss_score"]
+        return replace(traits, needs=needs, weights=bool({"sample_weight", "**"} & self._parameters))
 
     @property
     def higher_is_better(self) -> bool:
@@ -165,14 +178,24 @@ class Metric:
 
     @property
     def needs_positive(self) -> bool:
-        if self.function:
-            return self._binary and (self.function_needs != PREDICT or self._takes_positive)
-        return self._binary and (self.name in _POSITIVE or self.name in _RATIOS)
+        if not self.function:
+            return self._binary and (self.name in _POSITIVE or self.name in _RATIOS)
+        depends = self.traits.needs != (PREDICT,) or self._takes_positive or self.function_truth == "binary"
+        return self._binary and depends and self.function.keywords.get("pos_label") is None
+
+    @property
+    def truth_is_unclear(self) -> bool:
+        """Whether the user's function might take the last label for the positive one, when it isn't."""
+        if not self.function or self.function_truth or self._from_library or "pos_label" in self._parameters:
+            return False
+        named = self.traits.needs == (PREDICT,) and np.asarray(self.classes).dtype.kind in "OU"
+        return self._binary and self.positive == 0 and not named
 
     @cached_property
     def key(self) -> str:
-        positive = self.positive if self.needs_positive else None
-        return digest((self.name, positive, self.function, self.function_needs))
+        positive = self.positive if self.needs_positive or self.function else None
+        function = self.function, self.function_needs, self.function_truth
+        return digest((self.name, positive, *function))
 
     def score(self, y: np.ndarray, responses: Responses, weights: np.ndarray | None) -> float:
         """The metric on rows whose target is `y`, coded for classifiers. It is never NaN."""
@@ -185,7 +208,7 @@ class Metric:
             or (self.classes is not None and method == PREDICT)
         )
         if self.function:
-            value = self._call_function(self.function, y, response, weights)
+            value = self._call_function(self.function, y, method, response, weights)
         else:
             value = self.formula(y, response, weights) if exact and self.formula else math.nan
             if math.isfinite(value):
@@ -202,16 +225,23 @@ class Metric:
     def _binary(self) -> bool:
         return self.classes is not None and len(self.classes) == 2
 
+    @property
+    def _from_library(self) -> bool:
+        return self.function is not None and package_of(self.function.function) in LIBRARIES
+
     @cached_property
     def _parameters(self) -> set[str]:
-        function = self.function and self.function.function
-        return set(inspect.signature(function).parameters) if inspect.isfunction(function) else set()
+        """The function's parameters, with `**` for its further keywords."""
+        with suppress(TypeError, ValueError):  # A ufunc has no signature.
+            listed = inspect.signature(self.function and self.function.function).parameters  # type: ignore[arg-type]
+            return {"**" if p.kind is p.VAR_KEYWORD else name for name, p in listed.items()}
+        return set()
 
     @property
     def _takes_positive(self) -> bool:
         given = self.function.keywords if self.function else {}
-        averaged = self.function_needs == PREDICT and given.get("average", "binary") != "binary"
-        return self._binary and "pos_label" in self._parameters and "pos_label" not in given and not averaged
+        averaged = self.traits.needs == (PREDICT,) and given.get("average", "binary") != "binary"
+        return self._binary and "pos_label" in self._parameters and not averaged
 
     @cached_property
     def _scorer(self) -> Any:
@@ -242,22 +272,25 @@ class Metric:
         return float(self._scorer(model, None, y, sample_weight=weights))
 
     def _call_function(
-        self, function: Function, y: np.ndarray, response: np.ndarray, weights: np.ndarray | None
+        self, function: Function, y: np.ndarray, method: str, response: np.ndarray, weights: np.ndarray | None
     ) -> float:
-        keywords: dict[str, Any] = {} if weights is None else {"sample_weight": weights.copy()}
-        if self.classes is not None:
-            y = self.classes[y]
-            if self.function_needs == PREDICT:
-                response = self.classes[response]
-            elif self._binary:
-                response = (
-                    response[:, self.positive]
-                    if response.ndim == 2
-                    else response * (1 if self.positive else -1)
-                )
+        keywords = {**function.keywords, **({} if weights is None else {"sample_weight": weights.copy()})}
+        labels = self.classes
+        if labels is not None and self._binary:
+            codes = {label: code for code, label in enumerate(labels.tolist())}
+            positive = 1 if self.positive is None else self.positive
+            positive = codes.get(keywords.get("pos_label"), positive)
+            if (self.function_truth or ("binary" if self._from_library else "labels")) == "binary":
+                labels = (np.arange(2) == positive).astype(int)
+                if self._from_library and keywords.get("labels"):
+                    keywords["labels"] = [labels[codes[label]] for label in keywords["labels"]]
             if self._takes_positive:
-                keywords["pos_label"] = self.classes[self.positive]
-        return float(function.build()(y.copy(), response.copy(), **keywords))
+                keywords["pos_label"] = labels[positive]
+            if method != PREDICT:
+                response = response[:, positive] if response.ndim == 2 else response * (1 if positive else -1)
+        if labels is not None:
+            y, response = labels[y], labels[response] if method == PREDICT else response
+        return float(function.function(y.copy(), response.copy(), **keywords))
 
 
 class _Regressor(RegressorMixin, BaseEstimator):

@@ -217,8 +217,20 @@ def _metric_problems(metrics: Sequence[Metric], data: Dataset) -> Iterator[Probl
                 "give the function a sample_weight argument" if metric.function else "choose another metric"
             )
             yield Problem(f"{metric.name} can't take data.weights", hint, ("metrics", i))
+        if metric.function_truth == "binary" and (data.classes is None or len(data.classes) > 2):
+            yield Problem("truth: binary is for two classes", "remove it", ("metrics", i, "truth"))
         if data.classes is None:
             continue
+        if metric.truth_is_unclear:
+            message = (
+                f"the positive class {data.positive!r} sorts first, and {metric.name} may expect it last"
+            )
+            hint = "add truth: binary to give it 1 for positive rows and 0 for others, or truth: labels"
+            yield Problem(message, hint, ("metrics", i))
+        given = metric.function.keywords.get("pos_label") if metric.function else None
+        if given is not None and given not in data.classes.tolist():
+            message = f"the target has no class {given!r}"
+            yield Problem(message, "remove pos_label, and set data.positive", ("metrics", i, "with"))
         if metric.traits.binary and len(data.classes) > 2:
             other = (
                 "roc_auc_ovr"

@@ -130,12 +130,49 @@ def test_own_metrics_get_labels_and_the_positive_column():
             "name": "p",
             "ref": "tests.estimators.mean_probability",
             "needs": "predict_proba",
+            "truth": "labels",
             "higher_is_better": False,
         },
     ]
     result = run(spec_of("GaussianNB", {"positive": "a"}, metrics=[*own, "accuracy"]), frame, allow="tests")
     assert_close(folds(result, "profit"), 4 * np.array(folds(result, "accuracy")) - 1)
     assert_close(folds(result, "p"), result.predictions.groupby("fold")["probability_a"].mean())
+
+
+@pytest.mark.parametrize("names", [("bad", "good"), ("worse", "good"), (0, 1), (2, 1)])
+def test_library_functions_follow_the_positive_class(names):
+    frame = table()
+    functions = {
+        "roc_auc_score": ("roc_auc", {}),
+        "average_precision_score": ("average_precision", {}),
+        "log_loss": ("neg_log_loss", {"labels": list(names)}),
+        "brier_score_loss": ("neg_brier_score", {}),
+        "recall_score": ("recall", {"pos_label": names[0]}),
+        "precision_score": ("precision", {}),
+    }
+    listed = [
+        {"name": f"_{name}", "ref": f"sklearn.metrics.{name}", "with": keywords, "higher_is_better": True}
+        for name, (_, keywords) in functions.items()
+    ]
+    spec = spec_of("LogisticRegression", {"positive": names[0]}, metrics=listed)
+    result = run(spec, frame.assign(y=np.where(frame["y"], *names)))
+    scorers = [scorer for scorer, _ in functions.values()]
+    plain = cross_validate(LogisticRegression(), frame.drop(columns="y"), frame["y"], cv=CV, scoring=scorers)
+    for name, (scorer, _) in functions.items():
+        assert_close(folds(result, f"_{name}"), abs(plain[f"test_{scorer}"]))
+
+
+def own_auc(y, score):
+    return metrics.roc_auc_score(y, score)
+
+
+def test_an_own_function_must_name_its_truth_when_the_positive_class_sorts_first():
+    frame = table().assign(y=lambda f: f["y"].map({0: "a", 1: "b"}))
+    own = {"name": "auc", "ref": f"{__name__}.own_auc", "needs": "predict_proba", "higher_is_better": True}
+    unclear = spec_of("GaussianNB", {"positive": "a"}, metrics=[own])
+    assert "add truth: binary" in refusal(unclear, frame, allow="tests")
+    result = run({**unclear, "metrics": [{**own, "truth": "binary"}, "roc_auc"]}, frame, allow="tests")
+    assert_close(folds(result, "auc"), folds(result, "roc_auc"))
 
 
 def test_a_score_is_never_nan():

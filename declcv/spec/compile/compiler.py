@@ -189,7 +189,9 @@ class Compiled:
                         f"{name!r} is the name of a built-in metric", "choose another", (*key, "name")
                     )
                 elif function := builder.function({"ref": written.ref, "with": written.with_}, key):
-                    yield Metric(name, None, None, function, written.needs, written.higher_is_better)
+                    yield Metric(
+                        name, None, None, function, written.needs, written.higher_is_better, written.truth
+                    )
             elif name not in known:
                 builder.complain(f"unknown metric {name!r}", suggest(name, known, _METRIC_NICKNAMES), key)
             elif self.task and Metric(name).traits.task not in (None, self.task):

@@ -15,10 +15,15 @@ class CustomMetric(Section):
     with_: dict[str, Any] = Field(
         default_factory=dict, alias="with", description="Further keyword arguments of the function."
     )
-    needs: Literal["predict", "predict_proba", "decision_function"] = Field(
-        default="predict",
+    needs: Literal["predict", "predict_proba", "decision_function"] | None = Field(
+        default=None,
         description="The model's method whose output the function gets. With two classes, the positive "
-        "one's.",
+        "one's. Default: what a library's function takes, else `predict`.",
+    )
+    truth: Literal["labels", "binary"] | None = Field(
+        default=None,
+        description="With two classes, the function gets the data's `labels`, or `binary`: 1 for positive "
+        "and 0 for the other. Default: `binary` for a library's function, else `labels`.",
     )
     higher_is_better: Flag = Field(description="Whether a greater value is better.")
 
