@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from declcv.assembly import assemble
+from declcv.core.fit_warnings import one_at_a_time
 from declcv.engine.cache.store import Cache, cache_folder
 from declcv.engine.evaluator import Evaluator, Progress
 from declcv.engine.provenance import packages, versions
@@ -16,6 +17,7 @@ from declcv.study.experiment import Experiment, prepare
 from declcv.study.search import run_search
 
 
+@one_at_a_time()
 def validate(
     spec: SpecLike,
     data: Any = None,
@@ -48,6 +50,7 @@ def validate(
     )
 
 
+@one_at_a_time()
 def run_experiment(
     experiment: Experiment,
     *,
@@ -60,7 +63,8 @@ def run_experiment(
     if jobs is not None and (not isinstance(jobs, int) or not (jobs >= 1 or jobs == -1)):
         raise SpecError(Problem(f"jobs must be 1 or more, or -1 for all cores, not {jobs!r}"))
     started, store = datetime.now(UTC), Cache(cache_folder()) if cache else None
-    with Evaluator(experiment.setting, jobs, client, store, cache_tag, progress) as evaluator:
-        search = run_search(experiment, evaluator)
-    report = assemble(search, versions(packages(experiment.code)))
+    with experiment.origin.resolver.importable():
+        with Evaluator(experiment.setting, jobs, client, store, cache_tag, progress) as evaluator:
+            search = run_search(experiment, evaluator)
+        report = assemble(search, versions(packages(experiment.code)))
     return Result(report, record_run(experiment, evaluator, started), search)

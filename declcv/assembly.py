@@ -5,14 +5,15 @@ from scipy.stats import rankdata
 
 from declcv.checks import run_checks
 from declcv.checks.gates import judge
-from declcv.core.metrics import Requires
+from declcv.core.metrics import Metric
 from declcv.report import model
+from declcv.search.levels import Level, is_skill, tests_single_groups
 from declcv.search.scores import OutOfFold
 from declcv.spec.resolved import resolved
-from declcv.statistics.baseline import baseline_of
+from declcv.statistics.baseline import baseline_of, strategy_of
 from declcv.statistics.comparisons import compare_models
 from declcv.statistics.intervals import estimated
-from declcv.statistics.records import Estimated, Score, rounded
+from declcv.statistics.records import Baseline, Estimated, Fold, Score, rounded
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
 
@@ -22,9 +23,10 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
     baseline = baseline_of(experiment.levels.outer, experiment.table)
 
     def scores(results: OutOfFold) -> dict[str, Estimated]:
-        defined = results.level.metrics + results.level.pooled
         return {
-            m.name: estimated(results, m, experiment, baseline) for m in experiment.metrics if m in defined
+            m.name: estimated(results, m, experiment, baseline)
+            for m in experiment.metrics
+            if results.defines(m)
         }
 
     def choice(candidate: int) -> model.Choice:
@@ -45,13 +47,11 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
         data=_data(experiment),
         versions=versions,
         method=method_of(experiment),
-        folds=[
-            model.Fold(train=len(s.train), test=len(s.test), fingerprint=s.key)
-            for s in experiment.folds.outer
-        ],
+        folds=[Fold(train=len(s.train), test=len(s.test), fingerprint=s.key) for s in experiment.folds.outer],
         estimate=model.Estimate(
             kind=search.kind,
             metrics=metrics,
+            failed_metrics=_failures(search.results, experiment),
             selection_score=None
             if search.kind == "plain"
             else search.ranked(search.best).mean(experiment.metrics[0]),
@@ -59,8 +59,9 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
         ),
         best=model.Best(**vars(choice(search.best)), tied_with=tied),
         candidates=_candidates(search),
-        baseline=model.Baseline(
-            strategy="the training mean" if data.classes is None else "the most frequent class",
+        baseline=Baseline(
+            strategy=strategy_of(experiment.metrics[0]),
+            strategies={metric.name: strategy_of(metric) for metric in experiment.metrics},
             metrics=scores(baseline),
         ),
         models=[model.ModelResult(name=name, metrics=by_model.get(name, {})) for name, _ in spec.models],
@@ -78,25 +79,21 @@ def method_of(experiment: Experiment) -> model.Method:
         and experiment.spec.validation.scheme != "predefined"
     ):
         notes.append("The splits follow time, so a group may recur in training and test rows.")
+
+    def reason(metric: Metric, level: Level, fold: str) -> str:
+        if is_skill(metric) and tests_single_groups(level.splits, experiment.table):
+            return "it is meant across groups, and each test fold is one group"
+        return f"{fold} lacks {metric.traits.requires.value}"
+
     for metric in levels.outer.pooled:
         notes.append(
-            f"{metric.name} is pooled over all folds, since a test fold lacks {metric.traits.requires.value}."
+            f"{metric.name} is pooled over all folds, since {reason(metric, levels.outer, 'a test fold')}."
         )
-    if (
-        levels.inner
-        and (first := experiment.metrics[0]) in levels.inner[0].pooled
-        and first not in levels.outer.pooled
-    ):
+    first = experiment.metrics[0]
+    if levels.inner and first in levels.inner[0].pooled and first not in levels.outer.pooled:
         notes.append(
-            f"{first.name} is pooled over the inner folds, since one lacks {first.traits.requires.value}."
+            f"{first.name} is pooled over the inner folds, since {reason(first, levels.inner[0], 'one')}."
         )
-    if experiment.spec.validation.scheme == "leave_one_group_out":
-        notes += [
-            f"{metric.name} is measured within each group, against that group's own values, so it is not "
-            "the score across groups. group_kfold gives that."
-            for metric in levels.outer.metrics
-            if metric.traits.task == "regression" and metric.traits.requires is Requires.VARIATION
-        ]
     if levels.holds_out:
         notes.append(
             "The candidates are scored on the inner folds. Only each model's winner saw the test rows."
@@ -123,19 +120,23 @@ def _candidates(search: Search) -> list[model.CandidateResult]:
     merit, listed = search.ranking.merit, []
     ranks = dict(zip(merit, rankdata([-value for value in merit.values()], "min").tolist(), strict=True))
     for c, candidate in enumerate(search.experiment.candidates):
-        results = search.ranked(c) if c in merit else None
-        listed.append(
-            model.CandidateResult(
-                model=candidate.model,
-                params=candidate.params,
-                status="ok" if results else "failed",
-                rank=ranks.get(c),
-                metrics={
-                    metric.name: Score(**vars(results.score(metric))) for metric in search.experiment.metrics
-                }
-                if results
-                else {},
-                error=search.ledger.errors.get(c),
-            )
+        entry = model.CandidateResult(
+            model=candidate.model, params=candidate.params, status="failed", error=search.ledger.errors.get(c)
         )
+        if c in merit:
+            results = search.ranked(c)
+            failed = _failures(results, search.experiment)
+            scored = [metric for metric in search.experiment.metrics if metric.name not in failed]
+            fields = {
+                "status": "ok",
+                "rank": ranks[c],
+                "metrics": {metric.name: Score(**vars(results.score(metric))) for metric in scored},
+                "error": "; ".join(f"{name}: {cause}" for name, cause in failed.items()) or None,
+            }
+            entry = entry.model_copy(update=fields)
+        listed.append(entry)
     return listed
+
+
+def _failures(results: OutOfFold, experiment: Experiment) -> dict[str, str]:
+    return {m.name: cause for m in experiment.metrics[1:] if (cause := results.failure(m))}

@@ -11,7 +11,8 @@ def judge(gate: Gate, metrics: Mapping[str, Estimated], checks: Sequence[CheckRe
         status = next(check.status for check in checks if check.id == gate.check)
         verb = {"pass": "passes", "warn": "warns", "skip": "doesn't apply"}[status]
         return GateResult(**vars(gate), passed=status != "warn", message=f"the check {gate.check} {verb}")
-    score = metrics[gate.metric]
+    if (score := metrics.get(gate.metric)) is None:
+        return GateResult(**vars(gate), passed=False, message=f"{gate.metric} couldn't be computed")
     low, high = score.interval if gate.interval else (score.mean, score.mean)
     tests = []
     if gate.min is not None:

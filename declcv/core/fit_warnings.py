@@ -1,21 +1,43 @@
-"""Collecting the warnings of a fit, so that they can be counted instead of repeated."""
+"""The warnings and errors of a fit, as lines that can be counted and compared."""
 
+import re
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# Addresses, and XGBoost's clock and stack trace, differ from one run to the next.
+_VOLATILE = re.compile(r" at 0x[0-9a-fA-F]+|\[\d\d:\d\d:\d\d\] |Stack trace:.*", re.DOTALL)
+_run = threading.RLock()
+
+
+def one_line(error: BaseException) -> str:
+    """An error or a warning in words that are the same in every run."""
+    return " ".join(_VOLATILE.sub("", f"{type(error).__name__}: {error}").split())[:600]
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Makes runs in different threads take turns, since warning filters and thread limits are global."""
+    with _run:
+        yield
+
 
 @contextmanager
 def caught_warnings() -> Iterator[list[str]]:
-    """A list that holds the block's distinct warnings, one line each, once the block has ended."""
+    """A list that gathers the distinct warnings of the block. Those of other threads are shown as usual."""
     texts: list[str] = []
-    with warnings.catch_warnings(record=True) as records:
-        warnings.simplefilter("always")
-        try:
-            yield texts
-        finally:
-            lines = (" ".join(f"{record.category.__name__}: {record.message}".split()) for record in records)
-            texts.extend(dict.fromkeys(line[:400] for line in lines))
+    thread, show = threading.get_ident(), warnings.showwarning
+
+    def note(message: Warning, *origin: object) -> None:
+        if threading.get_ident() != thread:
+            show(message, *origin)  # type: ignore[arg-type]
+        elif (text := one_line(message)) not in texts:
+            texts.append(text)
+
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = note  # type: ignore[assignment]
+        yield texts
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from declcv.core.fit_warnings import caught_warnings
 from declcv.core.recipe import Recipe
 from declcv.core.responses import Fitted
 from declcv.core.table import Table
-from declcv.engine.work import Job, Outcome, Scorer
+from declcv.engine.scorer import Scorer
+from declcv.engine.work import Job, Outcome
 
 
 def takes_kernel(recipe: Recipe, table: Table) -> bool:

@@ -5,21 +5,22 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import sklearn
 
-from declcv.core.fit_warnings import caught_warnings
+from declcv.core.fit_warnings import caught_warnings, one_line
 from declcv.core.recipe import Recipe
 from declcv.engine.fast.preprocessor import Preprocessor, common_parts, fits_of
 from declcv.engine.fast.sweeps import SWEEPS
-from declcv.engine.fast.sweeps.base import Sweep
+from declcv.engine.fast.sweeps.base import Declined, Sweep
 from declcv.engine.plan import Task, Unit, are_kin
 from declcv.engine.reference import reference_outcome, takes_kernel
+from declcv.engine.scorer import Scorer
 from declcv.engine.stage import Stage
-from declcv.engine.work import Outcome, Scorer, Setting
+from declcv.engine.work import Outcome, Setting
 
 # A walk is cut short only when refitting its prefix would add at most this share to the work done.
 REFIT_SHARE = 0.05
@@ -61,7 +62,7 @@ class _Node:
 class Walk:
     """Yields the outcomes of a task as they finish.
 
-    After `patience` seconds it stops early: if `thrifty`, only where little shared work would be lost.
+    After `patience` seconds it stops early: with `keeps_shared_work`, only where little would be lost.
     `memory` holds what one process can reuse from task to task.
     """
 
@@ -71,9 +72,9 @@ class Walk:
         task: Task,
         patience: float = math.inf,
         memory: dict[str, Any] | None = None,
-        thrifty: bool = True,
+        keeps_shared_work: bool = True,
     ) -> None:
-        self._memory, self._thrifty = {} if memory is None else memory, thrifty
+        self._memory, self._keeps_shared_work = {} if memory is None else memory, keeps_shared_work
         self._setting, self._task, self._patience = setting, task, patience
         self._job = task.job
         self._scorer = Scorer(setting.tables, self._job, task.complete)
@@ -110,7 +111,7 @@ class Walk:
             yield batch
             if batch.outcomes and todo and self._out_of_patience():
                 lost = todo[-1].seconds + (seconds if are_kin(unit[0], todo[-1].units[0][0]) else 0)
-                if not self._thrifty or self._out_of_patience(lost):
+                if not self._keeps_shared_work or self._out_of_patience(lost):
                     return
 
     def _step(self, unit: Unit, depth: int) -> Recipe | None:
@@ -167,11 +168,16 @@ class Walk:
         stage = node.stage.bare if simple else node.stage
         # The spec's arguments were checked before the run, so simple models needn't check them in each fit.
         with sklearn.config_context(skip_parameter_validation=simple or None):
-            outcomes = {}
+            answers: dict[str, Outcome | Exception] = {}
             if sweep and (sweep.alone or len(unit) > 1) and not sweep.objection(first):
-                outcomes = self._swept(sweep, models, stage, batch)
+                answers = self._swept(sweep, models, stage, batch)
             for member, model in models.items():
-                outcome = outcomes.get(member) or self._fitted(model, stage, batch)
+                answer = answers.get(member)
+                outcome = answer if isinstance(answer, Outcome) else self._fitted(model, stage, batch)
+                unexpected = isinstance(answer, Exception) and not isinstance(answer, Declined)
+                if sweep and unexpected and not (outcome.error or outcome.failures):
+                    cause = one_line(cast(Exception, answer))
+                    batch.notes.add(f"the {sweep.name} sweep failed, so plain fits were made: {cause}")
                 if node.warnings:
                     outcome = replace(
                         outcome, warnings=tuple(dict.fromkeys(node.warnings + outcome.warnings))
@@ -180,31 +186,31 @@ class Walk:
 
     def _swept(
         self, sweep: Sweep, models: dict[str, Recipe], stage: Stage, batch: Batch
-    ) -> dict[str, Outcome]:
-        """The outcomes that the sweep can give. A failure is left for a plain fit to explain."""
-        outcomes: dict[str, Outcome] = {}
+    ) -> dict[str, Outcome | Exception]:
+        """Each model's outcome, or what kept the sweep from giving it."""
+        answers: dict[str, Outcome | Exception] = {}
         recipes = list(models.values())
         try:
             with caught_warnings() as shared:
                 answer = sweep.prepare(recipes, stage.given_to(recipes[0]))
-        except Exception:
-            if sweep.alone and len(models) > 1:
-                for member, model in models.items():
-                    outcomes |= self._swept(sweep, {member: model}, stage, batch)
-            return outcomes
+        except Exception as error:
+            if not sweep.alone or len(models) == 1:
+                return dict.fromkeys(models, error)
+            for member, model in models.items():
+                answers |= self._swept(sweep, {member: model}, stage, batch)
+            return answers
         for member, model in models.items():
             try:
                 with caught_warnings() as warned:
-                    outcome = self._scorer.outcome(answer(model), stage.classes)
-            except Exception:
-                continue
-            outcomes[member] = (
-                replace(outcome, warnings=tuple(dict.fromkeys(shared + warned)))
-                if shared or warned
-                else outcome
-            )
-        batch.model_fits += len(outcomes) if sweep.fits_each else bool(outcomes)
-        return outcomes
+                    outcome = self._scorer.outcome(answer(model), stage.classes, strict=True)
+            except Exception as error:
+                answers[member] = error
+            else:
+                texts = tuple(dict.fromkeys(shared + warned))
+                answers[member] = replace(outcome, warnings=texts) if texts else outcome
+        answered = sum(isinstance(found, Outcome) for found in answers.values())
+        batch.model_fits += answered if sweep.fits_each else bool(answered)
+        return answers
 
     def _fitted(self, model: Recipe, stage: Stage, batch: Batch) -> Outcome:
         batch.model_fits += 1

@@ -1,20 +1,19 @@
 """What the engine is asked to do, and what it answers."""
 
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import joblib
-import numpy as np
 import sklearn
 from threadpoolctl import ThreadpoolController
 
+from declcv.core.fit_warnings import one_line
 from declcv.core.metrics import Metric
-from declcv.core.recipe import digest
-from declcv.core.responses import DECISION, PREDICT, PROBA, Fitted, Responses
+from declcv.core.recipe import code_in, digest
+from declcv.core.responses import Responses
 from declcv.core.table import Table
 from declcv.core.view import View
 
@@ -39,7 +38,7 @@ class Job:
     def code(self) -> frozenset[Any]:
         """The functions behind the metrics that aren't built in."""
         metrics = self.metrics + self.kept + self.train_metrics
-        return frozenset(metric.function.function for metric in metrics if metric.function)
+        return code_in([metric.function for metric in metrics if metric.function])
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +54,13 @@ class Outcome:
     complete: bool = False
     warnings: tuple[str, ...] = ()
     error: str | None = None
+    """Why the fit failed."""
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """Why a metric or a response failed, by its name. Such a metric's score is NaN."""
 
     @classmethod
     def failure(cls, error: Exception, warnings: tuple[str, ...] = ()) -> "Outcome":
-        text = re.sub(" at 0x[0-9a-fA-F]+", "", f"{type(error).__name__}: {error}")  # It differs by process.
-        message = " ".join(text.split())[:600]
-        return cls(warnings=warnings, error=message)
+        return cls(warnings=warnings, error=one_line(error))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,40 +88,3 @@ def fitting(threads: int, config: dict[str, Any], native: ThreadpoolController) 
     """The setting of every fit and prediction: fixed native threads and no parallelism below it."""
     with limited(threads, native), joblib.parallel_config("sequential"), sklearn.config_context(**config):
         yield
-
-
-class Scorer:
-    """Turns fitted models into outcomes on one job, asking each model for each response once."""
-
-    def __init__(self, tables: Mapping[str, Table], job: Job, complete: bool) -> None:
-        self._job, self._complete = job, complete
-        self.sets = [*job.tests, *[job.train] * bool(job.train_metrics)]
-        """The rows that a model must answer for: the test sets, then the training set if it is scored."""
-        self._targets = [view.source(tables).target(view.rows.index) for view in self.sets]
-
-    def outcome(self, fitted: Fitted, classes: np.ndarray | None) -> Outcome:
-        job, tests = self._job, len(self._job.tests)
-        methods = dict.fromkeys(fitted.choose(metric.traits.needs) for metric in job.metrics + job.kept)
-        kept = {fitted.choose(metric.traits.needs) for metric in job.kept}
-        scores, responses = [], []
-        for i, (y, weights) in enumerate(self._targets):
-            said = {method: fitted.respond(method, i, classes) for method in methods}
-            chosen = job.metrics if i < tests else job.train_metrics
-            scores.append(tuple(metric.score(y, said, weights) for metric in chosen))
-            if i < tests and self._complete:
-                responses.append(self._completed(said, fitted, i, classes))
-            elif i < tests and kept:
-                responses.append({method: said[method] for method in methods if method in kept})
-        train_scores = scores[tests] if job.train_metrics else ()
-        return Outcome(tuple(scores[:tests]), train_scores, tuple(responses), self._complete)
-
-    def _completed(self, said: Responses, fitted: Fitted, i: int, classes: np.ndarray | None) -> Responses:
-        """Add what the report shows. No metric depends on it, so its failure isn't the candidate's."""
-        shown = [PREDICT]
-        if classes is not None and (PROBA in fitted.methods or len(classes) == 2):
-            shown.append(PROBA if PROBA in fitted.methods else DECISION)
-        for method in shown:
-            if method not in said and method in fitted.methods:
-                with suppress(ValueError, AttributeError, NotImplementedError):
-                    said[method] = fitted.respond(method, i, classes)
-        return said

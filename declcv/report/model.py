@@ -9,9 +9,11 @@ from pydantic import AfterValidator, ValidationError
 
 from declcv.errors import Place, Problem, SpecError
 from declcv.statistics.records import (
+    Baseline,
     CheckResult,
     Comparison,
     Estimated,
+    Fold,
     GateResult,
     Real,
     Record,
@@ -64,13 +66,6 @@ class Method(Record):
     notes: list[str] = []
 
 
-class Fold(Record):
-    train: int
-    test: int
-    fingerprint: str
-    """A hash of the positions of the training and test rows."""
-
-
 class Choice(Record):
     candidate: int
     """The position in `candidates`."""
@@ -88,6 +83,8 @@ class Estimate(Record):
 
     kind: Literal["plain", "nested", "selection"]
     metrics: dict[str, Estimated]
+    failed_metrics: dict[str, str] = {}
+    """The cause of each later metric that has no estimate."""
     selection_score: Real | None = None
     """For a search: the winner's own mean on the first metric. Having chosen it, this is optimistic."""
     choices: list[Choice] = []
@@ -101,11 +98,7 @@ class CandidateResult(Record):
     rank: int | None = None
     metrics: dict[str, Score] = {}
     error: str | None = None
-
-
-class Baseline(Record):
-    strategy: str
-    metrics: dict[str, Estimated]
+    """Why it failed or, if its status is `ok`, why a later metric did."""
 
 
 class ModelResult(Record):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from declcv.engine.evaluator import Evaluator
+from declcv.engine.work import Outcome
 from declcv.errors import Problem
 from declcv.report.model import Fits, FitWarning, Run
 from declcv.study.experiment import Experiment
@@ -43,8 +44,15 @@ def record_run(experiment: Experiment, evaluator: Evaluator, started: datetime) 
         warnings=_counted(
             (outcome.warnings for outcome in evaluator.outcomes() if outcome.warnings), experiment.origin
         ),
-        notes=evaluator.notes,
+        notes=[*evaluator.notes, *_unshown(evaluator.outcomes(), experiment)],
     )
+
+
+def _unshown(outcomes: Iterable[Outcome], experiment: Experiment) -> list[str]:
+    """The failures that the report has no place for, such as that of a response which no metric needs."""
+    metrics = {metric.name for metric in experiment.metrics}
+    causes = {name: cause for o in outcomes for name, cause in o.failures.items() if name not in metrics}
+    return [f"{name} failed for some candidates: {cause}" for name, cause in causes.items()]
 
 
 def _commit(folder: Path) -> str | None:

@@ -21,7 +21,7 @@ class Ledger:
     ) -> None:
         self.evaluator, self.table, self.candidates, self.metric = evaluator, table, candidates, metric
         self.errors: dict[int, str] = {}
-        """The cause of each candidate that failed on some fold. Such a candidate can't win anywhere."""
+        """The cause of each candidate whose fit or `metric` failed on some fold. It can't win anywhere."""
 
     def run(self, work: Iterable[tuple[Job, Sequence[int], Detail]]) -> None:
         """Fit candidates on jobs, and note those that fail."""
@@ -32,7 +32,8 @@ class Ledger:
         )
         for job, members, _ in work:
             for c in members:
-                if error := self.outcome(job, c).error:
+                outcome = self.outcome(job, c)
+                if error := outcome.error or outcome.failures.get(self.metric.name):
                     self.errors.setdefault(c, error)
 
     def alive(self, candidates: Iterable[int]) -> list[int]:
@@ -51,7 +52,13 @@ class Ledger:
         """The score of each candidate that didn't fail, signed so that greater is better."""
         metric, alive = self.metric, self.alive(candidates)
         if metric in level.pooled:
-            means = np.array([self.results(level, c).mean(metric) for c in alive])
+            pooled = {}
+            for c in alive:
+                if error := (results := self.results(level, c)).failure(metric):
+                    self.errors[c] = error
+                else:
+                    pooled[c] = results.mean(metric)
+            alive, means = list(pooled), np.array(list(pooled.values()))
         else:
             column = level.metrics.index(metric)
             folds = [[self.outcome(job, c).scores[test][column] for job, test in level.slots] for c in alive]

@@ -83,12 +83,12 @@ def _divide(
     pooled, problems = set(), []
     for splits in levels:
         folds = list(_targets(splits, table))
-        together = np.concatenate(folds)
+        together, by_group = np.concatenate(folds), tests_single_groups(splits, table)
         for i, metric in enumerate(metrics):
             present = None
             if metric.traits.requires is Requires.EVERY_CLASS and table.classes is not None:
                 present = len(table.classes) if metric.traits.ranks else len(np.unique(together))
-            if all(_defines(metric, y, present) for y in folds):
+            if all(_defines(metric, y, present) for y in folds) and not (by_group and is_skill(metric)):
                 continue
             pooled.add(metric)
             where, needs = "an inner test fold" if inner else "a test fold", metric.traits.requires.value
@@ -104,6 +104,18 @@ def _divide(
     if problems:
         raise SpecError(*problems)
     return tuple(m for m in metrics if m not in pooled), tuple(m for m in metrics if m in pooled)
+
+
+def tests_single_groups(splits: list[Split], table: Table) -> bool:
+    """Whether each of several test folds is one group, as under leave-one-group-out."""
+    if (groups := table.groups) is None or table.time is not None or len(splits) < 2:
+        return False
+    return all(np.ptp(groups[split.test.index]) == 0 for split in splits)
+
+
+def is_skill(metric: Metric) -> bool:
+    """Whether it is relative to the test rows' own mean, as R² is. One group's mean is no fair baseline."""
+    return metric.bounds == (-np.inf, 1)
 
 
 def _targets(splits: list[Split], table: Table) -> Iterator[np.ndarray]:

@@ -64,6 +64,10 @@ def select(ledger: Ledger, levels: Levels, prefer: Mapping[str, str]) -> SearchR
         selectors = [Selector(ledger, s.level, s.finalists, prefer) for s in strategies]
         if len(ledger.errors) == len(candidates):
             raise _nothing_fitted(ledger.errors)
+        if (
+            len(ledger.errors) > failures
+        ):  # A pooled metric failed, which the earlier selectors don't know of.
+            continue
         ranking, inner = selectors[0], selectors[len(selectors) - len(levels.inner) :]
         picks = {
             model: [selector.pick(model) for selector in inner] or [ranking.pick(model)] * len(outer.slots)
@@ -75,7 +79,11 @@ def select(ledger: Ledger, levels: Levels, prefer: Mapping[str, str]) -> SearchR
         )
         if len(ledger.errors) == failures:
             results = ledger.results(outer, picks[None])
-            models = {model: ledger.results(outer, chosen) for model, chosen in picks.items() if model}
+            if error := results.failure(ledger.metric):
+                ledger.errors |= dict.fromkeys(picks[None], error)
+                continue
+            each = {model: ledger.results(outer, chosen) for model, chosen in picks.items() if model}
+            models = {model: own for model, own in each.items() if own.defines(ledger.metric)}
             return SearchResult(ledger, levels, ranking, inner, ranking.pick(), picks[None], results, models)
 
 

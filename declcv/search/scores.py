@@ -1,12 +1,12 @@
 """The scores and predictions of one model for each fold."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.metrics import Metric
 from declcv.core.responses import Responses, concatenate
 from declcv.core.table import Table
@@ -38,19 +38,36 @@ class OutOfFold:
             [o.scores[test][column] for o, (_, test) in zip(self.outcomes, self.level.slots, strict=True)]
         )
 
+    def failure(self, metric: Metric) -> str | None:
+        """Why one of the level's metrics has no value for these models, if so."""
+        for outcome in self.outcomes:
+            if metric.name in outcome.failures:
+                return outcome.failures[metric.name]
+        try:
+            self.mean(metric)
+        except Exception as error:
+            return one_line(error)
+        return None
+
+    def defines(self, metric: Metric) -> bool:
+        return metric in self.level.metrics + self.level.pooled and not self.failure(metric)
+
     def train_folds(self, metric: Metric) -> list[float] | None:
         column = (self.level.metrics + self.level.pooled).index(metric)
-        return (
-            [outcome.train_scores[column] for outcome in self.outcomes]
-            if self.outcomes[0].train_scores
-            else None
-        )
+        scores = [outcome.train_scores[column] for outcome in self.outcomes if outcome.train_scores]
+        return scores if scores and not np.isnan(scores).any() else None
 
     def mean(self, metric: Metric) -> float:
         if metric not in self.level.pooled:
             return float(self.folds(metric).mean())
-        with warnings.catch_warnings(action="ignore"):
-            return self.score_on(metric, slice(None))
+        if metric not in self._pooled:
+            with quietly():
+                self._pooled[metric] = self.score_on(metric, slice(None))
+        return self._pooled[metric]
+
+    @cached_property
+    def _pooled(self) -> dict[Metric, float]:
+        return {}
 
     def score(self, metric: Metric) -> Summary:
         if metric in self.level.pooled:

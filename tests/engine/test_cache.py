@@ -162,3 +162,14 @@ def test_info_and_clear():
     assert "30 results" in cli("cache", "info").stdout
     assert cli("cache", "clear").exit_code == 0
     assert cached().run.fits.cached == 0
+
+
+def test_a_locked_cache_is_waited_for_once(monkeypatch):
+    cached()
+    waits, connect = [], sqlite3.connect
+    with closing(connect(database())) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        monkeypatch.setattr(sqlite3, "connect", lambda path, timeout: waits.append(path) or connect(path, 0))
+        result = cached()
+    assert (len(waits), result.run.fits.done) == (1, 30)
+    assert "locked" in result.run.notes[0]

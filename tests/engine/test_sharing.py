@@ -137,3 +137,13 @@ def test_pandas_output_is_honoured_on_permuted_rows():
     with sklearn.config_context(transform_output="pandas"):
         named = run(spec, frame)
     assert_close(candidate_folds(named), candidate_folds(run(spec, frame)))
+
+
+def test_a_sweep_that_raises_leaves_a_note(monkeypatch):
+    spec, frame = spec_of("Ridge", grid={"model.alpha": [1, 9]}), table(classes=0)
+    expected = run(spec, frame)
+    monkeypatch.setattr("scipy.linalg.get_lapack_funcs", None)
+    result = run(spec, frame)
+    assert_close(candidate_folds(result), candidate_folds(expected))
+    assert expected.run.notes == []
+    assert result.run.notes[0].startswith("the ridge sweep failed, so plain fits were made: TypeError")

@@ -53,13 +53,15 @@ class Cache:
         self._connection: sqlite3.Connection | None = None
         self._pending: list[tuple[str, str, int, bytes]] = []
         self._used: set[str] = set()
-        self._flushed = 0.0
+        self._flushed, self._given_up = 0.0, False
         self.trouble: str | None = None
         """The first thing that went wrong with the cache, if anything did."""
 
     def get(self, job: str) -> dict[str, Outcome]:
         """The stored outcomes of a job, by candidate."""
         rows = []
+        if self._given_up:
+            return {}
         with self._guarded():
             rows = (
                 self._open()
@@ -76,7 +78,7 @@ class Cache:
     def put(self, job: str, outcomes: dict[str, Outcome]) -> None:
         """Store what succeeded. A failure may come from the machine, or from something since repaired."""
         for key, outcome in outcomes.items():
-            if outcome.error is None and (body := _encode(outcome)) is not None:
+            if not (outcome.error or outcome.failures) and (body := _encode(outcome)) is not None:
                 self._pending.append((job, key, _crc(job, key, body), body))
         self._used.add(job)
         if time.monotonic() - self._flushed > _FLUSH_SECONDS:
@@ -115,7 +117,7 @@ class Cache:
 
     def _flush(self) -> None:
         pending, used, self._pending, self._used = self._pending, self._used, [], set()
-        if used:
+        if used and not self._given_up:
             with self._guarded(), self._open() as connection:
                 connection.executemany("REPLACE INTO outcomes VALUES (?, ?, ?, ?)", pending)
                 connection.executemany(
@@ -147,6 +149,8 @@ class Cache:
             ):
                 with suppress(OSError):
                     self.clear()
+                    return
+            self._given_up = True  # Or every later read would wait for a locked file again.
 
 
 def _crc(job: str, candidate: object, body: bytes) -> int:

@@ -78,7 +78,7 @@ class Executor:
             finished: set[str] = set()
             # Going on here would keep every other core waiting, which costs more than a second fit.
             with (
-                closing(self._worker.stream(task, patience, thrifty=False)) as batches,
+                closing(self._worker.stream(task, patience, keeps_shared_work=False)) as batches,
                 _interrupts() as seen,
             ):
                 for batch in batches:

@@ -86,6 +86,6 @@ def _next_tasks(queue: deque[Task], workers: int, busy: int, pace: _Pace) -> lis
             break
         queue.remove(largest)
         queue.extend(largest.halves())
-    # With plenty to do, a second task waits at each worker, so that short ones leave no gaps.
+    # With plenty to do, a second task waits at each worker, so that no worker idles between short ones.
     room = workers * (2 if len(queue) > 8 * workers else 1) - busy
     return [queue.popleft() for _ in range(min(room, len(queue)))]

@@ -33,9 +33,11 @@ class Worker:
         """The native threads of its fits, for forked copies to inherit."""
         return limited(self._setting.threads, self._native)
 
-    def stream(self, task: Task, patience: float, thrifty: bool = True) -> Generator[Batch, None, None]:
+    def stream(
+        self, task: Task, patience: float, keeps_shared_work: bool = True
+    ) -> Generator[Batch, None, None]:
         with fitting(self._setting.threads, self._setting.config, self._native):
-            yield from Walk(self._setting, task, patience, self._memory, thrifty)
+            yield from Walk(self._setting, task, patience, self._memory, keeps_shared_work)
 
     def run(self, task: Task) -> Batch:
         """Work on the task for a while, and return what was finished."""
