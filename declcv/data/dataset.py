@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from declcv.data.fingerprint import exact_key
 from declcv.errors import Place
 from declcv.spec.models.data import Kind
 
@@ -16,7 +18,7 @@ class Dataset:
     """The features, target and roles of every row, in file order."""
 
     X: pd.DataFrame
-    """The features, on a `RangeIndex`, with the dtypes that pandas would give them."""
+    """The features, on a `RangeIndex`, with a DataFrame's own dtypes, or those that pandas gives a file's."""
     kinds: dict[str, Kind]
     """The type of each feature. Booleans are `categorical`."""
     y: np.ndarray
@@ -45,6 +47,11 @@ class Dataset:
     """Where the cell at a row position and column name is in the file."""
     matched: Callable[[str], str | None]
     """The feature that a name typed in the spec means, despite case, stray spaces or accent form."""
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of all that a model can see, for the cache."""
+        return exact_key(self.fingerprint, self.X)
 
     @property
     def rows(self) -> int:

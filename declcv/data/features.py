@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from declcv.data.dataset import Dataset
+from declcv.data.read.source import Wanted
 from declcv.data.table import Reader
+from declcv.data.types.cells import as_cells, as_series, without
 from declcv.data.types.column import Column
-from declcv.data.types.dtypes import read_labels
+from declcv.data.types.dtypes import read_labels, unmasked
 from declcv.spec.models.data import DataSpec
 
 _USUAL_DECIMAL = {",": ".", ";": ","}
@@ -20,14 +23,24 @@ _USUAL_DECIMAL = {",": ".", ";": ","}
 def describe_features(dataset: Dataset) -> dict[str, Any]:
     """What `read_features` needs to know of the training data, as JSON values."""
     columns = []
+    as_given = dataset.reading.get("format") == "dataframe"
     for name, dtype in dataset.X.dtypes.items():
-        column = {"name": name, "kind": dataset.kinds[name]}
+        column: dict[str, Any] = {"name": name, "kind": dataset.kinds[name]}
+        if as_given and not (isinstance(dtype, np.dtype) and dtype.kind != "O"):
+            column["given"], dtype = str(dtype), _dtype_in_a_file(dataset.X[name], dataset.kinds[name])
         if isinstance(dtype, pd.CategoricalDtype):
             labels = _labels(dtype)
             column |= {"categories": labels.tolist(), "ordered": bool(dtype.ordered)}
             dtype = labels.dtype
         columns.append(column | {"dtype": str(dtype)})
     return {"columns": columns, "reading": dataset.reading}
+
+
+def _dtype_in_a_file(values: pd.Series, kind: str) -> Any:
+    plain = unmasked(values)
+    if plain.dtype.kind not in "OU" or plain.dtype == "category" or infer_dtype(plain) == "boolean":
+        return plain.dtype
+    return {"numeric": "float64", "datetime": "datetime64[us]"}.get(kind, "str")
 
 
 def read_features(description: Mapping[str, Any], data: Any, **options: Any) -> pd.DataFrame:
@@ -41,7 +54,7 @@ def read_features(description: Mapping[str, Any], data: Any, **options: Any) -> 
     spec = DataSpec(path=str(data) if is_path else None, target="", **carried | options)
     names = [feature["name"] for feature in features]
     labels = [feature["name"] for feature in features if feature["dtype"] == "str"]
-    reader = Reader(spec, Path(), None if is_path else data, names, labels)
+    reader = Reader(spec, Path(), None if is_path else data, Wanted(names, labels, empty_rows=True))
     found = {name: feature for feature in features if (name := reader.find(feature["name"], ()))}
     reader.raise_problems()
     reader.refuse_other_rows(
@@ -61,23 +74,28 @@ def read_features(description: Mapping[str, Any], data: Any, **options: Any) -> 
 
 def _read(reader: Reader, name: str, feature: Mapping[str, Any], day_first: bool | None) -> Column:
     dtype = pd.api.types.pandas_dtype(feature["dtype"])
-    if _has_categories(raw := reader.raw(name), feature.get("categories")):
+    raw, given = reader.raw(name), feature.get("given")
+    if _has_categories(raw, feature.get("categories")):
         return Column(raw, "categorical")
-    if isinstance(dtype, pd.StringDtype):
+    if given not in (None, "category") and reader.as_given and str(raw.dtype) == given:
+        return reader.read(name)
+    if isinstance(dtype, pd.StringDtype) and given:
+        column = Column(as_series(without(as_cells(raw), reader.style.missing or ())), "categorical")
+    elif isinstance(dtype, pd.StringDtype):
         column = read_labels(raw, reader.style)
     elif dtype.kind in "Mm":
         column = reader.read(name, "datetime", day_first=day_first)
     elif dtype.kind in "iuf":
         column = reader.read(name, "numeric")
     else:
-        column = reader.read(name)
+        column = reader.parse(name)
         wrong = column.values.notna() & ~column.values.astype("str").str.lower().isin(["true", "false"])
         reader.refuse(
             name, wrong, f"column {name!r} has {{}}, which is not true or false", "correct the cell"
         )
     if reader.use(name, column, may_be_labels=False).flaw or reader.problems:
         return column
-    values = _as_trained(column.values, dtype)
+    values = _as_trained(unmasked(column.values), dtype)
     if "categories" in feature:
         known = pd.Index(feature["categories"], dtype=dtype)
         unseen = pd.Index(values.dropna().unique()).difference(known)

@@ -1,6 +1,8 @@
-"""A hash of what a model sees of the data."""
+"""Hashes of the data: one for the report, and a stricter one for the cache."""
 
 import hashlib
+import pickle
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -11,6 +13,7 @@ import pyarrow.compute as pc
 from declcv.data.names import fold
 from declcv.data.read.source import map_columns
 from declcv.data.types.cells import as_cells, chunks_of, content
+from declcv.data.types.dtypes import unmasked
 
 
 def fingerprint(features: Mapping[str, pd.Series], kinds: Mapping[str, str], roles: Mapping[str, Any]) -> str:
@@ -25,6 +28,20 @@ def fingerprint(features: Mapping[str, pd.Series], kinds: Mapping[str, str], rol
     ).hex()
 
 
+def exact_key(fingerprint: str, X: pd.DataFrame) -> str:
+    """Also covers all else that a step can see: names as spelled, dtypes as named, and Python objects."""
+    dtypes = X.dtypes.tolist()
+    parts = [fingerprint.encode(), repr((X.columns.tolist(), dtypes)).encode()]
+    for at, dtype in enumerate(dtypes):
+        if dtype.kind in "OMm" and not isinstance(dtype, pd.StringDtype):
+            values = dtype.categories if isinstance(dtype, pd.CategoricalDtype) else X.iloc[:, at]
+            try:
+                parts.append(pickle.dumps(np.asarray(values.values)))
+            except (pickle.PicklingError, AttributeError, TypeError):
+                parts.append(uuid.uuid4().bytes)  # Cells that can't be compared match no earlier run.
+    return _digest(parts).hex()
+
+
 def _digest(parts: Iterable[Any]) -> bytes:
     digest = hashlib.sha256()
     for part in parts:
@@ -33,6 +50,7 @@ def _digest(parts: Iterable[Any]) -> bytes:
 
 
 def _content(values: pd.Series) -> Iterator[Any]:
+    values = unmasked(values)
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         yield f"category {dtype.ordered} {len(dtype.categories)}".encode()

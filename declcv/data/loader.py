@@ -10,6 +10,7 @@ from declcv.data.dataset import Dataset
 from declcv.data.duplicates import duplicate_codes, join_groups
 from declcv.data.fingerprint import fingerprint
 from declcv.data.names import Names, unnamed
+from declcv.data.read.source import Wanted
 from declcv.data.table import Reader, target_name
 from declcv.errors import Key, Place, Problem
 from declcv.spec.models.data import DataSpec, Threshold
@@ -38,7 +39,7 @@ def load_dataset(
         "fold": fold_column,
     }
     wanted = [name for name in typed.values() if name is not None]
-    reader = Reader(spec, folder, frame, wanted, [spec.groups] if spec.groups else [])
+    reader = Reader(spec, folder, frame, Wanted(wanted, [spec.groups] if spec.groups else []))
     spelled: dict[str, str] = {}
 
     def find(name: str, key: Key) -> str | None:
@@ -50,6 +51,8 @@ def load_dataset(
     named = {role: name for role, name in found.items() if name is not None}
     features = _choose_features(reader, named, find)
     spelled = {match: name for name in spec.types if (match := reader.matched(name))} | spelled
+    if reader.as_given:
+        spelled = {name: name for name in spelled}
     if "target" not in named:
         reader.raise_problems()
     reader.refuse_other_rows([*features, *(name for role, name in named.items() if role != "groups")])

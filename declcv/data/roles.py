@@ -10,9 +10,10 @@ from declcv.data.table import Reader
 from declcv.data.types import numbers
 from declcv.data.types.cells import MARKERS, as_cells, quoted
 from declcv.data.types.column import Column
-from declcv.data.types.dtypes import read_labels
+from declcv.data.types.dtypes import read_labels, unmasked
 from declcv.errors import Problem, suggest
-from declcv.spec.models.data import Kind, Threshold
+from declcv.phrases import joined
+from declcv.spec.models.data import Threshold
 
 _PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"))
 
@@ -22,7 +23,7 @@ def _complete(
 ) -> pd.Series | None:
     """The values of a column that needs one in every row."""
     column.notes.clear()
-    values = reader.use(name, column, may_be_labels=may_be_labels).values
+    values = unmasked(reader.use(name, column, may_be_labels=may_be_labels).values)
     if isinstance(values.dtype, pd.CategoricalDtype) and not values.hasnans:
         values = values.astype(values.dtype.categories.dtype)
     what = f"the {role} column {name!r} has {{}}"
@@ -34,10 +35,6 @@ def _complete(
         hint = "if it is a real value, set data.missing to []; if not, fill it in or delete the row"
         failed |= reader.refuse(name, values.isin(MARKERS), f"{what}, which may mean a missing value", hint)
     return None if failed or column.flaw else values
-
-
-def _read_as(reader: Reader, name: str, role: str, kind: Kind | None = None) -> pd.Series | None:
-    return _complete(reader, name, role, reader.read(name, kind))
 
 
 def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) -> pd.Series | None:
@@ -129,7 +126,7 @@ def read_groups(reader: Reader, name: str) -> np.ndarray | None:
 
 
 def read_time(reader: Reader, name: str) -> np.ndarray | None:
-    column = reader.read(name)
+    column = reader.parse(name)
     ordered = isinstance(column.values.dtype, pd.CategoricalDtype) and column.values.dtype.ordered
     if ordered and not column.values.hasnans:
         return _ranks(column.values.cat.codes)
@@ -143,7 +140,7 @@ def read_time(reader: Reader, name: str) -> np.ndarray | None:
 
 
 def read_weights(reader: Reader, name: str) -> np.ndarray | None:
-    if (values := _read_as(reader, name, "weights", "numeric")) is None:
+    if (values := _complete(reader, name, "weights", reader.read(name, "numeric"))) is None:
         return None
     weights = values.to_numpy(np.float64, copy=True)
     message = f"the weights column {name!r} has {{}}, which is negative"
@@ -156,13 +153,29 @@ def read_weights(reader: Reader, name: str) -> np.ndarray | None:
 
 
 def read_fold(reader: Reader, name: str) -> np.ndarray | None:
-    if (values := _read_as(reader, name, "fold")) is None:
+    if (values := _complete(reader, name, "fold", reader.parse(name))) is None:
         return None
     if values.dtype.kind not in "iuf":
-        return _ranks(values)
+        return _named_folds(reader, name, values)
     message = f"the fold column {name!r} has {{}}, which is not a whole number"
     hint = "number the folds, with -1 for rows that only train"
     return None if reader.refuse(name, values % 1 != 0, message, hint) else values.to_numpy(np.int64)
+
+
+def _named_folds(reader: Reader, name: str, values: pd.Series) -> np.ndarray | None:
+    """Train and test are one split. Other pairs may be two folds or one split, so they are refused."""
+    codes, labels = pd.factorize(values, sort=True)
+    words = np.array([fold(str(label)) for label in labels])
+    trains = np.isin(words, ["train", "training"])
+    if trains.any() and not trains.all() and np.isin(words[~trains], ["test", "testing"]).all():
+        return np.where(trains[codes], -1, 0)
+    if len(set(words)) != 2 and not trains.any():
+        return codes
+    found = joined(list(map(quoted, labels)), 6)
+    message = f"the fold column {name!r} has {found}: which rows train, and which test?"
+    hint = "call them train and test, or number the folds from 0, with -1 for rows that only train"
+    reader.problems.append(Problem(message, hint, ("validation", "column")))
+    return None
 
 
 def _ranks(values: Any) -> np.ndarray:

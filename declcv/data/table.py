@@ -17,7 +17,7 @@ from declcv.data.read.source import Wanted, first_few, map_columns, refusal
 from declcv.data.types import dates, numbers
 from declcv.data.types.cells import as_cells, filled, quoted, tidy
 from declcv.data.types.column import Column, Style
-from declcv.data.types.dtypes import read_column
+from declcv.data.types.dtypes import read_as_given, read_column
 from declcv.errors import DataError, Key, Place, Problem, suggest
 from declcv.spec.models.data import DataSpec, Kind, Threshold
 
@@ -45,14 +45,13 @@ def target_name(spec: DataSpec) -> str:
 class Reader:
     """Gives types to columns as they are asked for, and gathers problems to raise them together."""
 
-    def __init__(
-        self, spec: DataSpec, folder: Path, frame: Any, wanted: Iterable[str], labels: Iterable[str] = ()
-    ) -> None:
-        """The last two arguments are names, as in `Wanted`."""
+    def __init__(self, spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> None:
         _check_date_format(spec.date_format)
-        labels = [*labels, *(name for name, kind in spec.types.items() if kind != "numeric")]
-        known = Wanted(set(map(fold, wanted)), set(map(fold, labels)))
-        self.source = source = open_source(spec, folder, frame, known)
+        labels = [*wanted.labels, *(name for name, kind in spec.types.items() if kind != "numeric")]
+        wanted = replace(wanted, names=set(map(fold, wanted.names)), labels=set(map(fold, labels)))
+        self.source = source = open_source(spec, folder, frame, wanted)
+        self.as_given = frame is not None
+        """Whether cells reach the pipeline as they are, so that it works on the frame that was passed."""
         self.spec = spec
         self.problems: list[Problem] = []
         self.notes = list(source.notes)
@@ -115,7 +114,12 @@ class Reader:
     def read(self, name: str, kind: Kind | None = None, **style: Any) -> Column:
         """The column with its type. A flaw in it is not yet a problem."""
         how = replace(self.style, **style) if style else self.style
-        return read_column(self.raw(name), kind or self.types.get(name), how)
+        read = read_as_given if self.as_given else read_column
+        return read(self.raw(name), kind or self.types.get(name), how)
+
+    def parse(self, name: str) -> Column:
+        """The column typed like a file's, even if it is a DataFrame's."""
+        return read_column(self.raw(name), self.types.get(name), self.style)
 
     def read_all(self, names: Iterable[str]) -> dict[str, Column]:
         names = list(names)
@@ -228,7 +232,7 @@ def _check_date_format(date_format: str | None) -> None:
 
 def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> TypedTable:
     """Read every column. The spec's roles are not applied, and a flawed column doesn't stop the reading."""
-    reader = Reader(spec, folder, frame, [target_name(spec)])
+    reader = Reader(spec, folder, frame, Wanted([target_name(spec)]))
     reader.raise_problems()
     reader.refuse_other_rows(reader.positions)
     row_numbers = reader.row_numbers()

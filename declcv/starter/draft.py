@@ -167,11 +167,11 @@ class _Draft:
             yield "    with: {sparse_threshold: 0}  # dense, so that any model can follow"
         yield "    columns:"
         if found.numbers:
-            yield from _branch("num", "numeric", "fills gaps, in new data too, and scales")
+            yield from _branch("num", "numeric", "imputes, in new data too, and scales")
             yield "          - {name: impute, use: SimpleImputer, with: {strategy: median}}"
             yield "          - StandardScaler"
         if found.labels or (found.many_labels and not encodes):
-            yield from _branch("cat", "categorical", "labels and booleans; a gap is a label too")
+            yield from _branch("cat", "categorical", "labels and booleans; missing is a label too")
             yield from ("          - use: OneHotEncoder", "            with:")
             yield f"              max_categories: {MOST_LABELS}  # rarer labels share a column"
             yield "              handle_unknown: infrequent_if_exist"

@@ -64,7 +64,7 @@ def _reason_to_drop(table: TypedTable, name: str, names_ids: bool) -> str | None
     if problems := table.problems.get(name):
         place = problems[0].place
         line = f"line {place.line}: " if place and place.line else ""
-        return f"can't be read as it is ({line}{problems[0].message}). Mend it, or set data.types"
+        return f"can't be read as it is ({line}{problems[0].message}). Correct it, or set data.types"
     if values.empty:
         return "has no values"
     if re.fullmatch(unnamed(0).replace("0", r"\d+"), name):

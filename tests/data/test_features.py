@@ -72,3 +72,26 @@ def test_the_training_mark_does_not_settle_another_dialect(load, reread):
 def test_problems(load, reread, text, says):
     with pytest.raises(DataError, match=says):
         reread(load(TRAINING), text)
+
+
+@pytest.mark.parametrize(
+    ("features", "text", "values"),
+    [
+        (["a", "b"], "a,b\n1,1\n,\n\n3,3\n,\n\n", [1, np.nan, 3, np.nan]),
+        (["a"], 'a\n1\n\n3\n""\n\n', [1, np.nan, 3, np.nan]),
+    ],
+)
+def test_a_row_of_missing_cells_is_kept(load, reread, features, text, values):
+    np.testing.assert_array_equal(reread(load("a,b,y\n1,1,1\n2,2,2\n", features=features), text)["a"], values)
+
+
+def test_an_empty_row_of_a_sheet_is_kept(load, reread, tmp_path):
+    pd.DataFrame({"a": [1, None, 3]}).to_excel(tmp_path / "new.xlsx", index=False)
+    np.testing.assert_array_equal(reread(load("a,y\n1,1\n2,2\n"), tmp_path / "new.xlsx")["a"], [1, np.nan, 3])
+
+
+def test_labels_of_a_training_frame_are_not_tidied_in_a_file(load, reread):
+    assert reread(load(pd.DataFrame({"s": [" a", "b "], "y": [1, 2]})), "s,n\n a,1\nb ,2\n").s.tolist() == [
+        " a",
+        "b ",
+    ]

@@ -1,9 +1,13 @@
+import gzip
+
 import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
 from sklearn.datasets import load_wine
+
+from tests.support import run, spec_of
 
 
 @pytest.fixture
@@ -35,7 +39,7 @@ def test_every_format_gives_the_same_dataset(load, frame, tmp_path):
         load(frame.astype(object), **keys),
         load(pl.from_pandas(frame), **keys),
     ):
-        pd.testing.assert_frame_equal(data.X, expected.X)
+        assert data.kinds == expected.kinds
         assert data.fingerprint == expected.fingerprint
 
 
@@ -56,9 +60,10 @@ def test_a_large_frame_is_not_copied(load, at):
     assert np.shares_memory(load(frame).X["20"].to_numpy(), values)
 
 
-def test_numbers_that_pandas_left_as_text_are_numbers(load):
+def test_numbers_that_pandas_left_as_text_are_converted_on_request(load):
     np.testing.assert_array_equal(
-        load(pd.DataFrame({"x": ["1.5", " ", "?"], "y": [1, 2, 3]})).X["x"], [1.5, np.nan, np.nan]
+        load(pd.DataFrame({"x": ["1.5", " ", "?"], "y": [1, 2, 3]}), types={"x": "numeric"}).X["x"],
+        [1.5, np.nan, np.nan],
     )
 
 
@@ -110,3 +115,70 @@ def test_the_fingerprint_follows_values_dtypes_and_roles(load):
     prints = [load(frame.assign(**change)).fingerprint for change in changes]
     prints += [load(frame, **{role: "w"}).fingerprint for role in ("weights", "groups", "time")]
     assert len(set(prints)) == len(prints)
+
+
+FRAME_CELLS = {
+    " Spaced ": [" a", "b ", "e\u0301", ""],
+    "objects": pd.Series(["a", None, "b", np.nan], dtype=object),
+    "words": ["true", "false", "NA", "true"],
+    "figures": ["1.5", "2.5", "?", "1.5"],
+    "days": ["2024-01-02", "2024-01-03"] * 2,
+    "nullable": pd.array([1, None, 3, 4], "Int64"),
+    "flags": pd.array([True, None, False, True], "boolean"),
+    "arrow": pd.array([1.5, 2, 3, 4], "float64[pyarrow]"),
+    "boxed": pd.Series([1, 2.5, 3, 4], dtype=object),
+}
+
+
+def test_a_frames_cells_names_and_dtypes_reach_the_pipeline_as_they_are(load):
+    frame = pd.DataFrame(FRAME_CELLS | {"y": [" no", " yes"] * 2})
+    data = load(frame, classifier=True, features=[name.strip().upper() for name in FRAME_CELLS])
+    pd.testing.assert_frame_equal(data.X, frame.drop(columns="y"))
+    assert data.X["objects"][1] is None
+    assert (data.y.tolist(), data.positive) == (frame.y.tolist(), " yes")
+    assert [name for name, kind in data.kinds.items() if kind == "numeric"] == ["nullable", "arrow", "boxed"]
+    assert any("'figures' holds numbers or dates as text" in note for note in data.notes)
+
+
+def test_refit_and_predict_take_the_frame_that_was_passed():
+    frame = pd.concat([pd.DataFrame(FRAME_CELLS | {"y": [" a", " b", " c", " d"]})] * 10)
+    branches = [
+        {"select": "categorical", "steps": ["OneHotEncoder"]},
+        {"select": "numeric", "steps": ["SimpleImputer"]},
+    ]
+    result = run(spec_of("LogisticRegression", pipeline=[{"columns": branches}]), frame)
+    assert result.refit().score(frame.drop(columns="y"), frame.y) == 1
+    assert result.predict(frame).predicted.tolist() == frame.y.tolist()
+
+
+def test_the_cache_key_covers_what_the_fingerprint_leaves_out(load):
+    frame = pd.DataFrame({"x": [1, 2], "s": ["1", None], "d": pd.to_datetime([1, 2]), "y": [1, 2]})
+    alike = [
+        frame,
+        frame.rename(columns={"x": "X"}),
+        frame.astype({"x": "Int64"}),
+        frame.astype({"s": "string"}),
+        frame.assign(d=pd.to_datetime([1, 3])),
+        *(frame.assign(s=pd.Series(cells, dtype=object)) for cells in (["1", None], ["1", np.nan])),
+    ]
+    assert len({load(each).fingerprint for each in alike}) == 1
+    assert len({load(each).key for each in alike}) == len(alike)
+    assert load(frame).key == load(frame.copy()).key
+
+
+@pytest.mark.parametrize("cell", ["Z1048576", "XFD1048576", "XFD9"])
+def test_a_stray_cell_far_from_the_table_is_cheap_and_has_its_place(load, problems, tmp_path, cell):
+    book = openpyxl.Workbook()
+    for row in ([], [None, "x", "y"], *([None, i, 2 * i] for i in range(200))):
+        book.active.append(row)
+    book.active[cell] = "stray"
+    book.save(tmp_path / "t.xlsx")
+    place = problems(None, name="t.xlsx")[0].place
+    assert (place.line, place.column) == (book.active[cell].row, book.active[cell].column)
+    if cell == "XFD9":
+        assert load(None, name="t.xlsx", features=["x"]).X.x.tolist() == list(range(200))
+
+
+def test_a_file_that_unpacks_without_bounds_is_refused(problems):
+    (problem,) = problems(gzip.compress(b"x,y\n" + b"1,2\n" * 2**18) * 100, name="t.csv.gz")
+    assert "unpacks to more than" in problem.message

@@ -155,3 +155,13 @@ def test_duplicates_join_groups_through_each_other(load):
     frame = pd.DataFrame({"x": [9, 1, 1, 2, 2, 3], "g": list("eabbcd"), "y": range(6)})
     assert load(frame, groups="g", group_duplicates=True).groups.tolist() == [2, 0, 0, 0, 0, 1]
     assert load(frame, drop=["g"], group_duplicates=True).groups.tolist() == [0, 1, 1, 2, 2, 3]
+
+
+@pytest.mark.parametrize("cells", [["train", "test", "train"], ["Training", "TEST", " train"]])
+def test_train_and_test_are_one_split(load, table, cells):
+    assert load(table(cells), fold_column="x").fold.tolist() == [-1, 0, -1]
+
+
+@pytest.mark.parametrize("cells", [["fit", "check"], ["true", "false"], ["train", "valid", "test"]])
+def test_other_words_for_a_split_are_asked_about(problems, table, cells):
+    assert "which rows train" in problems(table(cells), fold_column="x")[0].message

@@ -37,7 +37,7 @@ def read_delimited(path: Path, shown: str, spec: DataSpec, wanted: Wanted) -> Ra
         "skip_rows": head.header.start,
     }
     notes = layout.skipped_note([record.cells for record in head.above])
-    rows = _Rows(file, head)
+    rows = _Rows(file, head, wanted.empty_rows)
     columns = rows.read_with_arrow() or rows.read_one_by_one()
     del file.content  # It is read again if a cell's place is asked for.
     return RawTable(shown, names, columns, rows.place, reading, notes, mark)
@@ -49,10 +49,18 @@ class _Rows:
 
     file: TextFile
     head: Head
+    keeps_empty: bool
 
     def _records(self) -> Iterator[TextRow]:
         records = self.head.dialect.records(self.file.lines(), self.head.header.end)
-        return (record for record in records if any(map(str.strip, record.cells)))
+        width = len(self.head.header.cells)
+        blank_lines: list[TextRow] = []
+        for record in records:
+            if any(map(str.strip, record.cells)) or (self.keeps_empty and len(record.cells) >= width):
+                yield from (*blank_lines, record)
+                blank_lines.clear()
+            elif self.keeps_empty and width == 1:  # A blank line between the rows is an empty cell.
+                blank_lines.append(record._replace(cells=[""]))
 
     @cached_property
     def _starts(self) -> np.ndarray:
@@ -106,7 +114,10 @@ class _Rows:
         ):
             return None
         empty = layout.empty_rows(table.columns)
-        return (table.filter(~empty) if empty.any() else table).columns
+        if not empty.any():
+            return table.columns
+        # Arrow doesn't tell a row of empty cells from a blank line.
+        return None if self.keeps_empty else table.filter(~empty).columns
 
     def read_one_by_one(self) -> list[Cells]:
         """The columns of a file with uneven rows, or the problems that it has."""

@@ -13,7 +13,7 @@ from declcv.data.names import Names, unnamed
 from declcv.data.read.delimited import read_delimited
 from declcv.data.read.source import RawTable, Wanted, refusal
 from declcv.data.read.workbook import read_workbook
-from declcv.errors import DataError, Place, Problem, suggest
+from declcv.errors import DataError, Place, Problem, closest, suggest
 from declcv.spec.models.data import DataSpec
 
 _PATH = ("data", "path")
@@ -58,8 +58,8 @@ def _existing(path: Path, file: str) -> Path:
     alike = Names(siblings)(path.name)
     if alike and not alike.isascii():  # systems differ in how they store accents
         return path.with_name(alike)
-    close = suggest(path.name, siblings) or ""
-    hint = close if close.startswith("did") else "the path is relative to the spec's folder"
+    hint = suggest(path.name, siblings) if closest(path.name, siblings) else None
+    hint = hint or f"looked in {path.absolute().parent}"
     raise DataError(Problem(f"there is no file {file}", hint, _PATH))
 
 

@@ -17,12 +17,14 @@ SHOWN = 3
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the caller knows of the columns before the data is opened. The names are folded."""
+    """What the caller knows of the columns before the data is opened. `Reader` folds the names."""
 
     names: Collection[str]
     """Columns that should be there. They help to find a file's separator, sheet and header."""
     labels: Collection[str] = ()
     """Columns that are not numbers, whatever they look like."""
+    empty_rows: bool = False
+    """Whether a row of empty cells is kept, as it is where each row needs a prediction."""
 
 
 @dataclass

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from declcv.data.read.limits import read_within_limit
 from declcv.data.read.source import refusal
 from declcv.errors import DataError, Place, Problem
 
@@ -23,9 +24,11 @@ class TextFile:
     @cached_property
     def content(self) -> bytes:
         """The text as UTF-8, without a byte-order mark and with `\\n` for any line end."""
-        data = self.path.read_bytes()
         if self.path.suffix.lower() == ".gz":
-            data = gzip.decompress(data)
+            with gzip.open(self.path) as stream:
+                data = read_within_limit(stream, self.path, self.shown)
+        else:
+            data = self.path.read_bytes()
         try:
             if not (data.isascii() and codecs.lookup(self.encoding).name == "utf-8"):
                 data = data.decode(self.encoding).removeprefix("\ufeff").encode()

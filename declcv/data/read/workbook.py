@@ -1,45 +1,84 @@
 """Reads one sheet of a workbook."""
 
-from collections.abc import Collection
+import io
+import zipfile
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from declcv.data.names import Names
 from declcv.data.read import layout
 from declcv.data.read.source import RawTable, Wanted, refusal
+from declcv.data.read.xlsx import compacted
 from declcv.errors import DataError, Place, Problem, suggest
 from declcv.spec.models.data import DataSpec
+
+
+@dataclass
+class _Book:
+    """A workbook, and the true position of each row and column that calamine sees."""
+
+    calamine: Any
+    row_at: Sequence[int]
+    column_at: Sequence[int]
+
+    def rows(self, name: str, decimal: str) -> Iterator[tuple[int, list[str]]]:
+        """The rows that have a value, as a clean text file has them. Whole numbers are stored as floats."""
+        sheet = self.calamine.get_sheet_by_name(name, load_merged_cells=False)
+        left = [""] * (sheet.start or (0, 0))[1]
+        for i, row in enumerate(sheet.iter_rows(preserve_errors=True) if sheet.start else ()):
+            cells = [
+                str(v).removesuffix(".0").replace(".", decimal) if type(v) is float else str(v) for v in row
+            ]
+            if any(map(str.strip, cells)):
+                yield self.row_at[i], left + cells
 
 
 def read_workbook(path: Path, file: str, spec: DataSpec, wanted: Wanted) -> RawTable:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
-        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            sheets = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        content, row_at, column_at = compacted(path, file)
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as opened:
+            book = _Book(opened, row_at, column_at)
+            sheets = [sheet.name for sheet in opened.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             sheet, others = _choose(book, sheets, spec, wanted.names)
-            rows = _rows(book, sheet, spec.decimal or ".")
-    except CalamineError as error:
+            rows = {i: row for i, row in book.rows(sheet, spec.decimal or ".") if i >= (spec.skip_rows or 0)}
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise refusal(f"can't read the workbook: {error}", "save it again as xlsx", Place(file)) from None
-    used = [i for i, row in enumerate(rows) if i >= (spec.skip_rows or 0) and any(map(str.strip, row))]
-    if not used:
+    if not rows:
         raise refusal(f"the sheet {sheet!r} is empty", "name another one in data.sheet", Place(file))
-    top = used[0]
-    if spec.skip_rows is None:
-        top += layout.find_header(rows[top : top + layout.SAMPLE], wanted.names)
-    used = [i for i in used if i >= top]
-    left = next(j for j in range(len(rows[top])) if any(rows[i][j].strip() for i in used))
-    names = layout.header_names(rows[top][left:])
-    columns = layout.transpose([rows[i] for i in used[1:]], len(rows[top]))[left:]
-    notes = layout.skipped_note(rows[spec.skip_rows or 0 : top])
+    top = min(rows) if spec.skip_rows is not None else _header(rows, wanted.names)
+    notes = layout.skipped_note([row for i, row in rows.items() if i < top])
     if others:
         notes.append(f"the sheet {sheet!r} is read; data.sheet can choose {', '.join(map(repr, others))}")
+    used = [i for i in rows if i >= top]
+    transposed = layout.transpose(map(rows.__getitem__, used), len(rows[top]))
+    if wanted.empty_rows:
+        found, used = {i: at for at, i in enumerate(used)}, list(range(top, used[-1] + 1))
+        transposed = pa.table(transposed, [""] * len(transposed)).take(list(map(found.get, used))).columns
+    filled = {
+        column_at[j]: cells for j, cells in enumerate(transposed) if not layout.empty_rows([cells]).all()
+    }
+    empty = pa.nulls(len(used), pa.string())
+    columns = [filled.get(j, empty) for j in range(min(filled), max(filled) + 1)]
+    names = layout.header_names([cells[0].as_py() or "" for cells in columns])
     reading = {"format": "workbook", "sheet": sheet, "skip_rows": top}
-    return RawTable(file, names, columns, partial(_place, file, used, left), reading, notes)
+    place = partial(_place, file, used, min(filled))
+    return RawTable(file, names, [cells[1:] for cells in columns], place, reading, notes)
 
 
-def _choose(book: Any, sheets: list[str], spec: DataSpec, wanted: Collection[str]) -> tuple[str, list[str]]:
+def _header(rows: dict[int, list[str]], wanted: Collection[str]) -> int:
+    first = min(rows)
+    return first + layout.find_header([rows.get(first + i, []) for i in range(layout.SAMPLE)], wanted)
+
+
+def _choose(book: _Book, sheets: list[str], spec: DataSpec, wanted: Collection[str]) -> tuple[str, list[str]]:
     """The sheet to read, by default the first with a wanted column, and the others that have one."""
     if spec.sheet is not None:
         if (sheet := Names(sheets)(spec.sheet)) is None:
@@ -48,20 +87,11 @@ def _choose(book: Any, sheets: list[str], spec: DataSpec, wanted: Collection[str
         return sheet, []
 
     def fits(sheet: str) -> bool:
-        rows = _rows(book, sheet, ".", layout.SAMPLE)
-        return bool(rows) and layout.names_any(rows[layout.find_header(rows, wanted)], wanted)
+        rows = dict(islice(book.rows(sheet, "."), layout.SAMPLE))
+        return bool(rows) and layout.names_any(rows[_header(rows, wanted)], wanted)
 
     fitting = list(filter(fits, sheets)) if len(sheets) > 1 else []
     return (fitting or sheets)[0], fitting[1:]
-
-
-def _rows(book: Any, name: str, decimal: str, count: int | None = None) -> list[list[str]]:
-    """The cells as a clean text file has them. A workbook keeps whole numbers as floats."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    return [
-        [str(v).removesuffix(".0").replace(".", decimal) if type(v) is float else str(v) for v in row]
-        for row in sheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True)
-    ]
 
 
 def _place(file: str, used: list[int], left: int, row: int, column: int) -> Place:

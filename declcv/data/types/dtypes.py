@@ -1,5 +1,6 @@
 """Reads a column from any source. One that comes with a dtype keeps it, if scikit-learn can take it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from declcv.data.types.cells import Distinct, as_cells, tidy
+from declcv.data.types.cells import Distinct, among, as_cells, tidy
 from declcv.data.types.column import Column, Style
 from declcv.data.types.inference import from_text, less_missing
 from declcv.spec.models.data import Kind
@@ -17,7 +18,7 @@ def read_column(raw: Any, kind: Kind | None, style: Style) -> Column:
     """A `Series` or a column of text as `kind`, or as the kind that all its cells suggest."""
     if not isinstance(raw, pd.Series):
         return from_text(raw, kind, style)
-    values = _unmasked(raw)
+    values = unmasked(raw)
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         if kind in (None, "categorical"):
@@ -42,13 +43,30 @@ def read_column(raw: Any, kind: Kind | None, style: Style) -> Column:
     return from_text(cells, kind, style)
 
 
+def read_as_given(values: pd.Series, kind: Kind | None, style: Style) -> Column:
+    """A DataFrame's column with its own cells and dtype, unless `kind` or `style.missing` changes them."""
+    plain = unmasked(values)
+    column = read_column(plain, kind, style)
+    if column.values is plain:
+        return replace(column, values=values)
+    if kind in ("numeric", "datetime") or plain.dtype.kind in "biufMm" or plain.dtype == "category":
+        return column
+    if style.missing:
+        values = values.mask(among(tidy(as_cells(plain), ()), style.missing))
+    is_text = pd.api.types.infer_dtype(plain) in ("string", "mixed", "mixed-integer", "bytes")
+    if column.flaw or (is_text and column.kind in ("numeric", "datetime")):
+        note = "holds numbers or dates as text, and is read as labels; data.types can convert it"
+        return Column(values, "categorical", notes=[note])
+    return replace(column, values=values)
+
+
 def read_labels(raw: Any, style: Style) -> Column:
     """The column as text, whatever it looks like."""
     distinct = Distinct(as_cells(raw))
     return Column(distinct.text(tidy(distinct.cells, style.missing or ())), "categorical")
 
 
-def _unmasked(values: pd.Series) -> pd.Series:
+def unmasked(values: pd.Series) -> pd.Series:
     """Nullable, Arrow, sparse and object columns in the dtypes that `read_csv` gives."""
     if values.dtype == object:
         values = values.infer_objects()
