@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.checks.sample import Sample
-from declcv.data.duplicates import twin_codes
+from declcv.data.duplicates import duplicate_codes
 
 _PROBED = 6
 """Near misses are looked for in this many of the most varied columns, and as many of the least."""
@@ -66,9 +66,9 @@ class Duplicates:
 
 
 def _codes(columns: list[pd.Series], rows: int) -> np.ndarray:
-    """`twin_codes`, on a few columns first, which is nearly always enough to tell all rows apart."""
+    """`duplicate_codes`, on a few columns first, which is nearly always enough to tell all rows apart."""
     codes = np.zeros(rows, np.int64)
     for part in (columns[:2], columns):
         if part and (part is not columns or len(part) > 2) and codes.max() < rows - 1:
-            codes = twin_codes(pd.DataFrame(dict(enumerate(part)), copy=False))
+            codes = duplicate_codes(pd.DataFrame(dict(enumerate(part)), copy=False))
     return codes
