@@ -1,0 +1,76 @@
+"""From a live estimator to a recipe that builds an equal one, unfitted, as `clone` would."""
+
+import inspect
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.base import BaseEstimator, clone
+from sklearn.compose import make_column_selector
+from sklearn.frozen import FrozenEstimator
+
+from declcv.core.recipe import PASSTHROUGH, Function, Recipe, defaults_of, package_of
+
+
+class ConversionError(ValueError):
+    """No recipe would build an equal estimator. The message says why."""
+
+
+def recipe_of(estimator: Any) -> Recipe:
+    """A recipe with the arguments that differ from their defaults. Metadata requests are left out."""
+    cls, name = type(estimator), type(estimator).__name__
+    if cls is FrozenEstimator:  # Arguments are cloned, and only a frozen one stays fitted through that.
+        return Recipe(cls, {"estimator": estimator})
+    if getattr(cls, "__sklearn_clone__", None) not in (None, BaseEstimator.__sklearn_clone__):
+        raise ConversionError(f"{name} clones itself in its own way, so its arguments may not describe it")
+    try:
+        state = getattr(clone(estimator), "__dict__", {})
+    except (TypeError, RuntimeError, AttributeError) as error:
+        raise ConversionError(f"{name} can't be cloned: {error}") from error
+    # scikit-learn has no public way to read what `set_output` and `set_callbacks` were given.
+    output = state.get("_sklearn_output_config", {}).get("transform")
+    if output not in (None, "pandas", sklearn.get_config()["transform_output"]):
+        raise ConversionError(f"{name} has set_output(transform={output!r}), and only 'pandas' is supported")
+    if state.get("_skl_callbacks"):
+        raise ConversionError(f"{name} has callbacks, which a shared fit wouldn't call")
+    recipe = Recipe(cls, _changed(cls, estimator.get_params(deep=False)), output == "pandas")
+    if not recipe.is_pipeline:
+        return recipe
+    steps = [(label, PASSTHROUGH if step is None else step) for label, step in recipe["steps"]]
+    for label, step in steps:
+        if not isinstance(step, Recipe) and step != PASSTHROUGH:
+            raise ConversionError(f"the step {label!r} is not an estimator with get_params")
+    return recipe.with_args(steps=steps)
+
+
+def value_of(value: Any) -> Any:
+    """Any argument or grid value, as a recipe holds it. `build` turns it back."""
+    if isinstance(value, np.integer | np.bool_ | np.str_):
+        return value.item()
+    if value is None or isinstance(value, str | int | float | type):
+        return value
+    if type(value) in (list, tuple):
+        return type(value)(map(value_of, value))
+    if type(value) is dict:
+        return {key: value_of(item) for key, item in value.items()}
+    if hasattr(value, "get_params"):
+        return recipe_of(value)
+    if type(value) is make_column_selector or (package_of(value) == "sklearn" and hasattr(value, "split")):
+        given = vars(value).get("cvargs", {}) | vars(value)
+        if given.keys() >= (names := defaults_of(type(value)).keys()):
+            return Recipe(type(value), _changed(type(value), {name: given[name] for name in names}))
+    if type(value) is partial and not value.args:
+        plain = all(isinstance(item, str | int | float | None) for item in value.keywords.values())
+        return Function(value.func, value.keywords) if plain and inspect.isfunction(value.func) else value
+    return Function(value) if inspect.isfunction(value) or isinstance(value, np.ufunc) else value
+
+
+def _changed(cls: type, arguments: dict[str, Any]) -> dict[str, Any]:
+    def is_default(name: str, value: Any) -> bool:
+        default = defaults_of(cls).get(name, inspect.Parameter.empty)
+        return value is default or (
+            isinstance(value, str | float | int | tuple) and repr(value) == repr(default)
+        )
+
+    return {name: value_of(value) for name, value in arguments.items() if not is_default(name, value)}
