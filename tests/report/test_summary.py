@@ -128,3 +128,9 @@ def test_the_preview_summarises_many_folds():
     text = as_text(preview(prepare(loaded_from(spec, (), None)), []))
     assert "1,797 folds: 1,796 rows train, 1 test" in text
     assert len(text.splitlines()) < 20
+
+
+def test_each_baseline_is_called_what_it_is():
+    text = words(run(spec_of("GaussianNB", metrics=["brier", "accuracy"]), table()))
+    assert "by predicting the training class shares" in text.partition("Also")[0]
+    assert "by predicting the most frequent class" in text.partition("Also")[2]

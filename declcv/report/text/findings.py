@@ -127,7 +127,7 @@ def _estimate(report: Report) -> Iterator[Finding]:
     yield Finding("Interval", score.interval_method)
     if baseline := report.baseline.metrics.get(report.metric):
         value = number(baseline.mean, scale(score))
-        yield Finding("Baseline", f"{value}, by always predicting {report.baseline.strategy}")
+        yield Finding("Baseline", f"{value}, by predicting {report.baseline.words(report.metric)}")
     yield from check_findings(report.checks)
 
 
@@ -135,6 +135,8 @@ def _other_metrics(report: Report) -> Iterator[Finding]:
     for name, score in list(report.estimate.metrics.items())[1:]:
         baseline = report.baseline.metrics.get(name)
         against = f", baseline {number(baseline.mean, scale(score))}" if baseline else ""
+        if baseline and (words := report.baseline.words(name)) != report.baseline.words(report.metric):
+            against += f" by predicting {words}"
         yield Finding("Also", f"{written(name)} {_with_interval(score, scale(score))}{against}")
 
 

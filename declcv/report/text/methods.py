@@ -72,7 +72,7 @@ def _result(report: Report) -> Iterator[str]:
     score = report.estimate.metrics[report.metric]
     like, baseline = scale(score), report.baseline.metrics.get(report.metric)
     against = (
-        f", against {number(baseline.mean, like)} for always predicting {report.baseline.strategy}"
+        f", against {number(baseline.mean, like)} for predicting {report.baseline.words(report.metric)}"
         if baseline
         else ""
     )
