@@ -67,7 +67,10 @@ class Result:
     def refit(self) -> Any:
         """The winner fitted on all rows, as a plain scikit-learn `Pipeline`."""
         experiment = self.experiment
-        with fitting(experiment.spec.threads, sklearn.get_config(), ThreadpoolController()):
+        with (
+            experiment.origin.resolver.importable(),
+            fitting(experiment.spec.threads, sklearn.get_config(), ThreadpoolController()),
+        ):
             recipe = experiment.candidates[self._search.best].recipe
             return fit_pipeline(recipe, experiment.table, np.arange(experiment.data.rows))
 
@@ -78,7 +81,8 @@ class Result:
         """
         experiment, kept = self.experiment, [keep] if isinstance(keep, str) else keep
         features, threads = describe_features(experiment.data), experiment.spec.threads
-        table = predict_data(self._winner, features, threads, data, reading, kept)
+        with experiment.origin.resolver.importable():
+            table = predict_data(self._winner, features, threads, data, reading, kept)
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
 
     @cached_property

@@ -90,6 +90,14 @@ def test_exit_statuses(options, status, words):
     assert "Traceback" not in done.stderr
 
 
+def test_own_code_is_cached_only_under_a_tag():
+    def cached(*options):
+        validate("--set", "model=tests.estimators.Model", "--allow", "tests", "-o", "out", *options)
+        return json.loads(Path("out/run.json").read_text())["fits"]["cached"]
+
+    assert [cached(*["--cache-tag", tag] * bool(tag)) for tag in ("", "", "a", "a", "b")] == [0, 0, 0, 5, 0]
+
+
 def test_debug_shows_the_traceback():
     assert "Traceback" in validate("--set", "model.C=-1", "--debug").stderr
 

@@ -22,6 +22,7 @@ def fit(
     overrides: common.Overrides = None,
     jobs: common.Jobs = None,
     no_cache: common.NoCache = False,
+    cache_tag: common.CacheTag = None,
     allow: common.Allow = None,
     quiet: common.Quiet = False,
     debug: common.Debug = False,
@@ -33,7 +34,9 @@ def fit(
 
         experiment = common.prepared(spec, overrides, allow)
         check_model_path(out, experiment)
-        result = common.run_with_progress(experiment, quiet, jobs=jobs, cache=not no_cache)
+        result = common.run_with_progress(
+            experiment, quiet, jobs=jobs, cache=not no_cache, cache_tag=cache_tag
+        )
         if not quiet:
             common.show(summary(result.report, result.run))
         for gate in result.report.gates:
@@ -41,7 +44,7 @@ def fit(
                 common.say(f"No model saved, since a gate failed: {gate.message}")
         if not result.report.passed:
             raise typer.Exit(1)
-        with common.output_to_stderr():
+        with common.output_to_stderr(), experiment.origin.resolver.importable():
             notes = save_model(result.refit, experiment, result.report, out)
         if not quiet:
             common.note([*result.run.notes, *notes])
@@ -74,6 +77,7 @@ def predict(
     """Apply a saved model to a table, and write CSV."""
     with common.exit_on_error(debug):
         from declcv.core.fit_warnings import caught_warnings
+        from declcv.core.imports import importable
         from declcv.files import in_terms_of_options, write_files
         from declcv.models.archive import load_model, version_notes
         from declcv.models.predictions import predict_data
@@ -81,7 +85,8 @@ def predict(
 
         if out:
             _check_predictions_path(out, model, data)
-        with common.output_to_stderr(), caught_warnings() as warned:
+        folders = (model.parent, Path.cwd()) if allow else ()
+        with common.output_to_stderr(), importable(folders), caught_warnings() as warned:
             pipeline, card = load_model(model, allow or ())
             features, reading = card.features.model_dump(), read_options.given(context)
             with in_terms_of_options():

@@ -20,6 +20,7 @@ def validate(
     overrides: common.Overrides = None,
     jobs: common.Jobs = None,
     no_cache: common.NoCache = False,
+    cache_tag: common.CacheTag = None,
     reference: Annotated[
         bool, typer.Option("--reference", help="Share nothing: fit a plain Pipeline each time.")
     ] = False,
@@ -37,7 +38,9 @@ def validate(
         folder = out or (None if json else Path("reports", experiment.spec.name))
         if folder:
             check_folder(folder, planned_files(html=not no_html), experiment.data_path)
-        result = common.run_with_progress(experiment, quiet, jobs=jobs, cache=not no_cache, client=scheduler)
+        result = common.run_with_progress(
+            experiment, quiet, jobs=jobs, cache=not no_cache, cache_tag=cache_tag, client=scheduler
+        )
         report, run = result.report, result.run
         if json:
             common.emit(report.to_json())

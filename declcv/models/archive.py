@@ -75,8 +75,6 @@ def load_model(path: Path, allow: Sequence[str] = ()) -> tuple[Any, Card]:
         if unknown := trust.refused(types, allow):
             message = f"the model holds types that are not trusted: {', '.join(unknown)}"
             raise file_error(path, message, f"if you trust the file, pass {trust.allow_options(unknown)}")
-        if allow:
-            sys.path.extend({str(path.absolute().parent), str(Path.cwd())}.difference(sys.path))
         with warnings.catch_warnings(action="error", category=InconsistentVersionWarning):
             pipeline = skops.io.loads(content, trusted=types)
         if trust.has_stray_indices(pipeline):
