@@ -12,6 +12,7 @@ import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
 
+from declcv.core.fit_warnings import one_at_a_time
 from declcv.data import describe_features
 from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
@@ -64,6 +65,7 @@ class Result:
         """The out-of-fold predictions behind the estimate, with each row's position and fold."""
         return prediction_table(self._search)
 
+    @one_at_a_time()
     def refit(self) -> Any:
         """The winner fitted on all rows, as a plain scikit-learn `Pipeline`."""
         experiment = self.experiment
@@ -74,6 +76,7 @@ class Result:
             recipe = experiment.candidates[self._search.best].recipe
             return fit_pipeline(recipe, experiment.table, np.arange(experiment.data.rows))
 
+    @one_at_a_time()
     def predict(self, data: Any, keep: str | Sequence[str] = (), **reading: Any) -> pd.DataFrame:
         """The refitted winner's predictions for a file or a DataFrame, which is read as in training.
 
@@ -89,6 +92,7 @@ class Result:
     def _winner(self) -> Any:
         return self.refit()
 
+    @one_at_a_time()
     def save(self, folder: str | os.PathLike[str], html: bool = True) -> Path:
         """Write the report's files into a folder, in place of any earlier report there."""
         folder, spec, data = Path(folder), resolved(self.experiment.spec), self.experiment.data_path

@@ -102,6 +102,13 @@ def test_a_replaced_model_keeps_its_mode_and_its_link(cli, spec, model):
     assert (model.stat().st_mode & 0o777, model.read_bytes() != before) == (0o600, True)
 
 
+@pytest.mark.parametrize("rows", ["1,1\n,\n3,3\n", ",\n1,1\n,\n"])
+def test_a_row_of_missing_cells_gets_a_prediction(cli, spec, rows):
+    cli("fit", spec(pipeline=["SimpleImputer"]), "-o", "m")
+    Path("new.csv").write_text(f"x,other\n{rows}")
+    assert len(read(cli("predict", "m", "new.csv"))) == 3
+
+
 def test_a_regressor_gives_one_column(cli, spec):
     cli("fit", spec(data={"target": "amount"}, model="Ridge"), "-o", "m.skops")
     assert list(read(cli("predict", "m.skops", "people.csv"))) == ["predicted"]
@@ -188,8 +195,8 @@ def test_a_card_of_format_1_stays_readable(cli, people):
     )
 
 
-def test_own_code_needs_allow_again(cli, spec, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
+def test_own_code_needs_allow_again(cli, spec):
+    before = list(sys.path)
     Path("own_steps.py").write_text("def double(X):\n    return 2 * X\n")
     step = {"use": "FunctionTransformer", "with": {"func": {"ref": "own_steps.double"}}}
     assert "--allow own_steps" in cli("fit", spec(pipeline=[step]), "-o", "m", "--allow", "own_steps").stderr
@@ -197,6 +204,7 @@ def test_own_code_needs_allow_again(cli, spec, monkeypatch):
     assert "own_steps.double" in cli("predict", "m", "people.csv", status=2).stderr
     assert "own_steps" not in sys.modules
     assert len(read(cli("predict", "m", "people.csv", "--allow", "own_steps"))) == 80
+    assert sys.path == before
     del sys.modules["own_steps"]
 
 
