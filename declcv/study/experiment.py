@@ -62,7 +62,7 @@ class Experiment:
 
 
 def table_of(data: Dataset) -> Table:
-    return Table(data.X, data.y, data.classes, data.weights, data.groups, data.time, data.fingerprint)
+    return Table(data.X, data.y, data.classes, data.weights, data.groups, data.time, data.key)
 
 
 def layout_of(data: Dataset, table: Table) -> Layout:
