@@ -10,6 +10,7 @@ import pandas as pd
 from declcv.checks.copies import Duplicates
 from declcv.checks.sample import Sample, draw
 from declcv.core.metrics import Metric
+from declcv.data.types.dtypes import unmasked
 from declcv.study.experiment import Experiment
 
 FEWEST_ROWS = 20
@@ -33,7 +34,12 @@ class Case:
     @cached_property
     def features(self) -> dict[str, pd.Series]:
         used = set(self.experiment.features_used)
-        return {name: column for name, column in self.experiment.data.X.items() if name in used}
+        return {name: unmasked(column) for name, column in self.experiment.data.X.items() if name in used}
+
+    @cached_property
+    def unused(self) -> dict[str, pd.Series]:
+        """The columns that are neither features nor have a role."""
+        return {name: unmasked(column) for name, column in self.experiment.data.unused.items()}
 
     @cached_property
     def sample(self) -> Sample:

@@ -36,7 +36,7 @@ class Suspect:
 
 def find_subjects(case: Case) -> Iterator[tuple[Suspect, np.ndarray]]:
     """The columns of subjects, most likely first, each with its codes."""
-    unused = dict(case.experiment.data.unused.items())
+    unused = case.unused
     suspects = list(_suspects(case.features, case.sample))
     if unused:
         suspects += _suspects(unused, case.sample_of(unused, 300))
