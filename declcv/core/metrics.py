@@ -112,8 +112,10 @@ def _known_traits() -> dict[str, Traits]:
 _TRAITS = _known_traits()
 _UNKNOWN = Traits(None, Requires.TWO_ROWS, (-math.inf, math.inf))
 # Scorers that must be told the positive class, or all the classes, and the functions behind them.
-_POSITIVE = {name: f"{name}_score" for name in ("f1", "precision", "recall", "jaccard", "average_precision")}
-_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
+POSITIVE_SCORERS = {
+    name: f"{name}_score" for name in ("f1", "precision", "recall", "jaccard", "average_precision")
+}
+LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
 _ALL_LABELS = {
     "neg_log_loss": "log_loss",
     "neg_brier_score": "brier_score_loss",
@@ -130,6 +132,13 @@ _NEEDS = {"y_score": (DECISION, PROBA), "y_proba": (PROBA,), "pred_decision": (D
 def metric_names() -> list[str]:
     """Every metric that can be given by name. The `_samples` scorers are for multi-label targets."""
     return [*LOSSES, *(name for name in metrics.get_scorer_names() if not name.endswith("_samples"))]
+
+
+def scorer_for(name: str, **keywords: Any) -> Any:
+    """scikit-learn's scorer of this name, told the positive class or all the classes."""
+    function, needs = getattr(metrics, (POSITIVE_SCORERS | _ALL_LABELS)[name]), _TRAITS[name].needs
+    rises = not name.startswith("neg_")
+    return metrics.make_scorer(function, response_method=needs, greater_is_better=rises, **keywords)
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,7 +188,7 @@ class Metric:
     @property
     def needs_positive(self) -> bool:
         if not self.function:
-            return self._binary and (self.name in _POSITIVE or self.name in _RATIOS)
+            return self._binary and (self.name in POSITIVE_SCORERS or self.name in LIKELIHOOD_RATIOS)
         depends = self.traits.needs != (PREDICT,) or self._takes_positive or self.function_truth == "binary"
         return self._binary and depends and self.function.keywords.get("pos_label") is None
 
@@ -245,30 +254,18 @@ class Metric:
 
     @cached_property
     def _scorer(self) -> Any:
-        if self.needs_positive and self.name in _POSITIVE:
-            name, keywords = _POSITIVE[self.name], {"pos_label": self.positive}
-        elif self.scorer in _ALL_LABELS and self.classes is not None:
-            name, keywords = _ALL_LABELS[self.scorer], {"labels": np.arange(len(self.classes))}  # type: ignore[dict-item]
-        else:
-            return metrics.get_scorer(self.scorer)
-        rises = not self.scorer.startswith("neg_")
-        function = getattr(metrics, name)
-        return metrics.make_scorer(
-            function, response_method=self.traits.needs, greater_is_better=rises, **keywords
-        )
+        if self.needs_positive and self.name in POSITIVE_SCORERS:
+            return scorer_for(self.name, pos_label=self.positive)
+        if self.scorer in _ALL_LABELS and self.classes is not None:
+            return scorer_for(self.scorer, labels=np.arange(len(self.classes)))
+        return metrics.get_scorer(self.scorer)
 
     def _call_scorer(
         self, y: np.ndarray, method: str, response: np.ndarray, weights: np.ndarray | None
     ) -> float:
-        if self.name in _RATIOS and self.positive == 0:
+        if self.name in LIKELIHOOD_RATIOS and self.positive == 0:
             y, response = 1 - y, 1 - response
-        model = _Regressor() if self.classes is None else _Classifier(np.arange(len(self.classes)))
-
-        def answer(_: Any) -> np.ndarray:
-            return response
-
-        answer.__name__ = method  # Scorers choose a column by the method's name.
-        setattr(model, method, answer)
+        model = replaying(method, response, None if self.classes is None else np.arange(len(self.classes)))
         return float(self._scorer(model, None, y, sample_weight=weights))
 
     def _call_function(
@@ -291,6 +288,18 @@ class Metric:
         if labels is not None:
             y, response = labels[y], labels[response] if method == PREDICT else response
         return float(function.function(y.copy(), response.copy(), **keywords))
+
+
+def replaying(method: str, response: np.ndarray, classes: np.ndarray | None) -> Any:
+    """A model for a scorer to ask, whose `method` gives a response that was already made."""
+    model = _Regressor() if classes is None else _Classifier(classes)
+
+    def answer(_: Any) -> np.ndarray:
+        return response
+
+    answer.__name__ = method  # Scorers choose a column by the method's name.
+    setattr(model, method, answer)
+    return model
 
 
 class _Regressor(RegressorMixin, BaseEstimator):

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial, reduce
@@ -12,7 +13,6 @@ import numpy as np
 from sklearn.base import clone
 
 from declcv.core.content import Content
-from declcv.core.roles import TrainingRoles
 
 PASSTHROUGH = "passthrough"
 LIBRARIES = frozenset({"sklearn", "imblearn", "lightgbm", "xgboost"})
@@ -20,20 +20,6 @@ LIBRARIES = frozenset({"sklearn", "imblearn", "lightgbm", "xgboost"})
 
 _SCALARS = (type(None), bool, int, float, str)
 _PIPELINES = {"sklearn.Pipeline", "imblearn.Pipeline"}
-# These hand all their training rows, in order, to the estimators inside them.
-_KEEP_ROWS = _PIPELINES | {
-    f"sklearn.{name}"
-    for name in (
-        "ColumnTransformer",
-        "FeatureUnion",
-        "OneVsRestClassifier",
-        "RFE",
-        "SelectFromModel",
-        "TransformedTargetRegressor",
-        "VotingClassifier",
-        "VotingRegressor",
-    )
-}
 
 
 def package_of(thing: Any) -> str:
@@ -57,35 +43,23 @@ def defaults_of(cls: type) -> dict[str, Any]:
     return found
 
 
+class Deferred(ABC):
+    """An argument that is made anew for each fit. Its attributes identify it."""
+
+    @abstractmethod
+    def build(self, training: Any) -> Any:
+        """The value for a fit on rows with these `TrainingRoles`, which may be `None`."""
+
+
 @dataclass(frozen=True)
-class Function:
+class Function(Deferred):
     """A function given as an argument, with some of its keywords fixed."""
 
     function: Callable[..., Any]
     keywords: Mapping[str, Any] = field(default_factory=dict)
 
-    def build(self) -> Callable[..., Any]:
+    def build(self, training: Any = None) -> Callable[..., Any]:
         return partial(self.function, **self.keywords) if self.keywords else self.function
-
-
-@dataclass(frozen=True)
-class OwnFolds:
-    """The `cv` of a step that splits its own training rows: `plain`, or by group if there are groups."""
-
-    plain: Any
-    n_splits: int
-    stratified: bool
-    seed: int
-
-    def build(self, rows: TrainingRoles | None) -> Any:
-        if rows is None or rows.groups is None:
-            return build(self.plain)
-        from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
-
-        n_splits = max(2, min(self.n_splits, len(np.unique(rows.groups))))
-        splitter = StratifiedGroupKFold if self.stratified else GroupKFold
-        splits = splitter(n_splits, shuffle=True, random_state=self.seed).split(rows.y, rows.y, rows.groups)
-        return [(train, test) for train, test in splits if len(test)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,16 +70,9 @@ class Recipe:
     args: Mapping[str, Any]
     pandas_output: bool = False
 
-    def build(self, rows: TrainingRoles | None = None) -> Any:
-        """A new, unfitted estimator. With `rows`, steps that split their own rows keep groups whole."""
-        if self.is_pipeline:
-            steps = []
-            for name, step in self.args["steps"]:
-                steps.append((name, build(step, rows)))
-                rows = None if isinstance(step, Recipe) and step.is_sampler else rows
-            return self.cls(**{**self.args, "steps": steps})
-        inner = rows if self.label in _KEEP_ROWS else None
-        estimator = self.cls(**{k: build(v, rows if k == "cv" else inner) for k, v in self.args.items()})
+    def build(self, training: Any = None) -> Any:
+        """A new, unfitted estimator. Steps that split their own rows follow the `TrainingRoles`."""
+        estimator = self.cls(**{name: build(value, training) for name, value in self.args.items()})
         return estimator.set_output(transform="pandas") if self.pandas_output else estimator
 
     def __getitem__(self, name: str) -> Any:
@@ -185,7 +152,7 @@ def _describe(value: Any) -> str:
         return "{" + ",".join(f"{_describe(key)}:{_describe(item)}" for key, item in value.items()) + "}"
     if type(value) in (list, tuple):
         return f"{type(value).__name__}({','.join(map(_describe, value))})"
-    if isinstance(value, Function | OwnFolds):
+    if isinstance(value, Deferred):
         return type(value).__name__ + _describe(vars(value))
     return import_path(value) or Content(value).key
 
@@ -212,7 +179,7 @@ def code_in(value: Any) -> frozenset[Any]:
 
 def _parts(value: Any) -> Iterator[Any]:
     """The recipes and other objects in a value."""
-    if isinstance(value, Function | OwnFolds):
+    if isinstance(value, Deferred):
         value = vars(value)
     if type(value) in (dict, list, tuple):
         for item in value.values() if isinstance(value, dict) else value:
@@ -221,16 +188,14 @@ def _parts(value: Any) -> Iterator[Any]:
         yield value
 
 
-def build(value: Any, rows: TrainingRoles | None = None) -> Any:
+def build(value: Any, training: Any = None) -> Any:
     """Any argument value, as scikit-learn takes it. Objects are copied, so that fits share no state."""
     if type(value) in _SCALARS:
         return value
-    if isinstance(value, Recipe | OwnFolds):
-        return value.build(rows)
-    if isinstance(value, Function):
-        return value.build()
+    if isinstance(value, Recipe | Deferred):
+        return value.build(training)
     if type(value) in (list, tuple):
-        return type(value)(build(item, rows) for item in value)
+        return type(value)(build(item, training) for item in value)
     if type(value) is dict:
-        return {key: build(item, rows) for key, item in value.items()}
+        return {key: build(item, training) for key, item in value.items()}
     return clone(value, safe=False)

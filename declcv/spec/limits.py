@@ -7,6 +7,8 @@ VALUES = 50_000
 STEPS = 5_000
 AXIS = 1_000_000
 """Values of one grid key."""
+GRID_VALUES = 3_000_000
+"""Values of all grid keys together, without ranges of whole numbers, which take no memory."""
 CANDIDATES = 100_000
 SPLITS = 100_000
 """Training sets, inner ones included."""

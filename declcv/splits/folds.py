@@ -1,16 +1,18 @@
 """The outer folds, and the inner folds on which each picks its winner."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
+from declcv.core.fit_warnings import quietly
+from declcv.core.roles import Roles
+from declcv.core.roles.order import feasible_sizes
 from declcv.core.rows import Rows, Split
 from declcv.errors import Key, Problem, SpecError
 from declcv.spec import limits
 from declcv.spec.models.validation import Scheme, Validation
 from declcv.splits.audit import flaw_in
-from declcv.splits.options import Roles, with_defaults
+from declcv.splits.options import inherited, with_defaults
 from declcv.splits.schemes import Layout, count_splits, definition_of, describe
 
 _OUTER: Key = ("validation",)
@@ -38,7 +40,8 @@ def make_folds(validation: Validation, layout: Layout, seed: int, candidates: in
         candidates,
     )
 
-    outer = _split(validation, layout, seed, _OUTER, "")
+    order = None if layout.time is None else layout.order
+    outer = _split(validation, layout if order is None else layout.subset(order), seed, _OUTER, "", order)
     repeats = [outer[start : start + k] for start in range(0, len(outer), k)] if validation.repeats else []
     if definition_of(validation).grouped and len(
         {frozenset(s.test.key for s in run) for run in repeats}
@@ -62,13 +65,12 @@ def make_folds(validation: Validation, layout: Layout, seed: int, candidates: in
 def _inner_scheme(validation: Validation, layout: Layout) -> Scheme:
     if isinstance(validation.nested, Scheme):
         return validation.nested
-    most = layout.rows
+    most = layout.rows if layout.groups is None else len(np.unique(layout.groups))
+    sizes = {"n_splits": max(2, min(5, most))}
     if layout.time is not None:
-        most = len(np.unique(layout.time)) - 1
-    elif layout.groups is not None:
-        most = len(np.unique(layout.groups))
+        sizes = feasible_sizes(layout.time, 5, validation.gap or 0)
     roles = Roles(layout.labels is not None, layout.groups is not None, layout.time is not None)
-    return with_defaults(Scheme(n_splits=max(2, min(5, most))), roles)
+    return with_defaults(Scheme.model_validate(sizes), inherited(validation, roles))
 
 
 def _paired(folds: list[Split], layout: Layout) -> list[list[Split]]:
@@ -79,7 +81,8 @@ def _paired(folds: list[Split], layout: Layout) -> list[list[Split]]:
             train = np.setdiff1d(first.train.index, second.test.index, assume_unique=True)
             rows = Rows(train)
             for own, other in ((i, second), (j, first)):
-                _audit(train, other.test.index, layout, True, f"an inner fold of fold {own + 1}", _INNER)
+                if fault := flaw_in(train, other.test.index, layout, True):
+                    raise _refusal(f"an inner fold of fold {own + 1} {fault}", _INNER)
                 inner[own].append(Split(rows, other.test))
     return inner
 
@@ -91,33 +94,26 @@ def _split(
     groups_apart = layout.time is None or scheme.scheme == "predefined"
     splits = []
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # About small classes, which a check reports.
+        with quietly():  # Splitters warn of small classes, which a check reports.
             for i, (train, test) in enumerate(definition_of(scheme).split(scheme, layout, seed), 1):
-                _audit(train, test, layout, groups_apart, f"fold {i} of {scheme.scheme}{where}", at)
+                if fault := flaw_in(train, test, layout, groups_apart):
+                    raise _refusal(f"fold {i} of {scheme.scheme}{where} {fault}", at, scheme)
                 splits.append(Split(*(Rows(side if rows is None else rows[side]) for side in (train, test))))
     except ValueError as error:
         cause = str(error).replace("samples", "distinct times" if scheme.scheme == "time_series" else "rows")
-        raise SpecError(
-            Problem(f"{scheme.scheme} can't split the rows{where}: {cause}", _mend(at), at, True)
-        ) from error
+        raise _refusal(f"{scheme.scheme} can't split the rows{where}: {cause}", at) from error
     if not splits:
-        raise SpecError(Problem(f"{scheme.scheme} gives no test rows{where}", _mend(at), at, True))
+        raise _refusal(f"{scheme.scheme} gives no test rows{where}", at)
     return splits
 
 
-def _audit(
-    train: np.ndarray, test: np.ndarray, layout: Layout, groups_apart: bool, name: str, at: Key
-) -> None:
-    if flaw := flaw_in(train, test, layout, groups_apart):
-        hint = "mend the column of folds, or remove the role" if "predefined" in name else _mend(at)
-        raise SpecError(Problem(f"{name} {flaw}", hint, at, True))
-
-
-def _mend(at: Key) -> str:
-    if at == _INNER:
-        return "give a smaller inner scheme, as in nested: {n_splits: 3}, or search flat with nested: false"
-    return "use fewer folds, other sizes or another scheme"
+def _refusal(message: str, at: Key, scheme: Scheme | None = None) -> SpecError:
+    hint = "use fewer folds, other sizes or another scheme"
+    if scheme and scheme.scheme == "predefined":
+        hint = "correct the column of folds, or remove the role"
+    elif at == _INNER:
+        hint = "give a smaller inner scheme, as in nested: {n_splits: 3}, or search flat with nested: false"
+    return SpecError(Problem(message, hint, at, True))
 
 
 def _check_size(training_sets: int, rows: int, candidates: int) -> None:

@@ -1,14 +1,16 @@
 """Settling a scheme and its options from what the spec says and from the roles."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TypeVar
 
+from declcv.core.roles import Roles as Roles
 from declcv.errors import Key, Problem
 from declcv.spec.models.validation import Scheme, Validation
 from declcv.splits.schemes import SCHEMES, definition_of
 
 _S = TypeVar("_S", bound=Scheme)
+_TIME_OPTIONS = ("gap", "max_train_size")
 _WITH_GROUPS = {
     "kfold": "group_kfold",
     "stratified_kfold": "stratified_group_kfold",
@@ -18,23 +20,18 @@ _WITH_GROUPS = {
 }
 
 
-@dataclass(frozen=True)
-class Roles:
-    classifier: bool
-    groups: bool
-    time: bool
-
-    @property
-    def default_scheme(self) -> str:
-        return (
-            "time_series" if self.time else f"{'stratified_' * self.classifier}{'group_' * self.groups}kfold"
-        )
+def inherited(outer: Scheme, roles: Roles) -> Roles:
+    """The roles with what inner folds inherit from the outer scheme."""
+    return replace(roles, gap=outer.gap or 0, max_train_size=outer.max_train_size)
 
 
 def with_defaults(scheme: _S, roles: Roles) -> _S:
     """The scheme with every option that it takes written out."""
-    name = scheme.scheme or ("predefined" if scheme.column else roles.default_scheme)
+    kfold = f"{'stratified_' * roles.classifier}{'group_' * roles.groups}kfold"
+    name = scheme.scheme or ("predefined" if scheme.column else "time_series" if roles.time else kfold)
     defaults = dict(SCHEMES[name].options)
+    if roles.time:
+        defaults |= {option: value for option in _TIME_OPTIONS if (value := getattr(roles, option))}
     if name == "holdout":
         defaults["stratify"] = roles.classifier and not (roles.groups or roles.time)
     if (scheme.repeats or 1) > 1:
@@ -43,7 +40,7 @@ def with_defaults(scheme: _S, roles: Roles) -> _S:
         defaults["test_size"] = None
     unset = {option: defaults[option] for option in SCHEMES[name].options if getattr(scheme, option) is None}
     if isinstance(scheme, Validation) and isinstance(scheme.nested, Scheme):
-        unset["nested"] = with_defaults(scheme.nested, roles)
+        unset["nested"] = with_defaults(scheme.nested, inherited(scheme, roles))
     return scheme.model_copy(update={"scheme": name, **unset})
 
 
@@ -78,6 +75,9 @@ def scheme_problems(scheme: Scheme, roles: Roles, at: Key = ("validation",)) -> 
     if name == "holdout" and scheme.stratify and (roles.groups or roles.time or not roles.classifier):
         message = "only a classifier's hold-out, without groups or time, can be stratified"
         yield Problem(message, "remove this option", (*at, "stratify"))
+    for option in _TIME_OPTIONS if name == "holdout" and not roles.time else ():
+        if getattr(scheme, option) is not None:
+            yield Problem(f"{option} needs a time order", "name its column in data.time", (*at, option), True)
     if name == "predefined" and scheme.column is None:
         yield Problem("predefined needs 'column'", "name the column that gives each row's fold", here)
     if scheme.n_splits == 1 and (definition.is_kfold or definition.timed):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection as sk
 
+from declcv.core.roles.order import forward_splits
 from declcv.spec.models.validation import Scheme
 
 Pairs = Iterable[tuple[np.ndarray, np.ndarray]]
@@ -22,6 +23,8 @@ class Layout:
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     fold: np.ndarray | None = None
+    order: np.ndarray | None = None
+    """With `time`, the rows' positions, oldest first. A subset is taken in that order, so it needs none."""
 
     def subset(self, index: np.ndarray) -> "Layout":
         roles = (self.labels, self.groups, self.time, self.fold)
@@ -82,7 +85,9 @@ def _holdout(s: Scheme, layout: Layout, seed: int) -> Pairs:
         size = s.test_size or 0
         count = min(layout.rows, size if isinstance(size, int) else math.ceil(size * layout.rows))
         late = layout.time >= np.sort(layout.time)[-count]
-        return [(np.flatnonzero(~late), np.flatnonzero(late))]
+        earlier = np.unique(layout.time[~late])
+        earlier = earlier[: max(0, len(earlier) - (s.gap or 0))][-(s.max_train_size or layout.rows) :]
+        return [(np.flatnonzero(np.isin(layout.time, earlier)), np.flatnonzero(late))]
     plain = sk.StratifiedShuffleSplit if s.stratify else sk.ShuffleSplit
     splitter = plain if layout.groups is None else sk.GroupShuffleSplit
     return _run(splitter(1, test_size=s.test_size, random_state=seed), layout, layout.groups)
@@ -90,12 +95,10 @@ def _holdout(s: Scheme, layout: Layout, seed: int) -> Pairs:
 
 def _time_series(s: Scheme, layout: Layout, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     assert layout.time is not None
-    times, rank = np.unique(layout.time, return_inverse=True)
     splitter = sk.TimeSeriesSplit(
         s.n_splits, max_train_size=s.max_train_size, test_size=s.test_size, gap=s.gap
     )
-    for train, test in splitter.split(times):
-        yield np.flatnonzero(np.isin(rank, train)), np.flatnonzero(np.isin(rank, test))
+    return forward_splits(layout.time, splitter)
 
 
 _K = {"n_splits": 5, "shuffle": True, "repeats": 1}
@@ -104,7 +107,10 @@ _SHUFFLE = {"n_splits": 10, "test_size": 0.25, "train_size": None}
 
 SCHEMES: dict[str, Definition] = {
     "holdout": Definition(
-        {"test_size": 0.25, "stratify": True}, _holdout, "a hold-out split", any_roles=True
+        {"test_size": 0.25, "stratify": True, "gap": None, "max_train_size": None},
+        _holdout,
+        "a hold-out split",
+        any_roles=True,
     ),
     "kfold": Definition(_K, _kfold(sk.KFold, sk.RepeatedKFold), "{n_splits}-fold cross-validation"),
     "stratified_kfold": Definition(

@@ -1,10 +1,8 @@
 """Whether the models and metrics can take this data. Only what is sure to fail is refused."""
 
-import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,35 +12,25 @@ from declcv.core.metrics import Metric
 from declcv.core.recipe import Recipe, package_of
 from declcv.data import Dataset
 from declcv.errors import Key, Problem
+from declcv.phrases import listed
 from declcv.spec.compile.builder import VECTORIZERS
 from declcv.spec.compile.compiler import Candidate
 
 _ENCODERS = {"sklearn.OneHotEncoder", "sklearn.OrdinalEncoder", "sklearn.TargetEncoder"}
-_KEEP_GAPS = {
-    f"sklearn.{name}"
-    for name in (
-        *(
-            "MaxAbsScaler",
-            "MinMaxScaler",
-            "PowerTransformer",
-            "QuantileTransformer",
-            "RobustScaler",
-            "StandardScaler",
-        ),
-    )
-}
+_SCALERS = ("MaxAbsScaler", "MinMaxScaler", "RobustScaler", "StandardScaler")
+_KEEP_MISSING = {f"sklearn.{name}" for name in (*_SCALERS, "PowerTransformer", "QuantileTransformer")}
 
 
 @dataclass(frozen=True)
 class _Flow:
-    """The features whose words or gaps are sure to reach a step."""
+    """The features whose words or missing values are sure to reach a step."""
 
     words: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
 
     def only(self, names: Sequence[str]) -> "_Flow":
         wanted = set(names)
-        return _Flow(*(tuple(name for name in part if name in wanted) for part in (self.words, self.gaps)))
+        return _Flow(*(tuple(name for name in part if name in wanted) for part in (self.words, self.missing)))
 
 
 def unsuitable(
@@ -56,8 +44,6 @@ def unsuitable(
     flow = _Flow(words, tuple(data.X.columns[data.X.isna().any()]))
     for _, group in groupby(candidates, lambda candidate: candidate.model):
         recipes = [candidate.recipe for candidate in group]
-        if data.weights is not None:
-            yield from _weight_problems(recipes, places)
 
         def problems(recipe: Recipe) -> list[Problem]:
             found: list[Problem] = []
@@ -105,7 +91,7 @@ def _first_word(data: Dataset, name: str) -> int | None:
 def _follow(steps: Sequence[Recipe], flow: _Flow, data: Dataset, found: list[Problem]) -> _Flow:
     """What is left of the flow after the steps, as far as that is certain."""
     for step in steps:
-        if not (flow.words or flow.gaps):
+        if not (flow.words or flow.missing):
             break
         if (selections := _selections(step)) is not None:
             branches = [
@@ -117,13 +103,15 @@ def _follow(steps: Sequence[Recipe], flow: _Flow, data: Dataset, found: list[Pro
             ]
             if step["remainder"] == "passthrough":
                 parts.append(flow.only(list(set(data.kinds).difference(*selections))))
-            flow = _Flow(sum((part.words for part in parts), ()), sum((part.gaps for part in parts), ()))
+            flow = _Flow(sum((part.words for part in parts), ()), sum((part.missing for part in parts), ()))
         elif step.label == "sklearn.FunctionTransformer" and step.code == {step.cls, np.ravel}:
             continue
         else:
             found += _refusals(step, flow, data)
             keeps_words = step.label == "sklearn.SimpleImputer" and _takes_words(step, flow, data)
-            flow = _Flow(flow.words if keeps_words else (), flow.gaps if step.label in _KEEP_GAPS else ())
+            flow = _Flow(
+                flow.words if keeps_words else (), flow.missing if step.label in _KEEP_MISSING else ()
+            )
     return flow
 
 
@@ -156,23 +144,24 @@ def _refusals(step: Recipe, flow: _Flow, data: Dataset) -> Iterator[Problem]:
         elif data.kinds[column] == "text":
             hint = "give it a 'columns' branch with TfidfVectorizer, or list it in data.drop"
         yield Problem(message, hint, place=data.place(row, column))
-    if flow.gaps and not tags.input_tags.allow_nan and step.label != "sklearn.OneHotEncoder":
-        column = flow.gaps[0]
-        gaps = data.X[column].isna().to_numpy()
-        message = f"{name} can't take missing values, and {column!r} has {gaps.sum():,}{_others(flow.gaps)}"
+    if flow.missing and not tags.input_tags.allow_nan and step.label != "sklearn.OneHotEncoder":
+        column = flow.missing[0]
+        missing = data.X[column].isna().to_numpy()
+        message = (
+            f"{name} can't take missing values, and {column!r} has {missing.sum():,}{_others(flow.missing)}"
+        )
         fill = (
             "{use: SimpleImputer, with: {strategy: constant, fill_value: ''}}"
             if step.label in VECTORIZERS
             else "SimpleImputer"
         )
         yield Problem(
-            message, f"put {fill} before it in the pipeline", place=data.place(int(gaps.argmax()), column)
+            message, f"put {fill} before it in the pipeline", place=data.place(int(missing.argmax()), column)
         )
 
 
 def _others(names: Sequence[str]) -> str:
-    shown = ", ".join(map(repr, names[1:6])) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
-    return f"; the same goes for {shown}" if shown else ""
+    return f"; the same goes for {listed(list(map(repr, names[1:])), 5)}" if names[1:] else ""
 
 
 def _model_problems(
@@ -195,19 +184,6 @@ def _model_problems(
             hint = f"wrap it: {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
             message = f"{metric.name} needs {' or '.join(metric.traits.needs)}, which {name} doesn't have"
             yield Problem(message, hint if data.classes is not None else None, ("metrics", i))
-
-
-def _weight_problems(recipes: Sequence[Recipe], places: dict[str, Key]) -> Iterator[Problem]:
-    for step in {step.cls: step for recipe in recipes for step in recipe.chain if step.is_sampler}.values():
-        message = f"{step.cls.__name__} changes the rows, so data.weights would no longer match them"
-        yield Problem(message, "remove the sampler or the weights", places[step.label])
-    for model in {recipe.chain[-1].cls: recipe.chain[-1] for recipe in recipes}.values():
-        parameters: Any = inspect.signature(model.cls.fit).parameters  # type: ignore[attr-defined]
-        if "sample_weight" not in parameters and not any(
-            p.kind is p.VAR_KEYWORD for p in parameters.values()
-        ):
-            message = f"{model.cls.__name__} can't be fitted with weights"
-            yield Problem(message, "choose another model, or remove data.weights", places[model.label])
 
 
 def _metric_problems(metrics: Sequence[Metric], data: Dataset) -> Iterator[Problem]:

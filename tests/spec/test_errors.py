@@ -1,4 +1,4 @@
-"""Every problem in a spec is found before fitting, with its place and its mend."""
+"""Every problem in a spec is found before fitting, with its place and its remedy."""
 
 from pathlib import Path
 
@@ -209,3 +209,8 @@ def test_any_typo_loads_or_is_refused(tmp_path_factory, example, at, cut, typed)
     path, at = tmp_path_factory.getbasetemp() / "typo.yaml", int(at * len(example))
     path.write_text(example[:at] + typed + example[at + cut :], "utf-8")
     assert loads_or_is_refused(path)
+
+
+def test_many_long_ranges_are_refused_before_they_fill_the_memory():
+    grids = [{"model.alpha": {"linspace": [i, 99, 1_000_000]}} for i in range(30)]
+    assert "over 3,000,000 values in all" in refusal(spec_of("Ridge", grid=grids), table(classes=0))

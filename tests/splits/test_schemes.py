@@ -73,7 +73,7 @@ def test_time_options_count_distinct_times():
 
 def test_timed_holdout_takes_the_latest_rows_and_keeps_a_time_whole():
     ((_, test),) = splits(TIME, "holdout")
-    assert test == np.flatnonzero(FRAME["t"] >= 22).tolist()
+    assert sorted(test) == np.flatnonzero(FRAME["t"] >= 22).tolist()
 
 
 @pytest.mark.parametrize(

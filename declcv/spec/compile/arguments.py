@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
 
-from declcv.core.recipe import Recipe, defaults_of
+from declcv.core.recipe import Recipe
 from declcv.errors import suggest
 
 
@@ -14,36 +16,36 @@ def invalid_arguments(recipe: Recipe) -> Iterator[tuple[str | None, str, str | N
     except Exception as error:
         yield None, f"{recipe.cls.__name__} can't be built: {error}", None
         return
-    # scikit-learn has no public way to check arguments short of fitting. This is declcv's one use of its
-    # private API, and should the names go away, bad values are only found later, as failed candidates.
-    if not (hasattr(estimator, "_parameter_constraints") and hasattr(estimator, "_validate_params")):
-        return
-    seen: set[str | None] = set()
-    while True:
+    # scikit-learn has no public way to check arguments short of fitting. Should these private names go away,
+    # bad values are only found later, as failed candidates.
+    constraints = getattr(estimator, "_parameter_constraints", {})
+    for name in recipe.args if hasattr(estimator, "_validate_params") else ():
+        if name not in constraints:
+            continue
+        estimator._parameter_constraints = {name: constraints[name]}
         try:
             estimator._validate_params()
-            return
         except (ValueError, TypeError) as error:
-            found = re.match(
-                r"The '(\w+)' parameter of \w+ must be (.*)\. Got (.*) instead", str(error), re.DOTALL
-            )
-            name = found[1] if found else None
-            if name in seen:
-                return
-            seen.add(name)
-            if not found or name is None:
-                yield None, str(error), None
-                return
-        allowed = re.sub(
-            r"\{(.*?)\}", lambda options: f"{{{', '.join(sorted(options[1].split(', ')))}}}", found[2]
-        )
-        value = recipe.args.get(name)
-        hint = suggest(value, re.findall(r"'([\w+-]+)'", allowed)) if isinstance(value, str) else None
-        if isinstance(value, float) and "an int" in allowed:
-            hint = "leave out the decimal point; {range: [start, stop, step]} gives whole numbers"
-        elif isinstance(value, str) and "an object implementing" in allowed:
-            hint = f"an estimator is given as {{use: {value}}}"
-        elif isinstance(value, str) and allowed.startswith("a callable"):
-            hint = "a function is given as {ref: its.dotted.path}"
-        yield name, f"{recipe.cls.__name__}'s {name} must be {allowed}, not {found[3][:60]}", hint
-        setattr(estimator, name, defaults_of(recipe.cls).get(name))
+            yield name, _reworded(str(error)), _hint(recipe.args[name], constraints[name])
+
+
+def _reworded(message: str) -> str:
+    """scikit-learn's complaint, shorter and with its sets of options in a fixed order."""
+    message = re.sub(
+        r"\{(.*?)\}", lambda options: f"{{{', '.join(sorted(options[1].split(', ')))}}}", message
+    )
+    pattern = r"(?s)The '(\w+)' parameter of (\w+) must be (.*)\. Got (.{0,60}).* instead\."
+    return re.sub(pattern, r"\2's \1 must be \3, not \4", message)
+
+
+def _hint(value: Any, allowed: list[Any]) -> str | None:
+    if isinstance(value, float) and any(getattr(kind, "type", kind) is Integral for kind in allowed):
+        return "leave out the decimal point; {range: [start, stop, step]} gives whole numbers"
+    if not isinstance(value, str):
+        return None
+    if any(hasattr(kind, "methods") for kind in allowed):
+        return f"an estimator is given as {{use: {value}}}"
+    options = sorted(word for kind in allowed for word in getattr(kind, "options", ()) if type(word) is str)
+    if callable in allowed and not options:
+        return "a function is given as {ref: its.dotted.path}"
+    return suggest(value, options)

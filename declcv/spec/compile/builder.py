@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from declcv.core.recipe import PASSTHROUGH, Function, OwnFolds, Recipe, defaults_of, package_of
+from declcv.core.recipe import PASSTHROUGH, Function, Recipe, defaults_of, package_of
 from declcv.errors import Key, Problem, SpecError, suggest
 from declcv.spec import limits
 from declcv.spec.compile.arguments import invalid_arguments
@@ -24,9 +24,6 @@ BROKEN = "<broken>"
 
 _T = TypeVar("_T")
 VECTORIZERS = {"sklearn.CountVectorizer", "sklearn.HashingVectorizer", "sklearn.TfidfVectorizer"}
-# For these, no `cv` doesn't mean five folds but another algorithm.
-_NO_DEFAULT_FOLDS = {"sklearn.ClassifierChain", "sklearn.RegressorChain"}
-_LEAVE_ONE_OUT = {"sklearn.RidgeCV", "sklearn.RidgeClassifierCV"}
 _STEP_LISTS = ("estimators", "transformer_list", "steps")
 
 
@@ -35,13 +32,10 @@ def is_step(value: Any) -> bool:
 
 
 class Builder:
-    """`classifier` and `resamples` hold for the whole spec; `problems` collects what is wrong."""
+    """`resamples` tells whether the spec has a sampler; `problems` collects what is wrong."""
 
-    def __init__(
-        self, resolver: Resolver, seed: int, threads: int, classifier: bool, resamples: bool
-    ) -> None:
-        self.resolver, self._seed, self._threads = resolver, seed, threads
-        self._classifier, self._resamples = classifier, resamples
+    def __init__(self, resolver: Resolver, seed: int, threads: int, resamples: bool = False) -> None:
+        self.resolver, self._seed, self._threads, self._resamples = resolver, seed, threads, resamples
         self.problems: list[Problem] = []
         self.places: dict[str, Key] = {}
         """Where in the spec each class is first named, by `Recipe.label`."""
@@ -125,9 +119,9 @@ class Builder:
         faulty = {
             problem.key[len(key) + 1] for problem in self.problems[noted:] if len(problem.key) > len(key) + 1
         }
-        for invalid, message, mend in () if step.columns and faulty else invalid_arguments(recipe):
+        for invalid, message, hint in () if step.columns and faulty else invalid_arguments(recipe):
             if invalid not in faulty:
-                self.complain(message, mend, (*key, "with", invalid) if invalid else (*key, "use"))
+                self.complain(message, hint, (*key, "with", invalid) if invalid else (*key, "use"))
         return recipe
 
     def knows(self, recipe: Recipe, argument: str, key: Key) -> bool:
@@ -187,7 +181,7 @@ class Builder:
         return Function(function, keywords)
 
     def completed(self, recipe: Recipe) -> Recipe:
-        """The recipe with what declcv sets: seeds, threads, and the folds of a step that splits its rows."""
+        """The recipe with what declcv sets: seeds and threads."""
         defaults, args = defaults_of(recipe.cls), dict(recipe.args)
         unshuffled = hasattr(recipe.cls, "get_n_splits") and "shuffle" in defaults and not recipe["shuffle"]
         if (
@@ -200,17 +194,6 @@ class Builder:
             args["n_jobs"] = self._threads
         if package_of(recipe.cls) == "lightgbm" and "verbosity" not in args:
             args.setdefault("verbose", -1)
-        encoder = recipe.label == "sklearn.TargetEncoder"
-        if encoder and not self._classifier and args.get("target_type", "auto") == "auto":
-            args["target_type"] = "continuous"
-        given = args.get("cv")
-        splits = "cv" in defaults and package_of(recipe.cls) == "sklearn"
-        if splits and recipe.label not in _NO_DEFAULT_FOLDS and (given is None or type(given) is int):
-            n_splits = 5 if given is None else given
-            splitter = self.resolver.estimator("StratifiedKFold" if self._classifier else "KFold", True)
-            seeded = Recipe(splitter, {"n_splits": n_splits, "shuffle": True, "random_state": self._seed})
-            as_given = recipe.label in _LEAVE_ONE_OUT or (given is not None and not encoder)
-            args["cv"] = OwnFolds(given if as_given else seeded, n_splits, self._classifier, self._seed)
         return replace(recipe, args=args)
 
     def _branches(

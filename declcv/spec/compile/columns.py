@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from declcv.core.recipe import Recipe
 from declcv.errors import Key, Problem, suggest
+from declcv.phrases import listed
 from declcv.spec.models.data import Kind
 from declcv.spec.models.steps import Step
 
@@ -36,9 +37,9 @@ def select_columns(
             problems.append(
                 Problem(message, "add 'remainder: drop' or 'remainder: passthrough'", (*key, "columns"), True)
             )
-        listed = [name for branch in branches if isinstance(branch.select, tuple) for name in branch.select]
+        excluded = [name for branch in branches if isinstance(branch.select, tuple) for name in branch.select]
         return [
-            _by_dtype(b.select, listed) if isinstance(b.select, str) else list(b.select) for b in branches
+            _by_dtype(b.select, excluded) if isinstance(b.select, str) else list(b.select) for b in branches
         ]
 
     kinds, noted = columns.kinds, len(problems)
@@ -64,9 +65,8 @@ def select_columns(
     taken.update(*selected)
     left = [f"{name!r} ({kind})" for name, kind in kinds.items() if name not in taken]
     if left and step.remainder is None and len(problems) == noted:
-        shown = ", ".join(left[:8]) + (f" and {len(left) - 8} more" if len(left) > 8 else "")
         hint = "select it, list it in data.drop, or add 'remainder: drop' or 'remainder: passthrough'"
-        problems.append(Problem(f"no branch selects {shown}", hint, (*key, "columns"), on_key=True))
+        problems.append(Problem(f"no branch selects {listed(left, 8)}", hint, (*key, "columns"), on_key=True))
     return list(selected)
 
 

@@ -1,24 +1,27 @@
 """Compiling a whole spec: its models, candidates and metrics, with every problem that needs no data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from declcv.core.candidate import Candidate
 from declcv.core.fit_warnings import quietly
 from declcv.core.metrics import Metric, metric_names
 from declcv.core.recipe import Recipe
+from declcv.core.roles import Handover, Roles
 from declcv.errors import Key, Problem, SpecError, suggest
 from declcv.spec import limits
 from declcv.spec.compile.axes import read_axis
 from declcv.spec.compile.builder import Builder, columns_after
 from declcv.spec.compile.columns import Columns
-from declcv.spec.compile.grid import Dimension, Tuner, all_points, sampled_points, size_of
+from declcv.spec.compile.grid import Choice, Dimension, Tuner, all_points, sampled_points, size_of
 from declcv.spec.compile.placement import model_problem, step_problems, task_of
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.root import SpecFile
 
-_METRIC_NICKNAMES = {
+_METRIC_SYNONYMS = {
     **dict.fromkeys(("ap", "auprc", "pr_auc"), "average_precision"),
     "mape": "neg_mean_absolute_percentage_error",
     "mcc": "matthews_corrcoef",
@@ -27,26 +30,53 @@ _METRIC_NICKNAMES = {
 }
 
 
+@quietly()
+def find_task(spec: SpecFile, resolver: Resolver) -> str | None:
+    """`classification` or `regression`, from the models alone where they tell."""
+    with suppress(SpecError):  # Compiling the whole spec reports it.
+        builder = Builder(resolver, spec.seed, 1)
+        tasks = (task_of(builder.step(step, ("model",))) for _, step in spec.models)
+        return next(filter(None, tasks), None) or Compiled(spec, resolver).task
+    return None
+
+
+def declared_roles(spec: SpecFile, classifier: bool) -> Roles:
+    data, scheme = spec.data, spec.validation
+    roles = Roles(classifier, data.groups is not None or data.group_duplicates, data.time is not None)
+    roles = replace(roles, weights=data.weights is not None, positive=data.positive, seed=spec.seed)
+    return replace(roles, gap=scheme.gap or 0, max_train_size=scheme.max_train_size)
+
+
 class Compiled:
-    """The spec's pipelines and metrics. Without `columns`, what depends on the data is left unchecked."""
+    """The spec's pipelines and metrics. `columns`, `classes` and `positive` come from the data, once read."""
 
     @quietly()
-    def __init__(self, spec: SpecFile, resolver: Resolver, columns: Columns | None = None) -> None:
+    def __init__(
+        self,
+        spec: SpecFile,
+        resolver: Resolver,
+        columns: Columns | None = None,
+        classes: Any = None,
+        positive: Any = None,
+    ) -> None:
         self.spec = spec
         self._model_keys: dict[str, Key] = {
             name: ("model", i) if isinstance(spec.model, tuple) else ("model",)
             for i, (name, _) in enumerate(spec.models)
         }
-        # What a step is built with depends on the task, and the task on the built models.
-        self._build(Builder(resolver, spec.seed, spec.threads, True, False), columns)
+        self._build(Builder(resolver, spec.seed, spec.threads), columns)
+        # A sampler anywhere, even in the grid, takes imbalanced-learn's pipelines.
+        if any(hasattr(code, "fit_resample") for recipe in self._variants() for code in recipe.code):
+            self._build(Builder(resolver, spec.seed, spec.threads, resamples=True), columns)
         tasks = {task_of(recipe) for recipe in self._variants()}
         self.task = next((task for task in ("classification", "regression") if task in tasks), None)
         """What the models do, or `None` if none of them could be built."""
         self.classifier = self.task != "regression"
-        resamples = any(leaf.is_sampler for recipe in self._variants() for leaf in recipe.chain)
-        if resamples or not self.classifier:
-            self._build(Builder(resolver, spec.seed, spec.threads, self.classifier, resamples), columns)
-        for name, recipe in self.pipelines.items():
+        roles = declared_roles(spec, self.classifier)
+        if classes is not None:
+            roles = replace(roles, classes=tuple(classes.tolist()), positive=positive)
+        self._handover = Handover(roles, self.places)
+        for name, recipe in self._written.items():
             for grid in self.grids[name]:
                 self._tuner.check(recipe, grid)
         self._check_steps()
@@ -56,25 +86,43 @@ class Compiled:
 
     @property
     def problems(self) -> list[Problem]:
-        return list(dict.fromkeys(self._builder.problems))
+        return list(dict.fromkeys(self._builder.problems + self._handover.problems))
+
+    @property
+    def needs_data(self) -> bool:
+        """Whether some step depends on the data's columns or classes."""
+        handover = Handover(self._handover.roles, self.places)
+        for recipe in self._variants():
+            handover(recipe)
+        return "sklearn.ColumnTransformer" in self.places or handover.uses_classes
+
+    @property
+    def pipelines(self) -> dict[str, Recipe]:
+        """Each model's pipeline before the grid is applied. It may never be fitted, so it isn't refused."""
+        handover = Handover(self._handover.roles, self.places)
+        return {name: handover(recipe) for name, recipe in self._written.items()}
 
     @property
     def places(self) -> dict[str, Key]:
         return self._builder.places
 
+    def candidate(self, model: str, point: Mapping[str, Choice]) -> Candidate:
+        """The model at a point of its grid. What is wrong with it joins `problems`."""
+        recipe = self._handover(self._tuner.tuned(self._written[model], point))
+        return Candidate(model, {key: value for key, (value, _) in point.items()}, recipe)
+
+    @quietly()
     def candidates(self) -> list[Candidate]:
         """Ordered by model, then as `ParameterGrid` orders them."""
         found = []
-        for name, recipe in self.pipelines.items():
-            grids, n = self.grids[name], self.spec.search.n
+        for name, grids in self.grids.items():
+            n = self.spec.search.n
             points = (
                 sampled_points(grids, n, self.spec.seed)
                 if n
                 else (p for grid in grids for p in all_points(grid))
             )
-            for point in points:
-                params = {key: value for key, (value, _) in point.items()}
-                found.append(Candidate(name, params, self._tuner.tuned(recipe, point)))
+            found += [self.candidate(name, point) for point in points]
         if self.problems:
             raise SpecError(*self.problems)
         return found
@@ -84,7 +132,8 @@ class Compiled:
         shared = builder.chain(spec.pipeline, ("pipeline",), columns)
         if isinstance(spec.model, tuple):
             builder.unique_names(spec.model, ("model",))
-        self.pipelines: dict[str, Recipe] = {}
+        self._written: dict[str, Recipe] = {}
+        self._grid_values = 0
         for name, step in spec.models:
             key = self._model_keys[name]
             if name in dict(shared) or (len(spec.models) > 1 and "model" in dict(shared)):
@@ -92,12 +141,12 @@ class Compiled:
                     f"a pipeline step has the name of the model, {name!r}", "rename one", (*key, "name")
                 )
             model = builder.step(step, key, columns_after(shared, columns))
-            self.pipelines[name] = builder.pipeline(builder.append(shared, name, model))
+            self._written[name] = builder.pipeline(builder.append(shared, name, model))
         self.grids = self._grids([name for name, _ in shared])
 
     def _grids(self, step_names: list[str]) -> dict[str, list[list[Dimension]]]:
         """Each model's grids. In a list, a grid that is about other models only is not this model's."""
-        written, models = self.spec.grid or {}, list(self.pipelines)
+        written, models = self.spec.grid or {}, list(self._written)
         names = [*step_names, *models]
         if isinstance(written, dict):
             grids = [list(self._dimensions(written, ("grid",), names))]
@@ -132,6 +181,10 @@ class Compiled:
             elif dotted != key:
                 builder.complain("a grid key joins names with dots, not '__'", f"write {dotted}", at, True)
             elif axis := builder.attempt(at, read_axis, grid[key], random):
+                self._grid_values += 0 if isinstance(axis.values, range) else len(axis.values)
+                if self._grid_values > limits.GRID_VALUES:
+                    message = f"the grid's keys have over {limits.GRID_VALUES:,} values in all"
+                    raise SpecError(Problem(message, "use fewer values, or distributions", at))
                 yield Dimension(key, axis, at, repr(grid[key]))
 
     def _variants(self) -> Iterator[Recipe]:
@@ -139,7 +192,7 @@ class Compiled:
 
     def _placed_variants(self) -> Iterator[tuple[Key, Recipe]]:
         """Each model's pipeline, then that pipeline with each step that the grid may swap in."""
-        for name, recipe in self.pipelines.items():
+        for name, recipe in self._written.items():
             yield self._model_keys[name], recipe
             for dimension in (d for grid in self.grids[name] for d in grid):
                 for value, at in dimension.probes():
@@ -193,7 +246,7 @@ class Compiled:
                         name, None, None, function, written.needs, written.higher_is_better, written.truth
                     )
             elif name not in known:
-                builder.complain(f"unknown metric {name!r}", suggest(name, known, _METRIC_NICKNAMES), key)
+                builder.complain(f"unknown metric {name!r}", suggest(name, known, _METRIC_SYNONYMS), key)
             elif self.task and Metric(name).traits.task not in (None, self.task):
                 hint = f"try {'accuracy or roc_auc' if self.classifier else 'r2 or rmse'}"
                 builder.complain(f"{name} is not a metric for {self.task}", hint, key)

@@ -13,7 +13,7 @@ _TASKS = {"classifier": "classification", "regressor": "regression"}
 _CROSS_DECOMPOSITIONS = {f"sklearn.{name}" for name in ("CCA", "PLSCanonical", "PLSRegression", "PLSSVD")}
 
 
-def task_of(pipeline: Recipe) -> str | None:
+def task_of(pipeline: Built) -> str | None:
     """`classification` or `regression`, if the pipeline ends in a model."""
     model = _leaves(pipeline)[-1]
     if not isinstance(model, Recipe):
@@ -41,10 +41,10 @@ def model_problem(pipeline: Recipe, task: str | None, key: Key) -> Problem | Non
 
 def step_problems(pipeline: Recipe, places: Mapping[str, Key]) -> Iterator[Problem]:
     for step in _with_branches(_leaves(pipeline)[:-1]):
-        if flaw := _flaw(step):
+        if reason := _unfit(step):
             hint = "a classifier or regressor goes under 'model'" if hasattr(step.cls, "predict") else None
             yield Problem(
-                f"{step.cls.__name__} {flaw}, so it can't be a pipeline step", hint, places[step.label]
+                f"{step.cls.__name__} {reason}, so it can't be a pipeline step", hint, places[step.label]
             )
     nested = any(isinstance(step, Recipe) and step.is_pipeline for _, step in pipeline["steps"][:-1])
     if nested and pipeline.label == "imblearn.Pipeline":
@@ -52,7 +52,7 @@ def step_problems(pipeline: Recipe, places: Mapping[str, Key]) -> Iterator[Probl
         yield Problem(message, "list its steps directly under 'pipeline'", ("pipeline",), on_key=True)
 
 
-def _flaw(step: Recipe) -> str | None:
+def _unfit(step: Recipe) -> str | None:
     if not (hasattr(step.cls, "transform") or step.is_sampler):
         return "can't transform new rows"
     if step.label in _CROSS_DECOMPOSITIONS:

@@ -1,0 +1,36 @@
+"""The roles of the rows that an estimator is fitted on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sklearn
+
+from declcv.core.roles.weights import leaves, request_weights
+
+
+@dataclass(frozen=True)
+class TrainingRoles:
+    """What is known of the rows that an estimator is about to be fitted on, besides their features."""
+
+    y: np.ndarray
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+
+    def fit(self, estimator: Any, X: Any) -> Any:
+        """Fit a model, or a pipeline that ends in one, with the weights."""
+        if self.weights is None:
+            estimator.fit(X, self.y)
+            return estimator
+        *steps, model = leaves(estimator)
+        for step in steps:
+            X = fit_transform(step, X, self.y)
+        with sklearn.config_context(enable_metadata_routing=request_weights(model)):
+            model.fit(X, self.y, sample_weight=self.weights)
+        return estimator
+
+
+def fit_transform(step: Any, X: Any, y: np.ndarray) -> Any:
+    """The calls that `Pipeline` makes. For some steps, `fit` and then `transform` gives other values."""
+    return step.fit_transform(X, y) if hasattr(step, "fit_transform") else step.fit(X, y).transform(X)

@@ -1,0 +1,97 @@
+"""How weights reach every model inside a wrapper. Preprocessing is fitted without them, at any depth."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import sklearn
+from sklearn.base import is_classifier
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from declcv.core.recipe import package_of
+
+# These draw their rows by weight, so the estimator inside them needs to take none.
+_SAMPLERS = {"AdaBoostRegressor", "BaggingClassifier", "BaggingRegressor"}
+# These take any keywords, and pass `sample_weight` on even without scikit-learn's metadata routing.
+_FORWARDERS = ("RFE", "TransformedTargetRegressor", "VotingClassifier", "VotingRegressor")
+_FORWARDERS += ("StackingClassifier", "StackingRegressor")
+
+
+class WeightsError(TypeError):
+    """The weights can't reach this estimator."""
+
+    def __init__(self, estimator: Any, where: str = "") -> None:
+        super().__init__(f"{type(estimator).__name__} can't be fitted with weights{where}")
+
+
+def leaves(estimator: Any) -> list[Any]:
+    """The steps that run, with pipelines opened and `passthrough` left out."""
+    if not isinstance(estimator, Pipeline):
+        return [estimator]
+    return [leaf for _, step in estimator.steps if step not in (None, "passthrough") for leaf in leaves(step)]
+
+
+def request_weights(model: Any) -> bool:
+    """Prepare an unfitted model for `sample_weight`, and tell whether its fit needs metadata routing."""
+    models = list(_models(model))
+    for inner in models:
+        if not _members(inner) and not _takes_weights(inner):
+            raise WeightsError(inner)
+    direct = len(models) == 1 or type(model).__name__ in _FORWARDERS
+    if all(has_fit_parameter(inner, "sample_weight") for inner in models[direct:]):
+        return False
+    with sklearn.config_context(enable_metadata_routing=True):
+        for part in (model, *model.get_params().values()):
+            _request(part, any(part is inner for inner in models))
+        for inner in reversed(models):
+            try:
+                arrives = get_routing_for_object(inner).consumes("fit", ["sample_weight"])
+            except NotImplementedError:
+                arrives = False
+            if not arrives:
+                raise WeightsError(inner, " in this combination, as it has no metadata routing")
+    return True
+
+
+def _models(model: Any) -> Iterator[Any]:
+    yield model
+    for member in _members(model):
+        yield from _models(member)
+
+
+def _members(model: Any) -> list[Any]:
+    """The models to which a library's wrapper hands its weights."""
+    if isinstance(model, Pipeline):
+        return [model.steps[-1][1]]
+    if package_of(type(model)) not in ("sklearn", "imblearn") or type(model).__name__ in _SAMPLERS:
+        return []
+    found = [vars(model).get(name) for name in ("estimator", "regressor", "final_estimator", "init")]
+    found += [member for _, member in vars(model).get("estimators", ())]
+    return [member for member in found if hasattr(member, "fit")]
+
+
+def _takes_weights(model: Any) -> bool:
+    parameters = inspect.signature(model.fit).parameters
+    return "sample_weight" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+
+
+def _request(part: Any, wanted: bool) -> None:
+    """Routing refuses to guess, so every method and scorer that could take weights is told whether to."""
+    if not hasattr(part, "get_metadata_routing") or not hasattr(part, "fit") or inspect.isclass(part):
+        return
+    if type(part).__name__ == "TargetEncoder":  # It fails under routing unless it is given groups.
+        raise WeightsError(part, " inside this wrapper; put it before the wrapper")
+    for method in ("fit", "score"):
+        setter = getattr(part, f"set_{method}_request", None)
+        if setter and "sample_weight" in inspect.signature(getattr(part, method, dict)).parameters:
+            # An alias that is never passed stands for False, with which `LassoCV` refuses its own call.
+            setter(sample_weight=wanted or "no_weight")
+    scoring = getattr(part, "scoring", None)
+    if scoring in (None, "warn") and type(part).__name__ in ("LogisticRegressionCV", "RFECV"):
+        scoring = "accuracy" if is_classifier(part) else "r2"
+    scorer = get_scorer(scoring) if scoring in get_scorer_names() else scoring
+    if hasattr(scorer, "set_score_request"):
+        part.scoring = scorer.set_score_request(sample_weight=wanted)
