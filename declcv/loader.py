@@ -55,7 +55,7 @@ class Spec(SpecFile):
         """Without any data, `numeric` and `categorical` select by dtype when the pipeline is fitted."""
         loaded = loaded_from(self)
         compiled, has_data = loaded.compile(), data is not None or self.data.path or self.data.builtin
-        if has_data and "sklearn.ColumnTransformer" in compiled.places:
+        if has_data and compiled.needs_data:
             return loaded.compile(loaded.read_data(data))
         return compiled
 

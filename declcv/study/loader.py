@@ -8,16 +8,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from declcv.core.roles import Roles
 from declcv.data import Dataset, load_dataset
 from declcv.errors import Place, Problem, SpecError
 from declcv.spec.compile.columns import Columns
-from declcv.spec.compile.compiler import Compiled
+from declcv.spec.compile.compiler import Compiled, declared_roles, find_task
 from declcv.spec.models.parser import parse
 from declcv.spec.models.root import SpecFile
 from declcv.spec.models.validation import Scheme, Validation
 from declcv.spec.yaml.overrides import apply_override
 from declcv.spec.yaml.source import Source, plain
-from declcv.splits.options import Roles, scheme_problems, with_defaults
+from declcv.splits.options import scheme_problems, with_defaults
 from declcv.study.origin import Origin
 
 # These take the place of required sections that can't be parsed, so that the others can still be checked.
@@ -45,8 +46,7 @@ class LoadedSpec:
 
     @cached_property
     def task(self) -> str | None:
-        with self.origin.locating():
-            return Compiled(self.spec, self.origin.resolver).task
+        return find_task(self.spec, self.origin.resolver)
 
     @property
     def validation(self) -> Validation:
@@ -79,8 +79,9 @@ class LoadedSpec:
         return compiled
 
     def _compile(self, data: Dataset | None) -> tuple[Compiled, list[Problem]]:
+        known = (Columns(data.kinds, data.matched), data.classes, data.positive) if data else ()
         with self.origin.locating():
-            compiled = Compiled(self.spec, self.origin.resolver, data and Columns(data.kinds, data.matched))
+            compiled = Compiled(self.spec, self.origin.resolver, *known)
         muted = {*self.placeholders, *(name for cause in self._faulty for name in _DEPENDENTS.get(cause, ()))}
         found = [*compiled.problems, *scheme_problems(self.validation, self._roles)]
         return compiled, [*self.problems, *(problem for problem in found if problem.key[0] not in muted)]
@@ -91,9 +92,7 @@ class LoadedSpec:
 
     @property
     def _roles(self) -> Roles:
-        data = self.spec.data
-        grouped = data.groups is not None or data.group_duplicates
-        return Roles(self.task != "regression", grouped, data.time is not None)
+        return declared_roles(self.spec, self.task != "regression")
 
 
 def load_spec(
