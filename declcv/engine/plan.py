@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from declcv.core.recipe import Recipe, digest
-from declcv.engine.fast.preprocessor import fits_of
-from declcv.engine.fast.sweeps import SWEEPS
+from declcv.engine.branches import fits_of
+from declcv.engine.fast.registry import SWEEPS
 from declcv.engine.work import Job
 
 Unit = tuple[Recipe, ...]
@@ -47,16 +47,16 @@ def _sharing_keys(model: Recipe) -> tuple[str, str]:
     if sweep is None or sweep.objection(model):
         return model.key, model.key
     unit = model.key_without(*sweep.arguments)
-    return model.key_without(*sweep.arguments, *sweep.kin) if sweep.kin else unit, unit
+    return model.key_without(*sweep.arguments, *sweep.related) if sweep.related else unit, unit
 
 
 def _path_keys(candidate: Recipe) -> tuple[str, ...]:
-    """A candidate's place in the prefix tree: its preprocessing steps, its kin, and its unit."""
+    """A candidate's place in the prefix tree: its preprocessing steps, its related fits, and its unit."""
     *prefix, model = candidate.chain
     return *(step.key for step in prefix), *_sharing_keys(model)
 
 
-def are_kin(first: Recipe, second: Recipe) -> bool:
+def share_work(first: Recipe, second: Recipe) -> bool:
     """Whether two candidates' fits share work, which takes the same preprocessing too."""
     return _path_keys(first)[:-1] == _path_keys(second)[:-1]
 
@@ -116,9 +116,9 @@ def explain(models: Sequence[Recipe]) -> str:
     if len(units) < len({model.key for model in models}):
         shares.append(f"{'a kernel' if sweep.fits_each else 'one fit'} across {varied(sweep.arguments)}")
     if len(families) < len(units):
-        shares.append(f"{sweep.kin_work} across {varied(sweep.kin)}")
+        shares.append(f"{sweep.related_work} across {varied(sweep.related)}")
     if not shares:
-        arguments = " and ".join(sweep.arguments or sweep.kin)
+        arguments = " and ".join(sweep.arguments or sweep.related)
         return f"{name}: the {sweep.name} sweep is for {arguments}, which the grid doesn't vary"
     limits = f" (only {sweep.limits})" if sweep.limits else ""
     return f"{name}: the {sweep.name} sweep shares {', and '.join(shares)}{limits}"

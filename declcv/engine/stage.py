@@ -1,18 +1,20 @@
-"""The training and test rows of one job, as they stand after some steps of a pipeline."""
+"""The training and test rows of one job, as they stand after some steps of a pipeline.
+
+Many candidates share a stage, and any estimator may write into what it is given: `LassoCV` does despite
+`copy_X`, and many sort a sparse matrix's indices in place. So estimators only ever get copies.
+"""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import sklearn
-from scipy import sparse
+from numpy.lib.array_utils import byte_bounds
+from sklearn.utils import _safe_indexing  # Public, despite its name.
 
 from declcv.core.recipe import Recipe
-from declcv.core.responses import Fitted, encode
+from declcv.core.responses import Fitted
 from declcv.core.roles import TrainingRoles
-from declcv.engine.fast.logistic import logistic_responses
 
 
 @dataclass(eq=False)
@@ -26,13 +28,19 @@ class Stage:
     groups: np.ndarray | None
     time: np.ndarray | None
     threads: int
+    private: bool = False
+    """One preprocessing step is all that will read `X`, so it needn't be copied for that step."""
     shared: dict[Any, Any] = field(default_factory=dict, init=False)
     """Work that several of the next steps need. It lives as long as the stage does."""
     origin: tuple[pd.DataFrame, np.ndarray] | None = field(default=None, init=False)
     """While no step has touched the cells: the table, and the positions in it of `X` and then the sets."""
 
-    def select(self, columns: str | list[str]) -> "Stage":
-        stage = replace(self, X=self.X[columns], sets=[rows[columns] for rows in self.sets])
+    def holding(self, X: Any, *sets: Any) -> "Stage":
+        """The same rows with other features."""
+        return replace(self, X=X, sets=list(sets), private=False)
+
+    def select(self, columns: str | list[str] | list[int]) -> "Stage":
+        stage = self.holding(*(_safe_indexing(X, columns, axis=1) for X in (self.X, *self.sets)))
         stage.origin = self.origin if isinstance(columns, list) else None
         return stage
 
@@ -43,78 +51,42 @@ class Stage:
     def build(self, recipe: Recipe) -> Any:
         return recipe.build(self.roles)
 
-    def given_to(self, recipe: Recipe) -> "Stage":
-        """This stage, or a copy where the step could change it under its siblings.
-
-        Even scikit-learn's own steps sort a sparse matrix's indices in place, which reorders the
-        sums of whoever comes next.
-        """
-        if recipe.may_write:
-            weights = None if self.weights is None else self.weights.copy()
-            return replace(
-                self, X=_copy(self.X), y=self.y.copy(), sets=list(map(_copy, self.sets)), weights=weights
-            )
-        if sparse.issparse(self.X):
-            copied = replace(self, X=self.X.copy(), sets=list(map(_copy, self.sets)))
-            copied.shared = self.shared
-            return copied
-        return self
-
     def through(self, step: Any, resamples: bool = False) -> "Stage":
         """The next stage, by the calls that `Pipeline` makes."""
+        X, y = self.X if self.private else copied(self.X), self.y.copy()
         if resamples:
-            X, y = step.fit_resample(self.X, self.y)
-            return replace(self, X=X, y=np.asarray(y), groups=None, time=None)
-        if hasattr(step, "fit_transform"):
-            X = step.fit_transform(self.X, self.y)
-        else:
-            X = step.fit(self.X, self.y).transform(self.X)
-        return replace(self, X=X, sets=[step.transform(rows) for rows in self.sets])
+            X, y = step.fit_resample(X, y)
+            return replace(self.holding(X, *self.sets), y=np.asarray(y), groups=None, time=None)
+        X = step.fit_transform(X, y) if hasattr(step, "fit_transform") else step.fit(X, y).transform(X)
+        return replace(self.holding(X, *(step.transform(copied(rows)) for rows in self.sets)), y=y)
 
     def fit(self, model: Any, X: Any = None) -> Any:
-        """Fit a model on the training rows, or on `X` in their place."""
-        return self.roles.fit(model, self.X if X is None else X)
+        """Fit a model on the training rows, or on the caller's own `X` in their place."""
+        roles = replace(self.roles, y=self.y.copy(), weights=copied(self.weights))
+        return roles.fit(model, copied(self.X) if X is None else X)
+
+    def responses(self, model: Any, **keywords: Any) -> Fitted:
+        """What a fitted model says about the sets."""
+        return replace(
+            Fitted.of(model, ()),
+            call=lambda method, i: getattr(model, method)(copied(self.sets[i]), **keywords),
+        )
 
     def fitted(self, recipe: Recipe) -> Fitted:
-        stage = self.given_to(recipe)
-        model = stage.fit(stage.build(recipe))
-        if recipe.label == "sklearn.LogisticRegression":
-            return logistic_responses(model, stage.sets)
-        fitted = Fitted.of(model, stage.sets)
-        if not recipe.may_write:
-            return fitted
-        return replace(fitted, call=lambda method, i: getattr(model, method)(_copy(stage.sets[i])))
-
-    def unframed(self) -> "Stage":
-        """With plain frames of numbers as the arrays that scikit-learn would make of them in every call."""
-        if _is_plain_frame(self.X) and all(map(_is_plain_frame, self.sets)):
-            return replace(self, X=np.asarray(self.X), sets=list(map(np.asarray, self.sets)))
-        return replace(self)
-
-    @cached_property
-    def bare(self) -> "Stage":
-        """For simple models: arrays for frames, and codes for text labels."""
-        stage = self.unframed()
-        if self.classes is not None and self.y.dtype.kind in "OU":
-            stage = replace(stage, y=encode(self.y, self.classes), classes=np.arange(len(self.classes)))
-        return stage
+        return self.responses(self.fit(self.build(recipe)))
 
 
-def csr(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Any:
-    """A sparse matrix of the type that scikit-learn's steps give."""
-    kind = sparse.csr_array if sklearn.get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix
-    return kind((values, columns, starts), shape=(len(starts) - 1, width))
-
-
-def _is_plain_frame(X: Any) -> bool:
-    if not isinstance(X, pd.DataFrame):
-        return False
-    dtypes = set(X.dtypes)
-    return dtypes <= {np.dtype(np.float64), np.dtype(np.int64)} or dtypes == {np.dtype(np.float32)}
-
-
-def _copy(X: Any) -> Any:
-    """A copy with the same memory order, on which the order of sums depends."""
-    if isinstance(X, np.ndarray):
+def copied(X: Any) -> Any:
+    """A copy with the same layout in memory, on which the order of sums depends."""
+    if isinstance(X, pd.DataFrame):
+        dtypes = set(X.dtypes)
+        if len(dtypes) == 1 and isinstance(dtype := dtypes.pop(), np.dtype):
+            return pd.DataFrame(copied(X.to_numpy()), X.index, X.columns, dtype, copy=False)
+    if not isinstance(X, np.ndarray):
+        return X.copy() if hasattr(X, "copy") else X
+    if X.flags.forc or X.dtype.hasobject:
         return X.copy(order="K")
-    return X.copy() if hasattr(X, "copy") else X
+    low, high = byte_bounds(X)  # A slice of a larger array keeps its strides.
+    copy = np.ndarray(X.shape, X.dtype, np.empty(high - low, np.uint8), X.ctypes.data - low, X.strides)
+    copy[...] = X
+    return copy

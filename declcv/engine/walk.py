@@ -9,14 +9,16 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-import sklearn
 
 from declcv.core.fit_warnings import caught_warnings, one_line
 from declcv.core.recipe import Recipe
-from declcv.engine.fast.preprocessor import Preprocessor, common_parts, fits_of
-from declcv.engine.fast.sweeps import SWEEPS
-from declcv.engine.fast.sweeps.base import Declined, Sweep
-from declcv.engine.plan import Task, Unit, are_kin
+from declcv.engine.branches import common_parts, fits_of
+from declcv.engine.fast.arrays import FOR_MODELS, as_numbers
+from declcv.engine.fast.mirror import Declined
+from declcv.engine.fast.preprocessor import Preprocessor
+from declcv.engine.fast.registry import SWEEPS
+from declcv.engine.fast.sweeps.base import Sweep
+from declcv.engine.plan import Task, Unit, share_work
 from declcv.engine.reference import reference_outcome, takes_kernel
 from declcv.engine.scorer import Scorer
 from declcv.engine.stage import Stage
@@ -110,7 +112,7 @@ class Walk:
             del node
             yield batch
             if batch.outcomes and todo and self._out_of_patience():
-                lost = todo[-1].seconds + (seconds if are_kin(unit[0], todo[-1].units[0][0]) else 0)
+                lost = todo[-1].seconds + (seconds if share_work(unit[0], todo[-1].units[0][0]) else 0)
                 if not self._keeps_shared_work or self._out_of_patience(lost):
                     return
 
@@ -140,6 +142,7 @@ class Walk:
         groups: dict[object, list[Unit]] = {}
         for unit, step in zip(node.units, steps, strict=True):
             groups.setdefault(step.key if step else unit, []).append(unit)
+        node.stage.private = len(groups) == 1
         return [replace(node, units=units, common=common) for units in reversed(groups.values())]
 
     def _descend(self, node: _Node, batch: Batch) -> list[_Node]:
@@ -158,31 +161,28 @@ class Walk:
             return []
         finally:
             batch.preprocessing_fits = preprocessor.fits
+        batch.notes |= preprocessor.notes
         seconds = node.seconds + time.perf_counter() - started
         return self._children(_Node(stage, node.units, node.depth + 1, (*node.warnings, *warned), seconds))
 
     def _fit_unit(self, unit: Unit, node: _Node, batch: Batch) -> None:
         models = {recipe.key: recipe.chain[-1] for recipe in unit}
         first = unit[0].chain[-1]
-        simple, sweep = all(model.is_simple for model in models.values()), SWEEPS.get(first.label)
-        stage = node.stage.bare if simple else node.stage
-        # The spec's arguments were checked before the run, so simple models needn't check them in each fit.
-        with sklearn.config_context(skip_parameter_validation=simple or None):
-            answers: dict[str, Outcome | Exception] = {}
-            if sweep and (sweep.alone or len(unit) > 1) and not sweep.objection(first):
-                answers = self._swept(sweep, models, stage, batch)
-            for member, model in models.items():
-                answer = answers.get(member)
-                outcome = answer if isinstance(answer, Outcome) else self._fitted(model, stage, batch)
-                unexpected = isinstance(answer, Exception) and not isinstance(answer, Declined)
-                if sweep and unexpected and not (outcome.error or outcome.failures):
-                    cause = one_line(cast(Exception, answer))
-                    batch.notes.add(f"the {sweep.name} sweep failed, so plain fits were made: {cause}")
-                if node.warnings:
-                    outcome = replace(
-                        outcome, warnings=tuple(dict.fromkeys(node.warnings + outcome.warnings))
-                    )
-                batch.outcomes[member] = outcome
+        simple = all(model.is_simple for model in models.values()) and FOR_MODELS.serves(first.label)
+        stage, sweep = as_numbers(node.stage) if simple else node.stage, SWEEPS.get(first.label)
+        answers: dict[str, Outcome | Exception] = {}
+        if sweep and (sweep.alone or len(unit) > 1) and not sweep.objection(first):
+            answers = self._swept(sweep, models, stage, batch)
+        for member, model in models.items():
+            answer = answers.get(member)
+            outcome = answer if isinstance(answer, Outcome) else self._fitted(model, stage, batch)
+            unexpected = isinstance(answer, Exception) and not isinstance(answer, Declined)
+            if sweep and unexpected and not (outcome.error or outcome.failures):
+                cause = one_line(cast(Exception, answer))
+                batch.notes.add(f"the {sweep.name} sweep failed, so plain fits were made: {cause}")
+            if node.warnings:
+                outcome = replace(outcome, warnings=tuple(dict.fromkeys(node.warnings + outcome.warnings)))
+            batch.outcomes[member] = outcome
 
     def _swept(
         self, sweep: Sweep, models: dict[str, Recipe], stage: Stage, batch: Batch
@@ -192,7 +192,7 @@ class Walk:
         recipes = list(models.values())
         try:
             with caught_warnings() as shared:
-                answer = sweep.prepare(recipes, stage.given_to(recipes[0]))
+                answer = sweep.prepare(recipes, stage)
         except Exception as error:
             if not sweep.alone or len(models) == 1:
                 return dict.fromkeys(models, error)

@@ -13,7 +13,9 @@ import numpy as np
 from scipy.special import xlogy
 
 from declcv.core.metrics import Formula, Metric
+from declcv.engine.fast.mirror import Mirror
 
+MIRROR = Mirror("metric formulas", frozenset())
 Weights = np.ndarray | None
 _EPS = np.finfo(np.float64).eps
 
@@ -139,9 +141,9 @@ def _brier(y: np.ndarray, proba: np.ndarray, weights: Weights) -> float:
 
 
 def with_formula(metric: Metric) -> Metric:
-    return (
-        metric if metric.function else replace(metric, formula=_formula_for(metric.scorer, metric.positive))
-    )
+    if metric.function or MIRROR.untested:
+        return metric
+    return replace(metric, formula=_formula_for(metric.scorer, metric.positive))
 
 
 def _formula_for(scorer: str, positive: int | None) -> Formula | None:

@@ -4,14 +4,14 @@ A column of the table is coded once per process. Nothing leaks, since the codes 
 order: which labels are known, and which is the most frequent, still comes from each training set.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from declcv.core.recipe import Recipe
-from declcv.engine.stage import Stage, csr
+from declcv.engine.fast.arrays import csr
+from declcv.engine.stage import Stage
 
 Coded = tuple[np.ndarray, np.ndarray]
 """Each cell's position among the sorted labels, with a missing value last, and those labels."""
@@ -31,8 +31,7 @@ def imputed(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
             return None
         stand_in = fill if step["strategy"] == "constant" else labels[counts.argmax()]  # The least, in a tie.
         filled[:, i] = np.append(labels, np.array([stand_in], dtype=object))[codes]
-    X, *sets = map(np.asfortranarray, _split(filled, stage))
-    return replace(stage, X=X, sets=sets)
+    return stage.holding(*map(np.asfortranarray, _split(filled, stage)))
 
 
 def one_hot(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
@@ -46,8 +45,8 @@ def one_hot(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
         return None
     X, *sets = _split(np.array([codes for codes, _ in columns]).T, stage)
     if step.args.keys() <= {"handle_unknown", "sparse_output"} and (matrices := _indicators(step, X, sets)):
-        return replace(stage, X=matrices[0], sets=matrices[1:])
-    return replace(stage, X=X, sets=sets).through(step.build())
+        return stage.holding(*matrices)
+    return stage.holding(X, *sets).through(step.build())
 
 
 def _indicators(step: Recipe, train: np.ndarray, sets: list[np.ndarray]) -> list[Any] | None:
@@ -77,7 +76,7 @@ def _table_columns(stage: Stage, memory: dict[str, Any]) -> list[Coded]:
 
 
 def _array_columns(stage: Stage) -> list[Coded]:
-    """The same for arrays of text without gaps, such as an imputer gives."""
+    """The same for arrays of text with no missing value, such as an imputer gives."""
     parts = [stage.X, *stage.sets]
     if not all(isinstance(part, np.ndarray) and part.dtype == object and part.ndim == 2 for part in parts):
         return []

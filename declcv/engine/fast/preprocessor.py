@@ -2,10 +2,7 @@
 
 import math
 import warnings
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,67 +11,28 @@ import sklearn
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from declcv.core.fit_warnings import one_line
 from declcv.core.recipe import Recipe, digest
+from declcv.engine.branches import branch_keys, branches_of, fits_of
+from declcv.engine.fast.arrays import FOR_STEPS, as_arrays
 from declcv.engine.fast.labels import imputed, one_hot
+from declcv.engine.fast.mirror import Mirror, sklearn_labels
 from declcv.engine.fast.text import vectorized
 from declcv.engine.stage import Stage
 
-_SELECTORS = {
-    f"sklearn.{name}"
-    for name in (
-        "GenericUnivariateSelect",
-        "SelectFdr",
-        "SelectFpr",
-        "SelectFwe",
-        "SelectKBest",
-        "SelectPercentile",
-    )
-}
-# These treat a frame of numbers just as they do its array.
-_NUMERIC = {
-    f"sklearn.{name}"
-    for name in ("MaxAbsScaler", "MinMaxScaler", "PCA", "RobustScaler", "SimpleImputer", "StandardScaler")
-}
+_BRANCHES = Mirror("column branches", sklearn_labels("ColumnTransformer"))
+_SELECTORS = Mirror(
+    "feature scores",
+    sklearn_labels(
+        "GenericUnivariateSelect", "SelectFdr", "SelectFpr", "SelectFwe", "SelectKBest", "SelectPercentile"
+    ),
+)
 _SHORTCUTS = {
-    "sklearn.CountVectorizer": vectorized,
-    "sklearn.OneHotEncoder": one_hot,
-    "sklearn.SimpleImputer": imputed,
-    "sklearn.TfidfVectorizer": vectorized,
+    Mirror("tokens", sklearn_labels("CountVectorizer", "TfidfVectorizer")): vectorized,
+    Mirror("one-hot codes", sklearn_labels("OneHotEncoder")): one_hot,
+    Mirror("imputed codes", sklearn_labels("SimpleImputer")): imputed,
 }
-
-
-def _branches(step: Recipe) -> list[tuple[str, Any, Any]]:
-    """The branches of a `ColumnTransformer`, if they can be fitted outside it."""
-    if step.label != "sklearn.ColumnTransformer" or step.pandas_output:
-        return []
-    branches = step["transformers"]
-    fixed = all(
-        isinstance(columns, str | list) and isinstance(inner, Recipe) for _, inner, columns in branches
-    )
-    return branches if fixed else []
-
-
-def _branch_keys(inner: Recipe, columns: Any) -> list[str]:
-    """A key for the branch's output after each of its steps."""
-    return (
-        [digest((columns, inner.chain[: depth + 1])) for depth in range(len(inner.chain))] if columns else []
-    )
-
-
-def common_parts(siblings: Iterable[Recipe]) -> set[str]:
-    """The keys of the branch outputs that more than one of these steps needs."""
-    counts = Counter(key for step in siblings for key in fits_of(step))
-    return {key for key, count in counts.items() if count > 1}
-
-
-def fits_of(step: Recipe) -> list[str]:
-    """A key for each fit that a step makes: its own, or those of its branches."""
-    branches = _branches(step)
-    return (
-        [key for _, inner, columns in branches for key in _branch_keys(inner, columns)]
-        if branches
-        else [step.key]
-    )
+MIRRORS = (_BRANCHES, _SELECTORS, *_SHORTCUTS)
 
 
 class Preprocessor:
@@ -83,34 +41,45 @@ class Preprocessor:
     def __init__(self, memory: dict[str, Any]) -> None:
         self._memory = memory
         self.fits = 0
+        self.notes: set[str] = set()
 
     def apply(self, step: Recipe, stage: Stage, common: Collection[str]) -> Stage:
         """The stage after `step`. Branch outputs with a key in `common` are kept for its siblings."""
         unnamed = not step.pandas_output and sklearn.get_config()["transform_output"] == "default"
-        if unnamed and (branches := _branches(step)):
+        branches = branches_of(step) if unnamed and hasattr(stage.X, "shape") else []
+        if branches and _BRANCHES.serves(step.label):
             return self._columns(step, branches, stage, common)
-        self.fits += 1
-        if unnamed and step.label in _SHORTCUTS:
-            with suppress(Exception):  # The step itself will fail below, in its own words.
-                if (output := _SHORTCUTS[step.label](step, stage, self._memory)) is not None:
-                    return output
+        self.fits += len(fits_of(step))
+        if unnamed and (output := self._shortcut(step, stage)):
+            return output
         estimator = stage.build(step)
-        if step.label in _SELECTORS:
+        if _SELECTORS.serves(step.label):
             function, key = estimator.score_func, digest(step["score_func"])
             estimator.score_func = lambda X, y: _once(stage, key, lambda: function(X, y))
-        if unnamed and step.label in _NUMERIC and not step.may_write:
-            stage = stage.unframed()
-        return stage.given_to(step).through(estimator, step.is_sampler)
+        if unnamed and FOR_STEPS.serves(step.label):
+            stage = as_arrays(stage)
+        return stage.through(estimator, step.is_sampler)
+
+    def _shortcut(self, step: Recipe, stage: Stage) -> Stage | None:
+        for mirror, shortcut in _SHORTCUTS.items():
+            try:
+                if mirror.serves(step.label):
+                    return shortcut(step, stage, self._memory)
+            except Exception as error:
+                self.notes.add(
+                    f"the {mirror.name} shortcut failed, so a plain fit was made: {one_line(error)}"
+                )
+        return None
 
     def _columns(self, step: Recipe, branches: list[Any], stage: Stage, common: Collection[str]) -> Stage:
         """Fit the branches here, and leave all but plain stacking to `ColumnTransformer`."""
         outputs = []
         for _, inner, columns in branches:
-            pending = list(zip(inner.chain, _branch_keys(inner, columns), strict=False))
+            pending = list(zip(inner.chain, branch_keys(inner, columns), strict=False))
             output = self._branch(pending, columns, stage, common)
             outputs.append([output.X, *output.sets])
         if stacked := _stacked(step, outputs):
-            return replace(stage, X=stacked[0], sets=stacked[1:])
+            return stage.holding(*stacked)
         finished = [
             (name, _Replay(iter(output)), columns)
             for (name, _, columns), output in zip(branches, outputs, strict=True)
@@ -126,13 +95,14 @@ class Preprocessor:
             return stage.select(columns)
         *before, (step, key) = steps
         source = self._branch(before, columns, stage, common)
+        source.private = bool(before) and before[-1][1] not in common
         fit = partial(self.apply, step, source, ())
         return _once(stage, key, fit) if key in common else fit()
 
 
 def _stacked(step: Recipe, outputs: list[list[Any]]) -> list[Any] | None:
     """The branches' matrices side by side, for each set of rows, if the step would do no more than that."""
-    if step["remainder"] != "drop" or step["transformer_weights"] or step.may_write:
+    if step["remainder"] != "drop" or step["transformer_weights"]:
         return None
     if not all(_is_matrix(part) for output in outputs for part in output):
         return None

@@ -7,13 +7,14 @@ order of a row's entries, on which later sums depend.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from declcv.core.recipe import Recipe, defaults_of, digest
-from declcv.engine.stage import Stage, csr
+from declcv.engine.fast.arrays import csr
+from declcv.engine.stage import Stage
 
 BUDGET = 20_000_000
 """The most pairs of a document and a term that a process remembers."""
@@ -35,7 +36,7 @@ class _Corpus:
 
     def count(self, documents: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The row, term and count of each entry, with a row's terms in the order of their first use."""
-        found = [self._terms(document) for document in documents.tolist()]
+        found = [self._terms(document) for document in np.asarray(documents, dtype=object)]
         terms, counts = np.concatenate(found, axis=1)
         return np.repeat(np.arange(len(found)), [entry.shape[1] for entry in found]), terms, counts
 
@@ -57,7 +58,7 @@ def vectorized(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | No
     """The stage after a `CountVectorizer` or `TfidfVectorizer`, or `None` to leave it to the step itself."""
     from sklearn.feature_extraction.text import TfidfTransformer
 
-    if not _is_ordinary(step) or any(getattr(X, "ndim", 0) != 1 for X in (stage.X, *stage.sets)):
+    if not _is_ordinary(step) or not all(map(_is_text, (stage.X, *stage.sets))):
         return None
     corpora: dict[str, _Corpus] = memory.setdefault("corpora", {})
     key = digest([step[name] for name in _ANALYSIS])
@@ -86,7 +87,12 @@ def vectorized(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | No
     if step.label == "sklearn.TfidfVectorizer":
         weighting = TfidfTransformer(**{name: step[name] for name in _WEIGHTING}).fit(matrices[0])
         matrices = [weighting.transform(matrix, copy=False) for matrix in matrices]
-    return replace(stage, X=matrices[0], sets=matrices[1:])
+    return stage.holding(*matrices)
+
+
+def _is_text(X: Any) -> bool:
+    cells = np.asarray(X, dtype=object)
+    return cells.ndim == 1 and pd.api.types.infer_dtype(cells, skipna=False) == "string"
 
 
 def _is_ordinary(step: Recipe) -> bool:

@@ -7,42 +7,42 @@ import numpy as np
 
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, PROBA, Fitted
+from declcv.engine.fast.mirror import Mirror
 from declcv.engine.stage import Stage
 
 Answer = Callable[[Recipe], Fitted]
 """Gives the model of one candidate from the shared work."""
 
 
-class Declined(Exception):
-    """The sweep can't vouch for its answer on this data, so the candidate gets a plain fit."""
-
-
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Mirror):
     """Answers many values of some arguments from one piece of work.
 
     A candidate's numbers must not depend on which siblings it is swept with. So a sweep either gives
     the very bits of a plain fit, or must set `alone`.
     """
 
-    name: str
-    labels: frozenset[str]
-    """The exact classes that it serves, as `Recipe.label` names them."""
     arguments: tuple[str, ...]
     prepare: Callable[[Sequence[Recipe], Stage], Answer]
     """Does the shared work for candidates that differ only in `arguments`."""
-    objection: Callable[[Recipe], str | None] = lambda recipe: None
+    unsupported: Callable[[Recipe], str | None] = lambda recipe: None
     """Why a candidate can't be swept, whatever the data."""
     alone: bool = False
     """It serves a lone candidate too."""
-    kin: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()
     """Further arguments, across which fits that follow each other share some work through the stage."""
-    kin_work: str = ""
+    related_work: str = ""
     """That work, in words."""
     fits_each: bool = False
     """Each answer is still a fit, though a cheaper one."""
     limits: str = ""
     """The data that it serves, in words, if it declines other data."""
+
+    def objection(self, recipe: Recipe) -> str | None:
+        """Why this candidate gets a plain fit, in words that follow "where"."""
+        if untested := self.untested:
+            return f"the installed {' and '.join(untested)} wasn't tested with it"
+        return self.unsupported(recipe)
 
 
 def labels(package: str, *families: str) -> frozenset[str]:

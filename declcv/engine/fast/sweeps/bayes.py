@@ -17,7 +17,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     def answer(recipe: Recipe) -> Fitted:
         model, smoothed = copy.copy(counted), counted.feature_count_ + recipe["alpha"]
         model.feature_log_prob_ = np.log(smoothed) - np.log(smoothed.sum(axis=1).reshape(-1, 1))
-        return Fitted.of(model, stage.sets)
+        return stage.responses(model)
 
     return answer
 

@@ -18,18 +18,17 @@ from declcv.engine.stage import Stage
 
 def _staged(length: str, recipes: Sequence[Recipe], stage: Stage) -> Answer:
     lengths = {recipe[length] for recipe in recipes}
-    model = stage.fit(stage.build(recipes[0].with_args(**{length: max(lengths)})))
+    whole = stage.responses(stage.fit(stage.build(recipes[0].with_args(**{length: max(lengths)}))))
 
     @cache
     def stages(method: str, i: int) -> dict[int, np.ndarray]:
         found = {}
-        for count, output in enumerate(getattr(model, f"staged_{method}")(stage.sets[i]), 1):
+        for count, output in enumerate(whole.call(f"staged_{method}", i), 1):
             last = output[:, 0] if method == DECISION and output.shape[1:] == (1,) else output
             if count in lengths:
                 found[count] = last.copy()
         return {count: found.get(count, last) for count in lengths}
 
-    whole = Fitted.of(model, stage.sets)
     return lambda recipe: replace(whole, call=lambda method, i: stages(method, i)[recipe[length]])
 
 
@@ -43,13 +42,9 @@ def _truncated(recipes: Sequence[Recipe], stage: Stage) -> Answer:
             model.estimators_[:count],
             model.estimator_weights_[:count],
         )
-        return Fitted.of(short, stage.sets)
+        return stage.responses(short)
 
     return answer
-
-
-def _objection(recipe: Recipe) -> str | None:
-    return "it holds an estimator that may change its input" if recipe.may_write else None
 
 
 SWEEPS = (
@@ -58,8 +53,7 @@ SWEEPS = (
         labels("sklearn", "GradientBoosting"),
         ("n_estimators",),
         partial(_staged, "n_estimators"),
-        _objection,
     ),
     Sweep("boosting", labels("sklearn", "HistGradientBoosting"), ("max_iter",), partial(_staged, "max_iter")),
-    Sweep("boosting", labels("sklearn", "AdaBoost"), ("n_estimators",), _truncated, _objection),
+    Sweep("boosting", labels("sklearn", "AdaBoost"), ("n_estimators",), _truncated),
 )

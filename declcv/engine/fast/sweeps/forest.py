@@ -15,33 +15,34 @@ from scipy import sparse
 
 from declcv.core.recipe import Recipe
 from declcv.engine.fast.sweeps.base import Answer, Sweep, from_votes, labels
-from declcv.engine.fast.sweeps.trees import LIMITS, SAME_TREES, Grove, votes
+from declcv.engine.fast.sweeps.trees import LIMITS, SAME_TREES, TreeStore, votes
 from declcv.engine.stage import Stage
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     sizes = {recipe["n_estimators"] for recipe in recipes}
     largest = recipes[0].with_args(n_estimators=max(sizes))
-    grove = Grove.of(largest, stage)
+    store = TreeStore.of(largest, stage)
     totals: list[Any] = [0.0] * len(stage.sets)
     means = {}
-    for count, tree in enumerate(_trees(largest, stage, grove), 1):  # In order, as the forest sums them.
-        totals = [total + votes(tree, X, count == 1) for total, X in zip(totals, grove.sets, strict=True)]
+    for count, tree in enumerate(_trees(largest, stage, store), 1):  # In order, as the forest sums them.
+        totals = [total + votes(tree, X, count == 1) for total, X in zip(totals, store.sets, strict=True)]
         if count in sizes:
             means[count] = [total / count for total in totals]
     classes = np.unique(stage.y) if largest.label.endswith("Classifier") else None
     return lambda recipe: from_votes(means[recipe["n_estimators"]].__getitem__, classes)
 
 
-def _trees(recipe: Recipe, stage: Stage, grove: Grove) -> Iterable[Any]:
-    if stage.weights is None and recipe.args.get("class_weight") is None and recipe["max_samples"] is None:
+def _trees(recipe: Recipe, stage: Stage, store: TreeStore) -> Iterable[Any]:
+    unweighted = stage.weights is None and recipe.args.get("class_weight") is None
+    if unweighted and recipe["max_samples"] is None and isinstance(recipe["random_state"], int):
         # A forest of one checks the data, and shows that this scikit-learn draws as `_Grower` does.
-        grower = _Grower(stage.fit(stage.build(recipe.with_args(n_estimators=1)), grove.X), grove.X, stage.y)
+        grower = _Grower(stage.fit(stage.build(recipe.with_args(n_estimators=1)), store.X), store.X, stage.y)
         seeds = np.random.RandomState(recipe["random_state"]).randint(2**31 - 1, size=recipe["n_estimators"])
         if grower.agrees(seeds[0]):
-            rest = (grove.tree(recipe, i, partial(grower.grow, seeds[i])) for i in range(1, len(seeds)))
+            rest = (store.tree(recipe, i, partial(grower.grow, seeds[i])) for i in range(1, len(seeds)))
             return chain([grower.first], rest)
-    return stage.fit(stage.build(recipe), grove.X).estimators_
+    return stage.fit(stage.build(recipe), store.X).estimators_
 
 
 class _Grower:
@@ -77,6 +78,6 @@ SWEEP = Sweep(
     _prepare,
     lambda recipe: "oob_score is on" if recipe["oob_score"] else None,
     alone=True,
-    kin=LIMITS,
-    kin_work=SAME_TREES,
+    related=LIMITS,
+    related_work=SAME_TREES,
 )

@@ -8,8 +8,6 @@ where a matrix product would be quicker, and the C library's `exp`.
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
 import numpy as np
 import sklearn
@@ -18,8 +16,9 @@ from scipy.linalg.blas import ddot
 from sklearn.utils import check_array
 
 from declcv.core.recipe import Recipe
-from declcv.core.responses import DECISION, PREDICT, Fitted
-from declcv.engine.fast.sweeps.base import Answer, Declined, Sweep
+from declcv.core.responses import Fitted
+from declcv.engine.fast.mirror import Declined, sklearn_labels
+from declcv.engine.fast.sweeps.base import Answer, Sweep
 from declcv.engine.stage import Stage
 
 BUDGET = 2**30
@@ -51,47 +50,21 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     train = pairs
     if first["kernel"] != "linear":
         train = _symmetric(len(X), lambda rows, columns: _kernel(pairs[rows, columns], first, gamma))
-    # With two classes or none there is one machine, and `_Sums` reads its kernels column by column.
-    single = first.label == "sklearn.SVR" or len(np.unique(stage.y)) == 2
-    kernels = [np.asarray(_kernel(other, first, gamma), order="F" if single else "C") for other in others]
+    kernels = [_kernel(other, first, gamma) for other in others]
     if not all(np.isfinite(kernel.sum()) for kernel in (train, *kernels)):
         raise Declined("the kernel overflows")
-    summed = _Sums(kernels)
 
     def answer(recipe: Recipe) -> Fitted:
         with sklearn.config_context(assume_finite=True):
             model = stage.fit(stage.build(recipe.with_args(kernel="precomputed")), train)
-        classes = getattr(model, "classes_", None)
 
-        @cache
-        def call(method: str, i: int) -> Any:
-            if method == PREDICT and single and classes is not None:
-                return classes[(call(DECISION, i) >= 0).astype(int)]
+        def call(method: str, i: int) -> np.ndarray:
             with sklearn.config_context(assume_finite=True):
-                return summed(model, method, i) if single else getattr(model, method)(kernels[i])
+                return getattr(model, method)(kernels[i])
 
         return replace(Fitted.of(model, kernels), call=call)
 
     return answer
-
-
-class _Sums:
-    """A single machine's outputs, as a sparse product. That adds in libsvm's order, and far more quickly."""
-
-    def __init__(self, kernels: list[np.ndarray]) -> None:
-        self._kernels = kernels
-        self._agrees: bool | None = None
-
-    def __call__(self, model: Any, method: str, i: int) -> np.ndarray:
-        kernel, ask = self._kernels[i], getattr(model, method)
-        if len(model.support_) < 16:  # Too short a sum to show a difference in rounding.
-            return ask(kernel)
-        starts = [0, len(model.support_)]
-        weights = sparse.csr_array((model.dual_coef_[0], model.support_, starts), shape=(1, kernel.shape[1]))
-        sums = (weights @ kernel.T)[0] + model.intercept_[0]
-        if self._agrees is None:  # Compilers may fuse multiplication and addition in just one of the two.
-            self._agrees = np.array_equal(sums[:16], ask(kernel[:16]))
-        return sums if self._agrees else ask(kernel)
 
 
 def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
@@ -160,12 +133,13 @@ def _objection(recipe: Recipe) -> str | None:
 
 SWEEP = Sweep(
     "kernel",
-    frozenset({"sklearn.SVC", "sklearn.SVR"}),
+    sklearn_labels("SVC", "SVR"),
     ("C", "epsilon", "class_weight"),
     _prepare,
     _objection,
-    kin=("gamma", "degree", "coef0"),
-    kin_work="the distances",
+    related=("gamma", "degree", "coef0"),
+    related_work="the distances",
     fits_each=True,
+    libraries=("sklearn", "numpy", "scipy"),
     limits="on dense input of up to about 7,000 training rows",
 )

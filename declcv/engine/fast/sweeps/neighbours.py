@@ -14,13 +14,16 @@ from sklearn.utils.extmath import weighted_mode
 
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, PROBA, Fitted
-from declcv.engine.fast.sweeps.base import Answer, Declined, Sweep, labels
+from declcv.engine.fast.mirror import Declined
+from declcv.engine.fast.sweeps.base import Answer, Sweep, labels
 from declcv.engine.fast.sweeps.shortlist import kneighbors
-from declcv.engine.stage import Stage
+from declcv.engine.stage import Stage, copied
 
 _BEYOND = 6
 """How far the query looks past the largest k, to see the end of most ties."""
 _CLOSE = 1e-12
+# Other metrics can give NaN, as 0/0 or for missing cells, and then the neighbours depend on the query.
+_METRICS = ("minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev", "cosine", "hamming")
 
 Found = tuple[np.ndarray, np.ndarray]
 """The distance and the target of each row's neighbours."""
@@ -37,6 +40,8 @@ class _Query:
         self._distance, self._values = _ordered((distance, target[index]))
         if self._distance.dtype != np.float64:
             raise Declined("sums in single precision depend on the neighbours' order")
+        if not np.isfinite(self._distance).all():
+            raise Declined("the distances overflow")
         # `mixed[:, j]`: the run of tied distances that column j belongs to holds several targets, or may.
         tied = np.diff(self._distance) <= _CLOSE * self._distance[:, 1:]
         run = np.cumsum(np.column_stack([np.ones(len(tied), dtype=bool), ~tied])).reshape(
@@ -124,7 +129,9 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         if k <= len(target):
             most[k >= len(target) // 2] = k
     models = {large: stage.fit(stage.build(recipes[0].with_args(n_neighbors=k))) for large, k in most.items()}
-    queries = cache(lambda large, i: _Query(models[large], stage.X, stage.sets[i], target, most[large]))
+    queries = cache(
+        lambda large, i: _Query(models[large], stage.X, copied(stage.sets[i]), target, most[large])
+    )
 
     def answer(recipe: Recipe) -> Fitted:
         k, by_distance = recipe["n_neighbors"], recipe["weights"] == "distance"
@@ -144,11 +151,9 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 
 def _objection(recipe: Recipe) -> str | None:
-    if recipe["weights"] not in ("uniform", "distance", None) or not isinstance(recipe["metric"], str):
-        return "the weights or the metric are a function"
-    if recipe["n_neighbors"] is None or recipe["metric"] == "precomputed":
-        return "the distances are precomputed, or n_neighbors is null"
-    return None
+    if recipe["weights"] not in ("uniform", "distance", None) or recipe["n_neighbors"] is None:
+        return "the weights are a function, or n_neighbors is null"
+    return None if recipe["metric"] in _METRICS else "the metric isn't Minkowski's, cosine or hamming"
 
 
 SWEEP = Sweep(

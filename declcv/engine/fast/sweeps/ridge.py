@@ -9,8 +9,12 @@ from sklearn.utils import check_array, compute_sample_weight
 
 from declcv.core.recipe import Recipe
 from declcv.core.responses import DECISION, PREDICT, Fitted, labels_from
-from declcv.engine.fast.sweeps.base import Answer, Declined, Sweep
+from declcv.engine.fast.mirror import Declined, Mirror, sklearn_labels
+from declcv.engine.fast.sweeps.base import Answer, Sweep
 from declcv.engine.stage import Stage
+
+_RIDGES = sklearn_labels("Ridge", "RidgeClassifier")
+SOLVER = Mirror("Cholesky solver", _RIDGES, libraries=("scipy",))
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
@@ -43,18 +47,22 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     gram, right = (X @ X.T, y) if wide else (X.T @ X, X.T @ y)
     # With an alpha above this, the system is well conditioned, so that needn't be estimated each time.
     safe = 10 * len(gram) * np.finfo(X.dtype).eps * np.trace(gram)
+    direct = len(gram) > 1 and not SOLVER.untested  # scipy solves a single equation by division.
     posv = linalg.get_lapack_funcs("posv", (gram,))
     rows = cache(lambda i: check_array(stage.sets[i]))
 
     def answer(recipe: Recipe) -> Fitted:
         system = gram.copy()
         system.flat[:: len(system) + 1] += X.dtype.type(recipe["alpha"])
-        if recipe["alpha"] > safe:
+        if direct and recipe["alpha"] > safe:
             _, solution, failed = posv(system.T, right, overwrite_a=True)
             if failed:
                 raise Declined("the system is singular")
         else:
-            solution = linalg.solve(system, right, assume_a="pos", overwrite_a=True)
+            try:
+                solution = linalg.solve(system, right, assume_a="pos", overwrite_a=True)
+            except linalg.LinAlgError as error:
+                raise Declined("the system is singular") from error
         coef = (X.T @ solution if wide else solution).T
         coef = coef.ravel() if len(coef) == 1 else coef
         intercept = y_mean - x_mean @ coef.T
@@ -78,7 +86,7 @@ def _objection(recipe: Recipe) -> str | None:
 
 SWEEP = Sweep(
     "ridge",
-    frozenset({"sklearn.Ridge", "sklearn.RidgeClassifier"}),
+    _RIDGES,
     ("alpha",),
     _prepare,
     _objection,

@@ -1,12 +1,9 @@
 """LightGBM and XGBoost: both can predict from their first n rounds."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from declcv.core.recipe import Recipe
-from declcv.core.responses import Fitted
 from declcv.engine.fast.sweeps.base import Answer, Sweep, labels
 from declcv.engine.stage import Stage
 
@@ -17,12 +14,17 @@ def _rounds(recipe: Recipe) -> int:
     return _XGBOOST_DEFAULT if recipe["n_estimators"] is None else recipe["n_estimators"]
 
 
-def _prepare(first: Callable[[int], dict[str, Any]], recipes: Sequence[Recipe], stage: Stage) -> Answer:
+def _lightgbm(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """LightGBM drops a round that finds no split and trains on, so n rounds may keep fewer iterations."""
+    model, kept = stage.build(max(recipes, key=_rounds)), []
+    model.fit = partial(model.fit, callbacks=[lambda state: kept.append(state.model.current_iteration())])
+    stage.fit(model)
+    return lambda recipe: stage.responses(model, num_iteration=kept[_rounds(recipe) - 1])
+
+
+def _xgboost(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     model = stage.fit(stage.build(max(recipes, key=_rounds)))
-    whole = Fitted.of(model, stage.sets)
-    return lambda recipe: replace(
-        whole, call=lambda method, i: getattr(model, method)(stage.sets[i], **first(_rounds(recipe)))
-    )
+    return lambda recipe: stage.responses(model, iteration_range=(0, _rounds(recipe)))
 
 
 def _objection(recipe: Recipe) -> str | None:
@@ -39,19 +41,10 @@ def _objection(recipe: Recipe) -> str | None:
     return "the kind of boosting is set by an alias" if {"boosting", "boost"} & recipe.args.keys() else None
 
 
-SWEEPS = (
-    Sweep(
-        "rounds",
-        labels("lightgbm", "LGBM"),
-        ("n_estimators",),
-        partial(_prepare, lambda count: {"num_iteration": count}),
-        _objection,
-    ),
-    Sweep(
-        "rounds",
-        labels("xgboost", "XGB"),
-        ("n_estimators",),
-        partial(_prepare, lambda count: {"iteration_range": (0, count)}),
-        _objection,
-    ),
+SWEEPS = tuple(
+    Sweep(name, labels(library, family), ("n_estimators",), prepare, _objection, libraries=(library,))
+    for name, library, family, prepare in (
+        ("LightGBM rounds", "lightgbm", "LGBM", _lightgbm),
+        ("XGBoost rounds", "xgboost", "XGB", _xgboost),
+    )
 )

@@ -5,13 +5,16 @@ but rounds differently. So it only draws up a shortlist, whose distances are the
 sums them.
 """
 
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from declcv.engine.fast.mirror import Mirror
+from declcv.engine.fast.sweeps.base import labels
+
+MIRROR = Mirror("shortlist", labels("sklearn", "KNeighbors"))
 _TRIAL_ROWS = 32
 _BLOCK = 2**18
 
@@ -20,17 +23,15 @@ Neighbours = tuple[np.ndarray, np.ndarray]
 
 
 def kneighbors(model: Any, train: Any, X: Any, k: int) -> Neighbours:
-    """`model.kneighbors(X, k)`, but for the order of ties. The clock decides the route, never a number."""
-    if X.shape[0] < 4 * _TRIAL_ROWS or k >= train.shape[0] or not _searches_a_tree(model, train, X):
-        return model.kneighbors(X, k)
-    shortlist, trial = Shortlist(train), X[:_TRIAL_ROWS]
-    started = perf_counter()
-    expected = model.kneighbors(trial, k)[0]
-    between = perf_counter()
-    found = shortlist.kneighbors(trial, k)[0]
-    quicker = perf_counter() - between < between - started
-    # A compiler that fuses multiplication and addition gives the tree other last bits.
-    return (shortlist if quicker and np.array_equal(found, expected) else model).kneighbors(X, k)
+    """`model.kneighbors(X, k)`, but for the order of ties."""
+    # A tree is the quicker with few columns or many rows, where it can pass over most of them.
+    pays = train.shape[1] >= 8 and k < train.shape[0] <= 20_000 and X.shape[0] >= 4 * _TRIAL_ROWS
+    if pays and _searches_a_tree(model, train, X) and not MIRROR.untested:
+        found = Shortlist(train).kneighbors(X, k)
+        # A compiler that fuses multiplication and addition gives the tree other last bits.
+        if np.array_equal(found[0][:_TRIAL_ROWS], model.kneighbors(X[:_TRIAL_ROWS], k)[0]):
+            return found
+    return model.kneighbors(X, k)
 
 
 def _searches_a_tree(model: Any, train: Any, X: Any) -> bool:

@@ -42,23 +42,23 @@ class _Grown:
         return bool((ours == theirs).all())
 
 
-class Grove:
+class TreeStore:
     """The trees grown on one stage by candidates that differ only in their limits and their number."""
 
     def __init__(self, key: str, stage: Stage) -> None:
         self.key, self._rows, self._bytes = key, len(stage.y), 0
         self._trees: defaultdict[int, list[_Grown]] = defaultdict(list)
-        convert = {"dtype": np.float32, "ensure_all_finite": False}
+        convert = {"dtype": np.float32, "ensure_all_finite": False, "copy": True}
         # A split is searched for column by column.
         self.X = check_array(stage.X, accept_sparse="csc", order="F", **convert)
         self.sets = [check_array(rows, accept_sparse="csr", **convert) for rows in stage.sets]
 
     @classmethod
-    def of(cls, recipe: Recipe, stage: Stage) -> "Grove":
+    def of(cls, recipe: Recipe, stage: Stage) -> "TreeStore":
         key = recipe.key_without("n_estimators", *LIMITS)
-        if "grove" not in stage.shared or stage.shared["grove"].key != key:
-            stage.shared["grove"] = cls(key, stage)
-        return stage.shared["grove"]
+        if "trees" not in stage.shared or stage.shared["trees"].key != key:
+            stage.shared["trees"] = cls(key, stage)
+        return stage.shared["trees"]
 
     def tree(self, recipe: Recipe, number: int, grow: Callable[[], Any]) -> Any:
         """The recipe's tree of this number: an earlier one that is the same, or else what `grow` gives."""
@@ -78,15 +78,15 @@ class Grove:
 
 
 def votes(model: Any, X: Any, check: bool) -> np.ndarray:
-    """A tree's probabilities or its prediction, for rows of a `Grove`."""
+    """A tree's probabilities or its prediction, for rows of a `TreeStore`."""
     return (model.predict_proba if hasattr(model, "classes_") else model.predict)(X, check_input=check)
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     (recipe,) = recipes
-    grove = Grove.of(recipe, stage)
-    model = grove.tree(recipe, 0, lambda: stage.fit(stage.build(recipe), grove.X))
-    fitted = from_votes(cache(lambda i: votes(model, grove.sets[i], True)), getattr(model, "classes_", None))
+    store = TreeStore.of(recipe, stage)
+    model = store.tree(recipe, 0, lambda: stage.fit(stage.build(recipe), store.X))
+    fitted = from_votes(cache(lambda i: votes(model, store.sets[i], True)), getattr(model, "classes_", None))
     return lambda recipe: fitted
 
 
@@ -96,6 +96,6 @@ SWEEP = Sweep(
     (),
     _prepare,
     alone=True,
-    kin=LIMITS,
-    kin_work=SAME_TREES,
+    related=LIMITS,
+    related_work=SAME_TREES,
 )

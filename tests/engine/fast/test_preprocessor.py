@@ -10,12 +10,10 @@ from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, RobustScaler, StandardScaler
 
 from declcv.core.recipe import Recipe
 from declcv.engine.fast.labels import imputed, one_hot
-from declcv.engine.fast.logistic import logistic_responses
 from declcv.engine.fast.preprocessor import Preprocessor
 from declcv.engine.fast.text import vectorized
 from declcv.engine.stage import Stage
@@ -155,16 +153,20 @@ def test_imputing_labels(seed, strategy, args):
     assert imputed(step, stage_of(frame[:20], frame[20:]), {}) is None
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize(
-    "form", [np.asfortranarray, np.float32, np.int64, sparse.csr_array, sparse.csc_matrix, pd.DataFrame]
-)
-def test_logistic_responses(form, classes):
-    random = np.random.default_rng(0)
-    X, y = form(3 * random.normal(size=(60, 20))), random.choice(WORDS[:classes], 60)
-    model = LogisticRegression(C=0.1).fit(X, y)
-    for method in ("predict_proba", "predict", "decision_function"):
-        expected = getattr(model, method)(X)
-        np.testing.assert_array_equal(logistic_responses(model, [X]).call(method, 0), expected, strict=True)
-    with pytest.raises(ValueError, match="contains NaN"):
-        logistic_responses(model, [np.full((1, 20), np.nan)]).call("predict", 0)
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lambda X: pd.DataFrame(X, columns=[2, 0, 1])])
+@pytest.mark.parametrize("columns", [[0, 2], [True, False, True], slice(1, 3)])
+def test_columns_by_position(form, columns):
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    step = Recipe(ColumnTransformer, {"transformers": [("some", Recipe(MaxAbsScaler, {}), columns)]})
+    stage = stage_of(form(X[:12]), form(X[12:]))
+    assert_identical(Preprocessor({}).apply(step, stage, ()), stage.through(step.build()))
+
+
+def test_a_shortcut_that_raises_leaves_a_note(monkeypatch):
+    frame = pd.DataFrame({"text": "text " + documents(0), "y": [0, 1] * 30})
+    spec = spec_of("MultinomialNB", pipeline=["TfidfVectorizer"])
+    expected = run(spec, frame)
+    monkeypatch.setattr("declcv.engine.fast.text._vocabulary", lambda *_: 1 / 0)
+    result = run(spec, frame)
+    assert result.report == expected.report
+    assert ["ZeroDivisionError" in note for note in result.run.notes] == [True]

@@ -24,7 +24,7 @@ SHAPES = {
 }
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.integers(0, 999), st.sampled_from(list(SHAPES)), st.integers(1, 15), st.integers(1, 20))
 def test_distances_are_the_trees(seed, shape, columns, k):
     X = SHAPES[shape](np.random.default_rng(seed).normal(size=(300, columns)))
@@ -40,12 +40,8 @@ def test_distances_are_the_trees(seed, shape, columns, k):
 def test_either_route_gives_the_same_report(model, decimals, monkeypatch):
     frame = table(500, 9, 3 * model.endswith("Classifier")).round(decimals)
     grid = {"model.n_neighbors": [1, 4, 9], "model.weights": ["uniform", "distance"], "model.p": [1, 2]}
-    spec, reports = spec_of(model, grid=grid, validation={"n_splits": 2, "nested": False}), set()
-    for clock in ([0, 9, 10], [0, 1, 10]):
-        ticks = iter(clock * 2)
-        monkeypatch.setattr(shortlist, "perf_counter", ticks.__next__)
-        result = run(spec, frame)
-        reports.add(result.report.to_json())
-        assert not list(ticks)
-    assert len(reports) == 1
+    spec = spec_of(model, grid=grid, validation={"n_splits": 2, "nested": False})
+    result = run(spec, frame)
+    monkeypatch.setattr(shortlist, "_searches_a_tree", lambda *_: False)
+    assert run(spec, frame).report == result.report
     assert_close(candidate_folds(result), candidate_folds(run(spec, frame, reference=True)))

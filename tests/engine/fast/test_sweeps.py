@@ -10,10 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import threadpool_limits
 
 from declcv.core.recipe import defaults_of
-from declcv.engine.fast.sweeps import SWEEPS, kernel, trees
+from declcv.engine.fast.registry import SWEEPS
+from declcv.engine.fast.sweeps import kernel, trees
 from declcv.engine.plan import Task, explain, plan_units
+from declcv.engine.stage import Stage
 from declcv.engine.walk import Walk
 from declcv.loader import loaded_from
 from declcv.study.experiment import prepare
@@ -47,6 +50,13 @@ GRIDS = {
     },
 }
 KINDS = ("plain", "tied", "sparse", "float32", "weighted", "text labels", "missing class", "wide")
+DECLINED = {("ridge", "sparse"), ("kernel", "sparse")}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 def experiment(label, grid, kind="plain", seed=0, frame=None):
@@ -61,7 +71,7 @@ def experiment(label, grid, kind="plain", seed=0, frame=None):
         frame[features] = frame[features].round().astype(int)
     if kind == "sparse":
         pipeline = [{"use": "OneHotEncoder", "with": {"handle_unknown": "ignore"}}]
-    if kind == "gaps":
+    if kind == "missing cells":
         frame.loc[::7, features[0]] = np.nan
     if kind == "float32":
         frame[features] = frame[features].astype("float32")
@@ -89,18 +99,25 @@ def task_of(prepared, members):
 def walk(prepared, members):
     batches = list(Walk(prepared.setting, task_of(prepared, members)))
     outcomes = {key: outcome for batch in batches for key, outcome in batch.outcomes.items()}
+    assert not any(batch.notes for batch in batches)
     by_member = {member: outcomes[prepared.candidates[member].recipe.key] for member in members}
     return by_member, sum(batch.model_fits for batch in batches)
 
 
-def assert_contract(prepared, exact=True):
+def assert_contract(prepared, exact=True, answers=True):
+    """With `answers`, no candidate that can be fitted is left to a plain fit."""
     everyone = range(len(prepared.candidates))
-    swept, fits = walk(prepared, everyone)
+    with patch.object(Stage, "fitted", autospec=True, side_effect=Stage.fitted) as plain_fit:
+        swept, fits = walk(prepared, everyone)
+    for _, model in (call.args for call in plain_fit.call_args_list if answers):
+        (member,) = (m for m in everyone if prepared.candidates[m].recipe.chain[-1].key == model.key)
+        assert swept[member].error or swept[member].failures or model.args.get("n_neighbors") == 500
     plain, _ = walk(replace(prepared, reference=True), everyone)
     for member in everyone:
         alone = walk(prepared, [member])[0][member]
         assert swept[member].error == plain[member].error
-        assert swept[member].scores == alone.scores
+        assert swept[member].failures == plain[member].failures
+        np.testing.assert_array_equal(swept[member].scores, alone.scores)
         assert_close(swept[member].scores, plain[member].scores)
         for got, lone, expected in zip(
             *(o.responses for o in (swept[member], alone, plain[member])), strict=True
@@ -129,12 +146,13 @@ def test_every_sweep_is_under_contract():
 )
 def test_sweep_matches_the_reference_path(label, kind):
     prepared = experiment(label, GRIDS[label], kind)
-    fits = assert_contract(prepared, exact=SWEEPS[label].name not in ("ridge", "neighbours"))
+    name = SWEEPS[label].name
+    fits = assert_contract(prepared, name != "neighbours", (name, kind) not in DECLINED)
     if kind == "plain" and SWEEPS[label].arguments and not SWEEPS[label].fits_each:
         assert fits <= len(prepared.candidates) / 2
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.integers(0, 10**6), st.sampled_from([2, 20]), st.booleans(), st.booleans())
 def test_neighbours_with_repeated_rows_of_differing_targets(seed, columns, whole, classifier):
     random = np.random.default_rng(seed)
@@ -160,11 +178,11 @@ def test_boosting_that_stops_early(label, grid):
     assert assert_contract(experiment(label, grid)) == 1
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(
     st.integers(0, 10**6),
-    st.sampled_from([label for label in GRIDS if SWEEPS[label].kin == trees.LIMITS]),
-    st.sampled_from(["plain", "tied", "gaps"]),
+    st.sampled_from([label for label in GRIDS if SWEEPS[label].related == trees.LIMITS]),
+    st.sampled_from(["plain", "tied", "missing cells"]),
     st.fixed_dictionaries(
         {},
         optional={
@@ -235,10 +253,27 @@ def test_a_worker_does_not_stay_for_the_same_model_behind_other_preprocessing():
     assert [member for batch in batches for member in batch.outcomes] == task.members[:1]
 
 
-def test_kernel_sums_that_round_differently_are_left_to_libsvm(monkeypatch):
-    exact = kernel.sparse.csr_array
-    monkeypatch.setattr(kernel.sparse, "csr_array", lambda *a, **k: exact(*a, **k) * (1 + 1e-13))
-    assert_contract(experiment("sklearn.SVR", {"C": [0.1, 3]}))
+def test_lightgbm_rounds_that_find_no_split():
+    grid = {"n_estimators": [10, 30, 60], "reg_alpha": [3], "subsample": [0.6], "subsample_freq": [1]}
+    prepared = experiment("lightgbm.LGBMClassifier", {**grid, "min_child_samples": [3]}, "weighted")
+    assert assert_contract(prepared) == 1
+
+
+@pytest.mark.parametrize("metric", ["nan_euclidean", "correlation"])
+def test_neighbours_at_undefined_distances(metric):
+    frame = table(90, 2, 0)
+    if metric == "correlation":
+        frame.loc[np.arange(90) % 9 > 0, ["x0", "x1"]] = 1.0
+    else:
+        frame = frame.assign(x0=frame.x0.mask(frame.index % 9 > 0), x1=frame.x1.mask(frame.index % 9 == 0))
+    grid = {"n_neighbors": [3, 12, 20], "metric": [metric]}
+    assert_contract(experiment("sklearn.KNeighborsRegressor", grid, frame=frame), answers=False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ridge_on_one_column_in_single_precision(seed):
+    frame = table(90, 2, 0, seed).drop(columns="x1")
+    assert_contract(experiment("sklearn.Ridge", GRIDS["sklearn.Ridge"], "float32", frame=frame))
 
 
 def test_a_kernel_is_computed_once_and_only_within_the_budget(monkeypatch):

@@ -1,0 +1,39 @@
+"""The branches of a `ColumnTransformer`, as fits that several steps can have in common."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from declcv.core.recipe import Recipe, digest
+
+
+def branches_of(step: Recipe) -> list[tuple[str, Any, Any]]:
+    """The branches of a `ColumnTransformer`, if they can be fitted outside it."""
+    if step.label != "sklearn.ColumnTransformer" or step.pandas_output:
+        return []
+    branches = step["transformers"]
+    fixed = all(isinstance(inner, Recipe) and _are_listed(columns) for _, inner, columns in branches)
+    return branches if fixed else []
+
+
+def _are_listed(columns: Any) -> bool:
+    """Whether these are names or positions, as opposed to a mask, a slice or a function."""
+    return isinstance(columns, str) or (isinstance(columns, list) and set(map(type, columns)) <= {str, int})
+
+
+def branch_keys(inner: Recipe, columns: Any) -> list[str]:
+    """A key for the branch's output after each of its steps."""
+    return [digest((columns, inner.chain[: depth + 1])) for depth in range(len(inner.chain)) if columns]
+
+
+def fits_of(step: Recipe) -> list[str]:
+    """A key for each fit that a step makes: its own, or those of its branches."""
+    if branches := branches_of(step):
+        return [key for _, inner, columns in branches for key in branch_keys(inner, columns)]
+    return [step.key]
+
+
+def common_parts(siblings: Iterable[Recipe]) -> set[str]:
+    """The keys of the branch outputs that more than one of these steps needs."""
+    counts = Counter(key for step in siblings for key in fits_of(step))
+    return {key for key, count in counts.items() if count > 1}

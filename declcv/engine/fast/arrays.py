@@ -1,0 +1,49 @@
+"""Arrays in place of frames, and codes in place of text labels. scikit-learn converts them in every call."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn
+from scipy import sparse
+
+from declcv.core.responses import encode
+from declcv.engine.fast.mirror import Mirror, sklearn_labels
+from declcv.engine.stage import Stage
+
+FOR_MODELS = Mirror("arrays for models", frozenset())
+FOR_STEPS = Mirror(
+    "arrays for steps",
+    sklearn_labels("MaxAbsScaler", "MinMaxScaler", "PCA", "RobustScaler", "SimpleImputer", "StandardScaler"),
+)
+
+
+def as_arrays(stage: Stage) -> Stage:
+    """With frames of numbers as the arrays that scikit-learn would make of them."""
+    if _is_numeric_frame(stage.X) and all(map(_is_numeric_frame, stage.sets)):
+        return replace(stage, X=np.asarray(stage.X), sets=list(map(np.asarray, stage.sets)))
+    return replace(stage)
+
+
+def as_numbers(stage: Stage) -> Stage:
+    """The same, with the labels coded too. It suits a model whose arguments name no label or column."""
+    if "numbers" not in stage.shared:
+        coded = as_arrays(stage)
+        if stage.classes is not None and stage.y.dtype.kind in "OU":
+            coded = replace(coded, y=encode(stage.y, stage.classes), classes=np.arange(len(stage.classes)))
+        stage.shared["numbers"] = coded
+    return stage.shared["numbers"]
+
+
+def csr(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Any:
+    """A sparse matrix of the type that scikit-learn's steps give."""
+    kind = sparse.csr_array if sklearn.get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix
+    return kind((values, columns, starts), shape=(len(starts) - 1, width))
+
+
+def _is_numeric_frame(X: Any) -> bool:
+    if not isinstance(X, pd.DataFrame):
+        return False
+    dtypes = set(X.dtypes)
+    return dtypes <= {np.dtype(np.float64), np.dtype(np.int64)} or dtypes == {np.dtype(np.float32)}

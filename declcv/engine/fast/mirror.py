@@ -1,0 +1,44 @@
+"""What a mirror is, and the version guard that every mirror sits behind."""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+
+TESTED = {
+    "sklearn": ("1.9",),
+    "numpy": ("2.4",),
+    "scipy": ("1.17",),
+    "lightgbm": ("4.7",),
+    "xgboost": ("3.2",),
+}
+"""The minor versions on which the contract test has passed."""
+
+
+class Declined(Exception):
+    """A mirror can't vouch for its answer on this data, so the library does the work itself."""
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """Code that gives a library's results with less work, and so relies on how that library works inside."""
+
+    name: str
+    labels: frozenset[str]
+    """The exact classes that it serves, as `Recipe.label` names them. Without any, it serves every search."""
+    libraries: tuple[str, ...] = field(default=("sklearn",), kw_only=True)
+
+    @property
+    def untested(self) -> list[str]:
+        """Each installed library, with its version, that keeps this mirror from being used."""
+        found = {name: import_module(name).__version__ for name in self.libraries}
+        return [
+            f"{name.replace('sklearn', 'scikit-learn')} {version}"
+            for name, version in found.items()
+            if ".".join(version.split(".")[:2]) not in TESTED[name]
+        ]
+
+    def serves(self, label: str) -> bool:
+        return (not self.labels or label in self.labels) and not self.untested
+
+
+def sklearn_labels(*names: str) -> frozenset[str]:
+    return frozenset(f"sklearn.{name}" for name in names)
