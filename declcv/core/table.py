@@ -9,6 +9,7 @@ import pandas as pd
 
 from declcv.core.responses import encode
 from declcv.core.roles import TrainingRoles
+from declcv.core.roles.order import oldest_first
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,13 @@ class Table:
     def truth(self) -> np.ndarray:
         """The target as metrics take it: labels are coded by their position in `classes`."""
         return self.y if self.classes is None else encode(self.y, self.classes)
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """All rows in the order in which steps get them: with `time`, oldest first."""
+        if self.time is None:
+            return np.arange(len(self.y))
+        return oldest_first(self.time, self.X, self.groups, self.weights, self.truth)
 
     @cached_property
     def _packed(self) -> pd.DataFrame:

@@ -66,7 +66,8 @@ def table_of(data: Dataset) -> Table:
 
 
 def layout_of(data: Dataset, table: Table) -> Layout:
-    return Layout(data.rows, None if data.classes is None else table.truth, data.groups, data.time, data.fold)
+    labels = None if data.classes is None else table.truth
+    return Layout(data.rows, labels, data.groups, data.time, data.fold, table.order)
 
 
 @quietly()
