@@ -11,6 +11,7 @@ from declcv.core.recipe import Recipe
 from declcv.engine.cache.keys import CacheKeys
 from declcv.engine.cache.store import Cache
 from declcv.engine.execution.executor import Executor
+from declcv.engine.fast.registry import version_notes
 from declcv.engine.plan import Task, Unit, plan_units
 from declcv.engine.work import Job, Outcome, Setting
 
@@ -63,6 +64,7 @@ class Evaluator:
         self._executor, self._keys = Executor(setting, jobs, client), CacheKeys(setting, cache_tag)
         self._outcomes: defaultdict[str, dict[str, Outcome]] = defaultdict(dict)
         self._finished = 0
+        self._code: set[Any] = set()
         self.tally = Tally()
 
     def __enter__(self) -> Self:
@@ -83,7 +85,8 @@ class Evaluator:
     def notes(self) -> list[str]:
         """What the user should know of how the work was done. None of it changes a score."""
         trouble = self._cache.trouble if self._cache else None
-        return [*filter(None, (trouble, self._keys.note)), *sorted(self.tally.notes)]
+        untested = [] if self._setting.reference else version_notes(self._code)
+        return [*filter(None, (trouble, self._keys.note)), *untested, *sorted(self.tally.notes)]
 
     def outcome(self, job: Job, recipe: Recipe) -> Outcome:
         """The answer to an earlier request."""
@@ -97,6 +100,7 @@ class Evaluator:
         plans: dict[tuple[str, ...], tuple[Unit, ...]] = {}
         tasks, wanted = [], _merged(requests)
         for job, recipes, detail in wanted.values():
+            self._code.update(*{recipe.code for recipe in recipes.values()})
             if missing := self._missing(job, recipes, detail):
                 keys = tuple(recipe.key for recipe in missing)
                 plans[keys] = plans.get(keys) or plan_units(missing, not self._setting.reference)

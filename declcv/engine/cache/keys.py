@@ -4,6 +4,7 @@ import platform
 from typing import Any
 
 from declcv.core.recipe import Recipe, digest, package_of
+from declcv.engine.fast.registry import version_notes
 from declcv.engine.provenance import packages, release_of, versions
 from declcv.engine.work import Job, Setting
 
@@ -38,6 +39,6 @@ class CacheKeys:
             releases = {name: release_of(name) or self._tag for name in sorted(set(map(package_of, code)))}
             unknown = [name for name, release in releases.items() if not release]
             self._uncached.update(unknown)
-            stamp = digest((releases, versions(packages(code)), platform.machine()))
+            stamp = digest((releases, versions(packages(code)), version_notes(code), platform.machine()))
             self._stamps[code] = None if unknown else stamp
         return self._stamps[code]
