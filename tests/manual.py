@@ -2,6 +2,9 @@
 
 That is `docs/spec.md`, and the output in each `console` block. A block shows the start of a command's
 output, in as many lines as it already has.
+
+A page's blocks run in order, in one folder that has `specs/` and each YAML block whose first line is a
+comment with its name. Python blocks share their variables. A whole spec runs unless a command names it.
 """
 
 import os
@@ -15,11 +18,12 @@ from pathlib import Path
 from pydantic_core import PydanticUndefined
 
 from declcv.spec.models import checks, data, metrics, root, search, steps, validation
-from tests.support import cli
+from tests.support import cli, run
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+NAMED = re.compile(r"# ([\w-]+\.yaml)\n")
 SECTIONS = {
     "Top level": root.SpecFile,
     "`data`": data.DataSpec,
@@ -64,20 +68,47 @@ def workspace(text):
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         shutil.copytree(ROOT / "specs", "specs")
         for language, body in BLOCK.findall(text):
-            if language == "yaml" and (named := re.match(r"# (\w+\.yaml)\n", body)):
+            if language == "yaml" and (named := NAMED.match(body)):
                 Path(named[1]).write_text(body, "utf-8")
         yield
 
 
+def declcv(command):
+    """A command's result. Drawing the page would only slow the tests."""
+    arguments = shlex.split(command.replace("\\\n", ""))[1:]
+    return cli(*arguments, *["--no-html"] * (arguments[0] == "validate"))
+
+
+def real_output(block):
+    lines = []
+    for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n|\n)*)", block, re.MULTILINE):
+        result = declcv(command)
+        if not isinstance(result.exception, SystemExit | None):
+            raise result.exception
+        assert result.exit_code in (0, 1) or (shown and "95% interval" not in shown), result.output
+        lines += [f"$ {command}", *map(str.rstrip, result.output.splitlines()[: shown.count("\n")])]
+    return "\n".join(["```console", *lines, "```"])
+
+
 def with_real_output(text):
+    """Run a page's blocks, and return the page with what its commands printed."""
+    variables = {}
+    commands = " ".join(body for language, body in BLOCK.findall(text) if language == "console").split()
+
     def rerun(block):
-        if block[1] != "console":
-            return block[0]
-        lines = []
-        for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n|\n)*)", block[2], re.MULTILINE):
-            output = cli(*shlex.split(command.replace("\\\n", ""))[1:]).output.splitlines()
-            lines += [f"$ {command}", *map(str.rstrip, output[: shown.count("\n")])]
-        return "\n".join(["```console", *lines, "```"])
+        language, body = block.groups()
+        if language == "console":
+            return real_output(body)
+        if language == "python":
+            exec(body, variables)
+        elif language == "sh" and body.startswith("declcv fit specs/"):
+            assert not any(declcv(line).exit_code for line in body.splitlines())
+        elif language == "yaml":
+            whole = re.search(r"^data:", body, re.M) and re.search(r"^model:", body, re.M)
+            if whole and not ((named := NAMED.match(body)) and named[1] in commands):
+                Path("block.yaml").write_text(body, "utf-8")
+                assert run("block.yaml").report.passed
+        return block[0]
 
     with workspace(text):
         return BLOCK.sub(rerun, text)

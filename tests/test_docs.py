@@ -1,15 +1,14 @@
 """The docs' specs and code run, and their output and references are current."""
 
 import re
-from pathlib import Path
+from functools import cache
 
 import pytest
 
 from declcv.spec import limits
-from tests.manual import BLOCK, PAGES, ROOT, spec_reference, with_real_output, workspace
-from tests.support import cli, run
+from tests.manual import PAGES, ROOT, spec_reference, with_real_output
 
-pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def test_the_spec_reference_is_current():
@@ -21,25 +20,21 @@ def test_the_limits_are_stated():
     assert all(f"| {value:,} |" in text for name, value in vars(limits).items() if name.isupper())
 
 
-@pages
-def test_output_is_real(page, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
-    text = page.read_text("utf-8")
-    assert with_real_output(text) == text
+@cache
+def rerun(page):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COLUMNS", "80")
+        return with_real_output(page.read_text("utf-8"))
 
 
 @pages
 def test_specs_and_code_run(page):
-    text, names = page.read_text("utf-8"), {}
-    with workspace(text):
-        for language, body in BLOCK.findall(text):
-            if language == "yaml" and re.search(r"^data:", body, re.M) and re.search(r"^model:", body, re.M):
-                Path("block.yaml").write_text(body, "utf-8")
-                assert run("block.yaml").report.passed
-            elif language == "sh" and body.startswith("declcv fit specs/"):
-                assert [cli(*line.split()[1:]).exit_code for line in body.splitlines()] == [0, 0]
-            elif language == "python":
-                exec(body, names)
+    assert "Traceback" not in rerun(page)
+
+
+@pages
+def test_output_is_real(page):
+    assert rerun(page) == page.read_text("utf-8")
 
 
 @pages
