@@ -3,7 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Key = tuple[str | int, ...]
 """A path into the spec, such as `("model", "with", "C")`."""
@@ -31,7 +31,7 @@ class Place:
         text = printable(self.text[start : start + _LINE_WIDTH].replace("\t", " "))
         offset = self.column - 1 - start
         carets = "^" * max(1, _display_width(text[offset : offset + self.width]))
-        return [f"{self.line:>5} | {text}", f"      | {' ' * _display_width(text[:offset])}{carets}"]
+        return [f"{self.line or '':>5} | {text}", f"      | {' ' * _display_width(text[:offset])}{carets}"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Problem:
     """One thing that is wrong, and how to fix it.
 
     Code that knows only the spec's `key` leaves `place` out; it is filled in from the spec's source.
-    `on_key` points at the key itself instead of its value.
+    `on_key` points at the key itself instead of its value, and `inside` at a part of a value that is text.
     """
 
     message: str
@@ -47,11 +47,22 @@ class Problem:
     key: Key = ()
     on_key: bool = False
     place: Place | None = None
+    inside: Place | None = None
+
+    def narrowed(self) -> "Problem":
+        """The problem with its place moved to `inside`, if the value stands on that line just as it reads."""
+        place, inside = self.place, self.inside
+        if not (place and place.text and place.column and inside and inside.text and inside.column):
+            return self
+        if (start := place.text.find(inside.text, place.column - 1)) < 0:
+            return self
+        place = replace(place, column=start + inside.column, width=inside.width)
+        return replace(self, place=place, inside=None)
 
     def __str__(self) -> str:
         where = self.place or ".".join(map(str, self.key))
         lines = [printable(f"{where}: {self.message}" if where else self.message)]
-        lines += self.place.excerpt() if self.place else []
+        lines += spot.excerpt() if (spot := self.inside or self.place) else []
         lines += [f"  {printable(self.hint)}"] if self.hint else []
         return "\n".join(lines)
 

@@ -29,7 +29,7 @@ class Origin:
                 problem.key[: len(key)] == key or (problem.on_key and key[:-1] == problem.key)
             ):
                 return replace(problem, place=Place(f"--set {typed}"))
-        return self.source.locate(problem) if self.source else problem
+        return self.source.locate(problem).narrowed() if self.source else problem
 
     def error(self, problems: Sequence[Problem], kind: type[SpecError] = SpecError) -> SpecError:
         """An error that lists the problems in the order of the spec's lines, then those in the data."""
