@@ -119,16 +119,6 @@ class Recipe:
         return code_in(self.args) | {self.cls}
 
     @cached_property
-    def may_write(self) -> bool:
-        """Whether the estimator might change the arrays that it is given."""
-        return (
-            package_of(self.cls) not in LIBRARIES
-            or any(name.startswith("copy") and not value for name, value in self.args.items())
-            or any(part.may_write for part in _parts(self.args) if isinstance(part, Recipe))
-            or any(package_of(code) not in LIBRARIES for code in self.code)
-        )
-
-    @cached_property
     def is_simple(self) -> bool:
         """Whether this is scikit-learn's own code, with no argument that names a label or a column."""
         return package_of(self.cls) == "sklearn" and all(
