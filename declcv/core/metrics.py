@@ -13,8 +13,9 @@ import numpy as np
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from declcv.core import measures
 from declcv.core.recipe import LIBRARIES, Function, digest, package_of
-from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
+from declcv.core.responses import DECISION, PREDICT, PROBA, SCALED, Responses
 
 Formula = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
 """A metric of the truth, a response and the weights, without the scorer's sign. NaN declines the case."""
@@ -27,6 +28,9 @@ LOSSES = {
     "brier": "neg_brier_score",
 }
 """declcv's names for losses, which are positive and better when lower, and the scorers behind them."""
+_SYNONYMS = {"sensitivity": "recall", "ppv": "precision"}
+_MEASURES = ("specificity", "npv", "calibration_slope", "calibration_intercept", "mase")
+_IDEALS = {"calibration_slope": 1.0, "calibration_intercept": 0.0}
 
 
 class Requires(Enum):
@@ -89,6 +93,9 @@ def _known_traits() -> dict[str, Traits]:
                 "v_measure",
             )
         ],
+        Traits(c, Requires.EVERY_CLASS, binary=True): ["specificity", "npv"],
+        Traits(c, Requires.EVERY_CLASS, (-inf, inf), (PROBA,), binary=True): _IDEALS,
+        Traits(r, Requires.A_ROW, loss, (SCALED,)): ["mase"],
         Traits(r, Requires.VARIATION, skill): ["r2", "explained_variance", "d2_absolute_error_score"],
         Traits(r, Requires.A_ROW, loss): [
             f"neg_mean_{name}"
@@ -131,7 +138,8 @@ _NEEDS = {"y_score": (DECISION, PROBA), "y_proba": (PROBA,), "pred_decision": (D
 
 def metric_names() -> list[str]:
     """Every metric that can be given by name. The `_samples` scorers are for multi-label targets."""
-    return [*LOSSES, *(name for name in metrics.get_scorer_names() if not name.endswith("_samples"))]
+    scorers = (name for name in metrics.get_scorer_names() if not name.endswith("_samples"))
+    return [*LOSSES, *_SYNONYMS, *_MEASURES, *scorers]
 
 
 def scorer_for(name: str, **keywords: Any) -> Any:
@@ -159,7 +167,7 @@ class Metric:
 
     @property
     def scorer(self) -> str:
-        return LOSSES.get(self.name, self.name)
+        return (LOSSES | _SYNONYMS).get(self.name, self.name)
 
     @cached_property
     def traits(self) -> Traits:
@@ -176,7 +184,12 @@ class Metric:
 
     @property
     def higher_is_better(self) -> bool:
-        return self.function_rises if self.function else self.name not in LOSSES
+        return self.function_rises if self.function else self.name not in (*LOSSES, "mase")
+
+    @property
+    def ideal(self) -> float | None:
+        """The best value of a metric that has no better direction. Such a metric can't select."""
+        return None if self.function else _IDEALS.get(self.name)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -188,7 +201,8 @@ class Metric:
     @property
     def needs_positive(self) -> bool:
         if not self.function:
-            return self._binary and (self.name in POSITIVE_SCORERS or self.name in LIKELIHOOD_RATIOS)
+            directed = (*POSITIVE_SCORERS, *LIKELIHOOD_RATIOS, "specificity", "npv", "calibration_intercept")
+            return self._binary and self.scorer in directed
         depends = self.traits.needs != (PREDICT,) or self._takes_positive or self.function_truth == "binary"
         return self._binary and depends and self.function.keywords.get("pos_label") is None
 
@@ -222,8 +236,13 @@ class Metric:
             value = self.formula(y, response, weights) if exact and self.formula else math.nan
             if math.isfinite(value):
                 return -value if self.name.startswith("neg_") else value
-            if response.dtype.kind == "f" and not np.isfinite(response).all():
-                raise ValueError(f"the model's {method} gave values that are missing or infinite")
+            said = response[:, 0] if method == SCALED else response
+            if said.dtype.kind == "f" and not np.isfinite(said).all():
+                raise ValueError(
+                    f"the model's {method.replace(SCALED, PREDICT)} gave values that are missing or infinite"
+                )
+            if self.name in _MEASURES:
+                return self._measure(y, response, weights)
             value = self._call_scorer(y, method, response, weights)
             value = value if self.higher_is_better else -value
         if not math.isfinite(value):
@@ -254,11 +273,18 @@ class Metric:
 
     @cached_property
     def _scorer(self) -> Any:
-        if self.needs_positive and self.name in POSITIVE_SCORERS:
-            return scorer_for(self.name, pos_label=self.positive)
+        if self.needs_positive and self.scorer in POSITIVE_SCORERS:
+            return scorer_for(self.scorer, pos_label=self.positive)
         if self.scorer in _ALL_LABELS and self.classes is not None:
             return scorer_for(self.scorer, labels=np.arange(len(self.classes)))
         return metrics.get_scorer(self.scorer)
+
+    def _measure(self, y: np.ndarray, response: np.ndarray, weights: np.ndarray | None) -> float:
+        if self.classes is not None:
+            positive = 1 if self.positive is None else self.positive
+            y = (y == positive).astype(int)
+            response = response[:, positive] if response.ndim == 2 else (response == positive).astype(int)
+        return float(getattr(measures, self.name)(y, response, weights))
 
     def _call_scorer(
         self, y: np.ndarray, method: str, response: np.ndarray, weights: np.ndarray | None

@@ -5,13 +5,15 @@ column for every class, so that a class missing from the training rows shifts no
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 PREDICT, PROBA, DECISION = "predict", "predict_proba", "decision_function"
+SCALED = "scaled"
+"""Two columns: the prediction, and the naive forecast's error on the model's training rows."""
 Responses = dict[str, np.ndarray]
 """Each method's output on some rows."""
 
@@ -30,6 +32,14 @@ class Fitted:
         return cls(
             methods, lambda method, i: getattr(model, method)(sets[i]), getattr(model, "classes_", None)
         )
+
+    def with_scale(self, scale: float) -> "Fitted":
+        """The model with the `SCALED` response too."""
+
+        def call(method: str, i: int) -> Any:
+            return scaled(self.respond(PREDICT, i, None), scale) if method == SCALED else self.call(method, i)
+
+        return replace(self, methods=[*self.methods, SCALED], call=call)
 
     def choose(self, options: Sequence[str]) -> str:
         for method in options:
@@ -51,6 +61,10 @@ class Fitted:
         full = np.full((len(raw), len(classes)), 0 if method == PROBA else np.finfo(raw.dtype).min, raw.dtype)
         full[:, seen] = raw[:, : len(seen)]
         return full[:, 1] if method == DECISION and len(classes) == 2 else full
+
+
+def scaled(predicted: np.ndarray, scale: float) -> np.ndarray:
+    return np.column_stack([predicted, np.full(len(predicted), scale)])
 
 
 def labels_from(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
-from declcv.core.metrics import Metric
+from declcv.core.metrics import POSITIVE_SCORERS, Metric
 from declcv.core.recipe import Recipe, package_of
+from declcv.core.responses import SCALED
 from declcv.data import Dataset
 from declcv.errors import Key, Problem
 from declcv.phrases import listed
@@ -180,7 +181,7 @@ def _model_problems(
             places[model.label],
         )
     for i, metric in enumerate(metrics if model.is_simple else ()):
-        if not any(hasattr(model.build(), method) for method in metric.traits.needs):
+        if not any(method == SCALED or hasattr(model.build(), method) for method in metric.traits.needs):
             hint = f"wrap it: {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
             message = f"{metric.name} needs {' or '.join(metric.traits.needs)}, which {name} doesn't have"
             yield Problem(message, hint if data.classes is not None else None, ("metrics", i))
@@ -208,12 +209,9 @@ def _metric_problems(metrics: Sequence[Metric], data: Dataset) -> Iterator[Probl
             message = f"the target has no class {given!r}"
             yield Problem(message, "remove pos_label, and set data.positive", ("metrics", i, "with"))
         if metric.traits.binary and len(data.classes) > 2:
+            other = f"{metric.scorer}_macro" if metric.scorer in POSITIVE_SCORERS else "f1_macro"
             other = (
-                "roc_auc_ovr"
-                if metric.traits.ranks
-                else "f1_macro"
-                if "ratio" in metric.name
-                else f"{metric.name}_macro"
+                "roc_auc_ovr" if metric.traits.ranks else "log_loss" if metric.ideal is not None else other
             )
             yield Problem(
                 f"{metric.name} is for two classes, and there are {len(data.classes)}",

@@ -64,6 +64,7 @@ def test_every_scorer_by_name(classes):
         if Metric(n).traits.task == task and not (Metric(n).traits.binary and classes > 2)
     ]
     assert all(Metric(name).traits.task for name in metric_names())
+    names = [name for name in names if name in (*LOSSES, *metrics.get_scorer_names())]
     names = [name for name in names if not (name == "top_k_accuracy" and classes == 2)]
     spec = declcv.load(spec_of(type(model).__name__, metrics=names))
     scorers = {name: LOSSES.get(name, name) for name in names}

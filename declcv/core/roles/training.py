@@ -1,11 +1,13 @@
 """The roles of the rows that an estimator is fitted on."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import sklearn
 
+from declcv.core.measures import naive_error
 from declcv.core.roles.weights import leaves, request_weights
 
 
@@ -17,6 +19,11 @@ class TrainingRoles:
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
+
+    @property
+    def naive_error(self) -> float:
+        """What `mase` divides by."""
+        return math.nan if self.time is None else naive_error(self.y, self.weights, self.groups, self.time)
 
     def fit(self, estimator: Any, X: Any) -> Any:
         """Fit a model, or a pipeline that ends in one, with the weights."""

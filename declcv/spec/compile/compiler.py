@@ -26,7 +26,12 @@ _METRIC_SYNONYMS = {
     "mape": "neg_mean_absolute_percentage_error",
     "mcc": "matthews_corrcoef",
     "rmsle": "neg_root_mean_squared_log_error",
-    "sensitivity": "recall",
+    "auc": "roc_auc",
+    "auroc": "roc_auc",
+    "c_statistic": "roc_auc",
+    "logloss": "log_loss",
+    "tpr": "sensitivity",
+    "tnr": "specificity",
 }
 
 
@@ -45,6 +50,13 @@ def declared_roles(spec: SpecFile, classifier: bool) -> Roles:
     roles = Roles(classifier, data.groups is not None or data.group_duplicates, data.time is not None)
     roles = replace(roles, weights=data.weights is not None, positive=data.positive, seed=spec.seed)
     return replace(roles, gap=scheme.gap or 0, max_train_size=scheme.max_train_size)
+
+
+def _metric_hint(name: str, known: list[str]) -> str | None:
+    """One letter makes another metric of a short name, as in `mae`, `mse` and `msle`, so none is guessed."""
+    listed = "see the list in docs/validation.md, or give a function as {name, ref, higher_is_better}"
+    exact = name.casefold() in (*known, *_METRIC_SYNONYMS)
+    return (suggest(name, known, _METRIC_SYNONYMS) if exact or len(name) > 5 else None) or listed
 
 
 class Compiled:
@@ -246,10 +258,17 @@ class Compiled:
                         name, None, None, function, written.needs, written.higher_is_better, written.truth
                     )
             elif name not in known:
-                builder.complain(f"unknown metric {name!r}", suggest(name, known, _METRIC_SYNONYMS), key)
+                builder.complain(f"unknown metric {name!r}", _metric_hint(name, known), key)
             elif self.task and Metric(name).traits.task not in (None, self.task):
                 hint = f"try {'accuracy or roc_auc' if self.classifier else 'r2 or rmse'}"
                 builder.complain(f"{name} is not a metric for {self.task}", hint, key)
+            elif name == "mase" and self.spec.data.time is None:
+                builder.complain("mase needs a time order", "name its column in data.time, or use mae", key)
+            elif i == 0 and (ideal := Metric(name).ideal) is not None:
+                message = (
+                    f"{name} is best at {ideal:g}, not when high or low, so it can't be the first metric"
+                )
+                builder.complain(message, "the first one selects: put log_loss or brier before it", key)
             else:
                 yield Metric(name)
         for i, gate in enumerate(self.spec.gates):

@@ -1,0 +1,89 @@
+"""The metrics that scikit-learn has no scorer for. Classes are coded 1 for positive and 0 for the other."""
+
+import math
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+from sklearn.exceptions import UndefinedMetricWarning
+
+Weights = np.ndarray | None
+_CERTAIN = 1e-12
+"""Probabilities are kept this far from 0 and 1, whose logits are infinite."""
+
+
+def specificity(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
+    return _share_right(y == predicted, y == 0, weights, "specificity is 0, since no row is negative")
+
+
+def npv(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
+    return _share_right(y == predicted, predicted == 0, weights, "npv is 0, since no row was called negative")
+
+
+def _share_right(right: np.ndarray, among: np.ndarray, weights: Weights, undefined: str) -> float:
+    """The share of some rows that were called right. Without such rows it is 0, as `precision` is."""
+    counted = among if weights is None else among * weights
+    if not counted.any():
+        warnings.warn(undefined, UndefinedMetricWarning, stacklevel=1)
+        return 0.0
+    return float(counted[right].sum() / counted.sum())
+
+
+def calibration_slope(y: np.ndarray, risk: np.ndarray, weights: Weights) -> float:
+    """The slope of a logistic regression of the outcome on the logit of the predicted risk."""
+    scores = _logits(risk)
+    counts = np.ones(len(y), bool) if weights is None else weights > 0
+    negative, positive = (scores[counts & (y == code)] for code in (0, 1))
+    if not (len(negative) and len(positive) and np.ptp(scores[counts])):
+        raise ValueError("a calibration slope needs both classes, and predictions that vary")
+    if negative.max() <= positive.min() or positive.max() <= negative.min():
+        raise ValueError("the predictions separate the classes of a test fold, so the slope is infinite")
+    return float(_logistic(np.column_stack([np.ones(len(y)), scores - scores.mean()]), 0, y, weights)[1])
+
+
+def calibration_intercept(y: np.ndarray, risk: np.ndarray, weights: Weights) -> float:
+    """Calibration in the large: the intercept of that regression with its slope fixed at 1."""
+    if not 0 < np.average(y, weights=weights) < 1:
+        raise ValueError("a calibration intercept needs both classes")
+    return float(_logistic(np.ones((len(y), 1)), _logits(risk), y, weights)[0])
+
+
+def _logits(risk: np.ndarray) -> np.ndarray:
+    return logit(np.clip(risk.astype(np.float64), _CERTAIN, 1 - _CERTAIN))
+
+
+def _logistic(X: np.ndarray, offset: np.ndarray | float, y: np.ndarray, weights: Weights) -> np.ndarray:
+    """Unpenalized coefficients, by Newton's method. scikit-learn's model takes no offset."""
+    shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
+
+    def loss(coefficients: np.ndarray) -> float:
+        return float(shares @ np.logaddexp(0, (1 - 2 * y) * (X @ coefficients + offset)))
+
+    found = np.zeros(X.shape[1])
+    for _ in range(200):
+        risk = expit(X @ found + offset)
+        step = np.linalg.solve((X.T * (shares * risk * (1 - risk))) @ X, X.T @ (shares * (y - risk)))
+        if abs(step).max() < 1e-7:
+            return found + step
+        while loss(found + step) > loss(found) + 1e-14:  # Far from the optimum, a full step overshoots.
+            step /= 2
+        found += step
+    raise ValueError("the calibration model didn't converge")
+
+
+def mase(y: np.ndarray, scaled: np.ndarray, weights: Weights) -> float:
+    """The mean absolute scaled error, from each row's prediction and its model's `naive_error`."""
+    predicted, scale = scaled.T
+    if not (scale > 0).all():
+        raise ValueError("mase needs a target that changes from one time to the next in the training rows")
+    return float(np.average(abs(y - predicted) / scale, weights=weights))
+
+
+def naive_error(y: np.ndarray, weights: Weights, groups: np.ndarray | None, time: np.ndarray) -> float:
+    """The mean absolute error of predicting each row by its group's mean at the time before."""
+    rows = pd.DataFrame({"group": 0 if groups is None else groups, "time": time, "y": y.astype(np.float64)})
+    before = rows.groupby(["group", "time"])["y"].mean().groupby("group").shift().rename("before")
+    errors = abs(rows["y"] - rows.join(before, on=["group", "time"])["before"]).to_numpy()
+    counted = ~np.isnan(errors) * (1.0 if weights is None else weights)
+    return float(np.nan_to_num(errors) @ counted / counted.sum()) if counted.any() else math.nan
