@@ -1,6 +1,6 @@
 """The outer folds, and the inner folds on which each picks its winner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,7 +41,11 @@ def make_folds(validation: Validation, layout: Layout, seed: int, candidates: in
     )
 
     order = None if layout.time is None else layout.order
-    outer = _split(validation, layout if order is None else layout.subset(order), seed, _OUTER, "", order)
+    in_order = layout if order is None else layout.subset(order)
+    if order is not None and layout.given:
+        rank = np.argsort(order)
+        in_order = replace(in_order, given=[(np.sort(rank[a]), np.sort(rank[b])) for a, b in layout.given])
+    outer = _split(validation, in_order, seed, _OUTER, "", order)
     repeats = [outer[start : start + k] for start in range(0, len(outer), k)] if validation.repeats else []
     if definition_of(validation).grouped and len(
         {frozenset(s.test.key for s in run) for run in repeats}
@@ -111,6 +115,8 @@ def _refusal(message: str, at: Key, scheme: Scheme | None = None) -> SpecError:
     hint = "use fewer folds, other sizes or another scheme"
     if scheme and scheme.scheme == "predefined":
         hint = "correct the column of folds, or remove the role"
+    elif scheme and scheme.scheme == "custom":
+        hint = "give cv the number of folds, and they will follow the roles"
     elif at == _INNER:
         hint = "give a smaller inner scheme, as in nested: {n_splits: 3}, or search flat with nested: false"
     return SpecError(Problem(message, hint, at, True))

@@ -25,6 +25,8 @@ class Layout:
     fold: np.ndarray | None = None
     order: np.ndarray | None = None
     """With `time`, the rows' positions, oldest first. A subset is taken in that order, so it needs none."""
+    given: list[tuple[np.ndarray, np.ndarray]] | None = None
+    """The outer splits of the custom scheme."""
 
     def subset(self, index: np.ndarray) -> "Layout":
         roles = (self.labels, self.groups, self.time, self.fold)
@@ -157,6 +159,12 @@ SCHEMES: dict[str, Definition] = {
         "the folds given by the column {column}",
         any_roles=True,
     ),
+    "custom": Definition(
+        {"splitter": None},
+        lambda s, layout, seed: layout.given or (),
+        "the folds of {splitter}",
+        any_roles=True,
+    ),
 }
 
 
@@ -166,6 +174,8 @@ def definition_of(scheme: Scheme) -> Definition:
 
 def count_splits(scheme: Scheme, layout: Layout) -> int:
     """How many splits a resolved scheme gives, without making them."""
+    if scheme.scheme == "custom":
+        return len(layout.given or ())
     if scheme.scheme == "leave_one_out":
         return layout.rows
     if (

@@ -14,7 +14,7 @@ from declcv.core.responses import SCALED
 from declcv.data import Dataset
 from declcv.errors import Key, Problem
 from declcv.phrases import listed
-from declcv.spec.compile.builder import VECTORIZERS
+from declcv.spec.compile.builder import DROP, VECTORIZERS
 from declcv.spec.compile.compiler import Candidate
 
 _ENCODERS = {"sklearn.OneHotEncoder", "sklearn.OrdinalEncoder", "sklearn.TargetEncoder"}
@@ -69,11 +69,12 @@ def features_used(candidates: Sequence[Candidate], data: Dataset) -> list[str]:
 
 
 def _selections(step: Recipe) -> list[list[str]] | None:
-    if step.label != "sklearn.ColumnTransformer" or any(
-        isinstance(c, Recipe) for _, _, c in step["transformers"]
-    ):
+    """Each branch's columns, if the step has branches and they all name theirs."""
+    if step.label != "sklearn.ColumnTransformer":
         return None
-    return [[columns] if isinstance(columns, str) else columns for _, _, columns in step["transformers"]]
+    selections = [[columns] if isinstance(columns, str) else columns for *_, columns in step["transformers"]]
+    named = all(isinstance(names, list) and all(isinstance(n, str) for n in names) for names in selections)
+    return selections if named else None
 
 
 def _first_word(data: Dataset, name: str) -> int | None:
@@ -100,7 +101,8 @@ def _follow(steps: Sequence[Recipe], flow: _Flow, data: Dataset, found: list[Pro
             ]
             parts = [
                 _follow(b, flow.only(names), data, found)
-                for b, names in zip(branches, selections, strict=True)
+                for b, names, (_, inner, _) in zip(branches, selections, step["transformers"], strict=True)
+                if inner != DROP
             ]
             if step["remainder"] == "passthrough":
                 parts.append(flow.only(list(set(data.kinds).difference(*selections))))

@@ -15,10 +15,12 @@ from declcv.spec.compile.arguments import invalid_arguments
 from declcv.spec.compile.columns import Columns, select_columns
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.parser import parse
-from declcv.spec.models.steps import Branch, Step, names_of
+from declcv.spec.models.steps import Branch, Selector, Step, names_of
 
 Built = Recipe | str
 """A step's recipe, or `passthrough`."""
+DROP = "drop"
+"""Leaves out a branch, or a member of a union or an ensemble."""
 BROKEN = "<broken>"
 """Stands for a step that has a problem, so that checking can go on."""
 
@@ -39,6 +41,8 @@ class Builder:
         self.problems: list[Problem] = []
         self.places: dict[str, Key] = {}
         """Where in the spec each class is first named, by `Recipe.label`."""
+        self.documents = False
+        """Whether the data is a list of documents, which vectorizers take as it is."""
         self._count = 0
 
     def complain(self, message: str, hint: str | None, key: Key, on_key: bool = False) -> None:
@@ -69,9 +73,14 @@ class Builder:
         self, before: list[tuple[str, Built]], name: str, step: Built, flat: bool = False
     ) -> list[tuple[str, Built]]:
         """The steps with one more, and with what that one needs of them. `flat` input is 1-D already."""
-        if isinstance(step, Recipe) and step.chain and step.chain[0].label == "sklearn.ColumnTransformer":
+        if isinstance(step, Recipe) and step.chain and _selects_by_name(step.chain[0]):
             before = [(earlier, with_pandas_output(recipe)) for earlier, recipe in before]
-        if isinstance(step, Recipe) and step.label in VECTORIZERS and (before or not flat):
+        if (
+            isinstance(step, Recipe)
+            and step.label in VECTORIZERS
+            and (before or not flat)
+            and not self.documents
+        ):
             ravel = Recipe(self.resolver.estimator("FunctionTransformer"), {"func": Function(np.ravel)})
             before = [*before, (f"{name}-input", ravel)]
         return [*before, (name, step)]
@@ -91,13 +100,13 @@ class Builder:
             raise SpecError(Problem(f"a spec can have at most {limits.STEPS:,} steps", None, key))
         if step.steps:
             return self.pipeline(self.chain(step.steps, (*key, "steps"), columns))
-        if step.use == PASSTHROUGH:
-            return PASSTHROUGH
+        if step.use in (PASSTHROUGH, DROP):
+            return step.use
         name = step.use or "ColumnTransformer"
         cls = self.attempt((*key, "use"), self.resolver.estimator, name, as_argument)
         if cls is None:
             return BROKEN
-        recipe, noted = Recipe(cls, {}), len(self.problems)
+        recipe, noted = Recipe(cls, {}, step.output == "pandas"), len(self.problems)
         self.places.setdefault(recipe.label, (*key, "use"))
         if step.columns:
             recipe = self._branches(recipe, step, step.columns, key, columns)
@@ -149,6 +158,9 @@ class Builder:
             step = self.parsed(value, key)
             return self.step(step, key, columns, as_argument=True) if step else BROKEN
         if isinstance(value, dict) and "ref" in value:
+            given = self.resolver.objects.get(str(value["ref"]))
+            if given is not None and "with" not in value and not inspect.isfunction(given):
+                return given
             return self.function(value, key) or BROKEN
         if isinstance(value, list) and isinstance(defaults_of(owner.cls).get(name), tuple):
             return tuple(value)
@@ -204,6 +216,8 @@ class Builder:
         transformers = []
         for i, (name, branch, selected) in enumerate(zip(names, branches, selections, strict=True)):
             at = (*key, "columns", i)
+            if isinstance(branch.select, Selector) and branch.select.ref:
+                selected = self.argument(recipe, "transformers", {"ref": branch.select.ref}, (*at, "select"))
             inner = columns.only(selected) if columns and isinstance(selected, list) else None
             steps = self.chain(branch.steps or [Step(use=PASSTHROUGH)], (*at, "steps"), inner, flat=True)
             if any(
@@ -213,11 +227,13 @@ class Builder:
                     "a sampler changes the rows, so it can't be in a branch", "move it after 'columns'", at
                 )
             if isinstance(steps[0][1], Recipe) and steps[0][1].label in VECTORIZERS:
-                if not isinstance(branch.select, tuple) or len(branch.select) != 1:
+                typed = selected if isinstance(branch.select, Selector) else branch.select
+                if isinstance(branch.select, str) or (isinstance(typed, list | tuple) and len(typed) != 1):
                     hint = "give each text column a branch of its own, and select it by name"
                     self.complain("a text vectorizer takes exactly one column", hint, (*at, "select"))
                 selected = selected[0] if isinstance(selected, list) and selected else selected
-            transformers.append((name, self.pipeline(steps, in_branch=True), selected))
+            dropped = [step for _, step in steps] == [DROP]
+            transformers.append((name, DROP if dropped else self.pipeline(steps, in_branch=True), selected))
         return recipe.with_args(transformers=transformers, remainder=step.remainder or "drop")
 
 
@@ -227,9 +243,17 @@ def columns_after(steps: list[tuple[str, Built]], columns: Columns | None) -> Co
     return columns if kept or columns is None else Columns(None)
 
 
+def _selects_by_name(step: Recipe) -> bool:
+    def is_named(selected: Any) -> bool:
+        first = selected[0] if isinstance(selected, list) and selected else selected
+        return isinstance(first, str | Recipe)
+
+    return step.label == "sklearn.ColumnTransformer" and any(is_named(c) for *_, c in step["transformers"])
+
+
 def with_pandas_output(step: Built) -> Built:
     """The step set to keep column names, for a later step that selects by them."""
-    if not isinstance(step, Recipe) or step.is_sampler:
+    if not isinstance(step, Recipe) or step.is_sampler or step.pandas_output:
         return step
     if step.is_pipeline:
         return step.with_args(steps=[(name, with_pandas_output(inner)) for name, inner in step["steps"]])

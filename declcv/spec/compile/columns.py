@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from declcv.core.recipe import Recipe
 from declcv.errors import Key, Problem, suggest
 from declcv.phrases import listed
 from declcv.spec.models.data import Kind
-from declcv.spec.models.steps import Step
+from declcv.spec.models.steps import Selector, Step
 
 _DTYPES = {"numeric": ["number"], "categorical": ["object", "str", "string", "category", "bool"]}
 
@@ -19,9 +20,14 @@ class Columns:
 
     kinds: Mapping[str, Kind] | None
     matched: Callable[[str], str | None] = lambda name: None
+    documents: bool = False
+    """Whether the features are one list, as a text vectorizer takes them, and not a table."""
 
     def only(self, names: list[str]) -> "Columns":
-        return Columns(self.kinds and {name: self.kinds[name] for name in names}, self.matched)
+        known = self.kinds is not None and self.kinds.keys() >= set(names)
+        return Columns(
+            {name: self.kinds[name] for name in names} if self.kinds and known else None, self.matched
+        )
 
 
 def select_columns(
@@ -29,18 +35,16 @@ def select_columns(
 ) -> list[list[str] | Recipe]:
     """Each branch's column names, or a selector by dtype where the columns are only known when fitting."""
     branches = step.columns or ()
-    if columns is None or columns.kinds is None:
+    selectors = any(isinstance(branch.select, Selector) for branch in branches)
+    if columns is None or columns.kinds is None or selectors:
         if columns is not None and step.remainder is None:
-            message = (
-                "these branches follow a step that makes its own columns, so unselected ones can't be checked"
-            )
+            cause = "pick columns when fitted" if selectors else "follow a step that makes its own columns"
+            message = f"these branches {cause}, so unselected ones can't be checked"
             problems.append(
                 Problem(message, "add 'remainder: drop' or 'remainder: passthrough'", (*key, "columns"), True)
             )
         excluded = [name for branch in branches if isinstance(branch.select, tuple) for name in branch.select]
-        return [
-            _by_dtype(b.select, excluded) if isinstance(b.select, str) else list(b.select) for b in branches
-        ]
+        return [_unchecked(branch.select, excluded) for branch in branches]
 
     kinds, noted = columns.kinds, len(problems)
     named: dict[int, list[str]] = {}
@@ -70,8 +74,13 @@ def select_columns(
     return list(selected)
 
 
-def _by_dtype(kind: str, excluded: list[str]) -> Recipe:
+def _unchecked(select: str | tuple[str, ...] | Selector, excluded: list[str]) -> list[Any] | Recipe:
     from sklearn.compose import make_column_selector
 
+    if isinstance(select, tuple):
+        return list(select)
+    if isinstance(select, Selector):
+        given = select.model_dump(mode="json", exclude_none=True, exclude={"ref"})
+        return given.get("positions", Recipe(make_column_selector, given))  # type: ignore[no-any-return]
     pattern = f"^(?!(?:{'|'.join(map(re.escape, excluded))})$)" if excluded else None
-    return Recipe(make_column_selector, {"pattern": pattern, "dtype_include": _DTYPES[kind]})
+    return Recipe(make_column_selector, {"pattern": pattern, "dtype_include": _DTYPES[select]})

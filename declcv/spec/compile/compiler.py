@@ -141,6 +141,7 @@ class Compiled:
 
     def _build(self, builder: Builder, columns: Columns | None) -> None:
         spec, self._builder, self._tuner = self.spec, builder, Tuner(builder, columns)
+        builder.documents = columns is not None and columns.documents
         shared = builder.chain(spec.pipeline, ("pipeline",), columns)
         if isinstance(spec.model, tuple):
             builder.unique_names(spec.model, ("model",))
@@ -217,7 +218,7 @@ class Compiled:
             if (problem := model_problem(recipe, self.task, key)) and problem.message not in said:
                 said.add(problem.message)
                 self._builder.problems.append(problem)
-            self._builder.problems += step_problems(recipe, self.places)
+            self._builder.problems += step_problems(recipe, self.places, self._builder.resolver.is_given)
 
     @property
     def size(self) -> int:

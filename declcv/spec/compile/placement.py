@@ -1,13 +1,13 @@
 """Whether each estimator can do the job that its place in a pipeline gives it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from sklearn.utils import Tags, get_tags
 
 from declcv.core.recipe import Recipe
 from declcv.errors import Key, Problem
-from declcv.spec.compile.builder import BROKEN, VECTORIZERS, Built
+from declcv.spec.compile.builder import BROKEN, DROP, VECTORIZERS, Built
 
 _TASKS = {"classifier": "classification", "regressor": "regression"}
 _CROSS_DECOMPOSITIONS = {f"sklearn.{name}" for name in ("CCA", "PLSCanonical", "PLSRegression", "PLSSVD")}
@@ -39,13 +39,20 @@ def model_problem(pipeline: Recipe, task: str | None, key: Key) -> Problem | Non
     return None
 
 
-def step_problems(pipeline: Recipe, places: Mapping[str, Key]) -> Iterator[Problem]:
+def step_problems(
+    pipeline: Recipe, places: Mapping[str, Key], is_given: Callable[[type], bool]
+) -> Iterator[Problem]:
+    """A step that the caller gave as an object isn't judged, since its data needn't be a table."""
     for step in _with_branches(_leaves(pipeline)[:-1]):
-        if reason := _unfit(step):
+        if not is_given(step.cls) and (reason := _unfit(step)):
             hint = "a classifier or regressor goes under 'model'" if hasattr(step.cls, "predict") else None
             yield Problem(
                 f"{step.cls.__name__} {reason}, so it can't be a pipeline step", hint, places[step.label]
             )
+    if DROP in _leaves(pipeline)[:-1]:
+        yield Problem(
+            "drop leaves out a branch or a member, not a step", "use passthrough", ("pipeline",), True
+        )
     nested = any(isinstance(step, Recipe) and step.is_pipeline for _, step in pipeline["steps"][:-1])
     if nested and pipeline.label == "imblearn.Pipeline":
         message = "imbalanced-learn can't put a sub-pipeline before the model"

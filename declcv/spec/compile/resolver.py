@@ -7,7 +7,7 @@ import inspect
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -85,6 +85,8 @@ class Resolver:
 
     allow: Sequence[str] = ()
     folder: Path = Path()
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    """What the caller passed as objects, by their names in the spec. They are trusted as they are."""
 
     def importable(self) -> AbstractContextManager[None]:
         """Within this, allowed modules are found: if not installed, in `folder`, then in the working one."""
@@ -92,6 +94,8 @@ class Resolver:
 
     def estimator(self, name: str, as_argument: bool = False) -> type:
         """The class that `use` names. As an argument, it may also be a splitter or a kernel."""
+        if inspect.isclass(given := self.objects.get(name)):
+            return given
         cls = self._find(name if "." in name else _sklearn_path(name), _CLASS_MODULES)
         if not inspect.isclass(cls):
             raise _refuse(f"{name} is not a class", "a function is given as {ref: a.function}")
@@ -118,6 +122,8 @@ class Resolver:
         return cls
 
     def function(self, name: str) -> Any:
+        if name in self.objects:
+            return self.objects[name]
         if "." not in name:
             raise _refuse(
                 f"ref takes a dotted path, not {name!r}", "for example: sklearn.feature_selection.f_classif"
@@ -127,7 +133,8 @@ class Resolver:
         scores = inspect.isfunction(function) and re.match(
             r"(sklearn|imblearn)\.(metrics|feature_selection)\b", module
         )
-        if not (isinstance(function, np.ufunc) or scores or (callable(function) and self._allows(module))):
+        harmless = isinstance(function, np.ufunc) or any(function is kind for kind in np.sctypeDict.values())
+        if not (harmless or scores or (callable(function) and self._allows(module))):
             hint = _allow_hint(module) if callable(function) else None
             raise _refuse(f"{name} is not a scoring function or a numpy ufunc", hint)
         return function
@@ -136,19 +143,25 @@ class Resolver:
         """The arguments that a spec may give to a class, or `None` for any."""
         package = package_of(cls)
         open_ended = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values())
-        if open_ended and self._allows(cls.__module__):
+        if open_ended and self._trusts(cls):
             return None
         return {*defaults_of(cls), *(_EXTRA_ARGUMENTS.get(package, ()) if open_ended else ())}
 
     def vet_argument(self, cls: type, name: str, value: Any) -> None:
         """Refuse an argument through which a library would read or write files."""
-        if self._allows(cls.__module__):
+        if self._trusts(cls):
             return
         # LightGBM joins its settings into one line of text, so a space would start another setting.
         smuggles = package_of(cls) == "lightgbm" and any(re.search(r"[\s=]", text) for text in _texts(value))
         if smuggles or (name == "memory" and value is not None) or (name == "input" and value != "content"):
             message = f"{cls.__name__} could read or write files through this value of {name!r}"
             raise _refuse(message, _allow_hint(package_of(cls)))
+
+    def is_given(self, cls: type) -> bool:
+        return any(cls is thing for thing in self.objects.values())
+
+    def _trusts(self, cls: type) -> bool:
+        return self._allows(cls.__module__) or self.is_given(cls)
 
     def _allows(self, module: str) -> bool:
         return any(module == allowed or module.startswith(f"{allowed}.") for allowed in self.allow)

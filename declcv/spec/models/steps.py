@@ -48,6 +48,9 @@ class Step(Section):
         description="What becomes of the features that no branch selects. Without it, such a feature is "
         "an error.",
     )
+    output: Literal["pandas"] | None = Field(
+        default=None, description="`pandas` makes the step return DataFrames, as `set_output` does."
+    )
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -85,9 +88,32 @@ Steps = Annotated[
     tuple[StepLike, ...], BeforeValidator(as_list, json_schema_input_type=list[StepLike] | StepLike)
 ]
 
+
+class Selector(Section):
+    """Columns picked as in scikit-learn: by position, by `make_column_selector` or by a function."""
+
+    positions: tuple[int, ...] | None = Field(default=None, description="The columns' positions, from 0.")
+    pattern: str | None = Field(default=None, description="A regular expression that their names contain.")
+    dtype_include: Texts | None = Field(default=None, description="The pandas dtypes to take.")
+    dtype_exclude: Texts | None = Field(default=None, description="The pandas dtypes to leave.")
+    ref: str | None = Field(default=None, description="A function from the table to the columns.")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if len(given := self.model_dump(exclude_none=True)) > 1 and given.keys() & {"positions", "ref"}:
+            raise ValueError("'positions' and 'ref' each go alone")
+        return self
+
+
 Selection = Annotated[
-    Annotated[Literal["numeric", "categorical"], Tag("<type>")] | Annotated[Texts, Tag("<names>")],
-    Discriminator(lambda value: "<type>" if value in TYPE_SELECTORS else "<names>"),
+    Annotated[Literal["numeric", "categorical"], Tag("<type>")]
+    | Annotated[Texts, Tag("<names>")]
+    | Annotated[Selector, Tag("<selector>")],
+    Discriminator(
+        lambda v: (
+            "<selector>" if isinstance(v, dict | Selector) else "<type>" if v in TYPE_SELECTORS else "<names>"
+        )
+    ),
 ]
 
 

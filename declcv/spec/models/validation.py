@@ -19,6 +19,7 @@ SchemeName = Literal[
     "leave_one_group_out",
     "time_series",
     "predefined",
+    "custom",
 ]
 
 
@@ -72,6 +73,9 @@ class Scheme(Section):
     column: Text | None = Field(
         default=None,
         description="The column that gives each row's fold in `predefined`. Rows with -1 only train.",
+    )
+    splitter: str | None = Field(
+        default=None, description="In `custom`, the name of the splitter object that Python passed."
     )
 
 
