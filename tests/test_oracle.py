@@ -1,5 +1,7 @@
 """The fast path, the reference path and `GridSearchCV` give the same numbers."""
 
+from random import Random
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +21,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 import declcv
+from tests.random_searches import compare
 from tests.support import assert_close, candidate_folds, folds, run, spec_of, table
 
 COLUMNS = {
@@ -123,6 +126,11 @@ def test_random_searches_agree(data, classifier, seed):
         candidate_folds(fast), np.transpose([scores[f"split{i}_test_score"] for i in range(len(cv))])
     )
     assert fast.report.best.candidate == search.best_index_
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_searches_with_random_arguments_agree(seed):
+    compare(Random(seed))
 
 
 @pytest.mark.parametrize("n_splits", [3, 5])

@@ -23,7 +23,7 @@ WORDS = np.array(["the", "Bad", "bad", "good", "très", "tres", "良い", "a", *
 
 
 def stage_of(train, test):
-    stage = Stage(train, np.zeros(len(train)), [test], None, None, None, None, 1)
+    stage = Stage(train, np.zeros(train.shape[0]), [test], None, None, None, None, 1)
     if isinstance(train, pd.DataFrame):
         # The table has rows, and so labels, that this job doesn't use.
         table = pd.concat([test, train, pd.DataFrame("A", [0], train.select_dtypes("str").columns)])
