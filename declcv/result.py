@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
@@ -74,7 +73,7 @@ class Result:
             fitting(experiment.spec.threads, sklearn.get_config(), ThreadpoolController()),
         ):
             recipe = experiment.candidates[self._search.best].recipe
-            return fit_pipeline(recipe, experiment.table, np.arange(experiment.data.rows))
+            return fit_pipeline(recipe, experiment.table, experiment.table.order)
 
     @one_at_a_time()
     def predict(self, data: Any, keep: str | Sequence[str] = (), **reading: Any) -> pd.DataFrame:

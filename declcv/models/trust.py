@@ -56,7 +56,7 @@ _LISTED = {*_INDEXED, *(f"{module}.{name}" for module, names in _NAMES.items() f
 _FAMILIES = re.compile(
     r"sklearn\.model_selection\._split\.([A-Z]\w*)?(KFold|Split|Out)"
     r"|sklearn\.metrics\._dist_metrics\.(Euclidean|Manhattan|Chebyshev|Minkowski)Distance(32|64)"
-    r"|sklearn\.metrics\._classification\.[a-z]\w+_score"
+    r"|sklearn\.metrics\._(classification|ranking|regression)\.[a-z]\w+"
     r"|imblearn\.(over_sampling|under_sampling|combine)(\.[a-z_]+)+\.[A-Z]\w+(?<!Parallel)"
     r"|imblearn\.ensemble\._[a-z_]+\.(Balanced\w+|EasyEnsemble|RUSBoost)Classifier"
 )
