@@ -72,6 +72,33 @@ def flat(run):
 
 
 @pytest.fixture(scope="session")
+def wide(run):
+    """A flat search of three models over eight keys."""
+    spec = {
+        "name": "wide",
+        "data": {"target": "y", "positive": "left"},
+        "model": [
+            {"name": "knn", "use": "KNeighborsClassifier"},
+            "LogisticRegression",
+            {"name": "tree", "use": "DecisionTreeClassifier"},
+        ],
+        "grid": {
+            "knn.n_neighbors": [3, 21, 51],
+            "knn.weights": ["uniform", "distance"],
+            "knn.p": [1, 2],
+            "logisticregression.C": [0.001, 0.021, 1.0],
+            "logisticregression.class_weight": [None, "balanced"],
+            "tree.max_depth": [2, 210],
+            "tree.criterion": ["gini", "entropy"],
+            "tree.min_samples_leaf": [1, 10],
+        },
+        "validation": {"nested": False, "n_splits": 2},
+        "metrics": ["roc_auc", "balanced_accuracy"],
+    }
+    return run(spec, table())
+
+
+@pytest.fixture(scope="session")
 def awkward(run):
     """A run in which every name is text that some format would take for its own syntax."""
     target, column = "[bold]$y$[/bold] | *z*", "</script><img src=x onerror=alert(1)>\x1b[31m"
@@ -93,7 +120,7 @@ def awkward(run):
 
 @pytest.fixture(scope="session")
 def many(flat):
-    """A report of 10,000 candidates, in which a larger `p` scores better."""
+    """A report of 10,000 candidates, in which a larger `p` scores better and the winner ranks 140th."""
     report, like = flat.report, flat.report.candidates[0]
     score = like.metrics["accuracy"]
     candidates = [
@@ -107,7 +134,7 @@ def many(flat):
         for i in range(10_000)
     ]
     best = report.best.model_copy(
-        update={"candidate": 9_999, "params": candidates[-1].params, "tied_with": []}
+        update={"candidate": 9_860, "params": candidates[9_860].params, "tied_with": []}
     )
     return declcv.Result(
         report.model_copy(update={"candidates": candidates, "best": best}), flat.run, flat._search

@@ -1,8 +1,13 @@
-"""The page in headless Chromium."""
+"""The page and its figures in headless Chromium, and a saved figure in Firefox too."""
 
+import io
+import re
 import shutil
+import subprocess
 
+import numpy as np
 import pytest
+from PIL import Image
 
 FLAGS = [
     "--disable-gpu",
@@ -12,6 +17,18 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+BROKEN_WORDS = """() => {
+  const broken = [], range = new Range();
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
+      range.setStart(texts.currentNode, word.index);
+      range.setEnd(texts.currentNode, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -28,60 +45,146 @@ def browser():
 @pytest.fixture
 def visit(browser, saved):
     """Opens a result's page. Afterwards, it must have logged nothing and asked for nothing else."""
-    pages, urls, requests, complaints = [], [], [], []
+    pages, others, complaints = [], [], []
 
     def opened(result, width=1100, **options):
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
-        page.on("request", lambda request: requests.append(request.url))
+        page.on("request", lambda request: request.is_navigation_request() or others.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(error))
         pages.append(page)
-        urls.append((saved(result) / "report.html").as_uri())
-        page.goto(urls[-1])
+        page.goto((saved(result) / "report.html").as_uri())
         return page
 
     yield opened
     for page in pages:
         page.close()
-    assert complaints == []
-    assert requests == urls
+    assert complaints == others == []
 
 
 def column(page, number):
-    return page.locator(f"#candidates td:nth-child({number})").all_inner_texts()
+    return page.locator(f"#candidates tbody td:nth-child({number})").all_inner_texts()
 
 
-@pytest.mark.parametrize(("name", "plots"), [("plain", 5), ("compared", 13), ("awkward", 9)])
-def test_the_plots_are_drawn_within_a_phones_width(name, plots, visit, request):
-    page = visit(request.getfixturevalue(name), width=360)
-    boxes = page.eval_on_selector_all(
-        "svg.chart", "all => all.map(svg => svg.getBoundingClientRect().toJSON())"
+def settings(page):
+    return page.locator("#candidates tbody .settings").all_inner_texts()
+
+
+def greys(png, size=None):
+    image = Image.open(io.BytesIO(png)).convert("L")
+    return np.asarray(image.resize(size or image.size, Image.Resampling.BOX), float)
+
+
+def assert_alike(shot, png):
+    """Two pictures have their ink in the same places."""
+    first, second = (greys(picture, (24, 24)).ravel() for picture in (shot, png))
+    assert np.corrcoef(first, second)[0, 1] > 0.9
+    assert abs(first.mean() - second.mean()) < 10
+
+
+def test_a_saved_figure_opens_alone_and_back_keeps_the_filter_and_table_in_step(wide, visit, saved):
+    page = visit(wide)
+    page.fill("#filter", "21 uniform")
+    page.select_option("#sort", label="Sort by knn.p")
+    before = settings(page)
+    page.click("#figure-roc a:text('SVG')")
+    page.wait_for_url("**/figures/roc.svg")
+    assert {"ROC curve", "knn", "a random guess"} <= set(page.locator("text").all_text_contents())
+    png = (saved(wide) / "figures/roc.png").read_bytes()
+    assert_alike(page.locator("svg").screenshot(), png)
+    page.go_back()
+    page.locator("#position", has_text="1 to 2 of 2").wait_for(timeout=5000)
+    assert (page.input_value("#filter"), settings(page)) == ("21 uniform", before)
+
+
+def test_a_saved_figure_opens_alone_in_firefox(wide, saved, tmp_path):
+    if not (firefox := shutil.which("firefox") or shutil.which("firefox-esr")):
+        pytest.skip("there is no firefox on PATH")
+    svg, shot = saved(wide) / "figures/roc.svg", tmp_path / "shot.png"
+    size = [
+        round(float(points) * 4 / 3)
+        for points in re.findall(r'(?:width|height)="([\d.]+)pt', svg.read_text())
+    ]
+    options = ["--profile", tmp_path, "--window-size={},{}".format(*size), "--screenshot", shot]
+    subprocess.run(
+        [firefox, "--headless", *options, svg.as_uri()], check=True, capture_output=True, timeout=120
     )
-    assert len(boxes) == plots
-    assert all(box["width"] > 250 and box["height"] > 50 and box["right"] <= 360 for box in boxes)
+    assert_alike(shot.read_bytes(), svg.with_suffix(".png").read_bytes())
+
+
+def test_a_phone_shows_whole_words_and_the_candidates_settings(wide, visit):
+    page = visit(wide, width=360)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate(BROKEN_WORDS) == []
+    for part in ("figure:not(.wide) svg", "#candidates .settings span"):
+        boxes = page.eval_on_selector_all(part, "all => all.map(one => one.getBoundingClientRect().toJSON())")
+        assert len(boxes) > 10
+        assert all(box["width"] > 20 and box["right"] <= 360 for box in boxes)
 
 
-def test_the_table_sorts_filters_and_pages_10000_candidates(many, visit):
+def test_three_models_and_eight_keys_print_legibly(wide, visit):
+    if not shutil.which("pdftotext"):
+        pytest.skip("there is no pdftotext on PATH")
+    page = visit(wide, color_scheme="dark")
+    pdf = page.pdf(format="A4")
+    text = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True).stdout.decode()
+    table = text.partition("26 candidates")[2].partition("The winner is highlighted")[0]
+    assert set(" ".join(settings(page)).split()) <= set(table.split())
+    assert len([line for line in table.splitlines() if line.strip()]) < 2 * 20
+    page.emulate_media(media="print")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
+
+
+@pytest.mark.parametrize(
+    ("scheme", "forced"), [("light", "none"), ("dark", "none"), ("light", "active"), ("dark", "active")]
+)
+def test_the_page_and_its_plots_follow_the_theme_and_keep_their_contrast(scheme, forced, plain, visit):
+    page = visit(plain, color_scheme=scheme, forced_colors=forced)
+    for part in ("h1", "#figure-residuals svg", "#figure-residuals text >> nth=0"):
+        shades = greys(page.locator(part).screenshot())
+        assert (np.median(shades) < 60) if scheme == "dark" else (np.median(shades) > 200)
+        assert np.ptp(shades) > 130
+
+
+def test_the_filter_reads_settings_and_not_scores(wide, visit):
+    page, table = visit(wide), wide.candidates
+
+    def found(query):
+        page.fill("#filter", query)
+        return len(settings(page))
+
+    assert found("n_neighbors=21") == found("21") == found("knn.n_neighbors = 21") == 4
+    assert found("21 uniform") == found("Uniform, 21") == 2
+    assert found("C=1e-3") == found("0.001") == found("c=1") == 2
+    assert found("tree") == (table.model == "tree").sum()
+    assert found("p=2") == 6
+    assert found(f"{table.roc_auc_mean[0]:.3f}") == found("n_neighbors=2") == found("(") == 0
+    assert page.inner_text("#position") == "None matches"
+
+
+def test_the_table_sorts_and_pages_10000_candidates_with_the_winner_in_view(many, visit):
     page = visit(many)
     assert column(page, 1) == [str(rank) for rank in range(1, 21)]
+    assert page.inner_text("thead .winner td") == "140"
     page.get_by_role("button", name="Next").click()
     assert page.inner_text("#position") == "21 to 40 of 10,000"
-    page.click("#candidates th:nth-child(4)")
-    assert column(page, 4)[:3] == ["1.0", "1.143", "1.286"]
-    page.click("#candidates th:nth-child(4)")
-    assert page.locator("#candidates tbody tr").first.get_attribute("class") == "winner"
+    page.select_option("#sort", label="Sort by model.p")
+    assert [text.split()[0] for text in settings(page)[:3]] == ["p=1.0", "p=1.143", "p=1.286"]
+    page.click("#candidates th:nth-child(2)")
+    page.click("#candidates th:nth-child(2)")
+    assert column(page, 1)[0] == "1"
     page.fill("#filter", "metric 17")
-    assert page.inner_text("#position") == "1 to 20 of 200"
-    assert set(column(page, 5)) == {"metric 17"}
+    assert page.inner_text("#position") == "1 to 20 of 201"  # One more has p=17.0.
+    assert page.locator("#candidates .winner").count() == 1
 
 
 def test_the_users_text_is_shown_as_it_is(awkward, visit):
     page = visit(awkward)
-    assert page.locator("img, u, #candidates b").count() == 0
-    assert "<u>[red]|#1" in column(page, 4)
-    assert "@team 継続 $5 $6" in page.text_content(".confusion svg")
+    assert page.locator("img, u, .settings span b").count() == 0
+    assert "<u>[red]|#1" in page.locator(".settings b").all_inner_texts()
+    assert "@team 継続 $5 $6" in page.text_content("#figure-confusion svg")
 
 
-def test_the_best_candidates_show_without_scripts(flat, visit):
+def test_the_best_candidates_and_the_winner_show_without_scripts(flat, many, visit):
     assert column(visit(flat, java_script_enabled=False), 1) == ["1", "1", "failed", "failed"]
+    assert visit(many, java_script_enabled=False).inner_text(".winner td") == "140"

@@ -1,173 +1,74 @@
-"""What the page holds, and that its plots show the right numbers."""
+"""What the page and the report's folder hold."""
 
 import re
 import subprocess
 import sys
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import calibration, metrics
+from PIL import Image
 
-from declcv.report.figures.axes import fitting, linear
-from declcv.report.figures.classes import calibration_points, ranking_curves
-from declcv.report.figures.predictions import prediction_plots
-from declcv.report.figures.search import search_plots
-from declcv.report.figures.splits import fold_picture
-from declcv.report.folder import FILES
-from declcv.report.text.methods import methods
+from declcv.report.page.html import page_files
 
-ALWAYS = {"overview", "folds"}
+ALWAYS = {"estimate", "folds"}
 CLASSES = {"confusion", "roc", "precision-recall", "calibration"}
-
-
-def kinds(folder):
-    page = (folder / "report.html").read_text("utf-8")
-    assert not re.search(r'="[^"]*\b(nan|inf)\b', page)
-    return set(re.findall(r'<figure class="([\w-]+)"', page))
-
-
-def drawn(figures, kind):
-    return ElementTree.fromstring(next(figure.svg for figure in figures if figure.kind == kind))
-
-
-def cells(svg):
-    return [text.text for text in svg.iter("text") if "value" in text.get("class")]
+COMPARED = {
+    *("folds-roc_auc", "folds-log_loss", "models", "differences", "heat-map-tree"),
+    *("search-logit-c", "search-tree-max_depth", "search-tree-criterion"),
+}
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("plain", {"predicted", "residuals"}),
-        ("flat", {"argument", *CLASSES}),
-        ("compared", {"argument", "heat-map", "models", "differences", *CLASSES}),
+        ("plain", {"folds-rmse", "folds-r2", "predicted", "residuals"}),
+        ("flat", {"folds-accuracy", "search-model-leaf_size", *CLASSES}),
+        ("compared", COMPARED | CLASSES),
     ],
 )
-def test_the_page_has_the_plots_that_suit_the_run(name, expected, request, saved):
-    assert kinds(saved(request.getfixturevalue(name))) == ALWAYS | {"fold-scores"} | expected
+def test_each_figure_is_on_the_page_and_in_two_files(name, expected, request, saved):
+    folder = saved(request.getfixturevalue(name))
+    page = (folder / "report.html").read_text("utf-8")
+    assert not re.search(r'="[^"]*\b(nan|inf)\b', page)
+    assert set(re.findall(r'<figure id="figure-([\w-]+)"', page)) == ALWAYS | expected
+    links = set(re.findall(r'href="figures/(.*?)"', page))
+    assert links == {path.name for path in (folder / "figures").iterdir()}
+    assert len(links) == 2 * len(ALWAYS | expected)
+    for path in folder.glob("figures/*.svg"):
+        assert ElementTree.parse(path).getroot().tag == "{http://www.w3.org/2000/svg}svg"
+        with Image.open(path.with_suffix(".png")) as image:
+            pixels = np.asarray(image.convert("L"))
+        edges = np.concatenate([pixels[0], pixels[-2], pixels[:, 0], pixels[:, -2]])
+        assert edges.min() == 255, f"{path.stem} has ink at its edge"
 
 
-@pytest.mark.parametrize(
-    ("model", "validation", "expected"),
-    [
-        ("LinearSVC", {"scheme": "holdout"}, CLASSES - {"calibration"}),
-        ("DummyClassifier", {"scheme": "leave_one_out"}, CLASSES | {"fold-scores"}),
-        ("OutputCodeClassifier", {"scheme": "holdout"}, {"confusion"}),
-    ],
-)
-def test_plots_without_their_inputs_are_left_out(model, validation, expected, run, frame, saved):
-    arguments = {"estimator": {"use": "GaussianNB"}} if model == "OutputCodeClassifier" else {}
-    spec = {"data": {"target": "y"}, "model": {"use": model, "with": arguments}, "validation": validation}
-    assert kinds(saved(run(spec, frame.head(30)))) == ALWAYS | expected
+def test_the_files_depend_on_neither_the_time_nor_the_users_style(plain, saved):
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "svg.fonttype": "path"}):
+        before = dict(matplotlib.rcParams.copy().find_all("font|text|svg|axes"))
+        files = page_files(plain.report, plain.run, plain._search)
+        assert dict(matplotlib.rcParams.find_all("font|text|svg|axes")) == before
+    for name, content in files.items():
+        assert (saved(plain) / name).read_bytes() == (
+            content if isinstance(content, bytes) else content.encode()
+        )
 
 
-def test_saving_without_the_page_removes_the_old_one(plain, tmp_path):
-    assert {path.name for path in plain.save(tmp_path).iterdir()} == set(FILES)
-    assert {path.name for path in plain.save(tmp_path, html=False).iterdir()} == set(FILES) - {"report.html"}
-
-
-def test_nothing_of_the_page_is_imported_without_it(tmp_path):
+def test_matplotlib_is_imported_only_to_draw_and_pyplot_never(tmp_path):
     code = """
 import sys, declcv
-spec = {"data": {"builtin": "iris"}, "model": "GaussianNB"}
-declcv.validate(spec, cache=False, jobs=1).save(".", html=False)
-print([name for name in ("jinja2", "matplotlib", "declcv.report.figures") if name in sys.modules])
+spec = {"data": {"builtin": "diabetes"}, "model": "Ridge", "validation": "holdout"}
+result = declcv.validate(spec, cache=False, jobs=1)
+result.save(".", html=False)
+assert "jinja2" not in sys.modules
+result._repr_html_()
+assert "matplotlib" not in sys.modules
+result.save(".")
+assert "matplotlib.pyplot" not in sys.modules
 """
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "[]\n"
-
-
-def test_curves_equal_scikit_learns_with_ties_and_weights():
-    rng = np.random.default_rng(0)
-    score, weights = rng.random(500).round(1), rng.random(500) + 0.1
-    hit = rng.random(500) < score
-    false, recall, precision = ranking_curves(hit, score, weights)
-    roc = metrics.roc_curve(hit, score, sample_weight=weights, drop_intermediate=False)
-    np.testing.assert_allclose([false, recall], [roc[0][1:], roc[1][1:]])
-    np.testing.assert_allclose(
-        precision, metrics.precision_recall_curve(hit, score, sample_weight=weights)[0][-2::-1]
-    )
-    expected = calibration.calibration_curve(hit, score, n_bins=10, strategy="quantile")
-    np.testing.assert_allclose(calibration_points(hit, score, np.ones(500)), expected[::-1])
-
-
-def test_the_plots_honour_weights_and_the_positive_class(compared):
-    figures, said = list(prediction_plots(compared._search)), compared.predictions
-    counts = metrics.confusion_matrix(said.actual, said.predicted, sample_weight=said.weight)
-    assert cells(drawn(figures, "confusion")) == [f"{count:.0f}" for count in counts.ravel()]
-
-    def area(kind):
-        """The area under a plot's curve, from its pixels. The ROC plot's diagonal gives the scale."""
-        diagonal, curve = (
-            np.array(
-                [point.split(",") for point in svg.find(f"polyline[@class='{style}']").get("points").split()],
-                float,
-            )
-            for svg, style in ((drawn(figures, "roc"), "muted dashed"), (drawn(figures, kind), "c0"))
-        )
-        x, y = ((curve - diagonal[0]) / (diagonal[1] - diagonal[0])).T
-        return np.trapezoid(y, x)
-
-    given = {"y_true": said.actual == "left", "y_score": said.probability_left, "sample_weight": said.weight}
-    assert area("roc") == pytest.approx(metrics.roc_auc_score(**given), abs=0.005)
-    assert area("precision-recall") == pytest.approx(metrics.average_precision_score(**given), abs=0.005)
-
-
-def test_the_heat_map_shows_each_candidates_score(compared):
-    trees = compared.candidates.query("model == 'tree'")
-    expected = trees.pivot(index="tree.max_depth", columns="tree.criterion", values="roc_auc_mean")
-    shown = cells(drawn(search_plots(compared.report), "heat-map"))
-    by_criterion = expected[["gini", "entropy"]].to_numpy()
-    assert shown in [
-        [f"{score:.3f}" for score in scores.ravel()] for scores in (by_criterion, by_criterion.T)
-    ]
-
-
-def test_the_heat_map_keeps_whole_numbers_and_puts_many_values_in_ranges(compared, many):
-    assert {"1", "2", "gini"} <= set(drawn(search_plots(compared.report), "heat-map").itertext())
-    crowded = drawn(search_plots(many.report), "heat-map")
-    assert {"≥ 1", "(others)"} <= set(crowded.itertext())
-    assert len(crowded.findall("rect")) == 6 * 12
-
-
-def test_the_fold_picture_follows_time(run):
-    frame = pd.DataFrame({"t": np.arange(40)[::-1], "x": np.arange(40) % 7, "y": np.arange(40) % 5 / 2})
-    result = run(
-        {"data": {"target": "y", "time": "t"}, "model": "Ridge", "validation": {"n_splits": 3}}, frame
-    )
-    first = ElementTree.fromstring(fold_picture(result.experiment).svg).find("svg")
-    assert {path.get("class"): path.get("d") for path in first} == {
-        "train": "M0 0H10V1H0z",
-        "test": "M10 0H20V1H10z",
-        "unused": "M20 0H40V1H20z",
-    }
-
-
-@pytest.mark.parametrize("values", [[0], [5, 5], [1e-12, 3e-12], [-1e15, 0.3], [0.9991, 0.9994]])
-def test_an_axis_holds_its_values_and_has_distinct_ticks(values):
-    axis = linear("", values)
-    assert ((axis.share(values) > 0) & (axis.share(values) < 1)).all()
-    assert 2 <= len({label for _, label in axis.ticks}) == len(axis.ticks) <= 7
-
-
-def test_only_values_that_multiply_get_a_logarithmic_axis():
-    assert fitting("", [0.01, 0.1, 1, 10]).log
-    assert not fitting("", list(range(1, 100))).log
-    assert not fitting("", [0, 0.1, 1, 10]).log
-
-
-def test_the_methods_say_how_the_winner_was_judged(compared, flat):
-    nested = methods(compared.report)
-    for words in (
-        "120 rows in 30 groups",
-        "weighted by w",
-        "Selection was nested",
-        "Holm",
-        "scikit-learn 1.",
-    ):
-        assert words in nested
-    assert "optimistic" in methods(flat.report)
-    assert "2 candidates failed" in methods(flat.report)
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 
 
 def test_the_page_stays_small(run, many, saved):
@@ -175,6 +76,6 @@ def test_the_page_stays_small(run, many, saved):
     frame = pd.DataFrame({"x": rng.normal(size=20_000), "y": rng.integers(100, size=20_000)})
     for model in ("GaussianNB", "Ridge"):
         result = run({"data": {"target": "y"}, "model": model, "validation": {"scheme": "holdout"}}, frame)
-        assert (saved(result) / "report.html").stat().st_size < 200_000
+        assert len(page_files(result.report, result.run, result._search)["report.html"]) < 400_000
     assert (saved(many) / "report.html").stat().st_size < 1_500_000
     assert (saved(many) / "report.md").stat().st_size < 10_000

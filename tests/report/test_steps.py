@@ -30,7 +30,7 @@ VOTE = {"use": "VotingRegressor", "with": {"estimators": ["LinearRegression", "R
             BRANCH,
             "Ridge",
             {"prep.numeric.standardscaler": ["RobustScaler"]},
-            "for numeric features: SimpleImputer, then RobustScaler, then Ridge",
+            "[for numeric features: SimpleImputer, then RobustScaler], then Ridge",
         ),
         (
             [],

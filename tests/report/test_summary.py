@@ -5,7 +5,8 @@ from rich.cells import cell_len
 
 from declcv.loader import loaded_from
 from declcv.phrases import number, written
-from declcv.report.text.findings import comparison_words, verdict
+from declcv.report.text.comparisons import why_not_the_best
+from declcv.report.text.findings import verdict
 from declcv.report.text.preview import preview
 from declcv.report.text.terminal import as_text, summary
 from declcv.statistics.records import CheckResult, Comparison
@@ -63,19 +64,44 @@ def test_a_flat_search_is_called_optimistic_with_its_ties_and_failures(flat):
 
 
 @pytest.mark.parametrize(
-    ("name", "difference", "p_value", "expected"),
+    ("metric", "difference", "p_value", "expected"),
     [
-        ("compared", 0.2, 0.01, "a beats b by 0.200 (0.100 to 0.300, adjusted p = 0.01)"),
-        ("compared", -0.2, 1e-5, "b beats a by 0.200 (0.100 to 0.300, adjusted p < 0.001)"),
-        ("plain", 0.2, 0.01, "b beats a by 0.20 (0.10 to 0.30, p = 0.01)"),
-        ("plain", -0.2, 0.3, "the data can't tell a and b apart: a leads by 0.20 (0.10 to 0.30, p = 0.3)"),
-        ("compared", 0, 1, "the data can't tell a and b apart: they tie"),
+        ("roc_auc", 0.2, 0.01, "0.200 0.100 to 0.300 0.01 logit"),
+        ("roc_auc", -0.2, 1e-5, "-0.200 -0.300 to -0.100 < 0.001 tree"),
+        ("log_loss", 0.2, 0.04996, "0.200 0.100 to 0.300 0.04996 tree"),
+        ("log_loss", -0.05, 0.3, "-0.050 -0.150 to 0.050 0.3 can't tell"),
     ],
 )
-def test_a_comparison_names_the_better_model(name, difference, p_value, expected, request):
-    interval = difference - 0.1, difference + 0.1
-    pair = Comparison(a="a", b="b", difference=difference, interval=interval, p_value=p_value, method="t")
-    assert comparison_words(request.getfixturevalue(name).report, pair) == expected
+def test_a_comparison_keeps_its_sign_and_names_the_better_model(
+    metric, difference, p_value, expected, compared
+):
+    report, interval = compared.report, (difference - 0.1, difference + 0.1)
+    pair = Comparison(
+        a="logit", b="tree", difference=difference, interval=interval, p_value=p_value, method="t"
+    )
+    estimate = report.estimate.model_copy(update={"metrics": {metric: report.estimate.metrics[metric]}})
+    report = report.model_copy(update={"estimate": estimate, "comparisons": [pair]})
+    assert f"logit \N{MINUS SIGN} tree {expected}" in words(as_text(summary(report, compared.run)))
+
+
+def test_a_winner_from_another_model_than_the_best_is_explained(compared):
+    report = compared.report
+    leader = max(report.models, key=lambda model: model.metrics["roc_auc"].mean).name
+    assert (
+        why_not_the_best(report.model_copy(update={"best": report.best.model_copy(update={"model": leader})}))
+        is None
+    )
+    reason = why_not_the_best(
+        report.model_copy(update={"best": report.best.model_copy(update={"model": "guess"})})
+    )
+    assert reason.startswith(
+        f"{leader} has the best estimate, but the winner is from guess: it is the best single"
+    )
+
+
+def test_a_later_metric_that_fails_is_named_with_its_cause():
+    result = run(spec_of("Ridge", metrics=["r2", "neg_mean_squared_log_error"]), table(classes=0))
+    assert "Failed neg_mean_squared_log_error has no estimate: ValueError" in words(result)
 
 
 def test_the_verdict_is_the_worst_news(plain, flat, compared):

@@ -1,1 +1,1 @@
-"""The plots of the page, as inline SVG."""
+"""The report's figures. Only this package imports matplotlib."""

@@ -1,164 +1,316 @@
-"""A small SVG chart. Labels are real text, which the browser draws with its own fonts.
+"""A matplotlib figure with one pair of axes, in the report's style.
 
-Colours are classes of the page's style sheet: `c0` to `c7` for series, and `muted` for references.
+A report has a dozen figures in two formats. matplotlib's layout engines would draw each of them twice more,
+so the margins are worked out here, once, from the widths of the labels. All lengths are in points.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import io
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple
 
+import matplotlib
 import numpy as np
-from markupsafe import Markup, escape
-from numpy.typing import ArrayLike
-from rich.cells import cell_len, set_cell_size
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
+from PIL import Image
 
-from declcv.errors import printable
-from declcv.report.figures.axes import Axis, names
+from declcv.core.fit_warnings import one_at_a_time, quietly
+from declcv.report.figures.lettering import FAMILY, fallbacks, folded, labels, width_of
 
-COLOURS = 8
+COLOURS = ("#23619e", "#d98a12", "#1f9476", "#c2669d", "#62b0e0", "#c8501e", "#7560b8", "#8a7a2a")
+INK, MUTED, PALE = "#1c2530", "#6b7683", "#d3dae2"
+REFERENCE: dict[str, Any] = {"color": MUTED, "linestyle": "--", "linewidth": 1, "zorder": 1.8}
+"""The look of a line to compare with, such as a baseline."""
+DOTS: dict[str, Any] = {"linestyle": "none", "marker": "o", "markeredgewidth": 0}
 MOST_DOTS = 1000
-_WIDTH, _LETTER = 400, 6.6
-Legend = Sequence[tuple[str, str]]
-"""The classes that draw each key, and its label."""
+
+_WIDTH, _WIDE, _EDGE, _DPI = 320, 670, 6, 200
+_SIZE, _TITLE, _LINE = 9, 10.5, 11.5
+_STYLE: dict[Any, Any] = {
+    "font.family": [FAMILY],
+    "font.size": _SIZE,
+    "text.parse_math": False,
+    "text.hinting": "none",
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.edgecolor": MUTED,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": _TITLE,
+    "axes.titleweight": "bold",
+    **dict.fromkeys(("axes.spines.top", "axes.spines.right", "xtick.bottom", "ytick.left"), False),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 0),
+    "grid.color": "#e2e6eb",
+    "lines.markersize": 5,
+    "legend.frameon": False,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 1.2,
+    "legend.labelspacing": 0.3,
+    "svg.fonttype": "none",  # Text stays text, which a browser or a drawing program sets in its own fonts.
+}
 
 
-@dataclass(frozen=True)
-class Figure:
-    kind: str
-    title: str
-    caption: str
-    svg: Markup
-    legend: Legend = ()
+@contextmanager
+def drawing() -> Iterator[None]:
+    """The report's style in place of the user's, for as long as charts are made and rendered."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    # Without a font for some letter, matplotlib warns and draws a box in the PNG. The SVG has the letter.
+    with one_at_a_time(), quietly(), matplotlib.rc_context(defaults | _STYLE):
+        yield
 
 
-def tag(name: str, style: str = "", content: str = "", **attributes: float | str) -> Markup:
-    """An element. Its content and attributes are escaped, unless they are already markup."""
-    given = attributes | {"class": style} if style else attributes
-    texts = {key: escape(v) if isinstance(v, str) else f"{round(v, 2):g}" for key, v in given.items()}
-    pairs = "".join(f' {key.replace("_", "-")}="{text}"' for key, text in texts.items())
-    return Markup(f"<{name}{pairs}>{escape(content)}</{name}>" if content else f"<{name}{pairs}/>")
+class ReportFigure(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png")
+        return image.getvalue()
 
 
-def together(parts: Iterable[Markup]) -> Markup:
-    return Markup().join(parts)
+class _RoundPlaces(MaxNLocator):
+    """Round ticks, without the two beyond the axes' ends, which take time to make and are never seen."""
+
+    def __init__(self, whole: bool = False) -> None:
+        super().__init__(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
+
+    def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        return [x for x in super().tick_values(vmin, vmax) if min(vmin, vmax) <= x <= max(vmin, vmax)]
 
 
-def colour(series: int) -> str:
-    return f"c{series % COLOURS}"
+class _RoundNumbers(Formatter):
+    """Evenly spaced ticks with equal decimals, and without an offset in the corner."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:z.10g}"
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        step = abs(values[1] - values[0]) if len(values) > 1 else 1
+        decimals = max(0, -math.floor(math.log10(step or 1) + 1e-6))
+        rounded = [round(value, decimals) for value in values]
+        if decimals > 6 or max(map(abs, values), default=0) >= 1e9:
+            return list(map(self, rounded))
+        return [f"{value:z,.{decimals}f}" for value in rounded]
 
 
-def _label(text: str, most: int, style: str, **attributes: float | str) -> Markup:
-    """Text of at most so many letters' width. If it is cut, pointing at it shows it all."""
-    text = printable(text)
-    if cell_len(text) > most:
-        text = tag("title", content=text) + set_cell_size(text, most - 1) + "…"
-    return tag("text", style, text, **attributes)
+class Picture(NamedTuple):
+    """A chart that has been drawn."""
 
+    svg: str
+    pixels: np.ndarray
+    width: float
 
-def _widest(axis: Axis, most: int) -> int:
-    return min(most, max((cell_len(label) for _, label in axis.ticks), default=0))
+    def png(self) -> bytes:
+        image = Image.fromarray(self.pixels).convert("RGB")
+        image.save(file := io.BytesIO(), "png", compress_level=1, dpi=(_DPI, _DPI))
+        return file.getvalue()
 
 
 class Chart:
-    def __init__(self, x: Axis, y: Axis, height: float = 200, room: int = 16, grid: bool = True) -> None:
-        """`height` is that of the plotted area, and `room` the most letters in a label to its left."""
-        self.x, self.y, self._room = x, y, room
-        self._left = 10 + _LETTER * _widest(y, room) + 20 * bool(y.title)
-        self._width, self._top, self._bottom = _WIDTH - 14 - self._left, 8, 8 + height
-        self._slanted = _LETTER * (_widest(x, 99) + 1) * len(x.ticks) > self._width
-        self._height = self._bottom + 42 + self._slanted * 0.7 * _LETTER * _widest(x, 14)
-        self._parts: list[Markup] = []
-        self._draw_axes(grid)
+    """Draw on `axes`. An artist with a `label` goes in the legend; pass users' text through `labels`.
 
-    def _across(self, values: ArrayLike) -> np.ndarray:
-        return self._left + self.x.share(values) * self._width
+    `name` is that of the files, `note` stands in the figure under its title, and `caption` under it on the
+    page. `height` is that of the axes, and a `wide` chart takes the page's full width.
+    """
 
-    def _down(self, values: ArrayLike) -> np.ndarray:
-        return self._bottom - self.y.share(values) * (self._bottom - self._top)
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        x: str = "",
+        y: str = "",
+        *,
+        note: str = "",
+        caption: str = "",
+        height: float = 165,
+        wide: bool = False,
+    ) -> None:
+        self.name, self.title, self.note, self.caption = name, title, note, caption
+        self.height, self.wide, self._least_width = height, wide, 170.0
+        self._figure = ReportFigure()
+        self.axes = self._figure.add_subplot()
+        self.axes.set_xlabel(folded(x, 80 if wide else 46))
+        self.axes.set_ylabel(folded(y, 34))
+        for axis in (self.axes.xaxis, self.axes.yaxis):
+            axis.set_major_locator(_RoundPlaces())
+            axis.set_major_formatter(_RoundNumbers())
 
-    def _draw_axes(self, grid: bool) -> None:
-        add, left, bottom = self._parts.append, self._left, self._bottom
-        for value, text in self.y.ticks:
-            y = self._down(value)[0]
-            add(_label(text, self._room, "end", x=left - 6, y=y + 4))
-            if grid and not self.y.named:
-                add(tag("line", "grid", x1=left, x2=left + self._width, y1=y, y2=y))
-        for value, text in self.x.ticks:
-            x = self._across(value)[0]
-            if self._slanted:
-                add(
-                    _label(text, 14, "end", transform=f"translate({x + 4:.1f} {bottom + 12:.1f}) rotate(-45)")
-                )
-            else:
-                add(_label(text, 99, "middle", x=x, y=bottom + 16))
-            if grid and not self.x.named:
-                add(tag("line", "grid", x1=x, x2=x, y1=self._top, y2=bottom))
-        add(tag("line", "axis", x1=left, x2=left + self._width, y1=bottom, y2=bottom))
-        add(
-            _label(
-                self.x.title,
-                int(self._width / _LETTER),
-                "middle title",
-                x=left + self._width / 2,
-                y=self._height - 6,
-            )
-        )
-        if self.y.title:
-            turn = f"translate(12 {(self._top + bottom) / 2:.1f}) rotate(-90)"
-            add(_label(self.y.title, int(bottom / _LETTER), "middle title", transform=turn))
+    def _axis(self, side: Literal["x", "y"]) -> Axis:
+        return self.axes.xaxis if side == "x" else self.axes.yaxis
 
-    def _points(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
-        """Places on the chart, without those that can't be told from the one before."""
-        points = np.column_stack([self._across(x), self._down(y)])
-        moved = np.diff(points.round(), axis=0, prepend=np.nan).any(axis=1)
-        return points[moved]
-
-    def line(self, x: ArrayLike, y: ArrayLike, style: str) -> None:
-        points = " ".join(f"{a:.1f},{b:.1f}" for a, b in self._points(x, y).tolist())
-        self._parts.append(tag("polyline", style, points=points))
-
-    def dots(self, x: ArrayLike, y: ArrayLike, style: str, radius: float = 3.5) -> None:
-        """Dots, of which those that all but cover each other are drawn once if there are too many."""
-        points = shown = self._points(x, y)
-        cell = 1.0
-        while len(shown) > MOST_DOTS:
-            shown, cell = points[np.unique(points // cell, axis=0, return_index=True)[1]], cell * 1.5
-        circles = "".join(f'<circle cx="{a:.1f}" cy="{b:.1f}" r="{radius}"/>' for a, b in shown.tolist())
-        self._parts.append(tag("g", style, Markup(circles)))
-
-    def level(self, value: float, style: str, upright: bool = False) -> None:
-        """A line right across the chart, at a value of y, or of x if it is upright."""
-        if upright:
-            x = self._across(value)[0]
-            self._parts.append(tag("polyline", style, points=f"{x:.1f},{self._top} {x:.1f},{self._bottom}"))
+    def name_ticks(self, side: Literal["x", "y"], names: Sequence[str]) -> None:
+        """Put names at 0, 1, 2 and so on: from the left, or from the top, with room for each."""
+        texts = [folded(name, 26) for name in labels(names)]
+        self._axis(side).set_ticks(range(len(texts)), texts)
+        self._axis(side).grid(False)
+        if side == "x":
+            self.axes.set_xlim(-0.5, len(texts) - 0.5)
         else:
-            y, right = self._down(value)[0], self._left + self._width
-            self._parts.append(tag("polyline", style, points=f"{self._left:.1f},{y:.1f} {right:.1f},{y:.1f}"))
+            self.axes.set_ylim(len(texts) - 0.5, -0.5)
+            self.height = max(self.height, len(texts) * (5 + _LINE * max(map(_lines, texts))))
 
-    def band(self, interval: tuple[float, float], style: str) -> None:
-        low, high = self._down(interval)
-        self._parts.append(tag("rect", style, x=self._left, y=high, width=self._width, height=low - high))
+    def whole_ticks(self, side: Literal["x", "y"]) -> None:
+        self._axis(side).set_major_locator(_RoundPlaces(whole=True))
 
-    def cell(self, column: int, row: int, shade: float, text: str, hint: str) -> None:
-        """A cell of a matrix, shaded from 0 to 1. Its text is left to the hint if there is no room."""
-        (left, right), (top, bottom) = (
-            self._across([column - 0.5, column + 0.5]),
-            self._down([row - 0.5, row + 0.5]),
+    def log_scale(self, side: Literal["x", "y"]) -> None:
+        self.axes.set(**{f"{side}scale": "log"})
+        self._axis(side).set_major_locator(LogLocator(numticks=7))
+        self._axis(side).set_minor_locator(NullLocator())
+        self._axis(side).set_major_formatter("{x:g}")
+
+    def interval_rows(
+        self, names: Sequence[str], values: Sequence[float], intervals: Sequence[tuple[float, float]]
+    ) -> None:
+        """A named row for each value, with its interval as a bar."""
+        self.height = max(55, 20 * len(names))
+        self.name_ticks("y", names)
+        self.bars(range(len(names)), values, intervals)
+
+    def bars(
+        self,
+        rows: Sequence[int],
+        values: Sequence[float],
+        intervals: Sequence[tuple[float, float]],
+        colour: str = COLOURS[0],
+        label: str = "",
+    ) -> None:
+        """Values with their intervals, on some of the named rows."""
+        ends = [end for low, high in intervals for end in (low, high, np.nan)]
+        self.axes.plot(ends, np.repeat(rows, 3), color=colour, linewidth=2, solid_capstyle="round")
+        self.axes.plot(values, rows, **DOTS, markersize=7, color=colour, label=label)
+
+    def matrix(
+        self, columns: Sequence[str], rows: Sequence[str], colours: np.ndarray, texts: Sequence[Sequence[str]]
+    ) -> None:
+        """Cells, each with an RGB colour and a text."""
+        self.axes.grid(False)
+        self.axes.spines[:].set_visible(False)
+        edges = (np.arange(len(names) + 1) - 0.5 for names in (columns, rows))
+        self.axes.pcolormesh(*edges, colours, edgecolors="white", linewidth=1)
+        self.name_ticks("x", columns)
+        self.name_ticks("y", rows)
+        widest = max(width_of(text, _SIZE - 1) for row in texts for text in row)
+        self._least_width = max(self._least_width, len(columns) * (widest + 5))
+        for (i, j), light in np.ndenumerate(colours @ [0.3, 0.6, 0.1]):
+            if texts[i][j]:
+                ink = "white" if light < 0.5 else INK
+                self.axes.text(j, i, texts[i][j], ha="center", va="center", color=ink, size=_SIZE - 1)
+
+    def figure(self) -> Figure:
+        """The finished figure. Call this or `picture`, once."""
+        self._lay_out()
+        return self._figure
+
+    def picture(self) -> Picture:
+        """The finished figure as SVG and as pixels, which depend on nothing but what is drawn."""
+        below, beside = self._lay_out()
+        figure, axes = self._figure, self.axes
+        width = 72 * figure.get_figwidth()
+        # Fixed places spare matplotlib from measuring every tick label again.
+        axes.xaxis.set_label_coords(0.5, -below / self.height)
+        axes.yaxis.set_label_coords(-beside / (width * axes.get_position().width), 0.5)
+        figure.set_dpi(_DPI)
+        canvas, svg = FigureCanvasAgg(figure), io.StringIO()
+        canvas.draw()
+        with matplotlib.rc_context({"svg.hashsalt": self.name}):
+            blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            FigureCanvasSVG(figure).print_svg(svg, metadata=blank)
+        # One family is quicker to look up than two, so the reader's fallback is added afterwards.
+        text = re.sub(r"(<text style=\"[^\"]*')", r"\1, Verdana, sans-serif", svg.getvalue())
+        return Picture(text, np.asarray(canvas.buffer_rgba()), width)
+
+    def _lay_out(self) -> tuple[float, float]:
+        """Size the figure around its labels. Returns how far the x and y titles stand from the axes."""
+        figure, axes = self._figure, self.axes
+        self.height = max(self.height, width_of(axes.get_ylabel(), _SIZE))
+        across, down = _tick_labels(axes.xaxis), _tick_labels(axes.yaxis)
+        beside = 7 + _widest(down)
+        left = _EDGE + beside + _LINE * _lines(axes.get_ylabel())
+        right = 2 * _EDGE
+        full = _WIDE if self.wide else _WIDTH
+        inner = max(self._least_width, full - left - right, width_of(axes.get_xlabel(), _SIZE))
+        below = 7 + _LINE * max((_lines(text.get_text()) for text in across), default=0)
+        if len(across) * (_widest(across) + 5) > inner:
+            axes.tick_params("x", labelrotation=45)
+            for text in across:
+                text.set(horizontalalignment="right", rotation_mode="anchor")
+            below += 0.7 * _widest(across)
+            left = max(left, _EDGE + 0.7 * _widest(across) - inner / len(across) / 2)
+        else:
+            right = max(right, _widest(across[-1:]) / 2)
+            inner = max(self._least_width, full - left - right, width_of(axes.get_xlabel(), _SIZE))
+
+        handles, keys = axes.get_legend_handles_labels()
+        title, note = folded(self.title, int(full / 7)), folded(self.note, int(full / 5))
+        keys = [folded(key, 48) for key in keys]
+        key_width = max((width_of(key, _SIZE) for key in keys), default=0) + 3.3 * _SIZE
+        needed = (width_of(title, 1.15 * _TITLE), width_of(note, _SIZE), key_width)
+        width = max(left + inner + right, max(needed) + 2 * _EDGE)
+        columns = max(1, min(len(keys), int((width - _EDGE) // key_width)))
+        legend = math.ceil(len(keys) / columns) * (1 + _LINE * max(map(_lines, keys), default=0))
+        bottom = _EDGE + legend + 4 * bool(keys) + below + _LINE * _lines(axes.get_xlabel())
+        over = 9 + _LINE * _lines(note)
+        height = bottom + self.height + over + 1.3 * _TITLE * _lines(title) + _EDGE
+
+        figure.set_size_inches(width / 72, height / 72)
+        figure.subplots_adjust(
+            left / width, bottom / height, 1 - right / width, (bottom + self.height) / height
         )
-        box = {"x": left + 0.5, "y": top + 0.5, "width": right - left - 1, "height": bottom - top - 1}
-        title = tag("title", content=printable(hint))
-        self._parts.append(tag("rect", "c0", title, fill_opacity=0.05 + 0.95 * shade, **box))
-        if (size := min(12, (right - left - 2) / (0.58 * len(text)))) >= 8:
-            style = "middle value" + " light" * (shade > 0.65)
-            self._parts.append(
-                tag("text", style, text, x=(left + right) / 2, y=(top + bottom) / 2 + 4, font_size=size)
-            )
-
-    def figure(self, kind: str, title: str, caption: str, legend: Legend = ()) -> Figure:
-        box = f"0 0 {_WIDTH} {self._height:.0f}"
-        svg = tag("svg", "chart", together(self._parts), viewBox=box, role="img", aria_label=printable(title))
-        return Figure(kind, title, caption, svg, legend)
+        start = (_EDGE - left) / (width - left - right)
+        axes.set_title(title, x=start, y=1, pad=over + 2, horizontalalignment="left")
+        if note:
+            axes.text(start, 1 + 6 / self.height, note, transform=axes.transAxes, color=MUTED, va="bottom")
+        if keys:
+            corner = (start, (_EDGE + legend - bottom) / self.height)
+            axes.legend(handles, keys, loc="upper left", bbox_to_anchor=corner, ncols=columns)
+        for text in figure.findobj(Text):
+            if others := fallbacks(text.get_text()):
+                text.set_fontfamily([FAMILY, *others])
+        return below, beside
 
 
-def matrix(x_title: str, columns: Sequence[str], y_title: str, rows: Sequence[str]) -> Chart:
-    height = max(200, 22 * len(rows))
-    return Chart(names(x_title, columns), names(y_title, rows, downwards=True), height, 14, grid=False)
+def _tick_labels(axis: Axis) -> list[Text]:
+    """The labels of the ticks that are in view."""
+    low, high = sorted(axis.get_view_interval())
+    pairs = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=True)
+    return [text for place, text in pairs if low <= place <= high]
+
+
+def _lines(text: str) -> int:
+    return text.count("\n") + 1 if text else 0
+
+
+def _widest(texts: Sequence[Text]) -> float:
+    return max((width_of(text.get_text(), _SIZE) for text in texts), default=0)
+
+
+def colour(series: int) -> str:
+    return COLOURS[series % len(COLOURS)]
+
+
+def tint(strength: np.ndarray, full: str = COLOURS[0]) -> np.ndarray:
+    """RGB colours from nearly white, at 0, to the full colour, at 1."""
+    return 1 - (0.04 + 0.96 * strength[..., None]) * (1 - np.array(matplotlib.colors.to_rgb(full)))
+
+
+def sample(count: int, most: int = MOST_DOTS) -> np.ndarray:
+    """The positions of at most so many items: one from each even stretch, so that no pattern hides."""
+    edges = np.linspace(0, count, min(count, most) + 1).round().astype(int)
+    return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+
+
+def leading(merit: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The few items with the most merit, in order, and each item's place. The rest share a last place."""
+    kept = np.sort(np.argsort(-merit, kind="stable")[:most])
+    places = np.full(len(merit), len(kept))
+    places[kept] = range(len(kept))
+    return kept, places

@@ -1,53 +1,67 @@
-"""Plots of the out-of-fold predictions."""
+"""The out-of-fold predictions that the plots share, and the plots of predicted numbers."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from declcv.core.responses import PREDICT
-from declcv.report.figures.axes import linear
-from declcv.report.figures.chart import MOST_DOTS, Chart, Figure
-from declcv.report.figures.classes import class_plots
-from declcv.study.search import Search
+from declcv.core.responses import PREDICT, Responses
+from declcv.phrases import counted, joined
+from declcv.report.figures.chart import COLOURS, DOTS, MOST_DOTS, REFERENCE, Chart, sample
+from declcv.report.model import Report
+from declcv.search.scores import OutOfFold
 
 _WORST = 20
 
 
-def prediction_plots(search: Search) -> Iterator[Figure]:
-    """Rows without weight are left out, as they are of the scores."""
-    results, data = search.results, search.experiment.data
-    truth, weights = results.table.target(results.rows)
-    said = results.responses
-    if weights is None:
-        weights = np.ones(len(truth))
-    elif not (kept := weights > 0).all():
-        truth, weights, said = truth[kept], weights[kept], {m: values[kept] for m, values in said.items()}
-    if data.classes is not None:
-        yield from class_plots(data, truth, said, weights)
-    elif PREDICT in said and np.isfinite(said[PREDICT]).all():
-        yield from _regression(data.target, truth.astype(float), said[PREDICT].astype(float))
+@dataclass(frozen=True)
+class Predictions:
+    """What was predicted for the test rows of all folds. Classes are positions in the sorted labels."""
+
+    truth: np.ndarray
+    weights: np.ndarray
+    responses: Responses
+
+    @classmethod
+    def of(cls, results: OutOfFold) -> "Predictions":
+        """Rows without weight are left out, as they are of the scores."""
+        truth, weights = results.table.target(results.rows)
+        if weights is None:
+            return cls(truth, np.ones(len(truth)), results.responses)
+        kept = weights > 0
+        return cls(truth[kept], weights[kept], {m: values[kept] for m, values in results.responses.items()})
 
 
-def _regression(target: str, actual: np.ndarray, predicted: np.ndarray) -> Iterator[Figure]:
-    sampled = ""
+def pooling_note(report: Report) -> str:
+    """For a plot of the estimate's predictions: which models made them, if there were several to choose."""
+    chosen = Counter(choice.model for choice in report.estimate.choices) or {report.best.model: 0}
+    if len(chosen) > 1:
+        return "Pools " + joined(f"{name} ({counted(n, 'fold')})" for name, n in chosen.items())
+    return f"Predictions of {next(iter(chosen))}" if len(report.models) > 1 else ""
+
+
+def regression_plots(report: Report, pooled: Predictions) -> Iterator[Chart]:
+    if PREDICT not in pooled.responses or not np.isfinite(pooled.responses[PREDICT]).all():
+        return
+    actual, predicted = pooled.truth.astype(float), pooled.responses[PREDICT].astype(float)
+    target, note, sampled = report.data.target, pooling_note(report), ""
     if len(actual) > MOST_DOTS:
         sampled = f" Shown: the {_WORST} largest errors and a sample of the {len(actual):,} predictions."
         worst = np.argpartition(np.abs(actual - predicted), -_WORST)[-_WORST:]
-        kept = np.union1d(worst, np.random.default_rng(0).choice(len(actual), MOST_DOTS - _WORST, False))
+        kept = np.union1d(worst, sample(len(actual), MOST_DOTS - _WORST))
         actual, predicted = actual[kept], predicted[kept]
-    both, residuals = np.concatenate([actual, predicted]), actual - predicted
-    ends = [both.min(), both.max()]
+    dots = {**DOTS, "color": COLOURS[0], "alpha": 0.4, "markersize": 4}
 
-    chart = Chart(linear(f"actual {target}", ends), linear("predicted", ends))
-    chart.dots(actual, predicted, "c0 faint", 2.5)
-    chart.line(ends, ends, "muted dashed")
-    yield chart.figure(
-        "predicted", "Predicted against actual", f"Exact predictions lie on the line.{sampled}"
-    )
+    chart = Chart("predicted", "Predicted against actual", f"actual {target}", "predicted", note=note)
+    chart.caption = f"A dot is a prediction.{sampled}"
+    ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
+    chart.axes.plot(actual, predicted, **dots)
+    chart.axes.plot(ends, ends, **REFERENCE, label="exact prediction")
+    yield chart
 
-    chart = Chart(linear(f"predicted {target}", predicted), linear("actual less predicted", [0, *residuals]))
-    chart.dots(predicted, residuals, "c0 faint", 2.5)
-    chart.level(0, "muted dashed")
-    yield chart.figure(
-        "residuals", "Residuals", f"A curve or a funnel is a pattern left unmodelled.{sampled}"
-    )
+    chart = Chart("residuals", "Residuals", f"predicted {target}", "actual less predicted", note=note)
+    chart.caption = f"A curve or a funnel is a pattern that the model missed.{sampled}"
+    chart.axes.plot(predicted, actual - predicted, **dots)
+    chart.axes.axhline(0, **REFERENCE, label="exact prediction")
+    yield chart

@@ -7,19 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from declcv.phrases import number, span, written
-from declcv.report.figures.axes import fitting, leading, linear, names
-from declcv.report.figures.chart import COLOURS, Chart, Figure, colour, matrix
+from declcv.phrases import number, written
+from declcv.report.figures.chart import COLOURS, DOTS, INK, Chart, colour, leading, sample, tint
+from declcv.report.figures.lettering import labels
 from declcv.report.model import CandidateResult, Report
-from declcv.report.text.findings import scale
+from declcv.report.text.finding import scale
+from declcv.report.text.steps import value_in_full
 
-_MOST_PLOTS, _MOST_MAPS, _MOST_LEVELS, _RANGES, _MOST_JOINED = 12, 4, 12, 6, 60
+_MOST_PLOTS, _MOST_MAPS, _MOST_LEVELS, _RANGES, _MOST_JOINED = 6, 2, 12, 6, 60
 
 
-def search_plots(report: Report) -> Iterator[Figure]:
+def search_plots(report: Report) -> Iterator[Chart]:
     scored = [candidate for candidate in report.candidates if candidate.status == "ok"]
-    yield from (_against(report, scored, key) for key in _varied(scored)[:_MOST_PLOTS])
-    by_model = ([c for c in scored if c.model == model.name] for model in report.models)
+    keys = _varied(scored)
+    strongest = sorted(keys, key=lambda key: -_effect(report, scored, key))[:_MOST_PLOTS]
+    yield from (_against(report, scored, key) for key in keys if key in strongest)
+    models = sorted((model.name for model in report.models), key=report.best.model.__ne__)
+    by_model = ([c for c in scored if c.model == model] for model in models)
     yield from islice(filter(None, (_heat_map(report, own) for own in by_model)), _MOST_MAPS)
 
 
@@ -62,65 +66,95 @@ def _levels(values: Sequence[Any], merit: np.ndarray) -> tuple[np.ndarray, list[
     by_text = {repr(value): value for value in values}
     positions = {text: i for i, text in enumerate(by_text)}
     codes = np.array([positions[repr(value)] for value in values])
-    labels = [written(value) for value in by_text.values()]
-    if len(labels) <= _MOST_LEVELS:
-        return codes, labels
-    kept, places = leading(_best_by(codes, merit, len(labels)), _MOST_LEVELS - 1)
-    return places[codes], [*(labels[i] for i in kept), "(others)"]
+    names = [value_in_full(value) for value in by_text.values()]
+    if len(names) <= _MOST_LEVELS:
+        return codes, names
+    kept, places = leading(_best_by(codes, merit, len(names)), _MOST_LEVELS - 1)
+    return places[codes], [*(names[i] for i in kept), "(others)"]
 
 
-def _against(report: Report, scored: Sequence[CandidateResult], key: str) -> Figure:
+def _effect(report: Report, scored: Sequence[CandidateResult], key: str) -> float:
+    """How far apart the mean scores of a key's values are."""
+    candidates = [c for c in scored if key in c.params]
+    means, sign = _means(report, candidates)
+    at = _levels([c.params[key] for c in candidates], sign * means)[0]
+    return float(np.ptp(np.bincount(at, means) / np.bincount(at)))
+
+
+def _multiplies(values: np.ndarray) -> bool:
+    """Whether numbers crowd the low end of a wide range, and so need a logarithmic axis."""
+    distinct = np.unique(values)
+    return bool(0 < 50 * distinct[0] <= distinct[-1] and np.median(distinct) <= distinct[-1] / 4)
+
+
+def _against(report: Report, scored: Sequence[CandidateResult], key: str) -> Chart:
     candidates = [c for c in scored if key in c.params]
     values, (means, sign) = [c.params[key] for c in candidates], _means(report, candidates)
-    if _all_numbers(values):
-        x, axis = np.array(values, float), fitting(key, values)
+    short = key.removeprefix(f"{candidates[0].model}.")
+    chart = Chart(f"search-{key}", f"Score against {key}", short, report.metric, height=130)
+    if numeric := _all_numbers(values):
+        if _multiplies(x := np.array(values, float)):
+            chart.log_scale("x")
+        elif all(isinstance(value, int) for value in values):
+            chart.whole_ticks("x")
     else:
-        x, labels = _levels(values, sign * means)
-        axis = names(key, labels)
-    chart, legend = Chart(axis, linear(report.metric, means)), []
-    owners = np.array([c.model for c in candidates], object)
-    for series, model in [(i, m.name) for i, m in enumerate(report.models) if m.name in owners][:COLOURS]:
-        own = owners == model
+        x, names = _levels(values, sign * means)
+        chart.name_ticks("x", names)
+    owners, models = np.array([c.model for c in candidates], object), [m.name for m in report.models]
+    shown = [(i, label) for i, label in enumerate(labels(models)) if models[i] in owners][: len(COLOURS)]
+    for i, label in shown:
+        own, paint = np.flatnonzero(owners == models[i]), colour(i)
         distinct, codes = np.unique(x[own], return_inverse=True)
-        chart.dots(x[own], means[own], f"{colour(series)} faint", 3)
-        if len(distinct) <= _MOST_JOINED:
+        joined, dots = len(distinct) <= min(_MOST_JOINED, len(own) / 2), own[sample(len(own))]
+        line = "-" if numeric and report.spec["search"]["method"] == "grid" else "none"
+        label *= len(shown) > 1
+        if joined:
             best = sign * _best_by(codes, sign * means[own], len(distinct))
-            chart.dots(distinct, best, colour(series))
-            if not axis.named:
-                chart.line(distinct, best, colour(series))
-        if len(report.models) > 1:
-            legend.append((f"{colour(series)} dot", written(model)))
+            chart.axes.plot(x[dots], means[dots], **DOTS, color=paint, alpha=0.35)
+            chart.axes.plot(
+                distinct, best, marker="o", markersize=4, linestyle=line, color=paint, label=label
+            )
+        else:
+            dots = dots[np.argsort(x[dots], kind="stable")]
+            line = line if len(distinct) == len(own) <= _MOST_JOINED else "none"
+            chart.axes.plot(x[dots], means[dots], **DOTS | {"linestyle": line}, color=paint, label=label)
+        chart.caption = "A dot is a candidate." + " The best at each value is solid." * joined
     winner = report.candidates[report.best.candidate]
     if at := [i for i, candidate in enumerate(candidates) if candidate is winner]:
-        chart.dots(x[at], means[at], "ring", 7)
-        legend.append(("ring dot", "winner"))
-    caption = "A dot is a candidate." + " The best at each value is solid." * (
-        len(np.unique(x)) < min(len(x), _MOST_JOINED)
-    )
-    return chart.figure("argument", f"Score against {written(key)}", caption, legend)
+        mark_winner(chart, x[at], means[at])
+    return chart
 
 
-def _heat_map(report: Report, own: Sequence[CandidateResult]) -> Figure | None:
+def mark_winner(chart: Chart, x: Any, y: Any) -> None:
+    chart.axes.plot(x, y, "o", markersize=10, fillstyle="none", color=INK, label="winner")
+    chart.axes.margins(0.07)
+
+
+def _heat_map(report: Report, own: Sequence[CandidateResult]) -> Chart | None:
     """One model's scores over the two arguments that move them most."""
     keys = [key for key in _varied(own) if all(key in candidate.params for candidate in own)]
     if len(keys) < 2:
         return None
     means, sign = _means(report, own)
     levels = {key: _levels([c.params[key] for c in own], sign * means) for key in keys}
-    effects = {key: np.ptp(np.bincount(at, means) / np.bincount(at)) for key, (at, _) in levels.items()}
-    strongest = sorted(keys, key=lambda key: -effects[key])[:2]
+    strongest = sorted(keys, key=lambda key: -_effect(report, own, key))[:2]
     x, y = sorted(strongest, key=lambda key: len(levels[key][1]))
     (across, columns), (down, rows) = levels[x], levels[y]
     best = _best_by(down * len(columns) + across, sign * means, len(rows) * len(columns))
     filled = np.flatnonzero(np.isfinite(best))
     low, spread = best[filled].min(), np.ptp(best[filled])
-    chart, like = matrix(x, columns, y, rows), scale(report.estimate.metrics[report.metric])
-    for cell in filled.tolist():
-        (row, column), text = divmod(cell, len(columns)), number(sign * best[cell], like)
-        shade = float((best[cell] - low) / spread) if spread else 0.5
-        chart.cell(column, row, shade, text, f"{columns[column]}, {rows[row]}: {text}")
-    caption = (
-        f"Darker is better: {written(report.metric)} from {span((sign * low, sign * (low + spread)), like)}."
+    best, like = best.reshape(len(rows), len(columns)), scale(report.estimate.metrics[report.metric])
+    colours = tint(np.clip((best - low) / spread, 0, 1) if spread else np.full(best.shape, 0.5))
+    colours[np.isinf(best)] = 1
+    texts = [[number(sign * v, like) if math.isfinite(v) else "" for v in row] for row in best.tolist()]
+    note = "A cell shows the best of its candidates" * (len(filled) < len(own))
+    model, several = own[0].model, len(report.models) > 1
+    x, y = (key.removeprefix(f"{model}.") for key in (x, y))
+    name, title = (
+        "heat-map" + f"-{model}" * several,
+        f"{report.metric}{f' of {model}' * several} by {y} and {x}",
     )
-    caption += " A cell shows the best of its candidates." * (len(filled) < len(own))
-    return chart.figure("heat-map", f"{written(y)} and {written(x)}", caption)
+    chart = Chart(name, title, x, y, note=note, height=max(130, 16 * len(rows)), wide=len(columns) > 7)
+    chart.caption = "A stronger colour is better."
+    chart.matrix(columns, rows, colours, texts)
+    return chart

@@ -1,76 +1,99 @@
-"""The picture of which rows train and test in each fold, with their classes and groups."""
-
-from collections.abc import Sequence
+"""The picture of which rows train and test in each fold, with their classes, groups and times."""
 
 import numpy as np
-from markupsafe import Markup
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
-from declcv.phrases import written
-from declcv.report.figures.axes import leading
-from declcv.report.figures.chart import Figure, Legend, colour, tag, together
+from declcv.report.figures.chart import COLOURS, MUTED, PALE, Chart, colour, leading, sample
+from declcv.report.figures.lettering import labels
+from declcv.report.model import Report
 from declcv.study.experiment import Experiment
 
-_MOST_ROWS, _MOST_FOLDS, _MOST_CLASSES = 300, 15, 6
+_MOST_RUNS, _MOST_FOLDS, _MOST_GROUPS, _MOST_CLASSES = 300, 15, 40, 6
+_TRAIN, _TEST, _GAP, _UNUSED = range(4)
+Keys = list[tuple[str, str]]
+"""The label and colour of each code in a strip."""
 
 
-def fold_picture(experiment: Experiment) -> Figure:
-    data, splits = experiment.data, experiment.folds.outer
-    by, order = "in the data's order", np.arange(data.rows)
+def fold_picture(report: Report, experiment: Experiment) -> Chart:
+    data, splits = experiment.data, experiment.folds.outer[:_MOST_FOLDS]
+    target, target_keys = _target(experiment)
+    chart = Chart("folds", "Which rows train and test", height=40, wide=True)
+    rows, notes = _ordered(chart, experiment, target)
+    strips = np.full((len(splits), data.rows), _UNUSED, np.int8)
+    for strip, split in zip(strips, splits, strict=True):
+        if data.time is not None:
+            last, first = data.time[split.train.index].max(), data.time[split.test.index].min()
+            strip[(last < data.time) & (data.time < first)] = _GAP
+        strip[split.train.index], strip[split.test.index] = _TRAIN, _TEST
+    gap = f"gap of {gap:,}" if (gap := experiment.spec.validation.gap) else "gap"
+    keys = [("train", PALE), ("test", COLOURS[0]), (gap, COLOURS[5]), ("not used", "#f5f7f9")]
+    sampled = _draw(chart, strips[:, rows], 0, keys) | _draw(
+        chart, target[None, rows], len(splits), target_keys
+    )
+
+    names = [f"fold {i}" for i in range(1, len(splits) + 1)]
+    chart.name_ticks("y", [*names, "target" if data.classes is None else "class"])
+    chart.axes.set_xlim(0, len(rows))
+    chart.axes.grid(False)
+    chart.axes.spines[:].set_visible(False)
+    notes += [f"Fine stripes show a sample of {_MOST_RUNS} rows"] * sampled
+    notes += [f"The first {len(splits)} of {len(report.folds):,} folds"] * (len(splits) < len(report.folds))
+    chart.note = ". ".join(notes)
+    return chart
+
+
+def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The rows to show, from left to right, with what to say of them. It labels the x axis to match."""
+    data, roles, axes = experiment.data, experiment.spec.data, chart.axes
     if data.time is not None:
-        by, order = "in order of time", np.argsort(data.time, kind="stable")
-    elif data.groups is not None:
-        by, order = "sorted by group", np.argsort(data.groups, kind="stable")
-    # A test row of each fold, and a row of each even stretch: at random, so that no pattern hides.
-    edges = np.linspace(0, data.rows, min(data.rows, _MOST_ROWS) + 1).round().astype(int)
-    kept = np.zeros(data.rows, bool)
-    kept[order[np.random.default_rng(0).integers(edges[:-1], edges[1:])]] = True
-    kept[[split.test.index[0] for split in splits[:_MOST_FOLDS]]] = True
-    rows = order[kept[order]]
+        rows = np.argsort(data.time, kind="stable")
+        places = np.unique(np.linspace(0, len(rows) - 1, 6).round().astype(int))
+        axes.set_xticks(places + 0.5, labels(str(data.time[rows[place]]) for place in places))
+        axes.set_xlabel(f"rows in order of {roles.time}")
+        return rows, []
+    if data.groups is None:
+        chart.whole_ticks("x")
+        axes.set_xlabel("rows in the table's order")
+        return np.arange(data.rows), []
 
-    strips = []
-    for i, split in enumerate(splits[:_MOST_FOLDS], 1):
-        side = np.zeros(data.rows, np.int8)
-        side[split.train.index], side[split.test.index] = 1, 2
-        strips.append(_strip(f"fold {i}", side[rows], ["unused", "train", "test"]))
-    codes, legend = _target(experiment, rows)
-    strips.append(
-        _strip("target" if data.classes is None else "class", codes, [style for style, _ in legend])
-    )
-    caption = f"Rows run from left to right, {by}."
-    if data.groups is not None:
-        changes = np.cumsum(np.diff(data.groups[rows], prepend=-1) != 0)
-        strips.append(_strip("group", changes % 2, ["train", "muted"]))
-        caption += " The shade of the last strip changes with the group."
-    caption += f" A sample of {len(rows)} of the {data.rows:,} rows is shown." * (len(rows) < data.rows)
-    caption += f" These are the first {_MOST_FOLDS} of {len(splits):,} folds." * (len(splits) > _MOST_FOLDS)
-    picture = tag("div", "strips", together(strips))
-    return Figure(
-        "folds",
-        "Which rows train and test",
-        caption,
-        picture,
-        [("train", "train"), ("test", "test"), *legend],
-    )
+    count = int(data.groups.max()) + 1
+    tested = [data.groups[split.test.index[0]] for split in experiment.folds.outer[:_MOST_FOLDS]]
+    shown = np.union1d(sample(count, _MOST_GROUPS), np.array(tested))
+    rows = np.flatnonzero(np.isin(data.groups, shown))
+    rows = rows[np.lexsort((target[rows], data.groups[rows]))]
+    edges = np.append(np.searchsorted(data.groups[rows], shown), len(rows))
+    axes.vlines(edges[1:-1], 0, 1, transform=axes.get_xaxis_transform(), color="white", linewidth=1.2)
+    axes.set_xticks([])
+    axes.set_xlabel(f"rows by {roles.groups or 'group'}, with a white line between groups")
+    return rows, [f"{len(shown)} of the {count:,} groups, each whole"] * (len(shown) < count)
 
 
-def _target(experiment: Experiment, rows: np.ndarray) -> tuple[np.ndarray, Legend]:
-    """For each of these rows, a position in the legend."""
+def _target(experiment: Experiment) -> tuple[np.ndarray, Keys]:
+    """For each row, a position among the keys."""
     classes, truth = experiment.data.classes, experiment.table.truth
     if classes is None:
-        thirds = np.searchsorted(np.quantile(truth.astype(float), [1 / 3, 2 / 3]), truth[rows])
-        return thirds, [("c2 band", "low target"), ("c2 faint", "middle"), ("c2", "high")]
-    (kept, places), labels = leading(np.bincount(truth), _MOST_CLASSES), classes.tolist()
-    legend = [(colour(i), f"class {written(labels[c])}") for i, c in enumerate(kept, 1)]
-    return places[truth[rows]], legend + [("muted", "other classes")] * (len(kept) < len(classes))
+        thirds = np.searchsorted(np.quantile(truth.astype(float), [1 / 3, 2 / 3]), truth)
+        return thirds, [("low target", "#c7e6dd"), ("middle", "#73bfab"), ("high", "#14705a")]
+    kept, places = leading(np.bincount(truth), _MOST_CLASSES)
+    names = labels(f"class {label}" for label in classes[kept].tolist())
+    paints = [colour(i) for i in (1, 2, 3, 4, 6, 7)]
+    return places[truth], [*zip(names, paints, strict=False), ("other classes", MUTED)]
 
 
-def _strip(label: str, codes: np.ndarray, styles: Sequence[str]) -> Markup:
-    """A label and a bar, with each run of equal codes in that code's style."""
-    starts = np.flatnonzero(np.diff(codes, prepend=-1)).tolist()
-    paths: dict[str, str] = {}
-    for start, end in zip(starts, [*starts[1:], len(codes)], strict=True):
-        style = styles[codes[start]]
-        paths[style] = f"{paths.get(style, '')}M{start} 0H{end}V1H{start}z"
-    bar = together(tag("path", style, d=path) for style, path in paths.items())
-    size = {"viewBox": f"0 0 {len(codes)} 1", "preserveAspectRatio": "none"}
-    return tag("span", content=label) + tag("svg", "", bar, role="img", aria_label=label, **size)
+def _draw(chart: Chart, strips: np.ndarray, top: int, keys: Keys) -> bool:
+    """Draw each run of equal codes in that code's colour. Returns whether a strip had too many to draw."""
+    boxes: dict[int, list[list[tuple[float, float]]]] = {}
+    count, sampled = strips.shape[1], False
+    for row, codes in enumerate(strips, top):
+        if np.count_nonzero(np.diff(codes)) > _MOST_RUNS:
+            codes, sampled = codes[sample(count, _MOST_RUNS)], True
+        starts = np.flatnonzero(np.diff(codes, prepend=-1))
+        edges, up, down = np.append(starts, len(codes)) * count / len(codes), row - 0.42, row + 0.42
+        for code, left, right in zip(codes[starts].tolist(), edges[:-1], edges[1:], strict=True):
+            boxes.setdefault(code, []).append([(left, up), (right, up), (right, down), (left, down)])
+    for code in sorted(boxes):
+        (label, paint), path = keys[code], Path.make_compound_path_from_polys(np.array(boxes[code]))
+        # Unlike `add_patch`, this doesn't walk the path to find the axes' limits.
+        chart.axes.add_artist(PathPatch(path, facecolor=paint, linewidth=0, label=label))
+    return sampled

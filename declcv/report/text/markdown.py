@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from declcv.errors import printable
 from declcv.report.model import Report
-from declcv.report.text.findings import Listing, findings, headline, subject, verdict
+from declcv.report.text.finding import Listing
+from declcv.report.text.findings import findings, headline, subject, verdict
 from declcv.report.text.methods import methods
 
 # GitHub makes mentions, links and emoji of these even after a backslash, but not inside code.

@@ -1,100 +1,191 @@
-"""How the result came about: a methods paragraph for a paper, and the provenance."""
+"""The methods paragraph for a paper: enough to run the study again, with nothing abbreviated.
 
-from collections.abc import Iterator
+To add sentences, write a function from a report to them and put it in `PARTS`.
+"""
 
-from declcv.phrases import counted, joined, listed, number, span, written
-from declcv.report.model import Report, Run
-from declcv.report.text.findings import Finding, effort, named, scale, searched_keys
-from declcv.report.text.steps import described, models_of, pipeline_of
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from declcv.phrases import counted, extent, joined, number, span
+from declcv.report.model import Report
+from declcv.report.text.comparisons import comparison_sentences
+from declcv.report.text.finding import scale, with_interval
+from declcv.report.text.search_methods import search_sentences, winner_sentences
+from declcv.report.text.steps import described, models_of, pipeline_of, value_in_full
+
+_INHERITED = {"gap": "gap", "max_train_size": "window"}
+_MOST_FEATURES = 40
+"""More features than this are described by what the spec left out, unless it names them."""
 
 
 def methods(report: Report) -> str:
-    versions = joined(f"{name} {version}" for name, version in report.versions.items())
-    software = f"The analysis used {versions}, with random seed {report.spec['seed']}."
-    parts = (_data(report), _pipeline(report), _validation(report), report.method.notes, _result(report))
-    return " ".join([*(sentence for part in parts for sentence in part), software])
+    return " ".join(sentence for part in PARTS for sentence in part(report))
 
 
 def _data(report: Report) -> Iterator[str]:
-    data, roles = report.data, report.spec["data"]
-    groups = f" in {counted(data.groups, 'group')}" if data.groups else ""
-    task = f"{len(data.classes):,} classes" if data.classes else "regression"
-    task += f", with {written(data.positive)} as the positive one" * (data.positive is not None)
-    yield (
-        f"We predicted {written(data.target)} ({task}) from {counted(len(data.features), 'feature')}, "
-        f"using {counted(data.rows, 'row')}{groups}."
-    )
-    if "weights" in roles:
-        yield f"Rows were weighted by {written(roles['weights'])} in fitting the model and in scoring."
+    data, spec = report.data, report.spec["data"]
+    source = "a table passed from Python"
+    if "path" in spec:
+        source = spec["path"] + (f" (sheet {spec['sheet']})" if "sheet" in spec else "")
+    elif "builtin" in spec:
+        source = f"scikit-learn's {spec['builtin']} data set"
+    yield f"We used {counted(data.rows, 'row')} of {source}."
+    if missing := spec.get("missing"):
+        by_column = missing if isinstance(missing, dict) else {"*": missing}
+        rest = "the other columns" if len(by_column) > 1 else "every column"
+        codes = [
+            f"{joined(map(str, own))} in {rest if column == '*' else column}"
+            for column, own in by_column.items()
+            if own
+        ]
+        yield from [f"We read as missing {'; '.join(codes)}."] * bool(codes)
+    if derived := spec.get("derive"):
+        yield f"We derived {'; '.join(f'{name} as {formula}' for name, formula in derived.items())}."
+
+
+def _target(report: Report) -> Iterator[str]:
+    data, target = report.data, report.spec["data"].get("target")
+    if isinstance(target, dict):
+        what = f"whether {target['column']} was above {target['above']:.12g}"
+    elif not data.classes:
+        what = f"{data.target} (regression)"
+    elif data.positive is None:
+        what = f"{data.target} ({len(data.classes):,} classes)"
+    else:
+        what = f"{data.target} ({len(data.classes):,} classes, with {data.positive} as the positive one)"
+    spec, count = report.spec["data"], counted(len(data.features), "feature")
+    if "features" in spec or len(data.features) <= _MOST_FEATURES:
+        yield f"We predicted {what} from {count}: {joined(data.features)}."
+    else:
+        yield f"We predicted {what} from the {count} that were the table's remaining columns."
+    if dropped := spec.get("drop"):
+        yield f"We left out the column{'s' * (len(dropped) > 1)} {joined(dropped)}."
+    if types := spec.get("types"):
+        yield f"We treated {joined(f'{column} as {kind}' for column, kind in types.items())}."
+
+
+def _roles(report: Report) -> Iterator[str]:
+    data, spec = report.data, report.spec["data"]
+    if data.groups:
+        by = [spec["groups"]] if "groups" in spec else []
+        by += ["identical features"] * bool(spec.get("group_duplicates"))
+        apart = "" if "time" in spec else ", none of which was divided between training and test rows"
+        yield f"By {joined(by)}, the rows formed {counted(data.groups, 'group')}{apart}."
+    if "time" in spec:
+        period = ""
+        yield f"The rows were ordered in time by {spec['time']}{period}."
+    if "weights" in spec:
+        yield f"Rows were weighted by {spec['weights']} in fitting the model and in scoring."
 
 
 def _pipeline(report: Report) -> Iterator[str]:
     if steps := pipeline_of(report):
         chain = described({"steps": steps})
-        yield f"Preprocessing ({chain}) was fitted on the training rows of each split only."
-    models = [described(model) for model in models_of(report)]
-    yield (
-        f"The model was {models[0]}."
-        if len(models) == 1
-        else f"We compared {len(models)} models: {listed(models, 12, '; ')}."
-    )
+        yield f"Preprocessing was fitted on the training rows of each split only: {chain}."
+    models = models_of(report)
+    if len(models) == 1:
+        yield f"The model was {described(models[0])}."
+    else:
+        each = joined(f"{described(model)} as {model['name']}" for model in models)
+        yield f"We compared {len(models)} models: {each}."
+    yield "Other arguments had their default values."
+
+
+def _options(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> str:
+    """What the name of a scheme leaves unsaid."""
+    timed = scheme.get("scheme") == "time_series"
+    grouped = "time" not in roles and ("groups" in roles or roles.get("group_duplicates"))
+    unit = f"distinct values of {roles['time']}" if timed else "groups" if grouped else "rows"
+
+    def size(value: float) -> str:
+        return f"{value:,} {unit}" if isinstance(value, int) else f"{100 * value:g}% of the {unit}"
+
+    said = []
+    if "shuffle" in scheme:
+        said.append("shuffled" if scheme["shuffle"] else "not shuffled")
+    said += ["stratified by class"] * bool(scheme.get("stratify") and "stratify_by" not in scheme)
+    if "test_size" in scheme:
+        latest = "the latest " * ("time" in roles and not timed)
+        said.append(f"{'each ' * timed}testing on {latest}{size(scheme['test_size'])}")
+    if "train_size" in scheme:
+        said.append(f"training on {size(scheme['train_size'])}")
+    if timed:
+        window = scheme.get("max_train_size")
+        said.append(
+            f"training on a window of at most {size(window)}" if window else "training on all earlier rows"
+        )
+        said.append(
+            f"with a gap of {size(scheme['gap'])} before the test rows"
+            if scheme.get("gap")
+            else "with no gap"
+        )
+    return f" ({', '.join(said)})" if said else ""
 
 
 def _validation(report: Report) -> Iterator[str]:
-    method, search, metric = report.method, report.spec["search"], written(report.metric)
-    yield f"Performance was estimated by {method.scheme}."
-    if report.estimate.kind == "plain":
-        return
-    keys = [written(key) for key in searched_keys(report)]
-    how = (
-        f" in a {search['method']} search over {joined(keys) if len(keys) <= 12 else listed(keys, 12)}"
-        if keys
-        else ""
-    )
-    rule = f"the one with the best {metric}"
-    if search["select"] != "best":
-        rule = f"the simplest whose {metric} was within one standard error of the best"
-    yield f"Of {len(report.candidates):,} candidates{how}, we selected {rule}."
-    if failed := sum(candidate.status == "failed" for candidate in report.candidates):
-        yield f"{counted(failed, 'candidate')} failed and could not be selected."
-    if report.estimate.kind == "nested":
-        yield (
-            f"Selection was nested: it was repeated within each training set, on {method.inner}, "
-            "so that no test row influenced the choice of the model that predicted it."
-        )
-    else:
+    scheme, roles, folds = report.spec["validation"], report.spec["data"], report.folds
+    yield f"Performance was estimated by {report.method.scheme}{_options(scheme, roles)}."
+    train, test = extent([fold.train for fold in folds]), extent([fold.test for fold in folds])
+    yield f"{'Each' if len(folds) > 1 else 'The'} split had {train} training and {test} test rows."
+
+
+def _nesting(report: Report) -> Iterator[str]:
+    scheme, roles = report.spec["validation"], report.spec["data"]
+    if report.estimate.kind == "selection":
         yield "The same splits served for selection and for evaluation, so the estimate is optimistic."
-    if report.comparisons:
-        yield f"Models were compared by {report.comparisons[0].method}, with Holm-adjusted p-values."
+    elif report.estimate.kind == "nested":
+        options = _options(scheme["nested"], roles) if isinstance(scheme["nested"], dict) else ""
+        if scheme["nested"] is True and (
+            kept := [word for key, word in _INHERITED.items() if scheme.get(key)]
+        ):
+            options = f" with the same {joined(kept)}"
+        yield (
+            f"Selection was nested: it was repeated within each training set, on {report.method.inner}"
+            f"{options}, so that no test row influenced the choice of the model that predicted it."
+        )
+
+
+def _metrics(report: Report) -> Iterator[str]:
+    for metric in report.spec["metrics"]:
+        if isinstance(metric, dict):
+            yield f"The metric {metric['name']} was {value_in_full(metric)}."
+    yield from report.method.notes
 
 
 def _result(report: Report) -> Iterator[str]:
-    score = report.estimate.metrics[report.metric]
-    like, baseline = scale(score), report.baseline.metrics.get(report.metric)
-    against = (
-        f", against {number(baseline.mean, like)} for predicting {report.baseline.words(report.metric)}"
-        if baseline
-        else ""
-    )
+    (metric, score), *others = report.estimate.metrics.items()
+    like, baseline = scale(score), report.baseline.metrics.get(metric)
+    mean = ", as the mean over the folds," * (len(score.folds) > 1)
+    against = ""
+    if baseline:
+        against = f", against {number(baseline.mean, like)} for predicting {report.baseline.words(metric)}"
     yield (
-        f"The estimated {written(report.metric)} was {number(score.mean, like)} (95% confidence interval "
-        f"{span(score.interval, like)}; {score.interval_method}){against}."
+        f"The estimated {metric}{mean} was {number(score.mean, like)} "
+        f"(95% confidence interval {span(score.interval, like)}){against}."
     )
-    if report.estimate.kind != "plain":
-        yield f"The final selection was {named(report, report.best)}."
+    if others:
+        yield f"We also measured {joined(f'{name} {with_interval(own)}' for name, own in others)}."
+    if failed := report.estimate.failed_metrics:
+        yield f"We could not compute {joined(failed)}."
+    yield f"Intervals were by {score.interval_method}."
 
 
-def provenance(report: Report, run: Run) -> Iterator[Finding]:
-    data, source = report.data, report.spec["data"]
-    yield Finding("Data", source.get("path") or source.get("builtin") or "a frame passed from Python")
-    yield Finding("Data hash", data.hash)
-    if data.reading:
-        yield Finding("Read as", ", ".join(f"{key} {value!r}" for key, value in data.reading.items()))
-    yield Finding("Versions", ", ".join(f"{name} {version}" for name, version in report.versions.items()))
-    yield Finding("Seed", str(report.spec["seed"]))
-    if run.commit:
-        yield Finding("Commit", run.commit)
-    yield Finding("Started", f"{run.started} on {run.platform}")
-    yield effort(run)
-    for warning in run.warnings[:10]:
-        yield Finding("Fit warning", f"{warning.message} (in {warning.count:,} of the fits)")
+def _software(report: Report) -> Iterator[str]:
+    versions = joined(f"{name} {version}" for name, version in report.versions.items())
+    yield f"The analysis used {versions}, with random seed {report.spec['seed']}."
+
+
+PARTS: tuple[Callable[[Report], Iterable[str]], ...] = (
+    _data,
+    _target,
+    _roles,
+    _pipeline,
+    _validation,
+    search_sentences,
+    _nesting,
+    _metrics,
+    _result,
+    comparison_sentences,
+    winner_sentences,
+    _software,
+)

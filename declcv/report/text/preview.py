@@ -12,7 +12,8 @@ from declcv.engine.plan import cost_of, explain, plan_units
 from declcv.errors import printable
 from declcv.phrases import by_type, counted, extent, listed, written
 from declcv.report.run import plain_fits
-from declcv.report.text.findings import Finding, Listing, check_findings, note_findings
+from declcv.report.text.finding import Finding, Listing
+from declcv.report.text.findings import check_findings, note_findings
 from declcv.report.text.terminal import labelled
 from declcv.statistics.records import CheckResult
 from declcv.study.experiment import Experiment

@@ -1,11 +1,13 @@
 """The pipeline as it ran: the spec's steps, with what the grid set in place of what it replaced."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from declcv.phrases import listed, written
+from declcv.phrases import joined
 from declcv.report.model import Report
-from declcv.spec.models.steps import Step, names_of
+from declcv.spec.models.base import as_list
+from declcv.spec.models.steps import TYPE_SELECTORS, Step, names_of
 
 StepDict = dict[str, Any]
 """A step as the resolved spec has it. One that the grid swaps has the steps that ran under `either`."""
@@ -34,31 +36,41 @@ def is_step(value: Any) -> bool:
     return isinstance(value, dict) and not value.keys().isdisjoint({"use", "steps", "columns", "either"})
 
 
-def described(step: StepDict) -> str:
+def described(step: StepDict | str) -> str:
     """A step as a call, with the steps inside it."""
+    if isinstance(step, str):
+        return step
     if "either" in step:
         return f"one of [{'; '.join(map(described, step['either']))}]"
     if "columns" in step:
         branches = [f"for {selected(branch)}: {described(branch)}" for branch in step["columns"]]
-        return "; ".join(branches + ["other features: no change"] * (step.get("remainder") == "passthrough"))
+        others = {"passthrough": ["other features: no change"], "drop": ["other features: dropped"]}
+        return f"[{'; '.join(branches + others.get(step.get('remainder', ''), []))}]"
     if "use" not in step:
-        return ", then ".join(map(described, step.get("steps", []))) or "no change"
+        return ", then ".join(map(described, as_list(step.get("steps")))) or "no change"
     return f"{step['use']}({arguments_of(step)})" if step.get("with") else step["use"]
 
 
 def arguments_of(step: StepDict) -> str:
-    return ", ".join(f"{name}={_argument(value)}" for name, value in step.get("with", {}).items())
+    return ", ".join(f"{name}={value_in_full(value)}" for name, value in (step.get("with") or {}).items())
 
 
-def _argument(value: Any) -> str:
-    if isinstance(value, list) and any(map(is_step, value)):
-        return f"[{', '.join(map(_argument, value))}]"
-    return described(value) if is_step(value) else written(value)
+def value_in_full(value: Any) -> str:
+    """A value of the spec with nothing left out, so that it could be typed again."""
+    if is_step(value):
+        return described(value)
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(value_in_full, value))}]"
+    if isinstance(value, dict) and "ref" in value:
+        return described({"use": value["ref"], "with": value.get("with", {})})
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {value_in_full(item)}" for key, item in value.items()) + "}"
+    return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def selected(branch: StepDict) -> str:
     select = branch["select"]
-    return f"{select} features" if isinstance(select, str) else listed([written(name) for name in select])
+    return f"{select} features" if select in TYPE_SELECTORS else joined(map(str, as_list(select)))
 
 
 def _by_value(key: str, points: Points) -> list[tuple[Any, Points]]:

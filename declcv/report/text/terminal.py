@@ -9,7 +9,8 @@ from rich.text import Text
 
 from declcv.errors import printable
 from declcv.report.model import Report, Run
-from declcv.report.text.findings import Finding, Listing, effort, findings, headline, subject
+from declcv.report.text.finding import Finding, Listing
+from declcv.report.text.findings import effort, findings, headline, subject
 
 _STYLES = {"plain": "dim", "good": "green", "warn": "bold yellow", "bad": "bold red"}
 

@@ -1,0 +1,80 @@
+"""Users' text in a figure: its lines, its width, and the fonts that have its letters."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import matplotlib
+from matplotlib.font_manager import fontManager
+from matplotlib.ft2font import FT2Font, LoadFlags
+
+from declcv.errors import printable
+from declcv.phrases import clipped
+
+FAMILY = "DejaVu Sans"
+"""The font that comes with matplotlib, so that a figure looks the same on every machine."""
+_LONGEST = 90
+
+
+def labels(texts: Iterable[str]) -> list[str]:
+    """The texts as typed. Very long ones are shortened, and numbered if that would make them equal."""
+    short = [clipped(text, _LONGEST) for text in texts]
+    counts = Counter(short)
+    numbered = (f"{text} ({i})" if counts[text] > 1 else text for i, text in enumerate(short, 1))
+    # matplotlib leaves a label that starts with an underscore out of the legend.
+    return [f" {text}" if text.startswith("_") else text for text in numbered]
+
+
+def folded(text: str, letters: int) -> str:
+    """The text on lines of about so many letters, broken only at spaces."""
+    options = {"break_long_words": False, "break_on_hyphens": False}
+    return "\n".join(textwrap.wrap(printable(text), letters, **options))  # type: ignore[arg-type]
+
+
+def width_of(text: str, size: float) -> float:
+    """The width in points of the text's longest line, without the cost of a renderer."""
+    return size * max(sum(map(_advance, line)) for line in text.split("\n"))
+
+
+@cache
+def _font() -> FT2Font:
+    font = FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")))
+    font.set_size(100, 72)
+    return font
+
+
+@cache
+def _advance(letter: str) -> float:
+    if not _font().get_char_index(ord(letter)):
+        return 1.0
+    return _font().load_char(ord(letter), LoadFlags.NO_HINTING).linearHoriAdvance / 2**16 / 100
+
+
+def fallbacks(text: str) -> list[str]:
+    """Installed font families for the letters that the usual one lacks."""
+    lacking = (c for c in text if not c.isascii() and not _font().get_char_index(ord(c)))
+    return list(dict.fromkeys(filter(None, map(_family_with, lacking))))
+
+
+def _family_with(letter: str) -> str | None:
+    return next((family for family, path in _installed() if ord(letter) in _letters_of(path)), None)
+
+
+@cache
+def _installed() -> list[tuple[str, str]]:
+    """The upright fonts of this machine, sans-serif ones first."""
+    fonts = {
+        (font.name, font.fname)
+        for font in fontManager.ttflist
+        if (font.style, font.weight) == ("normal", 400)
+        and not font.fname.startswith(matplotlib.get_data_path())
+        and Path(font.fname).exists()
+    }
+    return sorted(fonts, key=lambda font: ("Sans" not in font[0], font))
+
+
+@cache
+def _letters_of(path: str) -> frozenset[int]:
+    return frozenset(FT2Font(path).get_charmap())

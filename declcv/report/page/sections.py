@@ -1,0 +1,94 @@
+"""The page's sections of results. Their charts are also the files in `figures/` and those of `Result.plot`.
+
+To add a section, write a function like those here and put it in `SECTIONS`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from matplotlib.figure import Figure
+
+from declcv.errors import Problem, SpecError
+from declcv.phrases import counted, extent
+from declcv.report.figures.chart import drawing
+from declcv.report.figures.classes import class_plots
+from declcv.report.figures.predictions import Predictions, regression_plots
+from declcv.report.figures.scores import fold_scores, model_plots, overview
+from declcv.report.figures.search import search_plots
+from declcv.report.figures.splits import fold_picture
+from declcv.report.model import Report
+from declcv.report.page.section import Section
+from declcv.study.search import Search
+
+
+def _estimate(report: Report, search: Search) -> Iterator[Section]:
+    yield Section("verdict", "", charts=[overview(report)])
+
+
+def _folds(report: Report, search: Search) -> Iterator[Section]:
+    train, test = extent([f.train for f in report.folds]), extent([f.test for f in report.folds])
+    text = f"{counted(len(report.folds), 'split')}, with {train} training and {test} test rows."
+    yield Section("folds", "Folds", text, [fold_picture(report, search.experiment), *fold_scores(report)])
+
+
+def _models(report: Report, search: Search) -> Iterator[Section]:
+    if charts := list(model_plots(report)):
+        yield Section("models", "Models", charts=charts)
+
+
+def _search(report: Report, search: Search) -> Iterator[Section]:
+    if len(report.candidates) > 1:
+        text = "These are selection scores. They rank the candidates, so the best of them are optimistic."
+        yield Section("search", "Search", text, list(search_plots(report)))
+
+
+def _predictions(report: Report, search: Search) -> Iterator[Section]:
+    pooled = Predictions.of(search.results)
+    if report.data.classes:
+        charts = list(
+            class_plots(report, pooled, {n: Predictions.of(own) for n, own in search.models.items()})
+        )
+    else:
+        charts = list(regression_plots(report, pooled))
+    text = (
+        "Each prediction comes from a model that did not train on its row. The folds are pooled here, so a "
+        "plot can differ from a mean over folds."
+    )
+    if sum(fold.test for fold in report.folds) > report.data.rows:
+        text += " A row counts each time it is tested."
+    if "weights" in report.spec["data"]:
+        text += " Rows count by their weights." if report.data.classes else " A dot doesn't show its weight."
+    if charts:
+        yield Section("predictions", "Out-of-fold predictions", text, charts)
+
+
+SECTIONS: tuple[Callable[[Report, Search], Iterable[Section]], ...] = (
+    _estimate,
+    _folds,
+    _models,
+    _search,
+    _predictions,
+)
+
+
+def sections_of(report: Report, search: Search) -> Iterator[Section]:
+    """The sections in order, with a distinct file name for each chart. Use it within `drawing()`."""
+    taken: Counter[str] = Counter()
+    for section in (section for part in SECTIONS for section in part(report, search)):
+        for chart in section.charts:
+            name = re.sub(r"[^a-z0-9_]+", "-", chart.name.lower())[:80].strip("-")
+            taken[name] += 1
+            chart.name = name if taken[name] == 1 else f"{name}--{taken[name]}"
+        yield section
+
+
+def figure_named(report: Report, search: Search, name: str) -> Figure:
+    names = []
+    with drawing():
+        for chart in (chart for section in sections_of(report, search) for chart in section.charts):
+            if chart.name == name:
+                return chart.figure()
+            names.append(chart.name)
+    hint = f"it has {', '.join(names)}"
+    raise SpecError(Problem(f"this report has no figure {name!r}", hint))

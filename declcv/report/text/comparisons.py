@@ -1,0 +1,115 @@
+"""What a report says of several models. A difference is always the first model's score less the second's."""
+
+from collections.abc import Iterator
+from string import ascii_uppercase
+
+from declcv.phrases import joined, number, span, written
+from declcv.report.model import Report
+from declcv.report.text.finding import Finding, Listing, p_value, scale, with_interval
+from declcv.statistics.records import Comparison
+
+_MOST_PAIRS, _LONGEST_NAME = 10, 10
+
+
+def pair_name(pair: Comparison) -> str:
+    return f"{pair.a} \N{MINUS SIGN} {pair.b}"
+
+
+def better_of(report: Report, pair: Comparison) -> str | None:
+    """The better model, if the data can tell the two apart."""
+    if pair.p_value >= 0.05:
+        return None
+    return (
+        pair.a if (pair.difference > 0) == report.estimate.metrics[report.metric].higher_is_better else pair.b
+    )
+
+
+def shown_pairs(report: Report, most: int) -> list[Comparison]:
+    """All the comparisons, or those with the winner's model if they are too many."""
+    pairs = report.comparisons
+    return pairs if len(pairs) <= most else [p for p in pairs if report.best.model in (p.a, p.b)]
+
+
+def model_findings(report: Report) -> Iterator[Finding]:
+    if len(report.models) == 1:
+        return
+    # Two long names side by side would not fit a terminal or a phone, so the pairs then go by letters.
+    names = [model.name for model in report.models]
+    lettered = max(map(len, names)) > _LONGEST_NAME and len(names) <= len(ascii_uppercase)
+    short = dict(zip(names, ascii_uppercase if lettered else names, strict=False))
+    like, rows = scale(report.estimate.metrics[report.metric]), []
+    for model in report.models:
+        score = model.metrics.get(report.metric)
+        cells = (number(score.mean, like), span(score.interval, like)) if score else ("failed", "")
+        rows.append((f"{short[model.name]}: " * lettered + model.name, *cells))
+    yield Finding("Models", listing=Listing(("model", written(report.metric), "95% interval"), "<><", rows))
+    if pairs := shown_pairs(report, _MOST_PAIRS):
+        yield _table(report, [p.model_copy(update={"a": short[p.a], "b": short[p.b]}) for p in pairs], like)
+    if reason := why_not_the_best(report):
+        yield Finding("Note", reason)
+
+
+def _table(report: Report, pairs: list[Comparison], like: float) -> Finding:
+    count = len(report.comparisons)
+    rows = [
+        (
+            pair_name(pair),
+            number(pair.difference, like),
+            span(pair.interval, like),
+            p_value(pair.p_value),
+            better_of(report, pair) or "can't tell",
+        )
+        for pair in pairs
+    ]
+    words = f"differences in {written(report.metric)}" + f", adjusted for {count:,} comparisons" * (count > 1)
+    words += f"; report.json has the other {count - len(pairs):,}" * (len(pairs) < count)
+    return Finding(
+        "Compared",
+        words,
+        listing=Listing(("models", "difference", "95% interval", "p", "better"), "<><><", rows),
+    )
+
+
+def why_not_the_best(report: Report) -> str | None:
+    """Why the winner is not of the model with the best estimate, if it isn't."""
+    sign = 1 if report.estimate.metrics[report.metric].higher_is_better else -1
+    merit = {
+        m.name: sign * m.metrics[report.metric].mean for m in report.models if report.metric in m.metrics
+    }
+    winner, leader = report.best.model, max(merit, key=merit.__getitem__)
+    if merit[leader] <= merit.get(winner, merit[leader]):
+        return None
+    if report.spec["search"]["select"] != "best":
+        why = "is the simplest candidate within one standard error of the best"
+    elif len(report.folds) == 1:
+        why = "scored best on the inner folds, and the test rows take no part in the choice"
+    else:
+        why = "is the best single candidate, while a model's estimate also counts how well its search chooses"
+    pair = next((p for p in report.comparisons if {p.a, p.b} == {winner, leader}), None)
+    advice = "The data can't tell the two apart."
+    if pair and better_of(report, pair):
+        advice = f"The difference is clear, so consider {leader} alone."
+    return f"{leader} has the best estimate, but the winner is from {winner}: it {why}. {advice}"
+
+
+def comparison_sentences(report: Report) -> Iterator[str]:
+    """For the methods paragraph."""
+    if not (pairs := report.comparisons):
+        return
+    metric, like = report.metric, scale(report.estimate.metrics[report.metric])
+    scores = [
+        f"{with_interval(m.metrics[metric])} for {m.name}" for m in report.models if metric in m.metrics
+    ]
+    yield f"Each model's own {metric} was {joined(scores)}."
+    adjusted = f", with intervals and p-values adjusted for {len(pairs):,} comparisons" * (len(pairs) > 1)
+    yield f"Models were compared by {pairs[0].method}{adjusted}."
+    shown = shown_pairs(report, _MOST_PAIRS)
+    for pair in shown:
+        better, p = better_of(report, pair), p_value(pair.p_value)
+        verdict = f"{better} was better" if better else "the two could not be told apart"
+        yield (
+            f"The difference {pair_name(pair)} was {number(pair.difference, like)} "
+            f"({span(pair.interval, like)}; p {p if pair.p_value < 0.001 else f'= {p}'}), so {verdict}."
+        )
+    if len(shown) < len(pairs):
+        yield "The differences among the other models are in report.json."

@@ -1,0 +1,43 @@
+"""A labelled point of a report, and the wording that all parts of a report share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from declcv.phrases import number, span
+from declcv.statistics.records import Estimated
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A small table. `align` has `<` or `>` for each column."""
+
+    header: Sequence[str]
+    align: str
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One labelled point: a sentence, a table, or both."""
+
+    label: str
+    text: str = ""
+    tone: Literal["plain", "good", "warn", "bad"] = "plain"
+    listing: Listing | None = None
+
+
+def scale(score: Estimated) -> float:
+    """The size that settles the decimals of an estimate and of the numbers beside it."""
+    return max(abs(score.mean), (score.interval[1] - score.interval[0]) / 2)
+
+
+def with_interval(score: Estimated) -> str:
+    return f"{number(score.mean, scale(score))} ({span(score.interval, scale(score))})"
+
+
+def p_value(value: float) -> str:
+    """A p-value to two digits, or to as many as show which side of 0.05 it is on."""
+    if value < 0.001:
+        return "< 0.001"
+    return next(t for digits in range(2, 14) if (float(t := f"{value:.{digits}g}") < 0.05) == (value < 0.05))
