@@ -1,6 +1,7 @@
 """The errors that declcv raises, and how they read."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +10,8 @@ Key = tuple[str | int, ...]
 """A path into the spec, such as `("model", "with", "C")`."""
 
 _LINE_WIDTH = 100
+# Two names that differ in one of these mean different things, however alike they are.
+_CONTRASTS = re.compile(r"\d+|max|micro|macro")
 
 
 @dataclass(frozen=True)
@@ -95,19 +98,46 @@ class RunError(DeclcvError):
 
 
 def closest(word: object, choices: Iterable[str], synonyms: Mapping[str, str] | None = None) -> str | None:
-    """The choice that a mistyped word most likely means."""
-    typed, by_case = str(word)[:200].casefold(), {choice.casefold(): choice for choice in choices}
-    if synonyms and synonyms.get(typed) in by_case.values():
-        return synonyms[typed]
-    return next((by_case[match] for match in difflib.get_close_matches(typed, by_case, n=1)), None)
+    """The one choice that a word is a synonym or a misspelling of. A merely similar one is no match."""
+    typed, choices = str(word)[:200], list(choices)
+    if synonyms and synonyms.get(typed.casefold()) in choices:
+        return synonyms[typed.casefold()]
+    letters, others = _letters(typed), {choice: _letters(choice) for choice in choices}
+    matches = [choice for choice, other in others.items() if other == letters] or [
+        choice for choice, other in others.items() if _is_misspelling(letters, other)
+    ]
+    return matches[0] if len(matches) == 1 else None
 
 
 def suggest(word: object, choices: Iterable[str], synonyms: Mapping[str, str] | None = None) -> str | None:
-    """A hint that names the choice closest to a mistyped word, or all the choices if they are few."""
+    """A hint that names the choice that a mistyped word means, or else the choices that there are."""
     choices = list(dict.fromkeys(choices))
     if meant := closest(word, choices, synonyms):
         return f"did you mean {meant!r}?"
-    return f"choose from: {', '.join(choices)}" if 0 < len(choices) <= 20 else None
+    if len(choices) <= 20:
+        return f"choose from: {', '.join(choices)}" if choices else None
+    by_case = {choice.casefold(): choice for choice in choices}
+    alike = [by_case[match] for match in difflib.get_close_matches(str(word)[:200].casefold(), by_case)]
+    return f"similar names, which may mean something else: {', '.join(alike)}" if alike else None
+
+
+def _letters(word: str) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", word).casefold())
+
+
+def _is_misspelling(typed: str, word: str) -> bool:
+    """A slip of one letter, or of two in a long word. In a short word, another letter makes another word."""
+    if abs(len(typed) - len(word)) > 2 or _CONTRASTS.findall(typed) != _CONTRASTS.findall(word):
+        return False
+    if re.sub(r"(.)\1", r"\1", typed).removesuffix("s") == re.sub(r"(.)\1", r"\1", word).removesuffix("s"):
+        return True
+    if any(typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] == word for i in range(len(typed) - 1)):
+        return True
+    changes = difflib.SequenceMatcher(None, typed, word).get_opcodes()
+    edits = sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal")
+    if edits == 1:
+        return len(word) >= 5 or len(typed) < len(word) == 4
+    return edits == 2 and len(word) >= 9 and not (typed.endswith(word) or word.endswith(typed))
 
 
 def printable(text: str) -> str:

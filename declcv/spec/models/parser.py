@@ -69,11 +69,7 @@ def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
     kind, given = detail["type"], detail["input"]
     name = next((part for part in reversed(at + loc) if isinstance(part, str)), "the spec")
     if kind in ("extra_forbidden", "invalid_key"):
-        keys = _keys_at(model, loc[:-1])
-        hint = suggest(loc[-1], keys, _SYNONYMS)
-        if "use" in keys and not closest(loc[-1], keys, _SYNONYMS):
-            hint = f"an estimator's arguments go under 'with', as in with: {{{loc[-1]}: ...}}"
-        return Problem(f"unknown key {loc[-1]!r}", hint, at + loc, on_key=True)
+        return Problem(f"unknown key {loc[-1]!r}", _key_hint(model, loc), at + loc, on_key=True)
     if kind == "missing":
         return Problem(f"{name!r} is missing", None, at + loc, on_key=True)
     if kind == "value_error":
@@ -88,6 +84,21 @@ def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
         return Problem(f"{name} can't be {shown}", suggest(given, choices) or detail["msg"], at + loc)
     expected = f"be {_EXPECTED[kind]}" if kind in _EXPECTED else re.sub(r"^\w+ should ", "", detail["msg"])
     return Problem(f"{name} must {expected}, not {shown}", None, at + loc)
+
+
+def _key_hint(model: type[BaseModel], loc: Key) -> str | None:
+    """What an unknown key was meant to be, or where it belongs."""
+    typed, keys = loc[-1], _keys_at(model, loc[:-1])
+    if not closest(typed, keys, _SYNONYMS):
+        if "use" in keys:
+            return f"an estimator's arguments go under 'with', as in with: {{{typed}: ...}}"
+        top = _keys_at(model, ())
+        if typed in top:
+            return "it belongs at the top level of the spec"
+        for section in top:
+            if (inner := _keys_at(model, (section,))) != top and typed in inner:
+                return f"it belongs under {section!r}, as {section}.{typed}"
+    return suggest(typed, keys, _SYNONYMS)
 
 
 def _keys_at(model: type[BaseModel], loc: Key) -> list[str]:
