@@ -1,17 +1,19 @@
-"""The data: reading files and frames, column types, and roles."""
+"""The data: reading files and frames, column types, expressions, and roles."""
 
 from declcv.data.dataset import Dataset
 from declcv.data.duplicates import duplicate_codes
-from declcv.data.features import describe_features, read_features
+from declcv.data.later import NewData, describe_features, read_features, read_new
 from declcv.data.loader import load_dataset
 from declcv.data.table import TypedTable, read_table
 
 __all__ = [
     "Dataset",
+    "NewData",
     "TypedTable",
     "describe_features",
     "duplicate_codes",
     "load_dataset",
     "read_features",
+    "read_new",
     "read_table",
 ]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.data.fingerprint import exact_key
+from declcv.data.names import Names
 from declcv.errors import Place
 from declcv.spec.models.data import Kind
 
@@ -35,18 +36,55 @@ class Dataset:
     weights: np.ndarray | None
     fold: np.ndarray | None
     """The `test_fold` of a `PredefinedSplit`: integers, with -1 for rows that only train."""
+    group_names: np.ndarray | None
+    """The id of each code in `groups`, unless `group_duplicates` has changed them."""
+    times: pd.Index | None
+    """The sorted distinct times."""
+    fold_names: dict[int, str] | None
+    """The word for each code in `fold`, if the folds have words."""
     unused: pd.DataFrame
-    """The columns that are neither features nor have a role."""
+    """The columns that are neither features nor have a role, and the ids."""
+    with_role: pd.DataFrame
+    """The target and the other columns that have a role, with their types."""
+    written: pd.DataFrame
+    """The id, groups and time columns: as a file writes them, or as a DataFrame holds them."""
+    ids: pd.DataFrame
+    """The id columns of `written`."""
+    file_rows: np.ndarray
+    """Each row's position in the file, from 0."""
+    excluded: int
+    """How many rows `where` has left out."""
     fingerprint: str
     """A hash of the features, target and roles. It doesn't depend on the file's format or dialect."""
     reading: dict[str, Any]
     """How the file was read, as JSON values."""
+    training: dict[str, Any]
+    """What else it takes to read a later table in the same way, as JSON values."""
     notes: tuple[str, ...]
     """What a reader of the report should know of the reading, such as a marker kept as a value."""
     place: Callable[[int, str], Place]
     """Where the cell at a row position and column name is in the file."""
     matched: Callable[[str], str | None]
     """The feature that a name typed in the spec means, despite case, stray spaces or accent form."""
+    test: "Dataset | None" = None
+    """The second table. It has the same classes and feature types, but its own codes for groups and times."""
+    given: Any = None
+    """The array, sparse matrix or list that the models get in place of `X`."""
+    splits: list[tuple[np.ndarray, np.ndarray]] | None = None
+    """The training and test rows that a splitter from Python gives."""
+
+    @property
+    def inputs(self) -> Any:
+        return self.X if self.given is None else self.given
+
+    @property
+    def column_names(self) -> list[str]:
+        return [*self.X.columns, *self.with_role.columns, *self.unused.columns]
+
+    def column(self, typed: str) -> pd.Series | None:
+        """The column that a name in the spec means, with its type, whether it is a feature or not."""
+        name = Names(self.column_names)(typed)
+        return next((frame[name] for frame in (self.X, self.with_role, self.unused) if name in frame), None)
 
     @cached_property
     def key(self) -> str:

@@ -24,9 +24,6 @@ def duplicate_codes(X: pd.DataFrame) -> np.ndarray:
     return (np.cumsum(first == np.arange(len(X))) - 1)[first]
 
 
-twin_codes = duplicate_codes
-
-
 def join_groups(groups: np.ndarray, duplicates: np.ndarray) -> np.ndarray:
     """Merge the groups that share duplicates, directly or not. They keep the order of their lowest codes."""
     from scipy.sparse import coo_array

@@ -1,129 +1,84 @@
-"""Reads new data for a fitted model, with each feature as it was in training."""
+"""Chooses the features, and refuses those that would give the target away."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Collection
 
-import numpy as np
-import pandas as pd
-from pandas.api.types import infer_dtype
-
-from declcv.data.dataset import Dataset
-from declcv.data.read.source import Wanted
+from declcv.data.names import unnamed
+from declcv.data.shaping import Expressions
 from declcv.data.table import Reader
-from declcv.data.types.cells import as_cells, as_series, without
-from declcv.data.types.column import Column
-from declcv.data.types.dtypes import read_labels, unmasked
-from declcv.spec.models.data import DataSpec
-
-_USUAL_DECIMAL = {",": ".", ";": ","}
+from declcv.errors import Key, Problem
+from declcv.phrases import joined
 
 
-def describe_features(dataset: Dataset) -> dict[str, Any]:
-    """What `read_features` needs to know of the training data, as JSON values."""
-    columns = []
-    as_given = dataset.reading.get("format") == "dataframe"
-    for name, dtype in dataset.X.dtypes.items():
-        column: dict[str, Any] = {"name": name, "kind": dataset.kinds[name]}
-        if as_given and not (isinstance(dtype, np.dtype) and dtype.kind != "O"):
-            column["given"], dtype = str(dtype), _dtype_in_a_file(dataset.X[name], dataset.kinds[name])
-        if isinstance(dtype, pd.CategoricalDtype):
-            labels = _labels(dtype)
-            column |= {"categories": labels.tolist(), "ordered": bool(dtype.ordered)}
-            dtype = labels.dtype
-        columns.append(column | {"dtype": str(dtype)})
-    return {"columns": columns, "reading": dataset.reading}
+def choose_features(
+    reader: Reader, expressions: Expressions, role_of: dict[str, str], find: Callable[[str, Key], str | None]
+) -> list[str]:
+    """`role_of` gives the role of each column that has one, and `find` the column that a name means."""
+    spec, problems = reader.spec, reader.problems
+    target = next((name for name, role in role_of.items() if role == "target"), None)
+    # The target itself, or the table's columns that it is derived from.
+    sources = _sources(reader, expressions, target) if target else []
+    features: dict[str, None] = {}
+    if spec.features is None:
+        left_out = {find(name, ("data", "drop", i)) for i, name in enumerate(spec.drop)} | role_of.keys()
+        if (numbering := reader.row_numbers()) and numbering not in left_out:
+            does = "names" if reader.source.has_row_names else "numbers"
+            reader.notes.append(f"the unnamed first column {does} the rows, and is not a feature")
+            left_out.add(numbering)
+        if leaking := [repr(name) for name in sources if name not in left_out]:
+            reader.notes.append(f"the target is derived from {joined(leaking)}, which the model doesn't get")
+        left_out.update(sources)
+        features = {name: None for name in reader.positions if name not in left_out}
+        _check_unnamed(reader, features)
+    for i, typed in enumerate(spec.features or ()):
+        key = ("data", "features", i)
+        if (listed := find(typed, key)) is None:
+            continue
+        if listed in role_of:
+            role = "the target" if role_of[listed] == "target" else f"the {role_of[listed]} column"
+            message = f"{typed!r} is {role}, so it can't be a feature"
+            problems.append(Problem(message, "remove it from 'features'", key))
+        elif listed in features:
+            problems.append(Problem(f"{typed!r} is listed twice", "remove one of them", key))
+        else:
+            features[listed] = None
+    if target:
+        _check_leaks(reader, expressions, features, target, sources)
+    if not features and not problems:
+        hint = "keep at least one column that has no role"
+        problems.append(Problem("no column is left to be a feature", hint, ("data",)))
+    return list(features)
 
 
-def _dtype_in_a_file(values: pd.Series, kind: str) -> Any:
-    plain = unmasked(values)
-    if plain.dtype.kind not in "OU" or plain.dtype == "category" or infer_dtype(plain) == "boolean":
-        return plain.dtype
-    return {"numeric": "float64", "datetime": "datetime64[us]"}.get(kind, "str")
+def _sources(reader: Reader, expressions: Expressions, name: str) -> list[str]:
+    found = map(reader.matched, expressions.table_columns([name]))
+    return list(dict.fromkeys(each for each in found if each))
 
 
-def read_features(description: Mapping[str, Any], data: Any, **options: Any) -> pd.DataFrame:
-    """The described features, by name, from a path or a DataFrame. Other columns are ignored.
-
-    `options` are the reading keys of a spec's `data`, such as `encoding` or `sheet`.
-    """
-    features, trained = description["columns"], description["reading"]
-    is_path = isinstance(data, str | Path)
-    carried = {key: trained.get(key) for key in ("missing", "date_format")}
-    spec = DataSpec(path=str(data) if is_path else None, target="", **carried | options)
-    names = [feature["name"] for feature in features]
-    labels = [feature["name"] for feature in features if feature["dtype"] == "str"]
-    reader = Reader(spec, Path(), None if is_path else data, Wanted(names, labels, empty_rows=True))
-    found = {name: feature for feature in features if (name := reader.find(feature["name"], ()))}
-    reader.raise_problems()
-    reader.refuse_other_rows(
-        name for name, feature in found.items() if feature["dtype"].startswith(("int", "float"))
-    )
-    mark, separator = trained.get("decimal"), reader.source.reading.get("separator", "")
-    same_dialect = separator == trained.get("separator") or len(reader.positions) == 1
-    if same_dialect or _USUAL_DECIMAL.get(separator, mark) == mark:
-        reader.style = replace(reader.style, usual_decimal=mark)
-    columns = {
-        name: _read(reader, name, feature, trained.get("day_first", {}).get(feature["name"]))
-        for name, feature in found.items()
-    }
-    reader.raise_problems()
-    return reader.frame(columns, {name: feature["name"] for name, feature in found.items()})
+def _check_leaks(
+    reader: Reader, expressions: Expressions, features: Collection[str], target: str, sources: list[str]
+) -> None:
+    """A target such as `after - before` may have `before` as a feature, if the spec lists it."""
+    secret = {name for name in sources if name not in features}
+    if sources and not secret:
+        message = f"the target is derived from {joined(list(map(repr, sources)))}, which gives it away"
+        hint = "list only what is known before the target is"
+        reader.problems.append(Problem(message, hint, ("data", "features")))
+    for name, expression in expressions.derive.items():
+        for typed, span in expression.names.items() if name in features else ():
+            if leaked := [each for each in _sources(reader, expressions, typed) if each in secret]:
+                what = "the target" if leaked[0] == target else f"{leaked[0]!r}, as the target is"
+                hint = "a model can't know the target; leave the column out of the features, or remove it"
+                error = expression.error(f"the feature {name!r} is derived from {what}", hint, *span)
+                reader.problems += error.problems
+                break
 
 
-def _read(reader: Reader, name: str, feature: Mapping[str, Any], day_first: bool | None) -> Column:
-    dtype = pd.api.types.pandas_dtype(feature["dtype"])
-    raw, given = reader.raw(name), feature.get("given")
-    if _has_categories(raw, feature.get("categories")):
-        return Column(raw, "categorical")
-    if given not in (None, "category") and reader.as_given and str(raw.dtype) == given:
-        return reader.read(name)
-    if isinstance(dtype, pd.StringDtype) and given:
-        column = Column(as_series(without(as_cells(raw), reader.style.missing or ())), "categorical")
-    elif isinstance(dtype, pd.StringDtype):
-        column = read_labels(raw, reader.style)
-    elif dtype.kind in "Mm":
-        column = reader.read(name, "datetime", day_first=day_first)
-    elif dtype.kind in "iuf":
-        column = reader.read(name, "numeric")
-    else:
-        column = reader.parse(name)
-        wrong = column.values.notna() & ~column.values.astype("str").str.lower().isin(["true", "false"])
-        reader.refuse(
-            name, wrong, f"column {name!r} has {{}}, which is not true or false", "correct the cell"
-        )
-    if reader.use(name, column, may_be_labels=False).flaw or reader.problems:
-        return column
-    values = _as_trained(unmasked(column.values), dtype)
-    if "categories" in feature:
-        known = pd.Index(feature["categories"], dtype=dtype)
-        unseen = pd.Index(values.dropna().unique()).difference(known)
-        values = values.astype(
-            pd.CategoricalDtype(known.append(unseen) if len(unseen) else known, feature["ordered"])
-        )
-    return replace(column, values=values)
-
-
-def _labels(dtype: pd.CategoricalDtype) -> pd.Index:
-    """The categories, in a dtype that JSON can hold."""
-    return dtype.categories if dtype.categories.dtype.kind in "biuf" else dtype.categories.astype("str")
-
-
-def _has_categories(raw: Any, categories: list[Any] | None) -> bool:
-    dtype = getattr(raw, "dtype", None)
-    return isinstance(dtype, pd.CategoricalDtype) and _labels(dtype).tolist() == categories
-
-
-def _as_trained(values: pd.Series, dtype: Any) -> pd.Series:
-    """The values in the training dtype, unless it can't hold them."""
-    if dtype.kind == "M" and values.dtype.kind == "M":
-        zone = getattr(dtype, "tz", None)
-        return values.dt.tz_localize(zone) if values.dt.tz is None else values.dt.tz_convert(zone)
-    if dtype.kind in "iu":
-        limits = np.iinfo(dtype)
-        fits = (values.between(limits.min, limits.max) & (values % 1 == 0)).all()
-        return values.astype(dtype) if fits else values
-    if dtype.kind in "bO" and not isinstance(dtype, pd.StringDtype):
-        return values.astype(object if values.hasnans else dtype)
-    return values.astype(dtype) if dtype.kind == "f" else values
+def _check_unnamed(reader: Reader, features: Collection[str]) -> None:
+    """Values under no name have often slipped out of their own column."""
+    for name in features:
+        at = reader.positions[name]
+        if name == unnamed(at) and at and reader.source.frame is None:
+            row = int(reader.read(name, "text").values.notna().argmax())
+            hint = f"name it in the header, correct the row, or add {name!r} to data.drop"
+            message = f"column {at + 1} has a value here, but no name"
+            reader.problems.append(Problem(message, hint, place=reader.place(row, name)))

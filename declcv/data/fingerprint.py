@@ -50,6 +50,12 @@ def _digest(parts: Iterable[Any]) -> bytes:
 
 
 def _content(values: pd.Series) -> Iterator[Any]:
+    if isinstance(values.dtype, pd.SparseDtype) and values.dtype.kind in "iuf":
+        yield f"sparse {values.dtype} {values.array.npoints}".encode()
+        yield from map(
+            np.ascontiguousarray, (values.array.sp_index.to_int_index().indices, values.array.sp_values)
+        )
+        return
     values = unmasked(values)
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):

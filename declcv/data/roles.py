@@ -1,12 +1,19 @@
 """Reads the columns that have a role. Each function gives `None` after it has found a problem."""
 
-from typing import Any
+import json
+import re
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from declcv.data.dataset import Dataset
+from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import fold
+from declcv.data.shaping import Expressions, Shaper
 from declcv.data.table import Reader
+from declcv.data.trained import describe_column
 from declcv.data.types import numbers
 from declcv.data.types.cells import MARKERS, as_cells, quoted
 from declcv.data.types.column import Column
@@ -18,26 +25,53 @@ from declcv.spec.models.data import Threshold
 _PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"))
 
 
+@dataclass(frozen=True)
+class Target:
+    column: pd.Series
+    """The column with its type, before any cut."""
+    values: pd.Series
+    y: np.ndarray
+    classes: np.ndarray | None
+    positive: Any
+    described: dict[str, Any]
+
+
+class Role(NamedTuple):
+    """A role as the splits and models take it, its column, and what each of its codes stands for."""
+
+    array: np.ndarray
+    values: pd.Series
+    names: Any = None
+
+
+def _leaving_out(reader: Reader, condition: str) -> str:
+    """The advice to keep only the rows that meet a condition, as a line for the spec."""
+    if where := " ".join((reader.spec.where or "").split()):
+        is_loose = re.search(r"\b(or|if)\b", where)
+        condition = f"({where}) and {condition}" if is_loose else f"{where} and {condition}"
+    return f"leave such rows out with where: {json.dumps(condition, ensure_ascii=False)}"
+
+
 def _complete(
     reader: Reader, name: str, role: str, column: Column, *, may_be_labels: bool = False
 ) -> pd.Series | None:
     """The values of a column that needs one in every row."""
-    column.notes.clear()
+    column = column if column.unit else replace(column, notes=[])
     values = unmasked(reader.use(name, column, may_be_labels=may_be_labels).values)
     if isinstance(values.dtype, pd.CategoricalDtype) and not values.hasnans:
         values = values.astype(values.dtype.categories.dtype)
     what = f"the {role} column {name!r} has {{}}"
-    hint = "fill it in or delete the row; declcv never drops rows itself"
+    hint = f"fill it in, or {_leaving_out(reader, f'present({quoted_name(name)})')}"
     failed = reader.refuse(name, values.isna(), f"{what}, but every row needs a value", hint)
     if values.dtype.kind == "f":
         failed |= reader.refuse(name, np.isinf(values), f"{what}, which is infinite", "correct the cell")
-    elif isinstance(values.dtype, pd.StringDtype) and reader.spec.missing is None:
-        hint = "if it is a real value, set data.missing to []; if not, fill it in or delete the row"
+    elif isinstance(values.dtype, pd.StringDtype) and reader.style(name).missing is None:
+        hint = "if it is a real value, set data.missing to []; if not, list it in data.missing"
         failed |= reader.refuse(name, values.isin(MARKERS), f"{what}, which may mean a missing value", hint)
     return None if failed or column.flaw else values
 
 
-def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) -> pd.Series | None:
+def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) -> Target | None:
     spec, key = reader.spec, ("data", "target")
     cut = spec.target if isinstance(spec.target, Threshold) else None
     if (cut or not classifier) and not column.flaw and column.values.dtype.kind not in "biuf":
@@ -73,20 +107,51 @@ def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) 
             hint = f"its values run from {values.min():g} to {values.max():g}: set 'above' between these"
         reader.problems.append(Problem(message, hint, key))
     else:
-        return y
+        trained = describe_column(name, values if cut else y, column.kind, as_given=reader.as_given)
+        described = trained | {"as_text": y.dtype.kind == "O"}
+        if not classifier:
+            return Target(values, y, y.to_numpy(copy=True), None, _positive(reader, None), described)
+        codes, labels = pd.factorize(y, sort=True)
+        classes = labels.to_numpy(copy=True)
+        return Target(values, y, classes[codes], classes, _positive(reader, classes), described)
     return None
 
 
-def split_target(target: pd.Series, *, classifier: bool) -> tuple[np.ndarray, np.ndarray | None]:
-    """The target as an array of its own, and its classes."""
-    if not classifier:
-        return target.to_numpy(copy=True), None
-    codes, labels = pd.factorize(target, sort=True)
-    classes = labels.to_numpy(copy=True)
-    return classes[codes], classes
+def later_target(reader: Reader, name: str, column: Column, first: Dataset) -> Target | None:
+    """The target of a second table, whose classes must be among the first one's."""
+    if reader.problems or (values := _complete(reader, name, "target", column)) is None:
+        return None
+    cut = reader.spec.target
+    y = (values > cut.above).astype(np.int64) if isinstance(cut, Threshold) else values
+    if first.classes is None:
+        return Target(values, y, y.to_numpy(copy=True), None, None, {})
+    codes = pd.Index(first.classes).get_indexer(y)
+    message = f"the target column {name!r} has {{}}, which is not a class of the first table"
+    known = joined(list(map(quoted, first.classes)), 6)
+    reader.refuse(name, codes < 0, message, f"its classes are {known}; data.where can leave rows out")
+    return Target(values, y, first.classes[codes], first.classes, first.positive, {})
 
 
-def find_positive(reader: Reader, classes: np.ndarray | None) -> Any:
+def guessed(expressions: Expressions, shaper: Shaper, target: str) -> np.ndarray:
+    """The rows whose derived target stands on a missing value: `price > 100` is false without a price."""
+    expression = expressions.derive.get(target)
+    if expression is None:
+        return shaper.incomplete()
+    behind = [expression, *(expressions.derive[name] for name in expressions.behind([expression]))]
+    return (
+        shaper.incomplete() if any(each.tests_presence for each in behind) else shaper.incomplete(expression)
+    )
+
+
+def refuse_guessed(reader: Reader, expressions: Expressions, shaper: Shaper, target: str) -> None:
+    if (derived := reader.derived.get(target)) is not None:
+        needed = " and ".join(f"present({quoted_name(name)})" for name in expressions.table_columns([target]))
+        message = f"the target {target!r} would be {{}} here only because a value is missing"
+        wrong = guessed(expressions, shaper, target) & derived.notna().to_numpy()
+        reader.refuse(target, wrong, message, f"fill it in, or {_leaving_out(reader, needed)}")
+
+
+def _positive(reader: Reader, classes: np.ndarray | None) -> Any:
     """The class that `data.positive` names, or that labels such as 0 and 1 imply."""
     given, key = reader.spec.positive, ("data", "positive")
     if classes is None:
@@ -112,35 +177,35 @@ def _spelled(label: Any) -> str:
     return str(label).removesuffix(".0") if isinstance(label, float) else fold(str(label))
 
 
-def read_groups(reader: Reader, name: str) -> np.ndarray | None:
+def read_groups(reader: Reader, name: str) -> Role | None:
     raw = reader.raw(name)
     is_numbers = isinstance(raw, pd.Series) and raw.dtype.kind in "iuf"
-    column = reader.read(name, "numeric") if is_numbers else read_labels(raw, reader.style)
+    column = reader.read(name, "numeric") if is_numbers else read_labels(raw, reader.style(name))
     if (ids := _complete(reader, name, "groups", column)) is None:
         return None
     codes, distinct = pd.factorize(ids, sort=True)
     values = None if is_numbers else numbers.plain(as_cells(pd.Series(distinct)))
     if values is None or len(np.unique(values)) < len(values):
-        return codes
-    return _ranks(values)[codes]
+        return Role(codes, ids, distinct.to_numpy())
+    return Role(_ranked(pd.Series(values)).array[codes], ids, distinct.to_numpy()[np.argsort(values)])
 
 
-def read_time(reader: Reader, name: str) -> np.ndarray | None:
+def read_time(reader: Reader, name: str) -> Role | None:
     column = reader.parse(name)
     ordered = isinstance(column.values.dtype, pd.CategoricalDtype) and column.values.dtype.ordered
     if ordered and not column.values.hasnans:
-        return _ranks(column.values.cat.codes)
+        return _ranked(column.values)
     if column.kind == "numeric" and reader.spec.date_format and name not in reader.types:
-        as_dates = reader.read(name, "datetime")
+        as_dates = reader.parse(name, "datetime")
         column = column if as_dates.flaw else as_dates
     elif column.values.dtype.kind not in "iufMm" and not column.flaw:
-        column = reader.read(name, "datetime")
+        column = reader.parse(name, "datetime")
     times = _complete(reader, name, "time", column)
-    return None if times is None else _ranks(times)
+    return None if times is None else _ranked(times)
 
 
-def read_weights(reader: Reader, name: str) -> np.ndarray | None:
-    if (values := _complete(reader, name, "weights", reader.read(name, "numeric"))) is None:
+def read_weights(reader: Reader, name: str) -> Role | None:
+    if (values := _complete(reader, name, "weights", reader.parse(name, "numeric"))) is None:
         return None
     weights = values.to_numpy(np.float64, copy=True)
     message = f"the weights column {name!r} has {{}}, which is negative"
@@ -149,28 +214,32 @@ def read_weights(reader: Reader, name: str) -> np.ndarray | None:
     if not weights.any():
         hint = "give some rows a weight above 0"
         reader.problems.append(Problem(f"all the weights in {name!r} are 0", hint, ("data", "weights")))
-    return weights
+    return Role(weights, values)
 
 
-def read_fold(reader: Reader, name: str) -> np.ndarray | None:
+def read_fold(reader: Reader, name: str) -> Role | None:
     if (values := _complete(reader, name, "fold", reader.parse(name))) is None:
         return None
     if values.dtype.kind not in "iuf":
         return _named_folds(reader, name, values)
     message = f"the fold column {name!r} has {{}}, which is not a whole number"
     hint = "number the folds, with -1 for rows that only train"
-    return None if reader.refuse(name, values % 1 != 0, message, hint) else values.to_numpy(np.int64)
+    return (
+        None
+        if reader.refuse(name, values % 1 != 0, message, hint)
+        else Role(values.to_numpy(np.int64), values)
+    )
 
 
-def _named_folds(reader: Reader, name: str, values: pd.Series) -> np.ndarray | None:
+def _named_folds(reader: Reader, name: str, values: pd.Series) -> Role | None:
     """Train and test are one split. Other pairs may be two folds or one split, so they are refused."""
     codes, labels = pd.factorize(values, sort=True)
     words = np.array([fold(str(label)) for label in labels])
     trains = np.isin(words, ["train", "training"])
     if trains.any() and not trains.all() and np.isin(words[~trains], ["test", "testing"]).all():
-        return np.where(trains[codes], -1, 0)
+        return Role(np.where(trains[codes], -1, 0), values, labels[~trains][:1])
     if len(set(words)) != 2 and not trains.any():
-        return codes
+        return Role(codes, values, labels)
     found = joined(list(map(quoted, labels)), 6)
     message = f"the fold column {name!r} has {found}: which rows train, and which test?"
     hint = "call them train and test, or number the folds from 0, with -1 for rows that only train"
@@ -178,5 +247,9 @@ def _named_folds(reader: Reader, name: str, values: pd.Series) -> np.ndarray | N
     return None
 
 
-def _ranks(values: Any) -> np.ndarray:
-    return pd.factorize(values, sort=True)[0]
+def _ranked(values: pd.Series) -> Role:
+    codes, distinct = pd.factorize(values, sort=True)
+    return Role(codes, values, distinct)
+
+
+READERS = {"groups": read_groups, "time": read_time, "weights": read_weights, "fold": read_fold}

@@ -1,7 +1,7 @@
 """A source's columns by name, with their types, and the problems found on the way."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,15 @@ from declcv.data.read import layout
 from declcv.data.read.formats import open_source
 from declcv.data.read.source import Wanted, first_few, map_columns, refusal
 from declcv.data.types import dates, numbers
-from declcv.data.types.cells import as_cells, filled, quoted, tidy
+from declcv.data.types.cells import as_cells, as_series, filled, quoted, tidy
 from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
+from declcv.data.types.inference import many_numbers, starts_with_number
 from declcv.errors import DataError, Key, Place, Problem, suggest
 from declcv.spec.models.data import DataSpec, Kind, Threshold
 
 _MAX_PROBLEMS = 20
+_USUAL_DECIMAL = {",": ".", ";": ","}
 _SMALL = 2_000_000
 """Up to this many cells, columns are copied into shared blocks, from which rows are faster to take."""
 
@@ -56,23 +58,74 @@ class Reader:
         self.problems: list[Problem] = []
         self.notes = list(source.notes)
         self.positions: dict[str, int] = {}
-        self._name_columns()
+        """Where each column is in the source. A derived column has the position of its first input."""
+        self.derived: dict[str, pd.Series | None] = {}
         if not source.rows:
             raise refusal("the data has no rows", "add a row for each example", source.place(-1, 0))
+        self._name_columns()
         self.matched = Names(self.positions)
-        self.style = Style(
-            spec.missing,
-            spec.date_format,
-            spec.decimal or source.decimal,
+        self.file_rows = np.arange(source.rows)
+        self.types: dict[str, Kind] = dict(source.kinds)
+        self._like = wanted.like
+        self._style = Style(
+            missing=spec.missing_elsewhere,
+            date_format=spec.date_format,
+            decimal=spec.decimal or source.decimal,
+            usual_decimal=self._training_decimal(),
             points_group=source.reading.get("separator") == ";",
+            unit="" if wanted.like else None,
         )
-        self.types: dict[str, Kind] = {}
-        for typed, kind in spec.types.items():
-            if name := self.find(typed, ("data", "types", typed), on_key=True):
-                self.types[name] = kind
-        self._day_first: dict[str, bool] = {}
-        self._marks = {self.style.decimal} - {None}
-        self._noted: dict[str, list[str]] = {}
+        self._styles: dict[str, Style] = {}
+        self._kept: dict[str, Any] = {}
+        self._parsed: dict[str, Column] = {}
+        self._learned: dict[str, dict[str, Any]] = {"day_first": {}, "units": {}}
+        self._marks = {self._style.decimal} - {None}
+        self._noted: dict[str, dict[str, None]] = {}
+
+    @property
+    def rows(self) -> int:
+        return len(self.file_rows)
+
+    def _training_decimal(self) -> str | None:
+        """The training file's decimal mark, unless this file's separator suggests the other one."""
+        mark, separator = self._like.get("decimal"), self.source.reading.get("separator", "")
+        same_dialect = separator == self._like.get("separator", separator) or len(self.positions) == 1
+        return mark if same_dialect or _USUAL_DECIMAL.get(separator, mark) == mark else None
+
+    def declare(self, derived: Mapping[str, int]) -> None:
+        """Add the names of derived columns, with the position at which each one's cells are shown."""
+        self.positions |= derived
+        self.derived = dict.fromkeys(derived)
+        self.matched = Names(self.positions) if derived else self.matched
+
+    def apply_settings(self) -> None:
+        """Find the columns that have settings of their own. A later table need not have them all."""
+
+        def found(settings: Mapping[str, Any], section: str) -> Iterator[tuple[str, Any]]:
+            for typed, value in settings.items():
+                key = ("data", section, typed)
+                if name := self.matched(typed) if self._like else self.find(typed, key, on_key=True):
+                    yield name, value
+
+        self.types |= found(self.spec.types, "types")
+        self._styles = dict.fromkeys(self.derived, Style(missing=(), date_format=self.spec.date_format))
+        for name, codes in found(self.spec.missing_by_column, "missing"):
+            self._styles[name] = replace(self.style(name), missing=codes, keeps_markers=True)
+        for name, first in found(self._like.get("day_first", {}), ""):
+            self._styles[name] = replace(self.style(name), day_first=first)
+        for name, unit in found(self._like.get("units", {}), ""):
+            self._styles[name] = replace(self.style(name), unit=unit)
+
+    def style(self, name: str) -> Style:
+        return self._styles.get(name, self._style)
+
+    def keep(self, selected: np.ndarray) -> None:
+        """Read only these rows from now on, so that the others have no say in a column's type."""
+        if not selected.all():
+            self.file_rows = np.flatnonzero(selected)
+            self._parsed.clear()
+            for name, first in self._learned["day_first"].items():
+                self._styles[name] = replace(self.style(name), day_first=first)
 
     def _name_columns(self) -> None:
         source, repeated = self.source, []
@@ -95,44 +148,83 @@ class Reader:
         if (name := self.matched(typed)) is None and len(self.problems) <= _MAX_PROBLEMS:
             hint = suggest(typed, self.positions)
             if self.source.frame is None and all(map(numbers.is_number, list(self.positions)[:-1] or [""])):
-                hint = "the first row looks like data: add a header that names the columns"
+                hint = "the first row looks like data: add a header, or give data.names"
             place = None if key else self.source.place(-1, 0)
             message = f"{self.source.file} has no column {typed!r}"
             self.problems.append(Problem(message, hint, key, on_key, place))
         return name
 
-    def refuse_other_rows(self, names: Iterable[str]) -> None:
-        """Refuse a file's row of units, as seen in these columns, or its row of totals."""
-        if self.source.frame is None:
-            untyped = [self.positions[name] for name in names if self.types.get(name, "numeric") == "numeric"]
-            layout.refuse_units_row(self.source, untyped, self.spec.missing or ())
+    def refuse_other_rows(self, names: Iterable[str], selected: np.ndarray | None = None) -> None:
+        """Refuse a file's row of units, as seen in these columns, or its row of totals, if it is selected."""
+        if self.source.frame is not None:
+            return
+        if selected is None or selected[0]:
+            own = [name for name in names if name not in self.derived]
+            untyped = [self.positions[name] for name in own if self.types.get(name, "numeric") == "numeric"]
+            codes = [self.spec.missing_elsewhere or (), *self.spec.missing_by_column.values()]
+            layout.refuse_units_row(self.source, untyped, [code for each in codes for code in each])
+        if selected is None or selected[-1]:
             layout.refuse_totals_row(self.source)
 
     def raw(self, name: str) -> Any:
-        return self.source.columns[self.positions[name]]
+        """The kept rows of a column: text as it was written, or a `Series`."""
+        if name in self.derived:
+            return self.derived[name]
+        column = self.source.columns[self.positions[name]]
+        if self.rows == self.source.rows:
+            return column
+        if name not in self._kept:
+            kept = column.take(self.file_rows)
+            self._kept[name] = kept.reset_index(drop=True) if isinstance(kept, pd.Series) else kept
+        return self._kept[name]
 
-    def read(self, name: str, kind: Kind | None = None, **style: Any) -> Column:
-        """The column with its type. A flaw in it is not yet a problem."""
-        how = replace(self.style, **style) if style else self.style
-        read = read_as_given if self.as_given else read_column
-        return read(self.raw(name), kind or self.types.get(name), how)
+    def read(self, name: str, kind: Kind | None = None) -> Column:
+        """The column as a model gets it. A flaw in it is not yet a problem."""
+        if self.as_given:
+            return read_as_given(self.raw(name), kind or self.types.get(name), self.style(name))
+        return self.parse(name, kind)
 
-    def parse(self, name: str) -> Column:
+    def parse(self, name: str, kind: Kind | None = None) -> Column:
         """The column typed like a file's, even if it is a DataFrame's."""
-        return read_column(self.raw(name), self.types.get(name), self.style)
+        if (known := self._parsed.get(name)) and kind in (None, known.kind) and not (kind and known.flaw):
+            return known
+        column = read_column(self.raw(name), kind or self.types.get(name), self.style(name))
+        if kind is None:
+            self._parsed[name] = column
+        return column
+
+    def read_numbers(self, names: Sequence[str]) -> None:
+        """Parse in one go those columns that are bare numbers, which is far quicker if they are many."""
+        if self.source.frame is None and len(names) > self.rows / 20:
+            plain = [name for name in names if name not in self._styles and name not in self.types]
+            plain = [name for name in plain if starts_with_number(self.raw(name), self._style)]
+            columns = many_numbers([self.raw(name) for name in plain], self._style)
+            self._parsed |= {name: column for name, column in zip(plain, columns, strict=True) if column}
 
     def read_all(self, names: Iterable[str]) -> dict[str, Column]:
         names = list(names)
-        return dict(zip(names, map_columns(self.read, names, self.source.rows), strict=True))
+        self.read_numbers(names)
+        return dict(zip(names, map_columns(self.read, names, self.rows), strict=True))
+
+    def written(self, names: Iterable[str], spelled: Mapping[str, str]) -> pd.DataFrame:
+        """The columns as a file writes them, less the spaces around a cell, or as they came."""
+
+        def values(raw: Any) -> pd.Series:
+            return raw if isinstance(raw, pd.Series) else as_series(tidy(raw, ()))
+
+        columns = {spelled.get(name, name): values(self.raw(name)) for name in names}
+        return pd.DataFrame(columns, index=pd.RangeIndex(self.rows), copy=False)
 
     def use(self, name: str, column: Column, *, may_be_labels: bool = True) -> Column:
         """Make the column's flaw a problem, and its notes and spelling part of the record."""
         if len(self.problems) <= _MAX_PROBLEMS:
             self.problems += self.flaws(name, column, may_be_labels=may_be_labels)
         for note in column.notes:
-            self._noted.setdefault(note, []).append(name)
+            self._noted.setdefault(note, {})[name] = None
         if column.day_first is not None:
-            self._day_first[name] = column.day_first
+            self._learned["day_first"][name] = column.day_first
+        if column.unit:
+            self._learned["units"][name] = column.unit
         if column.decimal:
             self._marks.add(column.decimal)
         return column
@@ -163,12 +255,12 @@ class Reader:
         return quoted(text) if text else "an empty cell"
 
     def place(self, row: int, name: str) -> Place:
-        return self.source.place(int(row), self.positions[name])
+        return self.source.place(int(self.file_rows[row]), self.positions[name])
 
     def row_numbers(self) -> str | None:
-        """The name of an unnamed first column that only numbers the rows."""
-        if unnamed(0) not in self.positions:
-            return None
+        """The name of an unnamed first column that only numbers or names the rows."""
+        if unnamed(0) not in self.positions or self.source.has_row_names:
+            return unnamed(0) if self.source.has_row_names else None
         values = self.read(unnamed(0)).values
         if values.dtype.kind in "iu" and (values.is_unique or (values.diff() == 1).mean() > 0.5):
             return unnamed(0)
@@ -176,10 +268,10 @@ class Reader:
 
     def frame(self, columns: Mapping[str, Column], spelled: Mapping[str, str]) -> pd.DataFrame:
         """The columns side by side, under the names in `spelled` where it has one."""
-        whole, rows = self.source.frame, self.source.rows
+        whole, rows = self.source.frame if self.rows == self.source.rows else None, self.rows
         labels = [spelled.get(name, name) for name in columns]
         at = [self.positions[name] for name in columns]
-        as_given = all(column.values is self.raw(name) for name, column in columns.items())
+        as_given = all(c.values is self.raw(name) and name not in self.derived for name, c in columns.items())
         if whole is not None and at and as_given and at == list(range(at[0], at[-1] + 1)):
             return whole.iloc[:, at[0] : at[-1] + 1].set_axis(labels, axis=1)
         values = {label: column.values for label, column in zip(labels, columns.values(), strict=True)}
@@ -187,13 +279,15 @@ class Reader:
 
     def reading(self, spelled: Mapping[str, str]) -> dict[str, Any]:
         """How the data was read, as JSON values."""
+        has_mark = len(self._marks) == 1 and "separator" in self.source.reading
         learned = {
-            "decimal": next(iter(self._marks))
-            if len(self._marks) == 1 and "separator" in self.source.reading
-            else None,
-            "missing": None if self.spec.missing is None else list(self.spec.missing),
+            "decimal": next(iter(self._marks)) if has_mark else None,
+            **self.spec.model_dump(mode="json", include={"missing"}),
             "date_format": self.spec.date_format,
-            "day_first": {spelled.get(name, name): first for name, first in self._day_first.items()} or None,
+            **{
+                key: {spelled.get(name, name): value for name, value in by_column.items()} or None
+                for key, by_column in self._learned.items()
+            },
         }
         return self.source.reading | {key: value for key, value in learned.items() if value is not None}
 
@@ -233,10 +327,13 @@ def _check_date_format(date_format: str | None) -> None:
 def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> TypedTable:
     """Read every column. The spec's roles are not applied, and a flawed column doesn't stop the reading."""
     reader = Reader(spec, folder, frame, Wanted([target_name(spec)]))
+    reader.apply_settings()
     reader.raise_problems()
     reader.refuse_other_rows(reader.positions)
     row_numbers = reader.row_numbers()
-    columns = {name: reader.use(name, reader.read(name)) for name in reader.positions if name != row_numbers}
+    columns = reader.read_all(name for name in reader.positions if name != row_numbers)
+    for name, column in columns.items():
+        reader.use(name, column)
     return TypedTable(
         frame=reader.frame(columns, {}),
         kinds={name: column.kind for name, column in columns.items()},

@@ -3,17 +3,18 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow
 
 from declcv.data.names import fold
-from declcv.data.read import layout
+from declcv.data.read import header, layout
+from declcv.data.read.datafile import DataFile
 from declcv.data.read.dialect import Head, TextRow, read_head
 from declcv.data.read.source import RawTable, Wanted, first_few, refusal
 from declcv.data.read.textfile import TextFile
@@ -23,24 +24,38 @@ from declcv.errors import DataError, Place, Problem
 from declcv.spec.models.data import DataSpec
 
 
-def read_delimited(path: Path, shown: str, spec: DataSpec, wanted: Wanted) -> RawTable:
-    file = TextFile(path, shown, spec.encoding)
-    head = read_head(file, spec, wanted.names)
-    names = layout.header_names(head.header.cells)
-    labels = {i for i, name in enumerate(names) if fold(name) in wanted.labels}
+def read_delimited(data: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
+    file = TextFile(data, spec.encoding, wanted.like.get("encoding"))
+    as_found = read_head(file, spec, wanted)
+    short = as_found.with_row_names() if as_found.has_header and not spec.names else None
+    head = short or as_found
+    start = Place(data.shown, head.header.start + 1, 1, head.header.text.partition("\n")[0])
+    first_rows = [head.header.cells] * head.has_header + [row.cells for row in head.below if any(row.cells)]
+    names = header.column_names(first_rows, head.has_header, spec, wanted, start)
+    is_numbered = not (head.has_header or spec.names or wanted.like.get("names"))
+    if not head.has_header or spec.names:
+        unnamed = [""] * (len(head.header.cells) - len(names))
+        head = replace(head, header=head.header._replace(cells=[*names, *unnamed]))
+        names = layout.header_names(head.header.cells)
+    labels = {i for i, name in enumerate(names) if fold(name) in wanted.labels} | ({0} if short else set())
     sample = [cell for row in head.sample() for i, cell in enumerate(row) if i not in labels]
     mark = spec.decimal or numbers.decimal_mark(pa.array(sample, pa.string()))
     reading = {
         "format": "csv",
-        "encoding": spec.encoding,
+        "encoding": file.encoding,
         "separator": head.dialect.separator,
         "skip_rows": head.header.start,
+        **({} if head.has_header else {"header": False}),
     }
     notes = layout.skipped_note([record.cells for record in head.above])
     rows = _Rows(file, head, wanted.empty_rows)
     columns = rows.read_with_arrow() or rows.read_one_by_one()
+    if short and len(pc.unique(columns[0])) < len(columns[0]):
+        _Rows(file, as_found, wanted.empty_rows).read_one_by_one()  # This raises: the rows are too long.
+    if is_numbered and layout.empty_rows(columns[-1:]).all():  # after a trailing separator
+        del names[-1], columns[-1]
     del file.content  # It is read again if a cell's place is asked for.
-    return RawTable(shown, names, columns, rows.place, reading, notes, mark)
+    return RawTable(data.shown, names, columns, rows.place, reading, notes, mark, has_row_names=bool(short))
 
 
 @dataclass
@@ -75,7 +90,7 @@ class _Rows:
         line = record.text.count("\n", 0, start)
         offset = start - record.text.rfind("\n", 0, start)
         text = record.text.split("\n")[line]
-        return Place(self.file.shown, record.start + line + 1, offset, text, max(1, end - start))
+        return Place(self.file.file.shown, record.start + line + 1, offset, text, max(1, end - start))
 
     def read_with_arrow(self) -> list[Cells] | None:
         """The columns, if each row is one line with the header's number of cells."""
@@ -121,8 +136,8 @@ class _Rows:
 
     def read_one_by_one(self) -> list[Cells]:
         """The columns of a file with uneven rows, or the problems that it has."""
-        header = self.head.header.cells
-        named = max((i + 1 for i, name in enumerate(header) if name.strip()), default=0)
+        names = self.head.header.cells
+        named = max((i + 1 for i, name in enumerate(names) if name.strip()), default=0)
         ragged: list[int] = []
 
         def rows() -> Iterator[list[str]]:
@@ -130,11 +145,11 @@ class _Rows:
                 cells = record.cells
                 if self.head.dialect.quote in record.text and any("\n" in cell for cell in cells):
                     self._check_quotes(record)
-                if len(cells) < named or any(map(str.strip, islice(cells, len(header), None))):
+                if len(cells) < named or any(map(str.strip, islice(cells, len(names), None))):
                     ragged.append(record.start)
-                yield cells + [""] * (len(header) - len(cells))
+                yield cells + [""] * (len(names) - len(cells))
 
-        columns = layout.transpose(rows(), len(header))
+        columns = layout.transpose(rows(), len(names))
         if ragged:
             raise DataError(*first_few(ragged, self._ragged))
         return columns
@@ -159,5 +174,6 @@ class _Rows:
             if count > width
             else f"add a {separator!r} for each empty cell, or delete the line if it is not data"
         )
-        message = f"this row has {count} cell{'s' * (count != 1)}, but the header has {width}"
+        first = "the header" if self.head.has_header else "the first row"
+        message = f"this row has {count} cell{'s' * (count != 1)}, but {first} has {width}"
         return Problem(message, hint, place=self._place(record, min(count, width)))

@@ -3,20 +3,24 @@
 import csv
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice, tee
 from typing import NamedTuple
 
-from declcv.data.read.layout import SAMPLE, count_filled, find_header, names_any
-from declcv.data.read.source import refusal
+from declcv.data.read.header import locate
+from declcv.data.read.layout import SAMPLE, names_any
+from declcv.data.read.source import Wanted, refusal
 from declcv.data.read.textfile import TextFile
+from declcv.data.types.numbers import is_number
 from declcv.errors import DataError, Place, Problem
 from declcv.spec.models.data import DataSpec
 
 _SEPARATORS = ",;\t|"
 _SPELLED = {"\\t": "\t", "tab": "\t"}
 _declared = re.compile(r'(?i)"?sep=(.)"?\W*').fullmatch
+_is_whole = re.compile(r"[0-9]{1,9}").fullmatch
+_is_id = re.compile(r"(?i)(.*[\W_])?id|no|nr|number|index|row|name").fullmatch
 
 
 class TextRow(NamedTuple):
@@ -69,7 +73,12 @@ class Head:
     dialect: Dialect
     above: list[TextRow]
     header: TextRow
+    """If the file has none, a row that takes no lines and is as wide as the first."""
     below: list[TextRow]
+
+    @property
+    def has_header(self) -> bool:
+        return self.header.end > self.header.start
 
     def sample(self) -> list[list[str]]:
         """The first rows that are as wide as the header: fewer, the wider they are."""
@@ -82,8 +91,30 @@ class Head:
         widths = [len(record.cells) for record in self.below if any(record.cells)]
         return widths.count(len(self.header.cells)) / max(1, len(widths))
 
+    def share_of_numbers(self) -> float:
+        cells = [cell.strip() for row in self.sample() for cell in row]
+        return sum(bool(is_number(cell)) for cell in cells) / max(1, len(cells))
 
-def read_head(file: TextFile, spec: DataSpec, wanted: Collection[str]) -> Head:
+    def with_row_names(self) -> "Head | None":
+        """The head with an unnamed first column, if it is like that of R's `write.table`: one cell short.
+
+        A stray cell at the end of each row looks the same, so the first cells must be fit for row names.
+        """
+        records = [record for record in self.below if any(record.cells)]
+        if not records or {len(record.cells) for record in records} != {len(self.header.cells) + 1}:
+            return None
+        names = [record.cells[0] for record in records]
+        if len(set(names)) < len(names) or not any(record.cells[-1].strip() for record in records):
+            return None
+        is_quoted = all(record.text.startswith(self.dialect.quote) for record in (self.header, *records))
+        counts_up = all(map(_is_whole, names)) and sorted(names, key=int) == names
+        could_be = (counts_up or not any(map(is_number, names))) and not _is_id(self.header.cells[0])
+        if not (is_quoted or could_be):
+            return None
+        return replace(self, header=self.header._replace(cells=["", *self.header.cells]))
+
+
+def read_head(file: TextFile, spec: DataSpec, wanted: Wanted) -> Head:
     """The dialect and header of a file.
 
     A separator that cuts a wanted name out of the header is the right one. Only if none does, CleverCSV
@@ -91,32 +122,44 @@ def read_head(file: TextFile, spec: DataSpec, wanted: Collection[str]) -> Head:
     """
     lines = list(islice(file.lines(), min(sys.maxsize, (spec.skip_rows or 0) + SAMPLE)))
     if not any(map(str.strip, lines)):
-        raise refusal("the file is empty", "it needs a header and a row for each example", Place(file.shown))
+        raise refusal(
+            "the file is empty", "it needs a header and a row for each example", Place(file.file.shown)
+        )
     declared = _declared(lines[0].rstrip("\n"))
     skip = max(spec.skip_rows or 0, bool(declared))
     text = "".join(lines[skip:])
     if not text.strip():
-        message = f"{file.shown} has nothing after line {skip}"
+        message = f"{file.file.shown} has nothing after line {skip}"
         raise DataError(Problem(message, key=("data", "skip_rows" if spec.skip_rows else "path")))
 
     def head_in(dialect: Dialect) -> Head:
         records = list(dialect.records(lines, skip))
-        rows = [record.cells for record in records]
-        if spec.skip_rows is None:
-            at = find_header(rows, wanted)
-        else:
-            at = next((i for i, row in enumerate(rows) if count_filled(row)), 0)
-        return Head(dialect, records[:at], records[at], records[at + 1 :])
+        at, has_header = locate([record.cells for record in records], spec, wanted)
+        first = records[at]
+        header = first if has_header else first._replace(end=first.start)
+        return Head(dialect, records[:at], header, records[at + has_header :])
+
+    def is_named(head: Head) -> bool:
+        return head.has_header and names_any(head.header.cells, wanted.names)
 
     if given := _given(spec) or (declared and declared[1]):
         return head_in(Dialect(given))
-    heads = [head_in(Dialect(separator)) for separator in _SEPARATORS if separator in text]
+    separators = dict.fromkeys(wanted.like.get("separator", "") + _SEPARATORS)
+    heads = [head_in(Dialect(separator)) for separator in separators if separator in text]
     heads.append(head_in(Dialect(next((s for s in _SEPARATORS if s not in text), ","))))  # for one column
-    named = [head for head in heads if names_any(head.header.cells, wanted)]
-    if not named and (sniffed := _sniff(text)):
+    if not any(map(is_named, heads)):
+        spaced = head_in(Dialect(" "))
+        heads += [spaced] if (spaced.with_row_names() or spaced).regularity() > 0.9 else []
+    if not any(map(is_named, heads)) and (sniffed := _sniff(text)):
         heads.append(head_in(sniffed))
-        named = [head for head in heads if names_any(head.header.cells, wanted)]
-    return max(named or heads, key=lambda head: (len(head.header.cells) > 1, head.regularity()))
+    if named := list(filter(is_named, heads)):
+        return max(named, key=lambda head: (len(head.header.cells) > 1, head.regularity()))
+
+    def fitness(head: Head) -> tuple[bool, bool, float, float]:
+        width = len(head.header.cells)
+        return width == len(spec.names or ()), width > 1, round(head.regularity(), 1), head.share_of_numbers()
+
+    return max(heads, key=fitness)
 
 
 def _given(spec: DataSpec) -> str | None:

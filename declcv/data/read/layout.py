@@ -54,13 +54,13 @@ def find_header(rows: Sequence[Row], wanted: Collection[str]) -> int:
 def _starts_afresh(rows: Sequence[Row], counts: list[int], i: int) -> bool:
     if counts[i] > max(counts[:i]) + 1:
         return True
-    if _has_number(rows[i]):
+    if has_number(rows[i]):
         return False
-    numbers_begin = not any(map(_has_number, rows[:i])) and any(map(_has_number, rows[i + 1 : i + 2]))
+    numbers_begin = not any(map(has_number, rows[:i])) and any(map(has_number, rows[i + 1 : i + 2]))
     return counts[i] > max(counts[:i]) or not counts[i - 1] or numbers_begin
 
 
-def _has_number(row: Row) -> bool:
+def has_number(row: Row) -> bool:
     return any(numbers.is_number(cell.strip()) or cell.strip() in NUMERIC_MARKERS for cell in row)
 
 
@@ -110,7 +110,9 @@ def refuse_units_row(source: RawTable, positions: Sequence[int], missing: Collec
         raise refusal(
             f"this looks like a row of units or a second header: {source.names[i]!r} has "
             f"{quoted(_cell(source, 0, i))} above its numbers",
-            "delete the row; if it is the real header, set data.skip_rows; if it is data, set data.types",
+            "delete the row; if it is the real header, set data.skip_rows; if it is data, set data.types"
+            if source.reading.get("header", True)
+            else "if it is a header, set data.header to true; if it is data, set data.types",
             source.place(0, i),
         )
 

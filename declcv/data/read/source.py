@@ -1,6 +1,6 @@
 """What every file format is read into, before its columns have types."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from declcv.errors import DataError, Place, Problem
+from declcv.errors import DataError, Key, Place, Problem
+from declcv.spec.models.data import Kind
 
 SHOWN = 3
 """How many problems of one sort are listed."""
@@ -25,6 +26,10 @@ class Wanted:
     """Columns that are not numbers, whatever they look like."""
     empty_rows: bool = False
     """Whether a row of empty cells is kept, as it is where each row needs a prediction."""
+    like: Mapping[str, Any] = field(default_factory=dict)
+    """How the training data was read. It settles what a later file leaves open."""
+    key: Key = ("data", "path")
+    """Where the spec names the file."""
 
 
 @dataclass
@@ -42,6 +47,10 @@ class RawTable:
     """The decimal mark of the text, unless the first rows leave it open."""
     frame: pd.DataFrame | None = None
     """The same columns in one piece, if they came so."""
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    """The types that the file declares for columns of text."""
+    has_row_names: bool = False
+    """Whether the first column holds R's row names."""
 
     @property
     def rows(self) -> int:

@@ -1,34 +1,51 @@
-"""A text file, plain or compressed, in a stated encoding."""
+"""A text file, in a stated encoding."""
 
 import codecs
-import gzip
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
-from declcv.data.read.limits import read_within_limit
+from declcv.data.read.datafile import DataFile
 from declcv.data.read.source import refusal
 from declcv.errors import DataError, Place, Problem
 
 _HINT = "save the file as UTF-8, or set data.encoding to its encoding, such as cp1252 or utf-16"
+_SIGNATURES = {
+    b"PK\x03\x04": "a zip archive or a workbook (.zip, .xlsx)",
+    b"\xd0\xcf\x11\xe0": "a workbook (.xls)",
+    b"\x1f\x8b": "compressed (.gz)",
+    b"BZh9": "compressed (.bz2)",
+    b"\xfd7zXZ": "compressed (.xz)",
+    b"PAR1": "Parquet (.parquet)",
+    b"ARROW1": "Feather (.feather)",
+}
 
 
 @dataclass
 class TextFile:
-    path: Path
-    shown: str
+    file: DataFile
     encoding: str
+    training_encoding: str | None = None
+    """What a model's training file was in, which is tried if this one is not in `encoding`."""
 
     @cached_property
     def content(self) -> bytes:
         """The text as UTF-8, without a byte-order mark and with `\\n` for any line end."""
-        if self.path.suffix.lower() == ".gz":
-            with gzip.open(self.path) as stream:
-                data = read_within_limit(stream, self.path, self.shown)
-        else:
-            data = self.path.read_bytes()
+        data = self.file.read()
+        try:
+            return self._decoded(data)
+        except DataError:
+            for signature, kind in _SIGNATURES.items():
+                if data.startswith(signature):
+                    hint = "give the file the suffix of its format"
+                    raise refusal(f"this is not text: it is {kind}", hint, Place(self.file.shown)) from None
+            if self.training_encoding in (None, self.encoding):
+                raise
+        self.encoding = self.training_encoding or self.encoding
+        return self._decoded(data)
+
+    def _decoded(self, data: bytes) -> bytes:
         try:
             if not (data.isascii() and codecs.lookup(self.encoding).name == "utf-8"):
                 data = data.decode(self.encoding).removeprefix("\ufeff").encode()
@@ -48,5 +65,5 @@ class TextFile:
 
     def _not_text(self, before: str, found: str) -> DataError:
         lines = f"{before}?".encode().splitlines()
-        place = Place(self.shown, len(lines), len(lines[-1].decode()))
+        place = Place(self.file.shown, len(lines), len(lines[-1].decode()))
         return refusal(f"the file is not {self.encoding} text: it has {found}", _HINT, place)

@@ -2,17 +2,17 @@
 
 import io
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from declcv.data.names import Names
-from declcv.data.read import layout
+from declcv.data.read import header, layout
+from declcv.data.read.datafile import DataFile
 from declcv.data.read.source import RawTable, Wanted, refusal
 from declcv.data.read.xlsx import compacted
 from declcv.errors import DataError, Place, Problem, suggest
@@ -39,21 +39,23 @@ class _Book:
                 yield self.row_at[i], left + cells
 
 
-def read_workbook(path: Path, file: str, spec: DataSpec, wanted: Wanted) -> RawTable:
+def read_workbook(data: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
+    file = data.shown
     try:
-        content, row_at, column_at = compacted(path, file)
+        content, row_at, column_at = compacted(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as opened:
             book = _Book(opened, row_at, column_at)
             sheets = [sheet.name for sheet in opened.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            sheet, others = _choose(book, sheets, spec, wanted.names)
+            sheet, others = _choose(book, sheets, spec, wanted)
             rows = {i: row for i, row in book.rows(sheet, spec.decimal or ".") if i >= (spec.skip_rows or 0)}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise refusal(f"can't read the workbook: {error}", "save it again as xlsx", Place(file)) from None
     if not rows:
         raise refusal(f"the sheet {sheet!r} is empty", "name another one in data.sheet", Place(file))
-    top = min(rows) if spec.skip_rows is not None else _header(rows, wanted.names)
+    at, has_header = header.locate(_first_rows(rows), spec, wanted)
+    top = min(i for i in rows if i >= min(rows) + at)
     notes = layout.skipped_note([row for i, row in rows.items() if i < top])
     if others:
         notes.append(f"the sheet {sheet!r} is read; data.sheet can choose {', '.join(map(repr, others))}")
@@ -67,18 +69,23 @@ def read_workbook(path: Path, file: str, spec: DataSpec, wanted: Wanted) -> RawT
     }
     empty = pa.nulls(len(used), pa.string())
     columns = [filled.get(j, empty) for j in range(min(filled), max(filled) + 1)]
-    names = layout.header_names([cells[0].as_py() or "" for cells in columns])
-    reading = {"format": "workbook", "sheet": sheet, "skip_rows": top}
-    place = partial(_place, file, used, min(filled))
-    return RawTable(file, names, [cells[1:] for cells in columns], place, reading, notes)
+    first = [
+        *zip(*([cell or "" for cell in cells[: layout.SAMPLE].to_pylist()] for cells in columns), strict=True)
+    ]
+    names = header.column_names(first, has_header, spec, wanted, Place(file, top + 1))
+    reading = {"format": "workbook", "sheet": sheet, "skip_rows": top} | (
+        {} if has_header else {"header": False}
+    )
+    place = partial(_place, file, used if has_header else [top, *used], min(filled))
+    return RawTable(file, names, [cells[int(has_header) :] for cells in columns], place, reading, notes)
 
 
-def _header(rows: dict[int, list[str]], wanted: Collection[str]) -> int:
+def _first_rows(rows: dict[int, list[str]]) -> list[list[str]]:
     first = min(rows)
-    return first + layout.find_header([rows.get(first + i, []) for i in range(layout.SAMPLE)], wanted)
+    return [rows.get(first + i, []) for i in range(layout.SAMPLE)]
 
 
-def _choose(book: _Book, sheets: list[str], spec: DataSpec, wanted: Collection[str]) -> tuple[str, list[str]]:
+def _choose(book: _Book, sheets: list[str], spec: DataSpec, wanted: Wanted) -> tuple[str, list[str]]:
     """The sheet to read, by default the first with a wanted column, and the others that have one."""
     if spec.sheet is not None:
         if (sheet := Names(sheets)(spec.sheet)) is None:
@@ -88,9 +95,12 @@ def _choose(book: _Book, sheets: list[str], spec: DataSpec, wanted: Collection[s
 
     def fits(sheet: str) -> bool:
         rows = dict(islice(book.rows(sheet, "."), layout.SAMPLE))
-        return bool(rows) and layout.names_any(rows[_header(rows, wanted)], wanted)
+        first = _first_rows(rows) if rows else [[]]
+        return layout.names_any(first[layout.find_header(first, wanted.names)], wanted.names)
 
     fitting = list(filter(fits, sheets)) if len(sheets) > 1 else []
+    if (trained := wanted.like.get("sheet")) in (fitting or sheets):
+        return trained, []
     return (fitting or sheets)[0], fitting[1:]
 
 

@@ -9,11 +9,10 @@ import zipfile
 from collections.abc import Sequence
 from functools import reduce
 from itertools import product
-from pathlib import Path
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from declcv.data.read.limits import check_size
+from declcv.data.read.datafile import DataFile
 
 _ROW = re.compile(rb"""( r=["'][A-Z]{0,3})(\d{1,7})(?=["'])""")
 _COLUMN = re.compile(rb"""( r=["'])([A-Z]{1,3})(?=\d)""")
@@ -29,18 +28,19 @@ class Compacted(NamedTuple):
     column_at: Sequence[int] = range(2**31)
 
 
-def compacted(path: Path, file: str) -> Compacted:
-    if not zipfile.is_zipfile(path):
-        return Compacted(path.read_bytes())
-    with zipfile.ZipFile(path) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()), path, file)
+def compacted(file: DataFile) -> Compacted:
+    if not zipfile.is_zipfile(io.BytesIO(original := file.read())):
+        return Compacted(original)
+    with zipfile.ZipFile(io.BytesIO(original)) as archive:
+        file.check_size(sum(member.file_size for member in archive.infolist()))
         members = {name: archive.read(name) for name in archive.namelist()}
     sheets = {name: xml for name, xml in members.items() if re.search(r"worksheets/[^/]*\.xml$", name)}
     text = b"".join(sheets.values())
     rows = sorted(set(map(int, re.findall(rb"""row\b[^>]*? r=["'](\d{1,7})""", text))))
     columns = sorted({letters for _, letters in set(_COLUMN.findall(text))}, key=_number)
     if not (rows and columns) or rows[-1] * _number(columns[-1]) < _CHEAP + 2 * len(rows) * len(columns):
-        return Compacted(path.read_bytes())
+        return Compacted(original)
+    file.check_size(len(rows) * len(columns))
     new_row = {b"%d" % row: b"%d" % i for i, row in enumerate(rows, 1)}
     alphabet = ("".join(name).encode() for n in (1, 2, 3) for name in product(ascii_uppercase, repeat=n))
     new_column = dict(zip(columns, alphabet, strict=False))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from declcv.data.types.cells import NUMERIC_MARKERS
 from declcv.spec.models.data import Kind
 
 
@@ -14,6 +15,8 @@ class Style:
     """How a table writes its values."""
 
     missing: Collection[str] | None = None
+    keeps_markers: bool = False
+    """Whether `missing` adds to the usual markers among numbers, dates and booleans, or replaces them."""
     date_format: str | None = None
     decimal: str | None = None
     """The decimal mark, if it is given or the table's first rows show it."""
@@ -23,6 +26,15 @@ class Style:
     """Whether `1.234` may well be a thousand and more, as in a file with semicolons."""
     day_first: bool | None = None
     """The order for dates that read either way."""
+    unit: str | None = None
+    """The only unit that numbers may carry: `""` for none, or `None` for any."""
+
+    @property
+    def numeric_markers(self) -> Collection[str]:
+        """The texts that mean a missing value among numbers, dates and booleans."""
+        if self.missing is None:
+            return NUMERIC_MARKERS
+        return {*self.missing, *NUMERIC_MARKERS} if self.keeps_markers else self.missing
 
 
 @dataclass(frozen=True)
@@ -47,3 +59,4 @@ class Column:
     """Each follows "column X"."""
     decimal: str | None = None
     day_first: bool | None = None
+    unit: str | None = None

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from declcv.data.types.cells import Distinct, among, as_cells, tidy
 from declcv.data.types.column import Column, Style
-from declcv.data.types.inference import from_text, less_missing
+from declcv.data.types.inference import from_text, without_codes
 from declcv.spec.models.data import Kind
 
 
@@ -29,7 +29,7 @@ def read_column(raw: Any, kind: Kind | None, style: Style) -> Column:
     elif dtype.kind == "b" and kind in (None, "categorical", "numeric"):
         return Column(values, kind or "categorical")
     elif dtype.kind in "iuf" and kind in (None, "categorical", "numeric"):
-        return Column(less_missing(values, style), kind or "numeric")
+        return Column(without_codes(values, style.missing), kind or "numeric")
     elif dtype.kind in "Mm" and kind in (None, "datetime"):
         return Column(values, "datetime")
     cells = as_cells(values)
@@ -45,6 +45,12 @@ def read_column(raw: Any, kind: Kind | None, style: Style) -> Column:
 
 def read_as_given(values: pd.Series, kind: Kind | None, style: Style) -> Column:
     """A DataFrame's column with its own cells and dtype, unless `kind` or `style.missing` changes them."""
+    if (
+        isinstance(values.dtype, pd.SparseDtype)
+        and values.dtype.kind in "iuf"
+        and not (kind or style.missing)
+    ):
+        return Column(values, "numeric")
     plain = unmasked(values)
     column = read_column(plain, kind, style)
     if column.values is plain:

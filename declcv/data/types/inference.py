@@ -1,23 +1,24 @@
 """Gives a column of text its type and values. All of its cells decide."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from declcv.data.types import dates, numbers
+from declcv.data.types import dates, numbers, units
 from declcv.data.types.cells import (
     MARKERS,
     MOST,
-    NUMERIC_MARKERS,
     Cells,
     Distinct,
     among,
     as_series,
+    chunks_of,
     filled,
     matches,
     quoted,
@@ -33,12 +34,14 @@ def from_text(raw: Cells, kind: Kind | None, style: Style) -> Column:
         return column
     distinct = Distinct(raw)
     cells = tidy(distinct.cells, style.missing or ())
-    bare = cells if style.missing is not None else without(cells, NUMERIC_MARKERS)
+    bare = without(cells, style.numeric_markers)
     sample = distinct.sample(bare)
     notes: list[str] = []
     column = None
     if kind == "numeric":
         column = _numbers(bare, style)
+        if column.flaw and style.unit != "":
+            column = _measurements(bare, distinct, style) or column
     elif kind == "datetime":
         column = _dates(bare, style)
     elif kind == "categorical":
@@ -50,17 +53,21 @@ def from_text(raw: Cells, kind: Kind | None, style: Style) -> Column:
         return Column(distinct.text(cells), "categorical", replace(flaw, rows=rows))
     if column:
         return replace(column, values=distinct.rows(column.values))
-    if bare is not cells and (kept := sorted(set(cells.filter(among(cells, MARKERS)).to_pylist()))):
+    if (
+        style.missing is None
+        and bare is not cells
+        and (kept := sorted(set(cells.filter(among(cells, MARKERS)).to_pylist())))
+    ):
         notes.append(f"keeps {', '.join(map(repr, kept))} as a value; data.missing can make it missing")
     kind = kind or ("text" if _is_prose(distinct, sample) else "categorical")
     return Column(distinct.text(cells), kind, notes=notes)
 
 
-def less_missing(values: pd.Series, style: Style) -> pd.Series:
+def without_codes(values: pd.Series, codes: Collection[str] | None) -> pd.Series:
     """Numbers, with NaN for a code such as -999 in `data.missing`, however it is spelled."""
-    if not style.missing:
+    if not codes:
         return values
-    gone = values.isin([float(code) for code in style.missing if numbers.is_bare(code)])
+    gone = values.isin([float(code) for code in codes if numbers.is_bare(code)])
     return values.mask(gone) if gone.any() else values
 
 
@@ -88,9 +95,13 @@ def _inferred(
             return column
         word = cells[int(np.argmax(filled(cells) & ~matches(cells, numbers.ANY)))]
         notes.append(f"is read as labels: it has numbers, but also {quoted(word)}")
-    if numbers.have_units(sample):
+    if units.are_measurements(sample, len(cells) - cells.null_count):
+        notes.clear()
         wrong = filled(cells) & ~matches(cells, numbers.ANY)
-        return _flawed(cells, wrong, "which is not a bare number", "write numbers as in -1234.5")
+        message = "which is not a bare number"
+        return _measurements(cells, distinct, style) or _flawed(
+            cells, wrong, message, "write it as in -1234.5"
+        )
     if style.date_format and nearly_all(dates.by_format(cells, style.date_format).notna().to_numpy()):
         return _dates(cells, style)
     if not numeric and common(dates.is_date) and nearly_all(matches(cells, dates.DATE)):
@@ -98,16 +109,42 @@ def _inferred(
     return None
 
 
+def starts_with_number(raw: Cells, style: Style) -> bool:
+    first = raw[0].as_py() or "0"
+    return bool(numbers.is_number(first)) or first in style.numeric_markers
+
+
 def _unmarked_numbers(raw: Cells, style: Style) -> Column | None:
     """Bare numbers and missing-value markers, which need neither tidying nor a search for distinct cells."""
-    markers = NUMERIC_MARKERS if style.missing is None else style.missing
-    first = raw[0].as_py() or "0"
-    if not numbers.is_number(first) and first not in markers:
+    if not starts_with_number(raw, style):
         return None
     if column := _bare_numbers(raw, style):
         return column
-    cells = without(raw, markers)
+    cells = without(raw, style.numeric_markers)
     return _bare_numbers(cells, style) if raw.null_count < cells.null_count < len(cells) else None
+
+
+def many_numbers(columns: list[Cells], style: Style) -> list[Column | None]:
+    """Each column that holds only bare numbers and markers. Many short ones are parsed as one long one."""
+    if len(columns) < 8:
+        return [None] * len(columns)
+    cells = pa.concat_arrays([chunk for column in columns for chunk in chunks_of(column)])
+    cells = without(cells, style.numeric_markers)
+    if (values := numbers.plain(cells, style.decimal or ".")) is None:
+        half = len(columns) // 2
+        return many_numbers(columns[:half], style) + many_numbers(columns[half:], style)
+    values = values.reshape(len(columns), -1)
+    whole = np.asarray(pc.ascii_is_decimal(pc.ascii_ltrim(cells, "+-")).fill_null(False)).reshape(
+        values.shape
+    )
+    # These need the care that a column gets on its own.
+    doubtful = np.isnan(values).all(axis=1) | (np.abs(values) >= 2**53).any(axis=1)
+    if style.decimal is None:
+        doubtful |= matches(cells, numbers.TWO_WAYS).reshape(values.shape).any(axis=1)
+    return [
+        None if doubt else _numeric(row.astype(np.int64 if is_whole else np.float64), style.decimal, style)
+        for row, is_whole, doubt in zip(values, whole.all(axis=1), doubtful, strict=True)
+    ]
 
 
 def _bare_numbers(cells: Cells, style: Style) -> Column | None:
@@ -121,7 +158,7 @@ def _bare_numbers(cells: Cells, style: Style) -> Column | None:
 
 
 def _numeric(values: np.ndarray, mark: str | None, style: Style) -> Column:
-    return Column(less_missing(pd.Series(values, copy=False), style), "numeric", decimal=mark)
+    return Column(without_codes(pd.Series(values, copy=False), style.missing), "numeric", decimal=mark)
 
 
 def _numbers(cells: Cells, style: Style) -> Column:
@@ -143,6 +180,30 @@ def _numbers(cells: Cells, style: Style) -> Column:
             message = "whose mark may be for decimals or for thousands"
             return _flawed(cells, doubtful, message, 'set data.decimal to "." or ","')
     return _numeric(values, shown, style)
+
+
+def _measurements(cells: Cells, distinct: Distinct, style: Style) -> Column | None:
+    """The numbers as written, if they all carry one unit. `None` if none of them has a unit."""
+    figures, found = units.split(cells)
+    rows: Counter[str] = Counter()
+    for unit, count in zip(found, distinct.counts.tolist(), strict=True):
+        if unit is not None:
+            rows[unit] += count
+    if not any(rows):
+        return None
+    unit = style.unit or rows.most_common(1)[0][0]
+    # A model's new data may leave the unit out.
+    allowed = {
+        each for each in rows if units.singular(each) == units.singular(unit) or (style.unit and not each)
+    }
+    if (wrong := filled(cells) & np.array([each not in allowed for each in found])).any():
+        message = f"but the column's unit is {unit!r}" if unit else "but the other numbers are bare"
+        return _flawed(cells, wrong, message, "write every cell as a number like -1234.5 in one unit")
+    if unit and unit in "$£¥₹" and not style.points_group:
+        style = replace(style, usual_decimal=style.usual_decimal or ".")
+    column = _numbers(figures, style)
+    note = f"is read as the numbers that are written, without their unit {unit!r}"
+    return column if column.flaw else replace(column, unit=unit, notes=[note])
 
 
 def _numbered_labels(cells: Cells, style: Style) -> Column | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from declcv.data.types.cells import HEAD, MOST, Cells, is_ascii, matches, only
+from declcv.data.types.cells import HEAD, Cells, is_ascii, matches, only
 
 OTHER_MARK = {".": ",", ",": "."}
 _SPACES = " '\u2019\u00a0\u202f\u2009"
@@ -23,12 +23,9 @@ TWO_WAYS = rf"{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}"
 """A number such as `1,234`, whose value depends on the decimal mark."""
 
 ANY = f"(?:{NUMBER['.']}|{NUMBER[',']})"
-_UNIT = r"[$€£¥₹%]|[ \xa0][^\W\d_][^\s\d]{0,7}|[kmc]?[gml]|lbs?|°[CF]?"
 has_digit = re.compile("[0-9]").search
 is_bare = re.compile(r"-?[0-9]+(\.[0-9]*)?").fullmatch
 is_number = re.compile(ANY).fullmatch
-# Slow to compile and seldom needed, so that waits for its first use.
-_WITH_UNIT = rf"-?[$€£¥₹] ?{ANY}|\([$€£¥₹]?{ANY}\)|{ANY}-|{ANY} ?({_UNIT})"
 
 
 def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:
@@ -69,12 +66,3 @@ def decimal_mark(cells: Cells) -> str | None:
     cells = pc.utf8_trim_whitespace(cells)
     lead = int(matches(cells, NUMBER["."]).sum()) - int(matches(cells, NUMBER[","]).sum())
     return "." if lead > 0 else "," if lead < 0 else None
-
-
-def have_units(sample: list[str]) -> bool:
-    """Whether these are measurements with a unit, a currency or an accountant's minus, not labels."""
-    found = [match for cell in sample if (match := re.fullmatch(_WITH_UNIT, cell))]
-    if not found or len(found) + sum(bool(is_number(cell)) for cell in sample) < MOST * len(sample):
-        return False
-    units = {match[1] for match in found}
-    return len(units) == 1 and len(set(sample)) > max(5, min(20, len(sample) / 2))

@@ -1,10 +1,10 @@
 """The `data` section of the spec."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from declcv.spec.models.base import Flag, Number, Section, Text, Texts
+from declcv.spec.models.base import Flag, Number, Section, Text, Texts, as_list
 
 Kind = Literal["numeric", "categorical", "text", "datetime"]
 
@@ -22,13 +22,30 @@ Target = Annotated[
 ]
 
 
+def _as_code(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+Code = Annotated[str, BeforeValidator(_as_code, json_schema_input_type=str | float)]
+"""Text that may be typed as a bare number."""
+Codes = Annotated[tuple[Code, ...], BeforeValidator(as_list, json_schema_input_type=list[Code] | Code)]
+Missing = Annotated[
+    Annotated[Codes, Tag("<list>")] | Annotated[dict[Text, Codes], Tag("<mapping>")],
+    Discriminator(lambda value: "<mapping>" if isinstance(value, dict) else "<list>"),
+]
+
+
 class DataSpec(Section):
     """The table, the role of each column, and how to read the file."""
 
     path: str | None = Field(
         default=None,
-        description="A CSV, TSV, Parquet or xlsx file, relative to the spec. Left out when Python passes "
-        "a DataFrame.",
+        description="The table's file, relative to the spec: CSV or other text, a workbook, Parquet, Feather, "
+        "JSON Lines, ARFF, Stata, SAS or SPSS, compressed or not. Left out when Python passes a DataFrame.",
+    )
+    test: str | None = Field(
+        default=None,
+        description="A second table, read with the first one's types. The winner is scored on it once.",
     )
     builtin: Literal["iris", "wine", "breast_cancer", "diabetes", "digits"] | None = Field(
         default=None,
@@ -45,6 +62,17 @@ class DataSpec(Section):
         "order.",
     )
     drop: Texts = Field(default=(), description="Columns that are not features. Use this or `features`.")
+    id: Texts | None = Field(
+        default=None, description="Columns that are not features, and are copied beside each prediction."
+    )
+    where: str | None = Field(
+        default=None, description="The rows to keep, as an expression such as `age >= 18 and present(died)`."
+    )
+    derive: dict[Text, Code] | None = Field(
+        default=None,
+        description="New columns, in order, each from an expression such as `weight / height ** 2`. They "
+        "are features unless they are dropped or given a role.",
+    )
     groups: Text | None = Field(
         default=None,
         description="The column that says which rows belong together, such as a patient. No split divides"
@@ -80,15 +108,35 @@ class DataSpec(Section):
     skip_rows: Annotated[int, Field(strict=True, ge=0)] | None = Field(
         default=None, description="The number of lines above the header. Default: detected."
     )
-    missing: Texts | None = Field(
+    header: Flag | None = Field(
+        default=None,
+        description="`false` if the first row is data; the columns are then `c1`, `c2` and so on. `true` if "
+        "it is a header, although it reads like data.",
+    )
+    names: Texts | None = Field(
+        default=None,
+        description="The name of every column, for a file without a header. With `header: true` they "
+        "replace the header's.",
+    )
+    missing: Missing | None = Field(
         default=None,
         description="The texts that mean a missing value, in every column. `[]` makes `NA` and the like "
-        "plain values.",
+        'plain values. Or a list for each column, with `"*"` for the rest: `{age: [999], "*": [NA]}`.',
     )
     date_format: str | None = Field(
         default=None, description="A `strptime` format for dates, such as `%d/%m/%Y`. Default: detected."
     )
     sheet: Text | None = Field(default=None, description="The sheet of a workbook, by name.")
+
+    @property
+    def missing_by_column(self) -> dict[str, tuple[str, ...]]:
+        given = self.missing if isinstance(self.missing, dict) else {}
+        return {name: codes for name, codes in given.items() if name != "*"}
+
+    @property
+    def missing_elsewhere(self) -> tuple[str, ...] | None:
+        """The codes of the columns that have none of their own."""
+        return self.missing.get("*") if isinstance(self.missing, dict) else self.missing
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from declcv.data import describe_features, read_features
+from declcv.data import describe_features, read_features, read_new
 from declcv.errors import DataError
 
 TRAINING = "size;n;code;ok;day;y\n1,5;1;A1;true;31/01/2025;1\n2,25;2;007;false;01/02/2025;2\n?;3;B;true;?;3\n"
@@ -95,3 +95,78 @@ def test_labels_of_a_training_frame_are_not_tidied_in_a_file(load, reread):
         " a",
         "b ",
     ]
+
+
+FIRST = "code,site,w,h,day,y\n007,A1,70,2,31/01/2025,no\n008,01,80,1,01/02/2025,yes\n009,A1,9,1,02/02/2025,\n"
+SHAPED = {
+    "classifier": True,
+    "id": "code",
+    "where": "present(y)",
+    "derive": {"square": "h ** 2", "bmi": "w / square", "dow": "weekday(day)"},
+    "features": ["site", "bmi", "dow"],
+}
+
+
+def test_new_data_is_derived_and_keeps_every_row(load, tmp_path):
+    (tmp_path / "new.csv").write_text(
+        "H,W,day,site,code,bmi,y\n2,60,03/02/2025,01,010,0,\n1,5,04/02/2025,A1,11,0,no\n"
+    )
+    description = json.loads(json.dumps(describe_features(load(FIRST, **SHAPED))))
+    new = read_new(description, tmp_path / "new.csv", keep=["w"])
+    assert new.X.to_dict("list") == {"site": ["01", "A1"], "bmi": [15, 5], "dow": [0, 1]}
+    assert new.kept.to_dict("list") == {"code": ["010", "11"], "w": ["60", "5"]}
+    assert (new.target.fillna("").tolist(), new.selected.tolist()) == (["", "no"], [False, True])
+
+
+def test_a_table_without_a_target_is_still_read(load):
+    frame = pd.DataFrame({"site": ["01"], "w": [8], "h": [2], "day": ["2025-02-03"]})
+    new = read_new(describe_features(load(FIRST, **SHAPED)), frame)
+    assert (new.X.bmi[0], new.target, new.selected, list(new.kept)) == (2, None, None, [])
+
+
+@pytest.mark.parametrize("text", ["3,é,9\n", "3,é\n", "b,a\né,3\n"])
+def test_new_data_may_be_saved_like_the_training_file_or_have_a_header(load, tmp_path, text):
+    dataset = load("1,é,1\n2,u,2\n".encode("cp1252"), names=["a", "b", "y"], encoding="cp1252")
+    for encoding in ("cp1252", "utf-8"):
+        (tmp_path / "new.csv").write_text(text, encoding=encoding)
+        assert read_features(describe_features(dataset), tmp_path / "new.csv").iloc[0].tolist() == [3, "é"]
+
+
+def test_new_data_has_the_training_unit_or_none(load, reread):
+    dataset = load("m,n,y\n70 kg,1,1\n80 kg,2,2\n90 kg,3,3\n")
+    assert reread(dataset, "m,n\n5 kg,1\n6,1\n").m.tolist() == [5, 6]
+    for text in ("m,n\n5 lb,1\n", "m,n\n5,1%\n"):
+        with pytest.raises(DataError, match=r"new\.csv:2"):
+            reread(dataset, text)
+
+
+def test_a_test_table_in_another_format_gets_the_first_ones_types(load, tmp_path):
+    columns = {"y": ["yes", None, "yes"], "site": "01", "w": [4, 5, 6], "h": 1, "day": "03/02/2025"}
+    pd.DataFrame(columns).to_excel(tmp_path / "test.xlsx", index=False)
+    data = load(FIRST, **SHAPED, test="test.xlsx", groups="code")
+    assert data.test.X.to_dict("list") == {"site": ["01"] * 2, "bmi": [4, 6], "dow": [0, 0]}
+    assert data.test.X.dtypes.equals(data.X.dtypes)
+    assert (data.test.y.tolist(), data.test.classes.tolist()) == (["yes"] * 2, ["no", "yes"])
+    assert (data.test.file_rows.tolist(), data.test.groups, data.test.column("W").tolist()) == (
+        [0, 2],
+        None,
+        [4, 6],
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("x,y\n1,a\n2,c\n", "u.csv:3:3: the target column 'y' has 'c', which is not a class"),
+        ("x,z\n1,a\n", "u.csv has no column 'y'"),
+        ("z,y\n1,a\n", "u.csv has no column 'x'"),
+        ("x,y\nlots,a\n", "'lots', which is not a number"),
+    ],
+)
+def test_problems_in_a_test_table(problems, tmp_path, text, says):
+    (tmp_path / "u.csv").write_text(text)
+    assert says in str(problems("x,y\n1,a\n2,b\n", classifier=True, test="u.csv")[0])
+
+
+def test_a_test_table_that_is_not_there_has_its_own_key(problems):
+    assert problems("x,y\n1,1\n2,2\n", test="u.csv")[0].key == ("data", "test")

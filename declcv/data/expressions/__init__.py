@@ -1,0 +1,1 @@
+"""The expressions of `where` and `derive`: a small part of Python that sees one row at a time."""
