@@ -14,7 +14,7 @@ from declcv.loader import SpecLike, loaded_from
 from declcv.report.run import record_run
 from declcv.result import Result
 from declcv.study.experiment import Experiment, prepare
-from declcv.study.search import run_search
+from declcv.study.search import Leader, run_search
 
 
 @one_at_a_time()
@@ -34,7 +34,7 @@ def validate(
     """Run a spec, given as a `Spec`, a path or a dict. No report is written until `Result.save`.
 
     - `data`: a pandas or Polars DataFrame, in place of the spec's file.
-    - `jobs`: worker processes. By default all cores are used once that pays.
+    - `jobs`: worker processes. By default all cores are used. With 1, the fits run in this process.
     - `cache`: reuse and store finished fits.
     - `cache_tag`: a text that stands for your own code, whose results are cached only under one.
     - `reference`: share nothing, and fit one plain `Pipeline` per candidate and fold.
@@ -59,12 +59,14 @@ def run_experiment(
     cache_tag: str | None = None,
     client: Any = None,
     progress: Progress | None = None,
+    leader: Leader | None = None,
 ) -> Result:
     if jobs is not None and (not isinstance(jobs, int) or not (jobs >= 1 or jobs == -1)):
         raise SpecError(Problem(f"jobs must be 1 or more, or -1 for all cores, not {jobs!r}"))
     started, store = datetime.now(UTC), Cache(cache_folder()) if cache else None
     with experiment.origin.resolver.importable():
         with Evaluator(experiment.setting, jobs, client, store, cache_tag, progress) as evaluator:
-            search = run_search(experiment, evaluator)
-        report = assemble(search, versions(packages(experiment.code)))
-    return Result(report, record_run(experiment, evaluator, started), search)
+            search = run_search(experiment, evaluator, leader)
+        proposer = ["optuna"] * (experiment.spec.search.method == "bayes")
+        report = assemble(search, versions([*packages(experiment.code), *proposer]))
+    return Result(report, record_run(search, evaluator, started), search)

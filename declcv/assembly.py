@@ -1,5 +1,7 @@
 """Putting a search's findings together as a report."""
 
+from typing import Any
+
 import numpy as np
 from scipy.stats import rankdata
 
@@ -40,6 +42,7 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
         for name, results in search.models.items()
     }
     tied = [c for c in merit if c != search.best and rounded(merit[c]) == rounded(merit[search.best])]
+    rounds = [outcome.facts.get("rounds") for outcome in search.results.outcomes]
     return model.Report(
         name=spec.name,
         task="regression" if data.classes is None else "classification",
@@ -51,6 +54,7 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
         estimate=model.Estimate(
             kind=search.kind,
             metrics=metrics,
+            rounds=rounds if any(rounds) else [],
             failed_metrics=_failures(search.results, experiment),
             selection_score=None
             if search.kind == "plain"
@@ -59,6 +63,7 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
         ),
         best=model.Best(**vars(choice(search.best)), tied_with=tied),
         candidates=_candidates(search),
+        search=_search(search),
         baseline=Baseline(
             strategy=strategy_of(experiment.metrics[0]),
             strategies={metric.name: strategy_of(metric) for metric in experiment.metrics},
@@ -120,22 +125,31 @@ def _candidates(search: Search) -> list[model.CandidateResult]:
     merit, listed = search.ranking.merit, []
     ranks = dict(zip(merit, rankdata([-value for value in merit.values()], "min").tolist(), strict=True))
     for c, candidate in enumerate(search.experiment.candidates):
-        entry = model.CandidateResult(
-            model=candidate.model, params=candidate.params, status="failed", error=search.ledger.errors.get(c)
-        )
-        if c in merit:
+        entry: dict[str, Any] = {"status": "inner"}
+        if c in search.ledger.errors:
+            entry = {"status": "failed", "error": search.ledger.errors[c]}
+        elif c in search.folds:
+            entry = (
+                {"status": "ok", "rank": ranks[c]}
+                if c in merit
+                else {"status": "dropped", "ran": search.folds[c]}
+            )
+        if c not in search.ledger.errors and search.folds.get(c):
             results = search.ranked(c)
-            failed = _failures(results, search.experiment)
-            scored = [metric for metric in search.experiment.metrics if metric.name not in failed]
-            fields = {
-                "status": "ok",
-                "rank": ranks[c],
-                "metrics": {metric.name: Score(**vars(results.score(metric))) for metric in scored},
-                "error": "; ".join(f"{name}: {cause}" for name, cause in failed.items()) or None,
-            }
-            entry = entry.model_copy(update=fields)
-        listed.append(entry)
+            scored = [metric for metric in search.experiment.metrics if results.defines(metric)]
+            entry["metrics"] = {metric.name: Score(**vars(results.score(metric))) for metric in scored}
+            failed = _failures(results, search.experiment) if c in merit else {}
+            entry["error"] = "; ".join(f"{name}: {cause}" for name, cause in failed.items()) or None
+        listed.append(model.CandidateResult(model=candidate.model, params=candidate.params, **entry))
     return listed
+
+
+def _search(search: Search) -> model.SearchRecord | None:
+    asked = search.experiment.spec.search
+    if not (asked.race or asked.method == "bayes" or asked.time_limit or asked.fit_time_limit):
+        return None
+    planned = search.experiment.compiled.size if search.cut.waves else len(search.folds)
+    return model.SearchRecord(planned=planned, screening_rows=search.screening_rows, **vars(search.cut))
 
 
 def _failures(results: OutOfFold, experiment: Experiment) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """One report, whatever runs the fits and whatever goes wrong on the way."""
 
-import json
 import os
 import signal
 import socket
@@ -9,12 +8,12 @@ import sys
 from types import SimpleNamespace
 
 import distributed
-import joblib
 import psutil
 import pytest
 import yaml
 
 import declcv
+from declcv.engine.execution import processes
 from declcv.engine.execution.scheduler import schedule
 from declcv.engine.plan import Task
 from declcv.engine.walk import Batch
@@ -79,12 +78,25 @@ def test_report_is_byte_identical_for_any_job_count(tmp_path, expected, options)
         assert process.communicate()[0] == expected
 
 
-@pytest.mark.skipif(sys.platform != "linux" or joblib.cpu_count() < 2, reason="needs a fork and two cores")
-def test_slow_models_go_straight_to_the_workers(tmp_path):
-    spec = {"data": {"builtin": "iris"}, "model": {"use": "AdaBoostClassifier", "with": {"n_estimators": 1}}}
-    with command(spec, tmp_path, "--out", tmp_path / "out", "--no-html") as process:
-        process.communicate()
-    assert json.loads((tmp_path / "out/run.json").read_text())["workers"] > 1
+CRASHES = """
+import os, declcv, sklearn.naive_bayes
+sklearn.naive_bayes.GaussianNB.fit = lambda *arguments: os.abort()
+spec = {"data": {"builtin": "iris"}, "model": ["GaussianNB", "SVC"], "validation": {"nested": False}}
+print(*(candidate.status for candidate in declcv.validate(spec, cache=False).report.candidates))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a fork")
+def test_a_native_crash_in_a_tiny_search_does_not_end_the_run():
+    assert subprocess.check_output([sys.executable, "-c", CRASHES], text=True) == "failed ok\n"
+
+
+def test_workers_that_cannot_be_forked_serve_the_next_run_too(expected, monkeypatch):
+    monkeypatch.setattr(processes, "_can_fork", lambda setting: False)
+    assert run(SEARCH, jobs=None).report.to_json() == expected
+    spares = set(processes._spares)
+    assert run(SEARCH, jobs=None).report.to_json() == expected
+    assert set(processes._spares) == spares != set()
 
 
 FORKS = """
@@ -114,10 +126,8 @@ def test_an_interrupted_run_resumes(tmp_path, slow_expected, interrupt):
         if interrupt:
             os.killpg(process.pid, signal.SIGINT)
             _, errors = process.communicate()
-            assert (process.returncode, errors) == (
-                130,
-                "Interrupted. Finished fits are cached, so the same command resumes.\n",
-            )
+            assert process.returncode == 130
+            assert errors.startswith("Interrupted. Finished fits are cached, so the same command resumes.")
         else:
             process.kill()
         wait_until(lambda: not alive(workers), 20)
@@ -182,7 +192,7 @@ class FakePool:
 def test_scheduler_fills_many_workers_retries_and_isolates():
     units = ((0, 1, 2), *((member,) for member in range(3, 40)))
     pool = FakePool(64, {2: 999, 17: 1})
-    outcomes = [(b.job, m, o) for b in schedule(tasks_of(*units), pool) for m, o in b.outcomes.items()]
+    outcomes = [(b.job, m, o) for b in schedule(tasks_of(*units), pool, {}) for m, o in b.outcomes.items()]
     assert sorted((job, member) for job, member, _ in outcomes) == [
         (j, m) for j in range(5) for m in range(40)
     ]
@@ -213,7 +223,7 @@ class EvenPool:
 @pytest.mark.parametrize(("setup", "seconds", "tasks"), [(0, 10, 7), (5, 27, 5)])
 def test_the_last_fold_is_shared_out_unless_its_setup_is_the_work(setup, seconds, tasks):
     pool = EvenPool(setup)
-    list(schedule(tasks_of([0], [1], [2], [3]), pool))
+    list(schedule(tasks_of([0], [1], [2], [3]), pool, {}))
     assert (pool.now, pool.tasks) == (seconds, tasks)
 
 

@@ -13,10 +13,13 @@ import typer
 from declcv.errors import DeclcvError, printable
 
 if TYPE_CHECKING:
-    from declcv.engine.evaluator import Progress
     from declcv.result import Result
     from declcv.study.experiment import Experiment
 
+_RESUMING = (
+    " Finished fits are cached, so the same command resumes."
+    " For a report on the candidates that are finished, add --set search.time_limit=1s"
+)
 SpecArgument = Annotated[
     Path, typer.Argument(metavar="SPEC", help="The spec's YAML file.", show_default=False)
 ]
@@ -30,7 +33,7 @@ Allow = Annotated[
 ]
 Jobs = Annotated[
     int | None,
-    typer.Option("--jobs", "-j", metavar="N", help="Worker processes. Default: all cores, when that pays."),
+    typer.Option("--jobs", "-j", metavar="N", help="Worker processes. Default: all cores."),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither reuse nor store fits.")]
 CacheTag = Annotated[
@@ -78,7 +81,7 @@ def exit_on_error(debug: bool, resumes: bool = False) -> Iterator[None]:
     except typer.Exit:
         raise
     except KeyboardInterrupt:
-        say("Interrupted." + " Finished fits are cached, so the same command resumes." * resumes)
+        say("Interrupted." + _RESUMING * resumes)
         raise typer.Exit(130) from None
     except Exception as error:
         if debug:
@@ -133,14 +136,14 @@ def run_with_progress(experiment: "Experiment", quiet: bool, **options: Any) -> 
     from declcv.api import run_experiment
 
     resume_collecting()
-    with output_to_stderr(), _progress_bar(not quiet and sys.stderr.isatty()) as progress:
-        return run_experiment(experiment, progress=progress, **options)
+    with output_to_stderr(), _progress_bar(not quiet and sys.stderr.isatty()) as callbacks:
+        return run_experiment(experiment, **callbacks, **options)
 
 
 @contextmanager
-def _progress_bar(shown: bool) -> Iterator["Progress | None"]:
+def _progress_bar(shown: bool) -> Iterator[dict[str, Any]]:
     if not shown:
-        yield None
+        yield {}
         return
     import time
 
@@ -153,6 +156,7 @@ def _progress_bar(shown: bool) -> Iterator["Progress | None"]:
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         "left",
+        progress.TextColumn("{task.description}", markup=False),
     )
     # It is redrawn as results arrive. A thread to do that would keep workers from being forked.
     with progress.Progress(
@@ -172,4 +176,4 @@ def _progress_bar(shown: bool) -> Iterator["Progress | None"]:
                 bar.update(task, completed=done, total=total, refresh=True)
                 drawn = time.monotonic()
 
-        yield update
+        yield {"progress": update, "leader": lambda best: bar.update(task, description=printable(best))}

@@ -4,8 +4,8 @@ A classifier's labels become positions in the data's sorted classes, and its pro
 column for every class, so that a class missing from the training rows shifts nothing.
 """
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ class Fitted:
     methods: Collection[str]
     call: Callable[[str, int], Any]
     classes: np.ndarray | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """What else a report tells of the model, as JSON values."""
 
     @classmethod
     def of(cls, model: Any, sets: Sequence[Any]) -> "Fitted":

@@ -1,5 +1,6 @@
 """The evaluator: it stays open for a run, and answers requests from memory, from the cache or by fitting."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -60,7 +61,7 @@ class Evaluator:
         cache_tag: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self._setting, self._cache, self._progress = setting, cache, progress
+        self._setting, self._cache, self.progress = setting, cache, progress
         self._executor, self._keys = Executor(setting, jobs, client), CacheKeys(setting, cache_tag)
         self._outcomes: defaultdict[str, dict[str, Outcome]] = defaultdict(dict)
         self._finished = 0
@@ -92,11 +93,22 @@ class Evaluator:
         """The answer to an earlier request."""
         return self._outcomes[job.key][recipe.key]
 
+    def has(self, job: Job, recipe: Recipe) -> bool:
+        return recipe.key in self._outcomes[job.key]
+
+    def recall(self, job: Job, recipes: Sequence[Recipe]) -> list[bool]:
+        """Whether each recipe's scores can be had without a fit."""
+        missing = {r.key for r in self._missing(job, {r.key: r for r in recipes}, Detail.SCORES)}
+        return [recipe.key not in missing for recipe in recipes]
+
     def outcomes(self) -> Iterable[Outcome]:
         return (outcome for by_recipe in self._outcomes.values() for outcome in by_recipe.values())
 
-    def evaluate(self, requests: Iterable[Request]) -> None:
-        """Answer a batch of requests. They share their work, so ask for as much at once as is known."""
+    def evaluate(self, requests: Iterable[Request], deadline: float = math.inf) -> None:
+        """Answer a batch of requests. They share their work, so ask for as much at once as is known.
+
+        Raises `OutOfTime` if fits are still needed when the monotonic clock has passed the deadline.
+        """
         plans: dict[tuple[str, ...], tuple[Unit, ...]] = {}
         tasks, wanted = [], _merged(requests)
         for job, recipes, detail in wanted.values():
@@ -106,9 +118,9 @@ class Evaluator:
                 plans[keys] = plans.get(keys) or plan_units(missing, not self._setting.reference)
                 tasks.append(Task(job, plans[keys], detail > Detail.SCORES))
         total = self._finished + sum(len(task.members) for task in tasks)
-        if tasks and self._progress:
-            self._progress(self._finished, total)
-        with closing(self._executor.run(tasks)) as batches:
+        if tasks and self.progress:
+            self.progress(self._finished, total)
+        with closing(self._executor.run(tasks, deadline)) as batches:
             for batch in batches:
                 job, recipes, detail = wanted[batch.job]
                 self._outcomes[job.key] |= batch.outcomes
@@ -117,8 +129,8 @@ class Evaluator:
                 self.tally.preprocessing_fits += batch.preprocessing_fits
                 self.tally.notes |= batch.notes
                 self._finished += len(batch.outcomes)
-                if self._progress:
-                    self._progress(self._finished, total)
+                if self.progress:
+                    self.progress(self._finished, total)
 
     def _missing(self, job: Job, recipes: dict[str, Recipe], detail: Detail) -> list[Recipe]:
         """The recipes that must be fitted, once the cache has been asked."""

@@ -73,7 +73,9 @@ class Scorer:
         answers = _Answers(fitted, len(job.tests), classes, {}, strict)
         train = tuple(answers.score(metric, *self._targets[-1]) for metric in job.train_metrics)
         failures |= {f"{name} on the training rows": cause for name, cause in answers.failures.items()}
-        return Outcome(tuple(scores), train, tuple(responses), self._complete, failures=failures)
+        return Outcome(
+            tuple(scores), train, tuple(responses), self._complete, failures=failures, facts=fitted.facts
+        )
 
 
 def _shown(classes: np.ndarray | None) -> list[tuple[str, ...]]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, cast
@@ -41,6 +41,8 @@ class Batch:
     seconds: float = 0
     """The time after that."""
     notes: set[str] = field(default_factory=set)
+    unfinished: list[str] = field(default_factory=list)
+    """The recipes whose fit was under way when the batch was cut off."""
 
     def extend(self, other: "Batch") -> None:
         self.outcomes |= other.outcomes
@@ -64,8 +66,8 @@ class _Node:
 class Walk:
     """Yields the outcomes of a task as they finish.
 
-    After `patience` seconds it stops early: with `keeps_shared_work`, only where little would be lost.
-    `memory` holds what one process can reuse from task to task.
+    After `patience` seconds it stops early, once little shared work would be lost by that.
+    `memory` holds what one process can reuse from task to task. `announce` is told whose fit comes next.
     """
 
     def __init__(
@@ -74,9 +76,9 @@ class Walk:
         task: Task,
         patience: float = math.inf,
         memory: dict[str, Any] | None = None,
-        keeps_shared_work: bool = True,
+        announce: Callable[[Sequence[Unit]], None] | None = None,
     ) -> None:
-        self._memory, self._keeps_shared_work = {} if memory is None else memory, keeps_shared_work
+        self._memory, self._announce = {} if memory is None else memory, announce or (lambda units: None)
         self._setting, self._task, self._patience = setting, task, patience
         self._job = task.job
         self._scorer = Scorer(setting.tables, self._job, task.complete)
@@ -92,6 +94,7 @@ class Walk:
 
     def _plainly(self) -> Iterator[Batch]:
         for (recipe,) in self._task.units:
+            self._announce([(recipe,)])
             outcome = reference_outcome(recipe, self._setting.tables, self._job, self._scorer)
             yield Batch(
                 self._job.key, {recipe.key: outcome}, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1])
@@ -104,6 +107,7 @@ class Walk:
         todo = self._roots()
         while todo:
             node, batch, started = todo.pop(), Batch(self._job.key), time.perf_counter()
+            self._announce(node.units)
             if self._step(node.units[0], node.depth) is None:
                 self._fit_unit(node.units[0], node, batch)
             else:
@@ -113,7 +117,7 @@ class Walk:
             yield batch
             if batch.outcomes and todo and self._out_of_patience():
                 lost = todo[-1].seconds + (seconds if share_work(unit[0], todo[-1].units[0][0]) else 0)
-                if not self._keeps_shared_work or self._out_of_patience(lost):
+                if self._out_of_patience(lost):
                     return
 
     def _step(self, unit: Unit, depth: int) -> Recipe | None:
@@ -126,7 +130,7 @@ class Walk:
         table, train = views[0].source(tables), views[0].rows.index
         for kernel, units in groupby(self._task.units, lambda unit: takes_kernel(unit[0], table)):
             X, *sets = (view.features(tables, train if kernel else None) for view in views)
-            roles, threads = table.roles(train), self._setting.threads
+            roles, threads = table.roles(train), self._setting.threads or 0
             stage = Stage(X, roles.y, sets, table.classes, roles.weights, roles.groups, roles.time, threads)
             as_given = all(view.table == table.key and view.column is None for view in views)
             if as_given and isinstance(table.X, pd.DataFrame):

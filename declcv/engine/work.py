@@ -1,7 +1,7 @@
 """What the engine is asked to do, and what it answers."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -57,6 +57,10 @@ class Outcome:
     """Why the fit failed."""
     failures: Mapping[str, str] = field(default_factory=dict)
     """Why a metric or a response failed, by its name. Such a metric's score is NaN."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """What else the report tells of the fitted model, such as its boosting rounds, as JSON values."""
+    seconds: float = field(default=0.0, compare=False)
+    """The time that it took, with shared work divided evenly. It isn't cached."""
 
     @classmethod
     def failure(cls, error: Exception, warnings: tuple[str, ...] = ()) -> "Outcome":
@@ -69,12 +73,15 @@ class Setting:
 
     tables: Mapping[str, Table]
     """The tables that views may name, by key."""
-    threads: int = 1
+    threads: int | None = 1
+    """Native threads per fit, with no parallelism below it. `None` leaves both as the caller has them."""
     reference: bool = False
     config: dict[str, Any] = field(default_factory=sklearn.get_config)
+    fit_seconds: float | None = None
+    """A fit that takes longer is stopped, and fails."""
 
 
-def limited(threads: int, native: ThreadpoolController) -> AbstractContextManager[Any]:
+def limited(threads: int | None, native: ThreadpoolController) -> AbstractContextManager[Any]:
     """Fixes the native threads, and leaves alone the libraries that already have that many.
 
     After a fork, setting any number makes OpenBLAS start all its threads again, and they spin for a while.
@@ -84,7 +91,8 @@ def limited(threads: int, native: ThreadpoolController) -> AbstractContextManage
 
 
 @contextmanager
-def fitting(threads: int, config: dict[str, Any], native: ThreadpoolController) -> Iterator[None]:
+def fitting(threads: int | None, config: dict[str, Any], native: ThreadpoolController) -> Iterator[None]:
     """The setting of every fit and prediction: fixed native threads and no parallelism below it."""
-    with limited(threads, native), joblib.parallel_config("sequential"), sklearn.config_context(**config):
+    alone = joblib.parallel_config("sequential") if threads else nullcontext()
+    with alone, limited(threads, native), sklearn.config_context(**config):
         yield

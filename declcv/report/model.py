@@ -85,6 +85,8 @@ class Estimate(Record):
     metrics: dict[str, Estimated]
     failed_metrics: dict[str, str] = {}
     """The cause of each later metric that has no estimate."""
+    rounds: list[int | None] = []
+    """With early stopping: the boosting rounds of each outer fold's model."""
     selection_score: Real | None = None
     """For a search: the winner's own mean on the first metric. Having chosen it, this is optimistic."""
     choices: list[Choice] = []
@@ -94,11 +96,27 @@ class Estimate(Record):
 class CandidateResult(Record):
     model: str
     params: Json
-    status: Literal["ok", "failed"]
+    status: Literal["ok", "failed", "dropped", "inner"]
+    """`dropped`: it lost a race. `inner`: only an outer fold's own search proposed it, and chose it."""
+    ran: list[int] | None = None
+    """For a dropped candidate: the folds that its scores are from, counted from 0."""
     rank: int | None = None
     metrics: dict[str, Score] = {}
     error: str | None = None
     """Why it failed or, if its status is `ok`, why a later metric did."""
+
+
+class SearchRecord(Record):
+    """What a race, a Bayesian search or a clock added to the list of candidates."""
+
+    planned: int
+    """The number of candidates that the spec asks for."""
+    screening_rows: int | None = None
+    """The training rows of a race's first round, if it had one on part of the rows."""
+    waves: int | None = None
+    """Set if the time limit stopped the search. With the next two, it lets `reproduce` replay it."""
+    reached: list[int] = []
+    timed_out: dict[int, int] = {}
 
 
 class ModelResult(Record):
@@ -143,6 +161,7 @@ class Report(Stored):
     estimate: Estimate
     best: Best
     candidates: list[CandidateResult]
+    search: SearchRecord | None = None
     baseline: Baseline
     models: list[ModelResult]
     comparisons: list[Comparison]

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from declcv.errors import Problem
 from declcv.report.model import Fits, FitWarning, Run
 from declcv.study.experiment import Experiment
 from declcv.study.origin import Origin
+from declcv.study.search import Search
 
 _MOST_WARNINGS = 50
 
@@ -25,8 +27,9 @@ def plain_fits(experiment: Experiment) -> int:
     return candidates * (flat + sum(map(len, folds.inner))) + len(folds.inner)
 
 
-def record_run(experiment: Experiment, evaluator: Evaluator, started: datetime) -> Run:
-    tally = evaluator.tally
+def record_run(search: Search, evaluator: Evaluator, started: datetime) -> Run:
+    experiment, tally = search.experiment, evaluator.tally
+    ranked = replace(experiment, candidates=experiment.candidates[: len(search.folds)])
     return Run(
         started=started.isoformat(timespec="seconds"),
         seconds=round((datetime.now(UTC) - started).total_seconds(), 3),
@@ -39,7 +42,7 @@ def record_run(experiment: Experiment, evaluator: Evaluator, started: datetime) 
             done=tally.model_fits,
             cached=tally.cached,
             preprocessing=tally.preprocessing_fits,
-            plain=plain_fits(experiment),
+            plain=plain_fits(ranked),
         ),
         warnings=_counted(
             (outcome.warnings for outcome in evaluator.outcomes() if outcome.warnings), experiment.origin

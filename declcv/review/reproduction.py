@@ -12,6 +12,7 @@ from declcv.loader import loaded_from
 from declcv.phrases import listed, wrapped
 from declcv.report.model import Report
 from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of
+from declcv.search.procedure import Cut
 from declcv.study.experiment import Experiment, prepare
 
 _ELSEWHERE = {"name", "task", "spec", "data", "versions", "method", "folds", "best", "checks", "gates"}
@@ -35,13 +36,15 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
         raise file_error(folder, "this run is on built-in data", "leave out --data")
     overrides = {} if data is None else {"data.path": os.path.abspath(data)}
     try:
-        return prepare(loaded_from(folder / "spec.yaml", allow, overrides))
+        experiment = prepare(loaded_from(folder / "spec.yaml", allow, overrides))
     except SpecError as error:
         remedy: dict[str, Any] = {"hint": "if the data has moved, name it with --data"}
         if data is not None:
             remedy = {"hint": None, "place": Place("--data")}
         problems = [replace(p, **remedy) if p.key == ("data", "path") else p for p in error.problems]
         raise type(error)(*problems) from error.__cause__
+    cut = stored.search
+    return replace(experiment, replay=Cut(cut.waves, cut.reached, cut.timed_out) if cut else None)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Laying the folds out as the engine's jobs, and deciding which metrics must be pooled."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
@@ -31,6 +31,9 @@ class Level:
     def jobs(self) -> list[Job]:
         return list(dict.fromkeys(job for job, _ in self.slots))
 
+    def part(self, folds: Sequence[int]) -> "Level":
+        return replace(self, splits=[self.splits[i] for i in folds], slots=[self.slots[i] for i in folds])
+
 
 @dataclass(frozen=True)
 class Levels:
@@ -53,27 +56,40 @@ class Levels:
         return self.inner if self.holds_out else [self.outer, *self.inner]
 
 
-def lay_out(folds: Folds, table: Table, metrics: Sequence[Metric], train_scores: bool) -> Levels:
+def lay_out(
+    folds: Folds, table: Table, metrics: Sequence[Metric], train_scores: bool, race: bool = False
+) -> Levels:
+    """With `race`, every outcome keeps the responses for the first metric."""
     direct, pooled = _divide(metrics, [folds.outer], table, inner=False)
-    view, on_training = partial(View, table.key), (direct + pooled) * train_scores
-    slots = [(Job(view(s.train), (view(s.test),), direct, pooled, on_training), 0) for s in folds.outer]
+    view, kept = partial(View, table.key), tuple(dict.fromkeys([*pooled, *metrics[:race]]))
+    on_training = (direct + pooled) * train_scores
+    slots = [(Job(view(s.train), (view(s.test),), direct, kept, on_training), 0) for s in folds.outer]
     outer = Level(folds.outer, slots, direct, pooled)
-    if not folds.inner:
-        return Levels(outer, [])
-
     # Inner folds only select, unless they stand in for the outer ones in the list of candidates.
     direct, pooled = _divide(
         metrics if len(folds.inner) == 1 else metrics[:1], folds.inner, table, inner=True
     )
-    # Inner folds with the same training rows are one job, which is tested on the rows of each.
-    alike: dict[str, list[Split]] = {}
-    for split in chain(*folds.inner):
-        alike.setdefault(split.train.key, []).append(split)
-    slot_of: dict[Split, tuple[Job, int]] = {}
+    return Levels(outer, shared_levels(folds.inner, table, direct, pooled, metrics[:race]))
+
+
+def shared_levels(
+    levels: Sequence[list[Split]],
+    table: Table,
+    direct: tuple[Metric, ...],
+    pooled: tuple[Metric, ...],
+    kept: Sequence[Metric] = (),
+) -> list[Level]:
+    """Splits with the same training rows are one job, which is tested on the rows of each."""
+    view, kept = partial(View, table.key), tuple(dict.fromkeys([*pooled, *kept]))
+    alike: dict[str, dict[str, Split]] = {}
+    for split in chain(*levels):
+        alike.setdefault(split.train.key, {})[split.key] = split
+    slot_of: dict[str, tuple[Job, int]] = {}
     for splits in alike.values():
-        job = Job(view(splits[0].train), tuple(view(split.test) for split in splits), direct, pooled)
-        slot_of |= {split: (job, test) for test, split in enumerate(splits)}
-    return Levels(outer, [Level(own, [slot_of[s] for s in own], direct, pooled) for own in folds.inner])
+        train = next(iter(splits.values())).train
+        job = Job(view(train), tuple(view(split.test) for split in splits.values()), direct, kept)
+        slot_of |= {key: (job, test) for test, key in enumerate(splits)}
+    return [Level(own, [slot_of[split.key] for split in own], direct, pooled) for own in levels]
 
 
 def _divide(

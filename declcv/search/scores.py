@@ -41,8 +41,8 @@ class OutOfFold:
     def failure(self, metric: Metric) -> str | None:
         """Why one of the level's metrics has no value for these models, if so."""
         for outcome in self.outcomes:
-            if metric.name in outcome.failures:
-                return outcome.failures[metric.name]
+            if cause := outcome.error or outcome.failures.get(metric.name):
+                return cause
         try:
             self.mean(metric)
         except Exception as error:

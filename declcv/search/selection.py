@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from declcv.core.candidate import Candidate
 from declcv.core.metrics import Metric
 from declcv.search.ledger import Ledger
 from declcv.search.levels import Level
@@ -23,7 +24,7 @@ class Selector:
     def __init__(
         self, ledger: Ledger, level: Level, finalists: Sequence[int], prefer: Mapping[str, str]
     ) -> None:
-        self._ledger, self._level, self._prefer = ledger, level, prefer
+        self._ledger, self.level, self._prefer = ledger, level, prefer
         self.merit = ledger.merits(level, finalists)
         """Each finalist's mean, signed so that greater is better."""
 
@@ -35,15 +36,20 @@ class Selector:
         )
         if not self._prefer:
             return best
-        floor = self.merit[best] - _standard_error(ledger.results(self._level, best), ledger.metric)
+        floor = self.merit[best] - _standard_error(ledger.results(self.level, best), ledger.metric)
         # Simplicity has no common scale across models, so the best candidate settles the model.
-        rivals = [c for c, candidate in enumerate(candidates) if candidate.model == candidates[best].model]
-        scales = [
-            dict(zip(rivals, _complexity([candidates[c].params for c in rivals], key, end), strict=True))
-            for key, end in self._prefer.items()
-        ]
-        close = [c for c in rivals if self.merit.get(c, -math.inf) >= floor]
-        return min(close, key=lambda c: ([scale[c] for scale in scales], -self.merit[c]))
+        complexity = complexities(candidates, candidates[best].model, self._prefer)
+        close = [c for c, merit in self.merit.items() if c in complexity and merit >= floor]
+        return min(close, key=lambda c: (complexity[c], -self.merit[c]))
+
+
+def complexities(
+    candidates: Sequence[Candidate], model: str, prefer: Mapping[str, str]
+) -> dict[int, tuple[float, ...]]:
+    """For each of a model's candidates, a key that sorts the simpler ones first. Empty without `prefer`."""
+    rivals = {c: one.params for c, one in enumerate(candidates if prefer else ()) if one.model == model}
+    scales = [_complexity(list(rivals.values()), key, end) for key, end in prefer.items()]
+    return dict(zip(rivals, zip(*scales, strict=True), strict=True))
 
 
 def _standard_error(results: OutOfFold, metric: Metric) -> float:

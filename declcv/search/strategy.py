@@ -1,39 +1,53 @@
-"""What a strategy is, and the plainest one."""
+"""What a strategy is, and the one for candidates that are listed beforehand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
 from typing import Protocol
 
-from declcv.engine.work import Job
-from declcv.search.ledger import Ledger
-from declcv.search.levels import Level
+import numpy as np
 
-Asked = list[tuple[Job, Sequence[int]]]
-"""Jobs, each with the candidates to fit on it."""
+from declcv.core.candidate import Candidate
+from declcv.engine.plan import plan_units
 
 
 class Strategy(Protocol):
-    """Decides which candidates are fitted on which folds of one level. It must read no other level."""
+    """Says which candidates to try on one level. All that it learns is what it is told, so it can't leak."""
 
-    level: Level
-    finalists: Sequence[int]
-    """The candidates that have been scored on every fold."""
+    def ask(self) -> list[int]:
+        """The next wave of candidates, by their position in the ledger. It is empty once all are tried."""
 
-    def ask(self) -> Asked:
-        """The work that it needs next, or nothing once it is done."""
-
-    def tell(self, ledger: Ledger) -> None:
-        """That work is finished, and the ledger has its results."""
+    def tell(self, merits: Mapping[int, float]) -> None:
+        """Their scores, signed so that greater is better. Those that failed are left out."""
 
 
-class Exhaustive:
-    """Every candidate on every fold."""
+class Listed:
+    """A grid, or a random sample of one."""
 
-    def __init__(self, level: Level, candidates: Sequence[int]) -> None:
-        self.level, self._candidates = level, candidates
-        self.finalists: Sequence[int] = ()
+    def __init__(self, waves: Sequence[list[int]]) -> None:
+        self._waves = iter(waves)
 
-    def ask(self) -> Asked:
-        return [] if self.finalists else [(job, self._candidates) for job in self.level.jobs]
+    def ask(self) -> list[int]:
+        return next(self._waves, [])
 
-    def tell(self, ledger: Ledger) -> None:
-        self.finalists = self._candidates
+    def tell(self, merits: Mapping[int, float]) -> None:
+        pass
+
+
+def growing_waves(candidates: Sequence[Candidate], seed: int) -> list[list[int]]:
+    """Waves for a search that may be cut short: the models take turns, and a grid is visited at random.
+
+    Candidates that share a fit stay together. Each wave is half of all before it, so a cut wastes little.
+    """
+    positions: dict[str, dict[str, list[int]]] = {}
+    for c, candidate in enumerate(candidates):
+        positions.setdefault(candidate.model, {}).setdefault(candidate.recipe.key, []).append(c)
+    random, by_model = np.random.default_rng(seed), []
+    for own in positions.values():
+        units = plan_units(candidates[equal[0]].recipe for equal in own.values())
+        by_model.append([[c for r in units[i] for c in own[r.key]] for i in random.permutation(len(units))])
+    order, waves, done = [unit for unit in chain(*zip_longest(*by_model)) if unit], [], 0
+    while done < len(order):
+        size = max(len(by_model) * (2 if done else 1), done // 2)
+        waves.append(sorted(chain(*order[done : done + size])))
+        done += size
+    return waves

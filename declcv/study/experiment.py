@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from declcv.engine.fast.formulas import with_formula
 from declcv.engine.work import Setting
 from declcv.errors import Problem, SpecError
 from declcv.search.levels import Levels, lay_out
+from declcv.search.procedure import Cut
 from declcv.spec.compile.compiler import Candidate, Compiled
 from declcv.spec.models.root import SpecFile
 from declcv.splits.folds import Folds, make_folds
@@ -38,6 +40,8 @@ class Experiment:
     levels: Levels
     reference: bool = False
     """Whether to share nothing, and use no formula or shortcut of declcv's."""
+    replay: Cut | None = None
+    """What the clocks decided in an earlier run, to be followed in their place."""
 
     @cached_property
     def features_used(self) -> list[str]:
@@ -53,7 +57,8 @@ class Experiment:
 
     @property
     def setting(self) -> Setting:
-        return Setting({self.table.key: self.table}, self.spec.threads, self.reference)
+        limit = None if self.replay else self.spec.search.fit_seconds
+        return Setting({self.table.key: self.table}, self.spec.threads, self.reference, fit_seconds=limit)
 
     @property
     def code(self) -> frozenset[Any]:
@@ -87,7 +92,10 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         metrics = metrics if reference else list(map(with_formula, metrics))
         if problems := list(unsuitable(candidates, metrics, data, compiled.places)):
             raise SpecError(*problems)
-        levels = lay_out(folds, table, metrics, validation.train_scores)
+        levels = lay_out(folds, table, metrics, validation.train_scores, spec.search.race)
+        if spec.search.method == "bayes" and not find_spec("optuna"):
+            hint = "install declcv with its extra 'optuna'"
+            raise SpecError(Problem("a Bayesian search needs Optuna", hint, ("search", "method")))
         if spec.search.prefer and any(len(level.splits) < 2 for level in (levels.ranking, *levels.inner)):
             message = "one split gives no standard error"
             raise SpecError(Problem(message, "select on a scheme with several folds", ("search", "select")))

@@ -72,7 +72,7 @@ def main():
     print_header("workers", "projected time", "speed-up", "efficiency")
     for size in (8, 64, 256):
         pool = SimulatedPool(size, times)
-        assert sum(len(batch.outcomes) for batch in schedule(tasks, pool)) == len(tasks) * len(units)
+        assert sum(len(batch.outcomes) for batch in schedule(tasks, pool, {})) == len(tasks) * len(units)
         print_row(size, f"{pool.now:.1f} s", f"{alone / pool.now:.0f}x", f"{alone / pool.now / size:.0%}")
 
 

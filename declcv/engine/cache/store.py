@@ -165,13 +165,20 @@ def _encode(outcome: Outcome) -> bytes | None:
     shapes = [
         {method: (a.dtype.str, a.shape) for method, a in responses.items()} for responses in outcome.responses
     ]
-    head = outcome.scores, outcome.train_scores, shapes, outcome.complete, outcome.warnings
+    head = (
+        outcome.scores,
+        outcome.train_scores,
+        shapes,
+        outcome.complete,
+        outcome.warnings,
+        dict(outcome.facts),
+    )
     return b"".join([json.dumps(head).encode(), b"\n", *(array.tobytes() for array in arrays)])
 
 
 def _decode(body: bytes) -> Outcome:
     offset = body.index(b"\n") + 1
-    scores, train_scores, shapes, complete, warnings = json.loads(body[:offset])
+    scores, train_scores, shapes, complete, warnings, facts = json.loads(body[:offset])
     responses = []
     for described in shapes:
         arrays = {}
@@ -180,5 +187,10 @@ def _decode(body: bytes) -> Outcome:
             offset += arrays[method].nbytes
         responses.append(arrays)
     return Outcome(
-        tuple(map(tuple, scores)), tuple(train_scores), tuple(responses), complete, tuple(warnings)
+        tuple(map(tuple, scores)),
+        tuple(train_scores),
+        tuple(responses),
+        complete,
+        tuple(warnings),
+        facts=facts,
     )

@@ -16,8 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import distributed
-from joblib.externals.loky.backend.reduction import dumps
+from cloudpickle import dumps
 
+from declcv.engine.execution.processes import ProcessPool
 from declcv.engine.execution.worker import Worker
 from declcv.engine.plan import Task
 from declcv.engine.provenance import own_code, packages, versions
@@ -29,7 +30,7 @@ CONNECT_SECONDS = 4
 WORKER_SECONDS = 600
 """How long to wait while the cluster has no workers, as when they are queued in a batch system."""
 
-_unpacked: dict[str, Worker] = {}
+_unpacked: dict[str, Worker | ProcessPool] = {}
 _unpacking = threading.Lock()
 
 
@@ -57,12 +58,12 @@ class ClusterPool:
             # As a task's result, the data reaches each worker once, and outlives any of them.
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                self._packed = self._client.submit(bytes, bytes(dumps(self._setting)), pure=False)
+                self._packed = self._client.submit(bytes, dumps(self._setting), pure=False)
         load = Counter(self._running.values())
         idle = min(self._workers, key=load.__getitem__)
         own = {thing.__module__ for thing in own_code(task.code)}.intersection(sys.modules) - {"__main__"}
         names = tuple(packages(task.code)), tuple(sorted(own))
-        arguments = self._token, (*names, _environment(*names)), self._packed, bytes(dumps(task))
+        arguments = self._token, (*names, _environment(*names)), self._packed, dumps(task)
         future = self._client.submit(_run, *arguments, pure=False, workers=[idle], allow_other_workers=True)
         self._running[future] = idle
         future.add_done_callback(lambda _: self._news.release())
@@ -70,15 +71,19 @@ class ClusterPool:
 
     def wait(self, running: Iterable[Any]) -> list[tuple[Hashable, Batch | None]]:
         futures = list(running)
-        while not (done := [future for future in futures if future.done()]):
-            self._news.acquire(timeout=1)
+        if not any(future.done() for future in futures):
+            self._news.acquire(timeout=0.5)
             self._live_workers()
-        return [(future, self._result(future)) for future in done]
+        return [(future, self._result(future)) for future in futures if future.done()]
+
+    def abort(self) -> None:
+        self._client.cancel(list(self._running))
+        self._running.clear()
 
     def close(self) -> None:
         with suppress(Exception):
             if self._client.status == "running":
-                self._client.cancel(list(self._running))
+                self.abort()
                 self._client.run(_forget, self._token, on_error="ignore", callback_timeout=CONNECT_SECONDS)
         self._packed = None
         if self._owned:
@@ -150,14 +155,21 @@ def _connect(address: str) -> Any:
         raise SpecError(Problem(f"no Dask scheduler answers at {address}", hint)) from error
 
 
-def _run(token: str, environment: Any, setting: bytes, task: bytes) -> Batch:
+def _run(token: str, environment: Any, packed: bytes, task: bytes) -> Batch | None:
     _check_environment(*environment)  # With every task, since Dask may hand it to a worker that just joined.
     with _unpacking:
         if token not in _unpacked:
-            _unpacked[token] = Worker(pickle.loads(setting))
-        worker = _unpacked[token]
+            # A Dask worker can't stop its own thread, so fits with a time limit run in a child process.
+            setting = pickle.loads(packed)
+            _unpacked[token] = ProcessPool(setting, 1, fresh=True) if setting.fit_seconds else Worker(setting)
+        if isinstance(worker := _unpacked[token], ProcessPool):
+            running = [worker.submit(pickle.loads(task))]
+            while not (ended := worker.wait(running)):
+                pass
+            return ended[0][1]
     return worker.run(pickle.loads(task))
 
 
 def _forget(token: str) -> None:
-    _unpacked.pop(token, None)
+    if isinstance(worker := _unpacked.pop(token, None), ProcessPool):
+        worker.close()

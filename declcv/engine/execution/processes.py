@@ -1,97 +1,208 @@
-"""A pool of worker processes on this machine."""
+"""A pool of worker processes on this machine.
 
+Each worker has a pipe of its own, so that one can crash, or be stopped in an endless fit, without the others.
+"""
+
+import atexit
 import gc
+import math
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
 import warnings
+from collections import deque
 from collections.abc import Hashable, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from joblib.externals.loky import ProcessPoolExecutor
+import cloudpickle
+from joblib.externals.loky.backend.context import get_context
 
+from declcv.core.fit_warnings import one_line
 from declcv.engine.execution.worker import Worker
 from declcv.engine.plan import Task
 from declcv.engine.walk import Batch
 from declcv.engine.work import Setting
 from declcv.errors import Problem, RunError
 
-_worker: Worker
+_FIRST_WORKERS, _GROWTH_SECONDS = 2, 0.3
+"""A pool starts small, and takes its other workers only if the work lasts."""
+_SPARE_SECONDS = 300
+
+_spares: list["_Process"] = []
+"""Workers that outlive their run. Where they can't be forked, as in a notebook, each costs seconds."""
 
 
-def can_fork(setting: Setting) -> bool:
-    """Whether workers can be copies of this process, which saves each the import of scikit-learn.
-
-    A copy has none of the other threads, so it would hang on their locks, or in an OpenMP team.
-    """
+def _can_fork(setting: Setting) -> bool:
+    """A copy of this process has none of its other threads, so it would hang on their locks."""
     return sys.platform == "linux" and setting.threads == 1 and threading.active_count() == 1
 
 
-class ProcessPool:
-    """Its workers are forked from a `Worker`, with all that it remembers, or start afresh on a `Setting`."""
+class _Process:
+    """The parent's end of one worker: its task, and what it has finished of that."""
 
-    def __init__(self, origin: Worker | Setting, size: int) -> None:
-        self.size, self._origin = size, origin
-        self._executor: Any = None
+    def __init__(self, inherited: Worker | None) -> None:
+        self.forked, self.idle_since = inherited is not None, math.inf
+        # A large message would block until the worker has done its imports, and so hold up the next one.
+        self.unsent: list[Task | Setting | None] | None = None if inherited else []
+        context: Any = multiprocessing.get_context("fork") if inherited else get_context("loky")
+        self.pipe, theirs = multiprocessing.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, inherited, os.getpid()))
+        with theirs, ExitStack() as stack, warnings.catch_warnings():
+            # Python counts the idle native threads of BLAS and Arrow, which both handle a fork.
+            warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
+            # A daemon, such as a Dask worker, may have no children lest it orphan them. These end with it.
+            if (parent := multiprocessing.current_process()).daemon:
+                parent.daemon = False
+                stack.callback(setattr, parent, "daemon", True)
+            self._process.start()
+
+    def begin(self, task: Task) -> None:
+        self.task, self.finished, self.due = task, Batch(task.job.key), math.inf
+        self.send(task)
+
+    def send(self, message: Task | Setting | None) -> None:
+        if self.unsent is not None:
+            self.unsent.append(message)
+            return
+        with suppress(OSError):  # A worker that has died is noticed when its answer is read.
+            self.pipe.send_bytes(cloudpickle.dumps(message))
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        self._process.join()
+        self.pipe.close()
+
+
+class ProcessPool:
+    """With `fresh`, as for the user's own code, a worker is neither forked nor left from an earlier run."""
+
+    def __init__(self, setting: Setting, most: int, fresh: bool) -> None:
+        self._setting, self._most, self._fresh = setting, most, fresh
+        self._idle: list[_Process] = []
+        self._busy: dict[Connection, _Process] = {}
+        self._waiting: deque[Task] = deque()
+        self._worked = 0.0
+        self._inherited: Worker | None = None
         self._while_open = ExitStack()
 
-    def submit(self, task: Task) -> Future[Batch]:
-        if self._executor is None:
-            self._start()
-        try:
-            return self._executor.submit(_run, task)
-        except BrokenProcessPool as error:
-            failed: Future[Batch] = Future()
-            failed.set_exception(error)
-            return failed
+    @property
+    def size(self) -> int:
+        return self._most if self._worked > _GROWTH_SECONDS else min(self._most, _FIRST_WORKERS)
+
+    def submit(self, task: Task) -> Task:
+        self._waiting.append(task)
+        self._dispatch()
+        return task
 
     def wait(self, running: Iterable[Any]) -> list[tuple[Hashable, Batch | None]]:
-        done, rest = wait(running, return_when=FIRST_COMPLETED)
-        if not any(map(_died, done)):
-            return [(future, future.result()) for future in done]
-        wait(rest)  # One death ends the whole executor.
-        self.close()
-        return [(future, None if _died(future) else future.result()) for future in done | rest]
+        started = time.monotonic()
+        ready, ended = wait(list(self._busy), timeout=0.1), list[tuple[Hashable, Batch | None]]()
+        self._worked += time.monotonic() - started
+        for pipe, process in list(self._busy.items()):
+            if pipe in ready:
+                ended += self._read(process)
+            elif time.monotonic() > process.due:
+                self._busy.pop(pipe).kill()
+                ended.append((process.task, process.finished))
+        self._dispatch()
+        return ended
+
+    def abort(self) -> None:
+        self._waiting.clear()
+        while self._busy:
+            self._busy.popitem()[1].kill()
 
     def close(self) -> None:
-        self._executor = None
+        self.abort()
+        while self._idle:
+            if (process := self._idle.pop()).forked or self._fresh:
+                process.kill()
+            else:
+                process.send(None)
+                process.idle_since = time.monotonic()
+                _spares.append(process)
         self._while_open.close()
 
-    def _start(self) -> None:
-        context = None
-        if isinstance(self._origin, Worker):
-            context = multiprocessing.get_context("fork")
-            self._while_open.enter_context(self._origin.limited())
-        self._executor = ProcessPoolExecutor(
-            self.size, context=context, initializer=_adopt, initargs=(self._origin, os.getpid())
-        )
-        self._while_open.callback(self._executor.shutdown, kill_workers=True)
+    def _read(self, process: _Process) -> list[tuple[Hashable, Batch | None]]:
         try:
-            with warnings.catch_warnings():
-                # Python counts the idle native threads of BLAS and Arrow, which both handle a fork.
-                warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
-                self._executor.submit(os.getpid).result()
-        except Exception as error:
-            hint = "--jobs 1 runs without them"
-            raise RunError(Problem(f"the worker processes didn't start: {error}", hint)) from error
+            message = process.pipe.recv()
+        except (EOFError, OSError) as error:
+            self._busy.pop(process.pipe).kill()
+            if process.unsent is not None:
+                raise _unusable("didn't start") from error
+            return [(process.task, None)]
+        if isinstance(message, str):
+            raise _unusable(f"failed: {message}")
+        if process.unsent is not None:
+            unsent, process.unsent = process.unsent, None
+            for item in unsent:
+                process.send(item)
+        elif message.unfinished:
+            process.finished.extend(message)
+            process.finished.unfinished = message.unfinished
+            process.due = time.monotonic() + (self._setting.fit_seconds or math.inf)
+        else:
+            self._idle.append(self._busy.pop(process.pipe))
+            return [(process.task, message)]
+        return []
+
+    def _dispatch(self) -> None:
+        while self._waiting and len(self._busy) < self.size:
+            process = self._idle.pop() if self._idle else self._start()
+            self._busy[process.pipe] = process
+            process.begin(self._waiting.popleft())
+
+    def _start(self) -> _Process:
+        try:
+            if _can_fork(self._setting) and not self._fresh:
+                if self._inherited is None:
+                    self._inherited = Worker(self._setting)
+                    self._while_open.enter_context(self._inherited.limited())
+                return _Process(self._inherited)
+            while _spares and time.monotonic() - _spares[0].idle_since > _SPARE_SECONDS - 10:
+                _spares.pop(0).kill()
+            process = _spares.pop() if _spares and not self._fresh else _Process(None)
+        except OSError as error:
+            raise _unusable(f"didn't start: {error}") from error
+        process.send(self._setting)
+        return process
 
 
-def _died(future: Future[Batch]) -> bool:
-    return isinstance(future.exception(), BrokenProcessPool)
+def _unusable(what: str) -> RunError:
+    return RunError(Problem(f"a worker process {what}", "--jobs 1 runs without workers"))
 
 
-def _adopt(origin: Worker | Setting, parent: int) -> None:
-    global _worker
-    gc.freeze()  # loky collects garbage after the first task, which would copy every page of a forked parent.
-    _worker = origin if isinstance(origin, Worker) else Worker(origin)
+def _end_spares() -> None:
+    while _spares:
+        _spares.pop().kill()
+
+
+atexit.register(_end_spares)  # Registered after multiprocessing's own hook, which would wait for them.
+
+
+def _serve(pipe: Connection, worker: Worker | None, parent: int) -> None:
+    gc.freeze()  # A collection would copy every page of a forked parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    with suppress(EOFError, OSError):  # The parent has gone.
+        if worker is None:
+            pipe.send(None)
+        while pipe.poll(None if worker else _SPARE_SECONDS):
+            content = pipe.recv_bytes()
+            try:
+                if isinstance(message := pickle.loads(content), Task) and worker:
+                    pipe.send(worker.run(message, pipe.send))
+                else:
+                    worker = message and Worker(message)
+            except Exception as error:
+                pipe.send(one_line(error))
 
 
 def _end_with(parent: int) -> None:
@@ -99,7 +210,3 @@ def _end_with(parent: int) -> None:
     while os.name != "posix" or os.getppid() == parent:
         time.sleep(0.2)
     os._exit(1)
-
-
-def _run(task: Task) -> Batch:
-    return _worker.run(task)

@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from declcv.engine.plan import Task
+from declcv.engine.plan import Task, Unit
 from declcv.engine.walk import Batch, Walk
 from declcv.engine.work import Setting, fitting, limited
 
@@ -34,18 +35,27 @@ class Worker:
         return limited(self._setting.threads, self._native)
 
     def stream(
-        self, task: Task, patience: float, keeps_shared_work: bool = True
+        self, task: Task, patience: float, announce: Callable[[Sequence[Unit]], None] | None = None
     ) -> Generator[Batch, None, None]:
+        patience = max(patience, _SECONDS_EACH * len(task.members))
         with fitting(self._setting.threads, self._setting.config, self._native):
-            yield from Walk(self._setting, task, patience, self._memory, keeps_shared_work)
+            yield from Walk(self._setting, task, patience, self._memory, announce)
 
-    def run(self, task: Task) -> Batch:
-        """Work on the task for a while, and return what was finished."""
-        finished = Batch(task.job.key)
+    def run(self, task: Task, watcher: Callable[[Batch], None] | None = None) -> Batch:
+        """Work on the task for a while, and return what was finished.
+
+        If fits have a time limit, the watcher is given the latest outcomes before each, and whose fit it is.
+        """
+        finished = latest = Batch(task.job.key)
+
+        def announce(units: Sequence[Unit]) -> None:
+            if watcher and self._setting.fit_seconds:
+                watcher(replace(latest, unfinished=[recipe.key for unit in units for recipe in unit]))
+
         with _one_at_a_time:
             started = time.perf_counter()
-            for batch in self.stream(task, max(PATIENCE, _SECONDS_EACH * len(task.members))):
-                finished.extend(batch)
+            for latest in self.stream(task, PATIENCE, announce):
+                finished.extend(latest)
                 if not finished.outcomes:
                     finished.setup_seconds = time.perf_counter() - started
             finished.seconds = time.perf_counter() - started - finished.setup_seconds

@@ -18,6 +18,7 @@ _FORMS = {
     "uniform": "[low, high]",
     "loguniform": "[low, high], above 0",
     "randint": "[low, high], whole numbers, without high itself",
+    "lograndint": "[low, high], whole numbers from 1, without high itself",
 }
 
 
@@ -29,6 +30,22 @@ class GridAxis:
     distribution: Any = None
     listed: bool = False
     """Whether the values were written out, as opposed to numbers between two ends."""
+    log: bool = False
+
+
+@dataclass(frozen=True)
+class LogRandint:
+    """Whole numbers from `low` up to but not `high`, spread evenly over their orders of magnitude."""
+
+    low: int
+    high: int
+
+    def ppf(self, share: Any) -> Any:
+        drawn = np.floor(stats.loguniform.ppf(share, self.low, self.high))
+        return np.clip(drawn, self.low, self.high - 1).astype(int)
+
+    def rvs(self, random_state: Any = None) -> int:
+        return int(self.ppf(stats.uniform.rvs(random_state=random_state)))
 
 
 def read_axis(value: Any, random: bool) -> GridAxis:
@@ -43,10 +60,10 @@ def read_axis(value: Any, random: bool) -> GridAxis:
     ((form, numbers),) = value.items()
     if form not in _FORMS:
         raise SpecError(Problem(f"unknown kind of range {form!r}", suggest(form, _FORMS)))
-    if form in ("uniform", "loguniform", "randint") and not random:
+    if form in ("uniform", "loguniform", "randint", "lograndint") and not random:
         raise SpecError(
             Problem(
-                f"{form} is a distribution, which only a random search can use",
+                f"{form} is a distribution, which only a random or Bayesian search can use",
                 "add search: {method: random, n: 50}",
             )
         )
@@ -74,9 +91,11 @@ def _axis(form: str, numbers: list[Any]) -> GridAxis | None:
         case "uniform", [low, high] if low < high:
             return GridAxis([float(low), float(high)], stats.uniform(float(low), float(high - low)))
         case "loguniform", [low, high] if 0 < low < high:
-            return GridAxis([float(low), float(high)], stats.loguniform(float(low), float(high)))
+            return GridAxis([float(low), float(high)], stats.loguniform(float(low), float(high)), log=True)
         case "randint", [low, high] if whole and -(2**62) < low < high < 2**62:
             return GridAxis([low, high - 1], stats.randint(low, high))
+        case "lograndint", [low, high] if whole and 0 < low < high < 2**53:
+            return GridAxis([low, high - 1], LogRandint(low, high), log=True)
     return None
 
 

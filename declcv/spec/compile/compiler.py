@@ -179,7 +179,7 @@ class Compiled:
         return by_model
 
     def _dimensions(self, grid: dict[str, Any], place: Key, names: list[str]) -> Iterator[Dimension]:
-        builder, random = self._builder, self.spec.search.method == "random"
+        builder, random = self._builder, self.spec.search.method != "grid"
         for key in sorted(grid, key=lambda key: key.replace(".", "__")):
             at, dotted = (*place, key), key.replace("__", ".")
             head = dotted.partition(".")[0]

@@ -1,22 +1,48 @@
 """The `search` section of the spec."""
 
-from typing import Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from declcv.spec.models.base import Count, Section
+from declcv.spec.models.base import Count, Flag, Section
+
+_UNITS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+
+def seconds_of(duration: Any) -> float:
+    found = re.fullmatch(r"(\d{1,9}\.?\d*|\.\d+) ?([a-z]*)", str(duration).strip().lower())
+    if not found or found[2] not in _UNITS or not float(found[1]):
+        raise ValueError(
+            f"a time limit is a number of seconds above 0, or such as 90s, 10m or 2h, not {duration!r}"
+        )
+    return float(found[1]) * _UNITS[found[2]]
+
+
+Duration = Annotated[int | float | str, BeforeValidator(lambda value: seconds_of(value) and value)]
 
 
 class SearchSpec(Section):
     """Which candidates of the grid are tried, and how the winner is picked."""
 
-    method: Literal["grid", "random"] = Field(
+    method: Literal["grid", "random", "bayes"] = Field(
         default="grid",
         description="`grid` tries every candidate. `random` samples `n` of each model's, without "
-        "replacement.",
+        "replacement. `bayes` has Optuna propose `n`, guided by the scores so far.",
     )
     n: Count | None = Field(
-        default=None, description="The number of candidates that a random search tries for each model."
+        default=None,
+        description="The number of candidates that a random or Bayesian search tries for each model.",
+    )
+    race: Flag = Field(
+        default=False, description="Give no further folds to candidates that are clearly behind."
+    )
+    time_limit: Duration | None = Field(
+        default=None,
+        description="Stop in time to report on the candidates reached. Seconds, or `90s`, `10m`, `2h`.",
+    )
+    fit_time_limit: Duration | None = Field(
+        default=None, description="Stop a fit that takes longer than this. Its candidate has failed."
     )
     select: Literal["best", "one_standard_error"] = Field(
         default="best",
@@ -30,10 +56,19 @@ class SearchSpec(Section):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if (self.method == "random") != (self.n is not None):
-            raise ValueError("'method: random' and 'n' go together, as in {method: random, n: 50}")
+        if (self.method != "grid") != (self.n is not None):
+            method = "random" if self.method == "grid" else self.method
+            raise ValueError(f"'method: {method}' and 'n' go together, as in {{method: {method}, n: 50}}")
         if (self.select == "one_standard_error") != bool(self.prefer):
             raise ValueError(
                 "'select: one_standard_error' and 'prefer' go together, as in prefer: {model.C: low}"
             )
         return self
+
+    @property
+    def seconds(self) -> float | None:
+        return seconds_of(self.time_limit) if self.time_limit else None
+
+    @property
+    def fit_seconds(self) -> float | None:
+        return seconds_of(self.fit_time_limit) if self.fit_time_limit else None

@@ -233,15 +233,14 @@ def test_a_forest_that_draws_differently_is_fitted_whole(grown, monkeypatch):
     assert not grown
 
 
-@pytest.mark.parametrize(("keeps_shared_work", "done"), [(True, [[0], [2]]), (False, [[0]])])
-def test_a_worker_stays_with_fits_that_share_work(keeps_shared_work, done):
+def test_a_worker_stays_with_fits_that_share_work():
     grid = {"max_depth": [2, 3], "min_samples_leaf": [1, 2]}
     prepared = experiment("sklearn.DecisionTreeRegressor", grid)
     task, keys = task_of(prepared, range(4)), [candidate.recipe.key for candidate in prepared.candidates]
     assert list(map(keys.index, task.members)) == [0, 2, 1, 3]
     with patch("declcv.engine.walk.time.perf_counter", side_effect=[0, 0, 0, *[1] * 4, *[9] * 9]):
-        batches = list(Walk(prepared.setting, task, patience=0.5, keeps_shared_work=keeps_shared_work))
-    assert [list(map(keys.index, batch.outcomes)) for batch in batches] == done
+        batches = list(Walk(prepared.setting, task, patience=0.5))
+    assert [list(map(keys.index, batch.outcomes)) for batch in batches] == [[0], [2]]
 
 
 def test_a_worker_does_not_stay_for_the_same_model_behind_other_preprocessing():
