@@ -8,7 +8,7 @@ import numpy as np
 
 from declcv.core.fit_warnings import one_line
 from declcv.core.metrics import Metric
-from declcv.core.responses import DECISION, PREDICT, PROBA, Fitted, Responses
+from declcv.core.responses import DECISION, PREDICT, PROBA, SCALED, Fitted, Responses
 from declcv.core.table import Table
 from declcv.engine.work import Job, Outcome
 
@@ -54,9 +54,13 @@ class Scorer:
         self.sets = [*job.tests, *[job.train] * bool(job.train_metrics)]
         """The rows that a model must answer for: the test sets, then the training set if it is scored."""
         self._targets = [view.source(tables).target(view.rows.index) for view in self.sets]
+        self._scale = None
+        if any(SCALED in metric.traits.needs for metric in job.metrics + job.kept + job.train_metrics):
+            self._scale = job.train.source(tables).roles(job.train.rows.index).naive_error
 
     def outcome(self, fitted: Fitted, classes: np.ndarray | None, strict: bool = False) -> Outcome:
         """With `strict`, an error in the model's own methods is raised."""
+        fitted = fitted if self._scale is None else fitted.with_scale(self._scale)
         job, scores, responses = self._job, [], []
         failures: dict[str, str] = {}
         for i in range(len(job.tests)):
