@@ -13,8 +13,9 @@ from declcv.errors import Problem, SpecError
 from declcv.loader import SpecLike, loaded_from
 from declcv.report.run import record_run
 from declcv.result import Result
+from declcv.search.leader import Leader
 from declcv.study.experiment import Experiment, prepare
-from declcv.study.search import Leader, run_search
+from declcv.study.search import run_search
 
 
 @one_at_a_time()

@@ -1,6 +1,6 @@
 """The features, target and roles that models are fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +24,16 @@ class Table:
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     key: str = ""
-    """A fingerprint of all the above."""
+    """A fingerprint of all the above, before any shuffle."""
+    donors: np.ndarray | None = None
+    """If the target is shuffled: the row that each row has its target from."""
+
+    def shuffled(self, donors: np.ndarray) -> "Table":
+        """With the target of other rows. Their weights come along, since weights often follow the class."""
+        weights = None if self.weights is None else self.weights[donors]
+        table = replace(self, y=self.y[donors], weights=weights, donors=donors)
+        vars(table)["truth"] = self.truth[donors]  # Coding text labels again would cost more than the rest.
+        return table
 
     @cached_property
     def truth(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Rows of a table, as the evaluator is asked about them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,16 @@ class View:
     rows: Rows
     donors: Rows | None = None
     """For a shuffled view: the row whose value each of `rows` takes in `column`."""
-    column: str | None = None
-    """The shuffled feature. With `donors` and no column, the target is shuffled."""
+    column: str | int | None = None
+    """The shuffled feature of a frame or an array. With `donors` and no column, the target is shuffled."""
+
+    @classmethod
+    def of(cls, table: Table, rows: Rows) -> "View":
+        """Some rows of a table, whose target may be shuffled."""
+        return cls(table.key, rows, None if table.donors is None else Rows(table.donors[rows.index]))
 
     @property
-    def key(self) -> tuple[str | None, ...]:
+    def key(self) -> tuple[str | int | None, ...]:
         return self.table, self.rows.key, self.donors.key if self.donors else None, self.column
 
     def source(self, tables: Mapping[str, Table]) -> Table:
@@ -30,13 +35,17 @@ class View:
         table = tables[self.table]
         if self.donors is None or self.column is not None:
             return table
-        y = table.y.copy()
-        y[self.rows.index] = table.y[self.donors.index]
-        return replace(table, y=y)
+        donors = np.arange(len(table.y))
+        donors[self.rows.index] = self.donors.index
+        return table.shuffled(donors)
 
     def features(self, tables: Mapping[str, Table], columns: np.ndarray | None = None) -> Any:
         table = tables[self.table]
         X = table.features(self.rows.index, columns)
-        if self.donors is not None and self.column is not None:
+        if self.donors is None or self.column is None:
+            return X
+        if isinstance(X, np.ndarray):
+            X[:, self.column] = table.X[self.donors.index, self.column]
+        else:
             X[self.column] = table.X[self.column].take(self.donors.index).set_axis(X.index)
         return X

@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Self
@@ -103,6 +103,16 @@ class Evaluator:
 
     def outcomes(self) -> Iterable[Outcome]:
         return (outcome for by_recipe in self._outcomes.values() for outcome in by_recipe.values())
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """Afterwards, forget the outcomes of the jobs that are first asked about within."""
+        before = set(self._outcomes)
+        try:
+            yield
+        finally:
+            for job in self._outcomes.keys() - before:
+                del self._outcomes[job]
 
     def evaluate(self, requests: Iterable[Request], deadline: float = math.inf) -> None:
         """Answer a batch of requests. They share their work, so ask for as much at once as is known.

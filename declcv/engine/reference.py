@@ -41,6 +41,8 @@ def reference_outcome(recipe: Recipe, tables: Mapping[str, Table], job: Job, sco
                 return getattr(pipeline, method)(scorer.sets[i].features(tables, columns))
 
             outcome = scorer.outcome(replace(fitted, call=call), table.classes)
+            if job.inspect:
+                outcome = replace(outcome, facts={**outcome.facts, **job.inspect(pipeline)})
         except Exception as error:
             outcome = Outcome.failure(error)
     return replace(outcome, warnings=tuple(warned))

@@ -10,6 +10,7 @@ from declcv.core.fit_warnings import one_line
 from declcv.core.metrics import Metric
 from declcv.core.responses import DECISION, PREDICT, PROBA, SCALED, Fitted, Responses
 from declcv.core.table import Table
+from declcv.core.threshold import SCORES, Threshold
 from declcv.engine.work import Job, Outcome
 
 
@@ -22,6 +23,7 @@ class _Answers:
     classes: np.ndarray | None
     failures: dict[str, str]
     strict: bool
+    threshold: Threshold | None
     said: Responses = field(default_factory=dict)
 
     def respond(self, name: str, methods: tuple[str, ...]) -> str | None:
@@ -29,13 +31,20 @@ class _Answers:
         method = None
         try:
             if (method := self.fitted.choose(methods)) not in self.said:
-                self.said[method] = self.fitted.respond(method, self.i, self.classes)
+                self.said[method] = self._response(method)
         except Exception as error:
             if self.strict and method:
                 raise
             self.failures.setdefault(name, one_line(error))
             return None
         return method
+
+    def _response(self, method: str) -> np.ndarray:
+        if method != PREDICT or self.threshold is None:
+            return self.fitted.respond(method, self.i, self.classes)
+        if (scores := self.fitted.choose(SCORES)) not in self.said:
+            self.said[scores] = self._response(scores)
+        return self.threshold.labels(self.said)
 
     def score(self, metric: Metric, y: np.ndarray, weights: np.ndarray | None) -> float:
         if method := self.respond(metric.name, metric.traits.needs):
@@ -64,7 +73,7 @@ class Scorer:
         job, scores, responses = self._job, [], []
         failures: dict[str, str] = {}
         for i in range(len(job.tests)):
-            answers = _Answers(fitted, i, classes, failures, strict)
+            answers = _Answers(fitted, i, classes, failures, strict, job.threshold)
             scores.append(tuple(answers.score(metric, *self._targets[i]) for metric in job.metrics))
             kept = [answers.respond(metric.name, metric.traits.needs) for metric in job.kept]
             if self._complete:
@@ -74,7 +83,7 @@ class Scorer:
                 responses.append(answers.said)
             elif kept:
                 responses.append({method: answers.said[method] for method in kept if method})
-        answers = _Answers(fitted, len(job.tests), classes, {}, strict)
+        answers = _Answers(fitted, len(job.tests), classes, {}, strict, job.threshold)
         train = tuple(answers.score(metric, *self._targets[-1]) for metric in job.train_metrics)
         failures |= {f"{name} on the training rows": cause for name, cause in answers.failures.items()}
         return Outcome(

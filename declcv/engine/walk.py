@@ -85,7 +85,7 @@ class Walk:
         self._started = time.perf_counter()
 
     def __iter__(self) -> Iterator[Batch]:
-        if self._setting.reference:
+        if self._setting.reference or self._job.inspect:
             return self._plainly()
         return self._sharing()
 

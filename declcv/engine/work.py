@@ -1,6 +1,6 @@
 """What the engine is asked to do, and what it answers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +15,7 @@ from declcv.core.metrics import Metric
 from declcv.core.recipe import code_in, digest
 from declcv.core.responses import Responses
 from declcv.core.table import Table
+from declcv.core.threshold import Threshold
 from declcv.core.view import View
 
 
@@ -28,11 +29,15 @@ class Job:
     kept: tuple[Metric, ...] = ()
     """Metrics that are computed later, as over several folds. Outcomes keep the responses for them."""
     train_metrics: tuple[Metric, ...] = ()
+    threshold: Threshold | None = None
+    """What turns the model's scores into labels, in place of its own `predict`."""
+    inspect: Callable[[Any], Mapping[str, Any]] | None = None
+    """Reads an outcome's `facts` from the fitted `Pipeline`. Such a job shares no work."""
 
     @cached_property
     def key(self) -> str:
         parts = (self.train,), self.tests, self.metrics, self.kept, self.train_metrics
-        return digest([[item.key for item in part] for part in parts])
+        return digest(([[item.key for item in part] for part in parts], repr(self.threshold), self.inspect))
 
     @cached_property
     def code(self) -> frozenset[Any]:

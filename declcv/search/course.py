@@ -53,7 +53,8 @@ class Course:
 def courses(levels: Sequence[Level], table: Table, metric: Metric, seed: int) -> list[Course]:
     screens = {i: splits for i, level in enumerate(levels) if (splits := _screen(level, table, seed))}
     # The two test sets are scored together, which is fair even to AUC since one model predicts both.
-    made = dict(zip(screens, shared_levels(list(screens.values()), table, (), (metric,)), strict=True))
+    screening = shared_levels(list(screens.values()), table, (), (metric,), levels[0].jobs[0].threshold)
+    made = dict(zip(screens, screening, strict=True))
     orders = _orders(levels, table, seed)
     return [Course(level, table, orders[i], made.get(i)) for i, level in enumerate(levels)]
 

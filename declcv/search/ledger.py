@@ -1,7 +1,8 @@
 """What a search knows so far of its candidates."""
 
+import copy
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class Ledger:
             Request(
                 job,
                 [self.candidates[c].recipe for c in members if c not in stopped],
-                Detail.COMPLETE if complete else Detail.IF_FITTED if job in self.shown else Detail.SCORES,
+                self.detail(job, complete),
             )
             for job, members in work
         ]
@@ -82,6 +83,16 @@ class Ledger:
                     self.errors[c], self.timed_out[c] = str(outcome.error), self.timed_out.get(c, call)
                 elif binding and (error := outcome.error or outcome.failures.get(self.metric.name)):
                     self.errors.setdefault(c, error)
+
+    def detail(self, job: Job, complete: bool) -> Detail:
+        return Detail.COMPLETE if complete else Detail.IF_FITTED if job in self.shown else Detail.SCORES
+
+    def only(self, kept: Sequence[int]) -> Self:
+        """A ledger of some candidates, numbered anew in this order."""
+        ledger = copy.copy(self)
+        ledger.candidates = [self.candidates[c] for c in kept]
+        ledger.errors = {i: self.errors[c] for i, c in enumerate(kept) if c in self.errors}
+        return ledger
 
     def alive(self, candidates: Iterable[int]) -> list[int]:
         return [c for c in candidates if c not in self.errors]

@@ -10,6 +10,7 @@ import numpy as np
 from declcv.core.metrics import Metric, Requires
 from declcv.core.rows import Split
 from declcv.core.table import Table
+from declcv.core.threshold import Threshold
 from declcv.core.view import View
 from declcv.engine.work import Job
 from declcv.errors import Problem, SpecError
@@ -57,19 +58,26 @@ class Levels:
 
 
 def lay_out(
-    folds: Folds, table: Table, metrics: Sequence[Metric], train_scores: bool, race: bool = False
+    folds: Folds,
+    table: Table,
+    metrics: Sequence[Metric],
+    train_scores: bool,
+    threshold: Threshold | None = None,
+    race: bool = False,
 ) -> Levels:
     """With `race`, every outcome keeps the responses for the first metric."""
     direct, pooled = _divide(metrics, [folds.outer], table, inner=False)
-    view, kept = partial(View, table.key), tuple(dict.fromkeys([*pooled, *metrics[:race]]))
+    view, kept = partial(View.of, table), tuple(dict.fromkeys([*pooled, *metrics[:race]]))
     on_training = (direct + pooled) * train_scores
-    slots = [(Job(view(s.train), (view(s.test),), direct, kept, on_training), 0) for s in folds.outer]
+    slots = [
+        (Job(view(s.train), (view(s.test),), direct, kept, on_training, threshold), 0) for s in folds.outer
+    ]
     outer = Level(folds.outer, slots, direct, pooled)
     # Inner folds only select, unless they stand in for the outer ones in the list of candidates.
     direct, pooled = _divide(
         metrics if len(folds.inner) == 1 else metrics[:1], folds.inner, table, inner=True
     )
-    return Levels(outer, shared_levels(folds.inner, table, direct, pooled, metrics[:race]))
+    return Levels(outer, shared_levels(folds.inner, table, direct, pooled, threshold, metrics[:race]))
 
 
 def shared_levels(
@@ -77,17 +85,20 @@ def shared_levels(
     table: Table,
     direct: tuple[Metric, ...],
     pooled: tuple[Metric, ...],
+    threshold: Threshold | None,
     kept: Sequence[Metric] = (),
 ) -> list[Level]:
     """Splits with the same training rows are one job, which is tested on the rows of each."""
-    view, kept = partial(View, table.key), tuple(dict.fromkeys([*pooled, *kept]))
+    view, kept = partial(View.of, table), tuple(dict.fromkeys([*pooled, *kept]))
     alike: dict[str, dict[str, Split]] = {}
     for split in chain(*levels):
         alike.setdefault(split.train.key, {})[split.key] = split
     slot_of: dict[str, tuple[Job, int]] = {}
     for splits in alike.values():
         train = next(iter(splits.values())).train
-        job = Job(view(train), tuple(view(split.test) for split in splits.values()), direct, kept)
+        job = Job(
+            view(train), tuple(view(split.test) for split in splits.values()), direct, kept, (), threshold
+        )
         slot_of |= {key: (job, test) for test, key in enumerate(splits)}
     return [Level(own, [slot_of[split.key] for split in own], direct, pooled) for own in levels]
 

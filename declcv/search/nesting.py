@@ -1,6 +1,5 @@
 """A search on every level at once, and then each outer fold's winner on its test rows."""
 
-import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -123,9 +122,7 @@ def _listed(found: SearchResult) -> SearchResult:
     kept = list(dict.fromkeys([*found.folds, *found.picks]))
     if kept == list(range(len(found.ledger.candidates))):
         return found
-    position, ledger = {c: i for i, c in enumerate(kept)}, copy.copy(found.ledger)
-    ledger.candidates = [found.ledger.candidates[c] for c in kept]
-    ledger.errors = {position[c]: error for c, error in found.ledger.errors.items() if c in position}
+    position, ledger = {c: i for i, c in enumerate(kept)}, found.ledger.only(kept)
     folds = {position[c]: ran for c, ran in found.folds.items()}
     ranking = Selector(ledger, found.ranking.level, [position[c] for c in found.ranking.merit], {})
     picks = [position[c] for c in found.picks]

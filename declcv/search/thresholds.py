@@ -51,14 +51,16 @@ class TuningLedger(Ledger):
     ) -> None:
         super().__init__(evaluator, table, candidates, metric)
         self._goal, self._outer, self._inner = goal, levels.outer, inner
-        self._tuned: dict[tuple[tuple[tuple[Job, int], ...], int], tuple[Threshold, bool]] = {}
+        self._tuned: dict[tuple[tuple[tuple[Job, int], ...], str], tuple[Threshold, bool]] = {}
 
-    def run(self, work: Iterable[tuple[Job, Sequence[int], Detail]]) -> None:
-        super().run((job, members, self.detail_for(job, detail)) for job, members, detail in work)
+    def detail(self, job: Job, complete: bool) -> Detail:
+        return super().detail(job, complete or any(map(reads_labels, job.metrics + job.kept)))
 
-    @staticmethod
-    def detail_for(job: Job, detail: Detail) -> Detail:
-        return Detail.COMPLETE if any(map(reads_labels, job.metrics + job.kept)) else detail
+    def _complete(self, jobs: Sequence[Job], picks: Sequence[int]) -> None:
+        pairs = zip(jobs, picks, strict=True)
+        self.evaluator.evaluate(
+            Request(job, [self.candidates[c].recipe], Detail.COMPLETE) for job, c in pairs
+        )
 
     def merits(self, level: Level, candidates: Iterable[int]) -> dict[int, float]:
         if not reads_labels(self.metric):
@@ -78,9 +80,9 @@ class TuningLedger(Ledger):
         thresholds = [threshold for threshold, _ in self._tune_all(zip(self._inner, picks, strict=True))]
         if level.jobs[0].train_metrics:  # The responses on the training rows weren't kept.
             jobs = [replace(job, threshold=own) for job, own in zip(level.jobs, thresholds, strict=True)]
-            self.run((job, [c], Detail.COMPLETE) for job, c in zip(jobs, picks, strict=True))
+            self._complete(jobs, picks)
             return OutOfFold(level, self.table, list(map(self.outcome, jobs, picks)))
-        self.run((job, [c], Detail.COMPLETE) for job, c in zip(level.jobs, picks, strict=True))
+        self._complete(level.jobs, picks)
         return _relabelled(super().results(level, picks), thresholds)
 
     def thresholds(self, best: int, picks: Sequence[int]) -> Thresholds:
@@ -114,7 +116,7 @@ class TuningLedger(Ledger):
             raise RunError(Problem(f"the threshold can't be tuned: {error}", hint, ("threshold",))) from error
 
     def _tune(self, level: Level, candidate: int) -> tuple[Threshold, bool]:
-        if (key := (tuple(level.slots), candidate)) not in self._tuned:
+        if (key := (tuple(level.slots), self.candidates[candidate].recipe.key)) not in self._tuned:
             results = super().results(level, candidate)
             if error := next(filter(None, (outcome.error for outcome in results.outcomes)), None):
                 raise ValueError(error)

@@ -10,6 +10,7 @@ from typing import Any
 from declcv.core.fit_warnings import quietly
 from declcv.core.metrics import Metric
 from declcv.core.table import Table
+from declcv.core.threshold import Goal, Threshold
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_formula
 from declcv.engine.work import Setting
@@ -23,6 +24,7 @@ from declcv.splits.schemes import Layout
 from declcv.study.loader import LoadedSpec
 from declcv.study.origin import Origin
 from declcv.study.suitability import features_used, unsuitable
+from declcv.study.threshold import Tuning, threshold_of, tuning_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,9 @@ class Experiment:
     levels: Levels
     reference: bool = False
     """Whether to share nothing, and use no formula or shortcut of declcv's."""
+    threshold: Threshold | None = None
+    """A fixed threshold. A tuned one has `tuning` instead."""
+    tuning: Tuning | None = None
     replay: Cut | None = None
     """What the clocks decided in an earlier run, to be followed in their place."""
 
@@ -92,7 +97,11 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         metrics = metrics if reference else list(map(with_formula, metrics))
         if problems := list(unsuitable(candidates, metrics, data, compiled.places)):
             raise SpecError(*problems)
-        levels = lay_out(folds, table, metrics, validation.train_scores, spec.search.race)
+        threshold, tuning = threshold_of(spec, data, candidates, metrics), None
+        if isinstance(threshold, Goal):
+            tuning = tuning_for(threshold, folds, validation, layout_of(data, table), table, spec.seed)
+            threshold = None
+        levels = lay_out(folds, table, metrics, validation.train_scores, threshold, spec.search.race)
         if spec.search.method == "bayes" and not find_spec("optuna"):
             hint = "install declcv with its extra 'optuna'"
             raise SpecError(Problem("a Bayesian search needs Optuna", hint, ("search", "method")))
@@ -112,4 +121,6 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         folds,
         levels,
         reference,
+        threshold,
+        tuning,
     )

@@ -1,26 +1,26 @@
 """The search that an experiment asks for."""
 
 import math
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from declcv.engine.evaluator import Evaluator, Progress
+from declcv.core.candidate import Candidate
+from declcv.engine.evaluator import Evaluator
 from declcv.engine.execution.scheduler import OutOfTime
 from declcv.errors import RunError
-from declcv.phrases import number
+from declcv.search.leader import Leader, with_leader
 from declcv.search.ledger import Ledger, Steps, together
-from declcv.search.levels import Level
+from declcv.search.levels import Level, lay_out
 from declcv.search.nesting import SearchResult, select
 from declcv.search.procedure import Cut, Exploration, Procedure
 from declcv.search.race import Race
+from declcv.search.scores import OutOfFold
+from declcv.search.thresholds import Thresholds, TuningLedger
 from declcv.spec.compile.spaces import spaces_of
 from declcv.study.experiment import Experiment
 
 _T = TypeVar("_T")
-Leader = Callable[[str], None]
-"""Is told the best score so far, in words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +30,37 @@ class Search(SearchResult):
     experiment: Experiment
     screening_rows: int | None
     """The training rows of a race's first round, if it had one on part of the rows."""
+    thresholds: Thresholds | None = None
+    test: OutOfFold | None = None
+    """The refitted winner's results on the test table, once the analyses have run."""
+
+
+def ledger_for(
+    experiment: Experiment, evaluator: Evaluator, candidates: list[Candidate] | None = None
+) -> Ledger:
+    listed = experiment.candidates if candidates is None else candidates
+    parts = evaluator, experiment.table, listed, experiment.metrics[0]
+    if (tuning := experiment.tuning) is None:
+        return Ledger(*parts)
+    inner = experiment.levels.inner or lay_out(tuning.folds, experiment.table, (), False).inner
+    return TuningLedger(*parts, tuning.goal, experiment.levels, inner)
 
 
 def run_search(experiment: Experiment, evaluator: Evaluator, leader: Leader | None = None) -> Search:
     exploration = _exploration(experiment, evaluator, experiment.levels.searched, experiment.replay)
     progress = evaluator.progress
     if leader:
-        evaluator.progress = _with_leader(progress, leader, exploration.ledger, experiment.levels.ranking)
+        evaluator.progress = with_leader(progress, leader, exploration.ledger, experiment.levels.ranking)
     try:
         found = _answered(select(exploration, experiment.levels), evaluator, exploration)
     finally:
         evaluator.progress = progress
     first = exploration.contests[0]
-    return _search(found, experiment, first.screening_rows if isinstance(first, Race) else None)
+    search = _search(found, experiment, first.screening_rows if isinstance(first, Race) else None)
+    if isinstance(found.ledger, TuningLedger):
+        return replace(search, thresholds=found.ledger.thresholds(found.best, found.picks))
+    fixed = experiment.threshold
+    return replace(search, thresholds=fixed and Thresholds(fixed, [fixed] * len(found.picks)))
 
 
 def estimates(experiments: Sequence[Experiment], evaluator: Evaluator, like: Search) -> list[Search | None]:
@@ -73,9 +91,7 @@ def _exploration(
     procedure = Procedure(
         spec.seed, search.race, spaces, search.n or 0, search.prefer, search.seconds, replay
     )
-    ledger = Ledger(
-        evaluator, experiment.table, [] if spaces else experiment.candidates, experiment.metrics[0]
-    )
+    ledger = ledger_for(experiment, evaluator, [] if spaces else None)
     return Exploration(ledger, levels, procedure)
 
 
@@ -96,32 +112,3 @@ def _answered(steps: Steps[_T], evaluator: Evaluator, exploration: Exploration |
                 requests = next(steps)
     except StopIteration as end:
         return end.value
-
-
-def _with_leader(progress: Progress | None, leader: Leader, ledger: Ledger, level: Level) -> Progress:
-    due = 0.0
-
-    def told(done: int, total: int) -> None:
-        nonlocal due
-        if (started := time.monotonic()) > due:
-            if words := _best_so_far(ledger, level):
-                leader(words)
-            due = started + max(0.5, 50 * (time.monotonic() - started))
-        if progress:
-            progress(done, total)
-
-    return told
-
-
-def _best_so_far(ledger: Ledger, level: Level) -> str | None:
-    """The best of the candidates that have come furthest, on the folds that they have run."""
-    ran: dict[tuple[int, ...], list[int]] = {}
-    for c, candidate in enumerate(ledger.candidates):
-        folds = (i for i, (job, _) in enumerate(level.slots) if ledger.evaluator.has(job, candidate.recipe))
-        ran.setdefault(tuple(folds), []).append(c)
-    for furthest in sorted(filter(None, ran), key=len, reverse=True):
-        if merits := ledger.standing(level.part(furthest), ran[furthest]):
-            best = max(merits.values()) * (1 if ledger.metric.higher_is_better else -1)
-            some = f" on {len(furthest)} of {len(level.slots)} folds" * (len(furthest) < len(level.slots))
-            return f"best {ledger.metric.name} {number(best)}{some}"
-    return None

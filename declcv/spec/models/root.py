@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
+from declcv.spec.models.analyses import Analyses, ThresholdLike
 from declcv.spec.models.base import Section, Text, as_list
 from declcv.spec.models.checks import Checks, Gate
 from declcv.spec.models.data import DataSpec
@@ -65,6 +66,14 @@ class SpecFile(Section):
         tuple[MetricLike, ...], BeforeValidator(as_list, json_schema_input_type=list[MetricLike] | MetricLike)
     ] = Field(
         default=(), description="The metrics. The first one selects the winner. Default: `accuracy` or `r2`."
+    )
+    threshold: ThresholdLike | None = Field(
+        default=None,
+        description="With two classes, the probability from which a row is called positive, or a goal to "
+        "tune it for, such as `{sensitivity: 0.9}`. Default: the model's own `predict`.",
+    )
+    analyses: Analyses | None = Field(
+        default=None, description="Subgroups, importance, a permutation test and a learning curve."
     )
     gates: Annotated[tuple[Gate, ...], BeforeValidator(as_list, json_schema_input_type=list[Gate] | Gate)] = (
         Field(default=(), description="Conditions that the result must meet.")
