@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
 
-from declcv.core.fit_warnings import one_at_a_time
+from declcv.core.fit_warnings import one_at_a_time, one_line
 from declcv.data import describe_features
 from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
+from declcv.errors import DeclcvError, Place, Problem, RunError
 from declcv.models.predictions import predict_data
-from declcv.report.folder import write_folder
+from declcv.report.folder import check_folder, write_folder
 from declcv.report.model import Report, Run
 from declcv.report.tables import candidate_table, prediction_table, to_csv
 from declcv.report.text.findings import headline, verdict
@@ -25,6 +26,9 @@ from declcv.spec.resolved import resolved
 from declcv.spec.yaml.source import to_yaml
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +50,7 @@ class Result:
         return as_text(summary(self.report, self.run))
 
     def _repr_html_(self) -> str:
-        from declcv.report.page.html import notebook_html
+        from declcv.report.page.templating import notebook_html
 
         return notebook_html(self.report, self.run)
 
@@ -92,6 +96,13 @@ class Result:
         return self.refit()
 
     @one_at_a_time()
+    def plot(self, name: str) -> "Figure":
+        """One of the report's figures, such as "roc", to restyle. It has the name of its file."""
+        from declcv.report.page.sections import figure_named
+
+        return figure_named(self.report, self._search, name)
+
+    @one_at_a_time()
     def save(self, folder: str | os.PathLike[str], html: bool = True) -> Path:
         """Write the report's files into a folder, in place of any earlier report there."""
         folder, spec, data = Path(folder), resolved(self.experiment.spec), self.experiment.data_path
@@ -105,9 +116,21 @@ class Result:
             "predictions.csv": to_csv(self.predictions),
             "report.md": to_markdown(self.report),
         }
-        if html:
-            from declcv.report.page.html import to_html
-
-            contents["report.html"] = to_html(self.report, self.run, self._search)
-        write_folder(folder, contents, data)
+        check_folder(folder, [*contents, *["report.html"] * html], data)
+        try:
+            contents |= self._page_files(folder) if html else {}
+        finally:  # The scores are kept even if the drawing fails or is interrupted.
+            write_folder(folder, contents, data)
         return folder
+
+    def _page_files(self, folder: Path) -> dict[str, str | bytes]:
+        from declcv.report.page.html import page_files
+
+        try:
+            files = page_files(self.report, self.run, self._search)
+            check_folder(folder, files)
+        except Exception as error:
+            causes = error.problems if isinstance(error, DeclcvError) else [Problem(one_line(error))]
+            summary = Problem("the report was written without its page and figures", place=Place(str(folder)))
+            raise RunError(summary, *causes) from error
+        return files

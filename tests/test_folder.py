@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from declcv import SpecError
-from declcv.report.folder import planned_files, write_folder
+from declcv import RunError, SpecError
+from declcv.report.folder import check_folder, planned_files, write_folder
 from tests.support import run, spec_of, table
 
 
@@ -47,6 +47,27 @@ def test_a_folder_without_checksums_is_replaced(result, folder):
     assert "files" in json.loads((result.save(folder, html=False) / "run.json").read_text())
     (folder / "run.json").unlink()
     assert (result.save(folder, html=False) / "run.json").exists()
+
+
+def test_a_users_figure_costs_the_page_but_not_the_report(result, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures/folds.png").write_text("mine")
+    with pytest.raises(RunError, match=r"(?s)without its page.*folds\.png"):
+        result.save(tmp_path)
+    assert (tmp_path / "figures/folds.png").read_text() == "mine"
+    assert (tmp_path / "report.json").exists()
+
+
+def test_figures_are_known_by_their_checksums_or_by_the_page(result, tmp_path):
+    drop_checksums(result.save(tmp_path))
+    assert "figures/folds.svg" in check_folder(tmp_path, planned_files(html=True))
+    (result.save(tmp_path) / "figures/folds.svg").write_text("restyled")
+    with pytest.raises(SpecError, match=r"folds\.svg"):
+        check_folder(tmp_path, planned_files(html=True))
+
+
+def test_a_figure_can_be_taken_to_restyle(result):
+    assert result.plot("roc").axes[0].get_xlabel() == "false positive rate"
 
 
 def test_converted_line_ends_are_no_edit(result, folder):

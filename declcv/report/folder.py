@@ -46,8 +46,10 @@ def planned_files(html: bool) -> list[str]:
 def check_folder(folder: Path, names: Iterable[str], *inputs: Path | None) -> set[str]:
     """Refuse a folder in which these files would replace someone else's. Return declcv's own files in it."""
     hint = "choose another folder with --out"
+    names, (own, recorded) = list(names), _own_files(folder)
+    if "report.html" in names:  # The new figures aren't known yet, and will mostly have the old names.
+        names += [name for name in recorded if name.startswith("figures/")]
     taken = [name for name in names if check_output(folder / name, *inputs, hint=hint)]
-    own = _own_files(folder)
     if foreign := [name for name in taken if name not in own]:
         message = "the report would replace this file, which declcv didn't write or which has been edited"
         raise file_error(folder / foreign[0], message, f"move or remove it, or {hint}")
@@ -75,7 +77,8 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
-def _own_files(folder: Path) -> set[str]:
+def _own_files(folder: Path) -> tuple[set[str], dict[str, str]]:
+    """The files that are as declcv wrote them, and the checksums in `run.json`."""
     own, recorded = set(), {}
     with suppress(SpecError):
         Run.read(folder / "run.json")
@@ -87,20 +90,24 @@ def _own_files(folder: Path) -> set[str]:
         # The folder has no checksums, or they are of another run, as when Git ignores `run.json`.
         with suppress(SpecError):
             report = Report.read(folder / "report.json")
-            own |= {"report.json", *(name for name, path in found.items() if _belongs_to(report, path))}
-    return own
+            own |= {"report.json", *(name for name in found if _belongs_to(report, folder, name))}
+    return own, recorded
 
 
-def _belongs_to(report: Report, path: Path) -> bool:
+def _belongs_to(report: Report, folder: Path, name: str) -> bool:
     """Whether a file that has no checksum is, by all signs, as it was written with this report."""
+    path = folder / name
     content = path.read_bytes().replace(b"\r\n", b"\n")
-    if path.name == "spec.yaml":
+    if name == "spec.yaml":
         with suppress(SpecError, TypeError, KeyError):  # It is not even a spec.
             spec = TypeAdapter(Json).validate_python(Source.read(path).value)
             has_comments = content.count(b"#") > str(spec).count("#")
             if "path" in spec["data"]:
                 spec["data"]["path"] = report.spec["data"]["path"]
             return spec == report.spec and not has_comments
-    if path.name not in _FORMS or not re.fullmatch(_FORMS[path.name], content, re.DOTALL):
-        return False
-    return path.stat().st_mtime < path.with_name("report.json").stat().st_mtime + _WRITING_SECONDS
+    if name.startswith("figures/"):
+        page = folder / "report.html"
+        usual = page.is_file() and as_bytes(name) in page.read_bytes()
+    else:
+        usual = any(path.match(glob) and re.fullmatch(form, content, re.S) for glob, form in _FORMS.items())
+    return usual and path.stat().st_mtime < (folder / "report.json").stat().st_mtime + _WRITING_SECONDS

@@ -10,7 +10,7 @@ import pandas as pd
 
 from declcv.core.responses import DECISION, PREDICT, PROBA
 from declcv.report.model import Report
-from declcv.report.text.findings import searched_keys
+from declcv.report.text.search import searched_keys
 from declcv.study.search import Search
 
 _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])")
