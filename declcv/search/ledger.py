@@ -11,6 +11,7 @@ from declcv.core.metrics import Metric
 from declcv.core.table import Table
 from declcv.engine.evaluator import Detail, Evaluator, Request
 from declcv.engine.execution.scheduler import TOO_SLOW
+from declcv.engine.plan import cost_of, plan_units
 from declcv.engine.work import Job, Outcome
 from declcv.search.levels import Level
 from declcv.search.scores import OutOfFold
@@ -96,6 +97,10 @@ class Ledger:
 
     def alive(self, candidates: Iterable[int]) -> list[int]:
         return [c for c in candidates if c not in self.errors]
+
+    def fits(self, candidates: Iterable[int]) -> int:
+        """The model fits that they take on one training set."""
+        return cost_of(plan_units(self.candidates[c].recipe for c in candidates)).model
 
     def by_model(self, candidates: Iterable[int]) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}

@@ -55,11 +55,11 @@ class Race(Contest):
         ledger, stages = self.ledger, self._course.stages
         final = ledger.merits(self.level, finalists)
         holder = [max(final, key=final.__getitem__)] if final else []
-        if self._course.screen and not self._prefer and self._fits(wave) >= FEWEST_SCREENED:
+        if self._course.screen and not self._prefer and ledger.fits(wave) >= FEWEST_SCREENED:
             wave = yield from self._screen(wave)
         for folds in stages:
             # The values of one sweep come almost free, so dropping some of them would save nothing.
-            if not holder and self._fits(wave) < 2:
+            if not holder and ledger.fits(wave) < 2:
                 folds = stages[-1]
             yield from self._fit(wave, folds)
             wave = ledger.alive(wave)
@@ -90,9 +90,6 @@ class Race(Contest):
     def _fit(self, wave: list[int], folds: Sequence[int]) -> Steps[None]:
         yield from self.ledger.fit((job, wave) for job in self.level.part(folds).jobs)
         self.folds |= dict.fromkeys(wave, folds)
-
-    def _fits(self, wave: list[int]) -> int:
-        return cost_of(plan_units(self.ledger.candidates[c].recipe for c in wave)).model
 
     def _with_free_values(self, chosen: list[int], wave: list[int]) -> list[int]:
         """The chosen candidates, and those of the wave that come from the same fits."""

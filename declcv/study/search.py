@@ -9,12 +9,13 @@ from declcv.core.candidate import Candidate
 from declcv.engine.evaluator import Evaluator
 from declcv.engine.execution.scheduler import OutOfTime
 from declcv.errors import RunError
+from declcv.search.course import courses
 from declcv.search.leader import Leader, with_leader
 from declcv.search.ledger import Ledger, Steps, together
 from declcv.search.levels import Level, lay_out
 from declcv.search.nesting import SearchResult, select
 from declcv.search.procedure import Cut, Exploration, Procedure
-from declcv.search.race import Race
+from declcv.search.race import FEWEST_SCREENED, FIRST_SHARE, Race
 from declcv.search.scores import OutOfFold
 from declcv.search.thresholds import Thresholds, TuningLedger
 from declcv.spec.compile.spaces import spaces_of
@@ -81,6 +82,29 @@ def estimates(experiments: Sequence[Experiment], evaluator: Evaluator, like: Sea
             return None
 
     return _answered(together(map(estimate, experiments)), evaluator)
+
+
+def fit_range(experiment: Experiment) -> tuple[int, int]:
+    """The least and the most model fits of the search. They differ where it adapts to the scores."""
+    search, levels = experiment.spec.search, experiment.levels.searched
+    ledger = Ledger(
+        Evaluator(experiment.setting), experiment.table, experiment.candidates, experiment.metrics[0]
+    )
+    jobs = len({job for level in levels for job in level.jobs})
+    laid = courses(levels, experiment.table, ledger.metric, experiment.spec.seed) if search.race else []
+    first = len({job for course in laid for job in course.level.part(course.stages[0]).jobs}) or jobs
+    screens = len({job for course in laid if course.screen for job in course.screen.jobs})
+    least = most = 0
+    for own in ledger.by_model(range(len(ledger.candidates))).values():
+        fits = ledger.fits(own)
+        if search.method == "bayes":  # After the first wave, each level may propose other candidates.
+            least += fits * first + (jobs - first)
+            most += len(own) * sum(len(level.jobs) for level in levels) + len(experiment.levels.inner)
+            continue
+        screened = screens * fits * (fits >= FEWEST_SCREENED and not search.prefer)
+        least += screened + (math.ceil(FIRST_SHARE * fits) if screened else fits) * first + (jobs - first)
+        most += screened + fits * jobs
+    return least, most
 
 
 def _exploration(

@@ -1,0 +1,91 @@
+"""Searches that a clock cuts short."""
+
+from dataclasses import replace
+from itertools import count
+from types import SimpleNamespace
+
+import pytest
+
+from declcv.api import run_experiment
+from declcv.loader import loaded_from
+from declcv.search.procedure import Cut
+from declcv.study.experiment import prepare
+from tests.support import refusal, run, spec_of, table
+
+GRID = {"model.alpha": {"logspace": [-3, 1, 30]}}
+
+
+@pytest.fixture
+def ticking(monkeypatch):
+    """A clock on which each fit takes a second."""
+    clock = SimpleNamespace(monotonic=count().__next__)
+    for module in ("search.procedure", "engine.execution.executor"):
+        monkeypatch.setattr(f"declcv.{module}.time", clock)
+
+
+def replayed(spec, frame, report, **options):
+    cut = Cut(report.search.waves, report.search.reached, report.search.timed_out)
+    experiment = replace(prepare(loaded_from(spec, **options), frame), replay=cut)
+    return run_experiment(experiment, jobs=1, cache=False).report
+
+
+@pytest.mark.parametrize("search", [{}, {"race": True}, {"method": "bayes", "n": 30, "race": True}])
+def test_a_search_that_is_cut_short_is_replayed(ticking, search):
+    spec, frame = spec_of("Lasso", grid=GRID, search={"time_limit": "2m", **search}), table(200, classes=0)
+    report = run(spec, frame).report
+    assert 1 < len(report.candidates) < report.search.planned == 30
+    assert replayed(spec, frame, report) == report
+
+
+def test_the_report_is_that_of_a_search_over_the_candidates_reached(ticking):
+    frame = table(classes=0)
+    cut = run(spec_of("Lasso", grid=GRID, search={"time_limit": 100}), frame)
+    alphas = [candidate.params["model.alpha"] for candidate in cut.experiment.candidates]
+    whole = run(spec_of("Lasso", grid={"model.alpha": alphas}), frame).report
+    assert (cut.report.estimate, cut.report.best) == (whole.estimate, whole.best)
+    assert cut.run.fits.done <= 100
+
+
+def test_a_limit_that_is_not_reached_changes_no_result():
+    spec = spec_of("Lasso", grid={"model.alpha": [0.01, 0.1, 1, 2, 3]})
+    limited, free = (run({**spec, "search": s}, table(classes=0)).report for s in ({"time_limit": "1h"}, {}))
+    assert (limited.estimate, limited.candidates, limited.search.waves) == (
+        free.estimate,
+        free.candidates,
+        None,
+    )
+
+
+def test_the_shortest_limit_reports_on_what_the_cache_holds(ticking):
+    frame, alphas = table(classes=0), [0.01, 0.1, 1, 2, 3]
+    earlier = run(spec_of("Lasso", grid={"model.alpha": alphas[:3]}), frame, cache=True)
+    later = run(spec_of("Lasso", grid={"model.alpha": alphas}, search={"time_limit": 1}), frame, cache=True)
+    assert (later.report.candidates, later.run.fits.done) == (earlier.report.candidates, 1)
+
+
+def test_a_slow_fit_fails_once_and_its_sweep_goes_on():
+    grid = {"model.n_estimators": [2, 3, 2_000_000]}
+    spec = spec_of("GradientBoostingRegressor", grid=grid, search={"fit_time_limit": "1s", "race": True})
+    spec["validation"], frame = {"n_splits": 2, "nested": False}, table(classes=0)
+    report = run(spec, frame).report
+    assert [c.status for c in report.candidates] == ["ok", "ok", "failed"]
+    assert "fit_time_limit" in report.candidates[2].error
+    assert replayed(spec, frame, report) == report
+
+
+def test_the_best_score_so_far_is_told():
+    told, experiment = [], prepare(loaded_from(spec_of("Lasso", grid=GRID)), table(classes=0))
+    ticks = SimpleNamespace(monotonic=(10**power for power in count(step=3) for _ in range(2)).__next__)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("declcv.search.leader.time", ticks)
+        few = replace(experiment, candidates=experiment.candidates[:2])
+        report = run_experiment(few, jobs=1, cache=False, leader=told.append).report
+    assert told[0].endswith("on 1 of 5 folds")
+    assert told[-1] == f"best r2 {report.estimate.selection_score:.3f}"
+
+
+@pytest.mark.parametrize("limit", [0, -1, "soon", "10 years", True])
+def test_a_limit_must_be_a_duration(limit):
+    assert "such as 90s, 10m or 2h" in refusal(
+        spec_of("Ridge", search={"time_limit": limit}), table(classes=0)
+    )
