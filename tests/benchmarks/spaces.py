@@ -37,7 +37,9 @@ class Space:
         frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "O"], "str"))
         if frame[self.target].dtype == "str":
             frame[self.target] = frame[self.target].factorize(sort=True)[0]
-        return [f.reset_index(drop=True) for f in train_test_split(frame, train_size=self.rows, random_state=0)]
+        return [
+            f.reset_index(drop=True) for f in train_test_split(frame, train_size=self.rows, random_state=0)
+        ]
 
     def spec(self, nested, **search):
         branches = [
@@ -110,11 +112,21 @@ RMSE, QUIET, TREES = "neg_root_mean_squared_error", {"verbose": -1}, {"n_estimat
 # The race's settings were chosen on the first four.
 SPACES = {
     "LightGBM, computers": Space("Ecdat/Computers", "price", LGBMRegressor, LIGHTGBM, RMSE, 4000, QUIET),
-    "forest, credit": Space("modeldata/credit_data", "Status", RandomForestClassifier, FOREST, "roc_auc", 3000, TREES),
+    "forest, credit": Space(
+        "modeldata/credit_data", "Status", RandomForestClassifier, FOREST, "roc_auc", 3000, TREES
+    ),
     "SVC, cells": Space("modeldata/cells", "class", SVC, KERNEL, "roc_auc", 1400, drop=("case",)),
-    "XGBoost, churn": Space("modeldata/mlc_churn", "churn", XGBClassifier, XGBOOST, "neg_log_loss", 3300, drop=("state",)),
-    "LightGBM, insurance": Space("Ecdat/HI", "whi", LGBMClassifier, LIGHTGBM, "neg_log_loss", 8000, QUIET, ("wght",)),
-    "histogram boosting, deliveries": Space("modeldata/deliveries", "time_to_delivery", HistGradientBoostingRegressor, HISTOGRAM, RMSE, 5000),
-    "extra trees, diamonds": Space("ggplot2/diamonds", "price", ExtraTreesRegressor, FOREST, RMSE, 5000, TREES),
+    "XGBoost, churn": Space(
+        "modeldata/mlc_churn", "churn", XGBClassifier, XGBOOST, "neg_log_loss", 3300, drop=("state",)
+    ),
+    "LightGBM, insurance": Space(
+        "Ecdat/HI", "whi", LGBMClassifier, LIGHTGBM, "neg_log_loss", 8000, QUIET, ("wght",)
+    ),
+    "histogram boosting, deliveries": Space(
+        "modeldata/deliveries", "time_to_delivery", HistGradientBoostingRegressor, HISTOGRAM, RMSE, 5000
+    ),
+    "extra trees, diamonds": Space(
+        "ggplot2/diamonds", "price", ExtraTreesRegressor, FOREST, RMSE, 5000, TREES
+    ),
     "SVR, wages": Space("Ecdat/Wages", "lwage", SVR, KERNEL, "neg_mean_absolute_error", 1500),
 }
