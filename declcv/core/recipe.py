@@ -15,7 +15,7 @@ from sklearn.base import clone
 from declcv.core.content import Content
 
 PASSTHROUGH = "passthrough"
-LIBRARIES = frozenset({"sklearn", "imblearn", "lightgbm", "xgboost"})
+LIBRARIES = frozenset({"sklearn", "imblearn", "lightgbm", "xgboost", "catboost", "skrub"})
 """The packages whose estimators declcv knows. Anything else is the user's own code."""
 
 _SCALARS = (type(None), bool, int, float, str)
@@ -69,6 +69,8 @@ class Recipe:
     cls: type
     args: Mapping[str, Any]
     pandas_output: bool = False
+    early_stopping: Any = None
+    """A booster's `EarlyStopping`. It is no argument, since it decides the rows of the whole pipeline."""
 
     def build(self, training: Any = None) -> Any:
         """A new, unfitted estimator. Steps that split their own rows follow the `TrainingRoles`."""
@@ -84,7 +86,7 @@ class Recipe:
 
     def key_without(self, *names: str) -> str:
         args = {name: self.args[name] for name in sorted(self.args) if name not in names}
-        return digest((self.cls, args, self.pandas_output))
+        return digest((self.cls, args, self.pandas_output, self.early_stopping and vars(self.early_stopping)))
 
     @cached_property
     def key(self) -> str:
@@ -119,12 +121,22 @@ class Recipe:
         return code_in(self.args) | {self.cls}
 
     @cached_property
+    def stopping(self) -> Any:
+        """The `EarlyStopping` of this recipe, or of the booster inside it."""
+        inside = (part.stopping for part in _parts(self.args) if isinstance(part, Recipe))
+        return self.early_stopping or next(filter(None, inside), None)
+
+    @cached_property
     def is_simple(self) -> bool:
         """Whether this is scikit-learn's own code, with no argument that names a label or a column."""
-        return package_of(self.cls) == "sklearn" and all(
-            name not in ("constant", "pos_label", "scoring", "categorical_features")
-            and (value is None or isinstance(value, str | int | float))
-            for name, value in self.args.items()
+        return (
+            package_of(self.cls) == "sklearn"
+            and not self.early_stopping
+            and all(
+                name not in ("constant", "pos_label", "scoring", "categorical_features")
+                and (value is None or isinstance(value, str | int | float))
+                for name, value in self.args.items()
+            )
         )
 
 

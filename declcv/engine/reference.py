@@ -10,6 +10,7 @@ from sklearn.utils import get_tags
 from declcv.core.fit_warnings import caught_warnings
 from declcv.core.recipe import Recipe
 from declcv.core.responses import Fitted
+from declcv.core.roles.stopping import stopping_facts
 from declcv.core.table import Table
 from declcv.engine.scorer import Scorer
 from declcv.engine.work import Job, Outcome
@@ -24,6 +25,12 @@ def takes_kernel(recipe: Recipe, table: Table) -> bool:
 
 def fit_pipeline(recipe: Recipe, table: Table, train: np.ndarray) -> Any:
     roles = table.roles(train)
+    if recipe.stopping:
+        kept, held = (train[side] for side in recipe.stopping.split(roles))
+        roles, stop = table.roles(kept), table.roles(held)
+        return recipe.stopping.fit(
+            recipe.build(roles), table.features(kept), roles, table.features(held), stop
+        )
     return roles.fit(
         recipe.build(roles), table.features(train, train if takes_kernel(recipe, table) else None)
     )
@@ -40,7 +47,8 @@ def reference_outcome(recipe: Recipe, tables: Mapping[str, Table], job: Job, sco
             def call(method: str, i: int) -> Any:
                 return getattr(pipeline, method)(scorer.sets[i].features(tables, columns))
 
-            outcome = scorer.outcome(replace(fitted, call=call), table.classes)
+            facts = stopping_facts(pipeline) if recipe.stopping else {}
+            outcome = scorer.outcome(replace(fitted, call=call, facts=facts), table.classes)
             if job.inspect:
                 outcome = replace(outcome, facts={**outcome.facts, **job.inspect(pipeline)})
         except Exception as error:

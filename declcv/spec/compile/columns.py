@@ -22,6 +22,8 @@ class Columns:
     matched: Callable[[str], str | None] = lambda name: None
     documents: bool = False
     """Whether the features are one list, as a text vectorizer takes them, and not a table."""
+    frame: Any = None
+    """The features themselves, for their dtypes and their number of rows."""
 
     def only(self, names: list[str]) -> "Columns":
         known = self.kinds is not None and self.kinds.keys() >= set(names)

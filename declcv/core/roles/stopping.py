@@ -1,0 +1,146 @@
+"""Early stopping: which training rows a booster stops on, and the fit that stops on them."""
+
+import inspect
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
+from sklearn.pipeline import Pipeline
+
+from declcv.core.recipe import Recipe, package_of
+from declcv.core.roles.order import LatestTimes, forward_splits
+from declcv.core.roles.training import TrainingRoles, fit_transform
+from declcv.core.roles.weights import leaves
+
+WRAPPERS = {
+    "FixedThresholdClassifier": "estimator",
+    "TransformedTargetRegressor": "regressor",
+    "VotingClassifier": "estimators",
+}
+"""The wrappers around one model that stopping rows can pass through, and the argument that holds it."""
+
+
+def is_booster(recipe: Recipe) -> bool:
+    return recipe.label.startswith(("catboost.", "lightgbm.", "xgboost.", "sklearn.HistGradientBoosting"))
+
+
+@dataclass(frozen=True)
+class EarlyStopping:
+    """Stop after `rounds` without a gain on a `fraction` of the training rows, if there are over `above`."""
+
+    rounds: int
+    fraction: float
+    seed: int = 0
+    gap: int = 0
+    stratified: bool = False
+    above: int = 0
+
+    def split(self, training: TrainingRoles) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of the rows to fit on and to stop on. The latter are empty if none can be spared."""
+        y = training.y
+        nothing = np.arange(len(y)), np.arange(0)
+        try:
+            kept, held = map(np.sort, self._sides(training)) if len(y) > self.above else nothing
+        except ValueError:  # Too few rows, groups or times. The fit says so, and fails alone.
+            return nothing
+        return kept, held[np.isin(y[held], np.unique(y[kept]))] if self.stratified else held
+
+    def _sides(self, training: TrainingRoles) -> Any:
+        if training.time is not None:
+            return next(forward_splits(training.time, LatestTimes(self.fraction, self.gap)))
+        # Classes are coded as they appear, so that their names don't change the draw.
+        codes, splitter = pd.factorize(training.y)[0], ShuffleSplit
+        if training.groups is not None:
+            splitter = GroupShuffleSplit
+        elif self.stratified and np.bincount(codes).min() > 1:
+            enough = math.ceil(self.fraction * len(codes)) > codes.max()
+            splitter = StratifiedShuffleSplit if enough else ShuffleSplit
+        made = splitter(1, test_size=self.fraction, random_state=self.seed)
+        return next(made.split(codes, codes, training.groups))
+
+    def fit(self, estimator: Any, X: Any, training: TrainingRoles, X_stop: Any, stop: TrainingRoles) -> Any:
+        """Fit a booster, or a pipeline or wrapper around one, until its loss on the stopping rows stalls."""
+        if not len(stop.y):
+            if len(training.y) <= self.above:
+                return training.fit(estimator, X)
+            raise ValueError("early stopping can't spare any of so few training rows, groups or times")
+        if isinstance(estimator, Pipeline):
+            *steps, model = leaves(estimator)
+            for step in steps:
+                if hasattr(step, "fit_resample"):
+                    X, y = step.fit_resample(X, training.y)
+                    training = TrainingRoles(np.asarray(y))
+                else:
+                    X, X_stop = fit_transform(step, X, training.y), step.transform(X_stop)
+            self.fit(model, X, training, X_stop, stop)
+        elif type(estimator).__name__ in WRAPPERS:
+            member, encode = _fit_around(estimator, X, training.y)
+            self.fit(
+                member, X, replace(training, y=encode(training.y)), X_stop, replace(stop, y=encode(stop.y))
+            )
+        else:
+            keywords = self._keywords(estimator, X_stop, stop)
+            estimator.fit(X, training.y, sample_weight=training.weights, **keywords)
+        return estimator
+
+    def _keywords(self, booster: Any, X: Any, stop: TrainingRoles) -> dict[str, Any]:
+        """Tell the booster to stop, in its library's own way."""
+        library, weights = package_of(type(booster)), None if stop.weights is None else [stop.weights]
+        if library == "lightgbm":
+            import lightgbm
+
+            stopper = lightgbm.early_stopping(self.rounds, first_metric_only=True, verbose=False)
+            rows = {"eval_set": [(X, stop.y)]}
+            if "eval_X" in inspect.signature(booster.fit).parameters:  # LightGBM 4.7 deprecates `eval_set`.
+                rows = {"eval_X": X, "eval_y": stop.y}
+            return {**rows, "eval_sample_weight": weights, "callbacks": [stopper]}
+        if library == "xgboost":
+            booster.set_params(early_stopping_rounds=self.rounds)
+            return {"eval_set": [(X, stop.y)], "sample_weight_eval_set": weights, "verbose": False}
+        if library == "catboost":
+            import catboost
+
+            kinds = {name: booster.get_params().get(name) for name in ("cat_features", "text_features")}
+            pool = catboost.Pool(X, stop.y, weight=stop.weights, **kinds)
+            return {"eval_set": pool, "early_stopping_rounds": self.rounds}
+        booster.set_params(early_stopping=True, n_iter_no_change=self.rounds)
+        return {"X_val": X, "y_val": stop.y, "sample_weight_val": stop.weights}
+
+
+def _fit_around(wrapper: Any, X: Any, y: np.ndarray) -> tuple[Any, Any]:
+    """Fit a wrapper but not its model. Gives that model, and the function from the target to the model's.
+
+    No wrapper would hand the stopping rows on, so it is fitted around a dummy, which the model then replaces.
+    """
+    argument = WRAPPERS[type(wrapper).__name__]
+    given, dummy = (
+        getattr(wrapper, argument),
+        DummyClassifier() if is_classifier(wrapper) else DummyRegressor(),
+    )
+    if argument == "estimators":
+        ((name, member),) = given
+        wrapper.set_params(estimators=[(name, dummy)]).fit(X, y).set_params(estimators=given)
+        wrapper.estimators_[0] = wrapper.named_estimators_[name] = member = clone(member)
+        return member, wrapper.le_.transform
+    wrapper.set_params(**{argument: dummy}).fit(X, y).set_params(**{argument: given})
+    setattr(wrapper, f"{argument}_", member := clone(given))
+    if argument == "estimator":
+        return member, np.asarray
+    return member, lambda target: np.ravel(wrapper.transformer_.transform(target.reshape(-1, 1)))
+
+
+def stopping_facts(estimator: Any) -> dict[str, int]:
+    """The number of rounds that the booster in a fitted estimator predicts with."""
+    model = leaves(estimator)[-1]
+    if argument := WRAPPERS.get(type(model).__name__):
+        inner = getattr(model, f"{argument}_")
+        return stopping_facts(inner[0] if argument == "estimators" else inner)
+    library = package_of(type(model))
+    if library == "xgboost":
+        return {"rounds": model.best_iteration + 1}
+    return {"rounds": int(model.tree_count_ if library == "catboost" else model.n_iter_)}
