@@ -4,10 +4,12 @@ from declcv.data.dataset import Dataset
 from declcv.data.duplicates import duplicate_codes
 from declcv.data.later import NewData, describe_features, read_features, read_new
 from declcv.data.loader import load_dataset
-from declcv.data.table import TypedTable, read_table
+from declcv.data.shaping import Expressions
+from declcv.data.typed_table import TypedTable, read_table
 
 __all__ = [
     "Dataset",
+    "Expressions",
     "NewData",
     "TypedTable",
     "describe_features",

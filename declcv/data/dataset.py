@@ -68,6 +68,8 @@ class Dataset:
     """The feature that a name typed in the spec means, despite case, stray spaces or accent form."""
     test: "Dataset | None" = None
     """The second table. It has the same classes and feature types, but its own codes for groups and times."""
+    has_other_names: bool = False
+    """Whether the frame that was passed has names that are not text, as they are in `X`."""
     given: Any = None
     """The array, sparse matrix or list that the models get in place of `X`."""
     splits: list[tuple[np.ndarray, np.ndarray]] | None = None

@@ -77,6 +77,8 @@ def load_dataset(
         "names": reader.source.names if spec.names or spec.header is False else None,
     }
     dataset = assemble(reader, Assignment(named, ids, spelled), columns, target, training)
+    if any(not isinstance(name, str) for name in getattr(frame, "columns", ())):
+        dataset = replace(dataset, has_other_names=True)
     if spec.test is None and test_frame is None:
         return dataset
     return replace(dataset, test=load_test_table(dataset, spec, folder, test_frame))

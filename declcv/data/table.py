@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,18 +26,6 @@ _MAX_PROBLEMS = 20
 _USUAL_DECIMAL = {",": ".", ";": ","}
 _SMALL = 2_000_000
 """Up to this many cells, columns are copied into shared blocks, from which rows are faster to take."""
-
-
-@dataclass(frozen=True, eq=False)
-class TypedTable:
-    """Every column of the data with its type, and no roles. Row numbers are left out."""
-
-    frame: pd.DataFrame
-    kinds: dict[str, Kind]
-    reading: dict[str, Any]
-    notes: tuple[str, ...]
-    problems: dict[str, tuple[Problem, ...]]
-    """Why a column can't be a feature as it is. Such a column holds its text."""
 
 
 def target_name(spec: DataSpec) -> str:
@@ -322,22 +310,3 @@ def _check_date_format(date_format: str | None) -> None:
         raise DataError(
             Problem(f"{date_format!r} is not a date format: {fault}", hint, ("data", "date_format"))
         )
-
-
-def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> TypedTable:
-    """Read every column. The spec's roles are not applied, and a flawed column doesn't stop the reading."""
-    reader = Reader(spec, folder, frame, Wanted([target_name(spec)]))
-    reader.apply_settings()
-    reader.raise_problems()
-    reader.refuse_other_rows(reader.positions)
-    row_numbers = reader.row_numbers()
-    columns = reader.read_all(name for name in reader.positions if name != row_numbers)
-    for name, column in columns.items():
-        reader.use(name, column)
-    return TypedTable(
-        frame=reader.frame(columns, {}),
-        kinds={name: column.kind for name, column in columns.items()},
-        reading=reader.reading({}),
-        notes=reader.all_notes(),
-        problems={name: tuple(reader.flaws(name, column)) for name, column in columns.items() if column.flaw},
-    )

@@ -12,18 +12,21 @@ import pandas as pd
 import yaml
 
 from declcv.data import TypedTable, read_table
+from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import Names
 from declcv.errors import DataError, Problem, suggest
 from declcv.files import file_error, in_terms_of_options, reading_keys
 from declcv.loader import loaded_from
-from declcv.phrases import wrapped
+from declcv.phrases import counted, wrapped
 from declcv.spec.models.data import DataSpec
 from declcv.spec.yaml.source import Source, to_yaml
-from declcv.starter.survey import MOST_LABELS, Survey, has_classes, survey
+from declcv.starter.survey import MOST_LABELS, Survey, has_classes, logarithm_for, survey
 from declcv.study.experiment import prepare
 
 _BOOSTING_ROWS = 2_000
 """From this many rows, histogram boosting is quicker than a forest."""
+_RACING_ROWS = 1_000
+"""From this many rows, a race makes a wider grid affordable."""
 
 
 def starter_spec(
@@ -37,19 +40,26 @@ def starter_spec(
             raise file_error(data, f"there is no column {target!r}", suggest(target, table.kinds))
         if name in table.problems:
             raise DataError(*table.problems[name])
+        unlabelled = int(table.frame[name].isna().sum())
+        if 0 < unlabelled < len(table.frame):
+            keys["where"] = f"present({quoted_name(name)})"
+            table = read_table(DataSpec(path=str(data), target=name, **keys), folder=Path())
         found = survey(table, name)
         if not found.features:
             hint = "; ".join(f"{column!r}: {why}" for column, why in list(found.dropped.items())[:5])
             raise file_error(data, "no column can be a feature", hint or "the table has only the target")
         classifies = has_classes(table.frame[name]) if task is None else task == "classification"
         path = data if folder is None else Path(os.path.relpath(data.resolve(), folder.resolve()))
-        draft = _Draft(table, name, classifies, found)
+        draft = _Draft(table, name, classifies, found, unlabelled)
         text = draft.text({"path": path.as_posix(), "target": name, **keys})
         draft.check_classes()
         document: Any = Source(text, "the new spec").value
         prepare(loaded_from(document, overrides={"data.path": str(data)}))
     flawed = [column for column in found.dropped if column in table.problems]
-    return text, [f"{column!r} is dropped: it {found.dropped[column]}" for column in flawed]
+    notes = [f"{column!r} is dropped: it {found.dropped[column]}" for column in flawed]
+    if unlabelled:
+        notes.append(f"data.where leaves out the {counted(unlabelled, 'row')} without a target")
+    return text, notes
 
 
 def _scalar(value: Any) -> str:
@@ -79,6 +89,8 @@ class _Draft:
     target: str
     classifies: bool
     found: Survey
+    unlabelled: int
+    """How many rows have no target."""
 
     @cached_property
     def counts(self) -> pd.Series:
@@ -123,15 +135,24 @@ class _Draft:
 
     def _data(self, keys: Mapping[str, Any]) -> Iterator[str]:
         yield "data:"
+        remarks = {
+            "path": "relative to this file",
+            "where": f"no target in {counted(self.unlabelled, 'row')}",
+        }
         for key, value in keys.items():
             line = f"  {key}: {_scalar(value)}"
-            yield from _remarked(line, "relative to this file") if key == "path" else [line]
+            yield from _remarked(line, remarks[key]) if key in remarks else [line]
+        if derived := self.found.derived:
+            yield "  derive:"
+            yield from (f"    {_scalar(name)}: {_scalar(text)}" for name, text in derived.items())
         labels = self.counts.index
-        if self.classifies and labels.dtype.kind == "f" and (labels % 1 != 0).any():
-            yield from _remarked(
-                f"  types: {{{_scalar(self.target)}: categorical}}", "its numbers are labels"
-            )
-        elif self.classifies and len(labels) == 2 and set(labels) != {0, 1}:
+        has_fractions = self.classifies and labels.dtype.kind == "f" and bool((labels % 1 != 0).any())
+        if as_labels := [self.target] * has_fractions + [
+            name for name in self.found.labels if name in derived
+        ]:
+            yield "  types:  # their numbers are labels"
+            yield from (f"    {_scalar(name)}: categorical" for name in as_labels)
+        if self.classifies and not has_fractions and len(labels) == 2 and set(labels) != {0, 1}:
             yield from _remarked(
                 f"  # positive: {_scalar(labels.tolist()[1])}", "for f1, precision and recall"
             )
@@ -200,18 +221,30 @@ class _Draft:
             yield from ("# There are too few rows to choose between models.", f"model: {{{linear}}}")
             return
         yield from ("model:  # compared on the same folds", f"  - {{name: linear, {linear}}}")
+        if logarithm := not self.classifies and logarithm_for(self.table.frame[self.target]):
+            yield from (
+                "  - name: log_linear  # the target is skewed; scores stay in its own units",
+                "    use: TransformedTargetRegressor",
+                "    with:",
+                "      regressor: {use: Ridge}",
+                f"      func: {{ref: numpy.{logarithm[0]}}}",
+                f"      inverse_func: {{ref: numpy.{logarithm[1]}}}",
+            )
+            grid.append("log_linear.regressor.alpha: [0.1, 1, 10, 100]")
+        races = self.rows >= _RACING_ROWS
         if self.rows >= _BOOSTING_ROWS and not (self.classifies and len(self.counts) > 10):
             name, use, arguments = "boosting", f"HistGradientBoosting{kind}", "early_stopping: false"
-            grid.append("boosting.max_leaf_nodes: [7, 31]")
+            grid += ["boosting.max_leaf_nodes: [4, 8, 16, 32]", "boosting.learning_rate: [0.05, 0.15]"]
         else:
             name, use, arguments = "forest", f"RandomForest{kind}", "n_estimators: 50"
-            arguments += "" if self.classifies else ", max_features: 0.33"
-            grid.append(f"forest.min_samples_leaf: {[1, 5] if self.rows < _BOOSTING_ROWS else [5, 20]}")
+            arguments += "" if self.classifies or races else ", max_features: 0.33"
+            grid.append(f"forest.min_samples_leaf: {[1, 3, 10, 30] if races else [1, 5]}")
+            grid += ["forest.max_features: [sqrt, 0.33]"] * races
         yield from (f"  - name: {name}", f"    use: {use}", f"    with: {{{arguments}}}", "")
-        yield from (
-            "grid:  # each fold picks its winner on its own training rows",
-            *(f"  {key}" for key in grid),
-        )
+        yield "grid:  # each fold picks its winner on its own training rows"
+        yield from (f"  {key}" for key in grid)
+        if races:
+            yield from ("", "search: {race: true}  # candidates that are clearly behind get no more folds")
 
     def _validation(self) -> Iterator[str]:
         rarest = int(self.counts.min()) if self.classifies and len(self.counts) else self.rows

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from declcv.checks.names import meaning
 from declcv.data import TypedTable
-from declcv.data.names import fold, unnamed
+from declcv.data.expressions.expression import quoted_name
+from declcv.data.names import fold
 
 MOST_LABELS = 30
 """The most one-hot columns that one feature becomes."""
@@ -27,6 +29,8 @@ class Survey:
     texts: list[str] = field(default_factory=list)
     dropped: dict[str, str] = field(default_factory=dict)
     """The reason for each."""
+    derived: dict[str, str] = field(default_factory=dict)
+    """The expression of each calendar part."""
     groups: list[str] = field(default_factory=list)
     times: list[str] = field(default_factory=list)
 
@@ -37,18 +41,23 @@ class Survey:
 
 def survey(table: TypedTable, target: str) -> Survey:
     found = Survey()
-    for name, kind in table.kinds.items():
+    taken = set(map(fold, table.kinds))
+    for (name, kind), (_, column) in zip(table.kinds.items(), table.frame.items(), strict=True):
         if name == target:
             continue
-        values, names_ids = table.frame[name], meaning(name) in ("subject", "id") or name == "rownames"
-        distinct = values.nunique()
-        if name not in table.problems and not values.hasnans and distinct >= 5:
+        # NumPy is far quicker than pandas on each of many short columns.
+        values = column.to_numpy() if kind == "numeric" else column.array
+        values = values[~pd.isna(values)]
+        distinct, names_ids = len(pd.unique(values)), meaning(name) in ("subject", "id") or name == "rownames"
+        if name not in table.problems and len(values) == len(column) and distinct >= 5:
             if kind == "datetime" or (kind == "numeric" and fold(name) in _TIME_NAMES):
                 found.times.append(name)
             elif names_ids and _is_discrete(values) and distinct < _UNIQUE * len(values):
                 found.groups.append(name)
 
-        if reason := _reason_to_drop(table, name, names_ids):
+        if column.dtype.kind == "M" and _derive_parts(name, column, taken, found):
+            found.dropped[name] = "dates; the model gets their parts"
+        elif reason := _reason_to_drop(table, name, values, distinct, names_ids):
             found.dropped[name] = reason
         elif kind == "numeric":
             found.numbers.append(name)
@@ -59,36 +68,67 @@ def survey(table: TypedTable, target: str) -> Survey:
     return found
 
 
-def _reason_to_drop(table: TypedTable, name: str, names_ids: bool) -> str | None:
-    values, kind = table.frame[name].dropna(), table.kinds[name]
+def _derive_parts(name: str, dates: pd.Series, taken: set[str], found: Survey) -> bool:
+    """Add the calendar parts that vary, and say whether there are any."""
+    parts = {
+        "year": dates.dt.year,
+        "month": dates.dt.month,
+        "weekday": dates.dt.day_of_week,
+        "hour": dates.dt.hour,
+    }
+    if dates.dt.day.nunique() == 1:  # Monthly data has no weekday to speak of.
+        del parts["weekday"]
+    varying = [part for part, values in parts.items() if values.nunique() > 1]
+    for part in varying:
+        new = f"{name}_{part}"
+        while fold(new) in taken:
+            new += "2"
+        taken.add(fold(new))
+        found.derived[new] = f"{part}({quoted_name(name)})"
+        (found.numbers if part == "year" else found.labels).append(new)
+    return bool(varying)
+
+
+def _reason_to_drop(table: TypedTable, name: str, values: Any, distinct: int, names_ids: bool) -> str | None:
+    """`values` are those that are not missing."""
+    kind = table.kinds[name]
     if problems := table.problems.get(name):
         place = problems[0].place
         line = f"line {place.line}: " if place and place.line else ""
         return f"can't be read as it is ({line}{problems[0].message}). Correct it, or set data.types"
-    if values.empty:
+    if not len(values):
         return "has no values"
-    if re.fullmatch(unnamed(0).replace("0", r"\d+"), name):
+    if re.fullmatch(r"Unnamed: \d+", name):
         return "has no name in the header"
     if kind == "datetime":
-        return "dates, which no step here takes"
+        return "dates that don't vary, or durations"
     if kind == "text":
         return "too few texts to learn words from" if len(values) < _FEWEST_TEXTS else None
     if values.dtype.kind == "f" and np.isinf(values).any():
         return "has infinite values"
     # A name such as `family` or `device` may also be that of a count or a category.
     fewest = 5 if fold(name).endswith("id") else MOST_LABELS + 1
-    if names_ids and _is_discrete(values) and values.nunique() >= min(fewest, _UNIQUE * len(values)):
+    if names_ids and _is_discrete(values) and distinct >= min(fewest, _UNIQUE * len(values)):
         return "looks like an id"
     if len(values) >= 10 and _is_discrete(values):
-        if kind == "categorical" and values.nunique() >= _UNIQUE * len(values):
+        if kind == "categorical" and distinct >= _UNIQUE * len(values):
             return "looks like an id: nearly every row has its own value"
-        if kind == "numeric" and values.iloc[0] in (0, 1) and (values.diff().iloc[1:] == 1).all():
+        if kind == "numeric" and values[0] in (0, 1) and (np.diff(values) == 1).all():
             return "looks like an id: it numbers the rows"
     return None
 
 
-def _is_discrete(values: pd.Series) -> bool:
-    return values.dtype.kind != "f" or bool((values.dropna() % 1 == 0).all())
+def _is_discrete(values: Any) -> bool:
+    return values.dtype.kind != "f" or bool((values % 1 == 0).all())
+
+
+def logarithm_for(target: pd.Series) -> tuple[str, str] | None:
+    """The function and its inverse that would make a skewed target far more symmetric, if there is one."""
+    if target.dtype.kind not in "iuf" or not np.isfinite(target).all() or target.min() < 0:
+        return None
+    function, inverse = ("log", "exp") if target.min() > 0 else ("log1p", "expm1")
+    skew = target.skew()
+    return (function, inverse) if skew > 1 and abs(getattr(np, function)(target).skew()) < skew / 2 else None
 
 
 def has_classes(target: pd.Series) -> bool:
@@ -97,4 +137,4 @@ def has_classes(target: pd.Series) -> bool:
     if target.dtype.kind not in "iuf" or len(counts) <= 2:
         return True
     common = counts.min() >= 5 or (len(counts) <= 5 and counts.mean() >= 5)
-    return _is_discrete(target) and len(counts) <= 10 and common
+    return _is_discrete(target.dropna()) and len(counts) <= 10 and common

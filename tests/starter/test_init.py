@@ -61,6 +61,7 @@ def test_a_messy_table_runs_and_its_model_takes_new_gaps_and_labels(init, cli):
         ["town"],
         ["remark"],
     ]
+    assert spec["data"]["derive"] == {"seen_month": "month(seen)", "seen_weekday": "weekday(seen)"}
     assert "'heavy'" in text
     assert max(map(len, text.splitlines())) <= 80
     cli(
@@ -75,7 +76,9 @@ def test_a_messy_table_runs_and_its_model_takes_new_gaps_and_labels(init, cli):
         "--set",
         "validation={n_splits: 2, nested: false}",
     )
-    Path("new.csv").write_text("x,age,colour,member,smoker,town,remark\n,,pink,,,Rome,\n1,,,true,false,,hi\n")
+    Path("new.csv").write_text(
+        "x,age,colour,member,smoker,town,remark,seen\n,,pink,,,Rome,,\n1,,,true,false,,hi,2025-12-01\n"
+    )
     assert len(cli("predict", "m.skops", "new.csv").stdout.splitlines()) == 3
 
 
@@ -113,6 +116,20 @@ def test_a_large_table_gets_boosting(init):
     init(table(np.arange(2000) % 17 / 2))
     report = run({"model.boosting.max_iter": 2, "validation": {"n_splits": 2, "nested": False}})
     assert [model.name for model in report.models] == ["linear", "boosting"]
+    assert declcv.load("t.yaml").search.race
+
+
+def test_rows_without_a_target_are_left_out(init):
+    _, spec = init(table([0, 1, None] * 10).rename(columns={"y": "the class"}), target="the class")
+    assert spec["data"]["where"] == "present(`the class`)"
+    assert run().data.rows == 20
+
+
+@pytest.mark.parametrize("floor", [0, 0.1])
+def test_a_skewed_target_is_offered_a_logarithm(init, floor):
+    frame = table(np.zeros(60))
+    init(frame.assign(y=np.exp(2 + frame.x) - np.exp(2 + frame.x.min()) + floor))
+    assert "log_linear" in [model.name for model in run().models]
 
 
 def test_names_of_any_spelling_stay_text(init):
@@ -165,7 +182,6 @@ def test_reading_options_are_named_in_errors_and_kept_in_the_spec(cli):
     ("frame", "options", "says"),
     [
         (table([0, 1] * 10), ["--target", "yy"], "did you mean 'y'"),
-        (table([0, 1, None] * 10), [], "every row needs a value"),
         (table([None] * 10), [], "every row needs a value"),
         (table(["a"] * 10), [], "one class only"),
         (table(list("abcdefghij")), [], "too few rows per class"),

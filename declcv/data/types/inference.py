@@ -143,7 +143,7 @@ def many_numbers(columns: list[Cells], style: Style) -> list[Column | None]:
         doubtful |= matches(cells, numbers.TWO_WAYS).reshape(values.shape).any(axis=1)
     return [
         None if doubt else _numeric(row.astype(np.int64 if is_whole else np.float64), style.decimal, style)
-        for row, is_whole, doubt in zip(values, whole.all(axis=1), doubtful, strict=True)
+        for row, is_whole, doubt in zip(values, np.all(whole, axis=1), doubtful, strict=True)
     ]
 
 
