@@ -8,7 +8,7 @@ from declcv.version import __version__
 
 if TYPE_CHECKING:
     from declcv.api import validate
-    from declcv.loader import Spec, load
+    from declcv.loader import Spec, from_sklearn, load
     from declcv.report.model import Report
     from declcv.result import Result
 
@@ -21,12 +21,20 @@ __all__ = [
     "Spec",
     "SpecError",
     "__version__",
+    "from_sklearn",
     "load",
     "validate",
 ]
 
 # Imported on first use, so that `declcv --help` doesn't wait for scikit-learn.
-_HOMES = {"validate": "api", "load": "loader", "Spec": "loader", "Report": "report.model", "Result": "result"}
+_HOMES = {
+    "validate": "api",
+    "load": "loader",
+    "from_sklearn": "loader",
+    "Spec": "loader",
+    "Report": "report.model",
+    "Result": "result",
+}
 
 
 def __getattr__(name: str) -> Any:

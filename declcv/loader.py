@@ -1,35 +1,44 @@
-"""`declcv.load`, and the spec that it returns."""
+"""`declcv.load` and `declcv.from_sklearn`, and the spec that they return."""
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from pydantic import PrivateAttr
+from sklearn.base import BaseEstimator
 
+from declcv.core.fit_warnings import one_at_a_time
 from declcv.errors import Problem, SpecError
 from declcv.spec.compile.compiler import Compiled
 from declcv.spec.compile.param_grid import param_grid
+from declcv.spec.models.data import DataSpec
 from declcv.spec.models.root import SpecFile
+from declcv.spec.objects.document import is_estimator
+from declcv.spec.objects.text import spec_text
 from declcv.splits.folds import make_folds
+from declcv.study.arrays import Arrays
 from declcv.study.experiment import layout_of, table_of
 from declcv.study.loader import LoadedSpec, load_spec
-from declcv.study.origin import Origin
+from declcv.study.origin import Origin, read_document
 
 
 class Spec(SpecFile):
-    """A checked spec. Its methods give scikit-learn's objects, and take a DataFrame in place of the file."""
+    """A checked spec. Its methods give scikit-learn's objects, and take `data` as `validate` does."""
 
     _origin: Origin | None = PrivateAttr(None)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Spec) and vars(self) == vars(other)
 
-    def load_data(self, data: Any = None) -> tuple[pd.DataFrame, np.ndarray]:
+    def to_yaml(self) -> str:
+        """The text of a spec file. Raises `SpecError` for what has no name to write, such as a lambda."""
+        return spec_text(self, self._origin.objects if self._origin else {})
+
+    def load_data(self, data: Any = None) -> tuple[Any, np.ndarray]:
         """The features and the target, as declcv reads them."""
-        dataset = loaded_from(self).read_data(data)
-        return dataset.X, dataset.y
+        dataset = loaded_from(self, data=data).read_data(data)
+        return dataset.inputs, dataset.y
 
     def build_pipeline(self, data: Any = None) -> Any:
         """A plain, unfitted `Pipeline`. With several models, its last step is the first, named `model`."""
@@ -45,7 +54,7 @@ class Spec(SpecFile):
 
     def splits(self, data: Any = None) -> list[tuple[np.ndarray, np.ndarray]]:
         """The outer folds, as positions of training and test rows."""
-        loaded = loaded_from(self)
+        loaded = loaded_from(self, data=data)
         dataset = loaded.read_data(data)
         with loaded.origin.locating():
             folds = make_folds(loaded.validation, layout_of(dataset, table_of(dataset)), self.seed)
@@ -53,28 +62,46 @@ class Spec(SpecFile):
 
     def _compiled(self, data: Any) -> Compiled:
         """Without any data, `numeric` and `categorical` select by dtype when the pipeline is fitted."""
-        loaded = loaded_from(self)
+        loaded = loaded_from(self, data=data)
         compiled, has_data = loaded.compile(), data is not None or self.data.path or self.data.builtin
         if has_data and compiled.needs_data:
             return loaded.compile(loaded.read_data(data))
         return compiled
 
 
-SpecLike = Spec | str | PathLike[str] | Mapping[str, Any]
+SpecLike: TypeAlias = Spec | str | PathLike[str] | Mapping[str, Any] | BaseEstimator
 
 
 def loaded_from(
-    spec: SpecLike, allow: str | Iterable[str] = (), overrides: Mapping[str, Any] | None = None
+    spec: SpecLike,
+    allow: str | Iterable[str] = (),
+    overrides: Mapping[str, Any] | None = None,
+    data: Any = None,
+    **roles: Any,
 ) -> LoadedSpec:
-    """Any form of a spec, with its problems listed instead of raised."""
-    allowed = (allow,) if isinstance(allow, str) else tuple(allow)
+    """Any form of a spec, with its problems listed instead of raised.
+
+    `roles` are keys of the spec's `data`. Those that are arrays go with `data`, row by row.
+    """
+    earlier = None
     if isinstance(spec, Spec):
-        return load_spec(spec.model_dump(exclude_unset=True), allowed, overrides or {}, spec._origin)
-    if not isinstance(spec, str | PathLike | Mapping):
-        raise SpecError(Problem(f"a spec is given as a path or a dict, not as a {type(spec).__name__}"))
-    return load_spec(spec, allowed, overrides or {})
+        spec, earlier = spec.model_dump(exclude_unset=True), spec._origin
+    elif is_estimator(spec):
+        spec = {"model": spec}
+    elif not isinstance(spec, str | PathLike | Mapping):
+        message = f"a spec is a path, a dict, an estimator or a search, not a {type(spec).__name__}"
+        raise SpecError(Problem(message))
+    allowed = (allow,) if isinstance(allow, str) else tuple(allow)
+    given = {role: value for role, value in roles.items() if value is not None}
+    named = {
+        f"data.{role}": given.pop(role) for role in list(given) if role == "test" or np.isscalar(given[role])
+    }
+    document, origin = read_document(spec, allowed, named | dict(overrides or {}), earlier)
+    is_table = not given and (data is None or hasattr(data, "columns"))
+    return load_spec(document, origin, None if is_table else Arrays.of(data, given))
 
 
+@one_at_a_time()
 def load(
     spec: SpecLike, *, allow: str | Iterable[str] = (), overrides: Mapping[str, Any] | None = None
 ) -> Spec:
@@ -85,6 +112,19 @@ def load(
     """
     loaded = loaded_from(spec, allow, overrides)
     loaded.compile()
-    checked = Spec.model_construct(loaded.spec.model_fields_set, **vars(loaded.spec))
+    fields, given = vars(loaded.spec), loaded.spec.model_fields_set
+    if "data" in loaded.placeholders:
+        fields, given = fields | {"data": DataSpec.model_construct()}, given - {"data"}
+    checked = Spec.model_construct(given, **fields)
     checked._origin = loaded.origin
     return checked
+
+
+def from_sklearn(estimator: BaseEstimator) -> Spec:
+    """A `GridSearchCV`, a `RandomizedSearchCV` or any estimator as a spec, with no data yet.
+
+    It has a search's grid, `cv` and `scoring`, and the arguments that differ from their defaults.
+    """
+    if not is_estimator(estimator):
+        raise SpecError(Problem(f"from_sklearn takes an estimator or a search, not {estimator!r:.60}"))
+    return load(estimator)

@@ -69,6 +69,8 @@ def value_of(value: Any) -> Any:
 def _changed(cls: type, arguments: dict[str, Any]) -> dict[str, Any]:
     def is_default(name: str, value: Any) -> bool:
         default = defaults_of(cls).get(name, inspect.Parameter.empty)
+        if type(value) is type(default) and hasattr(value, "get_params"):
+            return recipe_of(value).key == recipe_of(default).key
         return value is default or (
             isinstance(value, str | float | int | tuple) and repr(value) == repr(default)
         )

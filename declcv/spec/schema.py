@@ -5,6 +5,7 @@ from typing import Any
 from declcv.core.metrics import metric_names
 from declcv.core.recipe import PASSTHROUGH
 from declcv.spec.catalogue import arguments_of, estimators, summary_of
+from declcv.spec.compile.builder import DROP
 from declcv.spec.models.root import SpecFile
 
 Schema = dict[str, Any]
@@ -13,9 +14,10 @@ _RANGES = {
     "range": (2, 3, "[start, stop] or [start, stop, step], without the stop, as in Python."),
     "linspace": (3, 3, "[first, last, count]: evenly spaced numbers."),
     "logspace": (3, 3, "[first exponent, last exponent, count]: [-3, 2, 6] runs from 0.001 to 100."),
-    "uniform": (2, 2, "[low, high]: a uniform distribution, for a random search."),
-    "loguniform": (2, 2, "[low, high]: a log-uniform distribution above 0, for a random search."),
-    "randint": (2, 2, "[low, high]: whole numbers without high itself, for a random search."),
+    "uniform": (2, 2, "[low, high]: a uniform distribution. Not for a grid search."),
+    "loguniform": (2, 2, "[low, high]: a log-uniform distribution above 0. Not for a grid search."),
+    "randint": (2, 2, "[low, high]: whole numbers without high itself. Not for a grid search."),
+    "lograndint": (2, 2, "[low, high]: as randint, but log-uniform and from 1. Not for a grid search."),
 }
 _NULL = {"type": "null"}
 
@@ -44,7 +46,10 @@ def spec_schema() -> Schema:
     for field in optional:
         field["anyOf"].append(_NULL)
 
-    definitions["DataSpec"]["anyOf"] = [{"required": ["target"]}, {"required": ["builtin"]}]
+    # A spec that extends another may leave any key to it.
+    has_target = {"anyOf": [{"required": ["target"]}, {"required": ["builtin"]}]}
+    schema["if"] = {"required": ["extends"]}
+    schema["else"] = {"required": schema.pop("required"), "properties": {"data": has_target}}
     step["oneOf"] = [{"required": [key]} for key in ("use", "steps", "columns")]
     step["allOf"] = [_arguments_rule(name, cls) for name, cls in classes.items()]
     names = [name for name in classes if name != "ColumnTransformer"]
@@ -96,7 +101,7 @@ def _arguments_rule(name: str, cls: type) -> Schema:
 
 
 def _extra_definitions(summaries: dict[str, str]) -> Schema:
-    summaries = {PASSTHROUGH: "The step that does nothing.", **summaries}
+    summaries = {PASSTHROUGH: "The step that does nothing.", DROP: "Leaves this part out.", **summaries}
     ranges = {
         form: {
             "description": words,

@@ -1,24 +1,21 @@
 """Loading a spec and its data, with the problems of both raised together."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from declcv.core.roles import Roles
 from declcv.data import Dataset, load_dataset
-from declcv.errors import Place, Problem, SpecError
+from declcv.errors import Problem, SpecError
 from declcv.spec.compile.columns import Columns
 from declcv.spec.compile.compiler import Compiled, declared_roles, find_task
 from declcv.spec.models.parser import parse
 from declcv.spec.models.root import SpecFile
 from declcv.spec.models.validation import Scheme, Validation
-from declcv.spec.yaml.overrides import apply_override
-from declcv.spec.yaml.source import Source, plain
+from declcv.spec.objects.splitters import custom_splits
 from declcv.splits.options import scheme_problems, with_defaults
+from declcv.study.arrays import Arrays
 from declcv.study.origin import Origin
 
 # These take the place of required sections that can't be parsed, so that the others can still be checked.
@@ -42,7 +39,9 @@ class LoadedSpec:
     spec: SpecFile
     origin: Origin
     problems: list[Problem]
-    placeholders: Iterable[str] = ()
+    placeholders: Collection[str] = ()
+    """The sections that stand in for ones that are missing or can't be parsed."""
+    arrays: Arrays | None = None
 
     @cached_property
     def task(self) -> str | None:
@@ -57,16 +56,28 @@ class LoadedSpec:
         """The spec's data, or `frame` in its place."""
         if self.task is None or self._faulty & {"data", "validation"}:
             raise self.origin.error(self._compile(None)[1])
-        inner = self.spec.validation.nested
+        if "data" in self.placeholders:
+            hint = "pass data=(X, y), or name a frame's target, as in overrides={'data.target': 'outcome'}"
+            raise self.origin.error([*self._compile(None)[1], Problem("the spec has no data yet", hint)])
+        spec, arrays, inner = self.spec, self.arrays, self.spec.validation.nested
         try:
-            return load_dataset(
-                self.spec.data,
+            test, later = self.origin.test, None
+            if isinstance(test, tuple):
+                later = arrays.later(test) if arrays else Arrays.of(test, {})
+            data = load_dataset(
+                spec.data,
                 folder=self.origin.folder,
-                frame=frame,
+                frame=arrays.frame(spec.data) if arrays else frame,
+                test_frame=later.frame(spec.data) if later else test,
                 classifier=self._roles.classifier,
-                fold_column=self.spec.validation.column
-                or (inner.column if isinstance(inner, Scheme) else None),
+                fold_column=spec.validation.column or (inner.column if isinstance(inner, Scheme) else None),
             )
+            data = arrays.restore(data) if arrays else data
+            data = replace(data, test=later.restore(data.test)) if later and data.test else data
+            if spec.validation.scheme != "custom":
+                return data
+            cv = self.origin.objects.get(spec.validation.splitter or "")
+            return replace(data, splits=custom_splits(cv, data.inputs, data.y, data.groups))
         except SpecError as error:
             problems = [*self._compile(None)[1], *error.problems]
             raise self.origin.error(problems, type(error)) from error.__cause__
@@ -79,7 +90,7 @@ class LoadedSpec:
         return compiled
 
     def _compile(self, data: Dataset | None) -> tuple[Compiled, list[Problem]]:
-        known = (Columns(data.kinds, data.matched), data.classes, data.positive) if data else ()
+        known = (_columns_of(data), data.classes, data.positive) if data else ()
         with self.origin.locating():
             compiled = Compiled(self.spec, self.origin.resolver, *known)
         muted = {*self.placeholders, *(name for cause in self._faulty for name in _DEPENDENTS.get(cause, ()))}
@@ -95,38 +106,42 @@ class LoadedSpec:
         return declared_roles(self.spec, self.task != "regression")
 
 
-def load_spec(
-    given: str | PathLike[str] | Mapping[str, Any],
-    allow: Sequence[str],
-    overrides: Mapping[str, Any],
-    earlier: Origin | None = None,
-) -> LoadedSpec:
-    """Load a file or a dict. A dict that was made from a loaded spec comes with that spec's origin."""
-    if isinstance(given, Mapping):
-        document, origin = plain(dict(given)), earlier or Origin(Path.cwd())
-    else:
-        document, origin = _read(Path(given))
-    overridden = {apply_override(document, key, plain(value)): key for key, value in overrides.items()}
-    origin = replace(origin, allow=(*origin.allow, *allow), overridden={**origin.overridden, **overridden})
-
+def load_spec(document: dict[str, Any], origin: Origin, arrays: Arrays | None = None) -> LoadedSpec:
+    """Parse a document. `arrays` are its data, and give it the names of its roles."""
+    if arrays is not None:
+        arrays = _assign_roles(document, arrays, bool(origin.objects))
+    if origin.objects and "data" not in document:
+        loaded = load_spec(document | {"data": _PLACEHOLDERS["data"]}, origin)
+        return replace(loaded, placeholders={*loaded.placeholders, "data", "validation"})
     spec, problems = parse(SpecFile, document)
     problems = [*(origin.source.problems if origin.source else ()), *problems]
     if spec is not None:
-        return LoadedSpec(spec, origin, problems)
+        return LoadedSpec(spec, origin, problems, arrays=arrays)
     sound = SpecFile.model_fields.keys() - _sections_of(problems)
     kept = {key: value for key, value in document.items() if key in sound}
     if spec := parse(SpecFile, _PLACEHOLDERS | kept)[0]:
-        return LoadedSpec(spec, origin, problems, _PLACEHOLDERS.keys() - kept.keys())
+        return LoadedSpec(spec, origin, problems, _PLACEHOLDERS.keys() - kept.keys(), arrays)
     raise origin.error(problems)
 
 
-def _read(path: Path) -> tuple[dict[str, Any], Origin]:
-    source = Source.read(path)
-    if not isinstance(source.value, dict):
-        hint = "the smallest spec has 'data' and 'model'; `declcv init DATA --target COLUMN` writes one"
-        raise SpecError(Problem("a spec is a mapping of keys to values", hint, place=Place(source.file)))
-    name = re.sub(r"[/\\:\x00-\x1f]", "-", path.stem).strip(". ")[:60] or "experiment"
-    return {"name": name, **source.value}, Origin(path.absolute().parent, source=source)
+def _assign_roles(document: dict[str, Any], arrays: Arrays, from_objects: bool) -> Arrays:
+    data, validation = document.setdefault("data", {}), document.get("validation")
+    if not isinstance(data, dict):
+        return arrays
+    if from_objects and isinstance(validation, dict):
+        if validation.get("scheme") == "time_series" and "time" not in data:
+            arrays = arrays.with_row_order()
+        elif (
+            "scheme" not in validation and "time" in {*data, *arrays.roles} and not validation.get("shuffle")
+        ):
+            validation.pop("shuffle", None)  # A number as `cv` means unshuffled folds, and time's never are.
+    arrays.name_roles(data)
+    return arrays
+
+
+def _columns_of(data: Dataset) -> Columns:
+    frame = data.X if data.given is None else None
+    return Columns(data.kinds, data.matched, documents=getattr(data.inputs, "ndim", 1) == 1, frame=frame)
 
 
 def _sections_of(problems: Iterable[Problem]) -> set[str]:

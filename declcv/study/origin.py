@@ -1,12 +1,19 @@
-"""Where a spec came from, which gives each of its problems a place."""
+"""Reading a spec's document, and where it came from, which gives each of its problems a place."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from declcv.errors import Key, Place, Problem, SpecError
 from declcv.spec.compile.resolver import Resolver
+from declcv.spec.objects.document import plain_document, plain_value
+from declcv.spec.objects.names import ObjectNames
+from declcv.spec.yaml.family import inherit, read_mapping
+from declcv.spec.yaml.overrides import apply_override
 from declcv.spec.yaml.source import Source
 
 
@@ -18,10 +25,14 @@ class Origin:
     allow: tuple[str, ...] = ()
     source: Source | None = None
     overridden: Mapping[Key, str] = field(default_factory=dict)
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    """The caller's own objects, by the names that the spec has for them."""
+    test: Any = None
+    """The frame, or the `(X, y)`, that was given as `data.test`."""
 
     @property
     def resolver(self) -> Resolver:
-        return Resolver(self.allow, self.folder)
+        return Resolver(self.allow, self.folder, self.objects)
 
     def locate(self, problem: Problem) -> Problem:
         for key, typed in self.overridden.items():
@@ -33,11 +44,12 @@ class Origin:
 
     def error(self, problems: Sequence[Problem], kind: type[SpecError] = SpecError) -> SpecError:
         """An error that lists the problems in the order of the spec's lines, then those in the data."""
-        file = self.source and self.source.file
+        files = self.source.files if self.source else []
 
-        def position(problem: Problem) -> tuple[int, int]:
-            place = problem.place
-            return (place.line or 0, place.column or 0) if place and place.file == file else (2**31, 0)
+        def position(problem: Problem) -> tuple[int, ...]:
+            if (place := problem.place) and place.file in files:
+                return files.index(place.file), place.line or 0, place.column or 0
+            return (len(files),)
 
         return kind(*sorted(map(self.locate, problems), key=position))
 
@@ -48,3 +60,53 @@ class Origin:
             yield
         except SpecError as error:
             raise self.error(error.problems, type(error)) from error.__cause__
+
+
+def read_document(
+    given: str | PathLike[str] | Mapping[str, Any],
+    allow: Sequence[str],
+    overrides: Mapping[str, Any],
+    earlier: Origin | None = None,
+) -> tuple[dict[str, Any], Origin]:
+    """A file or a dict as plain values, with all that it extends and with the overrides.
+
+    A dict that was made from a loaded spec comes with that spec's origin.
+    """
+    origin = earlier or Origin(Path.cwd())
+    names, overrides = ObjectNames(origin.objects), dict(overrides)
+    extends = plain_value({key: overrides.pop(key) for key in overrides.keys() & {"extends"}}, names, ())
+    test = None if "data.test" in overrides else origin.test
+    if (
+        isinstance(given, Mapping)
+        and isinstance(data := given.get("data"), Mapping)
+        and _is_data(data.get("test"))
+    ):
+        given = {**given, "data": {**data, "test": None}}
+        test = None if "data.test" in overrides else data["test"]
+    if _is_data(overrides.get("data.test")):
+        test, overrides["data.test"] = overrides["data.test"], None
+    if isinstance(given, Mapping):
+        source = Source.of(plain_document(given, names) | extends)
+        inherit(source, origin.folder if earlier else Path())
+    else:
+        source = read_mapping(path := Path(given))
+        name = re.sub(r"[/\\:\x00-\x1f]", "-", path.stem).strip(". ")[:60] or "experiment"
+        source.value = {"name": name} | source.value | extends
+        inherit(source, path.parent, (path,))
+        origin = Origin(path.absolute().parent)
+    overridden = {
+        apply_override(source.value, key, plain_value(value, names, tuple(key.split(".")))): key
+        for key, value in overrides.items()
+    }
+    return source.value, Origin(
+        origin.folder,
+        (*origin.allow, *allow),
+        source if any(source.files) else origin.source,
+        {**origin.overridden, **overridden},
+        names.objects,
+        test,
+    )
+
+
+def _is_data(value: Any) -> bool:
+    return isinstance(value, tuple) or hasattr(value, "columns")

@@ -6,6 +6,7 @@ from jsonschema import Draft202012Validator
 
 import declcv
 from declcv.errors import SpecError
+from declcv.spec.compile.axes import _FORMS
 from declcv.spec.resolved import resolved
 from declcv.spec.schema import spec_schema
 from declcv.spec.yaml.source import Source
@@ -62,6 +63,7 @@ def test_a_first_spec_and_the_spec_of_its_report_pass(validator, cli, people):
         "pipeline: [{use: SelectKBest, with: {score_func: {ref: sklearn.feature_selection.chi2}}}]",
         "pipeline: [{columns: [{select: numeric}], with: {sparse_threshold: 0}}, passthrough]",
         "grid: [{model.C: {logspace: [-1, 1, 3]}}, {model.degree: {range: [1, 3]}}]",
+        "pipeline: [{columns: [{select: {positions: [0]}, steps: drop}], remainder: drop, output: pandas}]",
         "{name: 2024, gates: {metric: accuracy, min: 0.5}}",
     ],
 )
@@ -97,6 +99,15 @@ def test_mistakes_fail_as_they_do_in_declcv(validator, text):
     with pytest.raises(SpecError):
         declcv.load(spec(text))
     assert not validator.is_valid(spec(text))
+
+
+def test_a_spec_that_extends_another_needs_no_other_key(validator):
+    assert validator.is_valid({"extends": "base.yaml", "data": {"drop": ["a"]}})
+    assert not validator.is_valid({"data": {"builtin": "iris"}})
+
+
+def test_every_kind_of_range_is_known(validator):
+    assert validator.schema["$defs"]["Grid"]["additionalProperties"]["anyOf"][1]["properties"].keys() == _FORMS.keys()
 
 
 def test_every_field_is_described(validator):

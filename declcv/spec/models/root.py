@@ -31,6 +31,10 @@ class SpecFile(Section):
     """An experiment: the data, what to try on it, and how to validate that."""
 
     version: Literal[1] = Field(default=1, description="The version of the spec's format.")
+    extends: str | None = Field(
+        default=None,
+        description="Another spec, relative to this one, whose keys this one adds to or replaces.",
+    )
     name: Annotated[Text, AfterValidator(_checked_name)] = Field(
         default="experiment",
         description="The experiment's name, and that of its report's folder. Default: the file's stem.",
@@ -79,6 +83,11 @@ class SpecFile(Section):
         Field(default=(), description="Conditions that the result must meet.")
     )
     checks: Checks = Field(default_factory=Checks, description="The checks on the experiment.")
+
+    @property
+    def search_seed(self) -> int:
+        """The seed that candidates are drawn with."""
+        return self.seed if self.search.seed is None else self.search.seed
 
     @property
     def models(self) -> list[tuple[str, Step]]:

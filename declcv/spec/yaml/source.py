@@ -62,6 +62,11 @@ class _Dumper(yaml.SafeDumper):
         tag = super().resolve(kind, value, implicit)
         return _Resolver().resolve(kind, value, implicit) if tag == _TAG + "str" else tag
 
+    def serialize(self, node: Any) -> None:
+        if isinstance(node, yaml.MappingNode):  # The top-level keys each get a line, however short.
+            node.flow_style = False
+        super().serialize(node)
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -86,8 +91,11 @@ class Source:
 
     def __init__(self, text: str, file: str) -> None:
         self.file, self._lines = file, re.split("\r\n|[\n\r\x85\u2028\u2029]", text)
+        self.files = [file]
+        """This file, then those that it extends."""
         self.problems: list[Problem] = []
-        self._nodes: dict[Key, tuple[Any, Any]] = {}
+        self.places: dict[Key, tuple[Place, Place]] = {}
+        """Where each key is, and where a problem with its value is shown."""
         self._count = self._characters = 0
         for number, line in enumerate(self._lines, 1):
             if found := re.match(r"[ -]*([\w.]+:)?[\u00a0\u202f\u3000]", line):
@@ -98,7 +106,7 @@ class Source:
             root = yaml.compose(text, _Composer)
         except yaml.YAMLError as error:
             raise SpecError(self._syntax_problem(error, text)) from None
-        self.value = None if root is None else self._construct(root, (), root)
+        self.value: Any = None if root is None else self._construct(root, (), root)
 
     @classmethod
     def read(cls, path: Path) -> "Source":
@@ -116,24 +124,29 @@ class Source:
             problem = Problem("the spec isn't UTF-8 text", "save it with the UTF-8 encoding", place=place)
         raise SpecError(problem)
 
+    @classmethod
+    def of(cls, value: dict[str, Any]) -> "Source":
+        """A document that has no file."""
+        source = cls("", "")
+        source.value = value
+        return source
+
     def locate(self, problem: Problem) -> Problem:
         """The problem with the place of its key, or of as much of the key as the file has."""
         if problem.place is not None:
             return problem
         found: Key = ()
         for part in problem.key:
-            if (*found, part) in self._nodes:
+            if (*found, part) in self.places:
                 found = (*found, part)
             elif part != 0:  # A lone item stands for a list of one.
                 break
-        if not found:
-            return replace(problem, place=Place(self.file))
-        key, value = self._nodes[found]
-        on_key = problem.on_key or value.start_mark.line != value.end_mark.line or not value.value
-        return replace(problem, place=self._place(key if on_key else value))
+        if found:
+            return replace(problem, place=self.places[found][not problem.on_key])
+        return replace(problem, place=Place(self.file)) if self.file else problem
 
     def paths(self) -> list[Key]:
-        return list(self._nodes)
+        return list(self.places)
 
     def _place(self, node: Any) -> Place:
         start, end = node.start_mark, node.end_mark
@@ -149,7 +162,8 @@ class Source:
         self._characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
         if excess := _excess(len(path), max(self._count, self._characters // 50)):
             raise SpecError(Problem(excess, place=self._place(node)))
-        self._nodes[path] = key, node
+        on_one_line = node.value and node.start_mark.line == node.end_mark.line
+        self.places[path] = self._place(key), self._place(node if on_one_line else key)
         if node.tag.removeprefix(_TAG) not in (*_SCALARS, "str", "seq", "map", "merge"):
             raise SpecError(Problem(f"a spec can't use the YAML tag {node.tag}", place=self._place(node)))
         if isinstance(node, yaml.ScalarNode):
@@ -214,8 +228,11 @@ class Source:
         return Problem(f"{error.problem}", hint, place=place)
 
 
-def plain(value: Any) -> Any:
-    """A spec given as a dict, as the values that its YAML would hold, within the same limits."""
+def plain(value: Any, written: Callable[[Any, Key], Any] | None = None, at: Key = ()) -> Any:
+    """A spec given as a dict, as the values that its YAML would hold, within the same limits.
+
+    `written` gives the plain values that stand for any other object, or for a pair of a name and a step.
+    """
     count = 0
 
     def convert(item: Any, path: Key) -> Any:
@@ -224,15 +241,17 @@ def plain(value: Any) -> Any:
         if excess := _excess(len(path), count):
             raise SpecError(Problem(excess))
         item = item.tolist() if hasattr(item, "tolist") and not isinstance(item, type) else item
-        if isinstance(item, dict):
-            return {convert(name, path): convert(inner, (*path, name)) for name, inner in item.items()}
-        if isinstance(item, list | tuple | range):
-            return [convert(inner, (*path, i)) for i, inner in enumerate(item)]
         if item is None or isinstance(item, str | int | float):
             return item
         if isinstance(item, Path):
             return str(item)
-        hint = "name an estimator as {'use': 'SVC', 'with': {...}} and a function as {'ref': 'a.function'}"
-        raise SpecError(Problem(f"a spec holds plain values, not a {type(item).__name__}", hint, path))
+        if isinstance(item, dict):
+            return {convert(name, path): convert(inner, (*path, name)) for name, inner in item.items()}
+        is_pair = isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
+        if isinstance(item, list | tuple | range) and not (is_pair and hasattr(item[1], "get_params")):
+            return [convert(inner, (*path, i)) for i, inner in enumerate(item)]
+        if written is None:
+            raise SpecError(Problem(f"this takes plain values, not a {type(item).__name__}", None, path))
+        return convert(written(item, path), path)
 
-    return convert(value, ())
+    return convert(value, at)

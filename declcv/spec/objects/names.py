@@ -1,0 +1,72 @@
+"""The names under which a spec refers to the caller's classes, functions and other objects."""
+
+import inspect
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import accumulate, count
+from typing import Any
+
+from declcv.errors import Key, Problem, SpecError
+from declcv.spec.compile.resolver import Resolver
+
+
+class ObjectNames:
+    """Hands out names, and keeps the `objects` that they stand for."""
+
+    def __init__(self, objects: Mapping[str, Any]) -> None:
+        self.objects = dict(objects)
+
+    def of(self, thing: Any) -> str:
+        """The name that imports the object, or else one in angle brackets, such as `<lambda>`."""
+        label = getattr(thing, "__name__", type(thing).__name__).strip("<>")
+        numbered = (f"<{label} {number}>" for number in count(2))
+        name = _short_name(thing) or public_path(thing) or f"<{label}>"
+        while self.objects.setdefault(name, thing) is not thing:
+            name = next(numbered)
+        return name
+
+
+def public_path(thing: Any) -> str | None:
+    """The shortest dotted path by which another process can import a class or a function."""
+    name, module = getattr(thing, "__name__", ""), getattr(thing, "__module__", None) or "scipy.special"
+    for package in accumulate(module.split("."), "{}.{}".format):
+        if package != "__main__" and getattr(sys.modules.get(package), "__dict__", {}).get(name) is thing:
+            return f"{package}.{name}"
+    return None
+
+
+def _short_name(thing: Any) -> str | None:
+    with suppress(SpecError):
+        if inspect.isclass(thing) and Resolver().estimator(thing.__name__, as_argument=True) is thing:
+            return thing.__name__
+    return None
+
+
+def references(value: Any, objects: Mapping[str, Any], at: Key = ()) -> Iterator[tuple[Key, str]]:
+    """The place and the name of each object that a document refers to."""
+    if isinstance(value, str) and value in objects:
+        yield at, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from references(item, objects, (*at, key))
+
+
+def nameless(key: Key, thing: Any) -> Problem:
+    """The problem of an object that a file can't refer to."""
+    if not hasattr(thing, "__name__"):
+        hint = "give it as plain values or as an estimator, or keep this spec in Python"
+        return Problem(f"this {type(thing).__name__} object has no name to write", hint, key)
+    what = "a lambda" if thing.__name__ == "<lambda>" else thing.__name__
+    hint = "define it by name at the top level of a module, and import it from there"
+    return Problem(f"{what} has no name to write that a spec file could import", hint, key)
+
+
+def needs_allow(name: str, thing: Any) -> bool:
+    """Whether a spec file may use this importable object only with `--allow`."""
+    resolver = Resolver()
+    with suppress(SpecError):
+        return resolver.estimator(name, as_argument=True) is not thing
+    with suppress(SpecError):
+        return resolver.function(name) is not thing
+    return True

@@ -1,0 +1,76 @@
+"""`extends`: a spec that adds to another, read as one document whose keys keep their own files' places."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from declcv.errors import Key, Place, Problem, SpecError
+from declcv.spec import limits
+from declcv.spec.yaml.source import Source
+
+_REPLACED_WHOLE = (("pipeline",), ("model",), ("grid",), ("threshold",))
+
+
+def read_mapping(path: Path) -> Source:
+    source = Source.read(path)
+    if not isinstance(source.value, dict):
+        hint = "the smallest spec has 'data' and 'model'; `declcv init DATA --target COLUMN` writes one"
+        raise SpecError(Problem("a spec is a mapping of keys to values", hint, place=Place(source.file)))
+    return source
+
+
+def inherit(source: Source, folder: Path, descendants: tuple[Path, ...] = ()) -> None:
+    """Merge what the source extends into it. Its paths, and then the inherited ones, start from `folder`."""
+    written = source.value.pop("extends", None)
+    if written is None:
+        return
+
+    def refusal(message: str, hint: str) -> SpecError:
+        return SpecError(source.locate(Problem(message, hint, ("extends",))))
+
+    if not isinstance(written, str):
+        raise refusal("extends takes the path of one spec", "write it as in extends: base.yaml")
+    path = folder / os.path.expanduser(written)
+    if not os.path.isfile(path):
+        raise refusal(f"there is no spec {path}", "the path is relative to the file that has it")
+    chain = (*descendants, path)
+    if any(map(path.samefile, descendants)):
+        raise refusal(f"a spec can't extend itself: {' -> '.join(map(str, chain))}", "remove one 'extends'")
+    if len(chain) > limits.NESTING:
+        raise refusal(f"more than {limits.NESTING} specs extend each other", "merge some of them")
+    base = read_mapping(path)
+    inherit(base, path.parent, chain)
+    base.value.pop("name", None)
+    _relocate(base.value.get("data"), Path(os.path.expanduser(written)).parent)
+    if isinstance(base.value.get("validation"), str) and isinstance(source.value.get("validation"), dict):
+        base.value["validation"] = {"scheme": base.value["validation"]}
+        base.places["validation", "scheme"] = base.places["validation",]
+    source.value = _merged(base.value, source.value, base.places, ())
+    source.places = base.places | source.places
+    source.problems += base.problems
+    source.files += base.files
+
+
+def _relocate(data: Any, folder: Path) -> None:
+    for key in ("path", "test") if isinstance(data, dict) else ():
+        if isinstance(data.get(key), str) and not data[key].startswith("~"):
+            data[key] = (folder / data[key]).as_posix()
+
+
+def _merged(base: dict[str, Any], own: dict[str, Any], places: dict[Key, Any], at: Key) -> dict[str, Any]:
+    """`null` takes an inherited key away. The base's `places` lose the keys that are not inherited."""
+    merged = dict(base)
+    for name, value in own.items():
+        key = (*at, name)
+        if isinstance(value, dict) and isinstance(base.get(name), dict) and key not in _REPLACED_WHOLE:
+            merged[name] = _merged(base[name], value, places, key)
+            places.pop(key, None)
+        elif name in base:
+            merged[name] = value
+            if value is None:
+                del merged[name]
+            for inner in [inner for inner in places if inner[: len(key)] == key]:
+                del places[inner]
+        else:
+            merged[name] = value
+    return merged

@@ -1,0 +1,181 @@
+"""Data that Python passes as `(X, y)`, with arrays for its roles, made into the one table that is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from declcv.data.dataset import Dataset
+from declcv.errors import DataError, Place, Problem
+from declcv.spec.models.data import DataSpec
+
+_CHECKED_COLUMNS, _CHECKED_CELLS = 100, 2_000_000
+
+
+def _error(message: str, hint: str | None = None) -> DataError:
+    return DataError(Problem(message, hint, place=Place("data")))
+
+
+@dataclass(frozen=True, eq=False)
+class Arrays:
+    """The features as the models get them, and the values of the `target` and of other roles."""
+
+    X: Any
+    roles: Mapping[str, pd.Series]
+    first: "Arrays | None" = None
+    """For a test set, the training data."""
+
+    @classmethod
+    def of(cls, data: Any, roles: Mapping[str, Any]) -> "Arrays":
+        """From `(X, y)`, or from a frame that holds its target. Rows are matched by position."""
+        if isinstance(data, tuple) and len(data) == 2 and data[1] is not None:
+            data, roles = data[0], {"target": data[1], **roles}
+        elif not hasattr(data, "columns"):
+            raise _error("pass the data as (X, y), or as a DataFrame that holds the target")
+        X = _features(data)
+        rows = len(X) if isinstance(X, list) else X.shape[0]
+        return cls(X, {role: _role(role, values, rows) for role, values in roles.items()})
+
+    def later(self, test: Any) -> "Arrays":
+        """A test set's `(X, y)`."""
+        arrays = replace(Arrays.of(test, {}), first=self)
+        ours, theirs = (getattr(X, "shape", (0,))[1:] for X in (self.X, arrays.X))
+        if (self._sparse is None) != (arrays._sparse is None):
+            raise _error("the training and the test set must both be sparse, or neither")
+        if ours != theirs and not isinstance(self.X, pd.DataFrame):
+            raise _error(f"each row of the test set has the shape {theirs}, and each training row {ours}")
+        return arrays
+
+    def with_row_order(self) -> "Arrays":
+        """With each row's position as its time, which is what `TimeSeriesSplit` takes it for."""
+        return replace(self, roles={"time": pd.Series(range(len(self._table)), name="row"), **self.roles})
+
+    def name_roles(self, section: dict[str, Any]) -> None:
+        """Give each role a column in a spec's `data` section, under a name that no feature has."""
+        taken = {str(name).casefold() for name in self._table.columns}
+        section.pop("builtin", None)
+        for role, values in self.roles.items():
+            holder, key = (
+                (section[role], "column") if isinstance(section.get(role), dict) else (section, role)
+            )
+            name = str(holder.get(key) or (values.name if isinstance(values.name, str) else "") or role)
+            if holder.get(key) and name.casefold() in taken:
+                raise _error(f"data.{role} names the column {name!r} of X, and is passed as an array too")
+            while name.casefold() in taken:
+                name = f"{name} ({role})"
+            taken.add(name.casefold())
+            holder[key] = name
+
+    def frame(self, spec: DataSpec) -> pd.DataFrame:
+        """The features and the roles side by side."""
+        names = {role: getattr(getattr(spec, role), "column", getattr(spec, role)) for role in self.roles}
+        return pd.concat([self._table, *(self.roles[role].rename(names[role]) for role in names)], axis=1)
+
+    def restore(self, dataset: Dataset) -> Dataset:
+        """The data set that was read from `frame`, set to give the models `X` in its own form."""
+        X, matrix = self.X, self._sparse
+        if (
+            matrix is None
+            and isinstance(X, pd.DataFrame)
+            and all(isinstance(name, str) for name in X.columns)
+        ):
+            return dataset
+        if (dataset.rows, list(dataset.kinds)) != (len(self._table), list(map(str, self._table.columns))):
+            if matrix is None and getattr(X, "ndim", 1) == 2:
+                return dataset
+            raise _error("the spec changes the rows or columns, which needs a dense table", "change X itself")
+        kinds, notes, content = dataset.kinds, dataset.notes, X
+        if matrix is not None:
+            kinds = dict.fromkeys(self._names(range(matrix.shape[1])), "numeric")
+            content = list(kinds), matrix.data, matrix.indices, matrix.indptr
+            if (count := len(kinds.keys() & dataset.kinds.keys())) < len(kinds):
+                notes += (f"the checks read whole rows, and the {count} columns most related to the target",)
+        elif isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+            content = X.dtype, X.shape
+        elif "document" in kinds:
+            kinds = {"document": "text"}
+        fingerprint = joblib.hash((dataset.fingerprint, type(X).__name__, content), "sha1")
+        return replace(dataset, given=X, kinds=kinds, notes=notes, fingerprint=fingerprint)
+
+    @cached_property
+    def _sparse(self) -> Any:
+        if sparse.issparse(self.X):
+            return sparse.csr_array(self.X)
+        dtypes = set(self.X.dtypes) if isinstance(self.X, pd.DataFrame) and "target" in self.roles else ()
+        if dtypes and all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
+            return sparse.csr_array(self.X.sparse.to_coo())
+        return None
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        """The features as the checks see them."""
+        X = self.X
+        if self._sparse is not None:
+            return self._excerpt(self._sparse)
+        if isinstance(X, pd.DataFrame):
+            return X.reset_index(drop=True)
+        if isinstance(X, list) or (X.ndim == 1 and X.dtype.kind in "OUT"):
+            return pd.DataFrame({"document": [str(document) for document in X]})
+        flat = np.asarray(X).reshape(len(X), np.prod(X.shape[1:], dtype=int))
+        return pd.DataFrame(flat, columns=self._names(range(flat.shape[1])), copy=False).infer_objects()
+
+    def _excerpt(self, matrix: Any) -> pd.DataFrame:
+        """A bounded part of a sparse matrix, with two projections in which only equal rows agree."""
+        chosen = (self.first or self)._checked_columns
+        excerpt = pd.DataFrame(matrix[:, chosen].toarray(), columns=self._names(chosen))
+        if len(chosen) == matrix.shape[1]:
+            return excerpt
+        projections = matrix @ np.random.default_rng(0).normal(size=(matrix.shape[1], 2))
+        return pd.concat(
+            [excerpt, pd.DataFrame(projections).add_prefix("projection of all columns ")], axis=1
+        )
+
+    @cached_property
+    def _checked_columns(self) -> np.ndarray:
+        """Those of a sparse matrix that are most correlated with the target, as a leak would be."""
+        matrix, codes = self._sparse.astype(float), pd.factorize(self.roles["target"], sort=True)[0]
+        spread = matrix.power(2).sum(axis=0) - matrix.sum(axis=0) ** 2 / len(codes)
+        correlation = np.abs((codes - codes.mean()) @ matrix) / np.sqrt(np.maximum(spread, 1e-12))
+        most = max(5, min(_CHECKED_COLUMNS, _CHECKED_CELLS // max(len(codes), 1)))
+        return np.sort(np.argsort(-correlation, kind="stable")[:most])
+
+    def _names(self, positions: Any) -> list[str]:
+        if isinstance(self.X, pd.DataFrame):
+            return [str(name) for name in self.X.columns[positions]]
+        return [f"x{position}" for position in positions]
+
+
+def _features(X: Any) -> Any:
+    """`X` in a form whose rows can be taken by position."""
+    if sparse.issparse(X):
+        return X.tocsr()
+    if hasattr(X, "columns"):
+        return X.to_pandas() if hasattr(X, "to_pandas") else X
+    if isinstance(X, pd.Series):
+        return X.reset_index(drop=True)
+    if isinstance(X, list | tuple) and not all(_is_numbers(row) and len(row) == len(X[0]) for row in X):
+        return list(X)
+    if np.ndim(X) == 0:
+        raise _error(f"X can't be a {type(X).__name__}", "pass a frame, an array, a sparse matrix or a list")
+    return np.asarray(X)
+
+
+def _is_numbers(row: Any) -> bool:
+    return isinstance(row, list | tuple | np.ndarray) and not any(isinstance(cell, str) for cell in row)
+
+
+def _role(role: str, values: Any, rows: int) -> pd.Series:
+    name = "y" if role == "target" else role
+    if np.ndim(values) == 2 and np.shape(values)[1] == 1:
+        values = values.iloc[:, 0] if isinstance(values, pd.DataFrame) else np.asarray(values)[:, 0]
+    if np.ndim(values) != 1:
+        raise _error(f"{name} must have one value for each row, not the shape {np.shape(values)}")
+    if len(values) != rows:
+        raise _error(f"X has {rows:,} rows, and {name} has {len(values):,}")
+    known = isinstance(values, pd.Series | pd.Index | pd.Categorical | list)
+    return pd.Series(values if known else np.asarray(values)).reset_index(drop=True)
