@@ -17,7 +17,7 @@ from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
 from declcv.errors import DeclcvError, Place, Problem, RunError
 from declcv.models.predictions import predict_data
-from declcv.report.folder import check_folder, write_folder
+from declcv.report.folder import check_folder, data_files, model_files, write_folder
 from declcv.report.model import Report, Run
 from declcv.report.tables import candidate_table, prediction_table, to_csv
 from declcv.report.text.findings import headline, verdict
@@ -66,7 +66,25 @@ class Result:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions behind the estimate, with each row's position and fold."""
-        return prediction_table(self._search)
+        candidates = self.experiment.candidates
+        models = [candidates[pick].model for pick in self._search.picks]
+        return prediction_table(self._search.results, self.experiment.data, models)
+
+    @cached_property
+    def model_predictions(self) -> dict[str, pd.DataFrame]:
+        """The same for each model on its own, by name. A model whose candidates all failed has none."""
+        data, folds = self.experiment.data, len(self._search.picks)
+        return {
+            name: prediction_table(own, data, [name] * folds) for name, own in self._search.models.items()
+        }
+
+    @cached_property
+    def test_predictions(self) -> pd.DataFrame | None:
+        """The refitted winner's predictions on `data.test`."""
+        results, data = self._search.test, self.experiment.data.test
+        if results is None or data is None:
+            return None
+        return prediction_table(results, data, [self.report.best.model]).drop(columns="fold")
 
     @one_at_a_time()
     def refit(self) -> Any:
@@ -77,7 +95,8 @@ class Result:
             fitting(experiment.spec.threads, sklearn.get_config(), ThreadpoolController()),
         ):
             recipe = experiment.candidates[self._search.best].recipe
-            return fit_pipeline(recipe, experiment.table, experiment.table.order)
+            pipeline = fit_pipeline(recipe, experiment.table, experiment.table.order)
+        return thresholds.final.apply_to(pipeline) if (thresholds := self._search.thresholds) else pipeline
 
     @one_at_a_time()
     def predict(self, data: Any, keep: str | Sequence[str] = (), **reading: Any) -> pd.DataFrame:
@@ -88,7 +107,7 @@ class Result:
         experiment, kept = self.experiment, [keep] if isinstance(keep, str) else keep
         features, threads = describe_features(experiment.data), experiment.spec.threads
         with experiment.origin.resolver.importable():
-            table = predict_data(self._winner, features, threads, data, reading, kept)
+            table, _ = predict_data(self._winner, features, threads, data, reading, kept)
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
 
     @cached_property
@@ -105,9 +124,9 @@ class Result:
     @one_at_a_time()
     def save(self, folder: str | os.PathLike[str], html: bool = True) -> Path:
         """Write the report's files into a folder, in place of any earlier report there."""
-        folder, spec, data = Path(folder), resolved(self.experiment.spec), self.experiment.data_path
-        if data is not None:
-            spec["data"]["path"] = Path(os.path.relpath(data.resolve(), folder.resolve())).as_posix()
+        folder, spec, inputs = Path(folder), resolved(self.experiment.spec), data_files(self.experiment)
+        for key, path in inputs.items():
+            spec["data"][key] = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
         contents: dict[str, str | bytes] = {
             "report.json": self.report.to_json(),
             "run.json": self.run.to_json(),
@@ -116,11 +135,16 @@ class Result:
             "predictions.csv": to_csv(self.predictions),
             "report.md": to_markdown(self.report),
         }
-        check_folder(folder, [*contents, *["report.html"] * html], data)
+        for model, name in model_files([name for name, _ in self.experiment.spec.models]).items():
+            if model in self.model_predictions:
+                contents[name] = to_csv(self.model_predictions[model])
+        if self.test_predictions is not None:
+            contents["test-predictions.csv"] = to_csv(self.test_predictions)
+        check_folder(folder, [*contents, *["report.html"] * html], *inputs.values())
         try:
             contents |= self._page_files(folder) if html else {}
         finally:  # The scores are kept even if the drawing fails or is interrupted.
-            write_folder(folder, contents, data)
+            write_folder(folder, contents, *inputs.values())
         return folder
 
     def _page_files(self, folder: Path) -> dict[str, str | bytes]:

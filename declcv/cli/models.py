@@ -90,7 +90,9 @@ def predict(
             pipeline, card = load_model(model, allow or ())
             features, reading = card.features.model_dump(), read_options.given(context)
             with in_terms_of_options():
-                table = predict_data(pipeline, features, card.threads, data, reading, keep or ())
+                table, scores = predict_data(
+                    pipeline, features, card.threads, data, reading, keep or (), card.scoring
+                )
         common.note([*version_notes(card), *warned])
         if out:
             write_files({out: to_csv(table)})
@@ -99,6 +101,8 @@ def predict(
             text, escaped = _CONTROL.subn(lambda found: f"\\x{ord(found[0]):02x}", to_csv(table))
             common.note(["control characters are printed as \\xNN; -o keeps them"] if escaped else [])
             common.emit(text)
+        for line in scores:
+            common.say(line)
 
 
 def _check_predictions_path(path: Path, *inputs: Path) -> None:

@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
 import sklearn
 import skops.io
 from pydantic import ConfigDict, Field, ValidationError
 from sklearn.exceptions import InconsistentVersionWarning
 
+from declcv.core.metrics import Metric
+from declcv.core.recipe import LIBRARIES
 from declcv.engine.provenance import versions
 from declcv.errors import SpecError
 from declcv.files import file_error
@@ -46,6 +49,17 @@ class Card(Record):
     versions: dict[str, str]
     data_hash: str
     """The `data.hash` of a report on the training data."""
+    metrics: list[str] = []
+    """The spec's metrics that have a name of their own, to score new data that has the target."""
+    classes: list[Any] | None = None
+    positive: int | None = None
+    """The position of the positive class in `classes`."""
+
+    @property
+    def scoring(self) -> list[Metric]:
+        has_text = any(isinstance(label, str) for label in self.classes or ())
+        classes = None if self.classes is None else np.array(self.classes, object if has_text else None)
+        return [Metric(name, classes, self.positive) for name in self.metrics]
 
 
 def packed(pipeline: Any, card: Card) -> bytes:
@@ -94,7 +108,7 @@ def load_model(path: Path, allow: Sequence[str] = ()) -> tuple[Any, Card]:
 
 def version_notes(card: Card) -> list[str]:
     """A note for each library of a loaded model that has changed since it was saved."""
-    installed = versions(name for name in ("imblearn", "lightgbm", "xgboost") if name in sys.modules)
+    installed = versions(name for name in sorted(LIBRARIES) if name in sys.modules)
     return [
         f"the model was saved with {name} {card.versions[name]}, and this is {version}"
         for name, version in installed.items()

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +12,43 @@ import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
 
-from declcv.data import read_features
+from declcv.core.fit_warnings import one_line, quietly
+from declcv.core.metrics import Metric
+from declcv.core.responses import PREDICT, PROBA, Fitted, encode
+from declcv.core.roles.weights import leaves
+from declcv.data import NewData, read_new
 from declcv.engine.work import fitting
 from declcv.errors import Place, Problem, SpecError
 from declcv.files import reading_keys
+from declcv.phrases import counted, number
+from declcv.report.tables import id_column, probability_columns
 
 
-def predictions(pipeline: Any, features: pd.DataFrame, threads: int) -> pd.DataFrame:
+def responding(pipeline: Any, features: Any, threads: int) -> Fitted:
+    """The pipeline's responses on these rows, which go through its preprocessing only once."""
+    *steps, model = leaves(pipeline)
+    native = ThreadpoolController()
+
+    @cache
+    def transformed() -> Any:
+        rows = features
+        for step in steps:
+            rows = rows if hasattr(step, "fit_resample") else step.transform(rows)
+        return rows
+
+    @cache
+    def call(method: str, _: int) -> Any:
+        with fitting(threads, sklearn.get_config(), native):
+            return getattr(model, method)(transformed())
+
+    return replace(Fitted.of(model, [features]), call=call)
+
+
+def predictions(fitted: Fitted) -> pd.DataFrame:
     """A row per row of features, with the column names of a report's `predictions.csv`."""
-    with fitting(threads, sklearn.get_config(), ThreadpoolController()):
-        columns = {"predicted": np.ravel(pipeline.predict(features))}
-        if hasattr(pipeline, "predict_proba"):
-            labels, shares = np.asarray(pipeline.classes_).tolist(), pipeline.predict_proba(features)
-            columns |= {f"probability_{label}": shares[:, i] for i, label in enumerate(labels)}
+    columns = {"predicted": np.ravel(fitted.call(PREDICT, 0))}
+    if PROBA in fitted.methods:
+        columns |= probability_columns(fitted.classes, np.asarray(fitted.call(PROBA, 0)))
     return pd.DataFrame(columns)
 
 
@@ -33,23 +59,46 @@ def predict_data(
     data: Any,
     reading: Mapping[str, Any],
     keep: Sequence[str] = (),
-) -> pd.DataFrame:
-    """The predictions for a file or a frame, after the columns of it that `keep` names.
+    metrics: Sequence[Metric] = (),
+) -> tuple[pd.DataFrame, list[str]]:
+    """The predictions for a file or a frame, after its ids and the columns that `keep` names.
 
-    `description` is what `describe_features` gave, and `reading` holds keys of a spec's `data`.
+    `description` is what `describe_features` gave, and `reading` holds keys of a spec's `data`. If the data
+    has the target, the lines that follow the table give its `metrics`.
     """
     data = Path(data) if isinstance(data, str | os.PathLike) else data
-    options = reading_keys(reading)
-    features = read_features(description, data, **options)
-    as_written = [{"name": name, "kind": "categorical", "dtype": "str"} for name in keep]
-    kept = read_features({"columns": as_written, "reading": {}}, data, **options) if keep else None
+    new = read_new(description, data, keep, **reading_keys(reading))
+    fitted = responding(pipeline, new.X, threads)
     try:
-        table = predictions(pipeline, features, threads)
+        table = predictions(fitted)
     except Exception as error:
-        raise _unusable(error, features, data) from error
-    if clash := [name for name in keep if name in table]:
-        raise SpecError(Problem(f"{clash[0]!r} can't be kept: the predictions have a column of this name"))
-    return table if kept is None else pd.concat([kept, table], axis=1)
+        raise _unusable(error, new.X, data) from error
+    kept = new.kept.rename(columns=lambda name: id_column(name) if name in table else name)
+    return pd.concat([kept, table], axis=1), _scores(fitted, new, metrics)
+
+
+@quietly()
+def _scores(fitted: Fitted, new: NewData, metrics: Sequence[Metric]) -> list[str]:
+    if new.target is None or not metrics:
+        return []
+    rows = new.target.notna().to_numpy() & (True if new.selected is None else new.selected)
+    if not rows.any():
+        return []
+    known, classes = new.target[rows], metrics[0].classes
+    if classes is not None and len(unseen := known[~known.isin(classes)]):
+        return [f"Not scored: the target has {unseen.tolist()[0]!r}, which is not one of the model's classes"]
+    y = known.to_numpy(float) if classes is None else encode(known.to_numpy(), classes)
+    weights = None if new.weights is None else new.weights[rows]
+    which = "" if rows.all() else f" of {len(rows):,}"
+    lines = [f"Scored on {counted(len(y), 'row')}{which}{'' if weights is None else ', with their weights'}:"]
+    for metric in metrics:
+        try:
+            method = fitted.choose(metric.traits.needs)
+            score = number(metric.score(y, {method: fitted.respond(method, 0, classes)[rows]}, weights))
+        except Exception as error:
+            score = f"has no value ({one_line(error)})"
+        lines.append(f"  {metric.name} {score}")
+    return lines
 
 
 def _unusable(error: Exception, features: pd.DataFrame, data: Any) -> SpecError:

@@ -8,18 +8,20 @@ import numpy as np
 import skops.io
 
 from declcv.core.fit_warnings import caught_warnings
+from declcv.core.responses import SCALED
 from declcv.data import describe_features
 from declcv.errors import Problem, RunError
 from declcv.files import check_output, file_error, write_files
 from declcv.models import trust
 from declcv.models.archive import Card, Features, is_saved_model, packed
-from declcv.models.predictions import predictions
+from declcv.models.predictions import predictions, responding
+from declcv.report.folder import data_files
 from declcv.report.model import Report
 from declcv.study.experiment import Experiment
 
 
 def check_model_path(path: Path, experiment: Experiment) -> None:
-    if check_output(path, experiment.data_path) and not is_saved_model(path):
+    if check_output(path, *data_files(experiment).values()) and not is_saved_model(path):
         message = "the model would replace this file, which is not a saved model"
         raise file_error(path, message, "choose another file with -o")
 
@@ -33,19 +35,22 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
         threads=experiment.spec.threads,
         versions=report.versions | {"skops": skops.__version__},
         data_hash=report.data.hash,
+        metrics=[m.name for m in experiment.metrics if not m.function and SCALED not in m.traits.needs],
+        classes=None if experiment.data.classes is None else experiment.data.classes.tolist(),
+        positive=experiment.metrics[0].positive,
     )
     sample = experiment.data.X.iloc[:50]
     with caught_warnings() as notes:
         try:
             pipeline = refit()
-            expected = predictions(pipeline, sample, card.threads)
+            expected = predictions(responding(pipeline, sample, card.threads))
         except Exception as error:
             raise RunError(Problem(f"the winner can't be fitted on all rows: {error}")) from error
     try:
         content = packed(pipeline, card)
         types = skops.io.get_untrusted_types(data=content)
         with caught_warnings():
-            found = predictions(skops.io.loads(content, trusted=types), sample, card.threads)
+            found = predictions(responding(skops.io.loads(content, trusted=types), sample, card.threads))
         for name, column in expected.items():
             same = np.allclose if column.dtype.kind == "f" else np.array_equal
             if not same(column, found[name]):

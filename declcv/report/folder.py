@@ -6,8 +6,9 @@ replaced, or removed when the next report lacks it.
 
 import hashlib
 import json
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from declcv.errors import SpecError
 from declcv.files import as_bytes, check_output, file_error, write_files
 from declcv.report.model import Json, Report, Run
 from declcv.spec.yaml.source import Source
+from declcv.study.experiment import Experiment
 
 FILES = (
     "report.json",
@@ -27,10 +29,10 @@ FILES = (
     "report.md",
     "report.html",
 )
-_OPTIONAL = ("predictions-*.csv", "figures/*.svg", "figures/*.png")
+_OPTIONAL = ("test-predictions.csv", "predictions-*.csv", "figures/*.svg", "figures/*.png")
 _FORMS = {
     "candidates.csv": rb'"?model"?,[^\n]*,"?error"?\n.*',
-    "predictions.csv": rb'"?row"?,"?fold"?,"?actual.*',
+    "*predictions*.csv": rb'"?row"?,[^\n]*actual.*',
     "report.md": rb"### .*</details>\n",
     "report.html": rb"(?i:<!doctype html>).*</html>\n?",
 }
@@ -38,12 +40,29 @@ _WRITING_SECONDS = 10
 """A report's files are written together, so one that is this much newer than `report.json` was edited."""
 
 
-def planned_files(html: bool) -> list[str]:
-    """The files that every report has, which can be checked before the run."""
-    return [name for name in FILES if html or name != "report.html"]
+def data_files(experiment: Experiment) -> dict[str, Path]:
+    """The tables that a run reads, by their keys in `data`. No output may replace them."""
+    written = experiment.spec.data.model_dump(include={"path", "test"}, exclude_none=True)
+    return {key: experiment.origin.folder / os.path.expanduser(path) for key, path in written.items()}
 
 
-def check_folder(folder: Path, names: Iterable[str], *inputs: Path | None) -> set[str]:
+def planned_files(html: bool, models: Sequence[str] = ()) -> list[str]:
+    """The files that are known before the run, so that it needn't be made in vain."""
+    return [*(name for name in FILES if html or name != "report.html"), *model_files(models).values()]
+
+
+def model_files(models: Sequence[str]) -> dict[str, str]:
+    """The file for each model's own predictions, if there are several models."""
+    files: dict[str, str] = {}
+    for model in models if len(models) > 1 else ():
+        stem = re.sub(r"[^\w+-]+", "-", model)[:60]
+        while f"predictions-{stem}.csv".casefold() in map(str.casefold, files.values()):
+            stem += "_"
+        files[model] = f"predictions-{stem}.csv"
+    return files
+
+
+def check_folder(folder: Path, names: Iterable[str], *inputs: Path) -> set[str]:
     """Refuse a folder in which these files would replace someone else's. Return declcv's own files in it."""
     hint = "choose another folder with --out"
     names, (own, recorded) = list(names), _own_files(folder)
@@ -53,11 +72,11 @@ def check_folder(folder: Path, names: Iterable[str], *inputs: Path | None) -> se
     if foreign := [name for name in taken if name not in own]:
         message = "the report would replace this file, which declcv didn't write or which has been edited"
         raise file_error(folder / foreign[0], message, f"move or remove it, or {hint}")
-    kept = {path.resolve() for path in inputs if path}
+    kept = {path.resolve() for path in inputs}
     return {name for name in own if (folder / name).resolve() not in kept}
 
 
-def write_folder(folder: Path, contents: Mapping[str, str | bytes], *inputs: Path | None) -> None:
+def write_folder(folder: Path, contents: Mapping[str, str | bytes], *inputs: Path) -> None:
     """Replace the folder's report. Names are relative to the folder, such as `figures/roc.svg`."""
     stale = check_folder(folder, contents, *inputs).difference(contents)
     files = {name: as_bytes(content) for name, content in contents.items()}
@@ -102,8 +121,7 @@ def _belongs_to(report: Report, folder: Path, name: str) -> bool:
         with suppress(SpecError, TypeError, KeyError):  # It is not even a spec.
             spec = TypeAdapter(Json).validate_python(Source.read(path).value)
             has_comments = content.count(b"#") > str(spec).count("#")
-            if "path" in spec["data"]:
-                spec["data"]["path"] = report.spec["data"]["path"]
+            spec["data"] |= {key: report.spec["data"][key] for key in ("path", "test") if key in spec["data"]}
             return spec == report.spec and not has_comments
     if name.startswith("figures/"):
         page = folder / "report.html"

@@ -1,19 +1,25 @@
 """The report's two tables, and their CSV form."""
 
-import csv
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from declcv.core.responses import DECISION, PREDICT, PROBA
+from declcv.data import Dataset
 from declcv.report.model import Report
 from declcv.report.text.search import searched_keys
-from declcv.study.search import Search
+from declcv.search.scores import OutOfFold
 
 _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_RESERVED = re.compile(r"row|fold|group|time|model|actual|predicted|weight|(probability|score)_.*")
+_TEXT = pa.large_string()
 
 
 def candidate_table(report: Report) -> pd.DataFrame:
@@ -43,38 +49,66 @@ def _cell(value: Any) -> Any:
     return value if isinstance(value, str | int | float) else json.dumps(value, ensure_ascii=False)
 
 
-def prediction_table(search: Search) -> pd.DataFrame:
-    """A row per out-of-fold prediction. `row` and `fold` count from 0."""
-    results, data = search.results, search.experiment.data
-    columns = {"row": results.rows, "fold": results.fold_of, "actual": data.y[results.rows]}
-    said = results.responses
+def prediction_table(results: OutOfFold, data: Dataset, models: Sequence[str]) -> pd.DataFrame:
+    """A row per prediction. `models` names each fold's model. `row` and `fold` count from 0."""
+    rows, said = results.rows, results.responses
+    about = {"row": data.file_rows[rows], "fold": results.fold_of}
+    columns: dict[str, Any] = {}
+    if data.groups is not None:
+        codes = data.groups[rows]
+        columns["group"] = codes if data.group_names is None else data.group_names[codes]
+    if data.time is not None:
+        columns["time"] = data.times[data.time[rows]]
+    columns |= {"model": np.array(models, object)[results.fold_of], "actual": data.y[rows]}
     if PREDICT in said:
         columns["predicted"] = said[PREDICT] if data.classes is None else data.classes[said[PREDICT]]
     if data.classes is not None and PROBA in said:
-        columns |= {
-            f"probability_{label}": said[PROBA][:, i] for i, label in enumerate(data.classes.tolist())
-        }
+        columns |= probability_columns(data.classes, said[PROBA])
     elif data.classes is not None and DECISION in said and said[DECISION].ndim == 1:
         columns[f"score_{data.classes[1]}"] = said[DECISION]
     if data.weights is not None:
-        columns["weight"] = data.weights[results.rows]
-    return pd.DataFrame(columns).sort_values("row", kind="stable", ignore_index=True)
+        columns["weight"] = data.weights[rows]
+    ids = {id_column(name): column.array.take(rows) for name, column in data.ids.items()}
+    return pd.DataFrame(about | ids | columns).sort_values("row", kind="stable", ignore_index=True)
+
+
+def probability_columns(classes: Any, shares: np.ndarray) -> dict[str, np.ndarray]:
+    return {f"probability_{label}": shares[:, i] for i, label in enumerate(np.asarray(classes).tolist())}
+
+
+def id_column(name: str) -> str:
+    """An id's name among the predictions, where some names have a meaning of their own."""
+    return f"{name} (id)" if _RESERVED.fullmatch(name) else name
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """CSV in which text that a spreadsheet would take for a formula starts with an apostrophe."""
-    safe, returns = table.rename(columns=_inert), any("\r" in name for name in table.columns)
-    for name, column in safe.items():
-        texts = (
-            [value for value in column.unique() if isinstance(value, str)] if column.dtype.kind == "O" else []
-        )
-        returns |= any("\r" in text for text in texts)
-        if any(map(_FORMULA.match, texts)):
-            safe[name] = column.map(_inert)
-    # Python's writer may leave a cell with a carriage return unquoted, and the rest of it would start a row.
-    quoting = csv.QUOTE_ALL if returns else csv.QUOTE_MINIMAL
-    return safe.to_csv(index=False, lineterminator="\n", float_format="%.12g", quoting=quoting)
+    """CSV in which text that a spreadsheet would take for a formula starts with an apostrophe.
+
+    Arrow formats numbers many times faster than pandas, which matters with a column for each of 300 classes.
+    """
+    columns = [_cells(column) for _, column in table.items()]
+    rows = pc.binary_join_element_wise(*columns, pa.scalar(",", _TEXT), null_handling="replace").to_pylist()
+    return "\n".join([",".join(map(_escaped, table.columns)), *(row or '""' for row in rows), ""])
 
 
-def _inert(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype.kind == "f":
+        return pa.array(_rounded(column.to_numpy(float)), from_pandas=True).cast(_TEXT)
+    if column.dtype.kind in "iu":
+        return pa.array(column).cast(_TEXT)
+    # As text first, since 1, 1.0 and True are equal.
+    codes, texts = pd.factorize(column.astype("str"))
+    return pa.array(map(_escaped, texts), _TEXT).take(pa.array(codes, mask=codes < 0))
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    """Fractions to 12 significant digits, which drops the noise of the last few bits."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (11 - np.floor(np.log10(np.abs(values))))
+        rounded = np.rint(values * scale) / scale
+    return np.where(np.isfinite(rounded) & (scale >= 1), rounded, values)
+
+
+def _escaped(text: str) -> str:
+    text = f"'{text}" if _FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

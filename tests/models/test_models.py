@@ -10,12 +10,14 @@ import pytest
 import sklearn
 import skops.io
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_info
 
 import declcv
 from declcv.models.archive import Card, load_model, packed
-from declcv.models.predictions import predictions
+from declcv.models.predictions import predictions, responding
 from declcv.spec.yaml.source import Source
 
 ENCODED = [{"columns": [{"select": "numeric"}, {"select": "categorical", "steps": ["OneHotEncoder"]}]}]
@@ -109,6 +111,36 @@ def test_a_row_of_missing_cells_gets_a_prediction(cli, spec, rows):
     assert len(read(cli("predict", "m", "new.csv"))) == 3
 
 
+def test_ids_are_copied_and_a_known_target_is_scored(cli, spec, people):
+    data = {"id": "code", "positive": "left", "weights": "w", "where": "other > -1"}
+    people = people.assign(w=np.arange(80) + 1)
+    people.to_csv("people.csv", index=False)
+    cli("fit", spec(data=data, model="SVC", metrics=["recall", "roc_auc"]), "-o", "m")
+    new = people.assign(y=people.y.mask(people.index < 10), x=people.x + people.other)
+    new.to_csv("new.csv", index=False)
+    done = cli("predict", "m", "new.csv")
+    assert pd.read_csv(io.StringIO(done.stdout), dtype=str).code.tolist() == people.code.tolist()
+    train, known = people[people.other > -1], new[new.y.notna() & (new.other > -1)]
+    plain, X = SVC().fit(train[["x", "other"]], train.y, train.w), known[["x", "other"]]
+    assert done.stderr.splitlines() == [
+        f"Scored on {len(known)} rows of 80, with their weights:",
+        f"  recall {recall_score(known.y, plain.predict(X), pos_label='left', sample_weight=known.w):.3f}",
+        f"  roc_auc {roc_auc_score(known.y, plain.decision_function(X), sample_weight=known.w):.3f}",
+    ]
+    new.replace({"left": "moved"}).to_csv("new.csv", index=False)
+    assert "Not scored: the target has 'moved'" in cli("predict", "m", "new.csv").stderr
+    new[["x", "other"]].to_csv("new.csv", index=False)
+    done = cli("predict", "m", "new.csv")
+    assert (list(read(done)), done.stderr) == (["predicted"], "")
+
+
+def test_a_saved_model_applies_the_threshold(cli, spec):
+    cli("fit", spec(data={"positive": "left"}, threshold=0.1), "-o", "m")
+    found = read(cli("predict", "m", "people.csv"))
+    assert found.probability_left.between(0.1, 0.5).any()
+    assert (found.predicted == "left").equals(found.probability_left >= 0.1)
+
+
 def test_a_regressor_gives_one_column(cli, spec):
     cli("fit", spec(data={"target": "amount"}, model="Ridge"), "-o", "m.skops")
     assert list(read(cli("predict", "m.skops", "people.csv"))) == ["predicted"]
@@ -120,7 +152,9 @@ def test_predictions_use_the_threads_of_the_spec(cli, spec):
             return list({pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"})
 
     cli("fit", spec(threads=3), "-o", "m.skops")
-    assert predictions(Threads(), None, load_model(Path("m.skops"))[1].threads).predicted.tolist() == [3]
+    assert predictions(
+        responding(Threads(), None, load_model(Path("m.skops"))[1].threads)
+    ).predicted.tolist() == [3]
 
 
 @pytest.mark.parametrize(
