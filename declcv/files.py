@@ -13,7 +13,17 @@ from declcv.errors import Place, Problem, RunError, SpecError
 from declcv.spec.models.data import DataSpec
 from declcv.spec.models.parser import parse
 
-READING_KEYS = ("encoding", "sheet", "separator", "decimal", "skip_rows", "missing", "date_format")
+READING_KEYS = (
+    "encoding",
+    "sheet",
+    "separator",
+    "decimal",
+    "skip_rows",
+    "header",
+    "names",
+    "missing",
+    "date_format",
+)
 _READING_KEY = re.compile(rf"\bdata\.({'|'.join(READING_KEYS)})\b")
 
 
@@ -75,6 +85,8 @@ def reading_keys(options: Mapping[str, Any]) -> dict[str, Any]:
     keys = {key: value for key, value in options.items() if value is not None}
     if keys.get("separator") == r"\t":
         keys["separator"] = "\t"
+    if isinstance(keys.get("names"), str):
+        keys["names"] = [name.strip() for name in keys["names"].split(",")]
     if isinstance(keys.get("missing"), list | tuple):
         keys["missing"] = [marker for marker in keys["missing"] if marker]
     if problems := parse(DataSpec, {"target": "", **keys}, ("data",))[1]:
@@ -88,6 +100,8 @@ def in_terms_of_options() -> Iterator[None]:
 
     def reworded(text: str) -> str:
         text = text.replace("data.missing to []", "data.missing to ''")
+        text = text.replace("set data.header to false", "pass --no-header")
+        text = text.replace("set data.header to true", "pass --header")
         return _READING_KEY.sub(lambda key: f"--{key[1].replace('_', '-')}", text)
 
     def as_option(problem: Problem) -> Problem:

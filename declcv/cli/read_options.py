@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 DataArgument = Annotated[
-    Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or xlsx file.", show_default=False)
+    Path, typer.Argument(metavar="DATA", help="A table: CSV, Parquet, xlsx or another format.", show_default=False)
 ]
 Encoding = Annotated[
     str | None, typer.Option("--encoding", metavar="NAME", help="The text encoding. Default: utf-8.")
@@ -18,6 +18,12 @@ Separator = Annotated[
 Decimal = Annotated[str | None, typer.Option("--decimal", metavar="CHAR", help="The decimal mark: . or ,")]
 SkipRows = Annotated[
     int | None, typer.Option("--skip-rows", metavar="N", help="The number of lines above the header.")
+]
+Header = Annotated[
+    bool | None, typer.Option("--header/--no-header", help="Whether the first row names the columns.")
+]
+Names = Annotated[
+    str | None, typer.Option("--names", metavar="A,B,...", help="The columns of a file without a header.")
 ]
 Missing = Annotated[
     list[str] | None,

@@ -35,6 +35,8 @@ def init(
     separator: read_options.Separator = None,
     decimal: read_options.Decimal = None,
     skip_rows: read_options.SkipRows = None,
+    header: read_options.Header = None,
+    names: read_options.Names = None,
     missing: read_options.Missing = None,
     date_format: read_options.DateFormat = None,
     debug: common.Debug = False,
