@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import sklearn
+from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import ThreadpoolController
 
 from declcv.core.fit_warnings import one_at_a_time, one_line
@@ -16,7 +17,7 @@ from declcv.data import describe_features
 from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
 from declcv.errors import DeclcvError, Place, Problem, RunError
-from declcv.models.predictions import predict_data
+from declcv.models.predictions import predict_data, predictions, responding
 from declcv.report.folder import check_folder, data_files, model_files, write_folder
 from declcv.report.model import Report, Run
 from declcv.report.tables import candidate_table, prediction_table, to_csv
@@ -96,6 +97,9 @@ class Result:
         ):
             recipe = experiment.candidates[self._search.best].recipe
             pipeline = fit_pipeline(recipe, experiment.table, experiment.table.order)
+        if experiment.data.has_other_names and experiment.data.given is None:
+            rename = FunctionTransformer(pd.DataFrame.rename, kw_args={"columns": str})
+            pipeline.steps.insert(0, ("names_as_text", rename))
         return thresholds.final.apply_to(pipeline) if (thresholds := self._search.thresholds) else pipeline
 
     @one_at_a_time()
@@ -105,9 +109,13 @@ class Result:
         `keep` names columns to copy. `reading` takes the keys of a spec's `data`, such as `encoding`.
         """
         experiment, kept = self.experiment, [keep] if isinstance(keep, str) else keep
-        features, threads = describe_features(experiment.data), experiment.spec.threads
+        threads = experiment.spec.threads
         with experiment.origin.resolver.importable():
-            table, _ = predict_data(self._winner, features, threads, data, reading, kept)
+            if experiment.data.given is None or isinstance(data, str | os.PathLike):
+                features = describe_features(experiment.data)
+                table, _ = predict_data(self._winner, features, threads, data, reading, kept)
+            else:  # It was trained on an array, a sparse matrix or documents, which need no reading.
+                table = predictions(responding(self._winner, data, threads))
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
 
     @cached_property

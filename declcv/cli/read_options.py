@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 DataArgument = Annotated[
-    Path, typer.Argument(metavar="DATA", help="A table: CSV, Parquet, xlsx or another format.", show_default=False)
+    Path, typer.Argument(metavar="DATA", help="A table, such as a CSV file.", show_default=False)
 ]
 Encoding = Annotated[
     str | None, typer.Option("--encoding", metavar="NAME", help="The text encoding. Default: utf-8.")
