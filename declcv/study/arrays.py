@@ -92,7 +92,7 @@ class Arrays:
         kinds, notes, content = dataset.kinds, dataset.notes, X
         if matrix is not None:
             kinds = dict.fromkeys(self._names(range(matrix.shape[1])), "numeric")
-            content = list(kinds), matrix.data, matrix.indices, matrix.indptr
+            content = "\0".join(kinds), matrix.data, matrix.indices, matrix.indptr
             if (count := len(kinds.keys() & dataset.kinds.keys())) < len(kinds):
                 notes += (f"the checks read whole rows, and the {count} columns most related to the target",)
         elif isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
