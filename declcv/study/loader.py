@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from declcv.core.roles import Roles
-from declcv.data import Dataset, load_dataset
+from declcv.data import Dataset, Expressions, load_dataset
 from declcv.errors import Problem, SpecError
 from declcv.spec.compile.columns import Columns
 from declcv.spec.compile.compiler import Compiled, declared_roles, find_task
@@ -95,6 +95,7 @@ class LoadedSpec:
             compiled = Compiled(self.spec, self.origin.resolver, *known)
         muted = {*self.placeholders, *(name for cause in self._faulty for name in _DEPENDENTS.get(cause, ()))}
         found = [*compiled.problems, *scheme_problems(self.validation, self._roles)]
+        found += Expressions(self.spec.data).problems
         return compiled, [*self.problems, *(problem for problem in found if problem.key[0] not in muted)]
 
     @property

@@ -3,9 +3,12 @@
 from typing import Any
 
 from declcv.errors import Problem, SpecError, suggest
+from declcv.spec.models.steps import Branch, Step
 from declcv.spec.yaml.source import Source
 
-_STEP_KEYS = {"name", "use", "with", "steps", "columns", "remainder", "select"}
+_DOTTED_KEYS = {"search.prefer", "data.types", "data.derive", "data.missing"}
+"""The mappings whose own keys may hold dots."""
+_STEP_KEYS = {field.alias or name for part in (Step, Branch) for name, field in part.model_fields.items()}
 
 
 def parse_override(text: str) -> tuple[str, Any]:
@@ -31,7 +34,7 @@ def apply_override(document: dict[str, Any], key: str, value: Any) -> tuple[str 
     while True:
         if isinstance(node, list):
             slot: Any = _position(node, parts.pop(0), key)
-        elif path[:1] == ["grid"] or path == ["search", "prefer"] or path == ["data", "types"]:
+        elif path[:1] == ["grid"] or ".".join(map(str, path)) in _DOTTED_KEYS:
             slot, parts = ".".join(parts), []
         elif path[:1] in (["model"], ["pipeline"]) and (
             "use" in node or "steps" in node or "columns" in node
