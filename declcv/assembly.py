@@ -1,5 +1,6 @@
 """Putting a search's findings together as a report."""
 
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -12,33 +13,30 @@ from declcv.report import model
 from declcv.search.levels import Level, is_skill, tests_single_groups
 from declcv.search.scores import OutOfFold
 from declcv.spec.resolved import resolved
-from declcv.statistics.baseline import baseline_of, strategy_of
+from declcv.splits.schemes import definition_of
 from declcv.statistics.comparisons import compare_models
-from declcv.statistics.intervals import estimated
-from declcv.statistics.records import Baseline, Estimated, Fold, Score, rounded
+from declcv.statistics.estimates import Estimates
+from declcv.statistics.records import Fold, Score, rounded
 from declcv.study.experiment import Experiment
+from declcv.study.fold_names import fold_names, period
 from declcv.study.search import Search
 
 
 def assemble(search: Search, versions: dict[str, str]) -> model.Report:
     experiment, spec, data = search.experiment, search.experiment.spec, search.experiment.data
-    baseline = baseline_of(experiment.levels.outer, experiment.table)
-
-    def scores(results: OutOfFold) -> dict[str, Estimated]:
-        return {
-            m.name: estimated(results, m, experiment, baseline)
-            for m in experiment.metrics
-            if results.defines(m)
-        }
 
     def choice(candidate: int) -> model.Choice:
         chosen = experiment.candidates[candidate]
         return model.Choice(candidate=candidate, model=chosen.model, params=chosen.params)
 
-    metrics, merit = scores(search.results), search.ranking.merit
-    checks = run_checks(experiment, search, baseline)
+    estimates = Estimates(search.results, experiment.metrics, _is_stratified(experiment))
+    metrics, merit = estimates.records, search.ranking.merit
+    checks = run_checks(experiment, search, estimates)
+    # A model that every fold chose has the very results of the estimate.
     by_model = {
-        name: metrics if len(search.models) == 1 else scores(results)
+        name: estimates
+        if all(map(is_, results.outcomes, search.results.outcomes))
+        else Estimates(results, experiment.metrics, estimates.held.stratified)
         for name, results in search.models.items()
     }
     tied = [c for c in merit if c != search.best and rounded(merit[c]) == rounded(merit[search.best])]
@@ -50,7 +48,7 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
         data=_data(experiment),
         versions=versions,
         method=method_of(experiment),
-        folds=[Fold(train=len(s.train), test=len(s.test), fingerprint=s.key) for s in experiment.folds.outer],
+        folds=_folds(experiment),
         estimate=model.Estimate(
             kind=search.kind,
             metrics=metrics,
@@ -64,16 +62,25 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
         best=model.Best(**vars(choice(search.best)), tied_with=tied),
         candidates=_candidates(search),
         search=_search(search),
-        baseline=Baseline(
-            strategy=strategy_of(experiment.metrics[0]),
-            strategies={metric.name: strategy_of(metric) for metric in experiment.metrics},
-            metrics=scores(baseline),
+        baseline=estimates.baseline(),
+        models=[
+            model.ModelResult(name=name, metrics=by_model[name].records if name in by_model else {})
+            for name, _ in spec.models
+        ],
+        comparisons=compare_models(
+            {name: own.spreads[experiment.metrics[0]] for name, own in by_model.items()}
         ),
-        models=[model.ModelResult(name=name, metrics=by_model.get(name, {})) for name, _ in spec.models],
-        comparisons=compare_models(search.models, experiment),
         checks=checks,
         gates=[judge(gate, metrics, checks) for gate in spec.gates],
     )
+
+
+def _is_stratified(experiment: Experiment) -> bool:
+    """Whether the outer folds have the class shares of the data."""
+    validation, data = experiment.spec.validation, experiment.data
+    if data.classes is None or data.time is not None or getattr(validation, "stratify_by", None):
+        return False
+    return definition_of(validation).stratified or (bool(validation.stratify) and data.groups is None)
 
 
 def method_of(experiment: Experiment) -> model.Method:
@@ -106,6 +113,15 @@ def method_of(experiment: Experiment) -> model.Method:
     return model.Method(scheme=experiment.folds.words, inner=experiment.folds.inner_words, notes=notes)
 
 
+def _folds(experiment: Experiment) -> list[Fold]:
+    splits = experiment.folds.outer
+    names = fold_names(experiment.data, splits, experiment.spec.validation.scheme == "predefined")
+    return [
+        Fold(train=len(split.train), test=len(split.test), fingerprint=split.key, name=name)
+        for split, name in zip(splits, names, strict=True)
+    ]
+
+
 def _data(experiment: Experiment) -> model.Data:
     data = experiment.data
     return model.Data(
@@ -116,6 +132,8 @@ def _data(experiment: Experiment) -> model.Data:
         classes=None if data.classes is None else data.classes.tolist(),
         positive=np.asarray(data.positive).item(),
         groups=None if data.groups is None else int(data.groups.max()) + 1,
+        period=period(data),
+        excluded=data.excluded,
         reading=data.reading,
         notes=list(data.notes),
     )

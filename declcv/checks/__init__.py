@@ -10,8 +10,10 @@ from declcv.checks import (
     duplicate_rows,
     grid_edge,
     id_column,
+    ignored_time,
     inconsistent_labels,
     no_better_than_baseline,
+    not_converged,
     overfit,
     possible_groups,
     rare_class,
@@ -21,35 +23,35 @@ from declcv.checks import (
 )
 from declcv.checks.base import Case, Verdict
 from declcv.core.fit_warnings import quietly
-from declcv.search.scores import OutOfFold
 from declcv.spec.models.checks import CheckId
-from declcv.statistics.baseline import baseline_of
+from declcv.statistics.estimates import Estimates
 from declcv.statistics.records import CheckResult
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
 
 
 def run_checks(
-    experiment: Experiment, search: Search | None = None, baseline: OutOfFold | None = None
+    experiment: Experiment, search: Search | None = None, estimates: Estimates | None = None
 ) -> list[CheckResult]:
-    """The result of every check. Without a search, only of those that need no fit."""
+    """The result of every check. Without a search and its estimates, only of those that need no fit."""
     case = Case(experiment)
     checks: dict[CheckId, Callable[[], Verdict]] = {
         "id-column": partial(id_column.check, case),
-        "duplicate-rows": partial(duplicate_rows.check, case, search),
+        "duplicate-rows": partial(duplicate_rows.check, case, estimates),
         "possible-groups": partial(possible_groups.check, case),
         "target-leak": partial(target_leak.check, case),
         "sorted-rows": partial(sorted_rows.check, case),
+        "ignored-time": partial(ignored_time.check, case),
         "rare-class": partial(rare_class.check, case),
         "inconsistent-labels": partial(inconsistent_labels.check, case),
     }
-    if search is not None:
-        baseline = baseline or baseline_of(experiment.levels.outer, experiment.table)
+    if search is not None and estimates is not None:
         checks |= {
-            "no-better-than-baseline": partial(no_better_than_baseline.check, search, baseline),
+            "no-better-than-baseline": partial(no_better_than_baseline.check, estimates),
+            "not-converged": partial(not_converged.check, search),
             "grid-edge": partial(grid_edge.check, search),
-            "unstable-selection": partial(unstable_selection.check, search),
-            "overfit": partial(overfit.check, search, baseline),
+            "unstable-selection": partial(unstable_selection.check, search, estimates),
+            "overfit": partial(overfit.check, estimates),
         }
     muted = experiment.spec.checks.mute
     with quietly(), np.errstate(all="ignore"):

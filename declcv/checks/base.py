@@ -33,8 +33,9 @@ class Case:
 
     @cached_property
     def features(self) -> dict[str, pd.Series]:
-        used = set(self.experiment.features_used)
-        return {name: unmasked(column) for name, column in self.experiment.data.X.items() if name in used}
+        data = self.experiment.data
+        dropped = data.kinds.keys() - set(self.experiment.features_used)
+        return {name: unmasked(column) for name, column in data.X.items() if name not in dropped}
 
     @cached_property
     def unused(self) -> dict[str, pd.Series]:

@@ -3,11 +3,10 @@
 import math
 
 from declcv.checks.base import Case, Verdict
-from declcv.statistics.bootstrap import or_nan
-from declcv.study.search import Search
+from declcv.statistics.estimates import Estimates
 
 
-def check(case: Case, search: Search | None = None) -> Verdict:
+def check(case: Case, estimates: Estimates | None = None) -> Verdict:
     duplicates, experiment = case.duplicates, case.experiment
     if duplicates.count == experiment.data.rows or not (seen := case.crossing(duplicates.codes)).any():
         return Verdict("pass", "No test row has an identical row in training.")
@@ -17,8 +16,8 @@ def check(case: Case, search: Search | None = None) -> Verdict:
     if not duplicates.are_copies:
         return Verdict("pass", f"{evidence}, which chance can explain.")
     scores, metric = "", experiment.metrics[0]
-    if search is not None and not seen.all():
-        every, fresh = (or_nan(search.results.score_on, metric, rows) for rows in (slice(None), ~seen))
+    if estimates is not None and not seen.all():
+        every, fresh = (estimates.held.part(rows).mean(metric) for rows in (slice(None), ~seen))
         if math.isfinite(every + fresh):
             scores = f" Pooled {metric.name} is {every:.3g} with them and {fresh:.3g} without."
     return Verdict("warn", f"{evidence}.{scores} {_remedy(case)}")

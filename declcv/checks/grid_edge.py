@@ -14,9 +14,11 @@ from declcv.spec.compile.axes import GridAxis
 from declcv.spec.compile.grid import value_at
 from declcv.study.search import Search
 
+_GAIN, _EFFORT_GAIN = 0.0005, 0.002
+"""The winner must beat every candidate away from its end by this, or for a loss by this share."""
 _NO_SCALE = re.compile("random_state|seed|n_jobs|verbose")
 _EFFORT = re.compile("n_estimators|max_iter|n_init")
-"""More of these never stops helping a little, so the gain must be clear."""
+"""More of these never stops helping a little, so the gain must also be three standard errors."""
 _FRACTION = re.compile(r"subsample|colsample\w*|\w*(fraction|ratio)")
 _WIDTH = re.compile("k|n_components|max_features|n_features_to_select")
 
@@ -64,9 +66,18 @@ def _numbers(axes: list[GridAxis]) -> list[float]:
     return sorted({value for axis in axes for value in axis.values if _is_number(value)})
 
 
+def _merits(search: Search) -> dict[int, float]:
+    """One that lost a race is as far behind the winner as it was on its folds, or last if it ran none."""
+    merit = dict(search.ranking.merit)
+    for c in search.ledger.alive(search.folds.keys() - merit.keys()):
+        own = search.ledger.standing(search.ranked(c).level, [c, search.best]) if search.folds[c] else {}
+        merit[c] = merit[search.best] + own[c] - own[search.best] if len(own) == 2 else -np.inf
+    return dict(sorted(merit.items()))
+
+
 def _open_end(search: Search, key: str, axes: list[GridAxis]) -> int:
     """1 or -1 if the range should be extended up or down, else 0."""
-    candidates, merit, numbers = search.experiment.candidates, search.ranking.merit, _numbers(axes)
+    candidates, merit, numbers = search.experiment.candidates, _merits(search), _numbers(axes)
     winner = candidates[search.best]
     tried = {
         c: candidates[c].params[key]
@@ -81,11 +92,12 @@ def _open_end(search: Search, key: str, axes: list[GridAxis]) -> int:
     if not end or not inner or not _can_pass(search, key, axes, numbers[-1 if end > 0 else 0], end):
         return 0
     metric, rival = search.experiment.metrics[0], max(inner, key=merit.__getitem__)
-    gain, least = merit[search.best] - merit[rival], 0.0005 * scale_of(metric, merit[search.best])
+    gain, least = merit[search.best] - merit[rival], _GAIN * scale_of(metric, merit[search.best])
     if _EFFORT.fullmatch(key.rpartition(".")[2]):
-        least *= 4
-        if metric in search.experiment.levels.ranking.metrics:
-            gains = search.ranked(search.best).folds(metric) - search.ranked(rival).folds(metric)
+        least = least * _EFFORT_GAIN / _GAIN
+        if metric in search.experiment.levels.ranking.metrics and search.folds[rival]:
+            other = search.ranked(rival)
+            gains = search.ledger.results(other.level, search.best).folds(metric) - other.folds(metric)
             least = max(least, 3 * gains.std() / np.sqrt(max(len(gains) - 1, 1)))
     if drawn:  # The other keys vary too, so one draw may be at an end by luck. Ask for a trend.
         values, scores = (

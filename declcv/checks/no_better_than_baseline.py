@@ -1,67 +1,54 @@
-"""`no-better-than-baseline`: an estimate that can't be told from guessing, or is worse."""
-
-from collections.abc import Iterator
-from dataclasses import replace
-
-import numpy as np
+"""`no-better-than-baseline`: an estimate that can't be told from guessing, or is worse on any metric."""
 
 from declcv.checks.base import Verdict, signed
-from declcv.core.responses import PREDICT
-from declcv.core.rows import Rows, Split
-from declcv.search.scores import OutOfFold
-from declcv.splits.schemes import definition_of
-from declcv.statistics.baseline import baseline_of, scored
-from declcv.statistics.comparisons import compare
-from declcv.statistics.intervals import needs_rows
-from declcv.study.search import Search
+from declcv.core.metrics import Metric
+from declcv.core.responses import PROBA
+from declcv.phrases import joined
+from declcv.statistics.estimates import Estimates
 
 
-def check(search: Search, baseline: OutOfFold) -> Verdict:
-    experiment, results = search.experiment, search.results
-    metric = experiment.metrics[0]
-    if not (guesses := dict(_guesses(search, baseline))):
+def check(estimates: Estimates) -> Verdict:
+    first, *later = estimates.metrics
+    verdict = _first(estimates, first)
+    if not (worse := [metric for metric in later if _is_worse(estimates, metric)]):
+        return verdict
+    found = "; ".join(_evidence(estimates, metric) for metric in worse[:3])
+    names = joined([metric.name for metric in worse])
+    remedy = "Select on a metric by listing it first, or don't rely on it."
+    if verdict.status == "pass" and all(metric.traits.needs == (PROBA,) for metric in worse):
+        remedy = (
+            "The probabilities are off: wrap the model in CalibratedClassifierCV, or drop any class weights."
+        )
+    before = f"{verdict.message} " if verdict.status == "warn" else ""
+    return Verdict("warn", f"{before}On {names} the model is worse than the baseline: {found}. {remedy}")
+
+
+def _first(estimates: Estimates, metric: Metric) -> Verdict:
+    """The model must be ahead at p < 0.05."""
+    if metric not in estimates.baselines:
         return Verdict("skip", f"{metric.name} isn't defined for a baseline.")
-    scores = {name: guess.mean(metric) for name, guess in guesses.items()}
-    name, score = max(scores, key=lambda name: round(signed(metric, scores[name]), 9)), results.mean(metric)
-    evidence = f"{metric.name} is {score:.3g}, against {scores[name]:.3g} for {name}"
-    ahead = signed(metric, score - scores[name]) > 0
-    p_value = compare(("model", results), (name, guesses[name]), experiment).p_value
-    if ahead and p_value < 0.05:
+    lead, evidence = estimates.over_baseline(metric), _evidence(estimates, metric)
+    ahead = signed(metric, lead.value) > 0
+    if ahead and lead.distinct:
         return Verdict("pass", f"{evidence}.")
     finding = (
-        "The model is worse" if p_value < 0.05 else f"The data can't tell them apart (p = {p_value:.2f})"
+        "The model is worse" if lead.distinct else f"The data can't tell them apart (p = {lead.p_value:.2f})"
     )
-    remedy = "Try other features or another model"
-    if ahead:
-        remedy += ", or get a surer estimate from more rows or more folds"
+    remedy = "Try other features or another model" + ", or get a surer estimate from more rows" * ahead
     return Verdict("warn", f"{evidence}. {finding}. {remedy}.")
 
 
-def _guesses(search: Search, baseline: OutOfFold) -> Iterator[tuple[str, OutOfFold]]:
-    """The ways to score without using the features, of which the model must beat the best."""
-    experiment, level = search.experiment, search.results.level
-    metric, table, scheme = experiment.metrics[0], experiment.table, definition_of(experiment.spec.validation)
-    defined = metric in baseline.level.metrics + baseline.level.pooled
-    level = replace(
-        level,
-        metrics=(metric,) * (metric in level.metrics),
-        pooled=(metric,) * (metric in level.pooled),
-    )
-    if defined:
-        yield "the baseline", baseline
-    # What a test fold has too much of, its training rows lack, so their constant does worse than chance.
-    balanced = table.classes is None or scheme.stratified or metric.traits.ranks
-    biased = (needs_rows(level, metric) or not balanced) and len(level.splits) > 1
-    if defined and biased and experiment.data.time is None:
-        everything = Rows(np.arange(len(table.y)))
-        fair = baseline_of(replace(level, splits=[Split(everything, s.test) for s in level.splits]), table)
-        if fair.level.metrics or fair.level.pooled:
-            yield "one constant for all rows", fair
-    # On a metric such as F1, random labels beat a constant one.
-    labels = table.classes is not None and metric.traits.needs == (PREDICT,)
-    if not defined or (labels and metric.name not in ("accuracy", "balanced_accuracy")):
-        order = np.random.default_rng(0).permutation(len(search.results.rows))
-        parts = np.split(order, np.cumsum([len(split.test) for split in level.splits])[:-1])
-        said = [{method: own[part] for method, own in search.results.responses.items()} for part in parts]
-        if (shuffled := scored(level, table, said)).level.metrics or shuffled.level.pooled:
-            yield "its own predictions, shuffled", shuffled
+def _is_worse(estimates: Estimates, metric: Metric) -> bool:
+    """Whether it is behind its baseline by more than a standard error."""
+    if metric not in estimates.baselines:
+        return False
+    if signed(metric, estimates.held.mean(metric) - estimates.baselines[metric].held.mean(metric)) >= 0:
+        return False
+    lead = estimates.over_baseline(metric)
+    return abs(lead.value) > lead.error
+
+
+def _evidence(estimates: Estimates, metric: Metric) -> str:
+    baseline = estimates.baselines[metric]
+    own, other = estimates.held.mean(metric), baseline.held.mean(metric)
+    return f"{metric.name} is {own:.3g}, against {other:.3g} for {baseline.words}"

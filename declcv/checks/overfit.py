@@ -3,19 +3,22 @@
 import numpy as np
 
 from declcv.checks.base import Verdict, is_unit, signed
-from declcv.search.scores import OutOfFold
-from declcv.study.search import Search
+from declcv.statistics.estimates import Estimates
+
+_GAP = 0.1
+"""For a metric whose best is 1."""
+_LOSS_GAP = 0.2
+"""For any other: a share of the baseline's score, or of the test score if that is larger."""
 
 
-def check(search: Search, baseline: OutOfFold) -> Verdict:
-    metric = search.experiment.metrics[0]
-    if (folds := search.results.train_folds(metric)) is None:
+def check(estimates: Estimates) -> Verdict:
+    metric = estimates.metrics[0]
+    if (folds := estimates.results.train_folds(metric)) is None:
         return Verdict("skip", "It needs validation.train_scores: true.")
-    train, test = float(np.mean(folds)), search.results.mean(metric)
-    least = 0.1
+    train, test, least = float(np.mean(folds)), estimates.held.mean(metric), _GAP
     if not is_unit(metric):
-        defined = metric in baseline.level.metrics + baseline.level.pooled
-        least = 0.2 * max(abs(test), abs(baseline.mean(metric) if defined else train))
+        baseline = estimates.baselines.get(metric)
+        least = _LOSS_GAP * max(abs(test), abs(baseline.held.mean(metric) if baseline else train))
     evidence = f"{metric.name} is {train:.3g} on the training rows and {test:.3g} on the test rows."
     if signed(metric, train - test) <= least:
         return Verdict("pass", evidence)

@@ -1,12 +1,14 @@
 """`sorted-rows`: unshuffled folds on rows that are in some order."""
 
 import numpy as np
-from scipy import special
 
 from declcv.checks.base import Case, Verdict
-from declcv.checks.sample import ranked
+from declcv.checks.variation import share_between, target_share
 from declcv.core.rows import Split
 from declcv.spec.models.validation import Scheme
+
+_FEATURE_SHARE = 0.4
+"""The fold must explain this much of a feature. Less is enough for the target."""
 
 
 def check(case: Case) -> Verdict:
@@ -37,24 +39,11 @@ def _order(case: Case, splits: list[Split]) -> str | None:
     for i, split in enumerate(splits):
         fold[split.test.index] = i * min(10, len(splits)) // len(splits)
     fold, y = fold[sample.rows], table.truth[sample.rows]
-    if table.classes is None:
-        targets = [ranked(y)]
-    else:
-        targets = [y == label for label in np.argsort(-np.bincount(y), kind="stable")[:20]]
-    if share := max(_share(values, fold, len(targets), 0.05) for values in targets):
+    if share := target_share(y, table.classes is not None, fold):
         return f"the fold explains {share:.0%} of the target's variation"
     # A row number follows the file's order even when nothing else does.
     serial = sample.whole & (sample.distinct == len(fold))
     for i in np.flatnonzero((sample.numeric | (sample.labels & (sample.distinct <= 20))) & ~serial).tolist():
-        if share := _share(sample.codes[i], fold, len(sample.names), 0.4):
+        if share := share_between(sample.codes[i], fold, len(sample.names), _FEATURE_SHARE):
             return f"the fold explains {share:.0%} of the variation of {sample.names[i]!r}"
     return None
-
-
-def _share(values: np.ndarray, fold: np.ndarray, tests: int, least: float) -> float:
-    """The share of the variance that lies between folds, or 0 if it is small or may be chance."""
-    values, fold = values[fold >= 0].astype(float), fold[fold >= 0]
-    counts, values = np.bincount(fold), values - values.mean()
-    share = (np.bincount(fold, values) ** 2 / np.maximum(counts, 1)).sum() / max((values**2).sum(), 1e-300)
-    chance = special.chdtrc(np.count_nonzero(counts) - 1, share * (len(fold) - 1))
-    return float(share) if share >= least and chance * tests < 0.001 else 0.0

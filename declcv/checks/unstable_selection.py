@@ -3,22 +3,25 @@
 from collections import Counter
 
 from declcv.checks.base import Verdict, scale_of, signed
-from declcv.statistics.intervals import corrected_error, overlap_of
+from declcv.statistics.estimates import Estimates
 from declcv.study.search import Search
 
+_GAIN = 0.02
+"""The selection score must beat the nested estimate by this (as a share, for a loss) and a standard error."""
+_AGREEMENT = 0.75
+"""A candidate that wins more than this share of the outer folds is a stable choice."""
 
-def check(search: Search) -> Verdict:
+
+def check(search: Search, estimates: Estimates) -> Verdict:
     if len(search.inner) < 2:
         return Verdict("skip", "There is no nested search over several folds.")
     metric, picks = search.experiment.metrics[0], Counter(search.picks)
     if len(picks) == 1:
         return Verdict("pass", "Every fold chose the same candidate.")
     nested, selection = search.results.mean(metric), search.ranked(search.best).mean(metric)
-    least = 0.02 * scale_of(metric, nested)
-    if metric not in search.results.level.pooled:
-        least = max(least, corrected_error(search.results.folds(metric), overlap_of(search.results.level)))
+    least = max(_GAIN * scale_of(metric, nested), estimates.spreads[metric].error)
     evidence = f"The {len(search.picks):,} folds chose {len(picks)} different candidates"
-    if signed(metric, selection - nested) <= least or max(picks.values()) > 0.75 * len(search.picks):
+    if signed(metric, selection - nested) <= least or max(picks.values()) > _AGREEMENT * len(search.picks):
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")
     remedy = "Use a smaller grid" + ", or search.select: one_standard_error" * (
         not search.experiment.spec.search.prefer

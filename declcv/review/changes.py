@@ -95,7 +95,9 @@ def data_changes(a: Report, b: Report) -> list[object]:
 def fold_changes(a: Report, b: Report) -> list[str]:
     if len(a.folds) != len(b.folds):
         return [f"{len(a.folds):,} -> {len(b.folds):,} folds"]
-    others = sum(first != second for first, second in zip(a.folds, b.folds, strict=True))
+    others = sum(
+        first.fingerprint != second.fingerprint for first, second in zip(a.folds, b.folds, strict=True)
+    )
     return [f"{others:,} of {len(a.folds):,} have other rows"] if others else []
 
 
@@ -106,3 +108,18 @@ def section(title: str, items: Sequence[object], most: int | None = None) -> lis
         texts.append(f"and {len(items) - most:,} more")
     lines = [line for text in texts for line in wrapped(text, 80 - _INDENT, "  ")]
     return [f"{'' if i else title:<{_INDENT}}{line}" for i, line in enumerate(lines)]
+
+
+def columns(rows: list[list[str]]) -> list[str]:
+    """A table in 80 columns, under those headings that some row uses. A long first cell gets its own line."""
+    rows = [rows[0][: max(map(len, rows[1:]))], *rows[1:]]
+    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(len(rows[0]))]
+    room = max(80 - sum(widths[1:]) - 2 * len(widths[1:]), 8)
+    widths[0] = max(len(row[0]) for row in rows if len(row[0]) <= room)
+    lines = []
+    for name, *cells in rows:
+        if len(name) > room:
+            lines.append(name)
+            name = ""
+        lines.append("  ".join(map(str.ljust, [name, *cells], widths)).rstrip())
+    return lines

@@ -1,51 +1,18 @@
 """Comparing two reports: what changed, and whether the second is worse."""
 
-import csv
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from declcv.errors import printable
-from declcv.phrases import number, wrapped
-from declcv.report.model import Report
-from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of
-from declcv.statistics.intervals import CORRECTED_T, corrected_error, t_test
+from declcv.phrases import joined, number, wrapped
+from declcv.review.changes import TOLERANCE, changes, columns, data_changes, fold_changes, section, spec_of
+from declcv.review.side import Side
+from declcv.statistics.comparisons import BY_FOLDS, Difference, difference, difference_by_folds
 
-
-@dataclass(frozen=True)
-class Side:
-    """A report and its file."""
-
-    report: Report
-    file: Path
-
-    @classmethod
-    def read(cls, path: Path) -> "Side":
-        """From a report's folder, or from its JSON file."""
-        file = path if path.is_file() else path / "report.json"
-        return cls(Report.read(file), file)
-
-    def tested(self) -> list[tuple[str | None, ...]] | None:
-        """The position, fold, target and weight of each test row, if the folder has them."""
-        if self.file.name != "report.json":
-            return None
-        try:
-            with self.file.with_name("predictions.csv").open(encoding="utf-8", newline="") as file:
-                rows = [(r["row"], r["fold"], r["actual"], r.get("weight")) for r in csv.DictReader(file)]
-        except (OSError, ValueError, KeyError, csv.Error):
-            return None
-        return list(rows) if len(rows) == sum(fold.test for fold in self.report.folds) else None
-
-    def meaning(self, metric: str) -> tuple[Any, ...]:
-        """What a metric's name stands for."""
-        custom = [
-            m for m in spec_of(self.report).get("metrics", ()) if isinstance(m, dict) and m["name"] == metric
-        ]
-        score = self.report.estimate.metrics[metric]
-        return custom, score.higher_is_better, score.pooled
+__all__ = ["Diff", "Side", "cells_of", "method_of"]
 
 
 @dataclass(frozen=True)
@@ -63,17 +30,18 @@ class Diff:
             return "the tasks differ"
         if a.data.rows != b.data.rows:
             return "the data's rows differ"
-        if a.folds != b.folds:
+        if fold_changes(a, b):
             return "the folds differ"
         if None not in (a.data.positive, b.data.positive) and a.data.positive != b.data.positive:
             return "the positive classes differ"
         if a.data.hash == b.data.hash:
             return None
         # The hash also changes with the choice of features, which is just what one wants to compare.
-        first, second = self.a.tested(), self.b.tested()
+        first, second = self.a.held, self.b.held
         if first is None or second is None:
             return "the data differs, and without each report's predictions.csv its rows can't be matched"
-        return None if first == second else "the rows' targets or weights differ"
+        same = np.array_equal(first.y, second.y) and np.array_equal(first.weights, second.weights)  # type: ignore[arg-type]
+        return None if same and a.data.classes == b.data.classes else "the rows' targets or weights differ"
 
     def shares(self, metric: str) -> bool:
         both = all(metric in side.report.estimate.metrics for side in (self.a, self.b))
@@ -86,43 +54,49 @@ class Diff:
             return 0
         return a.mean - b.mean if a.higher_is_better else b.mean - a.mean
 
-    def paired(self, metric: str) -> tuple[float, float, float] | None:
-        """The ends of the difference's 95% interval and its p-value, where the folds can give them."""
-        a, b = (side.report.estimate.metrics[metric] for side in (self.a, self.b))
-        folds = self.a.report.folds
-        if (
-            self.unpaired
-            or not len(a.folds) == len(b.folds) == len(folds) > 1
-            or max(f.test for f in folds) == 1
-        ):
+    @cached_property
+    def _paired(self) -> dict[str, Difference | None]:
+        return {}
+
+    def paired(self, metric: str) -> Difference | None:
+        """The paired test, on the predictions where both folders have them, or else on the folds' scores."""
+        if self.unpaired or not self.shares(metric):
             return None
-        overlap = sum(fold.test for fold in folds) / sum(fold.train for fold in folds)
-        error = corrected_error(np.subtract(b.folds, a.folds), overlap)
-        if error <= TOLERANCE * max(abs(a.mean), abs(b.mean)):
-            return None
-        return t_test(b.mean - a.mean, error, len(folds) - 1)
+        if metric not in self._paired:
+            a, b, folds = self.a.spread(metric), self.b.spread(metric), self.a.report.folds
+            if a and b and a.terms.keys() == b.terms.keys():
+                self._paired[metric] = difference(b, a)
+            else:
+                own, other = (side.report.estimate.metrics[metric].folds for side in (self.b, self.a))
+                self._paired[metric] = difference_by_folds(own, other, folds)
+        return self._paired[metric]
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why B can't be judged against A on A's first metric, if so."""
+        metric = self.a.report.metric
+        if not self.shares(metric):
+            return f"B has no {metric} as A defines it"
+        if self.b.report.estimate.kind == "selection" != self.a.report.estimate.kind:
+            return self.unpaired or "B's estimate is the optimistic score of a flat search, and A's is not"
+        return self.unpaired
 
     def verdict(self, margin: float = 0) -> tuple[bool, str]:
         """Whether B is shown to be no worse than A on A's first metric, and a sentence that says why."""
-        metric, obstacle = self.a.report.metric, self.unpaired
-        if not self.shares(metric):
-            obstacle = f"B has no {metric} as A defines it"
-        elif self.b.report.estimate.kind == "selection" != self.a.report.estimate.kind:
-            obstacle = obstacle or "B's estimate is the optimistic score of a flat search, and A's is not"
-        if obstacle:
-            return False, f"Can't tell whether B is worse: {obstacle}."
+        metric = self.a.report.metric
+        if self.obstacle:
+            return False, f"Can't tell whether B is worse: {self.obstacle}."
         if not (loss := self.loss(metric)):
             return True, f"B has the same {metric} as A."
         words = f"B is {'worse' if loss > 0 else 'better'} than A on {metric} by {abs(loss):.4g}"
         if 0 < loss <= margin:
             words += f", within the margin of {margin:g}"
         if test := self.paired(metric):
-            words += f". That is {'more than' if test[2] < 0.05 else 'within'} the noise of the folds"
+            words += f". That is {'more than' if test.distinct else 'within'} the noise"
         return loss <= margin, f"{words}."
 
     def lines(self, margin: float = 0) -> list[str]:
         a, b = self.a.report, self.b.report
-
         winners = [{"model": report.best.model, **report.best.params} for report in (a, b)]
         checks = [{check.id: check.status for check in report.checks} for report in (a, b)]
         sections: dict[str, list[Any]] = {
@@ -149,28 +123,38 @@ class Diff:
             row = [printable(metric), *(number(s[metric].mean) if metric in s else "-" for s in scores)]
             if self.shares(metric):
                 loss, change = self.loss(metric), scores[1][metric].mean - scores[0][metric].mean
-                row += [f"{change:+.3g}", "worse" if loss > 0 else "better"] if loss else ["0", "same"]
-                if test := self.paired(metric):
-                    row += [
-                        f"{test[0]:+.3g} to {test[1]:+.3g}",
-                        f"{test[2]:.3f}" if test[2] >= 0.001 else "<0.001",
-                    ]
+                word = "" if scores[0][metric].ideal is not None else "worse" if loss > 0 else "better"
+                row += [f"{change:+.3g}", word] if loss else ["0", "same"]
+                row += cells_of(test) if (test := self.paired(metric)) else []
             rows.append(row)
-        rows[0] = rows[0][: max(map(len, rows[1:]))]
-        widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(len(rows[0]))]
-        room = max(80 - sum(widths[1:]) - 2 * len(widths[1:]), 8)
-        widths[0] = max(len(row[0]) for row in rows if len(row[0]) <= room)
-        lines = []
-        for name, *cells in rows:
-            if len(name) > room:
-                lines.append(name)
-                name = ""
-            lines.append("  ".join(map(str.ljust, [name, *cells], widths)).rstrip())
-        return lines
+        return columns(rows)
 
     def _method(self) -> str:
         if self.unpaired:
             return f"Not paired: {self.unpaired}."
-        if any(self.shares(metric) and self.paired(metric) for metric in self.a.report.estimate.metrics):
-            return f"Paired on the same rows and folds: {CORRECTED_T}."
-        return "Paired on the same rows and folds, which give no spread for an interval."
+        tests = {
+            metric: self.paired(metric) for metric in self.a.report.estimate.metrics if self.shares(metric)
+        }
+        return f"Paired on the same rows and folds. {method_of(tests)}"
+
+
+def cells_of(test: Difference) -> list[str]:
+    """A difference's interval and p-value."""
+    low, high = test.interval
+    return [f"{low:+.3g} to {high:+.3g}", f"{test.p_value:.3f}" if test.p_value >= 0.001 else "<0.001"]
+
+
+def method_of(tests: dict[str, Difference | None]) -> str:
+    """Where the intervals come from, and what the coarser or missing ones would need."""
+    methods = {test.method for test in tests.values() if test}
+    words = [f"Intervals: {method}." for method in sorted(methods - {BY_FOLDS})]
+    coarse = [name for name, test in tests.items() if test and test.method == BY_FOLDS]
+    missing = [name for name, test in tests.items() if not test]
+    words += [f"For {joined(coarse)}: {BY_FOLDS}."] if coarse else []
+    words += [f"There is no interval for {joined(missing)}."] if missing else []
+    if coarse or missing:
+        words.append(
+            "The test on the rows needs both folders' predictions.csv, with any groups and times, "
+            "and --allow for a metric of your own."
+        )
+    return " ".join(words)

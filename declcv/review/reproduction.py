@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from declcv.errors import Place, SpecError
 from declcv.files import file_error
 from declcv.loader import loaded_from
@@ -25,18 +27,19 @@ _WORDING = {"message", "error", "method", "interval_method", "strategy", "strate
 
 def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequence[str]) -> Experiment:
     """The experiment of a report's folder, on the file `data` if that is given."""
-    if (
-        data is None
-        and isinstance(stored.data.reading, dict)
-        and stored.data.reading.get("format") == "dataframe"
-    ):
+    framed = isinstance(stored.data.reading, dict) and stored.data.reading.get("format") == "dataframe"
+    if data is None and framed:
         hint = "save the frame as Parquet, which keeps its types, and name the file with --data"
         raise file_error(folder, "this run was given a DataFrame, so its spec names no data", hint)
     if data is not None and spec_of(stored).get("data", {}).get("builtin"):
         raise file_error(folder, "this run is on built-in data", "leave out --data")
     overrides = {} if data is None else {"data.path": os.path.abspath(data)}
     try:
-        experiment = prepare(loaded_from(folder / "spec.yaml", allow, overrides))
+        # A file's text is given types, while a frame's cells reach the pipeline as they are.
+        frame = (
+            _frame(data) if data and framed and data.suffix.lower() == ".parquet" and data.is_file() else None
+        )
+        experiment = prepare(loaded_from(folder / "spec.yaml", allow, overrides), frame)
     except SpecError as error:
         remedy: dict[str, Any] = {"hint": "if the data has moved, name it with --data"}
         if data is not None:
@@ -45,6 +48,13 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
         raise type(error)(*problems) from error.__cause__
     cut = stored.search
     return replace(experiment, replay=Cut(cut.waves, cut.reached, cut.timed_out) if cut else None)
+
+
+def _frame(file: Path) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(file)
+    except (OSError, ValueError) as error:
+        raise file_error(file, f"can't read this as Parquet: {error}", "save it with to_parquet") from error
 
 
 @dataclass(frozen=True)
@@ -104,7 +114,8 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
     if not same_file and not differences["Data"] and same_declcv:
         notes.append("the same data was read from a file of another format or dialect")
     if not same_declcv:
-        scores = list(changes(*(r.model_dump(include=_MEASURED) for r in (stored, fresh)), TOLERANCE))
+        before, after = (report.model_dump(include=_MEASURED) for report in (stored, fresh))
+        scores = list(changes(before, after, TOLERANCE))
         if scores or stored.best.candidate != fresh.best.candidate:
             return Reproduction(differences | {"Scores": scores}, versions, notes)
         restated = [listed(list(map(str, found)), 2, "; ") for found in differences.values() if found]

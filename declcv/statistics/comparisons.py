@@ -1,47 +1,110 @@
-"""Paired differences between models on the first metric."""
+"""The paired test, which compares models, a model with its baseline, and reports."""
 
 import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
+from scipy import special
 
-from declcv.search.scores import OutOfFold
-from declcv.statistics.bootstrap import Bootstrap
-from declcv.statistics.intervals import CORRECTED_T, corrected_error, needs_rows, overlap_of, t_test
-from declcv.statistics.records import Comparison, rounded
-from declcv.study.experiment import Experiment
+from declcv.core.metrics import Metric
+from declcv.core.responses import PREDICT
+from declcv.statistics.held_out import HeldOut
+from declcv.statistics.records import Comparison, Fold
+from declcv.statistics.spread import Spread, t_quantile, tidy
+
+BY_FOLDS = "corrected t over the folds"
+_ALLOWANCE = 0.38
+"""The share by which the error grows if every row was also trained on.
+
+Between two equally good learners, a row's part in training adds as much variance as its part in testing.
+"""
 
 
-def compare(a: tuple[str, OutOfFold], b: tuple[str, OutOfFold], experiment: Experiment) -> Comparison:
-    """Two named results on the outer folds. The p-value is not adjusted."""
-    metric, level, first, second = experiment.metrics[0], experiment.levels.outer, a[1], b[1]
-    difference = first.mean(metric) - second.mean(metric)
-    if needs_rows(level, metric):
-        bootstrap = Bootstrap(first.rows, experiment.data, experiment.spec.seed)
-        deviations = bootstrap.deviations(
-            lambda rows: first.score_on(metric, rows) - second.score_on(metric, rows), difference
-        )
-        degrees, method = max(bootstrap.count - 1, 1), f"paired bootstrap of {bootstrap.unit}"
-        error = float(deviations.std() * math.sqrt(bootstrap.count / degrees)) if len(deviations) else 0.0
-    else:
-        error = corrected_error(first.folds(metric) - second.folds(metric), overlap_of(level))
-        degrees, method = len(level.splits) - 1, f"paired {CORRECTED_T}"
-    low, high = metric.bounds
-    if error < 1e-9 * abs(difference) and math.isfinite(high - low):
-        # The same gap in every fold is luck, not certainty: count it as the rows that differ.
-        error = math.sqrt(abs(difference) * (high - low) / len(np.unique(first.rows)))
-    lower, upper, p_value = t_test(difference, error, degrees)
-    interval = max(lower, low - high), min(upper, high - low)
-    return Comparison(
-        a=a[0], b=b[0], difference=difference, interval=interval, p_value=p_value, method=method
+@dataclass(frozen=True)
+class Difference:
+    """A t test. The interval excludes 0 just when the p-value is under 0.05."""
+
+    value: float
+    error: float
+    degrees: float
+    method: str
+    most: float = math.inf
+    """The largest difference that the metric allows."""
+    multiple: float = 1
+    """What the p-value is multiplied by, and the interval's 5% divided by, for other comparisons."""
+
+    @property
+    def p_value(self) -> float:
+        if not self.error:
+            return float(self.value == 0)
+        return min(1.0, self.multiple * 2 * float(special.stdtr(self.degrees, -abs(self.value) / self.error)))
+
+    @property
+    def distinct(self) -> bool:
+        return self.p_value < 0.05
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        margin = t_quantile(self.degrees, 1 - 0.05 / self.multiple) * self.error
+        return max(self.value - margin, -self.most), min(self.value + margin, self.most)
+
+    def among(self, comparisons: int) -> "Difference":
+        """With Bonferroni's adjustment."""
+        return replace(self, multiple=max(comparisons, 1))
+
+
+def difference(a: Spread, b: Spread) -> Difference:
+    """`a` less `b`, two scores of one metric on the same rows."""
+    both, metric = a - b, a.metric
+    moments, most = both.moments, metric.bounds[1] - metric.bounds[0]
+    noise = 1e-12 * max(abs(a.value), abs(b.value))
+    value = both.value if abs(both.value) > noise else 0.0
+    # Rows that all differ alike, or not at all, are luck and not certainty: the next may go the other way.
+    one_row = most if math.isfinite(most) and metric.traits.needs == (PREDICT,) else abs(value)
+    error = math.hypot(moments.error * (moments.error > noise), one_row / min(a.evidence, b.evidence))
+    error *= 1 + _ALLOWANCE * a.held.tested
+    degrees = tidy(moments.degrees) if moments.error > noise else max(moments.units - 1, 1)
+    excess = both.excess * (both.excess > noise) * t_quantile(len(both.scores) - 1) / t_quantile(degrees)
+    return Difference(
+        value, tidy(math.hypot(error, excess)), degrees, f"paired t test of the {both.source}", most
     )
 
 
-def compare_models(models: dict[str, OutOfFold], experiment: Experiment) -> list[Comparison]:
-    """Every pair, in the spec's order, with Holm-adjusted p-values."""
-    pairs = [compare(a, b, experiment) for a, b in combinations(models.items(), 2)]
-    adjusted = 0.0
-    for position, i in enumerate(sorted(range(len(pairs)), key=lambda i: pairs[i].p_value)):
-        adjusted = max(adjusted, min(1.0, (len(pairs) - position) * pairs[i].p_value))
-        pairs[i] = pairs[i].model_copy(update={"p_value": rounded(adjusted)})
-    return pairs
+def gap(metric: Metric, held: HeldOut, a: np.ndarray, b: np.ndarray) -> Difference:
+    """The pooled score on the predictions that `a` marks, less that on those that `b` marks."""
+    held = held.for_parts(a, b)
+    found = difference(Spread.of(metric, held, a), Spread.of(metric, held, b))
+    return replace(found, method=found.method.removeprefix("paired "))
+
+
+def difference_by_folds(a: Sequence[float], b: Sequence[float], folds: Sequence[Fold]) -> Difference | None:
+    """For want of the predictions: the test of Nadeau and Bengio (2003), where the folds can give one."""
+    if not len(a) == len(b) == len(folds) > 1 or max(fold.test for fold in folds) == 1:
+        return None
+    each, overlap = np.subtract(a, b), sum(fold.test for fold in folds) / sum(fold.train for fold in folds)
+    error = float(each.std(ddof=1) * math.sqrt(1 / len(folds) + overlap))
+    if error <= 1e-9 * max(abs(np.mean(a)), abs(np.mean(b))):
+        return None
+    return Difference(float(each.mean()), error, len(folds) - 1, BY_FOLDS)
+
+
+def adjusted(tests: Sequence[Difference]) -> list[Difference]:
+    """With Holm's adjustment, in the p-values and the intervals alike."""
+    found, highest = list(tests), 0.0
+    for position, i in enumerate(sorted(range(len(tests)), key=lambda i: tests[i].p_value)):
+        p_value = tests[i].p_value
+        multiple = max(len(tests) - position, highest / p_value if p_value else 0)
+        found[i], highest = replace(tests[i], multiple=multiple), multiple * p_value
+    return found
+
+
+def compare_models(spreads: Mapping[str, Spread]) -> list[Comparison]:
+    """Every pair, in the spec's order."""
+    pairs = list(combinations(spreads, 2))
+    tests = adjusted([difference(spreads[a], spreads[b]) for a, b in pairs])
+    return [
+        Comparison(a=a, b=b, difference=t.value, interval=t.interval, p_value=t.p_value, method=t.method)
+        for (a, b), t in zip(pairs, tests, strict=True)
+    ]

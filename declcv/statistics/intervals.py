@@ -1,97 +1,135 @@
-"""95% intervals for an estimate, by the method that suits the scheme."""
+"""The 95% interval of an estimate.
+
+It starts from the standard error of the test rows, groups or stretches of time. The constants that
+widen it were chosen on the tuning tables of `tests/benchmarks/coverage.py`.
+"""
 
 import math
-from functools import partial
+from typing import Any
 
 import numpy as np
-from scipy import special
 
-from declcv.core.metrics import Metric, Requires
+from declcv.core.influence import closed_form, has_closed_form
+from declcv.core.metrics import Metric
 from declcv.core.responses import PREDICT
-from declcv.search.levels import Level
-from declcv.search.scores import OutOfFold
-from declcv.statistics.bootstrap import Bootstrap
+from declcv.search.levels import is_skill
 from declcv.statistics.records import Estimated
-from declcv.study.experiment import Experiment
+from declcv.statistics.spread import Spread, t_quantile, tidy
 
-CORRECTED_T = "corrected t over the folds"
+_TRAINED_ON = (0.5, 0.8, 1.0)
+_ALLOWANCE_WORSE = (0.2, 0.2, 0.45)
+_ALLOWANCE_BETTER = (0.5, 0.35, 0.45)
+"""The share by which each side widens for the training sets, by the share of the rows that they have.
+
+The final model learns from more rows, so it is more often better than the folds' models than worse.
+Training sets that are nearly the same hide how unstable a learner is.
+"""
+_SKEW, _HEAVY_SKEW = 1, 5
+"""Standard errors added towards the long tail, for each unit of skew.
+
+A squared or logarithmic loss gets more, since a sample tends to lack the worst rows of its population.
+"""
+_UNSEEN = 20
+"""Over the number of units: the standard errors that an unbounded loss gets for a tail too rare to show."""
+_Z_SQUARED = 3.84
 
 
-def needs_rows(level: Level, metric: Metric) -> bool:
-    """Whether the uncertainty must come from the rows' results, because the folds can't give it."""
-    return (
-        metric in level.pooled
-        or len(level.splits) == 1
-        or all(len(split.test) == 1 for split in level.splits)
+def estimated(spread: Spread, **more: Any) -> Estimated:
+    metric, scores, value = spread.metric, spread.scores, spread.value
+    sign = 1 if metric.higher_is_better else -1
+    worse, better = _margins(spread)
+    shift = sign * spread.bias  # The margins are around the score without its bias.
+    low, high = sorted(
+        (value - sign * tidy(max(worse + shift, 0)), value + sign * tidy(max(better - shift, 0)))
     )
-
-
-def overlap_of(level: Level) -> float:
-    return sum(len(split.test) for split in level.splits) / sum(len(split.train) for split in level.splits)
-
-
-def corrected_error(folds: np.ndarray, overlap: float) -> float:
-    """The standard error of Nadeau and Bengio (2003). `overlap` is the test rows over the training rows."""
-    return float(folds.std(ddof=1) * math.sqrt(1 / len(folds) + overlap))
-
-
-def t_test(value: float, error: float, degrees: int) -> tuple[float, float, float]:
-    """The ends of a value's 95% interval, and the two-sided p-value of its distance from 0."""
-    margin = float(special.stdtrit(max(degrees, 1), 0.975) * error)
-    p_value = float(2 * special.stdtr(degrees, -abs(value) / error) if error else value == 0)
-    return value - margin, value + margin, p_value
-
-
-def estimated(results: OutOfFold, metric: Metric, experiment: Experiment, baseline: OutOfFold) -> Estimated:
-    value, level = results.mean(metric), results.level
-    if needs_rows(level, metric):
-        bootstrap = Bootstrap(results.rows, experiment.data, experiment.spec.seed)
-        low, high = bootstrap.interval(partial(results.score_on, metric), value)
-        method = f"bootstrap of the {'test' if len(level.splits) == 1 else 'out-of-fold'} {bootstrap.unit}"
-        # A share near 0 or 1 varies more than its few exceptions can show in a resample.
-        is_share = metric.bounds == (0, 1) and metric.traits.needs == (PREDICT,)
-        if is_share and high > low:
-            floor = _wilson(value, len(np.unique(results.rows)))
-            low, high = min(low, floor[0]), max(high, floor[1])
-    else:
-        error, method = corrected_error(results.folds(metric), overlap_of(level)), CORRECTED_T
-        low, high, _ = t_test(value, error, len(level.splits) - 1)
-    if (scale := _scale(metric, baseline)) and high - low <= 1e-9 * abs(scale[1] - scale[0]):
-        worst, best = scale
-        if 0 <= (share := (value - worst) / (best - worst)) <= 1:
-            low, high = sorted(
-                worst + end * (best - worst) for end in _wilson(share, _evidence(results, metric, experiment))
-            )
-            method = "Wilson, since the results show no spread"
+    pooled = spread.within is not None or metric in spread.held.pooled
     return Estimated(
-        **vars(results.score(metric)),
-        interval=(max(min(low, value), metric.bounds[0]), min(max(high, value), metric.bounds[1])),
-        interval_method=method,
+        mean=value,
+        std=None if pooled else scores.std(),
+        folds=[] if pooled else scores.tolist(),
+        pooled=pooled,
+        interval=(min(max(low, metric.bounds[0]), value), max(min(high, metric.bounds[1]), value)),
+        interval_method=_method(spread),
         higher_is_better=metric.higher_is_better,
-        train_folds=results.train_folds(metric),
+        ideal=metric.ideal,
+        **more,
     )
 
 
-def _scale(metric: Metric, baseline: OutOfFold) -> tuple[float, float] | None:
-    """The worst and the best value. A metric with no worst takes the baseline's."""
-    worst, best = metric.bounds if metric.higher_is_better else metric.bounds[::-1]
-    if math.isinf(worst) and metric in baseline.level.metrics + baseline.level.pooled:
-        worst = baseline.mean(metric)
-    return (worst, best) if math.isfinite(worst - best) and worst != best else None
+def _method(spread: Spread) -> str:
+    training = " and the training sets" * (spread.held.sizes is not None)
+    return f"standard error of the {spread.source}, allowing for skew{training}"
 
 
-def _evidence(results: OutOfFold, metric: Metric, experiment: Experiment) -> int:
-    """The number of independent test results behind a metric: those of the rarest class that it rests on."""
-    rows, groups = np.unique(results.rows), experiment.data.groups
-    parts = [rows]
-    if metric.traits.requires in (Requires.A_POSITIVE, Requires.EVERY_CLASS):
-        truth = results.table.truth[rows]
-        labels = [metric.positive] if metric.traits.requires is Requires.A_POSITIVE else np.unique(truth)
-        parts = [rows[truth == label] for label in labels]
-    return min(len(part if groups is None else np.unique(groups[part])) for part in parts)
+def _margins(spread: Spread) -> tuple[float, float]:
+    """How far the truth may be on the worse side, and on the better."""
+    metric, held, moments = spread.metric, spread.held, spread.moments
+    own = _own_share(spread) if held.sizes else 1
+    error, t = moments.error, t_quantile(moments.units - 1)
+    if held.stratified and spread.within is None:  # The test rows' class shares are those of all the rows.
+        error *= math.sqrt(own + (1 - own) * held.tested)
+    worse, better = (
+        t * (1 + own * held.tested * np.interp(held.trained_on, _TRAINED_ON, allowance))
+        for allowance in (_ALLOWANCE_WORSE, _ALLOWANCE_BETTER)
+    )
+    towards_worse = -moments.skew if metric.higher_is_better else moments.skew
+    unbounded = metric.ideal is None and math.isinf(_ends(metric)[0])
+    heavy = unbounded and metric.scorer != "neg_mean_absolute_error"
+    worse += max(towards_worse, 0) * (_HEAVY_SKEW if heavy else _SKEW) + unbounded * _UNSEEN / max(
+        moments.units, 20
+    )
+    better -= towards_worse * (_SKEW / 2 if towards_worse > 0 else _SKEW)
+    folds = t_quantile(len(spread.scores) - 1) * spread.excess
+    floors = _floors(spread)
+    return max(math.hypot(worse * error, folds), floors[0]), max(math.hypot(better * error, folds), floors[1])
 
 
-def _wilson(share: float, n: int) -> tuple[float, float]:
-    z2 = special.ndtri(0.975) ** 2
-    centre, margin = share + z2 / (2 * n), math.sqrt(z2 * (share * (1 - share) / n + z2 / (4 * n * n)))
-    return (centre - margin) / (1 + z2 / n), (centre + margin) / (1 + z2 / n)
+def _own_share(spread: Spread) -> float:
+    """The share of the variance that is the model's own. A constant prediction has the rest too."""
+    metric, held = spread.metric, spread.held
+    # On a ranking or a skill score, such as AUC or R², a constant has no variance.
+    if spread.within is not None or metric.traits.ranks or is_skill(metric) or not has_closed_form(metric):
+        return 1
+    if metric.classes is None:
+        constant = np.full(len(held.y), np.average(held.y, weights=held.weights))
+    else:
+        shares = np.bincount(held.y, held.weights, len(metric.classes))
+        said = shares.argmax() if metric.traits.needs == (PREDICT,) else shares / shares.sum()
+        constant = np.broadcast_to(said, (len(held.y), *said.shape))
+    kind = spread.moments.kind
+    terms, plain = (
+        spread.terms[kind],
+        np.bincount(held.units[kind], closed_form(metric, held.y, constant, held.weights)),
+    )
+    scale = (terms * terms).sum() * (plain * plain).sum()
+    return float(max(1 - (terms * plain).sum() ** 2 / scale, 0)) if scale > 0 else 1
+
+
+def _floors(spread: Spread) -> tuple[float, float]:
+    """The least margins: Wilson's for an outcome that never came up, as a share of the way to each end.
+
+    Where a metric has no worst value, they serve only a score without any spread, and reach towards chance.
+    """
+    metric, value = spread.metric, spread.value
+    worst, best = _ends(metric)
+    if metric.name.startswith("roc_auc") and not metric.function:
+        worst = min(value, 0.5)
+    elif math.isinf(worst):
+        worst, best = _chance_if_flat(spread), value
+    share = _Z_SQUARED / (spread.evidence + _Z_SQUARED)
+    worse, better = (share * abs(end - value) if math.isfinite(end) else 0 for end in (worst, best))
+    return worse, better
+
+
+def _chance_if_flat(spread: Spread) -> float:
+    """The score of shuffled predictions, if the score shows no spread. Else the score itself."""
+    held, value = spread.held, spread.value
+    if spread.error > 1e-9 * max(abs(value), float(np.abs(held.y).max()), 1):
+        return value
+    chance = held.part(slice(None) if spread.within is None else spread.within).shuffled().mean(spread.metric)
+    return chance if spread.error <= 1e-9 * abs(chance - value) else value
+
+
+def _ends(metric: Metric) -> tuple[float, float]:
+    """The worst and the best value."""
+    return metric.bounds if metric.higher_is_better else metric.bounds[::-1]

@@ -35,7 +35,11 @@ class Estimated(Score):
     """The 95% interval."""
     interval_method: str
     higher_is_better: bool
+    ideal: Real | None = None
+    """The best value of a metric that has no better direction."""
     train_folds: list[Real] | None = None
+    per_row: Real | None = None
+    """Where one test fold has over twice the rows of another: the score with every row counting the same."""
 
 
 class Fold(Record):
@@ -43,6 +47,8 @@ class Fold(Record):
     test: int
     fingerprint: str
     """A hash of the positions of the training and test rows."""
+    name: str | None = None
+    """The test rows' groups, if they are few, or their dates."""
 
 
 class Baseline(Record):
@@ -59,17 +65,21 @@ class Baseline(Record):
 
 
 class Comparison(Record):
-    """Two models on the first metric, paired by fold or by row."""
+    """Two models on the first metric, paired on the same test rows."""
 
     a: str
     b: str
     difference: Real
     """The score of `a` less that of `b`."""
     interval: tuple[Real, Real]
-    """The difference's own 95% interval, not adjusted for the other comparisons."""
+    """The 95% interval, adjusted as the p-value is, so that it excludes 0 just when that is under 0.05."""
     p_value: Real
     """Two-sided, and Holm-adjusted over all the pairs of models."""
     method: str
+
+    @property
+    def distinct(self) -> bool:
+        return self.p_value < 0.05
 
 
 class CheckResult(Record):

@@ -16,7 +16,7 @@ import declcv
 from declcv.checks import run_checks
 from declcv.engine.evaluator import Evaluator
 from declcv.loader import loaded_from
-from declcv.statistics.baseline import baseline_of
+from declcv.statistics.estimates import Estimates
 from declcv.study.experiment import prepare
 from declcv.study.search import run_search
 
@@ -219,11 +219,11 @@ def cost(rows, columns, mixed):
         del spec["grid"]
     experiment = prepare(loaded_from(spec), frame)
     search = run_search(experiment, Evaluator(experiment.setting))
-    baseline = baseline_of(experiment.levels.outer, experiment.table)
-    checks = fastest(lambda: run_checks(experiment, search, baseline), repeats)
+    estimates = Estimates(search.results, experiment.metrics)
+    checks = fastest(lambda: run_checks(experiment, search, estimates), repeats)
     whole = fastest(lambda: declcv.validate(spec, frame, jobs=1, cache=False), min(repeats, 2))
     tracemalloc.start()
-    run_checks(experiment, search, baseline)
+    run_checks(experiment, search, estimates)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     print(

@@ -31,6 +31,17 @@ def test_a_model_that_is_worse(table, rng, fitted):
     assert "worse" in fitted(frame, model="DecisionTreeRegressor")["no-better-than-baseline"].message
 
 
+def test_a_later_metric_that_is_worse(table, fitted):
+    frame = table().assign(y=lambda frame: frame["x0"] + frame["x1"] + frame["x2"] * 2 > 3).drop(columns="x2")
+    for weight, status in ((None, "pass"), ("balanced", "warn")):
+        model = {"use": "LogisticRegression", "with": {"class_weight": weight}}
+        metrics = ["roc_auc", "brier", "specificity", "calibration_slope"]
+        check = fitted(frame, model=model, metrics=metrics)["no-better-than-baseline"]
+        assert check.status == status
+    assert check.message.startswith("On brier the model is worse than the baseline: brier is 0.")
+    assert "CalibratedClassifierCV" in check.message
+
+
 def test_a_metric_that_the_baseline_lacks(table, fitted):
     hinge = {"name": "hinge", "ref": "sklearn.metrics.hinge_loss", "needs": "decision_function"}
     checks = fitted(table(), model="LinearSVC", metrics=[hinge | {"higher_is_better": False}])
@@ -60,6 +71,13 @@ def test_grid_edges(model, grid, expected, fitted):
     check = fitted(None, DIABETES, model=model, grid=grid, validation={"nested": False})["grid-edge"]
     assert check.status == (expected if expected in ("pass", "skip") else "warn")
     assert check.status != "warn" or expected in check.message
+
+
+@pytest.mark.parametrize(("alphas", "status"), [([3, 30, 300], "warn"), ([1e-8, 1e-7, 1e-6], "pass")])
+def test_grid_edges_count_the_candidates_that_lost_a_race(alphas, status, fitted):
+    model, grid = {"use": "Ridge", "with": {"solver": "svd"}}, {"model.alpha": alphas}
+    checks = fitted(None, DIABETES, model=model, grid=grid, search={"race": True})
+    assert checks["grid-edge"].status == status
 
 
 def test_ends_that_cannot_go_further(table, fitted):

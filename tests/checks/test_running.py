@@ -14,7 +14,7 @@ IDS = list(get_args(CheckId))
 
 def test_every_check_appears_once_in_order(table, fitted, unfitted):
     assert list(fitted(table())) == IDS
-    assert list(unfitted(table())) == IDS[:7]
+    assert list(unfitted(table())) == IDS[:8]
 
 
 def test_every_check_has_a_docs_entry():

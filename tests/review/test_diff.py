@@ -6,6 +6,7 @@ from scipy import stats
 
 from declcv.review.changes import changes
 from declcv.review.diff import Diff, Side
+from tests.support import run, spec_of, table
 
 BLIND = {"features": ["other"]}
 
@@ -41,12 +42,9 @@ def test_worse_follows_the_metric(cli, report, gate, metric):
     assert "worse" in cli("diff", a, b).stdout
 
 
-def test_other_features_on_the_same_rows_get_the_corrected_t_test(report, gate):
-    a = Side.read(Path(report("a", validation="stratified_kfold")))
-    b = Side.read(Path(report("b", validation="stratified_kfold", data=BLIND)))
-    gaps = np.subtract(*(side.report.estimate.metrics["accuracy"].folds for side in (b, a)))
-    t = stats.t(4, gaps.mean(), gaps.std(ddof=1) * np.sqrt(1 / 5 + 16 / 64))
-    assert Diff(a, b).paired("accuracy") == pytest.approx((*t.interval(0.95), 2 * t.sf(0)))
+def test_other_features_on_the_same_rows_are_paired(report, gate):
+    report("a")
+    report("b", data=BLIND)
     said = gate("a", "b", status=1)
     assert "Paired on the same rows" in said
     assert "features removed: x" in said
@@ -79,11 +77,51 @@ def test_another_target_on_the_same_folds_is_not_paired(report, gate, people):
     assert "Not paired: the rows' targets or weights differ" in gate("a", report("b", **settings), status=1)
 
 
-def test_one_split_is_compared_without_an_interval(report, gate):
-    held = {"validation": {"scheme": "holdout"}, "metrics": "log_loss"}
-    said = gate(report("a", **held), report("b", data=BLIND, **held), status=1)
-    assert "B is worse" in said
-    assert "95%" not in said
+def test_without_predictions_the_folds_get_the_corrected_t_test(report, gate):
+    a = Side.read(Path(report("a", validation="stratified_kfold")))
+    b = Side.read(Path(report("b", validation="stratified_kfold", model="DummyClassifier")))
+    Path("b/predictions.csv").write_text("row,fold\n1,x\n")
+    each = np.subtract(*(side.report.estimate.metrics["accuracy"].folds for side in (b, a)))
+    t, test = (
+        stats.t(4, each.mean(), each.std(ddof=1) * np.sqrt(1 / 5 + 16 / 64)),
+        Diff(a, b).paired("accuracy"),
+    )
+    assert (*test.interval, test.p_value) == pytest.approx((*t.interval(0.95), 2 * t.sf(0)))
+    assert "For accuracy: corrected t over the folds" in gate("a", "b", status=1)
+
+
+KAPPA = {"name": "kappa", "ref": "sklearn.metrics.cohen_kappa_score", "higher_is_better": True}
+
+
+@pytest.mark.parametrize(
+    ("validation", "metric", "roles"),
+    [
+        ("stratified_kfold", "roc_auc", {"weights": "w"}),
+        ("holdout", "log_loss", {}),
+        ("holdout", KAPPA, {}),
+        ("leave_one_out", "f1", {}),
+        ({"n_splits": 2, "repeats": 2}, "accuracy", {}),
+        ({}, "brier", {"groups": "unit"}),
+        ({}, "accuracy", {"time": "unit"}),
+    ],
+)
+def test_two_reports_get_the_test_of_two_models_in_one(validation, metric, roles, tmp_path):
+    frame = table(40).assign(y=lambda frame: frame["y"].map({0: "=ill", 1: "007"}), w=np.arange(40) % 3 + 1)
+    data = {"positive": "=ill", "features": ["x0", "x1"], **roles}
+
+    def result(model):
+        spec = spec_of(model, data, validation=validation, metrics=[metric])
+        return run(spec, frame.assign(unit=np.arange(40) // 2))
+
+    for model in ("DummyClassifier", "GaussianNB"):
+        result(model).save(tmp_path / model, html=False)
+    a, b = Side.read(tmp_path / "DummyClassifier"), Side.read(tmp_path / "GaussianNB")
+    test, (expected,) = (
+        Diff(a, b).paired(a.report.metric),
+        result(["GaussianNB", "DummyClassifier"]).report.comparisons,
+    )
+    assert test.method == expected.method
+    assert (*test.interval, test.p_value) == pytest.approx((*expected.interval, expected.p_value), rel=1e-4)
 
 
 def test_changes_of_spec_and_winner_are_listed_as_text(report, gate):
