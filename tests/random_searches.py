@@ -199,7 +199,9 @@ def draw(random):
     elif frame.isna().any(axis=None) and random.random() < 0.6:
         pipeline.append("SimpleImputer")
     for step in random.sample(list(STEPS), random.choice([0, 0, 1, 1, 2])):
-        pipeline.append(_step(random, step.lower(), step, STEPS[step], grid))
+        # On sparse rows of low rank, PCA's default solver differs from one run to the next despite its seed.
+        solver = {"svd_solver": "covariance_eigh"} if step == "PCA" else {}
+        pipeline.append(_step(random, step.lower(), step, STEPS[step], grid, solver))
     if random.random() < 0.3 and not use.startswith("KNeighbors"):
         frame["w"], data = (
             random.choices([0.3, 1, 2.5, random.choice([0, 1])], k=len(frame)),

@@ -8,6 +8,7 @@ from typing import Any
 from declcv.core.recipe import Recipe, digest
 from declcv.engine.branches import fits_of
 from declcv.engine.fast.registry import SWEEPS
+from declcv.engine.fast.wrappers import Opened, steps_of
 from declcv.engine.work import Job
 
 Unit = tuple[Recipe, ...]
@@ -52,7 +53,7 @@ def _sharing_keys(model: Recipe) -> tuple[str, str]:
 
 def _path_keys(candidate: Recipe) -> tuple[str, ...]:
     """A candidate's place in the prefix tree: its preprocessing steps, its related fits, and its unit."""
-    *prefix, model = candidate.chain
+    *prefix, model = steps_of(candidate)
     return *(step.key for step in prefix), *_sharing_keys(model)
 
 
@@ -83,13 +84,14 @@ class Cost:
 
 
 def cost_of(units: Sequence[Unit], share: bool = True) -> Cost:
-    chains = [unit[0].chain for unit in units]
+    chains = [steps_of(unit[0]) if share else unit[0].chain for unit in units]
     if not share:
         return Cost(sum(len(fits_of(step)) for chain in chains for step in chain[:-1]), len(units))
     steps = {
         (tuple(step.key for step in chain[:depth]), chain[depth].key): chain[depth]
         for chain in chains
         for depth in range(len(chain) - 1)
+        if not isinstance(chain[depth], Opened)
     }
     prefixes = {(before, key) for (before, _), step in steps.items() for key in fits_of(step)}
     sweeps = [SWEEPS.get(chain[-1].label) for chain in chains]
@@ -99,6 +101,8 @@ def cost_of(units: Sequence[Unit], share: bool = True) -> Cost:
 
 def explain(models: Sequence[Recipe]) -> str:
     """In words, whether these models, all of one class, share a fit, and if not, why."""
+    inner = [steps_of(model)[-1] for model in models]
+    models = inner if len({model.cls for model in inner}) == 1 else models
     first = models[0]
     name, sweep = first.cls.__name__, SWEEPS.get(first.label)
     if sweep is None:

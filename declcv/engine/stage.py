@@ -4,6 +4,8 @@ Many candidates share a stage, and any estimator may write into what it is given
 `copy_X`, and many sort a sparse matrix's indices in place. So estimators only ever get copies.
 """
 
+from collections.abc import Callable, Hashable
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +17,9 @@ from sklearn.utils import _safe_indexing  # Public, despite its name.
 from declcv.core.recipe import Recipe
 from declcv.core.responses import Fitted
 from declcv.core.roles import TrainingRoles
+from declcv.core.roles.stopping import EarlyStopping, stopping_facts
+from declcv.core.roles.training import fit_transform
+from declcv.engine.recent import LARGEST, Recent, size_of
 
 
 @dataclass(eq=False)
@@ -28,6 +33,15 @@ class Stage:
     groups: np.ndarray | None
     time: np.ndarray | None
     threads: int
+    stopping: tuple[EarlyStopping, TrainingRoles] | None = None
+    """With early stopping: its rule, and the roles of the rows to stop on, which are the last of `sets`."""
+    key: Hashable = None
+    """Equal for stages of one process that have the same features."""
+    target_key: Hashable = None
+    """Equal, among those, for stages that have the same target and weights."""
+    recent: Recent = field(default_factory=Recent)
+    decode: Callable[[Fitted], Fitted] = lambda fitted: fitted
+    """From a model that was fitted on `y` to one for the table's target, if a wrapper has recoded that."""
     private: bool = False
     """One preprocessing step is all that will read `X`, so it needn't be copied for that step."""
     shared: dict[Any, Any] = field(default_factory=dict, init=False)
@@ -41,6 +55,7 @@ class Stage:
 
     def select(self, columns: str | list[str] | list[int]) -> "Stage":
         stage = self.holding(*(_safe_indexing(X, columns, axis=1) for X in (self.X, *self.sets)))
+        stage.key = self.key, repr(columns)
         stage.origin = self.origin if isinstance(columns, list) else None
         return stage
 
@@ -51,29 +66,42 @@ class Stage:
     def build(self, recipe: Recipe) -> Any:
         return recipe.build(self.roles)
 
+    def once(self, name: Hashable, compute: Callable[[], Any], size: int) -> Any:
+        """Work on these rows that other candidates may need, in this task or in a later one."""
+        key = self.key, self.target_key, name
+        if self.shared.get("latest", [None])[0] != key:
+            self.shared.pop("latest", None)  # It may be large, so it goes before the next is made.
+            found = self.recent.get(key)
+            self.shared["latest"] = key, compute() if found is None else found
+            self.recent.put(key, self.shared["latest"][1], size)
+        return self.shared["latest"][1]
+
     def through(self, step: Any, resamples: bool = False) -> "Stage":
         """The next stage, by the calls that `Pipeline` makes."""
-        X, y = self.X if self.private else copied(self.X), self.y.copy()
+        # Smaller features may be among the recent ones, which later tasks read.
+        X, y = self.X if self.private and size_of(self.X) > LARGEST else copied(self.X), self.y.copy()
         if resamples:
             X, y = step.fit_resample(X, y)
             return replace(self.holding(X, *self.sets), y=np.asarray(y), groups=None, time=None)
-        X = step.fit_transform(X, y) if hasattr(step, "fit_transform") else step.fit(X, y).transform(X)
+        X = fit_transform(step, X, y)
         return replace(self.holding(X, *(step.transform(copied(rows)) for rows in self.sets)), y=y)
 
     def fit(self, model: Any, X: Any = None) -> Any:
         """Fit a model on the training rows, or on the caller's own `X` in their place."""
         roles = replace(self.roles, y=self.y.copy(), weights=copied(self.weights))
-        return roles.fit(model, copied(self.X) if X is None else X)
+        X = copied(self.X) if X is None else X
+        if self.stopping:
+            rule, stop = self.stopping
+            return rule.fit(model, X, roles, copied(self.sets[-1]), deepcopy(stop))
+        return roles.fit(model, X)
 
     def responses(self, model: Any, **keywords: Any) -> Fitted:
         """What a fitted model says about the sets."""
         return replace(
             Fitted.of(model, ()),
             call=lambda method, i: getattr(model, method)(copied(self.sets[i]), **keywords),
+            facts=stopping_facts(model) if self.stopping else {},
         )
-
-    def fitted(self, recipe: Recipe) -> Fitted:
-        return self.responses(self.fit(self.build(recipe)))
 
 
 def copied(X: Any) -> Any:

@@ -5,20 +5,24 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from declcv.core.fit_warnings import caught_warnings, one_line
+from declcv.core.fit_warnings import caught_warnings
 from declcv.core.recipe import Recipe
+from declcv.core.roles.stopping import EarlyStopping
+from declcv.core.rows import Rows
+from declcv.core.table import Table
+from declcv.core.view import View
 from declcv.engine.branches import common_parts, fits_of
-from declcv.engine.fast.arrays import FOR_MODELS, as_numbers
-from declcv.engine.fast.mirror import Declined
 from declcv.engine.fast.preprocessor import Preprocessor
-from declcv.engine.fast.registry import SWEEPS
-from declcv.engine.fast.sweeps.base import Sweep
+from declcv.engine.fast.shuffled import remember_branches
+from declcv.engine.fast.wrappers import steps_of
+from declcv.engine.fitter import ModelFitter
 from declcv.engine.plan import Task, Unit, share_work
+from declcv.engine.recent import Recent
 from declcv.engine.reference import reference_outcome, takes_kernel
 from declcv.engine.scorer import Scorer
 from declcv.engine.stage import Stage
@@ -61,6 +65,8 @@ class _Node:
     warnings: tuple[str, ...] = ()
     seconds: float = 0
     common: Collection[str] = ()
+    share: float = 0
+    """Each candidate's part of the time that the steps took."""
 
 
 class Walk:
@@ -85,20 +91,24 @@ class Walk:
         self._started = time.perf_counter()
 
     def __iter__(self) -> Iterator[Batch]:
+        # Sets with a shuffled column are many, so a whole pipeline answers for one at a time.
+        shuffled = any(view.column is not None for view in self._job.tests)
         if self._setting.reference or self._job.inspect:
             return self._plainly()
-        return self._sharing()
+        return self._plainly(remember_branches) if shuffled else self._sharing()
 
     def _out_of_patience(self, refit_seconds: float = 0) -> bool:
         return time.perf_counter() - self._started > max(self._patience, refit_seconds / REFIT_SHARE)
 
-    def _plainly(self) -> Iterator[Batch]:
-        for (recipe,) in self._task.units:
+    def _plainly(self, adapt: Callable[[Any], None] | None = None) -> Iterator[Batch]:
+        for recipe in (recipe for unit in self._task.units for recipe in unit):
             self._announce([(recipe,)])
-            outcome = reference_outcome(recipe, self._setting.tables, self._job, self._scorer)
-            yield Batch(
-                self._job.key, {recipe.key: outcome}, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1])
+            started = time.perf_counter()
+            outcome = reference_outcome(
+                recipe, self._setting.tables, self._job, self._scorer, *filter(None, [adapt])
             )
+            outcomes = {recipe.key: replace(outcome, seconds=time.perf_counter() - started)}
+            yield Batch(self._job.key, outcomes, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1]))
             if self._out_of_patience():
                 return
 
@@ -122,21 +132,34 @@ class Walk:
 
     def _step(self, unit: Unit, depth: int) -> Recipe | None:
         """The unit's preprocessing step at this depth, or `None` if its model comes next."""
-        chain = unit[0].chain
+        chain = steps_of(unit[0])
         return chain[depth] if depth < len(chain) - 1 else None
 
     def _roots(self) -> list[_Node]:
-        tables, views, roots = self._setting.tables, (self._job.train, *self._scorer.sets), []
-        table, train = views[0].source(tables), views[0].rows.index
-        for kernel, units in groupby(self._task.units, lambda unit: takes_kernel(unit[0], table)):
-            X, *sets = (view.features(tables, train if kernel else None) for view in views)
-            roles, threads = table.roles(train), self._setting.threads or 0
-            stage = Stage(X, roles.y, sets, table.classes, roles.weights, roles.groups, roles.time, threads)
-            as_given = all(view.table == table.key and view.column is None for view in views)
-            if as_given and isinstance(table.X, pd.DataFrame):
-                stage.origin = table.X, np.concatenate([view.rows.index for view in views])
+        table, roots = self._job.train.source(self._setting.tables), []
+        for (kernel, stopping), units in groupby(
+            self._task.units, lambda unit: (takes_kernel(unit[0], table), unit[0].stopping)
+        ):
+            stage = self._first_stage(table, kernel, stopping)
             roots += self._children(_Node(stage, list(units), seconds=time.perf_counter() - self._started))
         return roots
+
+    def _first_stage(self, table: Table, kernel: bool, stopping: EarlyStopping | None) -> Stage:
+        views, train = [self._job.train, *self._scorer.sets], self._job.train.rows.index
+        if stopping:  # The rows to stop on go through the steps as one more set, if there are any.
+            train, held = (train[side] for side in stopping.split(table.roles(train)))
+            views[0] = View(table.key, Rows(train))
+            views += [View(table.key, Rows(held))] if len(held) else []
+        X, *sets = (view.features(self._setting.tables, train if kernel else None) for view in views)
+        roles, threads = table.roles(train), self._setting.threads or 0
+        stage = Stage(X, roles.y, sets, table.classes, roles.weights, roles.groups, roles.time, threads)
+        stage.stopping = (stopping, table.roles(held)) if stopping else None
+        stage.key = kernel, *((view.table, view.rows.key) for view in views)
+        stage.target_key = self._job.train.key, stopping
+        stage.recent = self._memory.setdefault("recent", Recent())
+        if all(view.table == table.key for view in views) and isinstance(table.X, pd.DataFrame):
+            stage.origin = table.X, np.concatenate([view.rows.index for view in views])
+        return stage
 
     def _children(self, node: _Node) -> list[_Node]:
         """A node for each distinct next step and for each model, last first."""
@@ -166,61 +189,17 @@ class Walk:
         finally:
             batch.preprocessing_fits = preprocessor.fits
         batch.notes |= preprocessor.notes
-        seconds = node.seconds + time.perf_counter() - started
-        return self._children(_Node(stage, node.units, node.depth + 1, (*node.warnings, *warned), seconds))
+        seconds, texts = time.perf_counter() - started, (*node.warnings, *warned)
+        share = node.share + seconds / sum(map(len, node.units))
+        return self._children(
+            _Node(stage, node.units, node.depth + 1, texts, node.seconds + seconds, (), share)
+        )
 
     def _fit_unit(self, unit: Unit, node: _Node, batch: Batch) -> None:
-        models = {recipe.key: recipe.chain[-1] for recipe in unit}
-        first = unit[0].chain[-1]
-        simple = all(model.is_simple for model in models.values()) and FOR_MODELS.serves(first.label)
-        stage, sweep = as_numbers(node.stage) if simple else node.stage, SWEEPS.get(first.label)
-        answers: dict[str, Outcome | Exception] = {}
-        if sweep and (sweep.alone or len(unit) > 1) and not sweep.objection(first):
-            answers = self._swept(sweep, models, stage, batch)
-        for member, model in models.items():
-            answer = answers.get(member)
-            outcome = answer if isinstance(answer, Outcome) else self._fitted(model, stage, batch)
-            unexpected = isinstance(answer, Exception) and not isinstance(answer, Declined)
-            if sweep and unexpected and not (outcome.error or outcome.failures):
-                cause = one_line(cast(Exception, answer))
-                batch.notes.add(f"the {sweep.name} sweep failed, so plain fits were made: {cause}")
-            if node.warnings:
-                outcome = replace(outcome, warnings=tuple(dict.fromkeys(node.warnings + outcome.warnings)))
-            batch.outcomes[member] = outcome
-
-    def _swept(
-        self, sweep: Sweep, models: dict[str, Recipe], stage: Stage, batch: Batch
-    ) -> dict[str, Outcome | Exception]:
-        """Each model's outcome, or what kept the sweep from giving it."""
-        answers: dict[str, Outcome | Exception] = {}
-        recipes = list(models.values())
-        try:
-            with caught_warnings() as shared:
-                answer = sweep.prepare(recipes, stage)
-        except Exception as error:
-            if not sweep.alone or len(models) == 1:
-                return dict.fromkeys(models, error)
-            for member, model in models.items():
-                answers |= self._swept(sweep, {member: model}, stage, batch)
-            return answers
-        for member, model in models.items():
-            try:
-                with caught_warnings() as warned:
-                    outcome = self._scorer.outcome(answer(model), stage.classes, strict=True)
-            except Exception as error:
-                answers[member] = error
-            else:
-                texts = tuple(dict.fromkeys(shared + warned))
-                answers[member] = replace(outcome, warnings=texts) if texts else outcome
-        answered = sum(isinstance(found, Outcome) for found in answers.values())
-        batch.model_fits += answered if sweep.fits_each else bool(answered)
-        return answers
-
-    def _fitted(self, model: Recipe, stage: Stage, batch: Batch) -> Outcome:
-        batch.model_fits += 1
-        with caught_warnings() as warned:
-            try:
-                outcome = self._scorer.outcome(stage.fitted(model), stage.classes)
-            except Exception as error:
-                outcome = Outcome.failure(error)
-        return replace(outcome, warnings=tuple(warned)) if warned else outcome
+        fitter, models = ModelFitter(self._scorer), [steps_of(recipe)[-1] for recipe in unit]
+        for recipe, outcome in zip(unit, fitter.outcomes(models, node.stage), strict=True):
+            texts = tuple(dict.fromkeys(node.warnings + outcome.warnings))
+            batch.outcomes[recipe.key] = replace(
+                outcome, warnings=texts, seconds=outcome.seconds + node.share
+            )
+        batch.model_fits, batch.notes = fitter.fits, fitter.notes

@@ -70,7 +70,7 @@ def _table_columns(stage: Stage, memory: dict[str, Any]) -> list[Coded]:
     """Each column through the training rows and then the sets, if all are text as the table has it."""
     if stage.origin is None or any(dtype != "str" for dtype in stage.X.dtypes):
         return []
-    (table, rows), known = stage.origin, memory.setdefault("labels", {})
+    (table, rows), known = stage.origin, memory.setdefault(f"labels of {id(stage.origin[0])}", {})
     known |= {name: _coded(table[name].array) for name in stage.X.columns if name not in known}
     return [(codes[rows], labels) for codes, labels in map(known.get, stage.X.columns)]
 

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,8 @@ from declcv.engine.fast.arrays import FOR_STEPS, as_arrays
 from declcv.engine.fast.labels import imputed, one_hot
 from declcv.engine.fast.mirror import Mirror, sklearn_labels
 from declcv.engine.fast.text import vectorized
+from declcv.engine.fast.wrappers import Opened
+from declcv.engine.recent import size_of
 from declcv.engine.stage import Stage
 
 _BRANCHES = Mirror("column branches", sklearn_labels("ColumnTransformer"))
@@ -32,7 +35,27 @@ _SHORTCUTS = {
     Mirror("one-hot codes", sklearn_labels("OneHotEncoder")): one_hot,
     Mirror("imputed codes", sklearn_labels("SimpleImputer")): imputed,
 }
-MIRRORS = (_BRANCHES, _SELECTORS, *_SHORTCUTS)
+_UNSUPERVISED = Mirror("steps that ignore the target", frozenset())
+MIRRORS = (_BRANCHES, _SELECTORS, _UNSUPERVISED, *_SHORTCUTS)
+_UNSUPERVISED_MODULES = (
+    "sklearn.compose.",
+    "sklearn.decomposition.",
+    "sklearn.feature_extraction.",
+    "sklearn.feature_selection._variance_threshold",
+    "sklearn.impute.",
+    "sklearn.kernel_approximation",
+    "sklearn.pipeline",
+    "sklearn.preprocessing.",
+    "sklearn.random_projection",
+)
+
+
+def _ignores_target(step: Recipe) -> bool:
+    classes = [thing for thing in step.code if isinstance(thing, type)]
+    return not _UNSUPERVISED.untested and all(
+        cls.__module__.startswith(_UNSUPERVISED_MODULES) and cls.__name__ != "TargetEncoder"
+        for cls in classes
+    )
 
 
 class Preprocessor:
@@ -43,8 +66,22 @@ class Preprocessor:
         self.fits = 0
         self.notes: set[str] = set()
 
-    def apply(self, step: Recipe, stage: Stage, common: Collection[str]) -> Stage:
-        """The stage after `step`. Branch outputs with a key in `common` are kept for its siblings."""
+    def apply(self, step: Recipe, stage: Stage, common: Collection[str], keep: bool = True) -> Stage:
+        """The stage after `step`. Branch outputs with a key in `common` are kept for its siblings.
+
+        With `keep`, the result stays among the recent ones.
+        """
+        if isinstance(step, Opened):
+            return step.apply(stage)
+        unsupervised = _ignores_target(step)
+        key = stage.key, step.key, None if unsupervised else (stage.target_key,)
+        found = stage.recent.get(key) or _recorded(lambda: self._transformed(step, stage, common))
+        output = _replayed(found)
+        if keep:
+            stage.recent.put(key, found, sum(map(size_of, (output.X, *output.sets))))
+        return replace(stage.holding(output.X, *output.sets) if unsupervised else output, key=key)
+
+    def _transformed(self, step: Recipe, stage: Stage, common: Collection[str]) -> Stage:
         unnamed = not step.pandas_output and sklearn.get_config()["transform_output"] == "default"
         branches = branches_of(step) if unnamed and hasattr(stage.X, "shape") else []
         if branches and _BRANCHES.serves(step.label):
@@ -73,10 +110,11 @@ class Preprocessor:
 
     def _columns(self, step: Recipe, branches: list[Any], stage: Stage, common: Collection[str]) -> Stage:
         """Fit the branches here, and leave all but plain stacking to `ColumnTransformer`."""
-        outputs = []
+        # Where the whole can't serve another target, its branches are kept, since some of them may.
+        outputs, keep = [], not _ignores_target(step)
         for _, inner, columns in branches:
             pending = list(zip(inner.chain, branch_keys(inner, columns), strict=False))
-            output = self._branch(pending, columns, stage, common)
+            output = self._branch(pending, columns, stage, common, keep)
             outputs.append([output.X, *output.sets])
         if stacked := _stacked(step, outputs):
             return stage.holding(*stacked)
@@ -89,14 +127,14 @@ class Preprocessor:
         return stage.through(transformer)
 
     def _branch(
-        self, steps: list[tuple[Recipe, str]], columns: Any, stage: Stage, common: Collection[str]
+        self, steps: list[tuple[Recipe, str]], columns: Any, stage: Stage, common: Collection[str], keep: bool
     ) -> Stage:
         if not steps:
             return stage.select(columns)
         *before, (step, key) = steps
-        source = self._branch(before, columns, stage, common)
+        source = self._branch(before, columns, stage, common, keep)
         source.private = bool(before) and before[-1][1] not in common
-        fit = partial(self.apply, step, source, ())
+        fit = partial(self.apply, step, source, (), keep)
         return _once(stage, key, fit) if key in common else fit()
 
 
@@ -129,9 +167,17 @@ def _is_matrix(X: Any) -> bool:
 def _once(stage: Stage, key: str, compute: Callable[[], Any]) -> Any:
     """Compute a value once per stage. Everyone who asks for it gets its warnings."""
     if key not in stage.shared:
-        with warnings.catch_warnings(record=True) as records:
-            stage.shared[key] = compute(), records
-    value, records = stage.shared[key]
+        stage.shared[key] = _recorded(compute)
+    return _replayed(stage.shared[key])
+
+
+def _recorded(compute: Callable[[], Any]) -> tuple[Any, list[warnings.WarningMessage]]:
+    with warnings.catch_warnings(record=True) as records:
+        return compute(), records
+
+
+def _replayed(recorded: tuple[Any, list[warnings.WarningMessage]]) -> Any:
+    value, records = recorded
     for record in records:
         warnings.warn(record.message, stacklevel=1)
     return value

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from declcv.core.recipe import package_of
-from declcv.engine.fast import arrays, formulas, preprocessor
+from declcv.engine.fast import arrays, bins, formulas, preprocessor, shuffled, wrappers
 from declcv.engine.fast.mirror import Mirror
 from declcv.engine.fast.sweeps import (
     bayes,
@@ -25,6 +25,9 @@ MIRRORS: tuple[Mirror, ...] = (
     arrays.FOR_STEPS,
     formulas.MIRROR,
     *preprocessor.MIRRORS,
+    *bins.MIRRORS,
+    shuffled.MIRROR,
+    wrappers.MIRROR,
     bayes.SWEEP,
     *boosting.SWEEPS,
     forest.SWEEP,

@@ -17,6 +17,13 @@ from tests.support import assert_close, candidate_folds, run, spec_of, table
 SIZES, ALPHAS = {"model.n_estimators": [2, 3]}, {"model.alpha": [1, 2]}
 LABELS = [{"use": "SimpleImputer", "with": {"strategy": "most_frequent"}}, "OneHotEncoder"]
 SELECT = [{"name": "select", "use": "SelectKBest"}]
+RATES = {"model.learning_rate": [0.1, 0.2]}
+BINNING = "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper.fit"
+WRAPPED = {
+    "use": "TransformedTargetRegressor",
+    "with": {"regressor": {"use": "Ridge"}, "transformer": {"use": "StandardScaler"}},
+}
+BRANCHES = [{"columns": [{"select": ["x0"], "steps": ["StandardScaler"]}], "remainder": "passthrough"}]
 BRANCH = [{"columns": [{"select": "numeric", "steps": ["StandardScaler"]}]}]
 # For each mirror: a pipeline, a model, a grid, and the library's function that it spares.
 CASES = {
@@ -28,6 +35,21 @@ CASES = {
     "tokens": (["CountVectorizer"], "SVC", {}, "sklearn.feature_extraction.text.CountVectorizer.decode"),
     "one-hot codes": (LABELS, "SVC", {}, "sklearn.preprocessing.OneHotEncoder.fit"),
     "imputed codes": (LABELS, "SVC", {}, "sklearn.impute.SimpleImputer.fit"),
+    "steps that ignore the target": (
+        ["MaxAbsScaler"],
+        "GaussianNB",
+        {},
+        "sklearn.preprocessing.MaxAbsScaler.fit",
+    ),
+    "histogram bins": ([], "HistGradientBoostingClassifier", {**RATES, "model.max_iter": [2]}, BINNING),
+    "XGBoost bins": (
+        [],
+        "xgboost.XGBClassifier",
+        {**RATES, "model.n_estimators": [2]},
+        "xgboost.QuantileDMatrix.__init__",
+    ),
+    "unchanged branches": (BRANCHES, "GaussianNB", {}, "sklearn.preprocessing.StandardScaler.transform"),
+    "opened wrappers": ([], WRAPPED, {"model.regressor.alpha": [1, 2]}, "sklearn.linear_model.Ridge.fit"),
     "counts": ([], "MultinomialNB", ALPHAS, "sklearn.naive_bayes.MultinomialNB.fit"),
     "boosting": ([], "AdaBoostClassifier", SIZES, "sklearn.ensemble.AdaBoostClassifier.fit"),
     "forest": ([], "ExtraTreesClassifier", SIZES, "sklearn.ensemble.ExtraTreesClassifier.fit"),
@@ -50,15 +72,22 @@ CASES = {
         "sklearn.tree.DecisionTreeClassifier.fit",
     ),
 }
+ANALYSES = {
+    "steps that ignore the target": {"permutation_test": 19},
+    "unchanged branches": {"importance": True},
+}
 BY_NAME = {mirror.name: mirror for mirror in MIRRORS}
 
 
 def search(name, **options):
     pipeline, model, grid, _ = CASES[name]
-    frame = table(300, 8).abs()
+    frame = table(300, 8, 0 if model is WRAPPED else 2).abs()
     if name.endswith(("tokens", "codes")):
         frame = frame[["y"]].assign(words=np.resize(["red wine", "white wine", "red", "rosé"], 300))
     spec = spec_of(model, pipeline=pipeline, grid=grid, validation={"n_splits": 2, "nested": False})
+    if name in ANALYSES:
+        pytest.importorskip("declcv.analyses")
+        spec |= {"analyses": ANALYSES[name], "validation": {"scheme": "kfold", "n_splits": 2}}
     return run(spec, frame, **options)
 
 
@@ -86,7 +115,9 @@ def test_a_mirror_spares_the_library_unless_its_version_is_untested(name, monkey
     mirror = BY_NAME[name]
     on, spared = watched(name)
     assert not on.run.notes
-    assert_close(candidate_folds(on), candidate_folds(search(name, reference=True)))
+    plain = search(name, reference=True)
+    assert_close(candidate_folds(on), candidate_folds(plain))
+    assert name not in ANALYSES or on.report == plain.report
     untested = type(mirror).untested.fget
     monkeypatch.setattr(
         type(mirror), "untested", property(lambda self: ["it 9.9"] if self.name == name else untested(self))

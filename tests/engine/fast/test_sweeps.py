@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 from declcv.core.recipe import defaults_of
 from declcv.engine.fast.registry import SWEEPS
 from declcv.engine.fast.sweeps import kernel, trees
+from declcv.engine.fitter import ModelFitter
 from declcv.engine.plan import Task, explain, plan_units
-from declcv.engine.stage import Stage
 from declcv.engine.walk import Walk
 from declcv.loader import loaded_from
 from declcv.study.experiment import prepare
@@ -107,9 +107,9 @@ def walk(prepared, members):
 def assert_contract(prepared, exact=True, answers=True):
     """With `answers`, no candidate that can be fitted is left to a plain fit."""
     everyone = range(len(prepared.candidates))
-    with patch.object(Stage, "fitted", autospec=True, side_effect=Stage.fitted) as plain_fit:
+    with patch.object(ModelFitter, "_fitted", autospec=True, side_effect=ModelFitter._fitted) as plain_fit:
         swept, fits = walk(prepared, everyone)
-    for _, model in (call.args for call in plain_fit.call_args_list if answers):
+    for _, model, _ in (call.args for call in plain_fit.call_args_list if answers):
         (member,) = (m for m in everyone if prepared.candidates[m].recipe.chain[-1].key == model.key)
         assert swept[member].error or swept[member].failures or model.args.get("n_neighbors") == 500
     plain, _ = walk(replace(prepared, reference=True), everyone)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Sweep(Mirror):
         """Why this candidate gets a plain fit, in words that follow "where"."""
         if untested := self.untested:
             return f"the installed {' and '.join(untested)} wasn't tested with it"
-        return self.unsupported(recipe)
+        return "each candidate stops early" if recipe.stopping else self.unsupported(recipe)
 
 
 def labels(package: str, *families: str) -> frozenset[str]:
@@ -52,6 +53,7 @@ def labels(package: str, *families: str) -> frozenset[str]:
 
 def from_votes(votes: Callable[[int], np.ndarray], classes: np.ndarray | None) -> Fitted:
     """A model whose `votes` on each set are its prediction or, with classes, its probabilities."""
+    votes = lru_cache(maxsize=1)(votes)
     if classes is None:
         return Fitted([PREDICT], lambda method, i: votes(i))
     return Fitted(

@@ -12,13 +12,14 @@ import numpy as np
 
 from declcv.core.recipe import Recipe
 from declcv.core.responses import DECISION, Fitted
+from declcv.engine.fast.bins import sharing_bins
 from declcv.engine.fast.sweeps.base import Answer, Sweep, labels
 from declcv.engine.stage import Stage
 
 
 def _staged(length: str, recipes: Sequence[Recipe], stage: Stage) -> Answer:
     lengths = {recipe[length] for recipe in recipes}
-    whole = stage.responses(stage.fit(stage.build(recipes[0].with_args(**{length: max(lengths)}))))
+    whole = stage.responses(stage.fit(sharing_bins(recipes[0].with_args(**{length: max(lengths)}), stage)))
 
     @cache
     def stages(method: str, i: int) -> dict[int, np.ndarray]:

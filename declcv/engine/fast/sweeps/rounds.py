@@ -1,11 +1,19 @@
 """LightGBM and XGBoost: both can predict from their first n rounds."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array, compute_sample_weight
 
 from declcv.core.recipe import Recipe
-from declcv.engine.fast.sweeps.base import Answer, Sweep, labels
-from declcv.engine.stage import Stage
+from declcv.core.responses import DECISION, Fitted
+from declcv.engine.fast.bins import lightgbm_dataset, sharing_bins
+from declcv.engine.fast.mirror import Declined
+from declcv.engine.fast.sweeps.base import Answer, Sweep, from_votes, labels
+from declcv.engine.stage import Stage, copied
 
 _XGBOOST_DEFAULT = 100
 
@@ -14,17 +22,54 @@ def _rounds(recipe: Recipe) -> int:
     return _XGBOOST_DEFAULT if recipe["n_estimators"] is None else recipe["n_estimators"]
 
 
-def _lightgbm(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    """LightGBM drops a round that finds no split and trains on, so n rounds may keep fewer iterations."""
-    model, kept = stage.build(max(recipes, key=_rounds)), []
-    model.fit = partial(model.fit, callbacks=[lambda state: kept.append(state.model.current_iteration())])
-    stage.fit(model)
-    return lambda recipe: stage.responses(model, num_iteration=kept[_rounds(recipe) - 1])
-
-
 def _xgboost(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    model = stage.fit(stage.build(max(recipes, key=_rounds)))
+    model = stage.fit(sharing_bins(max(recipes, key=_rounds), stage))
     return lambda recipe: stage.responses(model, iteration_range=(0, _rounds(recipe)))
+
+
+def _lightgbm(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """Trains as LightGBM's estimators do, which would bin the rows anew and pass the model through text."""
+    from lightgbm import Booster
+
+    model, y, weights, classes = stage.build(recipes[0]), stage.y, stage.weights, None
+    if recipes[0].label.endswith("Classifier"):
+        classes, y = np.unique(y, return_inverse=True)
+        model._n_classes = len(classes)
+    if len(y) < 2 or model._n_classes == 1:
+        raise Declined("there is one row, or one class")
+    if model.class_weight:
+        weights = compute_sample_weight(model.class_weight, y) * (1 if weights is None else weights)
+    params = model._process_params("fit")
+    booster, kept = Booster(params, lightgbm_dataset(params, _checked(stage.X), y, weights, stage)), []
+    for _ in range(max(map(_rounds, recipes))):
+        booster.update()
+        kept.append(booster.current_iteration())  # A round that finds no split is dropped.
+
+    def answer(recipe: Recipe) -> Fitted:
+        def predict(i: int, raw_score: bool = False) -> Any:
+            options = {"raw_score": raw_score, "num_threads": params["num_threads"]}
+            return booster.predict(
+                _checked(stage.sets[i]), num_iteration=kept[_rounds(recipe) - 1], **options
+            )
+
+        def votes(i: int) -> np.ndarray:
+            said = predict(i)
+            return said if classes is None or said.ndim == 2 else np.vstack((1.0 - said, said)).T
+
+        fitted = from_votes(votes, classes)
+        return replace(
+            fitted,
+            methods=[*fitted.methods, *[DECISION] * hasattr(model, DECISION)],
+            call=lambda method, i: predict(i, True) if method == DECISION else fitted.call(method, i),
+        )
+
+    return answer
+
+
+def _checked(X: Any) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return X
+    return check_array(copied(X), accept_sparse=True, ensure_all_finite=False)
 
 
 def _objection(recipe: Recipe) -> str | None:
@@ -41,10 +86,30 @@ def _objection(recipe: Recipe) -> str | None:
     return "the kind of boosting is set by an alias" if {"boosting", "boost"} & recipe.args.keys() else None
 
 
-SWEEPS = tuple(
-    Sweep(name, labels(library, family), ("n_estimators",), prepare, _objection, libraries=(library,))
-    for name, library, family, prepare in (
-        ("LightGBM rounds", "lightgbm", "LGBM", _lightgbm),
-        ("XGBoost rounds", "xgboost", "XGB", _xgboost),
-    )
+def _lightgbm_objection(recipe: Recipe) -> str | None:
+    if len(recipe.code) > 1 or recipe["class_weight"] not in (None, "balanced"):
+        return "the objective is a function, or the classes' weights are given"
+    if {"min_data", "min_data_per_leaf", "min_samples_leaf"} & recipe.args.keys():
+        return "the least size of a leaf is set by an alias"
+    return _objection(recipe)
+
+
+SWEEPS = (
+    Sweep(
+        "LightGBM rounds",
+        labels("lightgbm", "LGBM"),
+        ("n_estimators",),
+        _lightgbm,
+        _lightgbm_objection,
+        alone=True,
+        libraries=("lightgbm",),
+    ),
+    Sweep(
+        "XGBoost rounds",
+        labels("xgboost", "XGB"),
+        ("n_estimators",),
+        _xgboost,
+        _objection,
+        libraries=("xgboost",),
+    ),
 )

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -86,7 +86,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     (recipe,) = recipes
     store = TreeStore.of(recipe, stage)
     model = store.tree(recipe, 0, lambda: stage.fit(stage.build(recipe), store.X))
-    fitted = from_votes(cache(lambda i: votes(model, store.sets[i], True)), getattr(model, "classes_", None))
+    fitted = from_votes(lambda i: votes(model, store.sets[i], True), getattr(model, "classes_", None))
     return lambda recipe: fitted
 
 

@@ -1,0 +1,88 @@
+"""Wrappers that only recode the target, opened so that the steps and the model inside can share work.
+
+Such a wrapper becomes a step, which gives the next ones the recoded target and decodes the model's answers.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from sklearn.dummy import DummyRegressor
+
+from declcv.core.recipe import Recipe
+from declcv.core.responses import PREDICT, PROBA, Fitted
+from declcv.engine.fast.mirror import Mirror, sklearn_labels
+from declcv.engine.fast.sweeps.base import from_votes
+from declcv.engine.stage import Stage
+
+MIRROR = Mirror("opened wrappers", sklearn_labels("TransformedTargetRegressor", "VotingClassifier"))
+
+Coding = tuple[Callable[[np.ndarray], np.ndarray], Callable[[Fitted], Fitted]]
+"""From the target to the inner model's, and from that model to the wrapper."""
+
+
+@dataclass(frozen=True, eq=False)
+class Opened(Recipe):
+    """A wrapper without its model."""
+
+    def apply(self, stage: Stage) -> Stage:
+        encode, decode = _vote(stage) if self.label == "sklearn.VotingClassifier" else _transform(self, stage)
+        stopping = stage.stopping
+        if stopping and len(stopping[1].y):
+            stopping = stopping[0], replace(stopping[1], y=encode(stopping[1].y))
+        inside = replace(
+            stage,
+            stopping=stopping,
+            y=encode(stage.y),
+            target_key=(stage.target_key, self.key),
+            decode=lambda fitted: stage.decode(decode(fitted)),
+        )
+        inside.origin = stage.origin
+        return inside
+
+
+def steps_of(recipe: Recipe) -> tuple[Recipe, ...]:
+    """The steps that run, in order, with wrappers opened. The last is the model."""
+    return _opened(recipe) if MIRROR.serves(recipe.chain[-1].label) else recipe.chain
+
+
+@lru_cache(maxsize=2**14)
+def _opened(recipe: Recipe) -> tuple[Recipe, ...]:
+    *before, wrapper = recipe.chain
+    inner: Any = None
+    if wrapper.label == "sklearn.TransformedTargetRegressor":
+        inner, rest = wrapper["regressor"], {**wrapper.args, "regressor": None}
+    elif len(wrapper["estimators"]) == 1 and wrapper["voting"] == "soft" and wrapper["weights"] is None:
+        inner, rest = wrapper["estimators"][0][1], {"estimators": None}
+    if not isinstance(inner, Recipe) or not inner.chain:
+        return recipe.chain
+    return *before, Opened(wrapper.cls, rest), *steps_of(inner)
+
+
+def _transform(wrapper: Recipe, stage: Stage) -> Coding:
+    """The wrapper itself fits and checks its transformer, around a model that costs nothing."""
+    shell = stage.build(wrapper).set_params(regressor=DummyRegressor())
+    transformer = shell.fit(np.empty((len(stage.y), 0)), stage.y.copy()).transformer_
+
+    def decode(model: Fitted) -> Fitted:
+        def call(method: str, i: int) -> np.ndarray:
+            return _column(transformer.inverse_transform, model.call(PREDICT, i))
+
+        return replace(model, methods=[PREDICT], call=call)
+
+    return lambda y: _column(transformer.transform, y), decode
+
+
+def _column(function: Callable[[np.ndarray], Any], values: Any) -> np.ndarray:
+    return np.asarray(function(np.array(values).reshape(-1, 1))).squeeze(axis=1)
+
+
+def _vote(stage: Stage) -> Coding:
+    classes = np.unique(stage.y)
+
+    def decode(model: Fitted) -> Fitted:
+        return replace(from_votes(lambda i: model.call(PROBA, i), classes), facts=model.facts)
+
+    return classes.searchsorted, decode
