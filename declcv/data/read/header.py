@@ -73,7 +73,8 @@ def _reads_like_data(first: Row, below: Sequence[Row], wanted: Wanted) -> bool:
         repeats, count = repeats + (cell in column), count + 1
     if len(figures) > 1 and all(cell.isdecimal() and len(cell) < 7 for cell in figures):
         start = int(figures[0])
+        # Such names come from pandas, or are years.
         counts_up = list(map(int, figures)) == list(range(start, start + len(figures)))
-        if counts_up and (start == 0 or start > 1000 or not repeats):  # as pandas' names and years do
+        if counts_up and (start == 0 or start > 1000 or (start == 1 and not repeats)):
             return False
     return bool(figures) or (count > 1 and 2 * repeats > count)

@@ -53,9 +53,10 @@ def read_arrow(format: str, file: DataFile, spec: DataSpec, wanted: Wanted) -> R
 
 def read_json_lines(file: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
     text = TextFile(file, spec.encoding, wanted.like.get("encoding"))
-    as_written = {"dtype": False, "convert_dates": False, "convert_axes": False, "precise_float": True}
     try:
-        frame = pd.read_json(io.BytesIO(text.content), lines=True, **as_written)
+        frame = pd.read_json(
+            io.BytesIO(text.content), lines=True, dtype=False, convert_axes=False, precise_float=True
+        )
     except (ValueError, TypeError, AttributeError) as error:
         hint = 'each line is one object, such as {"age": 41, "city": "Oslo"}'
         raise refusal(f"this is not JSON Lines: {error}", hint, Place(file.shown)) from None
