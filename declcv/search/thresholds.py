@@ -51,6 +51,7 @@ class TuningLedger(Ledger):
     ) -> None:
         super().__init__(evaluator, table, candidates, metric)
         self._goal, self._outer, self._inner = goal, levels.outer, inner
+        self._finished = False
         self._tuned: dict[tuple[tuple[tuple[Job, int], ...], str], tuple[Threshold, bool]] = {}
 
     def detail(self, job: Job, complete: bool) -> Detail:
@@ -74,18 +75,25 @@ class TuningLedger(Ledger):
         return merits
 
     def results(self, level: Level, picks: int | Sequence[int]) -> OutOfFold:
-        if isinstance(picks, int) and len(self.candidates) > 1:
+        # A lone candidate chose nothing, so once the search is over, its scores are those of the estimate.
+        alone = self._finished and len(self.candidates) == 1 and level.slots == self._outer.slots
+        if isinstance(picks, int) and not alone:
             return self._competing(level, picks)
         picks = [picks] * len(level.slots) if isinstance(picks, int) else picks
         thresholds = [threshold for threshold, _ in self._tune_all(zip(self._inner, picks, strict=True))]
         if level.jobs[0].train_metrics:  # The responses on the training rows weren't kept.
-            jobs = [replace(job, threshold=own) for job, own in zip(level.jobs, thresholds, strict=True)]
+            jobs = [
+                replace(job, threshold=own, timed=False)
+                for job, own in zip(level.jobs, thresholds, strict=True)
+            ]
             self._complete(jobs, picks)
             return OutOfFold(level, self.table, list(map(self.outcome, jobs, picks)))
         self._complete(level.jobs, picks)
         return _relabelled(super().results(level, picks), thresholds)
 
     def thresholds(self, best: int, picks: Sequence[int]) -> Thresholds:
+        """The thresholds of a finished search."""
+        self._finished = True
         # A hold-out's estimate speaks for the threshold of its training rows, so that one is kept.
         everywhere = self._outer if len(self._inner) > 1 else self._inner[0]
         final, *folds = tuned = self._tune_all([(everywhere, best), *zip(self._inner, picks, strict=True)])

@@ -1,0 +1,1 @@
+"""Further questions about a finished search. Each is one file, and asks the run's evaluator for its fits."""

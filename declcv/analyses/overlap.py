@@ -1,0 +1,42 @@
+"""What the test table has in common with the training table."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from declcv.analyses.records import Shared
+from declcv.data import Dataset, duplicate_codes
+
+
+def shared_with(train: Dataset, test: Dataset) -> Shared:
+    own, other = _codes(*(pd.concat([d.X, pd.Series(d.y)], axis=1, ignore_index=True) for d in (train, test)))
+    # Where features have few values, rows repeat by chance, as often as they do within the training table.
+    rate = float((np.bincount(own)[own] > 1).mean())
+    ids = groups = times = None
+    if len(train.ids.columns) and set(train.ids.columns) <= set(test.ids.columns):
+        own_ids, other_ids = _codes(train.ids.astype(str), test.ids[train.ids.columns].astype(str))
+        ids = int((np.isin(other_ids, own_ids) & test.ids.notna().all(axis=1)).sum())
+    if train.group_names is not None and test.group_names is not None:
+        known = pd.Index(test.group_names).astype(str).isin(pd.Index(train.group_names).astype(str))
+        groups = int(known[test.groups].sum())
+    if train.times is not None and test.times is not None:
+        first, second = (_comparable(data.times) for data in (train, test))
+        if (first.dtype.kind == "M") == (second.dtype.kind == "M"):
+            times = int((second <= first[-1])[test.time].sum())
+    return Shared(
+        rows=int(np.isin(other, own).sum()),
+        rows_by_chance=round(test.rows * rate + 3 * math.sqrt(test.rows * rate * (1 - rate))),
+        ids=ids,
+        groups=groups,
+        times=times,
+    )
+
+
+def _codes(first: pd.DataFrame, second: pd.DataFrame) -> list[np.ndarray]:
+    """For each table, a code per row that equal rows of both share."""
+    return np.split(duplicate_codes(pd.concat([first, second], ignore_index=True)), [len(first)])
+
+
+def _comparable(times: pd.Index) -> pd.Index:
+    return times.tz_convert(None) if getattr(times, "tz", None) else times

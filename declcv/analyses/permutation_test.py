@@ -1,0 +1,85 @@
+"""The whole procedure, search included, on shuffled targets."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from declcv.analyses.records import PermutationTest
+from declcv.analyses.shuffles import Shuffles
+from declcv.errors import SpecError
+from declcv.search.levels import lay_out
+from declcv.search.thresholds import reads_labels
+from declcv.splits.folds import Folds, make_folds
+from declcv.statistics.records import rounded
+from declcv.study.experiment import Experiment, layout_of
+from declcv.study.search import Search, estimates
+from declcv.study.threshold import tuning_for
+
+_BATCH, _BATCH_ROWS = 25, 1_000_000
+"""This many searches go to the workers at once, or fewer if their targets have more rows than this."""
+
+
+def permutation_test(search: Search, n: int, notes: list[str]) -> PermutationTest | None:
+    """A shuffle that gives no score, as when it leaves a fold one class, is replaced by another."""
+    experiment, evaluator, metric = search.experiment, search.ledger.evaluator, search.ledger.metric
+    if not reads_labels(metric):
+        experiment = replace(experiment, tuning=None)
+    shuffles = Shuffles(experiment.table, _deepest(experiment), experiment.spec.seed)
+    drawn, scores = _shuffled(experiment, shuffles, 5 * n), list[float]()
+    size = min(_BATCH, 1 + _BATCH_ROWS // experiment.data.rows)
+    while batch := list(islice(drawn, min(size, n - len(scores)))):
+        with evaluator.scratch():
+            scores += [found.results.mean(metric) for found in estimates(batch, evaluator, search) if found]
+    if len(scores) < n:
+        notes.append(f"The roles and folds allowed only {len(scores):,} of the {n:,} shuffles of the target.")
+    if not scores:
+        return None
+    sign, observed = 1 if metric.higher_is_better else -1, rounded(search.results.mean(metric))
+    as_good = sum(sign * rounded(score) >= sign * observed for score in scores)
+    p_value = (1 + as_good) / (1 + len(scores))
+    return PermutationTest(n=len(scores), p_value=p_value, shuffle=shuffles.words, scores=scores)
+
+
+def _shuffled(experiment: Experiment, shuffles: Shuffles, most: int) -> Iterator[Experiment]:
+    """The experiment on each shuffled target that its folds can score, with the first metric alone."""
+    metrics, follow = experiment.metrics[:1], not shuffles.keeps_folds and _folds_follow_target(experiment)
+    for donors in islice(shuffles, most):
+        own = replace(experiment, table=experiment.table.shuffled(donors), metrics=metrics)
+        try:
+            own = _with_new_folds(own) if follow else own
+            levels = lay_out(own.folds, own.table, metrics, False, own.threshold, own.spec.search.race)
+        except SpecError:
+            continue
+        yield replace(own, levels=levels)
+
+
+def _with_new_folds(experiment: Experiment) -> Experiment:
+    spec, table, tuning = experiment.spec, experiment.table, experiment.tuning
+    layout = layout_of(experiment.data, table)
+    folds = make_folds(spec.validation, layout, spec.seed, 2 if experiment.folds.inner else 1)
+    tuning = tuning and tuning_for(tuning.goal, folds, spec.validation, layout, table, spec.seed)
+    return replace(experiment, folds=folds, tuning=tuning)
+
+
+def _folds_follow_target(experiment: Experiment) -> bool:
+    """Whether other targets get other folds. Keeping folds that balance the real one would favour it."""
+    if experiment.table.classes is None or experiment.table.time is not None:
+        return False
+    donors = np.random.default_rng(0).permutation(experiment.data.rows)
+    try:
+        other = _with_new_folds(replace(experiment, table=experiment.table.shuffled(donors)))
+    except SpecError:
+        return True
+    return _keys(other) != _keys(experiment)
+
+
+def _deepest(experiment: Experiment) -> Folds:
+    """The folds, with the inner ones of a search or of a tuned threshold."""
+    return experiment.tuning.folds if experiment.tuning else experiment.folds
+
+
+def _keys(experiment: Experiment) -> list[str]:
+    folds = _deepest(experiment)
+    return [split.key for splits in (folds.outer, *folds.inner) for split in splits]

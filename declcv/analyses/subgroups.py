@@ -1,0 +1,74 @@
+"""The out-of-fold predictions' scores in the parts of a column, and the gaps between the parts."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from declcv.analyses.records import Gap, Subgroup
+from declcv.core.metrics import Metric
+from declcv.search.levels import lacking
+from declcv.statistics.comparisons import gap
+from declcv.statistics.held_out import HeldOut
+from declcv.statistics.intervals import estimated
+from declcv.statistics.records import Estimated
+from declcv.statistics.spread import Spread
+from declcv.study.analyses import parts_of
+from declcv.study.search import Search
+
+FEWEST_ROWS = 5
+
+
+def subgroups(search: Search, columns: Sequence[str]) -> tuple[list[Subgroup], list[Gap]]:
+    if not columns:
+        return [], []
+    results, held = search.results, HeldOut.of(search.results)
+    metrics = [metric for metric in search.experiment.metrics if results.defines(metric)]
+    found, gaps = [], []
+    for column in columns:
+        values, codes = parts_of(search.experiment.data.column(column))
+        tested, parts = codes[results.rows], []
+        for code, value in enumerate(values):
+            rows = np.unique(results.rows[tested == code])
+            scores = {m.name: _score(search, m, held, tested == code, rows) for m in metrics}
+            scored = {name: score for name, score in scores.items() if isinstance(score, Estimated)}
+            causes = {name: cause for name, cause in scores.items() if isinstance(cause, str)}
+            parts.append(
+                Subgroup(column=column, value=value, rows=len(rows), metrics=scored, too_small=causes)
+            )
+        found += parts
+        gaps += filter(None, (_widest_gap(metric, held, parts, tested) for metric in metrics))
+    return found, gaps
+
+
+def _score(
+    search: Search, metric: Metric, held: HeldOut, chosen: np.ndarray, rows: np.ndarray
+) -> Estimated | str:
+    """The score on the chosen predictions, or why they give none."""
+    if len(rows) < FEWEST_ROWS:
+        return f"it has fewer than {FEWEST_ROWS} tested rows"
+    if missing := lacking(metric, search.results.table, rows):
+        return f"it lacks {missing}"
+    try:
+        return estimated(Spread.of(metric, held, within=chosen))
+    except ValueError:
+        return "its predictions don't define the metric"
+
+
+def _widest_gap(metric: Metric, held: HeldOut, parts: list[Subgroup], tested: np.ndarray) -> Gap | None:
+    means = {
+        code: part.metrics[metric.name].mean for code, part in enumerate(parts) if metric.name in part.metrics
+    }
+    if len(means) < 2:
+        return None
+    lowest, *_, highest = sorted(means, key=means.__getitem__)
+    widest = gap(metric, held, tested == highest, tested == lowest).among(math.comb(len(means), 2))
+    return Gap(
+        column=parts[0].column,
+        metric=metric.name,
+        highest=parts[highest].value,
+        lowest=parts[lowest].value,
+        difference=widest.value,
+        interval=widest.interval,
+        p_value=widest.p_value,
+    )

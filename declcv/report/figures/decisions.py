@@ -1,0 +1,62 @@
+"""Plots for choosing where to act on a probability: the trade-off of errors, and the net benefit."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from declcv.analyses.net_benefit import net_benefit
+from declcv.core.threshold import TradeOff
+from declcv.report.figures.chart import COLOURS, INK, MUTED, REFERENCE, Chart, colour
+from declcv.report.figures.lettering import labels
+from declcv.report.figures.predictions import pooling_note
+from declcv.report.model import Report
+
+_MOST_POINTS = 300
+
+
+def trade_off_plot(report: Report, curve: TradeOff) -> Iterator[Chart]:
+    if not (threshold := report.threshold):
+        return
+    x = f"threshold on the {threshold.scale} of {report.data.positive}"
+    chart = Chart("threshold", "What the threshold trades", x, note=pooling_note(report))
+    chart.caption = "Each rate at every threshold, on the out-of-fold predictions."
+    steps = np.linspace(0, 1, _MOST_POINTS)
+    kept = np.unique([np.searchsorted(rate, steps) for rate in (curve.sensitivity, 1 - curve.specificity)])
+    for i, rate in enumerate(("sensitivity", "specificity", "precision")):
+        values = getattr(curve, rate)[kept]
+        chart.axes.plot(curve.thresholds[kept], values, drawstyle="steps-post", color=COLOURS[i], label=rate)
+    chart.axes.axvline(threshold.value, **{**REFERENCE, "color": INK}, label="threshold")
+    if (low := min(threshold.folds)) < (high := max(threshold.folds)):
+        chart.axes.axvspan(low, high, color=MUTED, alpha=0.15, linewidth=0, label="the folds' thresholds")
+    chart.axes.set_ylim(-0.03, 1.03)
+    yield chart
+
+
+def net_benefit_plot(
+    report: Report, curves: Mapping[str, TradeOff], name: str = "net-benefit"
+) -> Iterator[Chart]:
+    """`curves` are of probabilities for the same rows, by their labels in the legend."""
+    if not curves:
+        return
+    tables = [net_benefit(curve) for curve in curves.values()]
+    chart = Chart(
+        "net-benefit",
+        "Net benefit",
+        f"threshold probability of {report.data.positive}",
+        "true positives per row, net",
+    )
+    chart.caption = "Acting on a model pays at the thresholds where its line is above both grey ones."
+    for i, (label, table) in enumerate(zip(labels(curves), tables, strict=True)):
+        chart.axes.plot(table.threshold, table.net_benefit, color=colour(i), label=label)
+    first, top = tables[0], max(max(table.net_benefit.max(), table.all_positive.max()) for table in tables)
+    chart.axes.plot(first.threshold, first.all_positive, **REFERENCE, label="all positive")
+    chart.axes.axhline(0, **{**REFERENCE, "linestyle": ":"}, label="none positive")
+    chosen = report.threshold.value if report.threshold and report.threshold.net_benefit else 0
+    if chosen:
+        chart.axes.axvline(chosen, **{**REFERENCE, "color": INK}, label="threshold")
+    # For a rare outcome, all that matters lies at low thresholds.
+    last = max(
+        np.max(table.threshold[table.net_benefit > top / 50].to_numpy(), initial=0.05) for table in tables
+    )
+    chart.axes.set(xlim=(0, min(1, 1.2 * max(last, chosen))), ylim=(-0.2 * abs(top), 1.1 * abs(top) or 1))
+    yield chart
