@@ -11,10 +11,13 @@ if TYPE_CHECKING:
     from declcv.loader import Spec, from_sklearn, load
     from declcv.report.model import Report
     from declcv.result import Result
+    from declcv.searchcv import GridSearchCV, RandomizedSearchCV
 
 __all__ = [
     "DataError",
     "DeclcvError",
+    "GridSearchCV",
+    "RandomizedSearchCV",
     "Report",
     "Result",
     "RunError",
@@ -34,6 +37,8 @@ _HOMES = {
     "Spec": "loader",
     "Report": "report.model",
     "Result": "result",
+    "GridSearchCV": "searchcv",
+    "RandomizedSearchCV": "searchcv",
 }
 
 
