@@ -168,6 +168,11 @@ def test_random_search_has_no_repeats_in_small_and_huge_spaces(grid, count):
     assert len(set(map(repr, drawn))) == len(drawn) == count
 
 
+def test_set_early_stopping_is_the_argument_of_a_scikit_learn_class():
+    spec = declcv.load(spec_of("MLPClassifier"), overrides={"model.early_stopping": True})
+    assert spec.build_pipeline()[-1].early_stopping is True
+
+
 def test_overrides():
     texts = (
         "seed=4",

@@ -1,5 +1,6 @@
 """Changing single values of a spec from outside it, as `--set` does."""
 
+import re
 from typing import Any
 
 from declcv.errors import Problem, SpecError, suggest
@@ -40,7 +41,9 @@ def apply_override(document: dict[str, Any], key: str, value: Any) -> tuple[str 
             "use" in node or "steps" in node or "columns" in node
         ):
             inside = "with" if "use" in node else "steps" if "steps" in node else "columns"
-            slot = parts.pop(0) if parts[0] in _STEP_KEYS else inside
+            # Some of scikit-learn's own classes, which need no dotted path, have an argument of this name.
+            is_argument = parts == ["early_stopping"] and re.match(r"sklearn\.|\w+$", str(node.get("use")))
+            slot = parts.pop(0) if parts[0] in _STEP_KEYS and not is_argument else inside
         else:
             slot = parts.pop(0)
         path.append(slot)
