@@ -1,0 +1,142 @@
+"""`GridSearchCV` and `RandomizedSearchCV`.
+
+scikit-learn has no public hook between making the fits and tabulating them, so `fit` calls the protected
+methods of its parent. On a version that this wasn't tested with, the parent does all the work.
+"""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sklearn import model_selection
+from sklearn.base import clone, is_classifier
+from sklearn.utils import indexable
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
+
+from declcv.searchcv.call import Call, Unshared
+from declcv.searchcv.evaluation import shared_results
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """How the results of a search, one for each candidate and split, were made."""
+
+    shared: int
+    """The results that came from declcv's engine."""
+    plain: int
+    """Those that scikit-learn fitted one by one."""
+    model_fits: int
+    """The models that were fitted for all of them."""
+    reason: str | None = None
+    """Why the first plain result wasn't shared."""
+
+
+class _SharedSearch(model_selection._search.BaseSearchCV):
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Run the search, as scikit-learn's class of this name does."""
+        try:
+            call = Call.of(self, X, y, params)
+        except Unshared as reason:
+            super().fit(X, y, **params)
+            count = len(self.cv_results_["params"]) * self.n_splits_
+            self._sharing = Sharing(0, count, count, str(reason))
+            return self
+        X, y = indexable(X, y)
+        cv = self._checked_cv_orig = model_selection.check_cv(self.cv, y, classifier=is_classifier(self))
+        self.n_splits_ = cv.get_n_splits(X, y, groups=params.get("groups"))
+        # Candidates are drawn before the rows are shuffled, since both may use NumPy's global generator.
+        candidates = list(self._candidates())
+        splits = list(cv.split(X, y, groups=params.get("groups")))
+        if len(splits) != self.n_splits_:
+            counts = f"Expected {self.n_splits_} splits, got {len(splits)}"
+            raise ValueError(f"cv.split and cv.get_n_splits return inconsistent results. {counts}")
+        if not splits or not candidates:
+            raise ValueError("No fits were performed. Was the CV iterator empty? Were there no candidates?")
+        if self.verbose:
+            folds, count = len(splits), len(candidates)
+            print(f"Fitting {folds} folds for each of {count} candidates, totalling {folds * count} fits")
+        results = self._results(call, candidates, splits)
+        self._conclude(call, self._format_results(candidates, len(splits), results))
+        return self
+
+    @property
+    def sharing(self) -> Sharing:
+        """How much of the last `fit` was shared, and why no more."""
+        check_is_fitted(self, "_sharing")
+        return self._sharing
+
+    def _candidates(self) -> Iterable[dict[str, Any]]:
+        raise NotImplementedError
+
+    def _results(self, call: Call, candidates: list[dict[str, Any]], splits: list[Any]) -> list[Any]:
+        """A result for each candidate and split. Failures are fitted again, to fail in scikit-learn's way."""
+        from sklearn.model_selection._validation import _fit_and_score, _warn_or_raise_about_fit_failures
+
+        results, fits, reason = shared_results(call, candidates, splits)
+        pairs = [(c, s) for c in range(len(candidates)) for s in range(len(splits))]
+        missing = [pair for pair in pairs if pair not in results]
+        plain = Parallel(n_jobs=self.n_jobs if missing else 1, pre_dispatch=self.pre_dispatch)(
+            delayed(_fit_and_score)(
+                clone(self.estimator),
+                call.X,
+                call.y,
+                train=splits[s][0],
+                test=splits[s][1],
+                parameters=candidates[c],
+                scorer=call.scorer,
+                fit_params=call.fit_params,
+                score_params=call.score_params,
+                return_train_score=self.return_train_score,
+                return_times=True,
+                error_score=self.error_score,
+                verbose=0,
+            )
+            for c, s in missing
+        )
+        self._sharing = Sharing(len(results), len(missing), fits + len(missing), reason)
+        results |= zip(missing, plain, strict=True)
+        ordered = [results[pair] for pair in pairs]
+        _warn_or_raise_about_fit_failures(ordered, self.error_score)
+        return ordered
+
+    def _conclude(self, call: Call, results: dict[str, Any]) -> None:
+        """Choose the winner and refit it."""
+        self.multimetric_ = call.is_multimetric
+        if self.refit or not self.multimetric_:
+            metric = self.refit if self.multimetric_ else "score"
+            self.best_index_ = self._select_best_index(self.refit, metric, results)
+            self.best_params_ = results["params"][self.best_index_]
+            if not callable(self.refit):
+                self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
+        if self.refit:
+            self.best_estimator_ = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+            started = time.perf_counter()
+            self.best_estimator_.fit(call.X, call.y, **call.fit_params)
+            self.refit_time_ = time.perf_counter() - started
+            if hasattr(self.best_estimator_, "feature_names_in_"):
+                self.feature_names_in_ = self.best_estimator_.feature_names_in_
+        self.scorer_ = call.scorers if self.multimetric_ else call.scorer
+        self.cv_results_ = results
+
+
+class GridSearchCV(_SharedSearch, model_selection.GridSearchCV):
+    """scikit-learn's `GridSearchCV`, with the work that candidates have in common done once.
+
+    Its arguments, attributes and results are the parent's. `sharing` says how much was shared.
+    """
+
+    def _candidates(self) -> Iterable[dict[str, Any]]:
+        return model_selection.ParameterGrid(self.param_grid)
+
+
+class RandomizedSearchCV(_SharedSearch, model_selection.RandomizedSearchCV):
+    """scikit-learn's `RandomizedSearchCV`, with the work that candidates have in common done once.
+
+    Its arguments, attributes and results are the parent's. `sharing` says how much was shared.
+    """
+
+    def _candidates(self) -> Iterable[dict[str, Any]]:
+        distributions, seed = self.param_distributions, self.random_state
+        return model_selection.ParameterSampler(distributions, self.n_iter, random_state=seed)
