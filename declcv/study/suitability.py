@@ -42,7 +42,7 @@ def unsuitable(
     words = tuple(
         name for name, kind in data.kinds.items() if kind != "numeric" and _first_word(data, name) is not None
     )
-    flow = _Flow(words, tuple(data.X.columns[data.X.isna().any()]))
+    flow = _Flow(words, tuple(data.X.columns[data.X.isna().any()])) if data.given is None else _Flow()
     for _, group in groupby(candidates, lambda candidate: candidate.model):
         recipes = [candidate.recipe for candidate in group]
 
@@ -171,17 +171,6 @@ def _model_problems(
     model: Recipe, metrics: Sequence[Metric], data: Dataset, places: dict[str, Key]
 ) -> Iterator[Problem]:
     name = model.cls.__name__
-    if (
-        package_of(model.cls) == "xgboost"
-        and data.classes is not None
-        and data.classes.tolist() != list(range(len(data.classes)))
-    ):
-        hint = "number the classes from 0 in the data, or use lightgbm.LGBMClassifier, which takes any labels"
-        yield Problem(
-            f"{name} takes only the labels 0, 1, 2 and so on, not those of {data.target!r}",
-            hint,
-            places[model.label],
-        )
     for i, metric in enumerate(metrics if model.is_simple else ()):
         if not any(method == SCALED or hasattr(model.build(), method) for method in metric.traits.needs):
             hint = f"wrap it: {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"

@@ -10,6 +10,7 @@ from declcv.core.metrics import LIKELIHOOD_RATIOS, POSITIVE_SCORERS, scorer_for
 from declcv.core.recipe import LIBRARIES, Deferred, Recipe, defaults_of, package_of
 from declcv.core.roles.folds import OwnFolds
 from declcv.core.roles.order import LatestTimes
+from declcv.core.roles.stopping import WRAPPERS, EarlyStopping, is_booster
 from declcv.core.roles.weights import WeightsError, request_weights
 from declcv.errors import Key, Problem
 
@@ -33,6 +34,8 @@ _PAIR_CLASSES = _labels("OneVsOneClassifier OneVsRestClassifier OutputCodeClassi
 _NO_DEFAULT_FOLDS = _labels("ClassifierChain RegressorChain")
 _LEAVE_ONE_OUT = _labels("RidgeCV RidgeClassifierCV")
 _STACKING = _labels("StackingClassifier StackingRegressor")
+_STOPS_ABOVE = 10_000
+"""The number of rows above which histogram boosting stops early by default."""
 _BY_GROUP = (sk.GroupKFold, sk.StratifiedGroupKFold, sk.GroupShuffleSplit, sk.LeaveOneGroupOut)
 
 
@@ -50,6 +53,9 @@ class Roles:
     gap: int = 0
     max_train_size: int | None = None
     seed: int = 0
+    rows: int = 0
+    enclosed_by: str | None = None
+    """The wrapper that would keep stopping rows from a booster."""
     resampled_by: str | None = None
     """The step that chose these rows itself, so that their groups and times are unknown."""
 
@@ -61,6 +67,9 @@ class Roles:
     def inside(self, wrapper: Recipe, argument: str) -> "Roles":
         """What an estimator sees that is given to the wrapper as this argument."""
         roles, label = self, wrapper.label
+        one_member = argument != "estimators" or len(wrapper[argument]) == 1
+        if WRAPPERS.get(wrapper.cls.__name__) != argument or not one_member:
+            roles = replace(roles, enclosed_by=self.enclosed_by or wrapper.cls.__name__)
         if label not in _KEEP_ROWS and not (label in _STACKING and argument == "final_estimator"):
             roles = replace(roles, resampled_by=self.resampled_by or wrapper.cls.__name__)
         if label == "sklearn.IterativeImputer":  # Its estimator predicts features, not the target.
@@ -131,10 +140,34 @@ class Handover:
             args["target_type"] = "continuous"  # It would take an integer target for classes.
         if "cv" in defaults_of(step.cls) and (cv := self._folds(step, roles)) is not None:
             args["cv"] = cv
+        if is_booster(step):
+            return self._stopping(step.with_args(**args), roles)
         if roles.splitting and (argument := _random_holdout(step)):
             message = f"with {argument}, {step.cls.__name__} stops on random rows, ignoring {roles.splitting}"
             self._refuse(step, message, f"remove {argument}, and tune the number of iterations in the grid")
         return step.with_args(**args) if args else step
+
+    def _stopping(self, booster: Recipe, roles: Roles) -> Recipe:
+        """Early stopping by the roles, also in place of histogram boosting's own, on random rows."""
+        rule, name = booster.early_stopping, booster.cls.__name__
+        own = (
+            package_of(booster.cls) == "sklearn"
+            and booster["validation_fraction"]
+            and booster["early_stopping"]
+        )
+        if own and roles.splitting and not rule and (own is True or roles.rows > _STOPS_ABOVE):
+            if own == "auto" and roles.enclosed_by:
+                return booster.with_args(early_stopping=False)
+            share, above = booster["validation_fraction"], _STOPS_ABOVE * (own == "auto")
+            share = share if share < 1 else share / max(roles.rows, share + 1)
+            rule = EarlyStopping(booster["n_iter_no_change"], share, above=above)
+        if not rule:
+            return booster
+        if roles.enclosed_by:
+            message = f"the rows that {name} stops on can't reach it through {roles.enclosed_by}"
+            self._refuse(booster, message, "remove early_stopping, and tune the number of rounds in the grid")
+        rule = replace(rule, seed=roles.seed, gap=roles.gap, stratified=roles.classifier)
+        return replace(booster, early_stopping=rule)
 
     def _positive(self, step: Recipe, roles: Roles) -> dict[str, Any]:
         """`pos_label` and `scoring`, where the step would otherwise take the last label, or 1."""
@@ -226,6 +259,8 @@ class Handover:
             if step.is_sampler:
                 message = f"{step.cls.__name__} changes the rows, so data.weights would no longer match them"
                 self._refuse(step, message, "remove the sampler or the weights")
+        if pipeline.stopping:  # Its fit hands the weights to the booster itself.
+            return
         try:
             request_weights(model.build())
         except WeightsError as error:
@@ -246,7 +281,7 @@ def _predicts_every_row(step: Recipe) -> bool:
 def _random_holdout(step: Recipe) -> str | None:
     """The argument that makes one of scikit-learn's models set some of its rows aside at random."""
     defaults = defaults_of(step.cls)
-    if package_of(step.cls) != "sklearn" or step.args.get("validation_fraction", 1) is None:
+    if package_of(step.cls) != "sklearn" or "validation_fraction" not in defaults:
         return None
     name = "early_stopping" if "early_stopping" in defaults else "n_iter_no_change"
-    return name if "validation_fraction" in defaults and step[name] and step[name] != "auto" else None
+    return name if step[name] else None

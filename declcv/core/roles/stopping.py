@@ -1,7 +1,7 @@
 """Early stopping: which training rows a booster stops on, and the fit that stops on them."""
 
-import inspect
 import math
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -84,8 +84,9 @@ class EarlyStopping:
                 member, X, replace(training, y=encode(training.y)), X_stop, replace(stop, y=encode(stop.y))
             )
         else:
-            keywords = self._keywords(estimator, X_stop, stop)
-            estimator.fit(X, training.y, sample_weight=training.weights, **keywords)
+            with warnings.catch_warnings():
+                keywords = self._keywords(estimator, X_stop, stop)
+                estimator.fit(X, training.y, sample_weight=training.weights, **keywords)
         return estimator
 
     def _keywords(self, booster: Any, X: Any, stop: TrainingRoles) -> dict[str, Any]:
@@ -95,10 +96,9 @@ class EarlyStopping:
             import lightgbm
 
             stopper = lightgbm.early_stopping(self.rounds, first_metric_only=True, verbose=False)
-            rows = {"eval_set": [(X, stop.y)]}
-            if "eval_X" in inspect.signature(booster.fit).parameters:  # LightGBM 4.7 deprecates `eval_set`.
-                rows = {"eval_X": X, "eval_y": stop.y}
-            return {**rows, "eval_sample_weight": weights, "callbacks": [stopper]}
+            # Its successor in LightGBM 4.7, `eval_y`, fails on text labels.
+            warnings.filterwarnings("ignore", "The argument 'eval_set' is deprecated")
+            return {"eval_set": [(X, stop.y)], "eval_sample_weight": weights, "callbacks": [stopper]}
         if library == "xgboost":
             booster.set_params(early_stopping_rounds=self.rounds)
             return {"eval_set": [(X, stop.y)], "sample_weight_eval_set": weights, "verbose": False}

@@ -86,7 +86,7 @@ def _request(part: Any, wanted: bool) -> None:
         raise WeightsError(part, " inside this wrapper; put it before the wrapper")
     for method in ("fit", "score"):
         setter = getattr(part, f"set_{method}_request", None)
-        if setter and "sample_weight" in inspect.signature(getattr(part, method, dict)).parameters:
+        if setter and "sample_weight" in inspect.signature(getattr(type(part), method)).parameters:
             # An alias that is never passed stands for False, with which `LassoCV` refuses its own call.
             setter(sample_weight=wanted or "no_weight")
     scoring = getattr(part, "scoring", None)

@@ -9,13 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from declcv.core.recipe import PASSTHROUGH, Function, Recipe, defaults_of, package_of
+from declcv.core.roles.stopping import EarlyStopping, is_booster
 from declcv.errors import Key, Problem, SpecError, suggest
 from declcv.spec import limits
 from declcv.spec.compile.arguments import invalid_arguments
 from declcv.spec.compile.columns import Columns, select_columns
+from declcv.spec.compile.libraries import settings
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.parser import parse
-from declcv.spec.models.steps import Branch, Selector, Step, names_of
+from declcv.spec.models.steps import Branch, Selector, Step, Stopping, names_of
 
 Built = Recipe | str
 """A step's recipe, or `passthrough`."""
@@ -119,7 +121,7 @@ class Builder:
                 recipe = recipe.with_args(
                     **{argument: self.argument(recipe, argument, value, (*key, "with", argument), columns)}
                 )
-        recipe = self.completed(recipe)
+        recipe = self.stopped(self.completed(recipe), step.early_stopping, (*key, "early_stopping"))
         required = [name for name, default in defaults_of(cls).items() if default is inspect.Parameter.empty]
         if missing := [name for name in required if name not in recipe.args]:
             hint = f"give it under 'with', as in with: {{{missing[0]}: ...}}"
@@ -162,7 +164,12 @@ class Builder:
             if given is not None and "with" not in value and not inspect.isfunction(given):
                 return given
             return self.function(value, key) or BROKEN
-        if isinstance(value, list) and isinstance(defaults_of(owner.cls).get(name), tuple):
+        # XGBoost refuses a list of constraints, and CatBoost copies one, which `clone` refuses.
+        as_tuple = (package_of(owner.cls), name) == (
+            "xgboost",
+            "monotone_constraints",
+        ) or name == "cat_features"
+        if isinstance(value, list) and (as_tuple or isinstance(defaults_of(owner.cls).get(name), tuple)):
             return tuple(value)
         return np.nan if isinstance(value, float) and math.isnan(value) else value
 
@@ -194,19 +201,16 @@ class Builder:
 
     def completed(self, recipe: Recipe) -> Recipe:
         """The recipe with what declcv sets: seeds and threads."""
-        defaults, args = defaults_of(recipe.cls), dict(recipe.args)
-        unshuffled = hasattr(recipe.cls, "get_n_splits") and "shuffle" in defaults and not recipe["shuffle"]
-        if (
-            defaults.get("random_state", "deprecated") != "deprecated"
-            and args.get("random_state") is None
-            and not unshuffled
-        ):
-            args["random_state"] = self._seed
-        if package_of(recipe.cls) in ("lightgbm", "xgboost"):
-            args["n_jobs"] = self._threads
-        if package_of(recipe.cls) == "lightgbm" and "verbosity" not in args:
-            args.setdefault("verbose", -1)
-        return replace(recipe, args=args)
+        return replace(recipe, args=settings(recipe, self._seed, self._threads))
+
+    def stopped(self, recipe: Recipe, stopping: Stopping | None, key: Key) -> Recipe:
+        if stopping and (not is_booster(recipe) or recipe.label.startswith("xgboost.XGBRF")):
+            hint = (
+                "it is for LightGBM, XGBoost, CatBoost and HistGradientBoosting, and goes beside their 'use'"
+            )
+            self.complain(f"{recipe.cls.__name__} has no early_stopping", hint, key, on_key=True)
+            return recipe
+        return replace(recipe, early_stopping=stopping and EarlyStopping(stopping.rounds, stopping.fraction))
 
     def _branches(
         self, recipe: Recipe, step: Step, branches: Sequence[Branch], key: Key, columns: Columns | None
@@ -226,11 +230,11 @@ class Builder:
                 self.complain(
                     "a sampler changes the rows, so it can't be in a branch", "move it after 'columns'", at
                 )
-            if isinstance(steps[0][1], Recipe) and steps[0][1].label in VECTORIZERS:
+            if isinstance(first := steps[0][1], Recipe) and _takes_one_column(first):
                 typed = selected if isinstance(branch.select, Selector) else branch.select
                 if isinstance(branch.select, str) or (isinstance(typed, list | tuple) and len(typed) != 1):
                     hint = "give each text column a branch of its own, and select it by name"
-                    self.complain("a text vectorizer takes exactly one column", hint, (*at, "select"))
+                    self.complain(f"{first.cls.__name__} takes exactly one column", hint, (*at, "select"))
                 selected = selected[0] if isinstance(selected, list) and selected else selected
             dropped = [step for _, step in steps] == [DROP]
             transformers.append((name, DROP if dropped else self.pipeline(steps, in_branch=True), selected))
@@ -241,6 +245,10 @@ def columns_after(steps: list[tuple[str, Built]], columns: Columns | None) -> Co
     """What is known of the columns after some steps: samplers keep them, and other steps make their own."""
     kept = all(step == PASSTHROUGH or (isinstance(step, Recipe) and step.is_sampler) for _, step in steps)
     return columns if kept or columns is None else Columns(None)
+
+
+def _takes_one_column(step: Recipe) -> bool:
+    return step.label in VECTORIZERS or hasattr(step.cls, "__single_column_transformer__")
 
 
 def _selects_by_name(step: Recipe) -> bool:

@@ -13,6 +13,7 @@ from declcv.core.recipe import Recipe
 from declcv.core.roles import Handover, Roles
 from declcv.errors import Key, Problem, SpecError, suggest
 from declcv.spec import limits
+from declcv.spec.compile.adapters import Adapter, has_booster
 from declcv.spec.compile.axes import read_axis
 from declcv.spec.compile.builder import Builder, columns_after
 from declcv.spec.compile.columns import Columns
@@ -87,7 +88,9 @@ class Compiled:
         roles = declared_roles(spec, self.classifier)
         if classes is not None:
             roles = replace(roles, classes=tuple(classes.tolist()), positive=positive)
-        self._handover = Handover(roles, self.places)
+        if columns is not None and columns.frame is not None:
+            roles = replace(roles, rows=len(columns.frame))
+        self.adapter, self._handover = Adapter(columns, roles.classes), Handover(roles, self.places)
         for name, recipe in self._written.items():
             for grid in self.grids[name]:
                 self._tuner.check(recipe, grid)
@@ -104,15 +107,15 @@ class Compiled:
     def needs_data(self) -> bool:
         """Whether some step depends on the data's columns or classes."""
         handover = Handover(self._handover.roles, self.places)
-        for recipe in self._variants():
-            handover(recipe)
-        return "sklearn.ColumnTransformer" in self.places or handover.uses_classes
+        boosters = [has_booster(handover(recipe)) for recipe in self._variants()]
+        by_column = self.places.keys() & {"sklearn.ColumnTransformer", "sklearn.SimpleImputer"}
+        return bool(by_column) or any(boosters) or handover.uses_classes
 
     @property
     def pipelines(self) -> dict[str, Recipe]:
         """Each model's pipeline before the grid is applied. It may never be fitted, so it isn't refused."""
         handover = Handover(self._handover.roles, self.places)
-        return {name: handover(recipe) for name, recipe in self._written.items()}
+        return {name: handover(self.adapter(recipe)) for name, recipe in self._written.items()}
 
     @property
     def places(self) -> dict[str, Key]:
@@ -120,7 +123,7 @@ class Compiled:
 
     def candidate(self, model: str, point: Mapping[str, Choice]) -> Candidate:
         """The model at a point of its grid. What is wrong with it joins `problems`."""
-        recipe = self._handover(self._tuner.tuned(self._written[model], point))
+        recipe = self._handover(self.adapter(self._tuner.tuned(self._written[model], point)))
         return Candidate(model, {key: value for key, (value, _) in point.items()}, recipe)
 
     @quietly()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import Any
 
@@ -11,11 +11,14 @@ from scipy import stats
 from sklearn.model_selection import ParameterSampler
 
 from declcv.core.recipe import PASSTHROUGH, Recipe, defaults_of
+from declcv.core.roles.stopping import is_booster
 from declcv.errors import Key, suggest
 from declcv.spec.compile.arguments import invalid_arguments
 from declcv.spec.compile.axes import GridAxis
 from declcv.spec.compile.builder import BROKEN, Builder, Built, columns_after, with_pandas_output
 from declcv.spec.compile.columns import Columns
+from declcv.spec.models.parser import parse
+from declcv.spec.models.steps import Step
 
 Choice = tuple[Any, Key]
 """A value of a grid key, and its place in the spec."""
@@ -132,6 +135,17 @@ class Tuner:
             )
             parts[position] = (name, new, *selected)
             return recipe.with_args(**{holder: parts})
+        if (
+            name == "early_stopping"
+            and is_booster(recipe)
+            and (path[1:] or name not in defaults_of(recipe.cls))
+        ):
+            rule = recipe.early_stopping
+            given = {"rounds": rule.rounds, "fraction": rule.fraction} if rule else {}
+            written = {**given, ".".join(path[1:]): value} if path[1:] else value
+            step, problems = parse(Step, {"use": recipe.label, name: written})
+            builder.problems += [replace(problem, key=at, on_key=False) for problem in problems]
+            return builder.stopped(recipe, step and step.early_stopping, key_at)
         if recipe.is_pipeline or (
             path[1:] and not isinstance(recipe.args.get(name), Recipe) and recipe.args.get(name) != BROKEN
         ):

@@ -5,7 +5,7 @@ A name is refused before anything is imported, and the object that it resolves t
 
 import inspect
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache
@@ -20,6 +20,7 @@ from sklearn.base import BaseEstimator
 from declcv.core.imports import importable
 from declcv.core.recipe import LIBRARIES, defaults_of, package_of
 from declcv.errors import Problem, SpecError, suggest
+from declcv.spec.compile.libraries import further_keywords, stops_early, touches_files
 
 _SKLEARN_PACKAGES = [
     name for name in sklearn.__all__ if name not in ("externals", "experimental", "datasets")
@@ -27,47 +28,17 @@ _SKLEARN_PACKAGES = [
 _CLASS_MODULES = re.compile(
     rf"sklearn\.({'|'.join(_SKLEARN_PACKAGES)})|sklearn\.feature_extraction\.(text|image)"
     r"|sklearn\.gaussian_process\.kernels|imblearn(\.(over_sampling|under_sampling|combine|ensemble|pipeline))?"
-    r"|lightgbm(\.sklearn)?|xgboost(\.sklearn)?"
+    r"|lightgbm(\.sklearn)?|xgboost(\.sklearn)?|catboost|skrub"
 )
 _FUNCTION_MODULES = re.compile(
     r"numpy|scipy\.special|sklearn\.(feature_selection|metrics|metrics\.pairwise)|imblearn\.metrics"
 )
-_EXTRA_ARGUMENTS = {
-    "lightgbm": {
-        *("bagging_fraction", "bagging_freq", "cat_l2", "cat_smooth", "deterministic", "drop_rate", "alpha"),
-        *("extra_trees", "feature_fraction", "force_col_wise", "force_row_wise", "is_unbalance", "lambda_l1"),
-        *(
-            "lambda_l2",
-            "linear_tree",
-            "max_bin",
-            "max_delta_step",
-            "metric",
-            "min_data_in_bin",
-            "min_data_in_leaf",
-        ),
-        *(
-            "min_gain_to_split",
-            "monotone_constraints",
-            "path_smooth",
-            "scale_pos_weight",
-            "verbose",
-            "verbosity",
-        ),
-        "tweedie_variance_power",
-    },
-    "xgboost": {
-        "alpha",
-        "eta",
-        "huber_slope",
-        "lambda",
-        "quantile_alpha",
-        "rate_drop",
-        "tweedie_variance_power",
-    },
-}
-"""Keywords that these libraries take beside their named arguments. Their others can read and write files."""
+# These download a language model, or run a search of their own.
+_SKRUB_REFUSED = ("LLMEncoder", "TextEncoder", "SkrubLearner", "ParamSearch", "OptunaParamSearch")
 _ELSEWHERE = {
     "^LGBM": "lightgbm",
+    "^CatBoost": "catboost",
+    "^(TableVectorizer|(Gap|MinHash|String|Datetime)Encoder)$": "skrub",
     "^XGB": "xgboost",
     "^SMOTE(ENN|Tomek)$": "imblearn.combine",
     "SMOTE|ADASYN|OverSampler": "imblearn.over_sampling",
@@ -107,7 +78,11 @@ class Resolver:
         part = as_argument and (
             own or hasattr(cls, "get_n_splits") or cls.__module__.endswith("process.kernels")
         )
-        if not part and not (hasattr(cls, "get_params") if own else issubclass(cls, BaseEstimator)):
+        library = issubclass(cls, BaseEstimator) or cls.__name__ in (
+            "CatBoostClassifier",
+            "CatBoostRegressor",
+        )
+        if not part and not (hasattr(cls, "get_params") if own else library):
             raise _refuse(
                 f"{name} is not an estimator", "a step's class derives from sklearn.base.BaseEstimator"
             )
@@ -119,6 +94,8 @@ class Resolver:
             raise _refuse(
                 f"{name} can't be a step", "declcv does the searching: list the values under 'grid'"
             )
+        if not own and package_of(cls) == "skrub" and cls.__name__ in _SKRUB_REFUSED:
+            raise _refuse(f"{name} can use files or the network", _allow_hint("skrub"))
         return cls
 
     def function(self, name: str) -> Any:
@@ -141,20 +118,18 @@ class Resolver:
 
     def argument_names(self, cls: type) -> set[str] | None:
         """The arguments that a spec may give to a class, or `None` for any."""
-        package = package_of(cls)
         open_ended = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values())
         if open_ended and self._trusts(cls):
             return None
-        return {*defaults_of(cls), *(_EXTRA_ARGUMENTS.get(package, ()) if open_ended else ())}
+        return {*defaults_of(cls), *(further_keywords(cls) if open_ended else ())}
 
     def vet_argument(self, cls: type, name: str, value: Any) -> None:
-        """Refuse an argument through which a library would read or write files."""
-        if self._trusts(cls):
-            return
-        # LightGBM joins its settings into one line of text, so a space would start another setting.
-        smuggles = package_of(cls) == "lightgbm" and any(re.search(r"[\s=]", text) for text in _texts(value))
-        if smuggles or (name == "memory" and value is not None) or (name == "input" and value != "content"):
-            message = f"{cls.__name__} could read or write files through this value of {name!r}"
+        """Refuse an argument through which a library would use files or the network, or stop early."""
+        if stops_early(cls, name, value):
+            hint = "put early_stopping: {rounds: 50} beside 'with', and declcv sets such rows aside"
+            raise _refuse(f"{cls.__name__}'s {name} needs rows to stop on", hint)
+        if not self._trusts(cls) and touches_files(cls, name, value):
+            message = f"{cls.__name__} could use files or the network through this value of {name!r}"
             raise _refuse(message, _allow_hint(package_of(cls)))
 
     def is_given(self, cls: type) -> bool:
@@ -198,14 +173,6 @@ class Resolver:
 
 def _allow_hint(module: str) -> str:
     return f"if you trust it, pass --allow {module} (allow=[{module!r}] in Python)"
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(item)
 
 
 @cache

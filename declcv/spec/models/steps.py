@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from declcv.spec.models.base import Section, Text, Texts, as_list
+from declcv.spec.models.base import Count, Section, Text, Texts, as_list
 
 TYPE_SELECTORS = ("numeric", "categorical")
 
@@ -18,6 +18,27 @@ def _checked_name(name: str) -> str:
 
 
 Name = Annotated[Text, AfterValidator(_checked_name)]
+
+
+class Stopping(Section):
+    """When a booster stops adding rounds."""
+
+    rounds: Count = Field(default=50, description="Stop after this many rounds without a gain.")
+    fraction: Annotated[float, Field(strict=True, gt=0, lt=1)] = Field(
+        default=0.1, description="The share of each training set's rows, groups or latest times to stop on."
+    )
+
+
+def _from_flag(value: Any) -> Any:
+    return (
+        {}
+        if value is True
+        else None
+        if value is False
+        else {"rounds": value}
+        if type(value) is int
+        else value
+    )
 
 
 class Step(Section):
@@ -48,6 +69,11 @@ class Step(Section):
         description="What becomes of the features that no branch selects. Without it, such a feature is "
         "an error.",
     )
+    early_stopping: Annotated[
+        Stopping | None, BeforeValidator(_from_flag, json_schema_input_type=Stopping | bool | int | None)
+    ] = Field(
+        default=None, description="Stop a booster on part of each training set. A number is its `rounds`."
+    )
     output: Literal["pandas"] | None = Field(
         default=None, description="`pandas` makes the step return DataFrames, as `set_output` does."
     )
@@ -60,6 +86,8 @@ class Step(Section):
             raise ValueError("a step's 'steps' or 'columns' can't be empty")
         if self.remainder and not self.columns:
             raise ValueError("'remainder' goes with 'columns'")
+        if self.early_stopping and not self.use:
+            raise ValueError("'early_stopping' goes beside a booster's 'use'")
         if self.with_ and (self.steps or self.use == "passthrough"):
             raise ValueError(
                 "'with' holds an estimator's arguments, so it goes beside that estimator's 'use'"

@@ -1,0 +1,99 @@
+"""The arguments of the known libraries: which exist, which are refused, and which declcv sets."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from declcv.core.recipe import Recipe, defaults_of, package_of
+
+# XGBoost takes these as further keywords, and has no list of them.
+_XGBOOST_KEYWORDS = (
+    "aft_loss_distribution aft_loss_distribution_scale alpha disable_default_eval_metric eta "
+    "feature_selector huber_slope lambda max_cached_hist_node min_split_loss normalize_type nthread "
+    "num_class one_drop process_type quantile_alpha rate_drop refresh_leaf sample_type seed "
+    "seed_per_iteration skip_drop top_k tweedie_variance_power updater"
+)
+_FILES_AND_NETWORK = {
+    "lightgbm": "config convert_model convert_model_language data forcedbins_filename forcedsplits_filename "
+    "input_model local_listen_port machine_list_filename machines num_machines output_model output_result "
+    "parser_config_file save_binary snapshot_freq task time_out valid",
+    "catboost": "allow_writing_files dictionaries input_borders output_borders save_snapshot snapshot_file "
+    "snapshot_interval text_processing tokenizers train_dir",
+}
+_STOPPING = {
+    "lightgbm": "early_stopping_round",
+    "xgboost": "early_stopping_rounds",
+    "catboost": "early_stopping_rounds eval_fraction od_pval od_type od_wait use_best_model",
+}
+
+
+@cache
+def _lightgbm_names() -> dict[str, str]:
+    """The main name behind each of LightGBM's parameters and aliases. It has no public list of them."""
+    aliases = import_module("lightgbm.basic")._ConfigAliases._get_all_param_aliases()
+    return {alias: name for name, listed in aliases.items() for alias in (name, *listed)}
+
+
+def main_name(cls: type, name: str) -> str:
+    return _lightgbm_names().get(name, name) if package_of(cls) == "lightgbm" else name
+
+
+def further_keywords(cls: type) -> set[str]:
+    """What a library's class takes beside its named arguments."""
+    library = package_of(cls)
+    return set(
+        _lightgbm_names() if library == "lightgbm" else _XGBOOST_KEYWORDS.split() * (library == "xgboost")
+    )
+
+
+def touches_files(cls: type, name: str, value: Any) -> bool:
+    """Whether a library could use files or the network through this value of an argument."""
+    library, name = package_of(cls), main_name(cls, name)
+    # LightGBM joins its settings into one line of text, so a space would start another setting.
+    if library == "lightgbm" and any(re.search(r"[\s=]", text) for text in _texts(value)):
+        return True
+    if library in _FILES_AND_NETWORK:
+        # The pattern is for arguments that a later version adds.
+        listed = name in _FILES_AND_NETWORK[library].split() or re.search("file|_dir|_path|_port", name)
+        return bool(listed) and value is not None and value is not False
+    return (name == "memory" and value is not None) or (name == "input" and value != "content")
+
+
+def stops_early(cls: type, name: str, value: Any) -> bool:
+    """Whether this is a booster's own early stopping, which needs rows that only declcv can give it."""
+    return bool(value) and main_name(cls, name) in _STOPPING.get(package_of(cls), "").split()
+
+
+def settings(recipe: Recipe, seed: int, threads: int) -> dict[str, Any]:
+    """The recipe's arguments with seeds, one level of threads, no logging and no files."""
+    cls, library, args = recipe.cls, package_of(recipe.cls), dict(recipe.args)
+    defaults = defaults_of(cls)
+    unshuffled = hasattr(cls, "get_n_splits") and "shuffle" in defaults and not recipe["shuffle"]
+    seeded = any(args.get(name) is not None for name in ("random_state", "random_seed", "seed"))
+    if defaults.get("random_state", "deprecated") != "deprecated" and not (seeded or unshuffled):
+        args["random_state"] = seed
+    if library in ("lightgbm", "xgboost"):
+        args = {name: v for name, v in args.items() if main_name(cls, name) not in ("num_threads", "nthread")}
+        args["n_jobs"] = threads
+    if library == "lightgbm" and "verbosity" not in args:
+        args.setdefault("verbose", -1)
+    if library == "catboost":
+        args = {"allow_writing_files": False, **args, "thread_count": threads}
+        if not args.keys() & {"logging_level", "silent"}:
+            args.setdefault("verbose", False)
+    if recipe.label == "skrub.TableVectorizer" and "high_cardinality" not in args:
+        encoder = defaults["high_cardinality"]  # The default one has no seed.
+        args["high_cardinality"] = Recipe(
+            type(encoder), {"n_components": encoder.n_components, "random_state": seed}
+        )
+    return args
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
