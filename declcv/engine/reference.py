@@ -1,6 +1,6 @@
 """The reference path: one plain `Pipeline` per candidate and training set, and scikit-learn's scorers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -36,11 +36,20 @@ def fit_pipeline(recipe: Recipe, table: Table, train: np.ndarray) -> Any:
     )
 
 
-def reference_outcome(recipe: Recipe, tables: Mapping[str, Table], job: Job, scorer: Scorer) -> Outcome:
+def reference_outcome(
+    recipe: Recipe,
+    tables: Mapping[str, Table],
+    job: Job,
+    scorer: Scorer,
+    adapt: Callable[[Any], None] | None = None,
+) -> Outcome:
+    """`adapt` may change the fitted pipeline before it answers. The reference path gives none."""
     table, train = job.train.source(tables), job.train.rows.index
     with caught_warnings() as warned:
         try:
             pipeline = fit_pipeline(recipe, table, train)
+            if adapt:
+                adapt(pipeline)
             columns = train if takes_kernel(recipe, table) else None
             fitted = Fitted.of(pipeline, scorer.sets)
 
