@@ -5,11 +5,13 @@ import optuna
 import pytest
 from sklearn.linear_model import Lasso
 from sklearn.model_selection import KFold, cross_val_score
+from sklearn.svm import SVR
 
 from declcv.spec.compile.axes import read_axis
 from tests.support import assert_close, candidate_folds, folds, refusal, run, spec_of, table
 
 ALPHA = {"model.alpha": {"loguniform": [0.001, 1000]}}
+KERNEL = {"model.C": {"loguniform": [0.1, 100]}, "model.gamma": {"loguniform": [0.001, 1]}}
 FLAT = {"nested": False}
 
 
@@ -34,18 +36,20 @@ def test_proposals_have_exact_scores_and_gather_where_those_are_good():
 
 def test_each_outer_fold_proposes_for_itself_and_the_report_lists_its_choice():
     frame = table(classes=0)
-    result = run(spec_of("Lasso", grid=ALPHA, search=bayes(25)), frame)
+    result = run(spec_of("SVR", grid=KERNEL, search=bayes(15)), frame)
     report, X = result.report, frame.drop(columns="y")
-    assert [c.status for c in report.candidates[:25]] == ["ok"] * 25
-    assert {c.status for c in report.candidates[25:]} == {"inner"}
+    assert [c.status for c in report.candidates[:15]] == ["ok"] * 15
+    assert {c.status for c in report.candidates[15:]} == {"inner"}
     for choice, split, score in zip(
         report.estimate.choices, result.experiment.folds.outer, folds(result), strict=True
     ):
         assert report.candidates[choice.candidate].params == choice.params
         train, test = split.train.index, split.test.index
-        model = Lasso(choice.params["model.alpha"]).fit(X.iloc[train], frame.y[train])
+        model = SVR(C=choice.params["model.C"], gamma=choice.params["model.gamma"]).fit(
+            X.iloc[train], frame.y[train]
+        )
         assert_close(score, model.score(X.iloc[test], frame.y[test]))
-    assert result.refit()[-1].alpha == pytest.approx(report.best.params["model.alpha"])
+    assert pytest.approx(report.best.params["model.C"]) == result.refit()[-1].C
 
 
 def test_small_spaces_lists_of_grids_and_failures():
