@@ -23,6 +23,11 @@ def validate(
     spec: SpecLike,
     data: Any = None,
     *,
+    test: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    positive: Any = None,
     jobs: int | None = None,
     cache: bool = True,
     cache_tag: str | None = None,
@@ -32,9 +37,11 @@ def validate(
     overrides: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Run a spec, given as a `Spec`, a path or a dict. No report is written until `Result.save`.
+    """Run a spec, given as a `Spec`, a path, a dict, or a scikit-learn search or estimator.
 
-    - `data`: a pandas or Polars DataFrame, in place of the spec's file.
+    - `data`: a pandas or Polars DataFrame, or `(X, y)`, in place of the spec's file.
+    - `test`: a second table in the same form, as the spec's `data.test`.
+    - `groups`, `time`, `weights`: a value for each row, or a column's name. `positive`: a class.
     - `jobs`: worker processes. By default all cores are used. With 1, the fits run in this process.
     - `cache`: reuse and store finished fits.
     - `cache_tag`: a text that stands for your own code, whose results are cached only under one.
@@ -43,9 +50,11 @@ def validate(
     - `allow`, `overrides`: as in `load`.
     - `progress`: a function that is told how many fits are finished, and how many are needed.
 
+    No report is written until `Result.save`.
     Raises `SpecError` for a problem in the spec or the data, and `RunError` if no candidate can be fitted.
     """
-    experiment = prepare(loaded_from(spec, allow, overrides), data, reference)
+    roles = {"test": test, "groups": groups, "time": time, "weights": weights, "positive": positive}
+    experiment = prepare(loaded_from(spec, allow, overrides, data, **roles), data, reference)
     return run_experiment(
         experiment, jobs=jobs, cache=cache, cache_tag=cache_tag, client=client, progress=progress
     )

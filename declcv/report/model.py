@@ -53,6 +53,10 @@ class Data(Record):
     positive: Json = None
     groups: int | None = None
     """The number of groups."""
+    period: tuple[str, str] | None = None
+    """The first and the last time."""
+    excluded: int = 0
+    """The rows that `where` left out, which `rows` doesn't count."""
     reading: Json
     """How the file was read."""
     notes: list[str]

@@ -72,12 +72,12 @@ class Experiment:
 
 
 def table_of(data: Dataset) -> Table:
-    return Table(data.X, data.y, data.classes, data.weights, data.groups, data.time, data.key)
+    return Table(data.inputs, data.y, data.classes, data.weights, data.groups, data.time, data.key)
 
 
 def layout_of(data: Dataset, table: Table) -> Layout:
     labels = None if data.classes is None else table.truth
-    return Layout(data.rows, labels, data.groups, data.time, data.fold, table.order)
+    return Layout(data.rows, labels, data.groups, data.time, data.fold, table.order, data.splits)
 
 
 @quietly()

@@ -91,7 +91,9 @@ def fit_range(experiment: Experiment) -> tuple[int, int]:
         Evaluator(experiment.setting), experiment.table, experiment.candidates, experiment.metrics[0]
     )
     jobs = len({job for level in levels for job in level.jobs})
-    laid = courses(levels, experiment.table, ledger.metric, experiment.spec.seed) if search.race else []
+    laid = (
+        courses(levels, experiment.table, ledger.metric, experiment.spec.search_seed) if search.race else []
+    )
     first = len({job for course in laid for job in course.level.part(course.stages[0]).jobs}) or jobs
     screens = len({job for course in laid if course.screen for job in course.screen.jobs})
     least = most = 0
@@ -113,7 +115,7 @@ def _exploration(
     spec, search = experiment.spec, experiment.spec.search
     spaces = spaces_of(experiment.compiled) if search.method == "bayes" else []
     procedure = Procedure(
-        spec.seed, search.race, spaces, search.n or 0, search.prefer, search.seconds, replay
+        spec.search_seed, search.race, spaces, search.n or 0, search.prefer, search.seconds, replay
     )
     ledger = ledger_for(experiment, evaluator, [] if spaces else None)
     return Exploration(ledger, levels, procedure)

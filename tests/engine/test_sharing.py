@@ -29,7 +29,7 @@ def test_winners_are_refitted_when_predictions_are_too_large_to_keep(monkeypatch
     kept = counted(spec)
     monkeypatch.setattr("declcv.search.nesting._KEEP_BYTES", 0)
     refitted = counted(spec)
-    assert (CALLS["scaler"], CALLS["model"]) == (15 + 5, 15 * 3 + 5)
+    assert (CALLS["scaler"], CALLS["model"]) == (15, 15 * 3 + 5)
     assert refitted.report == kept.report
     assert refitted.predictions.equals(kept.predictions)
 

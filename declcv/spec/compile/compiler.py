@@ -133,7 +133,7 @@ class Compiled:
         for name, grids in self.grids.items():
             n = self.spec.search.n
             points = (
-                sampled_points(grids, n, self.spec.seed)
+                sampled_points(grids, n, self.spec.search_seed)
                 if n
                 else (p for grid in grids for p in all_points(grid))
             )

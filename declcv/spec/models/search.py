@@ -44,6 +44,9 @@ class SearchSpec(Section):
     fit_time_limit: Duration | None = Field(
         default=None, description="Stop a fit that takes longer than this. Its candidate has failed."
     )
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**31)] | None = Field(
+        default=None, description="The seed with which candidates are drawn and raced. Default: the spec's."
+    )
     select: Literal["best", "one_standard_error"] = Field(
         default="best",
         description="`one_standard_error` picks the simplest candidate within one standard error of the "
