@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from declcv.analyses.run import run_analyses
 from declcv.assembly import assemble
 from declcv.core.fit_warnings import one_at_a_time
 from declcv.engine.cache.store import Cache, cache_folder
@@ -76,7 +77,7 @@ def run_experiment(
     started, store = datetime.now(UTC), Cache(cache_folder()) if cache else None
     with experiment.origin.resolver.importable():
         with Evaluator(experiment.setting, jobs, client, store, cache_tag, progress) as evaluator:
-            search = run_search(experiment, evaluator, leader)
+            search, analyses = run_analyses(run_search(experiment, evaluator, leader))
         proposer = ["optuna"] * (experiment.spec.search.method == "bayes")
-        report = assemble(search, versions([*packages(experiment.code), *proposer]))
+        report = assemble(search, versions([*packages(experiment.code), *proposer]), analyses)
     return Result(report, record_run(search, evaluator, started), search)

@@ -22,7 +22,7 @@ from declcv.study.fold_names import fold_names, period
 from declcv.study.search import Search
 
 
-def assemble(search: Search, versions: dict[str, str]) -> model.Report:
+def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any]) -> model.Report:
     experiment, spec, data = search.experiment, search.experiment.spec, search.experiment.data
 
     def choice(candidate: int) -> model.Choice:
@@ -41,6 +41,7 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
     }
     tied = [c for c in merit if c != search.best and rounded(merit[c]) == rounded(merit[search.best])]
     rounds = [outcome.facts.get("rounds") for outcome in search.results.outcomes]
+    on_test = {f"test.{name}": own for name, own in analyses["test"].metrics.items()} if data.test else {}
     return model.Report(
         name=spec.name,
         task="regression" if data.classes is None else "classification",
@@ -71,7 +72,8 @@ def assemble(search: Search, versions: dict[str, str]) -> model.Report:
             {name: own.spreads[experiment.metrics[0]] for name, own in by_model.items()}
         ),
         checks=checks,
-        gates=[judge(gate, metrics, checks) for gate in spec.gates],
+        gates=[judge(gate, metrics | on_test, checks) for gate in spec.gates],
+        **analyses,
     )
 
 

@@ -18,6 +18,7 @@ from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
 from declcv.errors import DeclcvError, Place, Problem, RunError
 from declcv.models.predictions import predict_data, predictions, responding
+from declcv.report.analysis_tables import AnalysisTables
 from declcv.report.folder import check_folder, data_files, model_files, write_folder
 from declcv.report.model import Report, Run
 from declcv.report.tables import candidate_table, prediction_table, to_csv
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(AnalysisTables):
     """A finished run. `report` is the model behind `report.json`, and `run` that behind `run.json`."""
 
     report: Report

@@ -17,6 +17,7 @@ from declcv.checks import (
     overfit,
     possible_groups,
     rare_class,
+    shared_with_test,
     sorted_rows,
     target_leak,
     unstable_selection,
@@ -45,6 +46,8 @@ def run_checks(
         "rare-class": partial(rare_class.check, case),
         "inconsistent-labels": partial(inconsistent_labels.check, case),
     }
+    if experiment.data.test:
+        checks["test-overlap"] = partial(shared_with_test.check, case)
     if search is not None and estimates is not None:
         checks |= {
             "no-better-than-baseline": partial(no_better_than_baseline.check, estimates),

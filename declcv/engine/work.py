@@ -33,6 +33,8 @@ class Job:
     """What turns the model's scores into labels, in place of its own `predict`."""
     inspect: Callable[[Any], Mapping[str, Any]] | None = None
     """Reads an outcome's `facts` from the fitted `Pipeline`. Such a job shares no work."""
+    timed: bool = True
+    """Whether the setting's limit on a fit's seconds holds. It doesn't once a winner has been chosen."""
 
     @cached_property
     def key(self) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ValidationError
 
+from declcv.analyses import records as analyses
 from declcv.errors import Place, Problem, SpecError
 from declcv.statistics.records import (
     Baseline,
@@ -171,6 +172,16 @@ class Report(Stored):
     comparisons: list[Comparison]
     checks: list[CheckResult]
     gates: list[GateResult]
+    test: analyses.ExternalScores | None = None
+    threshold: analyses.AppliedThreshold | None = None
+    subgroups: list[analyses.Subgroup] = []
+    subgroup_gaps: list[analyses.Gap] = []
+    importance: list[analyses.Importance] = []
+    coefficients: list[analyses.Coefficient] = []
+    permutation_test: analyses.PermutationTest | None = None
+    learning_curve: list[analyses.CurvePoint] = []
+    analysis_notes: list[str] = []
+    """What an analysis had to leave out, and why."""
 
     @property
     def metric(self) -> str:

@@ -145,6 +145,15 @@ def is_skill(metric: Metric) -> bool:
     return metric.bounds == (-np.inf, 1)
 
 
+def lacking(metric: Metric, table: Table, rows: np.ndarray) -> str | None:
+    """What the rows lack for the metric to mean anything on them, if anything."""
+    y, weights = table.target(rows)
+    y, classes = y if weights is None else y[weights > 0], None
+    if table.classes is not None:
+        classes = len(table.classes) if metric.traits.ranks else max(2, len(np.unique(y)))
+    return None if _defines(metric, y, classes) else metric.traits.requires.value
+
+
 def _targets(splits: list[Split], table: Table) -> Iterator[np.ndarray]:
     for split in splits:
         y, weights = table.target(split.test.index)

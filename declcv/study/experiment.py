@@ -21,6 +21,7 @@ from declcv.spec.compile.compiler import Candidate, Compiled
 from declcv.spec.models.root import SpecFile
 from declcv.splits.folds import Folds, make_folds
 from declcv.splits.schemes import Layout
+from declcv.study.analyses import analysis_problems
 from declcv.study.loader import LoadedSpec
 from declcv.study.origin import Origin
 from declcv.study.suitability import features_used, unsuitable
@@ -60,10 +61,15 @@ class Experiment:
             else self.origin.folder / os.path.expanduser(self.spec.data.path)
         )
 
+    @cached_property
+    def test_table(self) -> Table | None:
+        return self.data.test and table_of(self.data.test)
+
     @property
     def setting(self) -> Setting:
         limit = None if self.replay else self.spec.search.fit_seconds
-        return Setting({self.table.key: self.table}, self.spec.threads, self.reference, fit_seconds=limit)
+        tables = {table.key: table for table in (self.test_table, self.table) if table}
+        return Setting(tables, self.spec.threads, self.reference, fit_seconds=limit)
 
     @property
     def code(self) -> frozenset[Any]:
@@ -95,7 +101,8 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         positive = labels.index(data.positive) if data.positive in labels else None
         metrics = [replace(metric, classes=data.classes, positive=positive) for metric in compiled.metrics]
         metrics = metrics if reference else list(map(with_formula, metrics))
-        if problems := list(unsuitable(candidates, metrics, data, compiled.places)):
+        problems = list(unsuitable(candidates, metrics, data, compiled.places))
+        if problems := [*problems, *analysis_problems(spec, data, table, candidates[0])]:
             raise SpecError(*problems)
         threshold, tuning = threshold_of(spec, data, candidates, metrics), None
         if isinstance(threshold, Goal):

@@ -71,7 +71,9 @@ def estimates(experiments: Sequence[Experiment], evaluator: Evaluator, like: Sea
     """
 
     def estimate(experiment: Experiment) -> Steps[Search | None]:
-        levels, replay = experiment.levels, Cut(like.cut.waves, like.cut.reached)
+        # Listed candidates that were too slow stay out. Proposed ones differ from search to search.
+        slow = {} if experiment.spec.search.method == "bayes" else dict.fromkeys(like.cut.timed_out, 0)
+        levels, replay = experiment.levels, replace(like.cut, timed_out=slow)
         whole = (
             replace(experiment, candidates=experiment.compiled.candidates()) if replay.waves else experiment
         )

@@ -49,7 +49,7 @@ class Worker:
         finished = latest = Batch(task.job.key)
 
         def announce(units: Sequence[Unit]) -> None:
-            if watcher and self._setting.fit_seconds:
+            if watcher and self._setting.fit_seconds and task.job.timed:
                 watcher(replace(latest, unfinished=[recipe.key for unit in units for recipe in unit]))
 
         with _one_at_a_time:

@@ -18,6 +18,7 @@ from declcv.report.figures.scores import fold_scores, model_plots, overview
 from declcv.report.figures.search import search_plots
 from declcv.report.figures.splits import fold_picture
 from declcv.report.model import Report
+from declcv.report.page.analyses import analysis_sections
 from declcv.report.page.section import Section
 from declcv.study.search import Search
 
@@ -69,6 +70,7 @@ SECTIONS: tuple[Callable[[Report, Search], Iterable[Section]], ...] = (
     _models,
     _search,
     _predictions,
+    analysis_sections,
 )
 
 

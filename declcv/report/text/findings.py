@@ -8,6 +8,7 @@ from statistics import fmean
 
 from declcv.phrases import clipped, counted, duration, number, span, written
 from declcv.report.model import Report, Run
+from declcv.report.text.analyses import analysis_findings
 from declcv.report.text.comparisons import model_findings
 from declcv.report.text.finding import Finding, scale, with_interval
 from declcv.report.text.search import failures, top_candidates, winner_findings
@@ -130,6 +131,7 @@ PARTS: tuple[Callable[[Report], Iterable[Finding]], ...] = (
     failures,
     model_findings,
     _training,
+    analysis_findings,
     _notes,
     _gates,
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from declcv.phrases import counted, extent, joined, number, span
 from declcv.report.model import Report
+from declcv.report.text.analysis_methods import analysis_sentences, threshold_sentences
 from declcv.report.text.comparisons import comparison_sentences
 from declcv.report.text.finding import scale, with_interval
 from declcv.report.text.search_methods import search_sentences, winner_sentences
@@ -183,9 +184,11 @@ PARTS: tuple[Callable[[Report], Iterable[str]], ...] = (
     _validation,
     search_sentences,
     _nesting,
+    threshold_sentences,
     _metrics,
     _result,
     comparison_sentences,
     winner_sentences,
+    analysis_sentences,
     _software,
 )

@@ -12,6 +12,7 @@ from declcv.engine.plan import cost_of, explain, plan_units
 from declcv.errors import printable
 from declcv.phrases import by_type, counted, extent, listed, written
 from declcv.report.run import plain_fits
+from declcv.report.text.analyses import cost_findings
 from declcv.report.text.finding import Finding, Listing
 from declcv.report.text.findings import check_findings, note_findings
 from declcv.report.text.terminal import labelled
@@ -27,6 +28,7 @@ def preview(experiment: Experiment, checks: list[CheckResult], notes: Sequence[s
         *_data(experiment),
         *_folds(experiment),
         *_plan(experiment),
+        *cost_findings(experiment),
         *note_findings([*notes, *experiment.data.notes]),
         *check_findings(checks),
     ]

@@ -276,7 +276,7 @@ class Compiled:
             else:
                 yield Metric(name)
         for i, gate in enumerate(self.spec.gates):
-            if gate.metric and gate.metric not in names:
+            if gate.metric and not {gate.metric, gate.metric.removeprefix("test.")} & {*names}:
                 builder.complain(
                     f"the gate's metric {gate.metric!r} isn't computed",
                     "add it to 'metrics'",

@@ -15,6 +15,7 @@ CheckId = Literal[
     "ignored-time",
     "rare-class",
     "inconsistent-labels",
+    "test-overlap",
     "no-better-than-baseline",
     "not-converged",
     "grid-edge",
@@ -26,7 +27,10 @@ CheckId = Literal[
 class Gate(Section):
     """A condition that the result must meet, or the command exits with 1."""
 
-    metric: Text | None = Field(default=None, description="The metric whose estimate is tested.")
+    metric: Text | None = Field(
+        default=None,
+        description="The metric whose estimate is tested, or `test.NAME` for its score on `data.test`.",
+    )
     min: Number | None = Field(default=None, description="The lowest value that passes.")
     max: Number | None = Field(default=None, description="The highest value that passes.")
     interval: Flag = Field(
