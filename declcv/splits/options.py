@@ -25,8 +25,14 @@ def inherited(outer: Scheme, roles: Roles) -> Roles:
     return replace(roles, gap=outer.gap or 0, max_train_size=outer.max_train_size)
 
 
+def _with_strata(scheme: Scheme, roles: Roles) -> Roles:
+    """With `stratify_by`, any task is split as a classifier's is."""
+    return replace(roles, classifier=True) if isinstance(scheme, Validation) and scheme.stratify_by else roles
+
+
 def with_defaults(scheme: _S, roles: Roles) -> _S:
     """The scheme with every option that it takes written out."""
+    roles = _with_strata(scheme, roles)
     kfold = f"{'stratified_' * roles.classifier}{'group_' * roles.groups}kfold"
     name = scheme.scheme or ("predefined" if scheme.column else "time_series" if roles.time else kfold)
     defaults = dict(SCHEMES[name].options)
@@ -47,6 +53,7 @@ def with_defaults(scheme: _S, roles: Roles) -> _S:
 def scheme_problems(scheme: Scheme, roles: Roles, at: Key = ("validation",)) -> Iterator[Problem]:
     """What is wrong with a scheme that has its defaults, and with its inner scheme."""
     name, definition, here = scheme.scheme or "", definition_of(scheme), (*at, "scheme")
+    roles = _with_strata(scheme, roles)
     for option in Scheme.model_fields:
         if option != "scheme" and getattr(scheme, option) is not None and option not in definition.options:
             takers = ", ".join(other for other in SCHEMES if option in SCHEMES[other].options)
@@ -69,7 +76,7 @@ def scheme_problems(scheme: Scheme, roles: Roles, at: Key = ("validation",)) -> 
     if definition.stratified and not roles.classifier:
         yield Problem(
             f"{name} needs classes, and the model is a regressor",
-            f"use {name.removeprefix('stratified_')}",
+            f"use {name.removeprefix('stratified_')}, or name a column in validation.stratify_by",
             here,
         )
     if name == "holdout" and scheme.stratify and (roles.groups or roles.time or not roles.classifier):
@@ -90,6 +97,14 @@ def scheme_problems(scheme: Scheme, roles: Roles, at: Key = ("validation",)) -> 
             "give a whole number",
             (*at, "test_size"),
         )
+    if isinstance(scheme, Validation) and scheme.stratify_by:
+        for level in (scheme, scheme.nested):
+            if isinstance(level, Scheme) and not (definition_of(level).stratified or level.stratify):
+                other = f"stratified_{level.scheme}"
+                hint = (
+                    f"use {other}" if other in SCHEMES else "remove stratify_by, or use a stratified scheme"
+                )
+                yield Problem(f"{level.scheme} can't be stratified here", hint, (*at, "stratify_by"), True)
     if isinstance(scheme, Validation) and isinstance(scheme.nested, Scheme):
         if scheme.nested.scheme == "predefined" and scheme.column not in (None, scheme.nested.column):
             yield Problem(

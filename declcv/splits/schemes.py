@@ -16,7 +16,7 @@ Pairs = Iterable[tuple[np.ndarray, np.ndarray]]
 
 @dataclass(frozen=True)
 class Layout:
-    """What splitting needs to know of the rows. All are integer codes; `labels` is `None` for regression."""
+    """What splitting needs to know of the rows. All are integer codes; `labels` are the strata, if any."""
 
     rows: int
     labels: np.ndarray | None = None

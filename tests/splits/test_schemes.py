@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import model_selection as sk
 
@@ -142,3 +143,32 @@ def test_under_a_nested_holdout_only_the_winner_is_fitted_on_all_training_rows()
     assert sorted(map(len, SEEN)) == [36] * 15 + [45]
     assert [len(c.metrics["accuracy"].folds) for c in result.report.candidates] == [5] * 3
     assert result.report.estimate.choices[0].candidate == result.report.best.candidate
+
+
+@pytest.mark.parametrize("column", ["site", "y"])
+def test_stratify_by_a_column_reaches_the_inner_folds(column):
+    frame = table(150, classes=0).assign(site=np.repeat(["p", "q", None], 50))
+    strata = pd.qcut(frame["y"], 5, labels=False) if column == "y" else np.repeat(range(3), 50)
+    validation = {"stratify_by": column, "n_splits": 2}
+    spec = spec_of("Ridge", {"drop": "site"}, validation=validation, grid={"model.alpha": [1, 2]})
+    made = run(spec, frame).experiment.folds
+    train, test = next(sk.StratifiedKFold(2, shuffle=True, random_state=0).split(frame, strata))
+    assert (
+        made.outer[0].test.index.tolist() == test.tolist() == declcv.load(spec).splits(frame)[0][1].tolist()
+    )
+    _, inner = next(
+        sk.StratifiedKFold(5, shuffle=True, random_state=0).split(train, np.asarray(strata)[train])
+    )
+    assert made.inner[0][0].test.index.tolist() == train[inner].tolist()
+
+
+@pytest.mark.parametrize(
+    ("validation", "words"),
+    [
+        ({"stratify_by": "x0", "scheme": "kfold"}, "use stratified_kfold"),
+        ({"stratify_by": "x0", "nested": {"scheme": "leave_one_out"}}, "can't be stratified"),
+        ({"stratify_by": "age"}, "no column 'age'"),
+    ],
+)
+def test_stratify_by_where_it_cannot_hold(validation, words):
+    assert words in refusal(spec_of("Ridge", validation=validation), table(classes=0))

@@ -94,4 +94,9 @@ class Validation(Scheme):
         description="`true` or an inner scheme: each fold picks its winner on its training rows. `false`:"
         " a flat search.",
     )
+    stratify_by: Text | None = Field(
+        default=None,
+        description="Stratify on this column in place of the classes, inner folds too. A number with over 10 "
+        "values is cut at its quintiles.",
+    )
     train_scores: Flag = Field(default=False, description="Also score each model on its training rows.")

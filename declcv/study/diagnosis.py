@@ -1,0 +1,96 @@
+"""Finding the column on which a step failed, since scikit-learn's errors give at most its position."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import OneToOneFeatureMixin
+
+from declcv.core.fit_warnings import one_line, quietly
+from declcv.core.recipe import Recipe, package_of
+from declcv.core.roles.training import fit_transform
+from declcv.core.rows import Split
+from declcv.core.table import Table
+from declcv.errors import Problem
+from declcv.splits.folds import Folds
+
+_BY_COLUMN = (
+    "FunctionTransformer",
+    "KBinsDiscretizer",
+    "OneHotEncoder",
+    "SimpleImputer",
+    "SplineTransformer",
+)
+_MOST_CAUSES, _MOST_SPLITS = 5, 30
+
+
+@quietly()
+def column_problems(failures: Mapping[str, Recipe], table: Table, folds: Folds) -> list[Problem]:
+    """For each cause of failure, given with a pipeline that had it, the first column that is to blame."""
+    splits = list(islice(chain(folds.outer, *folds.inner), _MOST_SPLITS))
+    causes = islice(failures.items(), _MOST_CAUSES) if isinstance(table.X, pd.DataFrame) else ()
+    found = (next(_blamed(cause, recipe, table, splits), None) for cause, recipe in causes)
+    return [Problem(message) for message in dict.fromkeys(found) if message]
+
+
+def _blamed(cause: str, recipe: Recipe, table: Table, splits: list[Split]) -> Iterator[str]:
+    first = recipe.chain[0]
+    branches: list[tuple[Sequence[Recipe], Any]] = [(recipe.chain[:-1], list(table.X.columns))]
+    if first.label == "sklearn.ColumnTransformer":
+        branches = [
+            (inner.chain, names) for _, inner, names in first["transformers"] if isinstance(inner, Recipe)
+        ]
+    for split in splits:
+        for steps, names in branches:
+            if not (isinstance(names, list) and names and set(names) <= set(table.X.columns)):
+                continue
+            trial = _Trial(steps, table, split, cause)
+            if not trial.fault(names):
+                continue
+            while len(names) > 1:
+                half = names[: len(names) // 2]
+                names = half if trial.fault(half) else names[len(half) :]
+            if fault := trial.fault(names):
+                yield f"{fault} the column {names[0]!r}"
+
+
+class _Trial:
+    """Runs the leading steps that treat each column alone, on some of the columns."""
+
+    def __init__(self, steps: Sequence[Recipe], table: Table, split: Split, cause: str) -> None:
+        self._steps, self._cause, self._training = steps, cause, table.roles(split.train.index)
+        self._sides = [table.features(rows.index) for rows in (split.train, split.test)]
+
+    def fault(self, names: list[str]) -> str | None:
+        train, test = (side[names] for side in self._sides)
+        for step in self._steps:
+            if not _works_by_column(step):
+                return None
+            finite, name = _is_finite(train) and _is_finite(test), step.cls.__name__
+            try:
+                made = step.build(self._training)
+                train = fit_transform(made, train, self._training.y)
+                test = made.transform(test)
+            except Exception as error:
+                same = one_line(error).partition(":")[0] == self._cause.partition(":")[0]
+                return f"{name} fails on" if same else None
+            if (
+                finite
+                and step.label == "sklearn.FunctionTransformer"
+                and not (_is_finite(train) and _is_finite(test))
+            ):
+                return f"{name} gives missing or infinite values for"
+        return None
+
+
+def _works_by_column(step: Recipe) -> bool:
+    """Only scikit-learn's own code is run here, since other code might crash or never end."""
+    by_column = issubclass(step.cls, OneToOneFeatureMixin) or step.cls.__name__ in _BY_COLUMN
+    return by_column and all(package_of(code) in ("sklearn", "numpy") for code in step.code)
+
+
+def _is_finite(X: Any) -> bool:
+    values = np.asarray(X)
+    return values.dtype.kind != "f" or bool(np.isfinite(values).all())
