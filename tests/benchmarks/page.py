@@ -1,28 +1,58 @@
-"""What `report.html` costs: a small run with and without it, and its size and time on large runs.
+"""What the page and its figures cost: beside importing scikit-learn, and on large runs.
 
-Run it as `python tests/benchmarks/page.py`. It fails if the page more than doubles the small run's time.
+Run it as `python tests/benchmarks/page.py`. It fails if, on the run with two grid keys, they take longer
+than that import.
 """
 
-import os
+import json
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import declcv
-from declcv.report.page.html import to_html
+from declcv.report.page.html import page_files
 
-REPEATS, LIMIT = 7, 2
-SMALL = """
-data: {builtin: breast_cancer}
-pipeline: [StandardScaler]
-model: KNeighborsClassifier
-grid: {model.n_neighbors: [3, 9, 27], model.weights: [uniform, distance]}
-metrics: [roc_auc, accuracy]
+REPEATS = 5
+CANCER = {
+    "data": {"builtin": "breast_cancer"},
+    "pipeline": ["StandardScaler"],
+    "validation": {"nested": False},
+}
+NEIGHBOURS = {"knn.n_neighbors": [3, 9, 27], "knn.weights": ["uniform", "distance"]}
+KNN = {"name": "knn", "use": "KNeighborsClassifier"}
+SMALL = {
+    "one regressor": {"data": {"builtin": "diabetes"}, "model": "Ridge"},
+    "one classifier": CANCER | {"model": KNN},
+    "two grid keys": CANCER | {"model": KNN, "grid": NEIGHBOURS, "metrics": ["roc_auc", "accuracy"]},
+    "three models, six keys": CANCER
+    | {
+        "model": [KNN, {"name": "logit", "use": "LogisticRegression"}, {"name": "svm", "use": "SVC"}],
+        "grid": NEIGHBOURS
+        | {
+            "logit.C": [0.1, 1],
+            "logit.fit_intercept": [True, False],
+            "svm.C": [1, 9],
+            "svm.gamma": [0.01, 0.1],
+        },
+        "metrics": ["roc_auc", "accuracy"],
+    },
+}
+# Both are timed in one new process, so that each pays for its own imports and meets the same load.
+FRESH = """
+import json, sys, time
+clocks = lambda: [time.perf_counter(), time.process_time()]
+marks = [clocks()]
+import sklearn
+marks.append(clocks())
+import declcv
+result = declcv.validate(json.loads(sys.argv[1]), cache=False, jobs=1)
+marks.append(clocks())
+from declcv.report.page.html import page_files
+files = page_files(result.report, result.run, result._search)
+print(json.dumps([len(files) // 2, [*marks, clocks()]]))
 """
 GRID = {"model.alpha": {"logspace": [-3, 3, 5000]}, "model.fit_intercept": [True, False]}
 LARGE = {  # The rows, features and classes, and what the spec adds.
@@ -34,44 +64,39 @@ LARGE = {  # The rows, features and classes, and what the spec adds.
 }
 
 
-def clocks():
-    return np.array([time.perf_counter(), os.times().children_user + os.times().children_system])
-
-
-def small_run(folder):
-    """The median elapsed and CPU seconds of the whole process, with the page and without, taken in turns."""
-    (folder / "small.yaml").write_text(SMALL)
-    command = [sys.executable, "-m", "declcv", "validate", "small.yaml", "--no-cache", "--jobs", "1"]
-    times = [], []
-    for _ in range(REPEATS):
-        for taken, options in zip(times, ([], ["--no-html"]), strict=True):
-            start = clocks()
-            subprocess.run(command + options, cwd=folder, check=True, capture_output=True)
-            taken.append(clocks() - start)
-    return np.median(times, axis=1)
+def small_run(spec):
+    """The number of figures, and the median elapsed and CPU seconds of the import and of the page."""
+    command = [sys.executable, "-c", FRESH, json.dumps(spec)]
+    runs = [json.loads(subprocess.check_output(command)) for _ in range(REPEATS)]
+    importing, _, drawing = np.median([np.diff(marks, axis=0) for _, marks in runs], axis=0)
+    return runs[0][0], importing, drawing
 
 
 def large_run(rows, features, classes, additions):
-    """The seconds that the page takes to make, and its bytes."""
+    """The CPU seconds that the page and figures take once matplotlib is imported, and the page's bytes."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(rows, features))).add_prefix("x")
     frame = frame.assign(y=pd.qcut(frame.x0 + rng.normal(size=rows), classes, labels=False))
     spec = {"data": {"target": "y"}, "model": "GaussianNB"} | additions
     result = declcv.validate(spec, frame, cache=False, jobs=1)
-    start = time.perf_counter()
-    page = to_html(result.report, result.run, result._search)
-    return time.perf_counter() - start, len(page.encode())
+    start = time.process_time()
+    page = page_files(result.report, result.run, result._search)["report.html"]
+    return time.process_time() - start, len(page.encode())
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        with_page, without = small_run(Path(folder))
-    for clock, a, b in zip(("elapsed", "CPU"), with_page, without, strict=True):
-        print(f"small run, {clock}: {a:.2f} s with the page, {b:.2f} s without, {a / b:.2f}x")
+    ratios = {}
+    for name, spec in SMALL.items():
+        figures, importing, drawing = small_run(spec)
+        ratios[name] = drawing[0] / importing[0]
+        for clock, page, base in zip(("elapsed", "CPU"), drawing, importing, strict=True):
+            print(
+                f"{name}, {figures} figures, {clock}: {page:.2f} s, {page / base:.2f} of the import's {base:.2f} s"
+            )
     for name, shape in LARGE.items():
         seconds, size = large_run(*shape)
         print(f"{name}: {seconds:.2f} s, {size / 1000:,.0f} kB")
-    return bool(with_page[0] > LIMIT * without[0])
+    return bool(ratios["two grid keys"] > 1)
 
 
 if __name__ == "__main__":
