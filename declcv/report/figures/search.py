@@ -3,28 +3,43 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from declcv.phrases import number, written
-from declcv.report.figures.chart import COLOURS, DOTS, INK, Chart, colour, leading, sample, tint
+from declcv.report.figures.chart import COLOURS, DOTS, INK, MUTED, Chart, colour, leading, sample, tint
 from declcv.report.figures.lettering import labels
 from declcv.report.model import CandidateResult, Report
 from declcv.report.text.finding import scale
 from declcv.report.text.steps import value_in_full
 
 _MOST_PLOTS, _MOST_MAPS, _MOST_LEVELS, _RANGES, _MOST_JOINED = 6, 2, 12, 6, 60
+DROPPED: dict[str, Any] = {"linestyle": "none", "marker": "x", "markersize": 4, "color": MUTED, "zorder": 1.9}
+PROJECTED = " A cross is a dropped one, as far from the winner as it was on the folds that it ran."
 
 
 def search_plots(report: Report) -> Iterator[Chart]:
-    scored = [candidate for candidate in report.candidates if candidate.status == "ok"]
+    scored = with_scores(report)
     keys = _varied(scored)
     strongest = sorted(keys, key=lambda key: -_effect(report, scored, key))[:_MOST_PLOTS]
     yield from (_against(report, scored, key) for key in keys if key in strongest)
     models = sorted((model.name for model in report.models), key=report.best.model.__ne__)
-    by_model = ([c for c in scored if c.model == model] for model in models)
+    by_model = ([c for c in scored if c.model == model and c.status == "ok"] for model in models)
     yield from islice(filter(None, (_heat_map(report, own) for own in by_model)), _MOST_MAPS)
+
+
+def with_scores(report: Report) -> list[CandidateResult]:
+    """The candidates that `comparable_score` can place."""
+    metric = report.metric
+    return [c for c in report.candidates if metric in c.metrics and (c.rank or c.metrics[metric].folds)]
+
+
+def comparable_score(report: Report, candidate: CandidateResult) -> float:
+    """A candidate's mean. A dropped one's folds may be easy, so it gets the winner's less its lag."""
+    own, winner = (c.metrics[report.metric] for c in (candidate, report.candidates[report.best.candidate]))
+    return own.mean + (winner.mean - fmean(winner.folds[i] for i in candidate.ran) if candidate.ran else 0)
 
 
 def _varied(candidates: Sequence[CandidateResult]) -> list[str]:
@@ -44,7 +59,7 @@ def _means(report: Report, candidates: Sequence[CandidateResult]) -> tuple[np.nd
     """The candidates' scores, and the sign that makes higher ones better."""
     metric = report.metric
     sign = 1 if report.estimate.metrics[metric].higher_is_better else -1
-    return np.array([c.metrics[metric].mean for c in candidates]), sign
+    return np.array([comparable_score(report, c) for c in candidates]), sign
 
 
 def _best_by(levels: np.ndarray, merit: np.ndarray, count: int) -> np.ndarray:
@@ -100,7 +115,11 @@ def _against(report: Report, scored: Sequence[CandidateResult], key: str) -> Cha
     else:
         x, names = _levels(values, sign * means)
         chart.name_ticks("x", names)
-    owners, models = np.array([c.model for c in candidates], object), [m.name for m in report.models]
+    owners = np.array([c.model if c.status == "ok" else None for c in candidates], object)
+    models = [model.name for model in report.models]
+    if dropped := [i for i, owner in enumerate(owners) if owner is None]:
+        dots = np.array(dropped)[sample(len(dropped))]
+        chart.axes.plot(x[dots], means[dots], **DROPPED, label="dropped (projected)")
     shown = [(i, label) for i, label in enumerate(labels(models)) if models[i] in owners][: len(COLOURS)]
     for i, label in shown:
         own, paint = np.flatnonzero(owners == models[i]), colour(i)
@@ -120,6 +139,7 @@ def _against(report: Report, scored: Sequence[CandidateResult], key: str) -> Cha
             chart.axes.plot(x[dots], means[dots], **DOTS | {"linestyle": line}, color=paint, label=label)
         chart.caption = "A dot is a candidate." + " The best at each value is solid." * joined
     winner = report.candidates[report.best.candidate]
+    chart.caption += PROJECTED * bool(dropped)
     if at := [i for i, candidate in enumerate(candidates) if candidate is winner]:
         mark_winner(chart, x[at], means[at])
     return chart
@@ -133,7 +153,7 @@ def mark_winner(chart: Chart, x: Any, y: Any) -> None:
 def _heat_map(report: Report, own: Sequence[CandidateResult]) -> Chart | None:
     """One model's scores over the two arguments that move them most."""
     keys = [key for key in _varied(own) if all(key in candidate.params for candidate in own)]
-    if len(keys) < 2:
+    if len(keys) < 2 or len(own) < 4:
         return None
     means, sign = _means(report, own)
     levels = {key: _levels([c.params[key] for c in own], sign * means) for key in keys}
@@ -148,6 +168,8 @@ def _heat_map(report: Report, own: Sequence[CandidateResult]) -> Chart | None:
     colours[np.isinf(best)] = 1
     texts = [[number(sign * v, like) if math.isfinite(v) else "" for v in row] for row in best.tolist()]
     note = "A cell shows the best of its candidates" * (len(filled) < len(own))
+    if any(c.status == "dropped" for c in report.candidates):
+        note = "Only the candidates that ran every fold"
     model, several = own[0].model, len(report.models) > 1
     x, y = (key.removeprefix(f"{model}.") for key in (x, y))
     name, title = (

@@ -46,10 +46,10 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
 def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """The rows to show, from left to right, with what to say of them. It labels the x axis to match."""
     data, roles, axes = experiment.data, experiment.spec.data, chart.axes
-    if data.time is not None:
+    if data.time is not None and data.times is not None:
         rows = np.argsort(data.time, kind="stable")
         places = np.unique(np.linspace(0, len(rows) - 1, 6).round().astype(int))
-        axes.set_xticks(places + 0.5, labels(str(data.time[rows[place]]) for place in places))
+        axes.set_xticks(places + 0.5, data.times[data.time[rows[places]]].astype(str))
         axes.set_xlabel(f"rows in order of {roles.time}")
         return rows, []
     if data.groups is None:
@@ -64,7 +64,14 @@ def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> tuple[
     rows = rows[np.lexsort((target[rows], data.groups[rows]))]
     edges = np.append(np.searchsorted(data.groups[rows], shown), len(rows))
     axes.vlines(edges[1:-1], 0, 1, transform=axes.get_xaxis_transform(), color="white", linewidth=1.2)
-    axes.set_xticks([])
+    names = (
+        labels(map(str, data.group_names[shown]))
+        if data.group_names is not None and len(shown) == count
+        else []
+    )
+    # A name is left out where its group is too narrow for it.
+    roomy = [i for i, name in enumerate(names) if (edges[i + 1] - edges[i]) / len(rows) > len(name) / 100]
+    axes.set_xticks([(edges[i] + edges[i + 1]) / 2 for i in roomy], [names[i] for i in roomy])
     axes.set_xlabel(f"rows by {roles.groups or 'group'}, with a white line between groups")
     return rows, [f"{len(shown)} of the {count:,} groups, each whole"] * (len(shown) < count)
 

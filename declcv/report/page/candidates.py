@@ -23,6 +23,11 @@ def candidate_data(report: Report) -> dict[str, Any]:
     scores: list[tuple[str, list[Cell]]] = [
         ("rank", [(str(c.rank), c.rank) if c.rank else (c.status,) for c in ranked])
     ]
+    if any(c.status == "dropped" for c in ranked):
+        folds: list[Cell] = [
+            ("all" if c.rank else "",) if c.ran is None else (str(len(c.ran)), len(c.ran)) for c in ranked
+        ]
+        scores.append(("folds", folds))
     for metric, estimate in report.estimate.metrics.items():
         for part in ("mean", "std") if metric == report.metric and has_spread(report) else ("mean",):
             values = [getattr(c.metrics.get(metric), part, None) for c in ranked]

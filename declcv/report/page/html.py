@@ -13,7 +13,6 @@ from declcv.report.figures.chart import Chart, Picture, drawing
 from declcv.report.model import Report, Run
 from declcv.report.page.candidates import candidate_data
 from declcv.report.page.sections import sections_of
-from declcv.report.page.templating import notebook_html as notebook_html
 from declcv.report.page.templating import rendered, source
 from declcv.report.text.findings import findings, verdict
 from declcv.report.text.methods import methods
@@ -62,7 +61,3 @@ def _inline(chart: Chart, picture: Picture) -> Markup:
     element = re.sub(r'<g id="[^"]*"', "<g", picture.svg.partition("<svg ")[2])
     opening = Markup('<svg role="img" aria-label="{}" style="--width: {:.0f}pt" ')
     return opening.format(printable(chart.title), picture.width) + Markup(re.sub(r">\n +<", "><", element))
-
-
-def to_html(report: Report, run: Run, search: Search) -> str | bytes:
-    return page_files(report, run, search)["report.html"]

@@ -14,6 +14,7 @@ from declcv.phrases import counted, extent
 from declcv.report.figures.chart import drawing
 from declcv.report.figures.classes import class_plots
 from declcv.report.figures.predictions import Predictions, regression_plots
+from declcv.report.figures.race import race_plot, trial_plot
 from declcv.report.figures.scores import fold_scores, model_plots, overview
 from declcv.report.figures.search import search_plots
 from declcv.report.figures.splits import fold_picture
@@ -41,7 +42,9 @@ def _models(report: Report, search: Search) -> Iterator[Section]:
 def _search(report: Report, search: Search) -> Iterator[Section]:
     if len(report.candidates) > 1:
         text = "These are selection scores. They rank the candidates, so the best of them are optimistic."
-        yield Section("search", "Search", text, list(search_plots(report)))
+        yield Section(
+            "search", "Search", text, [*race_plot(report), *trial_plot(report), *search_plots(report)]
+        )
 
 
 def _predictions(report: Report, search: Search) -> Iterator[Section]:

@@ -11,8 +11,7 @@ from declcv.report.model import Report, Run
 from declcv.report.text.analyses import analysis_findings
 from declcv.report.text.comparisons import model_findings
 from declcv.report.text.finding import Finding, scale, with_interval
-from declcv.report.text.search import failures, top_candidates, winner_findings
-from declcv.report.text.search import searched_keys as searched_keys
+from declcv.report.text.search import early_stopping, failures, progress, top_candidates, winner_findings
 from declcv.statistics.records import CheckResult
 
 
@@ -127,6 +126,8 @@ PARTS: tuple[Callable[[Report], Iterable[Finding]], ...] = (
     _estimate,
     _other_metrics,
     winner_findings,
+    progress,
+    early_stopping,
     top_candidates,
     failures,
     model_findings,

@@ -11,7 +11,7 @@ from declcv.report.model import Report
 from declcv.report.text.analysis_methods import analysis_sentences, threshold_sentences
 from declcv.report.text.comparisons import comparison_sentences
 from declcv.report.text.finding import scale, with_interval
-from declcv.report.text.search_methods import search_sentences, winner_sentences
+from declcv.report.text.search_methods import search_sentences, stopping_sentences, winner_sentences
 from declcv.report.text.steps import described, models_of, pipeline_of, value_in_full
 
 _INHERITED = {"gap": "gap", "max_train_size": "window"}
@@ -30,7 +30,8 @@ def _data(report: Report) -> Iterator[str]:
         source = spec["path"] + (f" (sheet {spec['sheet']})" if "sheet" in spec else "")
     elif "builtin" in spec:
         source = f"scikit-learn's {spec['builtin']} data set"
-    yield f"We used {counted(data.rows, 'row')} of {source}."
+    kept = f", those where {spec['where']}" if "where" in spec else ""
+    yield f"We used {counted(data.rows, 'row')} of {source}{kept}."
     if missing := spec.get("missing"):
         by_column = missing if isinstance(missing, dict) else {"*": missing}
         rest = "the other columns" if len(by_column) > 1 else "every column"
@@ -104,7 +105,8 @@ def _options(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> str:
     said = []
     if "shuffle" in scheme:
         said.append("shuffled" if scheme["shuffle"] else "not shuffled")
-    said += ["stratified by class"] * bool(scheme.get("stratify") and "stratify_by" not in scheme)
+    if "stratify_by" in scheme or scheme.get("stratify"):
+        said.append(f"stratified by {scheme.get('stratify_by', 'class')}")
     if "test_size" in scheme:
         latest = "the latest " * ("time" in roles and not timed)
         said.append(f"{'each ' * timed}testing on {latest}{size(scheme['test_size'])}")
@@ -181,6 +183,7 @@ PARTS: tuple[Callable[[Report], Iterable[str]], ...] = (
     _target,
     _roles,
     _pipeline,
+    stopping_sentences,
     _validation,
     search_sentences,
     _nesting,

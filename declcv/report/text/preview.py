@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 from rich.console import Group, RenderableType
 from rich.text import Text
 
@@ -15,9 +16,11 @@ from declcv.report.run import plain_fits
 from declcv.report.text.analyses import cost_findings
 from declcv.report.text.finding import Finding, Listing
 from declcv.report.text.findings import check_findings, note_findings
+from declcv.report.text.search import limit
 from declcv.report.text.terminal import labelled
 from declcv.statistics.records import CheckResult
 from declcv.study.experiment import Experiment
+from declcv.study.search import fit_range
 
 _LISTED_FOLDS = 10
 
@@ -42,6 +45,10 @@ def _data(experiment: Experiment) -> Iterator[Finding]:
     yield Finding(
         "Data", f"{counted(data.rows, 'row')}{groups}, from {spec.path or spec.builtin or 'a frame'}"
     )
+    if spec.where:
+        yield Finding("Where", f"{spec.where}: keeps {data.rows:,} of {data.rows + data.excluded:,} rows")
+    for name, formula in (spec.derive or {}).items():
+        yield Finding("Derived", f"{name} = {formula}{_range_of(data.column(name))}")
     if data.classes is None:
         values = f"numbers from {written(float(data.y.min()))} to {written(float(data.y.max()))}"
     else:
@@ -57,6 +64,21 @@ def _data(experiment: Experiment) -> Iterator[Finding]:
         yield Finding("Features", f"{len(names):,} {kind}: {listed(names, 8)}")
     if len(data.unused.columns):
         yield Finding("Unused", listed([written(name) for name in data.unused.columns], 8))
+
+
+def _range_of(column: pd.Series | None) -> str:
+    """Enough of a derived column to see whether its formula did what was meant."""
+    if column is None:
+        return ""
+    present = column.dropna()
+    if column.dtype.kind in "iuf" and len(present):
+        values = f"from {present.min():.4g} to {present.max():.4g}"
+    elif present.nunique() > 4:
+        values = counted(present.nunique(), "value")
+    else:
+        values = ", ".join(f"{written(str(v))} ({n:,})" for v, n in present.value_counts().items())
+    missing = f"{len(column) - len(present):,} missing" * (len(present) < len(column))
+    return f": {', '.join(filter(None, (values, missing)))}"
 
 
 def _folds(experiment: Experiment) -> Iterator[Finding]:
@@ -91,8 +113,10 @@ def _plan(experiment: Experiment) -> Iterator[Finding]:
     cost = cost_of(plan_units(recipes))
     # A plain search refits each fold's winner, whose steps are counted here as the average candidate's.
     steps = [cost_of([(recipe,)], share=False).preprocessing for recipe in recipes]
-    rows = [("models", f"{cost.model * sets:,}", f"{plain:,}")]
-    if any(steps):
+    search = experiment.spec.search
+    adapts = search.race or search.method == "bayes"
+    rows = [("models", extent(fit_range(experiment) if adapts else [cost.model * sets]), f"{plain:,}")]
+    if any(steps) and not adapts:
         about = "about " * (len(set(steps)) > 1 and bool(experiment.folds.inner))
         rows.append(
             ("preprocessing", f"{cost.preprocessing * sets:,}", f"{about}{np.mean(steps) * plain:,.0f}")
@@ -100,6 +124,11 @@ def _plan(experiment: Experiment) -> Iterator[Finding]:
     yield Finding("Fits", listing=Listing(("", "planned", "plain search"), "<>>", rows))
     if experiment.levels.holds_out:
         yield Finding("Fits", "and then each model's winner, once, for the test rows")
+
+    if adapts:
+        yield Finding("Fits", "the number depends on the scores")
+    if search.time_limit:
+        yield Finding("Fits", f"fewer if the time limit of {limit(search.time_limit)} is reached")
 
     by_class: dict[type, list[Recipe]] = {}
     for recipe in recipes:

@@ -1,8 +1,13 @@
 """What a report says of its search: the winner, each fold's choice, and the candidates."""
 
+import math
+import re
+from collections import Counter
 from collections.abc import Iterator
+from statistics import median
+from typing import Any
 
-from declcv.phrases import clipped, counted, listed, number, settings, written
+from declcv.phrases import clipped, counted, extent, joined, listed, number, settings, written
 from declcv.report.model import CandidateResult, Choice, Report
 from declcv.report.text.finding import Finding, Listing, scale
 
@@ -18,8 +23,67 @@ def named(report: Report, candidate: Choice | CandidateResult) -> str:
 
 
 def in_order(report: Report) -> list[CandidateResult]:
-    """The candidates by rank, and then those that have none."""
-    return sorted(report.candidates, key=lambda c: c.rank or len(report.candidates) + 1)
+    """The candidates by rank. Dropped ones follow, by how far they came, and then those without a score."""
+    metric = report.metric
+    sign = -1 if report.estimate.metrics[metric].higher_is_better else 1
+
+    def place(c: CandidateResult) -> tuple[float, ...]:
+        score = sign * c.metrics[metric].mean if c.ran and metric in c.metrics else 0
+        return c.rank or math.inf, c.status != "dropped", -len(c.ran or ()), score
+
+    return sorted(report.candidates, key=place)
+
+
+def tried(report: Report) -> int:
+    """The number of candidates, without those that only an outer fold's own search proposed."""
+    return sum(candidate.status != "inner" for candidate in report.candidates)
+
+
+def drops(report: Report) -> str:
+    """When the race dropped how many, or nothing if it dropped none."""
+    counts = Counter(len(c.ran or ()) for c in report.candidates if c.status == "dropped")
+    rows = report.search and report.search.screening_rows
+    first = f"in a first round on {rows:,} training rows" if rows else "before the first fold"
+    parts = [f"{counts[n]:,} " + (f"after {counted(n, 'fold')}" if n else first) for n in sorted(counts)]
+    return f"{counts.total():,} of the {tried(report):,} candidates: {joined(parts)}" if counts else ""
+
+
+def limit(given: Any) -> str:
+    """A time limit as the spec gives it, with its unit."""
+    return f"{given} s" if str(given)[-1].isdigit() else re.sub(r" ?m$", " min", str(given))
+
+
+def progress(report: Report) -> Iterator[Finding]:
+    """What the proposals, the race and the clock did."""
+    search, record = report.spec["search"], report.search
+    if record is None:
+        return
+    if search["method"] == "bayes":
+        own = [c for c in report.candidates if c.model == report.best.model and c.status != "inner"]
+        trial = 1 + [c.params for c in own].index(report.best.params)
+        yield Finding("Trials", f"{tried(report):,}, proposed by Optuna; the winner was trial {trial:,}")
+    if search.get("race"):
+        yield Finding("Race", f"dropped {drops(report) or 'no candidate'}")
+    if record.waves is not None:
+        reached = f"{tried(report):,} of {record.planned:,} candidates"
+        yield Finding("Time limit", f"{limit(search['time_limit'])} stopped the search at {reached}", "warn")
+    elif "time_limit" in search:
+        yield Finding("Time limit", f"the search ended within {limit(search['time_limit'])}")
+
+
+def rounds(report: Report) -> str:
+    """The boosting rounds that early stopping left, or nothing if there was none."""
+    found = [count for count in report.estimate.rounds if count is not None]
+    if len(set(found)) > 1:
+        return f"{extent(found)} rounds (median {median(found):,.0f})"
+    return counted(found[0], "round") if found else ""
+
+
+def early_stopping(report: Report) -> Iterator[Finding]:
+    if kept := rounds(report):
+        yield Finding(
+            "Stopping", f"early stopping kept {kept}" + " across the folds" * (len(report.folds) > 1)
+        )
 
 
 def winner_findings(report: Report) -> Iterator[Finding]:
@@ -51,7 +115,7 @@ def _choices(report: Report) -> Finding:
         return Finding("Chosen", f"the winner, in all {count:,} outer folds")
     commonest = sorted(folds, key=lambda c: -len(folds[c]))[:_TOP]
     rows = [
-        (listed(folds[c], 4), "the winner" if c == best else named(report, report.candidates[c]))
+        (listed(folds[c], 5), "the winner" if c == best else named(report, report.candidates[c]))
         for c in commonest
     ]
     words = f"the winner, in {len(folds.get(best, ())):,} of {count:,} outer folds"
@@ -65,7 +129,7 @@ def has_spread(report: Report) -> bool:
 
 
 def top_candidates(report: Report) -> Iterator[Finding]:
-    like, count = scale(report.estimate.metrics[report.metric]), len(report.candidates)
+    like, count = scale(report.estimate.metrics[report.metric]), tried(report)
     parts = {"mean": written(report.metric)} | ({"std": "std"} if has_spread(report) else {})
     rows = [
         (

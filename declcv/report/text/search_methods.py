@@ -5,13 +5,14 @@ from typing import Any
 
 from declcv.phrases import counted, joined
 from declcv.report.model import Report
-from declcv.report.text.steps import value_in_full
+from declcv.report.text.search import drops, limit, rounds, tried
+from declcv.report.text.steps import models_of, value_in_full
 
 
 def search_sentences(report: Report) -> Iterator[str]:
     if report.estimate.kind == "plain":
         return
-    search, grid, count = report.spec["search"], report.spec["grid"], len(report.candidates)
+    search, grid, count = report.spec["search"], report.spec["grid"], tried(report)
     spaces = [
         "; ".join(f"{key} {_values(values)}" for key, values in own.items()) or "the models as given"
         for own in (grid if isinstance(grid, list) else [grid] if grid else [])
@@ -19,13 +20,16 @@ def search_sentences(report: Report) -> Iterator[str]:
     if spaces:
         each = f", {search.get('n', 0):,} for each model at most," * (len(report.models) > 1)
         how = {
-            "grid": f"We tried all {count:,} candidates of",
+            "grid": f"We tried {'' if _was_cut(report) else 'all '}{count:,} candidates of",
+            "bayes": f"Optuna's tree-structured Parzen estimator proposed {count:,} candidates{each} from",
             "random": f"We drew {count:,} candidates at random{each} from",
         }[search["method"]]
-        where = f"the grid: {spaces[0]}"
+        kind = "grid" if search["method"] == "grid" else "search space"
+        where = f"the {kind}: {spaces[0]}"
         if len(spaces) > 1:
-            where = f"{len(spaces)} grids: {joined(f'({space})' for space in spaces)}"
+            where = f"{len(spaces)} {kind}s: {joined(f'({space})' for space in spaces)}"
         yield f"{how} {where}."
+    yield from _shortcuts(report)
     rule = f"the candidate with the best {report.metric}"
     if search["select"] != "best":
         simple = ", then ".join(f"{end} {key}" for key, end in search["prefer"].items())
@@ -33,6 +37,45 @@ def search_sentences(report: Report) -> Iterator[str]:
     yield f"We selected {rule}."
     if failed := sum(candidate.status == "failed" for candidate in report.candidates):
         yield f"{counted(failed, 'candidate')} failed and could not be selected."
+
+
+def _was_cut(report: Report) -> bool:
+    return report.search is not None and report.search.waves is not None
+
+
+def _shortcuts(report: Report) -> Iterator[str]:
+    """The race and the time limits."""
+    search = report.spec["search"]
+    if search.get("race"):
+        yield (
+            "Each model's candidates were raced: after each fold, one was dropped if it was behind the "
+            "leader in a paired one-sided test at the 5% level, or if its expected gain was under 0.1% of "
+            "the loss."
+        )
+        yield f"The race dropped {drops(report) or 'no candidate'}."
+    if report.search and _was_cut(report):
+        planned = f"{report.search.planned:,} planned"
+        yield f"A time limit of {limit(search['time_limit'])} stopped the search short of the {planned}."
+    elif "time_limit" in search:
+        yield f"The search ended within its time limit of {limit(search['time_limit'])}."
+    if "fit_time_limit" in search:
+        yield f"A candidate failed if one of its fits took over {limit(search['fit_time_limit'])}."
+
+
+def stopping_sentences(report: Report) -> Iterator[str]:
+    roles = report.spec["data"]
+    how = (
+        "the latest " if "time" in roles else "whole groups making up " if report.data.groups else "a random "
+    )
+    for model in models_of(report):
+        for step in model.get("either", [model]):
+            if stopping := step.get("early_stopping"):
+                yield (
+                    f"{step['use']} stopped after {counted(stopping['rounds'], 'round')} without gain on "
+                    f"{how}{100 * stopping['fraction']:g}% of each training set, which it did not train on."
+                )
+    if kept := rounds(report):
+        yield f"Early stopping kept {kept}."
 
 
 def _values(axis: Any) -> str:
