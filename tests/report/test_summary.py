@@ -158,8 +158,8 @@ def test_the_preview_summarises_many_folds():
 
 def test_each_baseline_is_called_what_it_is():
     text = words(run(spec_of("GaussianNB", metrics=["brier", "accuracy"]), table()))
-    assert "by predicting the training class shares" in text.partition("Also")[0]
-    assert "by predicting the most frequent class" in text.partition("Also")[2]
+    assert "from the training class shares" in text.partition("Also")[0]
+    assert "from the most frequent class" in text.partition("Also")[2]
 
 
 def test_the_preview_shows_what_was_kept_and_derived():
@@ -169,3 +169,22 @@ def test_the_preview_shows_what_was_kept_and_derived():
     assert f"x0 > 0: keeps {len(kept)} of 120 rows" in text
     assert f"twice = 2 * x1: from {2 * kept.x1.min():.4g} to {2 * kept.x1.max():.4g}" in text
     assert f"True ({(kept.x2 > 0).sum()})" in text
+
+
+def test_folds_of_unequal_size_are_named_and_scored_per_row():
+    frame = table(200).assign(centre=["Oslo"] * 150 + ["Lima"] * 40 + ["Pune"] * 10)
+    result = run(
+        spec_of("GaussianNB", {"groups": "centre"}, metrics=["brier"], validation="leave_one_group_out"),
+        frame,
+    )
+    said, score = result.predictions, result.report.estimate.metrics["brier"]
+    each = ((said.probability_1 - said.actual) ** 2).mean()
+    assert f"Per row {each:.3f} with every row counting the same; {score.mean:.3f} is the mean" in words(
+        result
+    )
+    assert f"Lima 40 {score.folds[0]:.3f} Oslo 150" in words(result)
+    assert [text.get_text() for text in result.plot("folds-brier").axes[0].get_xticklabels()] == [
+        "Lima",
+        "Oslo",
+        "Pune",
+    ]

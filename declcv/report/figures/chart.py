@@ -17,6 +17,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 from PIL import Image
@@ -39,7 +40,7 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.hinting": "none",
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.edgecolor": MUTED,
     "axes.grid": True,
     "axes.axisbelow": True,
@@ -147,15 +148,17 @@ class Chart:
     def _axis(self, side: Literal["x", "y"]) -> Axis:
         return self.axes.xaxis if side == "x" else self.axes.yaxis
 
-    def name_ticks(self, side: Literal["x", "y"], names: Sequence[str]) -> None:
-        """Put names at 0, 1, 2 and so on: from the left, or from the top, with room for each."""
-        texts = [folded(name, 26) for name in labels(names)]
-        self._axis(side).set_ticks(range(len(texts)), texts)
+    def name_ticks(
+        self, side: Literal["x", "y"], names: Sequence[str], first: int = 0, letters: int = 26
+    ) -> None:
+        """Put names at 0, 1, 2 and so on, or from `first`: from the left or the top, with room for each."""
+        texts = [folded(name, letters) for name in labels(names)]
+        self._axis(side).set_ticks(range(first, first + len(texts)), texts)
         self._axis(side).grid(False)
         if side == "x":
-            self.axes.set_xlim(-0.5, len(texts) - 0.5)
+            self.axes.set_xlim(first - 0.5, first + len(texts) - 0.5)
         else:
-            self.axes.set_ylim(len(texts) - 0.5, -0.5)
+            self.axes.set_ylim(first + len(texts) - 0.5, first - 0.5)
             self.height = max(self.height, len(texts) * (5 + _LINE * max(map(_lines, texts))))
 
     def whole_ticks(self, side: Literal["x", "y"]) -> None:
@@ -235,7 +238,7 @@ class Chart:
         across, down = _tick_labels(axes.xaxis), _tick_labels(axes.yaxis)
         beside = 7 + _widest(down)
         left = _EDGE + beside + _LINE * _lines(axes.get_ylabel())
-        right = 2 * _EDGE
+        right = 2.0 * _EDGE
         full = _WIDE if self.wide else _WIDTH
         inner = max(self._least_width, full - left - right, width_of(axes.get_xlabel(), _SIZE))
         below = 7 + _LINE * max((_lines(text.get_text()) for text in across), default=0)

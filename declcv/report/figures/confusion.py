@@ -20,7 +20,7 @@ def confusion(labels: list[str], pooled: Predictions, note: str) -> Chart:
     counts = np.bincount(places[truth] * size + places[predicted], pooled.weights, size * size)
     counts = counts.reshape(size, size)[: len(rows), : len(columns)]
     totals = counts.sum(axis=1, keepdims=True)
-    shares, right = counts / np.where(totals, totals, 1), np.eye(*counts.shape, dtype=bool)
+    shares, right = counts / np.where(totals, totals, 1), np.eye(len(rows), len(columns)) > 0
     # Errors are the smaller numbers and the ones to see, so their shade rises faster.
     colours = np.where(right[..., None], tint(shares), tint(np.sqrt(shares), COLOURS[5]))
     whole, blank = not (counts % 1).any(), "0" * (len(rows) <= 3)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from declcv.report.figures.chart import COLOURS, DOTS, MUTED, REFERENCE, Chart
 from declcv.report.model import Report
-from declcv.report.text.comparisons import better_of, pair_name, shown_pairs
+from declcv.report.text.comparisons import pair_name, shown_pairs
 
-_MOST_METRICS, _MOST_ROWS = 4, 28
+_MOST_METRICS, _MOST_ROWS, _MOST_NAMED = 4, 28, 8
 
 
 def overview(report: Report) -> Chart:
@@ -32,14 +32,22 @@ def fold_scores(report: Report) -> Iterator[Chart]:
         chart = Chart(f"folds-{name}", f"{name} on each fold", "fold", name, height=130)
         chart.caption = f"{'Higher' if score.higher_is_better else 'Lower'} is better."
         axes, size = chart.axes, 6 if len(folds) <= 30 else 3
-        chart.whole_ticks("x")
-        axes.set_xlim(0.5, len(folds) + 0.5)
+        if score.ideal is not None:
+            chart.caption = f"The best value is {score.ideal:g}."
+            axes.axhline(score.ideal, **REFERENCE, label="ideal")
+        if len(folds) <= _MOST_NAMED and all(fold.name for fold in report.folds):
+            chart.name_ticks("x", [fold.name or "" for fold in report.folds], first=1, letters=14)
+        else:
+            chart.whole_ticks("x")
+            axes.set_xlim(0.5, len(folds) + 0.5)
         axes.plot(folds, score.folds, **DOTS, markersize=size, color=COLOURS[0], label="test rows")
         if score.train_folds:
             axes.plot(
                 folds, score.train_folds, **DOTS, markersize=size, color=COLOURS[1], label="training rows"
             )
-        axes.axhline(score.mean, color=COLOURS[0], label="mean")
+        axes.axhline(score.mean, color=COLOURS[0], label="mean over folds")
+        if score.per_row is not None:
+            axes.axhline(score.per_row, color=COLOURS[2], linestyle="-.", label="score per row")
         axes.axhspan(*score.interval, color=COLOURS[0], alpha=0.12, linewidth=0, label="95% interval")
         values = [*score.folds, *score.interval, *(score.train_folds or ())]
         # A baseline that is far off would flatten the folds.
@@ -67,7 +75,7 @@ def model_plots(report: Report) -> Iterator[Chart]:
     chart.caption = f"To the {side} of the line, the first model of a pair is the better one."
     chart.name_ticks("y", list(map(pair_name, pairs)))
     for clear, colour, label in ((True, COLOURS[0], "one is better"), (False, MUTED, "can't tell")):
-        if rows := [row for row, pair in enumerate(pairs) if (better_of(report, pair) is not None) == clear]:
+        if rows := [row for row, pair in enumerate(pairs) if pair.distinct == clear]:
             values, intervals = zip(*((pairs[i].difference, pairs[i].interval) for i in rows), strict=True)
             chart.bars(rows, values, intervals, colour, label)
     chart.axes.axvline(0, **REFERENCE)

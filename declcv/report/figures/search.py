@@ -136,7 +136,9 @@ def _against(report: Report, scored: Sequence[CandidateResult], key: str) -> Cha
         else:
             dots = dots[np.argsort(x[dots], kind="stable")]
             line = line if len(distinct) == len(own) <= _MOST_JOINED else "none"
-            chart.axes.plot(x[dots], means[dots], **DOTS | {"linestyle": line}, color=paint, label=label)
+            chart.axes.plot(
+                x[dots], means[dots], marker="o", markersize=4, linestyle=line, color=paint, label=label
+            )
         chart.caption = "A dot is a candidate." + " The best at each value is solid." * joined
     winner = report.candidates[report.best.candidate]
     chart.caption += PROJECTED * bool(dropped)

@@ -32,7 +32,7 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
         chart, target[None, rows], len(splits), target_keys
     )
 
-    names = [f"fold {i}" for i in range(1, len(splits) + 1)]
+    names = [fold.name or f"fold {i}" for i, fold in enumerate(report.folds[: len(splits)], 1)]
     chart.name_ticks("y", [*names, "target" if data.classes is None else "class"])
     chart.axes.set_xlim(0, len(rows))
     chart.axes.grid(False)

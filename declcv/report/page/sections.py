@@ -21,6 +21,8 @@ from declcv.report.figures.splits import fold_picture
 from declcv.report.model import Report
 from declcv.report.page.analyses import analysis_sections
 from declcv.report.page.section import Section
+from declcv.report.text.finding import Finding
+from declcv.report.text.folds import fold_listing
 from declcv.study.search import Search
 
 
@@ -31,7 +33,12 @@ def _estimate(report: Report, search: Search) -> Iterator[Section]:
 def _folds(report: Report, search: Search) -> Iterator[Section]:
     train, test = extent([f.train for f in report.folds]), extent([f.test for f in report.folds])
     text = f"{counted(len(report.folds), 'split')}, with {train} training and {test} test rows."
-    yield Section("folds", "Folds", text, [fold_picture(report, search.experiment), *fold_scores(report)])
+    charts, listing = (
+        [fold_picture(report, search.experiment), *fold_scores(report)],
+        fold_listing(report, 60),
+    )
+    named = listing and len(report.folds) > 1 and any(fold.name for fold in report.folds)
+    yield Section("folds", "Folds", text, charts, [Finding("Each fold", listing=listing)] if named else [])
 
 
 def _models(report: Report, search: Search) -> Iterator[Section]:

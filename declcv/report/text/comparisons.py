@@ -17,7 +17,7 @@ def pair_name(pair: Comparison) -> str:
 
 def better_of(report: Report, pair: Comparison) -> str | None:
     """The better model, if the data can tell the two apart."""
-    if pair.p_value >= 0.05:
+    if not pair.distinct:
         return None
     return (
         pair.a if (pair.difference > 0) == report.estimate.metrics[report.metric].higher_is_better else pair.b
@@ -101,8 +101,10 @@ def comparison_sentences(report: Report) -> Iterator[str]:
         f"{with_interval(m.metrics[metric])} for {m.name}" for m in report.models if metric in m.metrics
     ]
     yield f"Each model's own {metric} was {joined(scores)}."
-    adjusted = f", with intervals and p-values adjusted for {len(pairs):,} comparisons" * (len(pairs) > 1)
-    yield f"Models were compared by {pairs[0].method}{adjusted}."
+    adjusted = f", with intervals and p-values Holm-adjusted for {len(pairs):,} comparisons" * (
+        len(pairs) > 1
+    )
+    yield f"Models were compared by a {pairs[0].method}{adjusted}."
     shown = shown_pairs(report, _MOST_PAIRS)
     for pair in shown:
         better, p = better_of(report, pair), p_value(pair.p_value)

@@ -11,6 +11,7 @@ from declcv.report.model import Report, Run
 from declcv.report.text.analyses import analysis_findings
 from declcv.report.text.comparisons import model_findings
 from declcv.report.text.finding import Finding, scale, with_interval
+from declcv.report.text.folds import per_row
 from declcv.report.text.search import early_stopping, failures, progress, top_candidates, winner_findings
 from declcv.statistics.records import CheckResult
 
@@ -82,7 +83,7 @@ def _estimate(report: Report) -> Iterator[Finding]:
     yield Finding("Interval", score.interval_method)
     if baseline := report.baseline.metrics.get(report.metric):
         value = number(baseline.mean, scale(score))
-        yield Finding("Baseline", f"{value}, by predicting {report.baseline.words(report.metric)}")
+        yield Finding("Baseline", f"{value}, from {report.baseline.words(report.metric)}")
     yield from check_findings(report.checks)
 
 
@@ -91,8 +92,10 @@ def _other_metrics(report: Report) -> Iterator[Finding]:
         baseline = report.baseline.metrics.get(name)
         against = f", baseline {number(baseline.mean, scale(score))}" if baseline else ""
         if baseline and (words := report.baseline.words(name)) != report.baseline.words(report.metric):
-            against += f" by predicting {words}"
-        yield Finding("Also", f"{written(name)} {with_interval(score)}{against}")
+            against += f" from {words}"
+        each = "" if score.per_row is None else f", {number(score.per_row, scale(score))} per row"
+        ideal = "" if score.ideal is None else f", best at {score.ideal:g}"
+        yield Finding("Also", f"{written(name)} {with_interval(score)}{each}{ideal}{against}")
     for name, cause in report.estimate.failed_metrics.items():
         yield Finding("Failed", f"{written(name)} has no estimate: {clipped(cause, 300)}", "bad")
 
@@ -113,6 +116,8 @@ def note_findings(notes: Sequence[str], most: int = 8) -> list[Finding]:
 
 
 def _notes(report: Report) -> Iterator[Finding]:
+    if excluded := report.data.excluded:
+        yield Finding("Where", f"{report.spec['data']['where']}, which leaves out {counted(excluded, 'row')}")
     yield from note_findings([*report.method.notes, *report.data.notes])
 
 
@@ -124,6 +129,7 @@ def _gates(report: Report) -> Iterator[Finding]:
 
 PARTS: tuple[Callable[[Report], Iterable[Finding]], ...] = (
     _estimate,
+    per_row,
     _other_metrics,
     winner_findings,
     progress,

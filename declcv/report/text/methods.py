@@ -11,9 +11,11 @@ from declcv.report.model import Report
 from declcv.report.text.analysis_methods import analysis_sentences, threshold_sentences
 from declcv.report.text.comparisons import comparison_sentences
 from declcv.report.text.finding import scale, with_interval
+from declcv.report.text.folds import per_row_sentences
 from declcv.report.text.search_methods import search_sentences, stopping_sentences, winner_sentences
 from declcv.report.text.steps import described, models_of, pipeline_of, value_in_full
 
+_MOST_PERIODS = 12
 _INHERITED = {"gap": "gap", "max_train_size": "window"}
 _MOST_FEATURES = 40
 """More features than this are described by what the spec left out, unless it names them."""
@@ -30,7 +32,7 @@ def _data(report: Report) -> Iterator[str]:
         source = spec["path"] + (f" (sheet {spec['sheet']})" if "sheet" in spec else "")
     elif "builtin" in spec:
         source = f"scikit-learn's {spec['builtin']} data set"
-    kept = f", those where {spec['where']}" if "where" in spec else ""
+    kept = f", those where {spec['where']}, which left out {data.excluded:,}" if "where" in spec else ""
     yield f"We used {counted(data.rows, 'row')} of {source}{kept}."
     if missing := spec.get("missing"):
         by_column = missing if isinstance(missing, dict) else {"*": missing}
@@ -74,7 +76,7 @@ def _roles(report: Report) -> Iterator[str]:
         apart = "" if "time" in spec else ", none of which was divided between training and test rows"
         yield f"By {joined(by)}, the rows formed {counted(data.groups, 'group')}{apart}."
     if "time" in spec:
-        period = ""
+        period = f", from {data.period[0]} to {data.period[1]}" if data.period else ""
         yield f"The rows were ordered in time by {spec['time']}{period}."
     if "weights" in spec:
         yield f"Rows were weighted by {spec['weights']} in fitting the model and in scoring."
@@ -130,6 +132,8 @@ def _validation(report: Report) -> Iterator[str]:
     yield f"Performance was estimated by {report.method.scheme}{_options(scheme, roles)}."
     train, test = extent([fold.train for fold in folds]), extent([fold.test for fold in folds])
     yield f"{'Each' if len(folds) > 1 else 'The'} split had {train} training and {test} test rows."
+    if "time" in roles and len(folds) <= _MOST_PERIODS and all(fold.name for fold in folds):
+        yield f"The test rows were those of {joined(fold.name or '' for fold in folds)}."
 
 
 def _nesting(report: Report) -> Iterator[str]:
@@ -161,7 +165,7 @@ def _result(report: Report) -> Iterator[str]:
     mean = ", as the mean over the folds," * (len(score.folds) > 1)
     against = ""
     if baseline:
-        against = f", against {number(baseline.mean, like)} for predicting {report.baseline.words(metric)}"
+        against = f", against {number(baseline.mean, like)} for {report.baseline.words(metric)}"
     yield (
         f"The estimated {metric}{mean} was {number(score.mean, like)} "
         f"(95% confidence interval {span(score.interval, like)}){against}."
@@ -170,7 +174,7 @@ def _result(report: Report) -> Iterator[str]:
         yield f"We also measured {joined(f'{name} {with_interval(own)}' for name, own in others)}."
     if failed := report.estimate.failed_metrics:
         yield f"We could not compute {joined(failed)}."
-    yield f"Intervals were by {score.interval_method}."
+    yield f"Intervals were taken from the {score.interval_method}."
 
 
 def _software(report: Report) -> Iterator[str]:
@@ -190,6 +194,7 @@ PARTS: tuple[Callable[[Report], Iterable[str]], ...] = (
     threshold_sentences,
     _metrics,
     _result,
+    per_row_sentences,
     comparison_sentences,
     winner_sentences,
     analysis_sentences,

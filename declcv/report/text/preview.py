@@ -20,6 +20,7 @@ from declcv.report.text.search import limit
 from declcv.report.text.terminal import labelled
 from declcv.statistics.records import CheckResult
 from declcv.study.experiment import Experiment
+from declcv.study.fold_names import fold_names
 from declcv.study.search import fit_range
 
 _LISTED_FOLDS = 10
@@ -90,8 +91,10 @@ def _folds(experiment: Experiment) -> Iterator[Finding]:
             "Folds", f"{counted(len(train), 'fold')}: {extent(train)} rows train, {extent(test)} test"
         )
     else:
-        rows = [(str(i), f"{a:,}", f"{b:,}") for i, (a, b) in enumerate(zip(train, test, strict=True), 1)]
-        yield Finding("Folds", folds.words, listing=Listing(("fold", "train", "test"), ">>>", rows))
+        names = fold_names(experiment.data, folds.outer, experiment.spec.validation.scheme == "predefined")
+        named = zip(names, train, test, strict=True)
+        rows = [(name or str(i), f"{a:,}", f"{b:,}") for i, (name, a, b) in enumerate(named, 1)]
+        yield Finding("Folds", folds.words, listing=Listing(("fold", "train", "test"), "<>>", rows))
     if folds.inner:
         yield Finding("Nested", f"each fold's winner is chosen on {folds.inner_words}")
     elif len(experiment.candidates) > 1:
