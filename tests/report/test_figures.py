@@ -51,7 +51,7 @@ def stretches(axes, label, row):
     ("model", "validation", "expected"),
     [
         ("LinearSVC", "holdout", CLASSES - {"calibration"}),
-        ("DummyClassifier", "leave_one_out", CLASSES | {"folds-accuracy"}),
+        ("DummyClassifier", "leave_one_out", CLASSES | {"folds-accuracy", "net-benefit"}),
         (
             {"use": "OutputCodeClassifier", "with": {"estimator": {"use": "GaussianNB"}}},
             "holdout",

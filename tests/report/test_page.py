@@ -16,6 +16,7 @@ from declcv.report.page.html import page_files
 ALWAYS = {"estimate", "folds"}
 CLASSES = {"confusion", "roc", "precision-recall", "calibration"}
 COMPARED = {
+    "net-benefit",
     *("folds-roc_auc", "folds-log_loss", "models", "differences", "heat-map-tree"),
     *("search-logit-c", "search-tree-max_depth", "search-tree-criterion"),
 }
