@@ -42,7 +42,7 @@ RIDGE = {
     "alpha": [0, 1e-9, 0.1, 1, 300.0],
     "fit_intercept": BOTH,
     "copy_X": BOTH,
-    "solver": ["auto", "cholesky", "lsqr", "sparse_cg"],
+    "solver": ["auto", "auto", "cholesky", "lsqr"],
     "tol": [1e-4, 0.01],
     "max_iter": [None, 3],
 }

@@ -18,6 +18,7 @@ from declcv.engine.branches import branch_keys, branches_of, fits_of
 from declcv.engine.fast.arrays import FOR_STEPS, as_arrays
 from declcv.engine.fast.labels import imputed, one_hot
 from declcv.engine.fast.mirror import Mirror, sklearn_labels
+from declcv.engine.fast.numbers import filled, standardized
 from declcv.engine.fast.text import vectorized
 from declcv.engine.fast.wrappers import Opened
 from declcv.engine.recent import size_of
@@ -34,6 +35,8 @@ _SHORTCUTS = {
     Mirror("tokens", sklearn_labels("CountVectorizer", "TfidfVectorizer")): vectorized,
     Mirror("one-hot codes", sklearn_labels("OneHotEncoder")): one_hot,
     Mirror("imputed codes", sklearn_labels("SimpleImputer")): imputed,
+    Mirror("imputed numbers", sklearn_labels("SimpleImputer")): filled,
+    Mirror("standardized numbers", sklearn_labels("StandardScaler")): standardized,
 }
 _UNSUPERVISED = Mirror("steps that ignore the target", frozenset())
 MIRRORS = (_BRANCHES, _SELECTORS, _UNSUPERVISED, *_SHORTCUTS)
@@ -100,8 +103,8 @@ class Preprocessor:
     def _shortcut(self, step: Recipe, stage: Stage) -> Stage | None:
         for mirror, shortcut in _SHORTCUTS.items():
             try:
-                if mirror.serves(step.label):
-                    return shortcut(step, stage, self._memory)
+                if mirror.serves(step.label) and (output := shortcut(step, stage, self._memory)):
+                    return output
             except Exception as error:
                 self.notes.add(
                     f"the {mirror.name} shortcut failed, so a plain fit was made: {one_line(error)}"

@@ -10,6 +10,7 @@ from declcv.engine.fast.mirror import Mirror
 from declcv.engine.fast.sweeps import (
     bayes,
     boosting,
+    conjugate,
     forest,
     kernel,
     neighbours,
@@ -36,6 +37,7 @@ MIRRORS: tuple[Mirror, ...] = (
     shortlist.MIRROR,
     ridge.SWEEP,
     ridge.SOLVER,
+    conjugate.MIRROR,
     *rounds.SWEEPS,
     trees.SWEEP,
 )

@@ -14,6 +14,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, Rob
 
 from declcv.core.recipe import Recipe
 from declcv.engine.fast.labels import imputed, one_hot
+from declcv.engine.fast.numbers import filled, standardized
 from declcv.engine.fast.preprocessor import Preprocessor
 from declcv.engine.fast.text import vectorized
 from declcv.engine.stage import Stage
@@ -160,6 +161,26 @@ def test_columns_by_position(form, columns):
     step = Recipe(ColumnTransformer, {"transformers": [("some", Recipe(MaxAbsScaler, {}), columns)]})
     stage = stage_of(form(X[:12]), form(X[12:]))
     assert_identical(Preprocessor({}).apply(step, stage, ()), stage.through(step.build()))
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 999),
+    st.sampled_from([np.asarray, np.asfortranarray, pd.DataFrame]),
+    st.sampled_from([None, "mean", "median"]),
+)
+def test_numbers(seed, form, strategy):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(200, 5)) * [0, 1e-12, 1, 1e3, 1] + [0.1, 1, 0, 1e9, 0]
+    if strategy:
+        X[random.random(X.shape) < seed % 3 / 10] = np.nan
+    step, shortcut = (
+        (Recipe(SimpleImputer, {"strategy": strategy}), filled)
+        if strategy
+        else (Recipe(StandardScaler, {}), standardized)
+    )
+    stage = stage_of(form(X[:170]), form(X[170:]))
+    assert_identical(shortcut(step, stage, {}), stage.through(step.build()))
 
 
 def test_a_shortcut_that_raises_leaves_a_note(monkeypatch):

@@ -28,7 +28,7 @@ BRANCH = [{"columns": [{"select": "numeric", "steps": ["StandardScaler"]}]}]
 # For each mirror: a pipeline, a model, a grid, and the library's function that it spares.
 CASES = {
     "arrays for models": ([], "GaussianNB", {"model.var_smoothing": [0, 1]}, "pandas.DataFrame.__array__"),
-    "arrays for steps": (["StandardScaler"], "GaussianNB", {}, "pandas.DataFrame.__array__"),
+    "arrays for steps": (["MinMaxScaler"], "GaussianNB", {}, "pandas.DataFrame.__array__"),
     "metric formulas": ([], "GaussianNB", {}, "sklearn.metrics._scorer._Scorer._score"),
     "column branches": (BRANCH, "GaussianNB", {}, "sklearn.compose.ColumnTransformer.transform"),
     "feature scores": (SELECT, "GaussianNB", {"select.k": [1, 2]}, "scipy.special.fdtrc"),
@@ -50,6 +50,19 @@ CASES = {
     ),
     "unchanged branches": (BRANCHES, "GaussianNB", {}, "sklearn.preprocessing.StandardScaler.transform"),
     "opened wrappers": ([], WRAPPED, {"model.regressor.alpha": [1, 2]}, "sklearn.linear_model.Ridge.fit"),
+    "imputed numbers": (["SimpleImputer"], "GaussianNB", {}, "sklearn.impute.SimpleImputer.fit"),
+    "standardized numbers": (
+        ["StandardScaler"],
+        "GaussianNB",
+        {},
+        "sklearn.preprocessing.StandardScaler.fit",
+    ),
+    "sparse ridge": (
+        ["KBinsDiscretizer"],
+        "RidgeClassifier",
+        ALPHAS,
+        "sklearn.linear_model.RidgeClassifier.fit",
+    ),
     "counts": ([], "MultinomialNB", ALPHAS, "sklearn.naive_bayes.MultinomialNB.fit"),
     "boosting": ([], "AdaBoostClassifier", SIZES, "sklearn.ensemble.AdaBoostClassifier.fit"),
     "forest": ([], "ExtraTreesClassifier", SIZES, "sklearn.ensemble.ExtraTreesClassifier.fit"),
@@ -99,7 +112,7 @@ def watched(name):
     def spy(*arguments, **keywords):
         first, *rest = arguments
         if getattr(first, "kernel", None) != "precomputed":
-            rows.append(1 + sum(len(part) for part in rest if np.ndim(part) == 2))
+            rows.append(1 + sum(part.shape[0] for part in rest if np.ndim(part) == 2))
         return original(*arguments, **keywords)
 
     with patch(path, spy):

@@ -18,6 +18,7 @@ from declcv.engine.fast.sweeps import kernel, trees
 from declcv.engine.fitter import ModelFitter
 from declcv.engine.plan import Task, explain, plan_units
 from declcv.engine.walk import Walk
+from declcv.engine.work import Setting
 from declcv.loader import loaded_from
 from declcv.study.experiment import prepare
 from tests.support import assert_close, candidate_folds, run, spec_of, table
@@ -50,7 +51,7 @@ GRIDS = {
     },
 }
 KINDS = ("plain", "tied", "sparse", "float32", "weighted", "text labels", "missing class", "wide")
-DECLINED = {("ridge", "sparse"), ("kernel", "sparse")}
+DECLINED = {("kernel", "sparse")}
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -64,7 +65,11 @@ def experiment(label, grid, kind="plain", seed=0, frame=None):
     if frame is None:
         classes = classifier * (2 if kind in ("tied", "weighted") else 3)
         frame = table(90, 80 if kind == "wide" else 4, classes, seed)
-    features, data, pipeline = frame.columns.drop("y"), {}, []
+    features, data, pipeline = (
+        frame.columns.drop(["y", "w"], errors="ignore"),
+        {"weights": "w"} if "w" in frame else {},
+        [],
+    )
     if label.endswith("NB"):
         frame[features] = frame[features].abs()
     if kind in ("tied", "sparse"):
@@ -250,6 +255,25 @@ def test_a_worker_does_not_stay_for_the_same_model_behind_other_preprocessing():
     with patch("declcv.engine.walk.time.perf_counter", side_effect=[*[0] * 7, *[1] * 20]):
         batches = list(Walk(prepared.setting, task, patience=0.5))
     assert [member for batch in batches for member in batch.outcomes] == task.members[:1]
+
+
+@pytest.mark.parametrize("label", ["sklearn.Ridge", "sklearn.RidgeClassifier"])
+@pytest.mark.parametrize(("columns", "weighted"), [(4, True), (30, True), (30, False)])
+def test_sparse_ridge_stops_where_scikit_learn_does(label, columns, weighted):
+    frame = table(90, columns, 3 * label.endswith("Classifier"))
+    frame = frame.assign(w=np.linspace(0, 3, 90)) if weighted else frame
+    grid = {"alpha": [1e-4, 1, 500], "fit_intercept": [True, False], "max_iter": [None, 4]}
+    assert_contract(experiment(label, grid, "sparse", frame=frame))
+
+
+def test_neighbours_on_several_threads():
+    prepared = experiment("sklearn.KNeighborsClassifier", {**NEIGHBOURS, "algorithm": ["brute"]}, "tied")
+    with threadpool_limits(2), patch.object(type(prepared), "setting", property(_on_any_threads)):
+        assert_contract(prepared)
+
+
+def _on_any_threads(prepared):
+    return Setting({prepared.table.key: prepared.table}, None, prepared.reference)
 
 
 def test_lightgbm_rounds_that_find_no_split():

@@ -32,8 +32,10 @@ Found = tuple[np.ndarray, np.ndarray]
 class _Query:
     """The neighbours of one set of rows, for any k up to `most`."""
 
-    def __init__(self, model: Any, train: Any, X: Any, target: np.ndarray, most: int) -> None:
+    def __init__(self, model: Any, train: Any, X: Any, target: np.ndarray, most: int, threads: int) -> None:
         self._model, self._target = model, target
+        # Threads divide a brute-force search by its number of rows, and so break its ties differently.
+        self._separable = threads == 1 or model._fit_method != "brute"
         self._X = X.tocsr() if sparse.issparse(X) else X
         self._width = min(most + _BEYOND, len(target))
         distance, index = kneighbors(model, train, self._X, self._width)
@@ -68,7 +70,8 @@ class _Query:
             return distance, values
         some = self._X.iloc[rows] if hasattr(self._X, "iloc") else self._X[rows]
         # Brute force multiplies matrices, and that can round a row differently among other rows.
-        if 3 * len(rows) > len(distance) or (self._ask(some, self._width)[0] != self._distance[rows]).any():
+        few = self._separable and 3 * len(rows) <= len(distance)
+        if not few or (self._ask(some, self._width)[0] != self._distance[rows]).any():
             return _ordered(self.plainly(k))
         distance, values = distance.copy(), values.copy()
         distance[rows], values[rows] = _ordered(self._ask(some, k))
@@ -118,8 +121,8 @@ def _winners(query: _Query, k: int, by_distance: bool, shares: np.ndarray) -> np
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    if stage.threads > 1 or stage.y.dtype == np.float32:
-        raise Declined("ties and sums would depend on the query")
+    if stage.y.dtype == np.float32:
+        raise Declined("sums in single precision depend on the neighbours' order")
     classes, target = None, stage.y
     if recipes[0].label.endswith("Classifier"):
         classes, target = np.unique(stage.y, return_inverse=True)
@@ -130,7 +133,9 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
             most[k >= len(target) // 2] = k
     models = {large: stage.fit(stage.build(recipes[0].with_args(n_neighbors=k))) for large, k in most.items()}
     queries = cache(
-        lambda large, i: _Query(models[large], stage.X, copied(stage.sets[i]), target, most[large])
+        lambda large, i: _Query(
+            models[large], stage.X, copied(stage.sets[i]), target, most[large], stage.threads
+        )
     )
 
     def answer(recipe: Recipe) -> Fitted:
@@ -163,5 +168,4 @@ SWEEP = Sweep(
     _prepare,
     _objection,
     alone=True,
-    limits="with threads: 1",
 )

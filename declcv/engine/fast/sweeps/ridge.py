@@ -10,6 +10,7 @@ from sklearn.utils import check_array, compute_sample_weight
 from declcv.core.recipe import Recipe
 from declcv.core.responses import DECISION, PREDICT, Fitted, labels_from
 from declcv.engine.fast.mirror import Declined, Mirror, sklearn_labels
+from declcv.engine.fast.sweeps import conjugate
 from declcv.engine.fast.sweeps.base import Answer, Sweep
 from declcv.engine.stage import Stage
 
@@ -18,10 +19,8 @@ SOLVER = Mirror("Cholesky solver", _RIDGES, libraries=("scipy",))
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    if sparse.issparse(stage.X):
-        raise Declined("sparse input goes to an iterative solver")
     first, y, weights, classes = recipes[0], stage.y, stage.weights, None
-    X = check_array(stage.X, dtype=[np.float64, np.float32], copy=True)
+    X = check_array(stage.X, accept_sparse=["csr", "csc"], dtype=[np.float64, np.float32], copy=True)
     if weights is not None:
         weights = weights.astype(X.dtype)
     if first.label == "sklearn.RidgeClassifier":
@@ -33,37 +32,14 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
             weights = (weights * compute_sample_weight(first["class_weight"], y)).astype(X.dtype)
         y = np.where(y[:, None] == (classes[1:] if len(classes) == 2 else classes), 1, -1)
     y = y.astype(X.dtype)
-
-    x_mean, y_mean = np.zeros(X.shape[1], X.dtype), np.zeros((), X.dtype)
-    if first["fit_intercept"]:
-        x_mean, y_mean = np.average(X, axis=0, weights=weights), np.average(y, axis=0, weights=weights)
-        X -= x_mean
-        y -= y_mean
-    y = y.reshape(len(y), -1)
-    if weights is not None:
-        X *= np.sqrt(weights)[:, None]
-        y *= np.sqrt(weights)[:, None]
-    wide = X.shape[1] > X.shape[0]
-    gram, right = (X @ X.T, y) if wide else (X.T @ X, X.T @ y)
-    # With an alpha above this, the system is well conditioned, so that needn't be estimated each time.
-    safe = 10 * len(gram) * np.finfo(X.dtype).eps * np.trace(gram)
-    direct = len(gram) > 1 and not SOLVER.untested  # scipy solves a single equation by division.
-    posv = linalg.get_lapack_funcs("posv", (gram,))
-    rows = cache(lambda i: check_array(stage.sets[i]))
+    y_mean = np.average(y, axis=0, weights=weights) if first["fit_intercept"] else np.zeros((), X.dtype)
+    x_mean, solve = (conjugate.solver if sparse.issparse(X) else _cholesky)(
+        recipes, X, (y - y_mean).reshape(len(y), -1), weights
+    )
+    rows = cache(lambda i: check_array(stage.sets[i], accept_sparse=["csr", "csc", "coo"]))
 
     def answer(recipe: Recipe) -> Fitted:
-        system = gram.copy()
-        system.flat[:: len(system) + 1] += X.dtype.type(recipe["alpha"])
-        if direct and recipe["alpha"] > safe:
-            _, solution, failed = posv(system.T, right, overwrite_a=True)
-            if failed:
-                raise Declined("the system is singular")
-        else:
-            try:
-                solution = linalg.solve(system, right, assume_a="pos", overwrite_a=True)
-            except linalg.LinAlgError as error:
-                raise Declined("the system is singular") from error
-        coef = (X.T @ solution if wide else solution).T
+        coef = solve(recipe["alpha"])
         coef = coef.ravel() if len(coef) == 1 else coef
         intercept = y_mean - x_mean @ coef.T
         scores = cache(lambda i: rows(i) @ coef.T + intercept)
@@ -76,6 +52,41 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         )
 
     return answer
+
+
+def _cholesky(
+    recipes: Sequence[Recipe], X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, conjugate.Solver]:
+    """The columns' means, and the coefficients for any alpha. `X` and `y` are overwritten."""
+    means = np.zeros(X.shape[1], X.dtype)
+    if recipes[0]["fit_intercept"]:
+        means = np.average(X, axis=0, weights=weights)
+        X -= means
+    if weights is not None:
+        X *= np.sqrt(weights)[:, None]
+        y *= np.sqrt(weights)[:, None]
+    wide = X.shape[1] > X.shape[0]
+    gram, right = (X @ X.T, y) if wide else (X.T @ X, X.T @ y)
+    # With an alpha above this, the system is well conditioned, so that needn't be estimated each time.
+    safe = 10 * len(gram) * np.finfo(X.dtype).eps * np.trace(gram)
+    direct = len(gram) > 1 and not SOLVER.untested  # scipy solves a single equation by division.
+    posv = linalg.get_lapack_funcs("posv", (gram,))
+
+    def solve(alpha: float) -> np.ndarray:
+        system = gram.copy()
+        system.flat[:: len(system) + 1] += X.dtype.type(alpha)
+        if direct and alpha > safe:
+            _, solution, failed = posv(system.T, right, overwrite_a=True)
+            if failed:
+                raise Declined("the system is singular")
+        else:
+            try:
+                solution = linalg.solve(system, right, assume_a="pos", overwrite_a=True)
+            except linalg.LinAlgError as error:
+                raise Declined("the system is singular") from error
+        return (X.T @ solution if wide else solution).T
+
+    return means, solve
 
 
 def _objection(recipe: Recipe) -> str | None:
@@ -91,5 +102,4 @@ SWEEP = Sweep(
     _prepare,
     _objection,
     alone=True,
-    limits="on dense input",
 )

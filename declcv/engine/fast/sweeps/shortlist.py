@@ -8,7 +8,6 @@ sums them.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_array
 
 from declcv.engine.fast.mirror import Mirror
@@ -26,7 +25,7 @@ def kneighbors(model: Any, train: Any, X: Any, k: int) -> Neighbours:
     """`model.kneighbors(X, k)`, but for the order of ties."""
     # A tree is the quicker with few columns or many rows, where it can pass over most of them.
     pays = train.shape[1] >= 8 and k < train.shape[0] <= 20_000 and X.shape[0] >= 4 * _TRIAL_ROWS
-    if pays and _searches_a_tree(model, train, X) and not MIRROR.untested:
+    if pays and _searches_a_tree(model) and not MIRROR.untested:
         found = Shortlist(train).kneighbors(X, k)
         # A compiler that fuses multiplication and addition gives the tree other last bits.
         if np.array_equal(found[0][:_TRIAL_ROWS], model.kneighbors(X[:_TRIAL_ROWS], k)[0]):
@@ -34,12 +33,8 @@ def kneighbors(model: Any, train: Any, X: Any, k: int) -> Neighbours:
     return model.kneighbors(X, k)
 
 
-def _searches_a_tree(model: Any, train: Any, X: Any) -> bool:
-    if sparse.issparse(train) or sparse.issparse(X) or model.effective_metric_ != "euclidean":
-        return False
-    if model.algorithm == "auto":
-        return bool(train.shape[1] <= 15 and model.n_neighbors < len(train) // 2)
-    return bool(model.algorithm != "brute")
+def _searches_a_tree(model: Any) -> bool:
+    return bool(model._fit_method != "brute" and model.effective_metric_ == "euclidean")
 
 
 class Shortlist:
