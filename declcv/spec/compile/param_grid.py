@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from declcv.core.recipe import Recipe, build
+from declcv.errors import Problem, SpecError
 from declcv.spec.compile.compiler import Candidate, Compiled
 from declcv.spec.compile.grid import size_of, value_at
 
@@ -12,6 +13,11 @@ from declcv.spec.compile.grid import size_of, value_at
 def param_grid(compiled: Compiled) -> list[dict[str, list[Any]]]:
     """One grid for each of the spec's where that keeps the order, and otherwise one for each candidate."""
     candidates, several = compiled.candidates(), len(compiled.pipelines) > 1
+    if any(candidate.recipe.stopping for candidate in candidates):
+        message = "GridSearchCV can't set rows aside for early_stopping"
+        raise SpecError(Problem(message, "use declcv.validate, or remove early_stopping"))
+    if compiled.adapter.used:  # Steps were added around the spec's own, so its keys may lead nowhere.
+        return [{"steps": [build(candidate.recipe["steps"])]} for candidate in candidates]
     if compiled.spec.search.n:
         return [_grid([candidate], compiled, several) for candidate in candidates]
     return list(_grids(iter(candidates), compiled, several))
