@@ -36,10 +36,10 @@ def test_proposals_have_exact_scores_and_gather_where_those_are_good():
 
 def test_each_outer_fold_proposes_for_itself_and_the_report_lists_its_choice():
     frame = table(classes=0)
-    result = run(spec_of("SVR", grid=KERNEL, search=bayes(15)), frame)
+    result = run(spec_of("SVR", grid=KERNEL, search=bayes(30)), frame)
     report, X = result.report, frame.drop(columns="y")
-    assert [c.status for c in report.candidates[:15]] == ["ok"] * 15
-    assert {c.status for c in report.candidates[15:]} == {"inner"}
+    assert [c.status for c in report.candidates[:30]] == ["ok"] * 30
+    assert {c.status for c in report.candidates[30:]} == {"inner"}
     for choice, split, score in zip(
         report.estimate.choices, result.experiment.folds.outer, folds(result), strict=True
     ):

@@ -107,7 +107,10 @@ def test_a_spec_that_extends_another_needs_no_other_key(validator):
 
 
 def test_every_kind_of_range_is_known(validator):
-    assert validator.schema["$defs"]["Grid"]["additionalProperties"]["anyOf"][1]["properties"].keys() == _FORMS.keys()
+    assert (
+        validator.schema["$defs"]["Grid"]["additionalProperties"]["anyOf"][1]["properties"].keys()
+        == _FORMS.keys()
+    )
 
 
 def test_every_field_is_described(validator):
