@@ -24,6 +24,7 @@ from declcv.splits.schemes import Layout
 from declcv.study.analyses import analysis_problems
 from declcv.study.loader import LoadedSpec
 from declcv.study.origin import Origin
+from declcv.study.strata import strata_of
 from declcv.study.suitability import features_used, unsuitable
 from declcv.study.threshold import Tuning, threshold_of, tuning_for
 
@@ -81,8 +82,8 @@ def table_of(data: Dataset) -> Table:
     return Table(data.inputs, data.y, data.classes, data.weights, data.groups, data.time, data.key)
 
 
-def layout_of(data: Dataset, table: Table) -> Layout:
-    labels = None if data.classes is None else table.truth
+def layout_of(data: Dataset, table: Table, stratify_by: str | None = None) -> Layout:
+    labels = strata_of(data, stratify_by) if stratify_by else None if data.classes is None else table.truth
     return Layout(data.rows, labels, data.groups, data.time, data.fold, table.order, data.splits)
 
 
@@ -93,7 +94,8 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
     spec, origin, compiled = loaded.spec, loaded.origin, loaded.compile(data)
     with origin.locating():
         validation, table = loaded.validation, table_of(data)
-        folds = make_folds(validation, layout_of(data, table), spec.seed, compiled.size)
+        layout = layout_of(data, table, validation.stratify_by)
+        folds = make_folds(validation, layout, spec.seed, compiled.size)
         candidates = compiled.candidates()
         if len(candidates) == 1:
             folds = Folds(folds.outer, [], folds.words)
@@ -106,7 +108,7 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
             raise SpecError(*problems)
         threshold, tuning = threshold_of(spec, data, candidates, metrics), None
         if isinstance(threshold, Goal):
-            tuning = tuning_for(threshold, folds, validation, layout_of(data, table), table, spec.seed)
+            tuning = tuning_for(threshold, folds, validation, layout, table, spec.seed)
             threshold = None
         levels = lay_out(folds, table, metrics, validation.train_scores, threshold, spec.search.race)
         if spec.search.method == "bayes" and not find_spec("optuna"):

@@ -19,6 +19,7 @@ from declcv.search.race import FEWEST_SCREENED, FIRST_SHARE, Race
 from declcv.search.scores import OutOfFold
 from declcv.search.thresholds import Thresholds, TuningLedger
 from declcv.spec.compile.spaces import spaces_of
+from declcv.study.diagnosis import column_problems
 from declcv.study.experiment import Experiment
 
 _T = TypeVar("_T")
@@ -54,6 +55,11 @@ def run_search(experiment: Experiment, evaluator: Evaluator, leader: Leader | No
         evaluator.progress = with_leader(progress, leader, exploration.ledger, experiment.levels.ranking)
     try:
         found = _answered(select(exploration, experiment.levels), evaluator, exploration)
+    except RunError as error:
+        ledger = exploration.ledger
+        failures = {cause: ledger.candidates[c].recipe for c, cause in sorted(ledger.errors.items())}
+        blamed = column_problems(failures, experiment.table, experiment.folds)
+        raise RunError(*error.problems, *blamed) from error
     finally:
         evaluator.progress = progress
     first = exploration.contests[0]
