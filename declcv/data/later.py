@@ -11,8 +11,9 @@ import pandas as pd
 from declcv.data import roles
 from declcv.data.assembly import Assignment, assemble
 from declcv.data.dataset import Dataset
+from declcv.data.names import Names
 from declcv.data.read.source import Wanted
-from declcv.data.shaping import Expressions, Shaper, declare_derived, keep_selected
+from declcv.data.shaping import Expressions, Shaper, declare_derived, keep_selected, recode
 from declcv.data.table import Reader, target_name
 from declcv.data.trained import describe_column, read_as_trained
 from declcv.data.types.column import Column
@@ -44,14 +45,20 @@ class _LaterTable:
         labels = [name for name, feature in self.trained.items() if feature["dtype"] == "str"]
         like = {**description["reading"], **wanted.like, "names": description.get("names")}
         like["target"] = self.expressions.table_columns([target_name(spec)])
+        recoded = [name for expression in self.expressions.test_derive.values() for name in expression.names]
         wanted = replace(
             wanted,
-            names=self.expressions.table_columns([*self.trained, *wanted.names]),
+            names=self.expressions.table_columns([*self.trained, *wanted.names]) + recoded,
             labels=[*labels, *wanted.labels, *(spec.id or ())],
             like=like,
         )
         self.reader = Reader(spec, folder, frame, wanted)
-        declare_derived(self.expressions, self.reader, is_later=True)
+        if self.expressions.test_derive:
+            self.reader.apply_settings()
+            recode(
+                self.expressions, self.reader, like["target"], self.expressions.table_columns(self.trained)
+            )
+        declare_derived(self.expressions, self.reader)
         self.reader.apply_settings()
         self.found = {name: typed for typed in self.trained if (name := self.reader.find(typed, ()))}
         self.shaper = Shaper(self.expressions, self.reader, description.get("inputs"))
@@ -135,7 +142,7 @@ def read_new(description: Description, data: Any, keep: Sequence[str] = (), **op
     def target() -> pd.Series | None:
         if "target" not in description or (name := table.column(target_name(spec))) is None:
             return None
-        values = table.target(name).values.mask(roles.guessed(table.expressions, table.shaper, name))
+        values = table.target(name).values
         if isinstance(spec.target, Threshold) and not reader.problems:
             return (values > spec.target.above).astype(np.int64).where(values.notna())
         return values
@@ -161,7 +168,9 @@ def load_test_table(first: Dataset, spec: DataSpec, folder: Path, frame: Any) ->
     key: Key = ("data", "test")
     stated = spec.model_dump(include={"encoding", "decimal"}, exclude_none=True)
     defaults = {name: DataSpec.model_fields[name].default for name in _OF_THE_FIRST_FILE}
-    spec = spec.model_copy(update={**defaults, "path": spec.test})
+    recoded = Names(spec.test_derive or ())
+    derive = {name: text for name, text in (spec.derive or {}).items() if not recoded(name)}
+    spec = spec.model_copy(update={**defaults, "path": spec.test, "derive": derive})
     wanted = Wanted([target_name(spec)], [spec.groups] if spec.groups else [], like=stated, key=key)
     table = _LaterTable(describe_features(first), spec, folder, frame, wanted)
     reader = table.reader
@@ -180,7 +189,6 @@ def load_test_table(first: Dataset, spec: DataSpec, folder: Path, frame: Any) ->
             del reader.positions[name]
     features = table.features()
     target = roles.later_target(reader, named["target"], table.target(named["target"]), first)
-    roles.refuse_guessed(reader, table.expressions, table.shaper, named["target"])
     spelled = {name: typed for typed in first.column_names if (name := reader.matched(typed))} | table.found
     spelled = {name: typed for name, typed in spelled.items() if name in reader.positions}
     return assemble(reader, Assignment(named, list(ids), spelled), features, target, first.training)

@@ -66,7 +66,6 @@ def load_dataset(
 
     columns = reader.read_all([named["target"], *features])
     target = roles.read_target(reader, named["target"], columns.pop(named["target"]), classifier=classifier)
-    roles.refuse_guessed(reader, expressions, shaper, named["target"])
     for name, column in columns.items():
         reader.use(name, column)
     training = {

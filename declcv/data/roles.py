@@ -11,7 +11,6 @@ import pandas as pd
 from declcv.data.dataset import Dataset
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import fold
-from declcv.data.shaping import Expressions, Shaper
 from declcv.data.table import Reader
 from declcv.data.trained import describe_column
 from declcv.data.types import numbers
@@ -130,25 +129,6 @@ def later_target(reader: Reader, name: str, column: Column, first: Dataset) -> T
     known = joined(list(map(quoted, first.classes)), 6)
     reader.refuse(name, codes < 0, message, f"its classes are {known}; data.where can leave rows out")
     return Target(values, y, first.classes[codes], first.classes, first.positive, {})
-
-
-def guessed(expressions: Expressions, shaper: Shaper, target: str) -> np.ndarray:
-    """The rows whose derived target stands on a missing value: `price > 100` is false without a price."""
-    expression = expressions.derive.get(target)
-    if expression is None:
-        return shaper.incomplete()
-    behind = [expression, *(expressions.derive[name] for name in expressions.behind([expression]))]
-    return (
-        shaper.incomplete() if any(each.tests_presence for each in behind) else shaper.incomplete(expression)
-    )
-
-
-def refuse_guessed(reader: Reader, expressions: Expressions, shaper: Shaper, target: str) -> None:
-    if (derived := reader.derived.get(target)) is not None:
-        needed = " and ".join(f"present({quoted_name(name)})" for name in expressions.table_columns([target]))
-        message = f"the target {target!r} would be {{}} here only because a value is missing"
-        wrong = guessed(expressions, shaper, target) & derived.notna().to_numpy()
-        reader.refuse(target, wrong, message, f"fill it in, or {_leaving_out(reader, needed)}")
 
 
 def _positive(reader: Reader, classes: np.ndarray | None) -> Any:

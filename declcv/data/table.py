@@ -15,11 +15,11 @@ from declcv.data.read import layout
 from declcv.data.read.formats import open_source
 from declcv.data.read.source import Wanted, first_few, map_columns, refusal
 from declcv.data.types import dates, numbers
-from declcv.data.types.cells import as_cells, as_series, filled, quoted, tidy
+from declcv.data.types.cells import HEAD, as_cells, as_series, filled, quoted, tidy
 from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
 from declcv.data.types.inference import many_numbers, starts_with_number
-from declcv.errors import DataError, Key, Place, Problem, suggest
+from declcv.errors import DataError, Key, Place, Problem, closest, suggest
 from declcv.spec.models.data import DataSpec, Kind, Threshold
 
 _MAX_PROBLEMS = 20
@@ -54,7 +54,9 @@ class Reader:
         self.matched = Names(self.positions)
         self.file_rows = np.arange(source.rows)
         self.types: dict[str, Kind] = dict(source.kinds)
-        self._like = wanted.like
+        self.is_later = bool(wanted.like)
+        """Whether the table follows a first one, whose types it gets."""
+        self._like, self._is_test = wanted.like, wanted.key == ("data", "test")
         self._style = Style(
             missing=spec.missing_elsewhere,
             date_format=spec.date_format,
@@ -82,9 +84,13 @@ class Reader:
 
     def declare(self, derived: Mapping[str, int]) -> None:
         """Add the names of derived columns, with the position at which each one's cells are shown."""
-        self.positions |= derived
-        self.derived = dict.fromkeys(derived)
-        self.matched = Names(self.positions) if derived else self.matched
+        hidden = set(map(fold, derived))
+        self.positions = {name: at for name, at in self.positions.items() if fold(name) not in hidden} | dict(
+            derived
+        )
+        self.derived |= dict.fromkeys(derived)
+        self._parsed.clear()
+        self.matched = Names(self.positions)
 
     def apply_settings(self) -> None:
         """Find the columns that have settings of their own. A later table need not have them all."""
@@ -92,7 +98,7 @@ class Reader:
         def found(settings: Mapping[str, Any], section: str) -> Iterator[tuple[str, Any]]:
             for typed, value in settings.items():
                 key = ("data", section, typed)
-                if name := self.matched(typed) if self._like else self.find(typed, key, on_key=True):
+                if name := self.matched(typed) if self.is_later else self.find(typed, key, on_key=True):
                     yield name, value
 
         self.types |= found(self.spec.types, "types")
@@ -111,7 +117,16 @@ class Reader:
         """Read only these rows from now on, so that the others have no say in a column's type."""
         if not selected.all():
             self.file_rows = np.flatnonzero(selected)
-            self._parsed.clear()
+            self.derived = {name: v if v is None else self._taken(v) for name, v in self.derived.items()}
+            self._selected = pa.array(selected)
+            # Integers stay integers, and floats that keep a fraction stay floats.
+            numeric = {name: c for name, c in self._parsed.items() if c.kind == "numeric"}
+            taken = {name: replace(c, values=self._taken(c.values)) for name, c in numeric.items()}
+            self._parsed = {
+                name: c
+                for name, c in taken.items()
+                if c.values.dtype.kind == "i" or (c.values.head(HEAD) % 1).any()
+            }
             for name, first in self._learned["day_first"].items():
                 self._styles[name] = replace(self.style(name), day_first=first)
 
@@ -134,13 +149,22 @@ class Reader:
     def find(self, typed: str, key: Key, *, on_key: bool = False) -> str | None:
         """The column that a name in the spec means. If there is none, that is a problem."""
         if (name := self.matched(typed)) is None and len(self.problems) <= _MAX_PROBLEMS:
-            hint = suggest(typed, self.positions)
-            if self.source.frame is None and all(map(numbers.is_number, list(self.positions)[:-1] or [""])):
-                hint = "the first row looks like data: add a header, or give data.names"
             place = None if key else self.source.place(-1, 0)
             message = f"{self.source.file} has no column {typed!r}"
-            self.problems.append(Problem(message, hint, key, on_key, place))
+            self.problems.append(Problem(message, self.hint_for(typed), key, on_key, place))
         return name
+
+    def hint_for(self, typed: str) -> str | None:
+        """The advice for a name that matches no column."""
+        if self.source.frame is None and all(map(numbers.is_number, list(self.positions)[:-1] or [""])):
+            return "the first row looks like data: add a header, or give data.names"
+        if self._is_test:
+            close = closest(typed, self.positions) or "its_name_here"
+            return f"if it has another name or coding here, set data.test_derive to {{{typed}: {close}}}"
+        return suggest(typed, self.positions)
+
+    def _taken(self, values: pd.Series) -> pd.Series:
+        return pd.Series(values.array.take(self.file_rows), dtype=values.dtype, copy=False)
 
     def refuse_other_rows(self, names: Iterable[str], selected: np.ndarray | None = None) -> None:
         """Refuse a file's row of units, as seen in these columns, or its row of totals, if it is selected."""
@@ -162,8 +186,8 @@ class Reader:
         if self.rows == self.source.rows:
             return column
         if name not in self._kept:
-            kept = column.take(self.file_rows)
-            self._kept[name] = kept.reset_index(drop=True) if isinstance(kept, pd.Series) else kept
+            is_text = not isinstance(column, pd.Series)
+            self._kept[name] = column.filter(self._selected) if is_text else self._taken(column)
         return self._kept[name]
 
     def read(self, name: str, kind: Kind | None = None) -> Column:
@@ -262,6 +286,8 @@ class Reader:
         as_given = all(c.values is self.raw(name) and name not in self.derived for name, c in columns.items())
         if whole is not None and at and as_given and at == list(range(at[0], at[-1] + 1)):
             return whole.iloc[:, at[0] : at[-1] + 1].set_axis(labels, axis=1)
+        if len(at) > rows / 20 and len(at) > 1:
+            return _in_blocks([column.values for column in columns.values()], labels)
         values = {label: column.values for label, column in zip(labels, columns.values(), strict=True)}
         return pd.DataFrame(values, index=pd.RangeIndex(rows), copy=rows * len(at) <= _SMALL)
 
@@ -295,6 +321,20 @@ class Reader:
             raise DataError(*self.problems[:_MAX_PROBLEMS], more)
         if self.problems:
             raise DataError(*self.problems)
+
+
+def _in_blocks(columns: list[pd.Series], labels: list[str]) -> pd.DataFrame:
+    """A wide table, with one block for each of NumPy's number types. pandas would go column by column."""
+    by_dtype: dict[Any, list[int]] = {}
+    for i, column in enumerate(columns):
+        by_dtype.setdefault(column.dtype if column.dtype in (np.float64, np.int64) else None, []).append(i)
+    blocks = [
+        pd.DataFrame({i: columns[i] for i in at})
+        if dtype is None
+        else pd.DataFrame(np.array([columns[i].values for i in at]).T, columns=at, copy=False)
+        for dtype, at in by_dtype.items()
+    ]
+    return pd.concat(blocks, axis=1).reindex(columns=range(len(columns))).set_axis(labels, axis=1)
 
 
 def _check_date_format(date_format: str | None) -> None:

@@ -1,7 +1,7 @@
-"""Times `load_dataset` on a clean CSV file against `pandas.read_csv`.
+"""Times `load_dataset` on a clean CSV file against pandas, as it is and with `where` and `derive`.
 
 Run it as `python tests/benchmarks/reading.py [ROWS]`. declcv's time includes types, roles and the hash.
-Times are CPU seconds, summed over threads.
+Both use threads, so each time is given on the clock and in CPU seconds.
 """
 
 import sys
@@ -44,29 +44,59 @@ def mixed_table(rows):
     )
 
 
+SHAPED = {
+    "where": "age >= 21 and present(score)",
+    "derive": {
+        "per_year": "income / (age - 17) ** 2",
+        "log_income": "log(income)",
+        "weekday": "weekday(joined)",
+        "local": "city == 'Oslo' or member",
+        "gain": "score if score > 0 else 0",
+    },
+}
+
+
+def shaped_by_pandas(path):
+    frame = pd.read_csv(path, parse_dates=["joined"])
+    frame = frame[(frame.age >= 21) & frame.score.notna()]
+    return frame.assign(
+        per_year=frame.income / (frame.age - 17) ** 2,
+        log_income=np.log(frame.income),
+        weekday=frame.joined.dt.day_of_week,
+        local=(frame.city == "Oslo") | frame.member,
+        gain=frame.score.where(frame.score > 0, 0),
+    )
+
+
+CASES = {
+    "numeric": (numeric_table, pd.read_csv, {}),
+    "mixed": (mixed_table, partial(pd.read_csv, parse_dates=["joined"]), {}),
+    "shaped": (mixed_table, shaped_by_pandas, SHAPED),
+}
+
+
 def seconds(work):
-    start = time.process_time()
+    clock, cpu = time.perf_counter(), time.process_time()
     work()
-    return time.process_time() - start
+    return time.perf_counter() - clock, time.process_time() - cpu
 
 
 def main(rows):
     print(
-        f"{'table':8} {'MB':>5} {'pandas':>8} {'declcv':>8} {'ratio':>6}   best of {REPEATS}, {rows:,} rows"
+        f"{'table':14} {'MB':>4} {'pandas':>8} {'declcv':>8} {'ratio':>6}  best of {REPEATS}, {rows:,} rows"
     )
-    for name, make in {"numeric": numeric_table, "mixed": mixed_table}.items():
+    for name, (make, by_pandas, keys) in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "table.csv")
             csv.write_csv(pa.table(make(rows)), path, csv.WriteOptions(quoting_style="none"))
-            spec = DataSpec(path=path.name, target="y")
+            spec, size = DataSpec(path=path.name, target="y", **keys), path.stat().st_size / 1e6
             readers = (
-                partial(pd.read_csv, path),
+                partial(by_pandas, path),
                 partial(load_dataset, spec, folder=path.parent, classifier=True),
             )
-            theirs, ours = np.min([[seconds(read) for read in readers] for _ in range(REPEATS)], axis=0)
-            print(
-                f"{name:8} {path.stat().st_size / 1e6:5.0f} {theirs:7.2f}s {ours:7.2f}s {ours / theirs:6.2f}"
-            )
+            best = np.min([[seconds(read) for read in readers] for _ in range(REPEATS)], axis=0)
+            for kind, (theirs, ours) in zip(("clock", "CPU"), best.T, strict=True):
+                print(f"{name:8} {kind:5} {size:4.0f} {theirs:7.2f}s {ours:7.2f}s {ours / theirs:6.2f}")
 
 
 if __name__ == "__main__":

@@ -170,3 +170,22 @@ def test_problems_in_a_test_table(problems, tmp_path, text, says):
 
 def test_a_test_table_that_is_not_there_has_its_own_key(problems):
     assert problems("x,y\n1,1\n2,2\n", test="u.csv")[0].key == ("data", "test")
+
+
+def test_a_test_table_may_name_and_code_its_columns_in_its_own_way(load, problems, tmp_path):
+    (tmp_path / "u.csv").write_text("years,size,status\n50,15,1\n60,35,\n70,40,0\n")
+    first = "age,size,recur,y\n40,small,1,0\n45,large,0,0\n"
+    derive = {"event": "recur == 1 or y == 1", "decade": "age // 10"}
+    keys = {
+        "target": "event",
+        "derive": derive,
+        "where": "present(event)",
+        "classifier": True,
+        "test": "u.csv",
+    }
+    recoded = {"age": "years", "size": "'large' if size > 20 else 'small'", "event": "status == 1"}
+    test = load(first, **keys, test_derive=recoded).test
+    assert test.X.to_dict("list") == {"age": [50, 70], "size": ["small", "large"], "decade": [5, 7]}
+    assert test.y.tolist() == [True, False]
+    assert "data.test_derive" in problems(first, **keys)[0].hint
+    assert "from the target" in problems(first, **keys, test_derive=recoded | {"age": "status"})[0].message

@@ -95,9 +95,12 @@ def test_problems(problems, keys, key, says):
     assert says in str(problem)
 
 
-def test_a_derived_target_is_not_guessed_from_a_missing_value(problems):
-    (problem,) = problems(TEXT, target="high", derive={"high": "after > 3"}, classifier=True)
-    assert (problem.place.line, problem.hint[-16:]) == (5, '"present(after)"')
+def test_a_derived_target_is_not_guessed_from_a_missing_value(problems, load):
+    keys = {"target": "high", "derive": {"high": "after > 3"}, "classifier": True}
+    (problem,) = problems(TEXT, **keys)
+    assert (problem.place.line, problem.hint[-15:]) == (5, '"present(high)"')
+    y = load(TEXT, **keys, where="present(high)").y
+    assert (y.dtype, y.tolist()) == (bool, [False, False, True, True])
 
 
 def test_undefined_results_are_noted(load):

@@ -106,7 +106,7 @@ class _Rows:
         try:
             table = arrow.read_csv(
                 pa.py_buffer(content)[start:],
-                arrow.ReadOptions(column_names=names, block_size=min(2**28, max(2**22, 4096 * width))),
+                arrow.ReadOptions(column_names=names, block_size=min(2**28, max(2**20, 4096 * width))),
                 arrow.ParseOptions(
                     delimiter=separator,
                     quote_char=quote,

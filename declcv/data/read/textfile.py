@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import pyarrow as pa
+
 from declcv.data.read.datafile import DataFile
 from declcv.data.read.source import refusal
 from declcv.errors import DataError, Place, Problem
@@ -20,6 +22,16 @@ _SIGNATURES = {
     b"PAR1": "Parquet (.parquet)",
     b"ARROW1": "Feather (.feather)",
 }
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Arrow checks the bytes where they are, and Python would decode them into a copy."""
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 @dataclass
@@ -47,8 +59,9 @@ class TextFile:
 
     def _decoded(self, data: bytes) -> bytes:
         try:
-            if not (data.isascii() and codecs.lookup(self.encoding).name == "utf-8"):
-                data = data.decode(self.encoding).removeprefix("\ufeff").encode()
+            if codecs.lookup(self.encoding).name != "utf-8" or not _is_utf8(data):
+                data = data.decode(self.encoding).encode()
+            data = data.removeprefix(codecs.BOM_UTF8)
         except UnicodeDecodeError as error:
             before = error.object[: error.start].decode(self.encoding, "replace")
             raise self._not_text(before, f"the byte 0x{error.object[error.start]:02x} here") from None

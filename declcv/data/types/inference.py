@@ -134,9 +134,7 @@ def many_numbers(columns: list[Cells], style: Style) -> list[Column | None]:
         half = len(columns) // 2
         return many_numbers(columns[:half], style) + many_numbers(columns[half:], style)
     values = values.reshape(len(columns), -1)
-    whole = np.asarray(pc.ascii_is_decimal(pc.ascii_ltrim(cells, "+-")).fill_null(False)).reshape(
-        values.shape
-    )
+    whole = numbers.are_integers(cells).reshape(values.shape)
     # These need the care that a column gets on its own.
     doubtful = np.isnan(values).all(axis=1) | (np.abs(values) >= 2**53).any(axis=1)
     if style.decimal is None:

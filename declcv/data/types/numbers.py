@@ -43,13 +43,20 @@ def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:
         return None
     if np.count_nonzero(np.isnan(values)) > cells.null_count:
         return None
-    if not cells.null_count and (values[:HEAD] == np.trunc(values[:HEAD])).all():
-        digits = pc.ascii_ltrim(cells, "+")
+    if not cells.null_count and all((part == np.trunc(part)).all() for part in (values[:HEAD], values)):
+        if not (pc.all(pc.ascii_is_decimal(cells)).as_py() or are_integers(cells).all()):
+            return values
+        if np.abs(values).max() < 2**53:
+            return values.astype(np.int64)
         for whole in (pa.int64(), pa.uint64()):
             with suppress(pa.ArrowInvalid):
-                pc.cast(digits[:1], whole)  # A cast is slow to fail on many cells.
-                return pc.cast(digits, whole).to_numpy(zero_copy_only=False)
+                return pc.cast(pc.ascii_ltrim(cells, "+"), whole).to_numpy(zero_copy_only=False)
     return values
+
+
+def are_integers(cells: Cells) -> np.ndarray:
+    """Which numbers are written without a point or an exponent."""
+    return np.asarray(pc.ascii_is_decimal(pc.ascii_ltrim(cells, "+-")).fill_null(False))
 
 
 def parse(cells: Cells, mark: str) -> np.ndarray:

@@ -73,6 +73,11 @@ class DataSpec(Section):
         description="New columns, in order, each from an expression such as `weight / height ** 2`. They "
         "are features unless they are dropped or given a role.",
     )
+    test_derive: dict[Text, Code] | None = Field(
+        default=None,
+        description="Columns that the `test` table names or codes in another way, each from an expression on "
+        "that table's own columns. One replaces the column, or the `derive`, of its name.",
+    )
     groups: Text | None = Field(
         default=None,
         description="The column that says which rows belong together, such as a patient. No split divides"
