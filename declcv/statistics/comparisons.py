@@ -64,7 +64,7 @@ def difference(a: Spread, b: Spread) -> Difference:
     # Rows that all differ alike, or not at all, are luck and not certainty: the next may go the other way.
     one_row = most if math.isfinite(most) and metric.traits.needs == (PREDICT,) else abs(value)
     error = math.hypot(moments.error * (moments.error > noise), one_row / min(a.evidence, b.evidence))
-    error *= 1 + _ALLOWANCE * a.held.tested
+    error *= 1 + _ALLOWANCE * min(a.held.tested, 1)
     degrees = tidy(moments.degrees) if moments.error > noise else max(moments.units - 1, 1)
     excess = both.excess * (both.excess > noise) * t_quantile(len(both.scores) - 1) / t_quantile(degrees)
     return Difference(

@@ -86,10 +86,10 @@ class HeldOut:
         }
         return replace(self, **lost).for_parts(*masks) if lost else self
 
-    @cached_property
+    @property
     def tested(self) -> float:
-        """The share of the final model's training rows that were tested."""
-        return np.count_nonzero(np.bincount(self.positions)) / self.sizes[1] if self.sizes else 0.0
+        """The predictions for each of the final model's training rows: 1 for k folds without repeats."""
+        return len(self.y) / self.sizes[1] if self.sizes else 0.0
 
     @property
     def trained_on(self) -> float:

@@ -18,18 +18,20 @@ from declcv.statistics.spread import Spread, t_quantile, tidy
 
 _TRAINED_ON = (0.5, 0.8, 1.0)
 _ALLOWANCE_WORSE = (0.2, 0.2, 0.45)
-_ALLOWANCE_BETTER = (0.5, 0.35, 0.45)
+_ALLOWANCE_BETTER = (0.8, 0.35, 0.45)
 """The share by which each side widens for the training sets, by the share of the rows that they have.
 
 The final model learns from more rows, so it is more often better than the folds' models than worse.
 Training sets that are nearly the same hide how unstable a learner is.
 """
+_REPEATED = 1.5
+"""The most that repeats multiply the allowance by. They average out a luck that the final model still has."""
 _SKEW, _HEAVY_SKEW = 1, 5
 """Standard errors added towards the long tail, for each unit of skew.
 
 A squared or logarithmic loss gets more, since a sample tends to lack the worst rows of its population.
 """
-_UNSEEN = 20
+_UNSEEN = 30
 """Over the number of units: the standard errors that an unbounded loss gets for a tail too rare to show."""
 _Z_SQUARED = 3.84
 
@@ -38,10 +40,9 @@ def estimated(spread: Spread, **more: Any) -> Estimated:
     metric, scores, value = spread.metric, spread.scores, spread.value
     sign = 1 if metric.higher_is_better else -1
     worse, better = _margins(spread)
-    shift = sign * spread.bias  # The margins are around the score without its bias.
-    low, high = sorted(
-        (value - sign * tidy(max(worse + shift, 0)), value + sign * tidy(max(better - shift, 0)))
-    )
+    # The margins are around the score without its bias, but always leave the estimate itself some room.
+    worse, better = (max(m, spread.error) for m in (worse + sign * spread.bias, better - sign * spread.bias))
+    low, high = sorted((value - sign * tidy(worse), value + sign * tidy(better)))
     pooled = spread.within is not None or metric in spread.held.pooled
     return Estimated(
         mean=value,
@@ -67,17 +68,16 @@ def _margins(spread: Spread) -> tuple[float, float]:
     own = _own_share(spread) if held.sizes else 1
     error, t = moments.error, t_quantile(moments.units - 1)
     if held.stratified and spread.within is None:  # The test rows' class shares are those of all the rows.
-        error *= math.sqrt(own + (1 - own) * held.tested)
+        error *= math.sqrt(own + (1 - own) * min(held.tested, 1))
     worse, better = (
-        t * (1 + own * held.tested * np.interp(held.trained_on, _TRAINED_ON, allowance))
+        t * (1 + own * min(held.tested, _REPEATED) * np.interp(held.trained_on, _TRAINED_ON, allowance))
         for allowance in (_ALLOWANCE_WORSE, _ALLOWANCE_BETTER)
     )
     towards_worse = -moments.skew if metric.higher_is_better else moments.skew
     unbounded = metric.ideal is None and math.isinf(_ends(metric)[0])
     heavy = unbounded and metric.scorer != "neg_mean_absolute_error"
-    worse += max(towards_worse, 0) * (_HEAVY_SKEW if heavy else _SKEW) + unbounded * _UNSEEN / max(
-        moments.units, 20
-    )
+    worse += max(towards_worse, 0) * (_HEAVY_SKEW if heavy else _SKEW)
+    worse += min(_UNSEEN / moments.units, 1) if unbounded else 0
     better -= towards_worse * (_SKEW / 2 if towards_worse > 0 else _SKEW)
     folds = t_quantile(len(spread.scores) - 1) * spread.excess
     floors = _floors(spread)
@@ -97,10 +97,8 @@ def _own_share(spread: Spread) -> float:
         said = shares.argmax() if metric.traits.needs == (PREDICT,) else shares / shares.sum()
         constant = np.broadcast_to(said, (len(held.y), *said.shape))
     kind = spread.moments.kind
-    terms, plain = (
-        spread.terms[kind],
-        np.bincount(held.units[kind], closed_form(metric, held.y, constant, held.weights)),
-    )
+    terms = spread.terms[kind]
+    plain = np.bincount(held.units[kind], closed_form(metric, held.y, constant, held.weights))
     scale = (terms * terms).sum() * (plain * plain).sum()
     return float(max(1 - (terms * plain).sum() ** 2 / scale, 0)) if scale > 0 else 1
 

@@ -13,7 +13,7 @@ from declcv.core.metrics import Metric
 from declcv.statistics.held_out import HeldOut
 from declcv.statistics.terms import terms_of
 
-_CHANCE, _CHANCE_IN_TIME = 3, 1
+_CHANCE, _CHANCE_IN_TIME = 3, 0.75
 """The folds' variance counts where it is above this multiple of what their rows explain.
 
 Random folds seldom pass the first by luck. Periods often do differ, so less is asked of them.
