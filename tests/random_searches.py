@@ -180,8 +180,11 @@ def draw(random):
     classes, grid, pipeline, data = random.choice([0, 0, 2, 3]), {}, [], {}
     frame, use = _table(random, classes), random.choice(list(MODELS[bool(classes)]))
     wrapped = not classes and random.random() < 0.25
+    booster = "Hist" in use or "." in use
     limit = {"max_iter": 2000} if use.startswith("SV") else {}
     model = _step(random, "model" + ".regressor" * wrapped, use, MODELS[bool(classes)][use], grid, limit)
+    if booster and random.random() < 0.25:
+        model["early_stopping"] = {"rounds": 2, "fraction": 0.3}
     if wrapped:
         del model["name"]
         scaler = {"use": random.choice(["StandardScaler", "PowerTransformer"])}
@@ -195,7 +198,8 @@ def draw(random):
         )
         numbers = {"name": "numbers", "select": "numeric", "steps": ["SimpleImputer"]}
         labels = {"name": "labels", "select": "categorical", "steps": [encoder]}
-        pipeline.append({"name": "prep", "columns": [numbers, labels]})
+        if not booster or random.random() < 0.5 or "prep" in str(grid):
+            pipeline.append({"name": "prep", "columns": [numbers, labels]})
     elif frame.isna().any(axis=None) and random.random() < 0.6:
         pipeline.append("SimpleImputer")
     for step in random.sample(list(STEPS), random.choice([0, 0, 1, 1, 2])):
@@ -211,7 +215,11 @@ def draw(random):
     if classes and use not in ("SVC", "RidgeClassifier"):
         metrics.append(random.choice(["log_loss", "brier", "roc_auc_ovr" if classes == 3 else "roc_auc"]))
     validation = {"n_splits": 2, "nested": False, "train_scores": random.random() < 0.2}
+    if random.random() < 0.15:
+        validation["n_splits"], validation["nested"] = 3, True
     sections = {"pipeline": pipeline, "grid": grid, "validation": validation, "metrics": metrics}
+    if random.random() < 0.15:
+        sections["search"] = {"race": True}
     return spec_of(model, data, seed=random.randrange(99), **sections), frame
 
 

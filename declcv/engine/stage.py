@@ -42,8 +42,8 @@ class Stage:
     recent: Recent = field(default_factory=Recent)
     decode: Callable[[Fitted], Fitted] = lambda fitted: fitted
     """From a model that was fitted on `y` to one for the table's target, if a wrapper has recoded that."""
-    private: bool = False
-    """One preprocessing step is all that will read `X`, so it needn't be copied for that step."""
+    readers: int = 0
+    """How many steps or fits will read `X`, if that is known. A step that is the only one needs no copy."""
     shared: dict[Any, Any] = field(default_factory=dict, init=False)
     """Work that several of the next steps need. It lives as long as the stage does."""
     origin: tuple[pd.DataFrame, np.ndarray] | None = field(default=None, init=False)
@@ -51,10 +51,17 @@ class Stage:
 
     def holding(self, X: Any, *sets: Any) -> "Stage":
         """The same rows with other features."""
-        return replace(self, X=X, sets=list(sets), private=False)
+        return replace(self, X=X, sets=list(sets), readers=0)
 
     def select(self, columns: str | list[str] | list[int]) -> "Stage":
-        stage = self.holding(*(_safe_indexing(X, columns, axis=1) for X in (self.X, *self.sets)))
+        parts = self.X, *self.sets
+        if self.origin and isinstance(columns, list) and set(map(type, columns)) == {str}:
+            positions = self.X.columns.get_indexer_for(columns)  # Finding names is most of the time.
+            if positions.min() < 0:
+                raise ValueError(f"the table has no column {columns[positions.argmin()]!r}")
+            stage = self.holding(*(X.take(positions, axis=1) for X in parts))
+        else:
+            stage = self.holding(*(_safe_indexing(X, columns, axis=1) for X in parts))
         stage.key = self.key, repr(columns)
         stage.origin = self.origin if isinstance(columns, list) else None
         return stage
@@ -79,7 +86,7 @@ class Stage:
     def through(self, step: Any, resamples: bool = False) -> "Stage":
         """The next stage, by the calls that `Pipeline` makes."""
         # Smaller features may be among the recent ones, which later tasks read.
-        X, y = self.X if self.private and size_of(self.X) > LARGEST else copied(self.X), self.y.copy()
+        X, y = self.X if self.readers == 1 and size_of(self.X) > LARGEST else copied(self.X), self.y.copy()
         if resamples:
             X, y = step.fit_resample(X, y)
             return replace(self.holding(X, *self.sets), y=np.asarray(y), groups=None, time=None)

@@ -104,9 +104,7 @@ class Walk:
         for recipe in (recipe for unit in self._task.units for recipe in unit):
             self._announce([(recipe,)])
             started = time.perf_counter()
-            outcome = reference_outcome(
-                recipe, self._setting.tables, self._job, self._scorer, *filter(None, [adapt])
-            )
+            outcome = reference_outcome(recipe, self._setting.tables, self._job, self._scorer, adapt)
             outcomes = {recipe.key: replace(outcome, seconds=time.perf_counter() - started)}
             yield Batch(self._job.key, outcomes, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1]))
             if self._out_of_patience():
@@ -169,7 +167,7 @@ class Walk:
         groups: dict[object, list[Unit]] = {}
         for unit, step in zip(node.units, steps, strict=True):
             groups.setdefault(step.key if step else unit, []).append(unit)
-        node.stage.private = len(groups) == 1
+        node.stage.readers = len(groups)
         return [replace(node, units=units, common=common) for units in reversed(groups.values())]
 
     def _descend(self, node: _Node, batch: Batch) -> list[_Node]:

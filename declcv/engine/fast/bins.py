@@ -1,5 +1,6 @@
 """Boosters sort each column into bins before they grow a tree. That is done once per training set."""
 
+from functools import partial
 from typing import Any
 
 from declcv.core.recipe import Recipe, digest
@@ -57,12 +58,13 @@ def _share_matrix(model: Any, stage: Stage) -> None:
     create = model._create_dmatrix
 
     def shared(ref: Any, data: Any, label: Any, weight: Any, **options: Any) -> Any:
-        del model._create_dmatrix  # The first matrix is that of the training rows.
-        key = digest((model.max_bin, model.booster, model.device, model.n_jobs, options))
-        matrix = stage.once(
-            key, lambda: create(ref, data=data, label=label, weight=weight, **options), size_of(data) // 2
+        make = partial(create, ref, data=data, label=label, weight=weight, **options)
+        if ref is not None:  # The rows to stop on, which refer to the training rows' bins.
+            return make()
+        del model._create_dmatrix
+        return stage.once(
+            digest((model.max_bin, model.booster, model.n_jobs, options)), make, size_of(data) // 2
         )
-        return matrix
 
     model._create_dmatrix = shared
 

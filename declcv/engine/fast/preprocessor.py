@@ -136,7 +136,7 @@ class Preprocessor:
             return stage.select(columns)
         *before, (step, key) = steps
         source = self._branch(before, columns, stage, common, keep)
-        source.private = bool(before) and before[-1][1] not in common
+        source.readers = int(bool(before) and before[-1][1] not in common)
         fit = partial(self.apply, step, source, (), keep)
         return _once(stage, key, fit) if key in common else fit()
 

@@ -99,7 +99,6 @@ def search(name, **options):
         frame = frame[["y"]].assign(words=np.resize(["red wine", "white wine", "red", "rosé"], 300))
     spec = spec_of(model, pipeline=pipeline, grid=grid, validation={"n_splits": 2, "nested": False})
     if name in ANALYSES:
-        pytest.importorskip("declcv.analyses")
         spec |= {"analyses": ANALYSES[name], "validation": {"scheme": "kfold", "n_splits": 2}}
     return run(spec, frame, **options)
 

@@ -299,6 +299,15 @@ def test_ridge_on_one_column_in_single_precision(seed):
     assert_contract(experiment("sklearn.Ridge", GRIDS["sklearn.Ridge"], "float32", frame=frame))
 
 
+def test_distances_serve_candidates_that_differ_in_every_argument():
+    grid = [{"model.C": [C], "model.gamma": [1 / C]} for C in (1, 2, 3)]
+    spec = spec_of("SVC", grid=grid, validation={"nested": False}, metrics="roc_auc")
+    with patch.object(kernel, "_pairs", side_effect=kernel._pairs) as pairs:
+        shared = run(spec, table())
+    assert pairs.call_count == 5
+    assert candidate_folds(shared) == candidate_folds(run(spec, table(), reference=True))
+
+
 def test_a_kernel_is_computed_once_and_only_within_the_budget(monkeypatch):
     calls, pairs = [], kernel._pairs
     monkeypatch.setattr(kernel, "_pairs", lambda *args: calls.append(1) or pairs(*args))

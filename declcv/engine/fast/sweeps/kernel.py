@@ -29,24 +29,25 @@ _BLOCK = 2**15
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     first, rows = recipes[0], len(stage.y)
+    if len(recipes) == 1 and stage.readers < 3:
+        raise Declined("the distances wouldn't serve enough fits")
     if sparse.issparse(stage.X) or (stage.weights is not None and not stage.weights.all()):
         raise Declined("libsvm takes another path for sparse input and for weights of 0")
-    if 16 * rows * (rows + sum(X.shape[0] for X in stage.sets)) > BUDGET:
+    size = 8 * rows * (rows + sum(X.shape[0] for X in stage.sets))
+    if 2 * size > BUDGET:
         raise Declined("the kernel is too large")
     X, *sets = (check_array(part, dtype=np.float64, order="C") for part in (stage.X, *stage.sets))
     if any(ddot(row, X[0]) != np.vecdot(row, X[0]) for row in X[:50]):
         raise Declined("numpy and scipy round differently here")
-    if rows > 5 * _PILOT_ROWS and _support_share(recipes[len(recipes) // 2], X, stage.y) * len(recipes) < 1:
+    least = min(1 / len(recipes), 0.5)
+    if rows > 5 * _PILOT_ROWS and _support_share(recipes[len(recipes) // 2], X, stage.y) < least:
         raise Declined("libsvm needs only the kernel's rows for a few support vectors")
 
     radial = first["kernel"] == "rbf"
-    if stage.shared.get("kernel", [None])[0] != radial:
-        stage.shared.pop("kernel", None)
-        stage.shared["kernel"] = radial, _pairs(X, sets, radial)
+    pairs, *others = stage.once(("pairs", radial), lambda: _pairs(X, sets, radial), size)
     gamma = first["gamma"]
     if isinstance(gamma, str):
         gamma = 1.0 / X.shape[1] if gamma == "auto" else 1.0 / (X.shape[1] * X.var()) if X.var() else 1.0
-    pairs, *others = stage.shared["kernel"][1]
     train = pairs
     if first["kernel"] != "linear":
         train = _symmetric(len(X), lambda rows, columns: _kernel(pairs[rows, columns], first, gamma))
@@ -137,6 +138,7 @@ SWEEP = Sweep(
     ("C", "epsilon", "class_weight"),
     _prepare,
     _objection,
+    alone=True,
     related=("gamma", "degree", "coef0"),
     related_work="the distances",
     fits_each=True,
