@@ -88,10 +88,19 @@ def _request(part: Any, wanted: bool) -> None:
         setter = getattr(part, f"set_{method}_request", None)
         if setter and "sample_weight" in inspect.signature(getattr(type(part), method)).parameters:
             # An alias that is never passed stands for False, with which `LassoCV` refuses its own call.
-            setter(sample_weight=wanted or "no_weight")
+            _disown(setter(sample_weight=wanted or "no_weight"))
     scoring = getattr(part, "scoring", None)
     if scoring in (None, "warn") and type(part).__name__ in ("LogisticRegressionCV", "RFECV"):
         scoring = "accuracy" if is_classifier(part) else "r2"
     scorer = get_scorer(scoring) if scoring in get_scorer_names() else scoring
     if hasattr(scorer, "set_score_request"):
-        part.scoring = scorer.set_score_request(sample_weight=wanted)
+        part.scoring = _disown(scorer.set_score_request(sample_weight=wanted))
+
+
+def _disown(part: Any) -> Any:
+    """A request points back at its owner, only to name it in errors, and skops can't save such a cycle."""
+    if request := getattr(part, "_metadata_request", None):
+        for owned in (request, *vars(request).values()):
+            if owned is request or hasattr(owned, "requests"):
+                owned.owner = type(part).__name__
+    return part

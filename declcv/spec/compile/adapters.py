@@ -29,6 +29,7 @@ Known = dict[str, str] | None
 _NUMBER, _NULLABLE, _BOOLEAN, _NULLABLE_BOOLEAN = "number", "nullable number", "boolean", "nullable boolean"
 _CATEGORY, _LABEL, _OBJECT = "pandas category", "label", "label that may be pd.NA or of mixed types"
 _LABELS = (_CATEGORY, _LABEL, _OBJECT)
+_SAME_NAMES = {"feature_names_out": "one-to-one"}
 _REFUSED_IN_NAMES = {"lightgbm": r'[][{}":,\s]', "xgboost": r"[][<]"}
 _OWN_CATEGORIES = (
     "cat_features",
@@ -52,6 +53,7 @@ class Adapter:
 
     def __init__(self, columns: Columns | None, classes: Sequence[Any]) -> None:
         self._known: Known = None
+        self._frame = columns and columns.frame
         if columns and columns.kinds and isinstance(columns.frame, pd.DataFrame):
             dtypes = dict(zip(columns.kinds, columns.frame.dtypes, strict=True))
             self._known = {name: _form(kind, dtypes[name]) for name, kind in columns.kinds.items()}
@@ -93,7 +95,7 @@ class Adapter:
         if known and step.label == "sklearn.SimpleImputer" and step["strategy"] not in ("mean", "median"):
             if set(known.values()) <= {_BOOLEAN, _NULLABLE_BOOLEAN}:  # It refuses a table of only these.
                 cast = _as_array("float64" if _NULLABLE_BOOLEAN in known.values() else "object")
-                return replace(cast.with_args(feature_names_out="one-to-one"), pandas_output=True), step
+                return replace(cast, pandas_output=True), step
         elif known and (branches := _branches(step, known)):
             adapted = [
                 (name, self._pipeline(inner, own, coded) if isinstance(inner, Recipe) else inner, selected)
@@ -150,7 +152,7 @@ class Adapter:
             args[argument or "categorical_features"] = tuple(labels)
         most = booster["max_bins"] if library == "sklearn" else None
         if (mark := (library == "catboost", most, *forms.items())) not in self._made:
-            self._made[mark] = _encoder(forms, library == "catboost", most)
+            self._made[mark] = _encoder(forms, self._frame, library == "catboost", most)
         return self._made[mark], _by_position(replace(booster, args=args), list(known))
 
 
@@ -225,26 +227,28 @@ def _makes_names(before: list[tuple[str, Built]], step: Recipe, table: Known) ->
 
 def _as_array(dtype: str | None) -> Recipe:
     keywords = {"dtype": dtype, "accept_sparse": True, "ensure_all_finite": False}
-    return Recipe(FunctionTransformer, {"func": Function(check_array), "kw_args": keywords})
+    return Recipe(FunctionTransformer, {"func": Function(check_array), "kw_args": keywords, **_SAME_NAMES})
 
 
-def _encoder(forms: dict[str, str], integers: bool, most: int | None) -> Recipe:
+def _encoder(forms: dict[str, str], frame: Any, integers: bool, most: int | None) -> Recipe:
     """Codes for the labels, with every column in its place. A missing or unseen label becomes missing."""
-    missing = -1 if integers else np.nan
-    options = {"handle_unknown": "use_encoded_value", "unknown_value": missing, "max_categories": most}
-    codes = Recipe(
-        OrdinalEncoder, options | ({"dtype": np.int64, "encoded_missing_value": -1} if integers else {})
-    )
-    text = Recipe(FunctionTransformer, {"func": pd.DataFrame, "kw_args": {"dtype": "str"}})
-    numbers = _as_array("float64").with_args(feature_names_out="one-to-one")
-    steps: dict[str, list[tuple[str, Built]]] = {
-        **{form: [("codes", codes)] for form in (_LABEL, _CATEGORY)},
-        **{form: [("numbers", numbers)] for form in (_NULLABLE, _NULLABLE_BOOLEAN)},
-        _OBJECT: [("text", text.with_args(feature_names_out="one-to-one")), ("codes", codes)],
-    }
-    runs = groupby(forms, lambda name: steps.get(forms[name], [(PASSTHROUGH, PASSTHROUGH)]))
+    options = {"handle_unknown": "use_encoded_value", "unknown_value": np.nan, "max_categories": most}
+    if integers:
+        options |= {"dtype": np.int64, "unknown_value": -1, "encoded_missing_value": -1}
+    codes = Recipe(OrdinalEncoder, options)
+
+    def steps(form: str, names: list[str]) -> list[tuple[str, Built]]:
+        if form == _OBJECT:  # As text, missing values are words like any other, so the labels are listed.
+            labels = [sorted(set(map(str, frame[name].dropna()))) or [""] for name in names]
+            return [("text", _as_array("U")), ("codes", codes.with_args(categories=labels))]
+        if form in (_NULLABLE, _NULLABLE_BOOLEAN):
+            return [("numbers", _as_array("float64"))]
+        return [("codes", codes) if form in _LABELS else (PASSTHROUGH, PASSTHROUGH)]
+
+    runs = [(form, list(names)) for form, names in groupby(forms, forms.__getitem__)]
     branches = [
-        (f"part-{i}", Recipe(Pipeline, {"steps": own}), list(names)) for i, (own, names) in enumerate(runs)
+        (f"part-{i}", Recipe(Pipeline, {"steps": steps(form, names)}), names)
+        for i, (form, names) in enumerate(runs)
     ]
     # CatBoost wants whole numbers for categories, which only a frame keeps apart from the other columns.
     return Recipe(ColumnTransformer, {"transformers": branches, "verbose_feature_names_out": False}, integers)
