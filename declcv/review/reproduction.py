@@ -11,9 +11,9 @@ import pandas as pd
 from declcv.errors import Place, SpecError
 from declcv.files import file_error
 from declcv.loader import loaded_from
-from declcv.phrases import listed, wrapped
+from declcv.phrases import joined, number, span, wrapped
 from declcv.report.model import Report
-from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, section, spec_of
+from declcv.review.changes import TOLERANCE, Change, changes, data_changes, fold_changes, section, spec_of
 from declcv.search.procedure import Cut
 from declcv.study.experiment import Experiment, prepare
 
@@ -74,7 +74,7 @@ class Reproduction:
         parts = list(self.differences.items())
         parts.insert(2, ("Versions", self.versions))
         lines = [line for title, found in parts for line in section(title, found, most=8)]
-        lines += section("Notes", self.notes) if self.notes else []
+        lines += section("Notes", self.notes, most=20) if self.notes else []
         if self.differing:
             verdict = f"Not reproduced: differences in {', '.join(self.differing)} (stored -> now)."
         else:
@@ -118,7 +118,35 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
         scores = list(changes(before, after, TOLERANCE))
         if scores or stored.best.candidate != fresh.best.candidate:
             return Reproduction(differences | {"Scores": scores}, versions, notes)
-        restated = [listed(list(map(str, found)), 2, "; ") for found in differences.values() if found]
-        notes += [f"this declcv states differently: {line}" for line in restated]
+        notes += _restated(stored, fresh, differences)
         differences = {part: [] for part, found in differences.items() if part == "Scores" or not found}
     return Reproduction(differences, versions, notes)
+
+
+def _restated(stored: Report, fresh: Report, differences: dict[str, Sequence[object]]) -> list[str]:
+    """What this version says otherwise of the same scores: first what people quote, then the keys."""
+    notes, keys = [], set()
+    for name, old in stored.estimate.metrics.items():
+        like, new = old.mean, fresh.estimate.metrics[name]
+        if (was := span(old.interval, like)) != (now := span(new.interval, like)):
+            notes.append(f"the interval of {name} was {was}, and is now {now}")
+        before, after = (report.baseline.metrics.get(name) for report in (stored, fresh))
+        if before and after and (was := number(before.mean, like)) != (now := number(after.mean, like)):
+            notes.append(f"the baseline of {name} was {was}, and is now {now}")
+    statuses = {check.id: check.status for check in stored.checks}
+    notes += [
+        f"the check {check.id} now warns"
+        if check.status == "warn"
+        else f"the check {check.id} no longer warns"
+        for check in fresh.checks
+        if (check.status == "warn") != (statuses.get(check.id) == "warn")
+    ]
+    for part, found in differences.items():
+        for change in found:
+            if isinstance(change, Change) and part in ("Scores", "Winner", "Checks"):
+                keys.add(change.path[0])
+            else:
+                notes.append(f"{part.lower()}: {change}")
+    if keys:
+        notes.append(f"this version states other details under {joined(sorted(keys))}")
+    return notes

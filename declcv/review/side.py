@@ -15,12 +15,12 @@ from declcv.core.metrics import Metric
 from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
 from declcv.engine.fast.formulas import with_formula
 from declcv.errors import SpecError
+from declcv.loader import loaded_from
 from declcv.report.model import Report
 from declcv.report.tables import to_csv
 from declcv.review.changes import spec_of
 from declcv.statistics.held_out import HeldOut
 from declcv.statistics.spread import Spread
-from declcv.study.loader import load_spec
 
 _log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class Side:
         model = "DummyRegressor" if labels is None else "DummyClassifier"
         spec = {"data": {"target": "y"}, "model": model, "metrics": [self._written(name)]}
         try:
-            (metric,) = load_spec(spec, self.allow, {}).compile().metrics
+            (metric,) = loaded_from(spec, self.allow).compile().metrics
         except SpecError:
             _log.debug("%s can't be computed from the predictions", name, exc_info=True)
             return None
