@@ -98,6 +98,30 @@ def test_own_code_is_cached_only_under_a_tag():
     assert [cached(*["--cache-tag", tag] * bool(tag)) for tag in ("", "", "a", "a", "b")] == [0, 0, 0, 5, 0]
 
 
+def test_several_specs_share_the_cache_and_end_in_one_table():
+    Path("bayes.yaml").write_text("extends: study.yaml\nmodel: GaussianNB\n")
+    Path("same.yaml").write_text("extends: study.yaml\n")
+    Path("fails.yaml").write_text("extends: study.yaml\nmodel: MultinomialNB\n")
+    done = validate("fails.yaml", "bayes.yaml", "same.yaml", "-o", "all")
+    assert (done.exit_code, "fails.yaml: the model failed" in done.stderr) == (3, True)
+    assert json.loads(Path("all/same/run.json").read_text())["fits"]["done"] == 0
+    ranking = cli("diff", "all/study", "all/bayes", "all/same").stdout
+    assert "study (A)" in ranking
+    assert done.stdout.endswith(ranking)
+    assert [report["name"] for report in json.loads(validate("same.yaml", "--json").stdout)] == [
+        "study",
+        "same",
+    ]
+
+
+def test_several_specs_are_all_checked_before_any_runs():
+    Path("bad.yaml").write_text(SPEC + "sed: 1")
+    Path("other.yaml").write_text(SPEC + "name: Study")
+    for other, says in (("bad.yaml", "bad.yaml:3:1"), ("other.yaml", "its own 'name'")):
+        done = validate(other)
+        assert (done.exit_code, says in done.stderr, Path("reports").exists()) == (2, True, False)
+
+
 def test_debug_shows_the_traceback():
     assert "Traceback" in validate("--set", "model.C=-1", "--debug").stderr
 

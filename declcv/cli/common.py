@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from declcv.errors import DeclcvError, printable
+from declcv.errors import DeclcvError, SpecError, printable
 
 if TYPE_CHECKING:
     from declcv.result import Result
@@ -22,6 +22,9 @@ _RESUMING = (
 )
 SpecArgument = Annotated[
     Path, typer.Argument(metavar="SPEC", help="The spec's YAML file.", show_default=False)
+]
+Specs = Annotated[
+    list[Path], typer.Argument(metavar="SPEC...", help="The specs' YAML files.", show_default=False)
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -129,6 +132,23 @@ def prepared(
         loaded = loaded_from(spec, allow or (), dict(map(parse_override, overrides or ())))
         resume_collecting()
         return prepare(loaded, reference=reference)
+
+
+def all_prepared(
+    specs: list[Path],
+    overrides: list[str] | None,
+    allow: list[str] | None,
+    debug: bool,
+    reference: bool = False,
+) -> Iterator["Experiment"]:
+    """The experiments of the specs that have no problem. The problems of all the others are printed."""
+    for spec in specs:
+        try:
+            yield prepared(spec, overrides, allow, reference)
+        except SpecError as error:
+            if debug:
+                raise
+            print(error, end="\n\n" if len(specs) > 1 else "\n", file=sys.stderr)
 
 
 def run_with_progress(experiment: "Experiment", quiet: bool, **options: Any) -> "Result":

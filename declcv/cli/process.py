@@ -30,7 +30,7 @@ class _Outlet(io.RawIOBase):
         try:
             while self.error is None:
                 if (written := self._raw.write(data)) is not None:
-                    return written
+                    return int(written)
                 select.select([], [self], [])  # The stream is non-blocking, and full.
         except OSError as error:
             self.error = error

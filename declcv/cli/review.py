@@ -38,22 +38,28 @@ def reproduce(
 def diff(
     a: Annotated[Path, typer.Argument(metavar="A", help="The earlier report's folder.", show_default=False)],
     b: Annotated[Path, typer.Argument(metavar="B", help="The later report's folder.", show_default=False)],
+    more: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[C...]", help="More reports, to rank them all.", show_default=False),
+    ] = None,
     fail_if_worse: Annotated[
         bool,
-        typer.Option(
-            "--fail-if-worse", help="Exit with 1 if B is worse on A's first metric, or can't be compared."
-        ),
+        typer.Option("--fail-if-worse", help="Exit with 1 if one is worse than A, or can't be compared."),
     ] = False,
     margin: Annotated[
         float, typer.Option("--margin", metavar="X", min=0, help="The loss that --fail-if-worse accepts.")
     ] = 0,
+    allow: common.Allow = None,
     debug: common.Debug = False,
 ) -> None:
-    """Show what changed between two reports."""
+    """Show what changed between two reports, or rank several."""
     with common.exit_on_error(debug):
-        from declcv.review.diff import Diff, Side
+        from declcv.review.diff import Diff
+        from declcv.review.ranking import Ranking
+        from declcv.review.side import Side
 
-        found = Diff(Side.read(a), Side.read(b))
+        sides = [Side.read(path, allow or ()) for path in (a, b, *(more or ()))]
+        found = Ranking(sides) if more else Diff(*sides)
         print(*found.lines(margin), sep="\n")
         no_worse, _ = found.verdict(margin)
         raise typer.Exit(1 if fail_if_worse and not no_worse else 0)

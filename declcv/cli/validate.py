@@ -1,18 +1,30 @@
 """`declcv validate`."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from declcv.cli import common
+from declcv.errors import RunError, printable
+
+if TYPE_CHECKING:
+    from declcv.result import Result
+    from declcv.study.experiment import Experiment
 
 
 def validate(
-    spec: common.SpecArgument,
+    specs: common.Specs,
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", metavar="DIR", help="The report's folder. Default: reports/NAME."),
+        typer.Option(
+            "--out",
+            "-o",
+            metavar="DIR",
+            help="The report's folder, or the parent of several reports' folders.",
+        ),
     ] = None,
     json: Annotated[
         bool, typer.Option("--json", help="Print the report, and write no files without --out.")
@@ -26,37 +38,85 @@ def validate(
     ] = False,
     scheduler: common.Scheduler = None,
     allow: common.Allow = None,
-    no_html: Annotated[bool, typer.Option("--no-html", help="Don't write report.html.")] = False,
+    no_html: Annotated[
+        bool, typer.Option("--no-html", help="Write neither report.html nor figures/.")
+    ] = False,
     quiet: common.Quiet = False,
     debug: common.Debug = False,
 ) -> None:
-    """Run a spec, print a summary and write the report."""
+    """Run specs, print their summaries and write their reports."""
     with common.exit_on_error(debug, resumes=not no_cache):
-        from declcv.report.folder import check_folder, planned_files
+        experiments = list(common.all_prepared(specs, overrides, allow, debug, reference))
+        if len(experiments) < len(specs):
+            raise typer.Exit(2)
+        folders = _folders(specs, experiments, out, json, html=not no_html)
+        options = {"jobs": jobs, "cache": not no_cache, "cache_tag": cache_tag, "client": scheduler}
+        status, reports, written = 0, [], []
+        for spec, folder in zip(specs, folders, strict=True):
+            try:
+                result = common.run_with_progress(experiments.pop(0), quiet, **options)
+                reports.append(result.report.to_json().rstrip())
+                if json and len(specs) == 1:
+                    common.emit(result.report.to_json())
+                _present(result, folder, summarize=not (json or quiet), quiet=quiet, html=not no_html)
+            except RunError as error:
+                if len(specs) == 1 or debug:
+                    raise
+                print(f"{printable(str(spec))}: {error}\n", file=sys.stderr)
+                status = error.exit_status
+                continue
+            status = max(status, int(not result.report.passed))
+            written += [folder] if folder else []
+            if len(specs) > 1 and not (json or quiet):
+                print()
+        if json and len(specs) > 1:
+            common.emit("[" + ",\n".join(reports) + "]\n")
+        elif len(written) > 1 and not quiet:
+            from declcv.review.ranking import Ranking
+            from declcv.review.side import Side
 
-        experiment = common.prepared(spec, overrides, allow, reference)
-        folder = out or (None if json else Path("reports", experiment.spec.name))
-        if folder:
-            check_folder(folder, planned_files(html=not no_html), experiment.data_path)
-        result = common.run_with_progress(
-            experiment, quiet, jobs=jobs, cache=not no_cache, cache_tag=cache_tag, client=scheduler
-        )
-        report, run = result.report, result.run
-        if json:
-            common.emit(report.to_json())
-        elif not quiet:
-            from declcv.report.text.terminal import summary
+            print(*Ranking([Side.read(folder, allow or ()) for folder in written]).lines(), sep="\n")
+        raise typer.Exit(status)
 
-            common.show(summary(report, run))
-        for warning in () if quiet else run.warnings:
-            where = f"{warning.place}: " if warning.place else ""
-            common.say(f"{where}{warning.message} (in {warning.count:,} of the fits)")
-        common.note(() if quiet else run.notes)
-        if folder:
-            result.save(folder, html=not no_html)
-            if not quiet:
-                common.say(f"Report written to {folder}")
-        for gate in report.gates:
-            if not gate.passed and (json or quiet):
-                common.say(f"Gate failed: {gate.message}")
-        raise typer.Exit(0 if report.passed else 1)
+
+def _folders(
+    specs: list[Path], experiments: list["Experiment"], out: Path | None, json: bool, html: bool
+) -> Sequence[Path | None]:
+    """Each report's folder, checked before anything is fitted."""
+    from declcv.files import file_error
+    from declcv.report.folder import check_folder, data_files, planned_files
+
+    if json and not out:
+        return [None] * len(specs)
+    names = [experiment.spec.name for experiment in experiments]
+    folders = [out] if out and len(specs) == 1 else [Path(out or "reports", name) for name in names]
+    folded = [name.casefold() for name in names]  # Many file systems ignore case.
+    inputs = [path for experiment in experiments for path in data_files(experiment).values()]
+    sources = [experiment.origin.source for experiment in experiments]
+    inputs += [Path(extended) for source in sources if source for extended in source.files[1:]]
+    for position, (experiment, folder) in enumerate(zip(experiments, folders, strict=True)):
+        if (first := folded.index(folded[position])) < position:
+            message = f"its report would replace that of {specs[first]}, as both are named {names[first]!r}"
+            raise file_error(specs[position], message, "give each spec its own 'name'")
+        check_folder(folder, planned_files(html, [name for name, _ in experiment.spec.models]), *inputs)
+    return folders
+
+
+def _present(result: "Result", folder: Path | None, summarize: bool, quiet: bool, html: bool) -> None:
+    """Show the result, and only then write it, since drawing the figures takes a while."""
+    report, run = result.report, result.run
+    if summarize:
+        from declcv.report.text.terminal import summary
+
+        common.show(summary(report, run))
+    for warning in () if quiet else run.warnings:
+        where = f"{warning.place}: " if warning.place else ""
+        common.say(f"{where}{warning.message} (in {warning.count:,} of the fits)")
+    common.note(() if quiet else run.notes)
+    if folder:
+        result.save(folder, html=html)
+        if not quiet:
+            common.say(f"Report written to {folder}")
+    for gate in () if summarize else report.gates:
+        if not gate.passed:
+            common.say(f"Gate failed in {report.name}: {gate.message}")

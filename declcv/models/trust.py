@@ -45,10 +45,22 @@ _NAMES = {
     "sklearn.utils._bunch": "Bunch",
     "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
     "sklearn.utils.validation": "check_array",
+    "catboost.core": "CatBoostClassifier CatBoostRegressor",
     "imblearn.metrics.pairwise": "ValueDifferenceMetric",
     "imblearn.pipeline": "Pipeline",
     "lightgbm.basic": "Booster",
     "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
+    "skrub._apply_to_cols": "ApplyToCols",
+    "skrub._apply_to_each_col": "ApplyToEachCol",
+    "skrub._check_input": "CheckInputDataFrame",
+    "skrub._dataframe._common": "is_any_date is_categorical is_numeric",
+    "skrub._drop_uninformative": "DropUninformative",
+    "skrub._select_cols": "Drop DropCols SelectCols",
+    "skrub._squashing_scaler": "SquashingScaler",
+    "skrub._table_vectorizer": "Cleaner PassThrough ShortReprDict TableVectorizer _created_by_predicate",
+    "skrub._utils": "LRUDict",
+    "skrub.selectors._base": "All And Cols Filter Sub",
+    "skrub.selectors._selectors": "_cardinality_below",
     "xgboost.core": "Booster",
     "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
 }
@@ -57,6 +69,8 @@ _FAMILIES = re.compile(
     r"sklearn\.model_selection\._split\.([A-Z]\w*)?(KFold|Split|Out)"
     r"|sklearn\.metrics\._dist_metrics\.(Euclidean|Manhattan|Chebyshev|Minkowski)Distance(32|64)"
     r"|sklearn\.metrics\._(classification|ranking|regression)\.[a-z]\w+"
+    r"|skrub\._(cat|datetime|gap|minhash|similarity|string)_encoder\.\w+Encoder"
+    r"|skrub\._(clean|to|duration)_[a-z_]+\.(Clean|To|DurationTo)[A-Z]\w+"
     r"|imblearn\.(over_sampling|under_sampling|combine)(\.[a-z_]+)+\.[A-Z]\w+(?<!Parallel)"
     r"|imblearn\.ensemble\._[a-z_]+\.(Balanced\w+|EasyEnsemble|RUSBoost)Classifier"
 )

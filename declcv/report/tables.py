@@ -57,7 +57,7 @@ def prediction_table(results: OutOfFold, data: Dataset, models: Sequence[str]) -
     if data.groups is not None:
         codes = data.groups[rows]
         columns["group"] = codes if data.group_names is None else data.group_names[codes]
-    if data.time is not None:
+    if data.time is not None and data.times is not None:
         columns["time"] = data.times[data.time[rows]]
     columns |= {"model": np.array(models, object)[results.fold_of], "actual": data.y[rows]}
     if PREDICT in said:

@@ -36,7 +36,7 @@ class Converter:
         self._checked: dict[str, Recipe] = {}
         self._base: Recipe | None = None
         # Seeding NumPy's global generator drops the seed sequence that it started with.
-        self._seeded = np.random.get_bit_generator().seed_seq is None
+        self._seeded = np.random.get_bit_generator().seed_seq is None  # type: ignore[attr-defined]
 
     @one_at_a_time()
     @quietly()
@@ -106,7 +106,7 @@ class Converter:
             path += f"{name}__"
         if not isinstance(model, Recipe) or not issubclass(model.cls, ClassifierMixin | RegressorMixin):
             raise Unshared("the last step is neither a classifier nor a regressor")
-        if self._call.search.scoring is None and model.cls.score not in _USUAL_SCORES:
+        if self._call.search.scoring is None and getattr(model.cls, "score", None) not in _USUAL_SCORES:
             raise Unshared(f"{model.cls.__name__} has a score method of its own; set scoring")
         weighted = list(self._call.fit_params)
         if weighted and (weighted != [f"{path}sample_weight"] or len(list(_within(model))) > 1):

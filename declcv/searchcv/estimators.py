@@ -34,6 +34,8 @@ class Sharing:
 
 
 class _SharedSearch(model_selection._search.BaseSearchCV):
+    n_splits_: int
+
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Run the search, as scikit-learn's class of this name does."""
         try:
