@@ -24,7 +24,7 @@ SpecArgument = Annotated[
     Path, typer.Argument(metavar="SPEC", help="The spec's YAML file.", show_default=False)
 ]
 Specs = Annotated[
-    list[Path], typer.Argument(metavar="SPEC...", help="The specs' YAML files.", show_default=False)
+    list[Path], typer.Argument(metavar="SPEC", help="The specs' YAML files.", show_default=False)
 ]
 Overrides = Annotated[
     list[str] | None,

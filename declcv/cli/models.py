@@ -1,6 +1,7 @@
 """`declcv fit` and `declcv predict`."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,8 @@ def fit(
 
         experiment = common.prepared(spec, overrides, allow)
         check_model_path(out, experiment)
+        # No report is written, so the analyses would be run in vain.
+        experiment = replace(experiment, spec=experiment.spec.model_copy(update={"analyses": None}))
         result = common.run_with_progress(
             experiment, quiet, jobs=jobs, cache=not no_cache, cache_tag=cache_tag
         )

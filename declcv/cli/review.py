@@ -40,7 +40,7 @@ def diff(
     b: Annotated[Path, typer.Argument(metavar="B", help="The later report's folder.", show_default=False)],
     more: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[C...]", help="More reports, to rank them all.", show_default=False),
+        typer.Argument(metavar="C", help="More reports, to rank them all.", show_default=False),
     ] = None,
     fail_if_worse: Annotated[
         bool,
