@@ -80,7 +80,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
 def _is_stratified(experiment: Experiment) -> bool:
     """Whether the outer folds have the class shares of the data."""
     validation, data = experiment.spec.validation, experiment.data
-    if data.classes is None or data.time is not None or getattr(validation, "stratify_by", None):
+    if data.classes is None or data.time is not None or validation.stratify_by:
         return False
     return definition_of(validation).stratified or (bool(validation.stratify) and data.groups is None)
 

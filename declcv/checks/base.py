@@ -15,6 +15,8 @@ from declcv.study.experiment import Experiment
 
 FEWEST_ROWS = 20
 """In a smaller table, any pattern in a column may be chance."""
+_SCREENED = 500
+"""Features are screened on this many rows, with extra rows of rare classes."""
 
 
 class Verdict(NamedTuple):
@@ -44,7 +46,7 @@ class Case:
 
     @cached_property
     def sample(self) -> Sample:
-        return self.sample_of(self.features, 500)
+        return self.sample_of(self.features, _SCREENED)
 
     @cached_property
     def duplicates(self) -> Duplicates:

@@ -11,6 +11,7 @@ from declcv.data.duplicates import duplicate_codes
 _PROBED = 6
 """Near misses are looked for in this many of the most varied columns, and as many of the least."""
 _UNLIKELY = 0.1
+"""A coincidence is unlikely at values where fewer rows than this are expected."""
 
 
 class Duplicates:
@@ -30,7 +31,11 @@ class Duplicates:
 
     @cached_property
     def are_copies(self) -> bool:
-        """Whether rows recur, far more often than by chance, where a coincidence is unlikely."""
+        """Whether rows recur, far more often than by chance, where a coincidence is unlikely.
+
+        Such sets must be half of all the repeated ones, and exceed three times their expectation by 3, or by
+        0.5% of the distinct rows. That margin is 10% if most duplicates disagree on the target.
+        """
         repeated, fewest = self.sizes > 1, max(3, 0.005 * self.count)
         if repeated.sum() < fewest or self.count < 0.03 * len(self.codes):
             return False

@@ -5,14 +5,17 @@ import math
 from declcv.checks.base import Case, Verdict
 from declcv.statistics.estimates import Estimates
 
+_HARMLESS = 0.01
+"""A smaller share of the test rows can't move the score much."""
+
 
 def check(case: Case, estimates: Estimates | None = None) -> Verdict:
     duplicates, experiment = case.duplicates, case.experiment
     if duplicates.count == experiment.data.rows or not (seen := case.crossing(duplicates.codes)).any():
         return Verdict("pass", "No test row has an identical row in training.")
     evidence = f"{seen.sum():,} of {len(seen):,} test rows ({seen.mean():.0%}) have a duplicate in training"
-    if seen.mean() < 0.01:
-        return Verdict("pass", "Under 1% of the test rows have a duplicate in training.")
+    if seen.mean() < _HARMLESS:
+        return Verdict("pass", f"Under {_HARMLESS:.0%} of the test rows have a duplicate in training.")
     if not duplicates.are_copies:
         return Verdict("pass", f"{evidence}, which chance can explain.")
     scores, metric = "", experiment.metrics[0]

@@ -8,7 +8,9 @@ from declcv.checks.names import meaning
 from declcv.phrases import joined
 
 _UNIQUE = 0.95
+"""The share of an id's values that are distinct, counting identical rows once."""
 _WINDOW = 10
+"""How close together whole numbers lie is measured over this many neighbouring values."""
 
 
 def check(case: Case) -> Verdict:
@@ -54,7 +56,7 @@ def _is_serial(values: np.ndarray, named: bool) -> bool:
     expected = (_WINDOW / 2 / widths).mean() * len(values)
     if expected >= 8 + 5 * (len(values) - len(distinct)):
         return True
-    # Long codes have one length, and are spread evenly or rise down the file.
+    # Long codes have the same seven or more digits, and are spread evenly or rise down the file.
     low, high = int(distinct[0]), int(distinct[-1])
     if low < 10**6 or len(str(low)) != len(str(high)):
         return False
@@ -63,7 +65,7 @@ def _is_serial(values: np.ndarray, named: bool) -> bool:
 
 
 def _is_key(column: pd.Series, named: bool, case: Case) -> bool:
-    """Whether labels are all different, and not phrases."""
+    """Whether labels are all different, and under three words on average: one, if a step vectorises text."""
     if column.nunique() < _UNIQUE * len(column):
         return False
     words = np.mean([len(str(label).split()) for label in column.iloc[:100].tolist()])

@@ -11,10 +11,13 @@ from declcv.checks.base import Case, Verdict
 from declcv.phrases import counted, joined
 
 _MOST_LABELS = 20_000
+"""A column with more labels than this is left out."""
 _MARKS = r"""[\s.,;:!?'’"`_/()-]"""  # noqa: RUF001
 _NOISE = re.compile(rf"(?P<kept>(?<=\d){_MARKS}+(?=\d)|(?<![^\W_])[-.]+(?=\d)|-\s*$)|{_MARKS}")
 """Punctuation, except where it has a meaning, as in `1.5`, `-1` and `A-`."""
 _SHORT_WORDS = {"m", "f", "y", "n", "no"}
+_USUAL = 0.9
+"""Any other code of one or two letters counts only if one spelling has this share of its rows."""
 
 
 def check(case: Case) -> Verdict:
@@ -55,7 +58,7 @@ def _variants(column: pd.api.extensions.ExtensionArray) -> Counter[str] | None:
             counts = Counter({label: int(rows[label]) for label in labels})
             # Short codes, such as the genotypes AA, Aa and aa, differ by case on purpose. Slips are rare.
             by_case = len(plain) <= 2 and all(map(str.isalnum, labels)) and plain not in _SHORT_WORDS
-            if not by_case or max(counts.values()) >= 0.9 * counts.total():
+            if not by_case or max(counts.values()) >= _USUAL * counts.total():
                 return counts
     return None
 

@@ -1,4 +1,9 @@
-"""Finding rows that are far closer to a few others than to all the rest."""
+"""Finding rows that are far closer to a few others than to all the rest.
+
+Either of two things is evidence. For a fifth of the sampled rows, the distances jump after the first
+neighbours (up to 50), and those are very close or share the target. Or the nearest row predicts the
+target, while the next few do no better than random rows.
+"""
 
 from typing import NamedTuple
 
@@ -23,7 +28,7 @@ class Pairs(NamedTuple):
 
 
 def find_pairs(case: Case) -> Pairs | None:
-    """It takes three finely measured features. Identical rows count as one."""
+    """It takes three numeric features with 15 or more values. Identical rows count as one."""
     sample, pool = case.sample, case.duplicates.firsts
     varied = np.flatnonzero(sample.numeric & (sample.distinct >= 15))
     varied = varied[:: max(1, len(varied) // _COLUMNS)]

@@ -7,6 +7,7 @@ from declcv.checks.neighbours import Pairs, find_pairs
 from declcv.checks.subjects import find_subjects
 
 _CROSSING = 0.1
+"""The share of the test rows, or of the near-identical pairs, whose subject must be in training."""
 
 
 def check(case: Case) -> Verdict:

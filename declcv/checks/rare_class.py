@@ -6,6 +6,9 @@ from declcv.checks.base import Case, Verdict
 from declcv.phrases import counted, joined
 from declcv.splits.schemes import definition_of
 
+_ROWS_PER_FOLD = 5
+"""A class is rare if a test fold has fewer of its rows, or groups, on average."""
+
 
 def check(case: Case) -> Verdict:
     experiment = case.experiment
@@ -19,7 +22,7 @@ def check(case: Case) -> Verdict:
     rare, lack = sizes < 2, "can't be in both the training and the test rows"
     if not (validation.scheme or "").startswith("leave_one"):
         # A large class that a fold lacks is a matter of order, not of size.
-        small = sizes * sum(len(split.test) for split in splits) < 5 * len(splits) * len(y)
+        small = sizes * sum(len(split.test) for split in splits) < _ROWS_PER_FOLD * len(splits) * len(y)
         sides = (side for split in splits for side in (split.test, split.train)) if small.any() else ()
         for side in sides:
             rare |= small & (np.bincount(y[side.index], minlength=count) == 0)

@@ -1,4 +1,15 @@
-"""Finding a column whose repeated values are subjects, as opposed to categories or measurements."""
+"""Finding a column whose repeated values are subjects, as opposed to categories or measurements.
+
+The likeliest columns are tested on pairs of rows with the same value. The more a column's name and
+layout already suggest subjects, the less alike those rows need be:
+
+- Named like a subject, or like another id with small or adjacent groups, or numbering 30 or more equal
+  blocks of the file: alike in the target, or a little in the features.
+- Equally many rows per value, or small groups of adjacent rows: much alike in the features, or somewhat
+  in the target.
+- 20 or more values, with up to 30 rows each on average: much alike in both.
+- Named like a category: equally many rows per value, as in a panel, and much alike in both.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +22,7 @@ from declcv.checks.names import meaning
 from declcv.checks.sample import Sample, draw, is_number, ranked
 
 _SUSPECTS, _PROBES, _PAIRS = 4, 12, 300
+"""The most columns that are tested, the features that they are tested on, and the pairs of rows."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,8 @@
-"""`target-leak`: one feature that all but determines the target."""
+"""`target-leak`: one feature that all but determines the target.
+
+The rows are put in a feature's order, and neighbours are compared, with a numeric target ranked first.
+That finds numbers in any smooth relation, labels, and patterns of missing cells.
+"""
 
 import numpy as np
 
@@ -43,7 +47,18 @@ def check(case: Case) -> Verdict:
 
 
 def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_missing: np.ndarray) -> list[int]:
-    """The leaks, strongest first. Honest strong features come in company, so a weaker leak must be alone."""
+    """The leaks, strongest first. Honest strong features come in company, so a weaker leak must be alone.
+
+    | target  | feature                                 | explains | and leaves at most             |
+    | any     | any                                     | 99.9%    |                                |
+    | classes | any                                     | 96%      | a third of the fourth best's   |
+    | classes | any                                     | 92%      | a tenth of the second best's   |
+    | classes | about one value per class               | 85%      | a quarter of the second best's |
+    | classes | missing cells, or one very common value | 85%      | a quarter of the third best's  |
+    | number  | any                                     | 98%      | a third of the fourth best's   |
+    | number  | any                                     | 96.5%    | a quarter of the second best's |
+    | number  | in the target's own units               | 93%      | a quarter of the second best's |
+    """
     order, labels = np.argsort(-shares, kind="stable").tolist(), case.experiment.data.classes
     classes = 0 if labels is None else len(labels)
     best, left = order[0], np.r_[1 - shares[order], 1, 1, 1]

@@ -6,6 +6,7 @@ from scipy import special
 from declcv.checks.sample import ranked
 
 _TARGET_SHARE = 0.05
+"""The parts must explain this much of the target."""
 _CHANCE = 0.001
 """The p-value that a share must stay under, after correcting for the number of tests."""
 _MOST_CLASSES = 20

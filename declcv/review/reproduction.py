@@ -20,7 +20,12 @@ from declcv.study.experiment import Experiment, prepare
 _ELSEWHERE = {"name", "task", "spec", "data", "versions", "method", "folds", "best", "checks", "gates"}
 """Every other key of a report holds scores."""
 _SCORES = {"metrics": {"__all__": {"mean", "folds"}}}
-_MEASURED: Any = {"estimate": _SCORES, "candidates": {"__all__": _SCORES}, "models": {"__all__": _SCORES}}
+_MEASURED: Any = {
+    "estimate": _SCORES,
+    "test": _SCORES,
+    "candidates": {"__all__": _SCORES},
+    "models": {"__all__": _SCORES},
+}
 """What the fits alone decide. The rest is stated by declcv, whose next version may state it otherwise."""
 _WORDING = {"message", "error", "method", "interval_method", "strategy", "strategies"}
 
