@@ -21,6 +21,7 @@ class Diff:
 
     a: Side
     b: Side
+    name: str = "B"
 
     @cached_property
     def unpaired(self) -> str | None:
@@ -76,9 +77,9 @@ class Diff:
         """Why B can't be judged against A on A's first metric, if so."""
         metric = self.a.report.metric
         if not self.shares(metric):
-            return f"B has no {metric} as A defines it"
+            return f"{self.name} has no {metric} as A defines it"
         if self.b.report.estimate.kind == "selection" != self.a.report.estimate.kind:
-            return self.unpaired or "B's estimate is the optimistic score of a flat search, and A's is not"
+            return self.unpaired or f"{self.name}'s estimate is the optimistic score of a flat search"
         return self.unpaired
 
     def verdict(self, margin: float = 0) -> tuple[bool, str]:

@@ -19,7 +19,7 @@ class Ranking:
         if len(set(names)) < len(names):
             names = [str(s.file.parent if s.file.name == "report.json" else s.file) for s in sides]
         self._names = [printable(name) for name in names]
-        self._diffs = [Diff(sides[0], side) for side in sides]
+        self._diffs = [Diff(sides[0], side, name) for side, name in zip(sides, self._names, strict=True)]
         tests = {i: test for i, diff in enumerate(self._diffs) if i and (test := diff.paired(self._metric))}
         self._tests = dict(zip(tests, adjusted(list(tests.values())), strict=True))
 
@@ -34,9 +34,10 @@ class Ranking:
         return all(diff.verdict(margin)[0] for diff in self._diffs[1:]), words
 
     def lines(self, margin: float = 0) -> list[str]:
-        first, notes = self._sides[0].report.estimate.metrics[self._metric], []
-        for name, diff in zip(self._names[1:], self._diffs[1:], strict=True):
-            notes += [f"With {name} as B: {diff.obstacle}."] if diff.obstacle else []
+        first = self._sides[0].report.estimate.metrics[self._metric]
+        notes = [
+            f"Can't judge {diff.name} against A: {diff.obstacle}." for diff in self._diffs if diff.obstacle
+        ]
         paired = [
             i for i, diff in enumerate(self._diffs) if i and diff.shares(self._metric) and not diff.unpaired
         ]

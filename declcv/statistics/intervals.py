@@ -99,8 +99,12 @@ def _own_share(spread: Spread) -> float:
     kind = spread.moments.kind
     terms = spread.terms[kind]
     plain = np.bincount(held.units[kind], closed_form(metric, held.y, constant, held.weights))
-    scale = (terms * terms).sum() * (plain * plain).sum()
-    return float(max(1 - (terms * plain).sum() ** 2 / scale, 0)) if scale > 0 else 1
+    if not (terms.any() and plain.any()):
+        return 1
+    terms, plain = (
+        each / np.abs(each).max() for each in (terms, plain)
+    )  # A diverged model's would overflow.
+    return float(max(1 - (terms * plain).sum() ** 2 / (terms * terms).sum() / (plain * plain).sum(), 0))
 
 
 def _floors(spread: Spread) -> tuple[float, float]:
@@ -110,6 +114,8 @@ def _floors(spread: Spread) -> tuple[float, float]:
     """
     metric, value = spread.metric, spread.value
     worst, best = _ends(metric)
+    if len(spread.held.y) == 1:  # One row shows no spread, so its own size must stand for that.
+        return (t_quantile(1) * (abs(value) or 1),) * 2
     if metric.name.startswith("roc_auc") and not metric.function:
         worst = min(value, 0.5)
     elif math.isinf(worst):

@@ -95,8 +95,9 @@ class Spread:
         """The standard error from folds that differ more than their rows explain, as centres may."""
         if len(self.scores) < 2:
             return 0
-        chance = _CHANCE if self.held.time is None else _CHANCE_IN_TIME
-        return math.sqrt(max(self.scores.var(ddof=1) / len(self.scores) - chance * self.error**2, 0))
+        luck = self.error * math.sqrt(_CHANCE if self.held.time is None else _CHANCE_IN_TIME)
+        folds = _moments((self.scores - self.value) / len(self.scores), "folds", len(self.scores)).error
+        return math.sqrt(max(folds - luck, 0)) * math.sqrt(folds + luck)
 
     @cached_property
     def evidence(self) -> int:

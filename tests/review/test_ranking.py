@@ -36,7 +36,11 @@ def test_what_cannot_be_compared_says_why(side):
     ]
     lines = Ranking(sides).lines()
     assert [line.split()[:2] for line in lines[3:5]] == [["-", "small"], ["-", "skill"]]
-    for why in ("small as B: the rows' targets", "skill as B: B has no mae", "seed as B: the folds differ"):
+    for why in (
+        "small against A: the rows' targets",
+        "skill against A: skill has no mae",
+        "seed against A: the folds differ",
+    ):
         assert why in " ".join(lines)
     assert not Ranking(sides).verdict(1)[0]
 

@@ -120,6 +120,16 @@ def test_a_perfect_score_keeps_some_width(scheme):
     assert 0.6 < score.interval[0] < 0.9
 
 
+@pytest.mark.parametrize("unit", [1e-150, 1e150])
+def test_the_unit_of_the_target_only_scales_it(unit, errors):
+    plain, scaled = (held(errors * factor, sizes=(1600, 2000)) for factor in (1, unit))
+    assert width(MAE, scaled) / unit == pytest.approx(width(MAE, plain), rel=1e-4)
+
+
+def test_one_test_row_is_no_certainty():
+    assert width(MAE, held(np.array([2.0]), 1)) > 10
+
+
 def test_a_loss_of_zero_keeps_some_width():
     score = estimate(spec_of("DecisionTreeRegressor", metrics="mae"), SEPARABLE)
     assert score.mean == score.interval[0] == 0
