@@ -57,7 +57,8 @@ class Spec(SpecFile):
         loaded = loaded_from(self, data=data)
         dataset = loaded.read_data(data)
         with loaded.origin.locating():
-            folds = make_folds(loaded.validation, layout_of(dataset, table_of(dataset)), self.seed)
+            layout = layout_of(dataset, table_of(dataset), self.validation.stratify_by)
+            folds = make_folds(loaded.validation, layout, self.seed)
         return [(split.train.index, split.test.index) for split in folds.outer]
 
     def _compiled(self, data: Any) -> Compiled:
