@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+from scipy import sparse
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.ensemble import VotingClassifier
 
@@ -19,7 +20,11 @@ def remember_branches(estimator: Any) -> None:
     for step in _steps(estimator):
         if type(step) is ColumnTransformer and not MIRROR.untested:
             step.transformers_ = [
-                (name, _Remembering(branch) if hasattr(branch, "transform") else branch, columns)
+                (
+                    name,
+                    _Remembering(branch, step.sparse_output_) if hasattr(branch, "transform") else branch,
+                    columns,
+                )
                 for name, branch, columns in step.transformers_
             ]
 
@@ -34,13 +39,16 @@ def _steps(estimator: Any) -> Iterator[Any]:
 
 
 class _Remembering:
-    def __init__(self, branch: Any) -> None:
-        self._branch, self._X, self._output = branch, None, None
+    def __init__(self, branch: Any, stays_sparse: bool) -> None:
+        self._branch, self._stays_sparse = branch, stays_sparse
+        self._X = self._output = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._branch, name)
 
     def transform(self, X: Any) -> Any:
         if not (isinstance(X, pd.DataFrame | pd.Series) and X.equals(self._X)):
-            self._X, self._output = X, self._branch.transform(copied(X))
+            output = self._branch.transform(copied(X))
+            self._X = X
+            self._output = output.toarray() if sparse.issparse(output) and not self._stays_sparse else output
         return self._output

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from declcv.core.recipe import Recipe
 from declcv.engine.fast.sweeps.base import Answer, Sweep, from_votes, labels
-from declcv.engine.fast.sweeps.trees import LIMITS, SAME_TREES, TreeStore, votes
+from declcv.engine.fast.sweeps.trees import LIMITS, SAME_TREES, TreeStore, categories_objection, votes
 from declcv.engine.stage import Stage
 
 
@@ -76,7 +76,7 @@ SWEEP = Sweep(
     labels("sklearn", "RandomForest", "ExtraTrees"),
     ("n_estimators",),
     _prepare,
-    lambda recipe: "oob_score is on" if recipe["oob_score"] else None,
+    lambda recipe: "oob_score is on" if recipe["oob_score"] else categories_objection(recipe),
     alone=True,
     related=LIMITS,
     related_work=SAME_TREES,

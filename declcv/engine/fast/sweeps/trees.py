@@ -90,11 +90,16 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     return lambda recipe: fitted
 
 
+def categories_objection(recipe: Recipe) -> str | None:
+    return None if recipe.args.get("categorical_features") is None else "categorical_features is set"
+
+
 SWEEP = Sweep(
     "tree",
     labels("sklearn", "DecisionTree", "ExtraTree"),
     (),
     _prepare,
+    categories_objection,
     alone=True,
     related=LIMITS,
     related_work=SAME_TREES,
