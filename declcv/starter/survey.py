@@ -119,7 +119,7 @@ def _reason_to_drop(table: TypedTable, name: str, values: Any, distinct: int, na
 
 
 def _is_discrete(values: Any) -> bool:
-    return values.dtype.kind != "f" or bool((values % 1 == 0).all())
+    return values.dtype.kind != "f" or bool((values == np.trunc(values)).all())
 
 
 def logarithm_for(target: pd.Series) -> tuple[str, str] | None:

@@ -14,6 +14,7 @@ BODY = "5.1,3,setosa\n4.9,,virginica\n6.2,2,setosa\n"
         BODY.replace(",", ", "),
         BODY.replace("\n", ",\n"),
         "|A title\n\n" + BODY,
+        "A title,,\n,,\n" + BODY,
     ],
 )
 def test_a_file_without_a_header_keeps_its_first_row(load, text):

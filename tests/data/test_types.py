@@ -136,3 +136,23 @@ def test_read_table_keeps_every_column_and_its_problems(tmp_path):
     assert found.kinds == {"when": "categorical", "city": "categorical", "y": "numeric"}
     assert list(found.frame) == list(found.kinds)
     assert list(found.problems) == ["when"]
+
+
+def test_many_columns_are_typed_together_as_each_would_be_alone(load):
+    kinds = [
+        ["1", "-2", "+3"],
+        ["1.0", "2", "3"],
+        ["1", "NA", "-999"],
+        ["", "", ""],
+        ["1", "2", str(2**60 + 1)],
+    ]
+    columns = [*kinds * 4, ["1", "a", "b"], *kinds * 2]
+
+    def text(columns):
+        rows = [["y", *(f"x{i}" for i in range(len(columns)))], *zip("123", *columns, strict=True)]
+        return "".join(",".join(row) + "\n" for row in rows)
+
+    for keys in ({}, {"missing": ["NA", -999]}):
+        alone = pd.concat([load(text([column]), **keys).X for column in columns], axis=1)
+        together = load(text(columns), **keys).X
+        pd.testing.assert_frame_equal(together, alone.set_axis(together.columns, axis=1), check_exact=True)

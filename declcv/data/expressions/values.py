@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from declcv.data.types.cells import as_cells, as_series, quoted
+from declcv.data.types.cells import as_cells, as_series, matches, quoted
 from declcv.data.types.dtypes import unmasked
+from declcv.data.types.numbers import ANY
 
 Type = Literal["number", "boolean", "text", "date", "none", "unknown"]
 WORDS = {"number": "a number", "boolean": "true or false", "text": "text", "date": "a date", "none": "None"}
@@ -112,7 +113,8 @@ def described(value: Value) -> str:
         and not isinstance(value.data, pa.Scalar)
         and len(cells := value.data.drop_null())
     ):
-        return f"text such as {quoted(cells[0])}"
+        first_word = int(np.argmin(matches(cells, ANY)))
+        return f"text such as {quoted(cells[first_word])}"
     return WORDS[value.type]
 
 

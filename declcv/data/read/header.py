@@ -23,9 +23,16 @@ def locate(rows: Sequence[Row], spec: DataSpec, wanted: Wanted) -> tuple[int, bo
     if has_header or spec.skip_rows is not None:
         return at, has_header
     # A row of data may have many empty cells, so only rows that are clearly titles are passed over.
-    width = Counter(len(row) for row in rows if layout.count_filled(row)).most_common(1)
-    is_data = (len(row) >= width[0][0] or layout.has_number(row) for row in rows[first:] if width)
-    return first + next((i for i, found in enumerate(is_data) if found), 0), False
+    widths = Counter(len(row) for row in rows if layout.count_filled(row))
+    width = max(widths, key=widths.__getitem__, default=0)
+
+    def is_data(row: Row) -> bool:
+        is_title = len(row) < width or (width > 2 and not layout.count_filled(row[1:]))
+        return bool(layout.count_filled(row)) and (
+            not is_title or any(_is_value(cell.strip()) for cell in row)
+        )
+
+    return next((i for i, row in enumerate(rows) if is_data(row)), first), False
 
 
 def column_names(

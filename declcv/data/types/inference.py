@@ -134,15 +134,17 @@ def many_numbers(columns: list[Cells], style: Style) -> list[Column | None]:
         half = len(columns) // 2
         return many_numbers(columns[:half], style) + many_numbers(columns[half:], style)
     values = values.reshape(len(columns), -1)
-    whole = numbers.are_integers(cells).reshape(values.shape)
+    whole = np.all(numbers.are_integers(cells).reshape(values.shape), axis=1)
     # These need the care that a column gets on its own.
     doubtful = np.isnan(values).all(axis=1) | (np.abs(values) >= 2**53).any(axis=1)
     if style.decimal is None:
         doubtful |= matches(cells, numbers.TWO_WAYS).reshape(values.shape).any(axis=1)
-    return [
-        None if doubt else _numeric(row.astype(np.int64 if is_whole else np.float64), style.decimal, style)
-        for row, is_whole, doubt in zip(values, np.all(whole, axis=1), doubtful, strict=True)
-    ]
+    found: list[Column | None] = [None] * len(columns)
+    for dtype, chosen in ((np.int64, whole), (np.float64, ~whole)):
+        at = np.flatnonzero(chosen & ~doubtful)
+        for i, each in pd.DataFrame(values[at].astype(dtype).T, columns=at, copy=False).items():
+            found[i] = Column(without_codes(each, style.missing), "numeric", decimal=style.decimal)
+    return found
 
 
 def _bare_numbers(cells: Cells, style: Style) -> Column | None:
