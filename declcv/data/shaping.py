@@ -152,7 +152,7 @@ class Shaper:
                 column = read_as_trained(reader, name, self._trained[typed])
             else:
                 column = reader.use(name, reader.parse(name))
-            if column.flaw:
+            if column.flaw or (reader.is_later and reader.problems):
                 reader.raise_problems()
             self.described[typed] = describe_column(typed, column.values, column.kind)
             self._values[typed] = from_series(column.values)

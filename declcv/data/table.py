@@ -56,7 +56,7 @@ class Reader:
         self.types: dict[str, Kind] = dict(source.kinds)
         self.is_later = bool(wanted.like)
         """Whether the table follows a first one, whose types it gets."""
-        self._like, self._is_test = wanted.like, wanted.key == ("data", "test")
+        self._like, self.is_test = wanted.like, wanted.key == ("data", "test")
         self._style = Style(
             missing=spec.missing_elsewhere,
             date_format=spec.date_format,
@@ -158,7 +158,7 @@ class Reader:
         """The advice for a name that matches no column."""
         if self.source.frame is None and all(map(numbers.is_number, list(self.positions)[:-1] or [""])):
             return "the first row looks like data: add a header, or give data.names"
-        if self._is_test:
+        if self.is_test:
             close = closest(typed, self.positions) or "its_name_here"
             return f"if it has another name or coding here, set data.test_derive to {{{typed}: {close}}}"
         return suggest(typed, self.positions)

@@ -6,21 +6,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 
 from declcv.data.table import Reader
-from declcv.data.types.cells import as_cells, as_series, without
+from declcv.data.types.cells import as_cells, as_series, matches, quoted, without
 from declcv.data.types.column import Column
 from declcv.data.types.dtypes import read_column, read_labels, unmasked
+from declcv.data.types.numbers import ANY
+from declcv.errors import Problem
 
 Trained = Mapping[str, Any]
-"""A column's `name`, `kind` and `dtype`. A DataFrame's own dtype is `given`, unless it is NumPy's."""
+"""A column's `name`, `kind` and `dtype`, a DataFrame's `given` dtype, and whether it has only `words`."""
 
 
 def describe_column(name: str, values: pd.Series, kind: str, *, as_given: bool = False) -> dict[str, Any]:
     column, dtype = {"name": name, "kind": kind}, values.dtype
     if as_given and not (isinstance(dtype, np.dtype) and dtype.kind != "O"):
         column["given"], dtype = str(dtype), _dtype_in_a_file(values, kind)
+    if kind == "categorical" and dtype == "str" and not matches(pc.unique(as_cells(values)), ANY).any():
+        column["words"] = True
     if not isinstance(dtype, pd.CategoricalDtype):
         return column | {"dtype": str(dtype)}
     labels = _labels(dtype)
@@ -48,6 +53,8 @@ def read_as_trained(reader: Reader, name: str, trained: Trained) -> Column:
         reader.style(name),
         len(reader.problems),
     )
+    if trained.get("words"):
+        _refuse_numbers(reader, name)
     if _has_categories(raw, trained.get("categories")):
         return Column(raw, trained["kind"])
     if given not in (None, "category") and reader.as_given and str(raw.dtype) == given:
@@ -72,6 +79,17 @@ def read_as_trained(reader: Reader, name: str, trained: Trained) -> Column:
             pd.CategoricalDtype(known.append(unseen) if len(unseen) else known, trained["ordered"])
         )
     return Column(values, trained["kind"])
+
+
+def _refuse_numbers(reader: Reader, name: str) -> None:
+    """Numbers where training had words are another coding, which a model would take for unknown labels."""
+    cells = read_labels(reader.raw(name), reader.style(name)).values
+    distinct = pc.unique(as_cells(cells)).drop_null()
+    if len(distinct) and matches(distinct, ANY).all():
+        row = int(cells.notna().argmax())
+        message = f"column {name!r} has numbers such as {quoted(cells[row])}, but it had words in training"
+        hint = "recode it in data.test_derive" if reader.is_test else "code it as the training data does"
+        reader.problems.append(Problem(message, hint, place=reader.place(row, name)))
 
 
 def _booleans(reader: Reader, name: str) -> Column:

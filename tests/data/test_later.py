@@ -132,6 +132,12 @@ def test_new_data_may_be_saved_like_the_training_file_or_have_a_header(load, tmp
         assert read_features(describe_features(dataset), tmp_path / "new.csv").iloc[0].tolist() == [3, "é"]
 
 
+def test_numbers_where_training_had_words_are_refused(load, reread):
+    dataset = load("size,y\n<=20,1\n>20,2\n", derive={"large": "size != '<=20'"}, drop="size")
+    with pytest.raises(DataError, match="had words in training"):
+        reread(dataset, "size\n18\n40\n")
+
+
 def test_new_data_has_the_training_unit_or_none(load, reread):
     dataset = load("m,n,y\n70 kg,1,1\n80 kg,2,2\n90 kg,3,3\n")
     assert reread(dataset, "m,n\n5 kg,1\n6,1\n").m.tolist() == [5, 6]

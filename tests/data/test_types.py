@@ -123,6 +123,7 @@ def test_offsets_give_instants(load, table):
         ([f"Stainless steel water bottle with lid no {i % 5}" for i in range(30)], "categorical"),
         ([f"Market {i}" for i in range(100, 130)], "categorical"),
         (["36 months", "60 months"] * 15, "categorical"),
+        ([f"{1960 + i // 2} {['Spring', 'Fall'][i % 2]}" for i in range(60)], "categorical"),
         (["1.2.3", "1.2.10", "2.0.1"], "categorical"),
     ],
 )

@@ -95,7 +95,7 @@ def _inferred(
             return column
         word = cells[int(np.argmax(filled(cells) & ~matches(cells, numbers.ANY)))]
         notes.append(f"is read as labels: it has numbers, but also {quoted(word)}")
-    if units.are_measurements(sample, len(cells) - cells.null_count):
+    if units.are_measurements(sample, cells.drop_null()):
         notes.clear()
         wrong = filled(cells) & ~matches(cells, numbers.ANY)
         message = "which is not a bare number"

@@ -5,7 +5,7 @@ from functools import cache
 
 import pyarrow.compute as pc
 
-from declcv.data.types.cells import MOST, Cells
+from declcv.data.types.cells import MOST, Cells, matches
 from declcv.data.types.numbers import ANY, is_number
 
 CURRENCIES = "$€£¥₹"
@@ -23,15 +23,19 @@ def _pattern() -> re.Pattern[str]:
     return re.compile(rf"{sign}([{CURRENCIES}])[ \xa0]?{ANY}|\([{CURRENCIES}]?{ANY}\)|{ANY}-|{ANY}({after})")
 
 
-def are_measurements(sample: list[str], distinct: int) -> bool:
+def are_measurements(sample: list[str], distinct: Cells) -> bool:
     """Whether cells are amounts with units, where a few values such as `36 months` would be labels."""
     found = [match for cell in sample if (match := _pattern().fullmatch(cell))]
     if not found or len(found) + sum(bool(is_number(cell)) for cell in sample) < MOST * len(sample):
         return False
     units = {singular((match[1] or match[2] or "").strip()) for match in found}
     if len(units) == 1 and "" not in units and len(found) == len(sample):
-        return distinct > max(2, min(10, len(sample) / 2))
-    return len(units) <= 4 and len(set(sample)) > max(5, min(20, len(sample) / 2))
+        is_amount = len(distinct) > max(2, min(10, len(sample) / 2))
+    else:
+        is_amount = len(units) <= 4 and len(set(sample)) > max(5, min(20, len(sample) / 2))
+    # Periods such as `1960 Jan` and `1960 Feb` are labels too.
+    is_period = matches(distinct, r"(1[89]|20)\d\d \pL+").all() and len(set(split(distinct)[1])) > 1
+    return is_amount and not is_period
 
 
 def singular(unit: str) -> str:
