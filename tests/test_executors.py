@@ -231,6 +231,15 @@ def test_dask_gives_the_same_report(scheduler, expected):
     assert run(SEARCH, client=scheduler).report.to_json() == expected
 
 
+def test_dask_races_proposes_and_stops_a_slow_fit(scheduler):
+    search = {"method": "bayes", "n": 12, "race": True}
+    spec = {"data": {"builtin": "iris"}, "model": "SVC", "grid": {"model.C": {"loguniform": [0.001, 9]}}}
+    assert run({**spec, "search": search}, client=scheduler).report == run({**spec, "search": search}).report
+    slow = spec_of(MODEL, grid={"model.seconds": [0, 999]}, search={"fit_time_limit": 1})
+    slow["validation"] = {"n_splits": 2, "nested": False}
+    assert list(run(slow, table(), allow="tests", client=scheduler).candidates.status) == ["ok", "failed"]
+
+
 def test_dask_survives_a_killed_worker(scheduler, slow_expected):
     with distributed.Client(scheduler, set_as_default=False) as client:
         client.wait_for_workers(2)

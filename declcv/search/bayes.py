@@ -75,7 +75,9 @@ def _suggest(trial: optuna.Trial, name: str, values: Range) -> Any:
         return trial.suggest_categorical(name, range(int(values.high) + 1))
     if isinstance(values.low, int):
         return trial.suggest_int(name, values.low, int(values.high), log=values.log)
-    return trial.suggest_float(name, values.low, values.high, log=values.log)
+    # With few digits, the report states the very value that was fitted.
+    value = float(f"{trial.suggest_float(name, values.low, values.high, log=values.log):.8g}")
+    return min(max(value, values.low), values.high)
 
 
 @contextmanager

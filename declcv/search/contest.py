@@ -24,6 +24,16 @@ class Contest:
         yield from self.ledger.fit((job, wave) for job in self.level.jobs)
         self.folds |= dict.fromkeys(wave, range(len(self.level.splits)))
 
+    def finish(self) -> Steps[None]:
+        """Whatever was put off until the last wave."""
+        yield from ()
+
+    def rerun(self) -> Steps[None]:
+        """Start over without the candidates that have failed. The fits made so far still serve."""
+        self.leaders = set()
+        yield from self.run(list(self.folds))
+        yield from self.finish()
+
     def merits(self, wave: list[int]) -> dict[int, float]:
         """What a strategy is told of a wave."""
         return self.ledger.merits(self.level, wave)

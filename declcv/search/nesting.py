@@ -68,10 +68,8 @@ def select(exploration: Exploration, levels: Levels, estimate_only: bool = False
     while True:
         # Those that were dropped for a candidate that has failed since get another chance.
         again = [contest for contest in contests if not contest.leaders.isdisjoint(ledger.errors)]
-        for contest in again:
-            contest.leaders = set()
         failures = len(ledger.errors)
-        yield from together(contest.run(list(contest.folds)) for contest in again)
+        yield from together(contest.rerun() for contest in again)
         # A tie goes to the earliest candidate: in the grid, or among the level's own proposals.
         order = list if exploration.procedure.spaces else sorted
         selectors = [

@@ -11,7 +11,7 @@ from declcv.search.contest import Contest
 from declcv.search.course import courses
 from declcv.search.ledger import Ledger, Steps, together
 from declcv.search.levels import Level
-from declcv.search.race import Race
+from declcv.search.race import LateRace, Race
 from declcv.search.strategy import Listed, Strategy, growing_waves
 
 _RESERVE = 0.1
@@ -55,7 +55,9 @@ class Exploration:
         self.contests = [Contest(ledger, level) for level in levels]
         if procedure.race:
             laid = courses(levels, ledger.table, ledger.metric, procedure.seed)
-            self.contests = [Race(ledger, course, procedure.prefer) for course in laid]
+            # Under a time limit there must be a winner after every wave.
+            race = LateRace if procedure.spaces and not procedure.seconds else Race
+            self.contests = [race(ledger, course, procedure.prefer) for course in laid]
         self.deadline = math.inf
         """For whoever answers the requests: when to throw `OutOfTime` into `run`."""
         self._stopped_after: int | None = None
@@ -90,6 +92,7 @@ class Exploration:
                 for strategy, contest, wave in zip(strategies, self.contests, waves, strict=True):
                     strategy.tell(contest.merits(wave))
         self.deadline, self._stopped_after = math.inf, last
+        yield from together(contest.finish() for contest in self.contests)
         if last and not procedure.adapts and not procedure.replay:
             finished = self._finished()
             yield from together(contest.run(finished) for contest in self.contests)

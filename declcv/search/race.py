@@ -35,7 +35,7 @@ class Race(Contest):
     def run(self, wave: list[int]) -> Steps[None]:
         entering, models = set(wave), self.ledger.by_model(self.ledger.alive(wave))
         finalists = self.ledger.by_model(c for c in self.finalists if c not in entering)
-        self.folds |= dict.fromkeys(wave, ())
+        self.folds |= {c: () for c in wave if c not in self.folds}
         yield from together(self._race(own, finalists.get(model, [])) for model, own in models.items())
 
     def merits(self, wave: list[int]) -> dict[int, float]:
@@ -55,7 +55,8 @@ class Race(Contest):
         ledger, stages = self.ledger, self._course.stages
         final = ledger.merits(self.level, finalists)
         holder = [max(final, key=final.__getitem__)] if final else []
-        if self._course.screen and not self._prefer and ledger.fits(wave) >= FEWEST_SCREENED:
+        unknown = not any(self.folds[c] for c in wave)
+        if self._course.screen and unknown and not self._prefer and ledger.fits(wave) >= FEWEST_SCREENED:
             wave = yield from self._screen(wave)
         for folds in stages:
             # The values of one sweep come almost free, so dropping some of them would save nothing.
@@ -132,6 +133,29 @@ class Race(Contest):
             return gap < quantile * error and _expected_gain(gap, error) > worthwhile
 
         return [c for c in contenders if c == leader or c not in merit or survives(c)]
+
+
+class LateRace(Race):
+    """For a strategy that follows the scores: every wave runs only the first round, and the best race last.
+
+    Such a strategy's leader changes often, and taking each one through all folds would be most of the work.
+    """
+
+    def run(self, wave: list[int]) -> Steps[None]:
+        yield from self._fit(wave, self._course.stages[0])
+
+    def merits(self, wave: list[int]) -> dict[int, float]:
+        return self.ledger.standing(self.level.part(self._course.stages[0]), wave)
+
+    def finish(self) -> Steps[None]:
+        entrants = []
+        for own in self.ledger.by_model(self.ledger.alive(self.folds)).values():
+            merit = self.merits(own)
+            ranked = sorted(merit, key=lambda c: -merit[c])
+            left_out = set(() if self._prefer else ranked[max(3, math.ceil(FIRST_SHARE * len(own))) :])
+            entrants += [c for c in own if c not in left_out]
+        self.leaders.update(entrants)
+        yield from super().run(entrants)
 
 
 def _terms(results: OutOfFold, ledger: Ledger, units: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 Each worker has a pipe of its own, so that one can crash, or be stopped in an endless fit, without the others.
 """
 
-import atexit
 import gc
 import math
 import multiprocessing
@@ -36,6 +35,8 @@ _SPARE_SECONDS = 300
 
 _spares: list["_Process"] = []
 """Workers that outlive their run. Where they can't be forked, as in a notebook, each costs seconds."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_spares.clear)
 
 
 def _can_fork(setting: Setting) -> bool:
@@ -52,7 +53,7 @@ class _Process:
         self.unsent: list[Task | Setting | None] | None = None if inherited else []
         context: Any = multiprocessing.get_context("fork") if inherited else get_context("loky")
         self.pipe, theirs = multiprocessing.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, inherited, os.getpid()))
+        self._process = context.Process(target=_serve, args=(theirs, inherited, os.getpid()), daemon=True)
         with theirs, ExitStack() as stack, warnings.catch_warnings():
             # Python counts the idle native threads of BLAS and Arrow, which both handle a fork.
             warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
@@ -179,15 +180,8 @@ def _unusable(what: str) -> RunError:
     return RunError(Problem(f"a worker process {what}", "--jobs 1 runs without workers"))
 
 
-def _end_spares() -> None:
-    while _spares:
-        _spares.pop().kill()
-
-
-atexit.register(_end_spares)  # Registered after multiprocessing's own hook, which would wait for them.
-
-
 def _serve(pipe: Connection, worker: Worker | None, parent: int) -> None:
+    multiprocessing.current_process().daemon = False  # To its parent it is one, and is ended at exit.
     gc.freeze()  # A collection would copy every page of a forked parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
