@@ -13,9 +13,8 @@ from declcv.report import model
 from declcv.search.levels import Level, is_skill, tests_single_groups
 from declcv.search.scores import OutOfFold
 from declcv.spec.resolved import resolved
-from declcv.splits.schemes import definition_of
 from declcv.statistics.comparisons import compare_models
-from declcv.statistics.estimates import Estimates
+from declcv.statistics.estimates import Estimates, is_stratified
 from declcv.statistics.records import Fold, Score, rounded
 from declcv.study.experiment import Experiment
 from declcv.study.fold_names import fold_names, period
@@ -29,7 +28,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
         chosen = experiment.candidates[candidate]
         return model.Choice(candidate=candidate, model=chosen.model, params=chosen.params)
 
-    estimates = Estimates(search.results, experiment.metrics, _is_stratified(experiment))
+    estimates = Estimates(search.results, experiment.metrics, is_stratified(experiment))
     metrics, merit = estimates.records, search.ranking.merit
     checks = run_checks(experiment, search, estimates)
     # A model that every fold chose has the very results of the estimate.
@@ -75,14 +74,6 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
         gates=[judge(gate, metrics | on_test, checks) for gate in spec.gates],
         **analyses,
     )
-
-
-def _is_stratified(experiment: Experiment) -> bool:
-    """Whether the outer folds have the class shares of the data."""
-    validation, data = experiment.spec.validation, experiment.data
-    if data.classes is None or data.time is not None or validation.stratify_by:
-        return False
-    return definition_of(validation).stratified or (bool(validation.stratify) and data.groups is None)
 
 
 def method_of(experiment: Experiment) -> model.Method:

@@ -81,10 +81,12 @@ def data_changes(a: Report, b: Report) -> list[object]:
     found: list[object] = []
     if first.hash != second.hash:
         found.append(f"the content differs (hash {first.hash[:10]} -> {second.hash[:10]})")
+    if a.test and b.test and a.test.hash != b.test.hash:
+        found.append(f"the test table differs (hash {a.test.hash[:10]} -> {b.test.hash[:10]})")
     for verb, own, other in (("removed", first, second), ("added", second, first)):
         if names := [name for name in own.features if name not in other.features]:
             found.append(f"features {verb}: {listed(names, 12)}")
-    rest = (data.model_dump(exclude={"hash", "reading", "notes"}) for data in (first, second))
+    rest = (data.model_dump(exclude={"hash", "period", "reading", "notes"}) for data in (first, second))
     return found + [
         change
         for change in changes(next(rest), next(rest))

@@ -41,7 +41,7 @@ class Diff:
         first, second = self.a.held, self.b.held
         if first is None or second is None:
             return "the data differs, and without each report's predictions.csv its rows can't be matched"
-        same = np.array_equal(first.y, second.y) and np.array_equal(first.weights, second.weights)  # type: ignore[arg-type]
+        same = all(np.array_equal(getattr(first, k), getattr(second, k)) for k in ("rows", "y", "weights"))
         return None if same and a.data.classes == b.data.classes else "the rows' targets or weights differ"
 
     def shares(self, metric: str) -> bool:
@@ -127,6 +127,14 @@ class Diff:
                 word = "" if scores[0][metric].ideal is not None else "worse" if loss > 0 else "better"
                 row += [f"{change:+.3g}", word] if loss else ["0", "same"]
                 row += cells_of(test) if (test := self.paired(metric)) else []
+            rows.append(row)
+        a, b = (side.report.test.metrics if side.report.test else {} for side in (self.a, self.b))
+        for metric in a | b:
+            row = [
+                printable(f"test.{metric}"),
+                *(number(s[metric].mean) if metric in s else "-" for s in (a, b)),
+            ]
+            row += [f"{b[metric].mean - a[metric].mean:+.3g}"] if metric in a and metric in b else []
             rows.append(row)
         return columns(rows)
 

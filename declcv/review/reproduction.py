@@ -27,6 +27,7 @@ _MEASURED: Any = {
     "models": {"__all__": _SCORES},
 }
 """What the fits alone decide. The rest is stated by declcv, whose next version may state it otherwise."""
+_FILES = {("data", "path"), ("data", "test")}
 _WORDING = {"message", "error", "method", "interval_method", "strategy", "strategies"}
 
 
@@ -36,6 +37,9 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
     if data is None and framed:
         hint = "save the frame as Parquet, which keeps its types, and name the file with --data"
         raise file_error(folder, "this run was given a DataFrame, so its spec names no data", hint)
+    if stored.test and "test" not in spec_of(stored).get("data", {}):
+        hint = "run it again from Python, or save the test table as a file and name it as data.test"
+        raise file_error(folder, "this run's test table came from Python, so its spec doesn't name it", hint)
     if data is not None and spec_of(stored).get("data", {}).get("builtin"):
         raise file_error(folder, "this run is on built-in data", "leave out --data")
     overrides = {} if data is None else {"data.path": os.path.abspath(data)}
@@ -105,7 +109,7 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
             if worded or _WORDING.isdisjoint(change.path[-2:])
         ]
 
-    spec: list[Any] = [c for c in changes(spec_of(stored), spec_of(fresh)) if c.path != ("data", "path")]
+    spec: list[Any] = [c for c in changes(spec_of(stored), spec_of(fresh)) if c.path not in _FILES]
     spec = ["spec.yaml is not the spec in report.json", *spec] if spec else part("name", "task")
     differences: dict[str, Sequence[object]] = {
         "Spec": spec,

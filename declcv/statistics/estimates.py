@@ -7,12 +7,22 @@ import numpy as np
 
 from declcv.core.metrics import Metric
 from declcv.search.scores import OutOfFold
+from declcv.splits.schemes import definition_of
 from declcv.statistics.baseline import Guess, Guesses
 from declcv.statistics.comparisons import Difference, difference
 from declcv.statistics.held_out import HeldOut
 from declcv.statistics.intervals import estimated
 from declcv.statistics.records import Baseline, Estimated
 from declcv.statistics.spread import Spread
+from declcv.study.experiment import Experiment
+
+
+def is_stratified(experiment: Experiment) -> bool:
+    """Whether the outer folds have the class shares of the data."""
+    validation, data = experiment.spec.validation, experiment.data
+    if data.classes is None or data.time is not None or validation.stratify_by:
+        return False
+    return definition_of(validation).stratified or (bool(validation.stratify) and data.groups is None)
 
 
 class Estimates:

@@ -101,6 +101,16 @@ def test_other_versions_and_rounding_are_no_difference(cli):
     assert "despite other versions" in said
 
 
+def test_a_test_table_is_reproduced_and_compared(cli, spec, people):
+    people.assign(x=people.x + 0.1).to_csv("later.csv", index=False)
+    cli("validate", spec(data={"test": "later.csv"}))
+    cli("reproduce", REPORT)
+    people.assign(x=people.x + 0.2).to_csv("later.csv", index=False)
+    assert "the test table differs" in cli("reproduce", REPORT, status=1).stdout
+    cli("validate", "spec.yaml", "--out", "other")
+    assert "test.accuracy" in cli("diff", REPORT, "other").stdout
+
+
 def test_a_failed_gate_is_no_difference(cli, spec):
     cli("validate", spec(gates=[{"metric": "accuracy", "min": 0.999}]), status=1)
     assert "a gate fails" in cli("reproduce", REPORT).stdout
