@@ -113,8 +113,6 @@ def test_estimator(kind, name, cls, tmp_path):
         predicted = plain.fit(X, frame["y"]).predict(X)
     result, path = run(spec, frame), tmp_path / "model.skops"
     assert_close(folds(result), expected)
-    if name == "Birch":  # skops refuses it.
-        return
     save_model(result.refit, result.experiment, result.report, path)
     with warnings.catch_warnings(action="ignore"):
         pipeline, card = load_model(path)

@@ -65,7 +65,7 @@ class Card(Record):
 def packed(pipeline: Any, card: Card) -> bytes:
     buffer = io.BytesIO(skops.io.dumps(pipeline, compression=ZIP_DEFLATED, compresslevel=1))
     with ZipFile(buffer, "a", ZIP_DEFLATED) as archive:
-        archive.writestr(MEMBER, json.dumps(card.model_dump(), indent=2))
+        archive.writestr(MEMBER, card.model_dump_json(indent=2))
     return buffer.getvalue()
 
 

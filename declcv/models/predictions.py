@@ -63,22 +63,30 @@ def predict_data(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The predictions for a file or a frame, after its ids and the columns that `keep` names.
 
-    `description` is what `describe_features` gave, and `reading` holds keys of a spec's `data`. If the data
-    has the target, the lines that follow the table give its `metrics`.
+    `description` is what `describe_features` gave, and `reading` holds keys of a spec's `data`. The lines
+    beside the table are for the user, and give the `metrics` if the data has the target.
     """
     data = Path(data) if isinstance(data, str | os.PathLike) else data
     new = read_new(description, data, keep, **reading_keys(reading))
-    fitted = responding(pipeline, new.X, threads)
-    try:
-        table = predictions(fitted)
-    except Exception as error:
-        raise _unusable(error, new.X, data) from error
+    answered, notes = np.ones(len(new.X), bool), []
+    while True:
+        features = new.X if answered.all() else new.X[answered].reset_index(drop=True)
+        try:
+            table = predictions(fitted := responding(pipeline, features, threads))
+            break
+        except Exception as error:
+            if new.selected is None or not 0 < new.selected.sum() < answered.sum():
+                raise _unusable(error, features, data) from error
+            # The model never saw rows like those that `where` leaves out, such as ones with a missing value.
+            answered, left_out = new.selected, counted(int((~new.selected).sum()), "row")
+            notes = [f"No predictions for the {left_out} outside data.where: {one_line(error)[:100]}"]
+    table = table.set_axis(np.flatnonzero(answered)).reindex(pd.RangeIndex(len(answered)))
     kept = new.kept.rename(columns=lambda name: id_column(name) if name in table else name)
-    return pd.concat([kept, table], axis=1), _scores(fitted, new, metrics)
+    return pd.concat([kept, table], axis=1), notes + _scores(fitted, answered, new, metrics)
 
 
 @quietly()
-def _scores(fitted: Fitted, new: NewData, metrics: Sequence[Metric]) -> list[str]:
+def _scores(fitted: Fitted, answered: np.ndarray, new: NewData, metrics: Sequence[Metric]) -> list[str]:
     if new.target is None or not metrics:
         return []
     rows = new.target.notna().to_numpy() & (True if new.selected is None else new.selected)
@@ -94,7 +102,8 @@ def _scores(fitted: Fitted, new: NewData, metrics: Sequence[Metric]) -> list[str
     for metric in metrics:
         try:
             method = fitted.choose(metric.traits.needs)
-            score = number(metric.score(y, {method: fitted.respond(method, 0, classes)[rows]}, weights))
+            response = fitted.respond(method, 0, classes)[rows[answered]]
+            score = number(metric.score(y, {method: response}, weights))
         except Exception as error:
             score = f"has no value ({one_line(error)})"
         lines.append(f"  {metric.name} {score}")

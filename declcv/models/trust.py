@@ -40,6 +40,7 @@ _NAMES = {
     "Product RationalQuadratic RBF Sum WhiteKernel",
     "sklearn.impute._iterative": "IterativeImputer _ImputerTriplet",
     "sklearn.metrics._scorer": "_CurveScorer _Scorer",
+    "sklearn.metrics.pairwise": "euclidean_distances",
     "sklearn.multiclass": "_ConstantPredictor",
     "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
     "sklearn.utils._bunch": "Bunch",

@@ -6,6 +6,10 @@ from typing import Any
 
 import numpy as np
 import skops.io
+from sklearn.cluster import Birch
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from declcv.core.fit_warnings import caught_warnings
 from declcv.core.responses import SCALED
@@ -47,7 +51,7 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
         except Exception as error:
             raise RunError(Problem(f"the winner can't be fitted on all rows: {error}")) from error
     try:
-        content = packed(pipeline, card)
+        content = packed(_without_birch(pipeline), card)
         types = skops.io.get_untrusted_types(data=content)
         with caught_warnings():
             found = predictions(responding(skops.io.loads(content, trusted=types), sample, card.threads))
@@ -62,3 +66,12 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
     if unknown := trust.refused(types):
         notes.append(f"`declcv predict` will need {trust.allow_options(unknown)}")
     return notes
+
+
+def _without_birch(step: Any) -> Any:
+    """skops refuses `Birch` for the cycles in its tree. A step needs only the distances to its centres."""
+    if isinstance(step, Pipeline):
+        step.steps = [(name, _without_birch(inner)) for name, inner in step.steps]
+    if type(step) is Birch:
+        return FunctionTransformer(euclidean_distances, kw_args={"Y": step.subcluster_centers_})
+    return step

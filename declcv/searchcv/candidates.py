@@ -127,7 +127,7 @@ def _may_draw(step: Recipe) -> bool:
     """Whether the result may depend on NumPy's global generator, and so on the order of the fits."""
     if package_of(step.cls) not in LIBRARIES:
         return step.args.get("random_state") is None
-    if "random_state" not in defaults_of(step.cls) or isinstance(step["random_state"], int):
+    if "random_state" not in defaults_of(step.cls) or step["random_state"] is not None:
         return False
     if step.label in _RANDOM_ONLY_WITH:
         name, values = _RANDOM_ONLY_WITH[step.label]

@@ -134,6 +134,36 @@ def test_ids_are_copied_and_a_known_target_is_scored(cli, spec, people):
     assert (list(read(done)), done.stderr) == (["predicted"], "")
 
 
+def test_rows_outside_where_that_the_model_cannot_take_stay_empty(cli, spec, people):
+    people.assign(x=people.x.mask(people.index % 8 == 0)).to_csv("people.csv", index=False)
+    cli("fit", spec(data={"where": "present(x)"}), "-o", "m")
+    done, known = cli("predict", "m", "people.csv"), people[people.index % 8 > 0]
+    plain = LogisticRegression().fit(known[["x", "other"]], known.y)
+    found = read(done).predicted
+    assert (len(found), found.dropna().tolist()) == (80, plain.predict(known[["x", "other"]]).tolist())
+    assert "No predictions for the 10 rows outside data.where" in done.stderr
+    assert f"accuracy {plain.score(known[['x', 'other']], known.y):.3f}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"model": {"use": "lightgbm.LGBMClassifier", "with": {"n_estimators": 2, "min_child_samples": 3}}},
+        {"model": {"use": "xgboost.XGBClassifier", "with": {"n_estimators": 2}}},
+        {"model": {"use": "catboost.CatBoostClassifier", "with": {"iterations": 2}}},
+        {"pipeline": ["skrub.TableVectorizer"]},
+    ],
+    ids=["lightgbm", "xgboost", "catboost", "skrub"],
+)
+def test_models_of_other_libraries_load_with_text_labels_and_categories(cli, spec, people, sections):
+    cli("fit", spec(data={"features": ["x", "code"]}, **sections), "-o", "m")
+    expected = declcv.validate("spec.yaml", jobs=1).predict("people.csv")
+    people[people.code != "007"].to_csv("new.csv", index=False)
+    found = read(cli("predict", "m", "new.csv"))
+    assert set(found.predicted) == {"left", "stayed"}
+    np.testing.assert_allclose(found.probability_left, expected.probability_left[people.code != "007"])
+
+
 def test_a_saved_model_applies_the_threshold(cli, spec):
     cli("fit", spec(data={"positive": "left"}, threshold=0.1), "-o", "m")
     found = read(cli("predict", "m", "people.csv"))
@@ -243,7 +273,8 @@ def test_own_code_needs_allow_again(cli, spec):
 
 
 def test_a_model_that_skops_cannot_save_writes_nothing(cli, spec):
-    assert "skops can't save" in cli("fit", spec(pipeline=["Birch"]), "-o", "m", status=3).stderr
+    branches = {"columns": [{"select": "numeric", "steps": ["Birch"]}]}
+    assert "skops can't save" in cli("fit", spec(pipeline=[branches]), "-o", "m", status=3).stderr
     assert not Path("m").exists()
 
 
