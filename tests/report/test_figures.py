@@ -221,3 +221,12 @@ def test_the_fold_picture_keeps_600_groups_whole():
     tested = np.array([stretch for fold in range(5) for stretch in stretches(axes, "test", fold)])
     assert not (tested % 5).any()
     assert np.ptp(tested, axis=1).sum() == axes.get_xlim()[1] >= 5 * 40
+
+
+def test_predictions_over_time_are_means_of_each_time():
+    frame = table(60, classes=0).assign(year=2000 + np.arange(60) % 12)
+    result = run(spec_of("Ridge", {"time": "year"}, validation={"n_splits": 3}), frame)
+    axes, said = axes_of(result, "time"), result.predictions
+    for label in ("actual", "predicted"):
+        np.testing.assert_allclose(line(axes, label)[1], said[label].groupby(frame.year[said.row].values).mean())
+    assert ticks(axes.xaxis) == ["2003", "2005", "2007", "2009", "2011"]

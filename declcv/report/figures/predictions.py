@@ -1,5 +1,6 @@
 """The out-of-fold predictions that the plots share, and the plots of predicted numbers."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from declcv.core.responses import PREDICT, Responses
+from declcv.data import Dataset
 from declcv.phrases import counted, joined
-from declcv.report.figures.chart import COLOURS, DOTS, MOST_DOTS, REFERENCE, Chart, sample
+from declcv.report.figures.chart import COLOURS, DOTS, MOST_DOTS, MUTED, REFERENCE, Chart, sample
+from declcv.report.figures.splits import time_ticks
 from declcv.report.model import Report
 from declcv.search.scores import OutOfFold
 
@@ -64,4 +67,25 @@ def regression_plots(report: Report, pooled: Predictions) -> Iterator[Chart]:
     chart.caption = f"A curve or a funnel is a pattern that the model missed.{sampled}"
     chart.axes.plot(predicted, actual - predicted, **dots)
     chart.axes.axhline(0, **REFERENCE, label="exact prediction")
+    yield chart
+
+
+def over_time(report: Report, results: OutOfFold, data: Dataset) -> Iterator[Chart]:
+    """Actual and predicted numbers along the time column."""
+    if data.time is None or data.times is None or PREDICT not in results.responses:
+        return
+    times, codes = np.unique(data.time[results.rows], return_inverse=True)
+    if len(times) < 2:
+        return
+    each, (actual, weights) = math.ceil(len(times) / MOST_DOTS), results.table.target(results.rows)
+    weights, places = np.ones(len(codes)) if weights is None else weights, codes // each
+    chart = Chart("time", "Predictions over time", report.spec["data"]["time"], data.target, wide=True)
+    chart.note, totals = pooling_note(report), np.bincount(places, weights)
+    if len(totals) < len(codes):
+        chart.caption = f"A point is the mean of the rows at {'one time' if each == 1 else f'{each:,} times'}."
+    lines = ("actual", actual, MUTED), ("predicted", results.responses[PREDICT], COLOURS[0])
+    for label, values, colour in lines:
+        means = np.bincount(places, weights * values.astype(float)) / np.where(totals, totals, np.nan)
+        chart.axes.plot(times[::each], means, color=colour, linewidth=0.8, label=label)
+    time_ticks(chart, data.times, times, times)
     yield chart

@@ -1,6 +1,7 @@
 """The picture of which rows train and test in each fold, with their classes, groups and times."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
@@ -48,8 +49,7 @@ def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> tuple[
     data, roles, axes = experiment.data, experiment.spec.data, chart.axes
     if data.time is not None and data.times is not None:
         rows = np.argsort(data.time, kind="stable")
-        places = np.unique(np.linspace(0, len(rows) - 1, 6).round().astype(int))
-        axes.set_xticks(places + 0.5, data.times[data.time[rows[places]]].astype(str))
+        time_ticks(chart, data.times, np.arange(len(rows)) + 0.5, data.time[rows])
         axes.set_xlabel(f"rows in order of {roles.time}")
         return rows, []
     if data.groups is None:
@@ -74,6 +74,14 @@ def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> tuple[
     axes.set_xticks([(edges[i] + edges[i + 1]) / 2 for i in roomy], [names[i] for i in roomy])
     axes.set_xlabel(f"rows by {roles.groups or 'group'}, with a white line between groups")
     return rows, [f"{len(shown)} of the {count:,} groups, each whole"] * (len(shown) < count)
+
+
+def time_ticks(chart: Chart, times: pd.Index, places: np.ndarray, codes: np.ndarray) -> None:
+    """Label a few of these places on the x axis with their times, given as positions in `times`."""
+    few = np.unique(np.linspace(0, len(places) - 1, 5).round().astype(int))
+    shown = times[codes[few]]
+    texts = [f"{time:.10g}" for time in shown] if shown.dtype.kind == "f" else shown.astype(str)
+    chart.axes.set_xticks(places[few], texts)
 
 
 def _target(experiment: Experiment) -> tuple[np.ndarray, Keys]:

@@ -13,7 +13,7 @@ from declcv.errors import Problem, SpecError
 from declcv.phrases import counted, extent
 from declcv.report.figures.chart import drawing
 from declcv.report.figures.classes import class_plots
-from declcv.report.figures.predictions import Predictions, regression_plots
+from declcv.report.figures.predictions import Predictions, over_time, regression_plots
 from declcv.report.figures.race import race_plot, trial_plot
 from declcv.report.figures.scores import fold_scores, model_plots, overview
 from declcv.report.figures.search import search_plots
@@ -61,7 +61,7 @@ def _predictions(report: Report, search: Search) -> Iterator[Section]:
             class_plots(report, pooled, {n: Predictions.of(own) for n, own in search.models.items()})
         )
     else:
-        charts = list(regression_plots(report, pooled))
+        charts = [*regression_plots(report, pooled), *over_time(report, search.results, search.experiment.data)]
     text = (
         "Each prediction comes from a model that did not train on its row. The folds are pooled here, so a "
         "plot can differ from a mean over folds."

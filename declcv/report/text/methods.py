@@ -99,31 +99,38 @@ def _options(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> str:
     """What the name of a scheme leaves unsaid."""
     timed = scheme.get("scheme") == "time_series"
     grouped = "time" not in roles and ("groups" in roles or roles.get("group_duplicates"))
-    unit = f"distinct values of {roles['time']}" if timed else "groups" if grouped else "rows"
+    unit = "groups" if grouped else "rows"
+
+    def times(count: int) -> str:
+        return f"{counted(count, 'distinct value')} of {roles['time']}"
 
     def size(value: float) -> str:
+        if timed:
+            return times(int(value))
         return f"{value:,} {unit}" if isinstance(value, int) else f"{100 * value:g}% of the {unit}"
 
     said = []
     if "shuffle" in scheme:
         said.append("shuffled" if scheme["shuffle"] else "not shuffled")
-    if "stratify_by" in scheme or scheme.get("stratify"):
-        said.append(f"stratified by {scheme.get('stratify_by', 'class')}")
+    if "stratify_by" in scheme:
+        said.append(
+            f"stratified by {scheme['stratify_by']}, in quintiles if it is a number with over 10 values"
+        )
+    elif scheme.get("stratify"):
+        said.append("stratified by class")
     if "test_size" in scheme:
         latest = "the latest " * ("time" in roles and not timed)
         said.append(f"{'each ' * timed}testing on {latest}{size(scheme['test_size'])}")
     if "train_size" in scheme:
         said.append(f"training on {size(scheme['train_size'])}")
-    if timed:
-        window = scheme.get("max_train_size")
-        said.append(
-            f"training on a window of at most {size(window)}" if window else "training on all earlier rows"
-        )
-        said.append(
-            f"with a gap of {size(scheme['gap'])} before the test rows"
-            if scheme.get("gap")
-            else "with no gap"
-        )
+    if window := scheme.get("max_train_size"):
+        said.append(f"training on a window of at most {times(window)}")
+    elif timed:
+        said.append("training on all earlier rows")
+    if gap := scheme.get("gap"):
+        said.append(f"with a gap of {times(gap)} before the test rows")
+    elif timed:
+        said.append("with no gap")
     return f" ({', '.join(said)})" if said else ""
 
 

@@ -73,17 +73,19 @@ def progress(report: Report) -> Iterator[Finding]:
 
 def rounds(report: Report) -> str:
     """The boosting rounds that early stopping left, or nothing if there was none."""
-    found = [count for count in report.estimate.rounds if count is not None]
+    if not (found := [count for count in report.estimate.rounds if count is not None]):
+        return ""
+    kept = counted(found[0], "round")
     if len(set(found)) > 1:
-        return f"{extent(found)} rounds (median {median(found):,.0f})"
-    return counted(found[0], "round") if found else ""
+        kept = f"{extent(found)} rounds (median {median(found):,.0f})"
+    if len(found) < len(report.folds):
+        return f"{kept} in the {counted(len(found), 'fold')} that chose a booster"
+    return kept + f" in the {len(found):,} folds" * (len(found) > 1)
 
 
 def early_stopping(report: Report) -> Iterator[Finding]:
     if kept := rounds(report):
-        yield Finding(
-            "Stopping", f"early stopping kept {kept}" + " across the folds" * (len(report.folds) > 1)
-        )
+        yield Finding("Stopping", f"early stopping kept {kept}")
 
 
 def winner_findings(report: Report) -> Iterator[Finding]:
