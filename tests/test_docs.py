@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from declcv.report.model import Report, Run
 from declcv.spec import limits
 from tests.manual import PAGES, ROOT, spec_reference, with_real_output
 
@@ -13,6 +14,14 @@ pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relativ
 
 def test_the_spec_reference_is_current():
     assert (ROOT / "docs/spec.md").read_text("utf-8") == spec_reference()
+
+
+def test_every_field_of_a_report_is_described():
+    text = (ROOT / "docs/report.md").read_text("utf-8")
+    schemas = [record.model_json_schema() for record in (Report, Run)]
+    records = [record for schema in schemas for record in (schema, *schema["$defs"].values())]
+    described = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
+    assert {field for record in records for field in record["properties"]} <= described
 
 
 def test_the_limits_are_stated():

@@ -92,7 +92,7 @@ def _pipeline(report: Report) -> Iterator[str]:
     else:
         each = joined(f"{described(model)} as {model['name']}" for model in models)
         yield f"We compared {len(models)} models: {each}."
-    yield "Other arguments had their default values."
+    yield "No other arguments were given."
 
 
 def _options(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> str:

@@ -95,6 +95,8 @@ def _values(axis: Any) -> str:
             return f"uniform on the integers from {low} to {high - 1}"
         case {"lograndint": [low, high]}:
             return f"log-uniform on the integers from {low} to {high - 1}"
+        case [only]:
+            return f"= {value_in_full(only)}"
         case list():
             return "in {" + ", ".join(map(value_in_full, axis)) + "}"
     return f"from {value_in_full(axis)}"

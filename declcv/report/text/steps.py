@@ -15,6 +15,13 @@ Points = Sequence[Mapping[str, Any]]
 """The grid values of the candidates that have a step."""
 
 _OWN = object()
+_SELECTORS = {
+    "positions": "at positions",
+    "pattern": "whose names match",
+    "dtype_include": "of type",
+    "dtype_exclude": "not of type",
+    "ref": "chosen by",
+}
 _ENSEMBLES = ("estimators", "transformer_list")
 
 
@@ -58,7 +65,7 @@ def arguments_of(step: StepDict) -> str:
 def value_in_full(value: Any) -> str:
     """A value of the spec with nothing left out, so that it could be typed again."""
     if is_step(value):
-        return described(value)
+        return f"[{described(value)}]" if "steps" in value else described(value)
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(value_in_full, value))}]"
     if isinstance(value, dict) and "ref" in value:
@@ -70,6 +77,9 @@ def value_in_full(value: Any) -> str:
 
 def selected(branch: StepDict) -> str:
     select = branch["select"]
+    if isinstance(select, dict):
+        rules = (f"{_SELECTORS[key]} {joined(map(str, as_list(value)))}" for key, value in select.items())
+        return f"the columns {joined(rules)}"
     return f"{select} features" if select in TYPE_SELECTORS else joined(map(str, as_list(select)))
 
 
