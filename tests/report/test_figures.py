@@ -228,5 +228,7 @@ def test_predictions_over_time_are_means_of_each_time():
     result = run(spec_of("Ridge", {"time": "year"}, validation={"n_splits": 3}), frame)
     axes, said = axes_of(result, "time"), result.predictions
     for label in ("actual", "predicted"):
-        np.testing.assert_allclose(line(axes, label)[1], said[label].groupby(frame.year[said.row].values).mean())
+        np.testing.assert_allclose(
+            line(axes, label)[1], said[label].groupby(frame.year[said.row].values).mean()
+        )
     assert ticks(axes.xaxis) == ["2003", "2005", "2007", "2009", "2011"]

@@ -82,7 +82,9 @@ def over_time(report: Report, results: OutOfFold, data: Dataset) -> Iterator[Cha
     chart = Chart("time", "Predictions over time", report.spec["data"]["time"], data.target, wide=True)
     chart.note, totals = pooling_note(report), np.bincount(places, weights)
     if len(totals) < len(codes):
-        chart.caption = f"A point is the mean of the rows at {'one time' if each == 1 else f'{each:,} times'}."
+        chart.caption = (
+            f"A point is the mean of the rows at {'one time' if each == 1 else f'{each:,} times'}."
+        )
     lines = ("actual", actual, MUTED), ("predicted", results.responses[PREDICT], COLOURS[0])
     for label, values, colour in lines:
         means = np.bincount(places, weights * values.astype(float)) / np.where(totals, totals, np.nan)

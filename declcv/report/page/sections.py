@@ -61,7 +61,10 @@ def _predictions(report: Report, search: Search) -> Iterator[Section]:
             class_plots(report, pooled, {n: Predictions.of(own) for n, own in search.models.items()})
         )
     else:
-        charts = [*regression_plots(report, pooled), *over_time(report, search.results, search.experiment.data)]
+        charts = [
+            *regression_plots(report, pooled),
+            *over_time(report, search.results, search.experiment.data),
+        ]
     text = (
         "Each prediction comes from a model that did not train on its row. The folds are pooled here, so a "
         "plot can differ from a mean over folds."

@@ -14,7 +14,7 @@ def fold_listing(report: Report, most: int) -> Listing | None:
     if len(report.folds) > most:
         return None
     score = report.estimate.metrics[report.metric]
-    scores = [(number(value, scale(score)),) for value in score.folds] or [()] * len(report.folds)
+    scores = [[number(value, scale(score))] for value in score.folds] or [[]] * len(report.folds)
     rows = [
         (fold.name or str(i), f"{fold.test:,}", *own)
         for i, (fold, own) in enumerate(zip(report.folds, scores, strict=True), 1)
