@@ -11,6 +11,7 @@ import declcv
 from declcv.report.figures.chart import Chart, drawing
 from declcv.report.figures.classes import calibration_points, ranking_curves
 from declcv.report.figures.lettering import fallbacks, labels
+from declcv.report.figures.rendering import picture_of
 from declcv.report.page.sections import figure_named, sections_of
 from tests.support import run, spec_of, table
 
@@ -77,6 +78,16 @@ def test_a_figure_can_be_restyled_and_shown_in_a_notebook(plain):
     axes.set_xlim(0, 5000)
     assert "4,000" in ticks(axes.xaxis)
     assert axes.figure._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("name", ["folds", "heat-map-tree", "net-benefit"])
+def test_the_pixels_of_one_pass_are_those_that_matplotlib_would_save(name, compared):
+    with drawing():
+        figure = compared.plot(name)
+        ours = picture_of(figure, name).pixels
+        figure.set_dpi(200)
+        (canvas := FigureCanvasAgg(figure)).draw()
+    assert np.mean(np.abs(ours.astype(int) - np.asarray(canvas.buffer_rgba())) > 100) < 0.005
 
 
 def test_curves_equal_scikit_learns_with_ties_and_weights():

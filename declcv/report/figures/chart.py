@@ -6,24 +6,21 @@ so the margins are worked out here, once, from the widths of the labels. All len
 
 import io
 import math
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
-from PIL import Image
 
 from declcv.core.fit_warnings import one_at_a_time, quietly
 from declcv.report.figures.lettering import FAMILY, fallbacks, folded, labels, width_of
+from declcv.report.figures.rendering import Picture, picture_of
 
 COLOURS = ("#23619e", "#d98a12", "#1f9476", "#c2669d", "#62b0e0", "#c8501e", "#7560b8", "#8a7a2a")
 INK, MUTED, PALE = "#1c2530", "#6b7683", "#d3dae2"
@@ -32,7 +29,7 @@ REFERENCE: dict[str, Any] = {"color": MUTED, "linestyle": "--", "linewidth": 1, 
 DOTS: dict[str, Any] = {"linestyle": "none", "marker": "o", "markeredgewidth": 0}
 MOST_DOTS = 1000
 
-_WIDTH, _WIDE, _EDGE, _DPI = 320, 670, 6, 200
+_WIDTH, _WIDE, _EDGE = 320, 670, 6
 _SIZE, _TITLE, _LINE = 9, 10.5, 11.5
 _STYLE: dict[Any, Any] = {
     "font.family": [FAMILY],
@@ -101,19 +98,6 @@ class _RoundNumbers(Formatter):
         if decimals > 6 or max(map(abs, values), default=0) >= 1e9:
             return list(map(self, rounded))
         return [f"{value:z,.{decimals}f}" for value in rounded]
-
-
-class Picture(NamedTuple):
-    """A chart that has been drawn."""
-
-    svg: str
-    pixels: np.ndarray
-    width: float
-
-    def png(self) -> bytes:
-        image = Image.fromarray(self.pixels).convert("RGB")
-        image.save(file := io.BytesIO(), "png", compress_level=1, dpi=(_DPI, _DPI))
-        return file.getvalue()
 
 
 class Chart:
@@ -214,29 +198,21 @@ class Chart:
         return self._figure
 
     def picture(self) -> Picture:
-        """The finished figure as SVG and as pixels, which depend on nothing but what is drawn."""
+        """The finished figure as SVG and as pixels."""
         below, beside = self._lay_out()
         figure, axes = self._figure, self.axes
         width = 72 * figure.get_figwidth()
         # Fixed places spare matplotlib from measuring every tick label again.
         axes.xaxis.set_label_coords(0.5, -below / self.height)
         axes.yaxis.set_label_coords(-beside / (width * axes.get_position().width), 0.5)
-        figure.set_dpi(_DPI)
-        canvas, svg = FigureCanvasAgg(figure), io.StringIO()
-        canvas.draw()
-        with matplotlib.rc_context({"svg.hashsalt": self.name}):
-            blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            FigureCanvasSVG(figure).print_svg(svg, metadata=blank)
-        # One family is quicker to look up than two, so the reader's fallback is added afterwards.
-        text = re.sub(r"(<text style=\"[^\"]*')", r"\1, Verdana, sans-serif", svg.getvalue())
-        return Picture(text, np.asarray(canvas.buffer_rgba()), width)
+        return picture_of(figure, self.name)
 
     def _lay_out(self) -> tuple[float, float]:
         """Size the figure around its labels. Returns how far the x and y titles stand from the axes."""
         figure, axes = self._figure, self.axes
         self.height = max(self.height, width_of(axes.get_ylabel(), _SIZE))
         across, down = _tick_labels(axes.xaxis), _tick_labels(axes.yaxis)
-        beside = 7 + _widest(down)
+        beside = 9 + _widest(down)
         left = _EDGE + beside + _LINE * _lines(axes.get_ylabel())
         right = 2.0 * _EDGE
         full = _WIDE if self.wide else _WIDTH

@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from declcv.errors import printable
 from declcv.phrases import by_type
-from declcv.report.figures.chart import Chart, Picture, drawing
+from declcv.report.figures.chart import Chart, drawing
+from declcv.report.figures.rendering import Picture
 from declcv.report.model import Report, Run
 from declcv.report.page.candidates import candidate_data
 from declcv.report.page.sections import sections_of
@@ -57,7 +58,7 @@ def page_files(report: Report, run: Run, search: Search) -> dict[str, str | byte
 
 
 def _inline(chart: Chart, picture: Picture) -> Markup:
-    """The SVG as an element, without its XML prolog or the ids that every figure has alike."""
-    element = re.sub(r'<g id="[^"]*"', "<g", picture.svg.partition("<svg ")[2])
+    """The SVG as an element, without its XML prolog."""
+    element = picture.svg.partition("<svg ")[2]
     opening = Markup('<svg role="img" aria-label="{}" style="--width: {:.0f}pt" ')
     return opening.format(printable(chart.title), picture.width) + Markup(re.sub(r">\n +<", "><", element))
