@@ -12,7 +12,7 @@ import cloudpickle
 _PLUMBING = sys.stdlib_module_names | {"cloudpickle"}
 
 
-class Content(cloudpickle.Pickler):  # type: ignore[misc]
+class Content(cloudpickle.Pickler):
     """Hashes an object's pickle, which holds an array's values and a lambda's code, closure and globals.
 
     Equal objects may get different keys, which only costs sharing. Different objects never get the same.

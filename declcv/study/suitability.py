@@ -11,6 +11,7 @@ from sklearn.utils import get_tags
 from declcv.core.metrics import POSITIVE_SCORERS, Metric
 from declcv.core.recipe import Recipe, package_of
 from declcv.core.responses import SCALED
+from declcv.core.roles.stopping import is_booster
 from declcv.data import Dataset
 from declcv.errors import Key, Problem
 from declcv.phrases import listed
@@ -107,6 +108,8 @@ def _follow(steps: Sequence[Recipe], flow: _Flow, data: Dataset, found: list[Pro
             if step["remainder"] == "passthrough":
                 parts.append(flow.only(list(set(data.kinds).difference(*selections))))
             flow = _Flow(sum((part.words for part in parts), ()), sum((part.missing for part in parts), ()))
+        elif step.label == "sklearn.VotingClassifier" and len(step["estimators"]) == 1:
+            return _follow(getattr(step["estimators"][0][1], "chain", ()), flow, data, found)
         elif step.label == "sklearn.FunctionTransformer" and step.code == {step.cls, np.ravel}:
             continue
         else:
@@ -121,15 +124,17 @@ def _follow(steps: Sequence[Recipe], flow: _Flow, data: Dataset, found: list[Pro
 def _takes_words(step: Recipe, flow: _Flow, data: Dataset) -> bool:
     if step.label == "sklearn.SimpleImputer":
         return step["strategy"] not in ("mean", "median")
-    if step.label.startswith(("sklearn.HistGradientBoosting", "lightgbm.", "xgboost.")):
+    if is_booster(step):
         categories = all(isinstance(data.X[name].dtype, pd.CategoricalDtype) for name in flow.words)
-        return categories or "categorical_features" in step.args
+        # Positions in a tuple are those of label columns that have been coded by now.
+        declared = (step.args.get(name) for name in ("categorical_features", "cat_features", "text_features"))
+        return categories or any(v and not (type(v) is tuple and type(v[0]) is int) for v in declared)
     return step.label in _ENCODERS | VECTORIZERS or get_tags(step.build()).input_tags.string
 
 
 def _refusals(step: Recipe, flow: _Flow, data: Dataset) -> Iterator[Problem]:
     if (
-        package_of(step.cls) not in ("sklearn", "lightgbm", "xgboost")
+        package_of(step.cls) not in ("sklearn", "lightgbm", "xgboost", "catboost")
         or len(step.code) > 1
         or "Dummy" in step.label
     ):
@@ -146,6 +151,7 @@ def _refusals(step: Recipe, flow: _Flow, data: Dataset) -> Iterator[Problem]:
             hint = f"set data.time to {column!r} to test on the future, or list it in data.drop"
         elif data.kinds[column] == "text":
             hint = "give it a 'columns' branch with TfidfVectorizer, or list it in data.drop"
+            hint += "; if it holds labels, declare it categorical in data.types" * is_booster(step)
         yield Problem(message, hint, place=data.place(row, column))
     if flow.missing and not tags.input_tags.allow_nan and step.label != "sklearn.OneHotEncoder":
         column = flow.missing[0]

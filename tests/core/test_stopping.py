@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import r2_score
 from sklearn.model_selection import ShuffleSplit
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 import declcv
 from declcv.core.roles import TrainingRoles
@@ -11,6 +12,12 @@ from declcv.core.roles.stopping import EarlyStopping, stopping_facts
 from tests.support import assert_close, candidate_folds, folds, refusal, run, spec_of, table
 
 NAMES = ["lightgbm.LGBM", "xgboost.XGB", "catboost.CatBoost", "HistGradientBoosting"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 def booster(name, rounds=3):

@@ -6,6 +6,7 @@ from lightgbm import LGBMClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
 import declcv
@@ -27,6 +28,12 @@ BOOSTERS = {
     ),
     "HistGradientBoostingClassifier": ({"max_iter": 5}, HistGradientBoostingClassifier),
 }
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 def boards(classes=("faulty", "sound")):

@@ -204,10 +204,14 @@ class Handover:
         count = given if given is not None else defaults_of(step.cls)["cv"]
         if isinstance(count, str) or (count is None and step.label in _NO_DEFAULT_FOLDS):
             return None
+        if package_of(step.cls) not in LIBRARIES and (type(count) in (float, bool) or count == 0):
+            return None  # In other code, such a `cv` is no number of folds.
         n_splits, plain = count if type(count) is int else 5, count
         encoder = step.label == "sklearn.TargetEncoder"  # It would shuffle without a seed.
         defaulted = given is None or (encoder and type(given) is int)
-        if defaulted and package_of(step.cls) == "sklearn" and step.label not in _LEAVE_ONE_OUT:
+        # Leaving one out, `RidgeClassifierCV` shows its scorer no classes.
+        leaves_one_out = step.label in _LEAVE_ONE_OUT and step["scoring"] not in tuple(POSITIVE_SCORERS)
+        if defaulted and package_of(step.cls) == "sklearn" and not leaves_one_out:
             plain = _shuffled(sk.StratifiedKFold if roles.classifier else sk.KFold, n_splits, roles)
         if role is None:
             return None if plain is count else plain

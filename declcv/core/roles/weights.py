@@ -13,11 +13,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from declcv.core.recipe import package_of
 
-# These draw their rows by weight, so the estimator inside them needs to take none.
-_SAMPLERS = {"AdaBoostRegressor", "BaggingClassifier", "BaggingRegressor"}
+# The estimator inside these needs no weights: its rows are drawn by weight, or it is fitted already.
+_KEEP_WEIGHTS = {"AdaBoostRegressor", "BaggingClassifier", "BaggingRegressor", "FrozenEstimator"}
 # These take any keywords, and pass `sample_weight` on even without scikit-learn's metadata routing.
-_FORWARDERS = ("RFE", "TransformedTargetRegressor", "VotingClassifier", "VotingRegressor")
-_FORWARDERS += ("StackingClassifier", "StackingRegressor")
+_FORWARDERS = ("RFE", "Stacking", "TransformedTarget", "Voting")
 
 
 class WeightsError(TypeError):
@@ -40,7 +39,10 @@ def request_weights(model: Any) -> bool:
     for inner in models:
         if not _members(inner) and not _takes_weights(inner):
             raise WeightsError(inner)
-    direct = len(models) == 1 or type(model).__name__ in _FORWARDERS
+    direct = (
+        len(models) == 1
+        or type(model).__name__.removesuffix("Classifier").removesuffix("Regressor") in _FORWARDERS
+    )
     if all(has_fit_parameter(inner, "sample_weight") for inner in models[direct:]):
         return False
     with sklearn.config_context(enable_metadata_routing=True):
@@ -66,7 +68,7 @@ def _members(model: Any) -> list[Any]:
     """The models to which a library's wrapper hands its weights."""
     if isinstance(model, Pipeline):
         return [model.steps[-1][1]]
-    if package_of(type(model)) not in ("sklearn", "imblearn") or type(model).__name__ in _SAMPLERS:
+    if package_of(type(model)) not in ("sklearn", "imblearn") or type(model).__name__ in _KEEP_WEIGHTS:
         return []
     found = [vars(model).get(name) for name in ("estimator", "regressor", "final_estimator", "init")]
     found += [member for _, member in vars(model).get("estimators", ())]
@@ -86,13 +88,13 @@ def _request(part: Any, wanted: bool) -> None:
         raise WeightsError(part, " inside this wrapper; put it before the wrapper")
     for method in ("fit", "score"):
         setter = getattr(part, f"set_{method}_request", None)
-        if setter and "sample_weight" in inspect.signature(getattr(type(part), method)).parameters:
+        if setter and "sample_weight" in inspect.signature(setter).parameters:
             # An alias that is never passed stands for False, with which `LassoCV` refuses its own call.
             _disown(setter(sample_weight=wanted or "no_weight"))
     scoring = getattr(part, "scoring", None)
     if scoring in (None, "warn") and type(part).__name__ in ("LogisticRegressionCV", "RFECV"):
         scoring = "accuracy" if is_classifier(part) else "r2"
-    scorer = get_scorer(scoring) if scoring in get_scorer_names() else scoring
+    scorer: Any = get_scorer(scoring) if scoring in get_scorer_names() else scoring
     if hasattr(scorer, "set_score_request"):
         part.scoring = _disown(scorer.set_score_request(sample_weight=wanted))
 

@@ -130,9 +130,9 @@ class Builder:
         faulty = {
             problem.key[len(key) + 1] for problem in self.problems[noted:] if len(problem.key) > len(key) + 1
         }
-        for invalid, message, hint in () if step.columns and faulty else invalid_arguments(recipe):
+        for invalid, message, remedy in () if step.columns and faulty else invalid_arguments(recipe):
             if invalid not in faulty:
-                self.complain(message, hint, (*key, "with", invalid) if invalid else (*key, "use"))
+                self.complain(message, remedy, (*key, "with", invalid) if invalid else (*key, "use"))
         return recipe
 
     def knows(self, recipe: Recipe, argument: str, key: Key) -> bool:

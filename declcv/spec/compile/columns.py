@@ -83,6 +83,6 @@ def _unchecked(select: str | tuple[str, ...] | Selector, excluded: list[str]) ->
         return list(select)
     if isinstance(select, Selector):
         given = select.model_dump(mode="json", exclude_none=True, exclude={"ref"})
-        return given.get("positions", Recipe(make_column_selector, given))  # type: ignore[no-any-return]
+        return given.get("positions", Recipe(make_column_selector, given))
     pattern = f"^(?!(?:{'|'.join(map(re.escape, excluded))})$)" if excluded else None
     return Recipe(make_column_selector, {"pattern": pattern, "dtype_include": _DTYPES[select]})

@@ -145,7 +145,7 @@ class Tuner:
             written = {**given, ".".join(path[1:]): value} if path[1:] else value
             step, problems = parse(Step, {"use": recipe.label, name: written})
             builder.problems += [replace(problem, key=at, on_key=False) for problem in problems]
-            return builder.stopped(recipe, step and step.early_stopping, key_at)
+            return builder.stopped(recipe, step.early_stopping if step else None, key_at)
         if recipe.is_pipeline or (
             path[1:] and not isinstance(recipe.args.get(name), Recipe) and recipe.args.get(name) != BROKEN
         ):
