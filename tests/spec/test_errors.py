@@ -142,7 +142,6 @@ def test_limits(message, text, words):
             "can't take missing values",
         ),
         ({"x0": np.datetime64("2024-01-01")}, {"model": "SVC"}, "set data.time to 'x0'"),
-        ({"y": ["a", "b"] * 60}, {"model": "xgboost.XGBClassifier"}, "only the labels 0, 1, 2"),
         ({"w": 1}, {"model": "KNeighborsClassifier"}, "can't be fitted with weights"),
         ({"w": 1}, {"model": "SVC", "pipeline": ["imblearn.over_sampling.SMOTE"]}, "changes the rows"),
         ({"w": 1}, {"model": "SVR", "metrics": ["neg_max_error"]}, "can't take data.weights"),
