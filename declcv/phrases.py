@@ -45,7 +45,7 @@ def listed(items: Collection[str], most: int = 6, separator: str = ", ") -> str:
 
 def joined(items: Iterable[str], most: int | None = None) -> str:
     """`a, b and c`, or with more than `most` items, `a, b, c and 4 more`."""
-    *first, last = every = list(items)
+    *first, last = every = list(items) or [""]
     if most is not None and len(every) > most:
         return listed(every, most)
     return f"{', '.join(first)} and {last}" if first else last

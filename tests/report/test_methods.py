@@ -78,3 +78,21 @@ def test_a_random_search_gives_its_distributions_and_its_rule():
         "integers from 5 to 50",
         "(high model.alpha) within one standard error",
     )
+
+
+def test_early_stopping_and_what_shaped_the_table():
+    data = {"groups": "g", "where": "x0 > -1", "derive": {"z": "x1 * x2"}, "missing": {"x3": [999]}}
+    model = {"use": "HistGradientBoostingRegressor", "early_stopping": {"rounds": 2, "fraction": 0.2}}
+    frame = table(classes=0).assign(g=np.arange(120) // 3)
+    result = run(spec_of(model, data, validation={"scheme": "holdout", "test_size": 9}), frame)
+    kept = f"kept {result.report.estimate.rounds[0]} rounds"
+    assert kept in str(result)
+    assert_says(
+        result,
+        f"those where x0 > -1, which left out {(frame.x0 <= -1).sum()}",
+        "as missing 999 in x3",
+        "derived z as x1 * x2",
+        "after 2 rounds without gain on whole groups making up 20%",
+        "testing on 9 groups",
+        kept,
+    )

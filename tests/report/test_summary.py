@@ -167,7 +167,7 @@ def test_the_preview_shows_what_was_kept_and_derived():
     result = run(spec_of("Ridge", {"where": "x0 > 0", "derive": {"twice": "2 * x1", "up": "x2 > 0"}}), frame)
     text, kept = words(as_text(preview(result.experiment, []))), frame[frame.x0 > 0]
     assert f"x0 > 0: keeps {len(kept)} of 120 rows" in text
-    assert f"twice = 2 * x1: from {2 * kept.x1.min():.4g} to {2 * kept.x1.max():.4g}" in text
+    assert f"twice = 2 * x1: from {2 * kept.x1.min():.6g} to {2 * kept.x1.max():.6g}" in text
     assert f"True ({(kept.x2 > 0).sum()})" in text
 
 

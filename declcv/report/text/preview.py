@@ -73,7 +73,7 @@ def _range_of(column: pd.Series | None) -> str:
         return ""
     present = column.dropna()
     if column.dtype.kind in "iuf" and len(present):
-        values = f"from {present.min():.4g} to {present.max():.4g}"
+        values = f"from {present.min():,.6g} to {present.max():,.6g}"
     elif present.nunique() > 4:
         values = counted(present.nunique(), "value")
     else:
