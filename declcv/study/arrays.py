@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from declcv.core.table import Table
 from declcv.data.dataset import Dataset
 from declcv.errors import DataError, Place, Problem
 from declcv.spec.models.data import DataSpec
@@ -85,10 +86,10 @@ class Arrays:
             and all(isinstance(name, str) for name in X.columns)
         ):
             return dataset
-        if (dataset.rows, list(dataset.kinds)) != (len(self._table), list(map(str, self._table.columns))):
+        if list(dataset.kinds) != list(map(str, self._table.columns)):
             if matrix is None and getattr(X, "ndim", 1) == 2:
                 return dataset
-            raise _error("the spec changes the rows or columns, which needs a dense table", "change X itself")
+            raise _error("the spec changes the columns, which needs a dense table", "change X itself")
         kinds, notes, content = dataset.kinds, dataset.notes, X
         if matrix is not None:
             kinds = dict.fromkeys(self._names(range(matrix.shape[1])), "numeric")
@@ -100,7 +101,8 @@ class Arrays:
         elif "document" in kinds:
             kinds = {"document": "text"}
         fingerprint = joblib.hash((dataset.fingerprint, type(X).__name__, content), "sha1")
-        return replace(dataset, given=X, kinds=kinds, notes=notes, fingerprint=fingerprint)
+        given = _features(Table(X, dataset.y).features(dataset.file_rows)) if dataset.excluded else X
+        return replace(dataset, given=given, kinds=kinds, notes=notes, fingerprint=fingerprint)
 
     @cached_property
     def _sparse(self) -> Any:

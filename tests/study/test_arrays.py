@@ -106,6 +106,12 @@ def test_a_test_set_comes_in_the_same_form(features):
         assert_close(result.report.test.metrics["accuracy"].mean, expected)
 
 
+def test_where_keeps_the_form():
+    pipeline, kept = make_pipeline(only(sparse.sparray), SVC()), A[:, 2] > -1
+    result = run(pipeline, (sparse.csr_array(A), y), overrides={"data.where": "x2 > -1"})
+    assert_close(folds(result), cross_val_score(SVC(), A[kept], y[kept], cv=FOLDS))
+
+
 def test_positive_names_the_class():
     labels = y.map({0: "sound", 1: "faulty"})
     spec = {"model": LogisticRegression(), "metrics": ["recall"]}
