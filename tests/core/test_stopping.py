@@ -61,6 +61,7 @@ def test_each_library_stops_with_labels_weights_and_groups(name):
     result = run(spec, frame)
     assert candidate_folds(result) == candidate_folds(run(spec, frame, reference=True))
     assert not result.run.warnings
+    assert len(result.report.estimate.rounds) == 2
     fitted = result.refit()
     assert 0 < stopping_facts(fitted)["rounds"] < 100
     assert fitted.score(frame.drop(columns=["y", "site", "w"]), frame["y"]) > 0.7
@@ -81,6 +82,7 @@ def test_histogram_boosting_stops_by_the_roles_where_it_would_stop_at_random():
     spec = spec_of(model, {"time": "day"}, validation="holdout")
     result = run(spec, frame.assign(day=np.arange(10_500)))
     assert result.refit()[-1].early_stopping is True
+    assert not result.report.estimate.rounds  # The hold-out trains on fewer than 10,000 rows.
     assert_close(folds(result), folds(run(spec, frame.assign(day=np.arange(10_500)), reference=True)))
     assert run(spec, frame[:100].assign(day=np.arange(100))).experiment.candidates[0].recipe.stopping is None
 

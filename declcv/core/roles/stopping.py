@@ -135,12 +135,14 @@ def _fit_around(wrapper: Any, X: Any, y: np.ndarray) -> tuple[Any, Any]:
 
 
 def stopping_facts(estimator: Any) -> dict[str, int]:
-    """The number of rounds that the booster in a fitted estimator predicts with."""
+    """The number of rounds that the booster in a fitted estimator predicts with, if it could stop early."""
     model = leaves(estimator)[-1]
     if argument := WRAPPERS.get(type(model).__name__):
         inner = getattr(model, f"{argument}_")
         return stopping_facts(inner[0] if argument == "estimators" else inner)
     library = package_of(type(model))
+    if library == "sklearn" and not model.do_early_stopping_:
+        return {}
     if library == "xgboost":
         return {"rounds": model.best_iteration + 1}
     return {"rounds": int(model.tree_count_ if library == "catboost" else model.n_iter_)}
