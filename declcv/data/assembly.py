@@ -14,7 +14,7 @@ from declcv.data.dataset import Dataset
 from declcv.data.duplicates import duplicate_codes, join_groups
 from declcv.data.fingerprint import fingerprint
 from declcv.data.names import Names
-from declcv.data.table import Reader
+from declcv.data.reader import Reader
 from declcv.data.types.column import Column
 from declcv.errors import Place
 
@@ -87,7 +87,7 @@ def assemble(
         file_rows=reader.file_rows,
         excluded=reader.source.rows - reader.rows,
         fingerprint=fingerprint(values, kinds, {"target": target.values, **arrays}),
-        reading=reader.reading(spelled),
+        reading=reader.style.reading(spelled),
         training=training,
         notes=reader.all_notes(),
         place=partial(_place, reader.source.place, reader.file_rows, positions),

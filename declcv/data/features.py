@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection
 
 from declcv.data.names import unnamed
+from declcv.data.reader import Reader
 from declcv.data.shaping import Expressions
-from declcv.data.table import Reader
 from declcv.errors import Key, Problem
 from declcv.phrases import joined
 

@@ -13,8 +13,8 @@ from declcv.data.assembly import Assignment, assemble
 from declcv.data.dataset import Dataset
 from declcv.data.names import Names
 from declcv.data.read.source import Wanted
+from declcv.data.reader import Reader, target_name
 from declcv.data.shaping import Expressions, Shaper, declare_derived, keep_selected, recode
-from declcv.data.table import Reader, target_name
 from declcv.data.trained import describe_column, read_as_trained
 from declcv.data.types.column import Column
 from declcv.errors import DataError, Key
@@ -27,10 +27,13 @@ T = TypeVar("T")
 def describe_features(dataset: Dataset) -> dict[str, Any]:
     """What is needed of the training data to read a later table, as JSON values."""
     as_given = dataset.reading.get("format") == "dataframe"
-    columns = [
-        describe_column(name, values, dataset.kinds.get(name, "numeric"), as_given=as_given)
-        for name, values in dataset.X.items()
-    ]
+    columns = []
+    for name, dtype in dataset.X.dtypes.items():
+        kind = dataset.kinds.get(name, "numeric")
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf":  # Fetching each of many columns is slow.
+            columns.append({"name": name, "kind": kind, "dtype": dtype.name})
+        else:
+            columns.append(describe_column(name, dataset.X[name], kind, as_given=as_given))
     return {"columns": columns, "reading": dataset.reading, **dataset.training}
 
 
@@ -65,9 +68,8 @@ class _LaterTable:
 
     @property
     def numeric(self) -> list[str]:
-        return [
-            name for name, typed in self.found.items() if self.trained[typed]["dtype"][:3] in ("int", "flo")
-        ]
+        dtypes = {name: self.trained[typed]["dtype"] for name, typed in self.found.items()}
+        return [name for name, dtype in dtypes.items() if dtype.startswith(("int", "float"))]
 
     def where(self) -> Shaper:
         return Shaper(self.expressions, self.reader, self.description.get("where_inputs"))

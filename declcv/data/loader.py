@@ -10,8 +10,8 @@ from declcv.data.dataset import Dataset
 from declcv.data.features import choose_features
 from declcv.data.later import load_test_table
 from declcv.data.read.source import Wanted
+from declcv.data.reader import Reader, target_name
 from declcv.data.shaping import Expressions, Shaper, declare_derived, keep_selected
-from declcv.data.table import Reader, target_name
 from declcv.errors import DataError, Key, Problem
 from declcv.spec.models.data import DataSpec, Threshold
 

@@ -11,7 +11,7 @@ import pandas as pd
 from declcv.data.dataset import Dataset
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import fold
-from declcv.data.table import Reader
+from declcv.data.reader import Reader
 from declcv.data.trained import describe_column
 from declcv.data.types import numbers
 from declcv.data.types.cells import MARKERS, as_cells, quoted
@@ -106,13 +106,13 @@ def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) 
             hint = f"its values run from {values.min():g} to {values.max():g}: set 'above' between these"
         reader.problems.append(Problem(message, hint, key))
     else:
-        trained = describe_column(name, values if cut else y, column.kind, as_given=reader.as_given)
-        described = trained | {"as_text": y.dtype.kind == "O"}
-        if not classifier:
-            return Target(values, y, y.to_numpy(copy=True), None, _positive(reader, None), described)
-        codes, labels = pd.factorize(y, sort=True)
-        classes = labels.to_numpy(copy=True)
-        return Target(values, y, classes[codes], classes, _positive(reader, classes), described)
+        codes, labels = pd.factorize(y, sort=True) if classifier else (None, None)
+        seen = values if cut or labels is None else pd.Series(labels)
+        described = describe_column(name, seen, column.kind, as_given=reader.as_given)
+        described["as_text"] = y.dtype.kind == "O"
+        classes = None if labels is None else labels.to_numpy(copy=True)
+        array = y.to_numpy(copy=True) if classes is None else classes[codes]
+        return Target(values, y, array, classes, _positive(reader, classes), described)
     return None
 
 

@@ -11,7 +11,7 @@ from declcv.data.expressions.operations import choose
 from declcv.data.expressions.values import Misuse, Value, from_constant, from_series, to_series, truth
 from declcv.data.names import Names, fold
 from declcv.data.read.source import map_columns
-from declcv.data.table import Reader, target_name
+from declcv.data.reader import Reader, target_name
 from declcv.data.trained import Trained, describe_column, read_as_trained
 from declcv.errors import DataError, Problem
 from declcv.phrases import counted

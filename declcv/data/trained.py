@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 
-from declcv.data.table import Reader
+from declcv.data.reader import Reader
 from declcv.data.types.cells import as_cells, as_series, matches, quoted, without
 from declcv.data.types.column import Column
 from declcv.data.types.dtypes import read_column, read_labels, unmasked
@@ -21,7 +21,8 @@ Trained = Mapping[str, Any]
 
 
 def describe_column(name: str, values: pd.Series, kind: str, *, as_given: bool = False) -> dict[str, Any]:
-    column, dtype = {"name": name, "kind": kind}, values.dtype
+    column: dict[str, Any] = {"name": name, "kind": kind}
+    dtype = values.dtype
     if as_given and not (isinstance(dtype, np.dtype) and dtype.kind != "O"):
         column["given"], dtype = str(dtype), _dtype_in_a_file(values, kind)
     if kind == "categorical" and dtype == "str" and not matches(pc.unique(as_cells(values)), ANY).any():

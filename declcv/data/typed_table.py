@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from declcv.data.read.source import Wanted
+from declcv.data.reader import Reader, target_name
 from declcv.data.shaping import Expressions, Shaper, keep_selected
-from declcv.data.table import Reader, target_name
 from declcv.errors import Problem
 from declcv.spec.models.data import DataSpec, Kind
 
@@ -38,7 +38,7 @@ def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> TypedTable
     return TypedTable(
         frame=reader.frame(columns, {}),
         kinds={name: column.kind for name, column in columns.items()},
-        reading=reader.reading({}),
+        reading=reader.style.reading({}),
         notes=reader.all_notes(),
         problems={name: tuple(reader.flaws(name, column)) for name, column in columns.items() if column.flaw},
     )

@@ -182,3 +182,18 @@ def test_a_stray_cell_far_from_the_table_is_cheap_and_has_its_place(load, proble
 def test_a_file_that_unpacks_without_bounds_is_refused(problems):
     (problem,) = problems(gzip.compress(b"x,y\n" + b"1,2\n" * 2**18) * 100, name="t.csv.gz")
     assert "unpacks to more than" in problem.message
+
+
+def test_a_sparse_frame_stays_sparse(load):
+    frame = pd.DataFrame(np.eye(30)).astype(pd.SparseDtype(float, 0)).add_prefix("x")
+    data = load(pd.concat([frame.iloc[:, :9], pd.DataFrame({"y": range(30)}), frame.iloc[:, 9:]], axis=1))
+    pd.testing.assert_frame_equal(data.X, frame)
+    assert data.key != load(frame[::-1].assign(y=range(30))).key
+
+
+def test_refit_takes_a_frame_whose_names_are_numbers():
+    frame = pd.DataFrame({0: [1.0, 2.0] * 10, 1: ["a", "b"] * 10, "y": [0, 1] * 10})
+    pipeline = [
+        {"columns": [{"select": "categorical", "steps": ["OneHotEncoder"]}], "remainder": "passthrough"}
+    ]
+    assert run(spec_of("GaussianNB", pipeline=pipeline), frame).refit().score(frame[[0, 1]], frame.y) == 1

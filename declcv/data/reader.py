@@ -1,6 +1,5 @@
 """A source's columns by name, with their types, and the problems found on the way."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from declcv.data.frames import side_by_side
 from declcv.data.names import Names, fold, unnamed
 from declcv.data.read import layout
 from declcv.data.read.formats import open_source
 from declcv.data.read.source import Wanted, first_few, map_columns, refusal
-from declcv.data.types import dates, numbers
+from declcv.data.styles import Styles, check_date_format
+from declcv.data.types import numbers
 from declcv.data.types.cells import HEAD, as_cells, as_series, filled, quoted, tidy
 from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
@@ -23,9 +24,6 @@ from declcv.errors import DataError, Key, Place, Problem, closest, suggest
 from declcv.spec.models.data import DataSpec, Kind, Threshold
 
 _MAX_PROBLEMS = 20
-_USUAL_DECIMAL = {",": ".", ";": ","}
-_SMALL = 2_000_000
-"""Up to this many cells, columns are copied into shared blocks, from which rows are faster to take."""
 
 
 def target_name(spec: DataSpec) -> str:
@@ -36,7 +34,7 @@ class Reader:
     """Gives types to columns as they are asked for, and gathers problems to raise them together."""
 
     def __init__(self, spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> None:
-        _check_date_format(spec.date_format)
+        check_date_format(spec.date_format)
         labels = [*wanted.labels, *(name for name, kind in spec.types.items() if kind != "numeric")]
         wanted = replace(wanted, names=set(map(fold, wanted.names)), labels=set(map(fold, labels)))
         self.source = source = open_source(spec, folder, frame, wanted)
@@ -57,37 +55,20 @@ class Reader:
         self.is_later = bool(wanted.like)
         """Whether the table follows a first one, whose types it gets."""
         self._like, self.is_test = wanted.like, wanted.key == ("data", "test")
-        self._style = Style(
-            missing=spec.missing_elsewhere,
-            date_format=spec.date_format,
-            decimal=spec.decimal or source.decimal,
-            usual_decimal=self._training_decimal(),
-            points_group=source.reading.get("separator") == ";",
-            unit="" if wanted.like else None,
-        )
-        self._styles: dict[str, Style] = {}
+        self.style = Styles(spec, source, wanted.like)
         self._kept: dict[str, Any] = {}
         self._parsed: dict[str, Column] = {}
-        self._learned: dict[str, dict[str, Any]] = {"day_first": {}, "units": {}}
-        self._marks = {self._style.decimal} - {None}
         self._noted: dict[str, dict[str, None]] = {}
 
     @property
     def rows(self) -> int:
         return len(self.file_rows)
 
-    def _training_decimal(self) -> str | None:
-        """The training file's decimal mark, unless this file's separator suggests the other one."""
-        mark, separator = self._like.get("decimal"), self.source.reading.get("separator", "")
-        same_dialect = separator == self._like.get("separator", separator) or len(self.positions) == 1
-        return mark if same_dialect or _USUAL_DECIMAL.get(separator, mark) == mark else None
-
     def declare(self, derived: Mapping[str, int]) -> None:
         """Add the names of derived columns, with the position at which each one's cells are shown."""
         hidden = set(map(fold, derived))
-        self.positions = {name: at for name, at in self.positions.items() if fold(name) not in hidden} | dict(
-            derived
-        )
+        self.positions = {name: at for name, at in self.positions.items() if fold(name) not in hidden}
+        self.positions |= derived
         self.derived |= dict.fromkeys(derived)
         self._parsed.clear()
         self.matched = Names(self.positions)
@@ -102,16 +83,13 @@ class Reader:
                     yield name, value
 
         self.types |= found(self.spec.types, "types")
-        self._styles = dict.fromkeys(self.derived, Style(missing=(), date_format=self.spec.date_format))
+        self.style.own = dict.fromkeys(self.derived, Style(missing=(), date_format=self.spec.date_format))
         for name, codes in found(self.spec.missing_by_column, "missing"):
-            self._styles[name] = replace(self.style(name), missing=codes, keeps_markers=True)
+            self.style.change(name, missing=codes, keeps_markers=True)
         for name, first in found(self._like.get("day_first", {}), ""):
-            self._styles[name] = replace(self.style(name), day_first=first)
+            self.style.change(name, day_first=first)
         for name, unit in found(self._like.get("units", {}), ""):
-            self._styles[name] = replace(self.style(name), unit=unit)
-
-    def style(self, name: str) -> Style:
-        return self._styles.get(name, self._style)
+            self.style.change(name, unit=unit)
 
     def keep(self, selected: np.ndarray) -> None:
         """Read only these rows from now on, so that the others have no say in a column's type."""
@@ -127,8 +105,6 @@ class Reader:
                 for name, c in taken.items()
                 if c.values.dtype.kind == "i" or (c.values.head(HEAD) % 1).any()
             }
-            for name, first in self._learned["day_first"].items():
-                self._styles[name] = replace(self.style(name), day_first=first)
 
     def _name_columns(self) -> None:
         source, repeated = self.source, []
@@ -208,9 +184,9 @@ class Reader:
     def read_numbers(self, names: Sequence[str]) -> None:
         """Parse in one go those columns that are bare numbers, which is far quicker if they are many."""
         if self.source.frame is None and len(names) > self.rows / 20:
-            plain = [name for name in names if name not in self._styles and name not in self.types]
-            plain = [name for name in plain if starts_with_number(self.raw(name), self._style)]
-            columns = many_numbers([self.raw(name) for name in plain], self._style)
+            plain = [name for name in names if name not in self.style.own and name not in self.types]
+            plain = [name for name in plain if starts_with_number(self.raw(name), self.style.usual)]
+            columns = many_numbers([self.raw(name) for name in plain], self.style.usual)
             self._parsed |= {name: column for name, column in zip(plain, columns, strict=True) if column}
 
     def read_all(self, names: Iterable[str]) -> dict[str, Column]:
@@ -233,12 +209,7 @@ class Reader:
             self.problems += self.flaws(name, column, may_be_labels=may_be_labels)
         for note in column.notes:
             self._noted.setdefault(note, {})[name] = None
-        if column.day_first is not None:
-            self._learned["day_first"][name] = column.day_first
-        if column.unit:
-            self._learned["units"][name] = column.unit
-        if column.decimal:
-            self._marks.add(column.decimal)
+        self.style.learn(name, column)
         return column
 
     def flaws(self, name: str, column: Column, *, may_be_labels: bool = True) -> list[Problem]:
@@ -286,24 +257,7 @@ class Reader:
         as_given = all(c.values is self.raw(name) and name not in self.derived for name, c in columns.items())
         if whole is not None and at and as_given and at == list(range(at[0], at[-1] + 1)):
             return whole.iloc[:, at[0] : at[-1] + 1].set_axis(labels, axis=1)
-        if len(at) > rows / 20 and len(at) > 1:
-            return _in_blocks([column.values for column in columns.values()], labels)
-        values = {label: column.values for label, column in zip(labels, columns.values(), strict=True)}
-        return pd.DataFrame(values, index=pd.RangeIndex(rows), copy=rows * len(at) <= _SMALL)
-
-    def reading(self, spelled: Mapping[str, str]) -> dict[str, Any]:
-        """How the data was read, as JSON values."""
-        has_mark = len(self._marks) == 1 and "separator" in self.source.reading
-        learned = {
-            "decimal": next(iter(self._marks)) if has_mark else None,
-            **self.spec.model_dump(mode="json", include={"missing"}),
-            "date_format": self.spec.date_format,
-            **{
-                key: {spelled.get(name, name): value for name, value in by_column.items()} or None
-                for key, by_column in self._learned.items()
-            },
-        }
-        return self.source.reading | {key: value for key, value in learned.items() if value is not None}
+        return side_by_side([column.values for column in columns.values()], labels, rows)
 
     def all_notes(self) -> tuple[str, ...]:
         """The notes on the table, then those on columns. Columns with the same note share it."""
@@ -321,32 +275,3 @@ class Reader:
             raise DataError(*self.problems[:_MAX_PROBLEMS], more)
         if self.problems:
             raise DataError(*self.problems)
-
-
-def _in_blocks(columns: list[pd.Series], labels: list[str]) -> pd.DataFrame:
-    """A wide table, with one block for each of NumPy's number types. pandas would go column by column."""
-    by_dtype: dict[Any, list[int]] = {}
-    for i, column in enumerate(columns):
-        by_dtype.setdefault(column.dtype if column.dtype in (np.float64, np.int64) else None, []).append(i)
-    blocks = [
-        pd.DataFrame({i: columns[i] for i in at})
-        if dtype is None
-        else pd.DataFrame(np.array([columns[i].values for i in at]).T, columns=at, copy=False)
-        for dtype, at in by_dtype.items()
-    ]
-    return pd.concat(blocks, axis=1).reindex(columns=range(len(columns))).set_axis(labels, axis=1)
-
-
-def _check_date_format(date_format: str | None) -> None:
-    if date_format is None:
-        return
-    try:
-        dates.by_format(pa.array(["2000"]), date_format)
-        fault = None if "%" in date_format else "it has no % code"
-    except (ValueError, re.error) as error:
-        fault = str(error)
-    if fault:
-        hint = "use the codes of strptime, such as '%d/%m/%Y'"
-        raise DataError(
-            Problem(f"{date_format!r} is not a date format: {fault}", hint, ("data", "date_format"))
-        )
