@@ -23,7 +23,7 @@ def analysis_sections(report: Report, search: Search) -> Iterator[Section]:
     if report.test and search.test:
         text = (
             f"The winner, refitted on all {report.data.rows:,} rows, was scored once on the "
-            f"{counted(report.test.rows, 'row')} of {words.test_name(report)}. "
+            f"{counted(report.test.rows, 'row')} of {words.table_name(report)}. "
             "They took no part in any choice."
         )
         charts = [*plots.external_plots(report, report.test), *_test_predictions(report, search, search.test)]

@@ -30,19 +30,33 @@ def analysis_findings(report: Report) -> Iterator[Finding]:
 def external_findings(report: Report) -> Iterator[Finding]:
     if not (test := report.test):
         return
-    if scores := _scores(test.metrics):
-        yield Finding("Test", f"on the {counted(test.rows, 'row')} of {test_name(report)}: {scores}")
-    for name, cause in test.failed_metrics.items():
-        yield Finding("Test", f"no {written(name)}: {cause}", "warn")
+    yield Finding("Test", f"the refitted winner on the {counted(test.rows, 'row')} of {table_name(report)}")
+    yield from (Finding("Test", _scores({name: score})) for name, score in test.metrics.items())
+    yield from _unscored("Test", test)
     if test.target_moved:
         yield Finding("Test", f"the target has moved: {_shift(test.target_moved)}")
     if test.moved:
-        names = joined([written(shift.column) for shift in test.moved], 6)
-        yield Finding("Test", f"features that have moved: {names}. {_shift(test.moved[0])}")
+        others = [written(shift.column) for shift in test.moved[1:]]
+        also = f"; also {joined(others, 6)}" if others else ""
+        moved = f"{counted(len(test.moved), 'feature has', 'features have')} moved"
+        yield Finding("Test", f"{moved}: {_shift(test.moved[0])}{also}")
     yield from (Finding("Test", note) for note in test.notes)
 
 
-def test_name(report: Report) -> str:
+def _unscored(label: str, test: ExternalScores) -> Iterator[Finding]:
+    for cause, names in _by_cause(test.failed_metrics).items():
+        yield Finding(label, f"no {names}: {cause}", "warn")
+
+
+def _by_cause(causes: Mapping[str, str]) -> dict[str, str]:
+    """The metrics that each cause keeps from having a score, in words."""
+    return {
+        cause: joined(written(name) for name, own in causes.items() if own == cause)
+        for cause in causes.values()
+    }
+
+
+def table_name(report: Report) -> str:
     path = report.spec["data"].get("test")
     return path if isinstance(path, str) else "a second table"
 
@@ -54,16 +68,15 @@ def external_tables(report: Report, test: ExternalScores) -> Iterator[Finding]:
         for name, score in test.metrics.items()
     ]
     yield Finding("Scores", listing=Listing(("", "cross-validation", "test table"), "<>>", rows))
-    for name, cause in test.failed_metrics.items():
-        yield Finding("Scores", f"no {written(name)}: {cause}", "warn")
+    yield from _unscored("Scores", test)
     kinds = {
-        "have the features and target of a training row": test.shared.rows,
-        "have the id of a training row": test.shared.ids,
-        "belong to a group that trained": test.shared.groups,
-        "are no later than the last training row": test.shared.times,
+        "with the features and target of a training row": test.shared.rows,
+        "with the id of a training row": test.shared.ids,
+        "with the group of a training row": test.shared.groups,
+        "no later than the last training row": test.shared.times,
     }
     counts = joined(f"{count:,} {words}" for words, count in kinds.items() if count is not None)
-    yield Finding("Shared", f"Of its {counted(test.rows, 'row')}, {counts}.")
+    yield Finding("Shared", f"Among its {counted(test.rows, 'row')}, it has {counts}.")
     shifts = [*filter(None, [test.target_moved]), *test.moved[:MOST_ROWS]]
     cells = [(written(s.column), s.rows, percent(s.train), percent(s.test)) for s in shifts]
     if cells:
@@ -129,9 +142,9 @@ def _subgroup_finding(report: Report, column: str, parts: list[Subgroup]) -> Fin
             [p.metrics[metric].mean for p in parts if metric in p.metrics],
         )
         said.append(
-            f"{written(metric)} from {number(min(means), like)} in {part_name(gap.lowest)} to "
-            f"{number(max(means), like)} in {part_name(gap.highest)}, a gap of {_gap(gap, like)} that "
-            f"{'is beyond' if gap.p_value < 0.05 else 'could be'} chance"
+            f"{written(metric)} is lowest in {part_name(gap.lowest)} ({number(min(means), like)}) and "
+            f"highest in {part_name(gap.highest)} ({number(max(means), like)}), a gap of {_gap(gap, like)} "
+            f"that {'is beyond' if gap.p_value < 0.05 else 'could be'} chance"
         )
     elif scored := [part for part in parts if metric in part.metrics]:
         said.append(
@@ -175,8 +188,7 @@ def subgroup_tables(report: Report) -> Iterator[Finding]:
         if gaps:
             yield Finding(label, listing=Listing(("", "highest", "lowest", "gap", "p"), "<<<>>", gaps))
         for part in parts:
-            for cause in dict.fromkeys(part.too_small.values()):
-                lost = joined(written(name) for name, own in part.too_small.items() if own == cause)
+            for cause, lost in _by_cause(part.too_small).items():
                 yield Finding(label, f"{part_name(part.value)} has no {lost}, since {cause}.")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from declcv.phrases import counted, joined
 from declcv.report.model import Report
-from declcv.report.text.analyses import by_column, goal_of, p_words, part_name, test_name
+from declcv.report.text.analyses import by_column, goal_of, p_words, part_name, table_name
 from declcv.report.text.finding import with_interval
 
 
@@ -29,7 +29,7 @@ def analysis_sentences(report: Report) -> Iterator[str]:
         scores = joined(f"{name} {with_interval(score)}" for name, score in test.metrics.items())
         yield (
             f"The final model, fitted on all {report.data.rows:,} rows, was then scored once on the "
-            f"{counted(test.rows, 'row')} of {test_name(report)}, which took no part in any choice: {scores}."
+            f"{counted(test.rows, 'row')} of {table_name(report)}, which informed no choice: {scores}."
         )
     if columns := by_column(report):
         named = (
