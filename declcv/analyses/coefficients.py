@@ -11,8 +11,9 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from declcv.analyses.records import Coefficient
-from declcv.analyses.winners import final_winner, first_failure, outcomes_of
+from declcv.analyses.winners import Fit, final_winner, first_failure, outcomes_of
 from declcv.core.recipe import Recipe
+from declcv.engine.work import Outcome
 from declcv.study.search import Search
 
 INTERCEPT = "(intercept)"
@@ -23,6 +24,8 @@ _KERNELS = {f"sklearn.{name}" for name in ("NuSVC", "NuSVR", "SVC", "SVR")}
 
 Terms = dict[tuple[Any, str], float]
 """Coefficients by class and term."""
+Readings = dict[tuple[str, str], Mapping[str, Any]]
+"""What `read` found, by the keys of the training rows and the recipe."""
 
 
 def is_linear(recipe: Recipe, classes: np.ndarray | None) -> bool:
@@ -35,19 +38,23 @@ def is_linear(recipe: Recipe, classes: np.ndarray | None) -> bool:
     return in_family or model.label in _LINEAR
 
 
-def coefficients(search: Search, notes: list[str]) -> list[Coefficient]:
+def coefficients(search: Search, readings: Readings, notes: list[str]) -> list[Coefficient]:
     """The intercepts, and then the largest terms. A term that a fold lacks counts as 0 there."""
     data, (final, recipe), jobs = search.experiment.data, final_winner(search), search.levels.outer.jobs
     if not is_linear(recipe, data.classes):
         return []
     trains = [final.train, *(job.train for job in jobs[:: math.ceil(len(jobs) / MOST_FOLDS)])]
-    outcomes = outcomes_of(search, [(replace(final, train=own, inspect=read), recipe) for own in trains])
+    unread = [train for train in trains if (train.rows.key, recipe.key) not in readings]
+    fits = [(replace(final, train=train, inspect=read), recipe) for train in unread]
+    outcomes = outcomes_of(search, fits)
     if cause := first_failure(outcomes):
         notes.append(f"There are no coefficients, since a fit of the winner failed: {cause}")
         return []
-    if step := outcomes[0].facts["unnamed_by"]:
+    note_readings(readings, fits, outcomes)
+    facts = [readings[train.rows.key, recipe.key] for train in trains]
+    if step := facts[0]["unnamed_by"]:
         notes.append(f"The coefficients' terms are numbered, since {step} doesn't name its output columns.")
-    whole, *folds = (_terms(outcome.facts, data.positive) for outcome in outcomes)
+    whole, *folds = (_terms(own, data.positive) for own in facts)
     ranked = sorted(whole, key=lambda key: (key[1] != INTERCEPT, -abs(whole[key])))
     if len(ranked) > _MOST_TERMS:
         notes.append(f"Of {len(ranked):,} coefficients, the report has the {_MOST_TERMS:,} largest.")
@@ -57,6 +64,11 @@ def coefficients(search: Search, notes: list[str]) -> list[Coefficient]:
         spread = {"mean": own.mean(), "std": own.std(), "range": (own.min(), own.max())}
         found.append(Coefficient(term=term, label=label, value=whole[label, term], **spread))
     return found
+
+
+def note_readings(readings: Readings, fits: Sequence[Fit], outcomes: Sequence[Outcome]) -> None:
+    for (job, recipe), outcome in zip(fits, outcomes, strict=True):
+        readings[job.train.rows.key, recipe.key] = outcome.facts
 
 
 def _terms(facts: Mapping[str, Any], positive: Any) -> Terms:
@@ -85,6 +97,8 @@ def read(pipeline: Pipeline) -> dict[str, Any]:
             logging.getLogger(__name__).debug("a step has no names for its output", exc_info=True)
             names, unnamed_by = None, type(step).__name__
             break
+    if names is not None and len(names) != values.shape[1]:
+        names, unnamed_by = None, type(steps[-1]).__name__
     terms = [f"x{i}" for i in range(values.shape[1])] if names is None else _shortened(list(map(str, names)))
     intercepts = np.broadcast_to(model.intercept_, len(values))
     return {

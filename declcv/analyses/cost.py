@@ -1,6 +1,5 @@
 """The fits that the analyses will need, counted before any is made."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -40,7 +39,7 @@ def costs(experiment: Experiment) -> Iterator[AnalysisCost]:
         repeats = wanted.importance.repeats
         fits = folds * len(batches_of(experiment, repeats))
         if any(is_linear(recipe, experiment.table.classes) for recipe in recipes):
-            fits += 1 + len(range(0, folds, math.ceil(folds / MOST_FOLDS)))
+            fits += 1 + min(folds, MOST_FOLDS) * bool(levels.inner)  # A fold may have chosen another.
         work = f"{counted(len(experiment.features_used), 'feature')}, {counted(repeats, 'shuffle')} each"
         yield AnalysisCost("importance", fits, work)
     if wanted.learning_curve:

@@ -7,7 +7,9 @@ import numpy as np
 from declcv.analyses.overlap import shared_with
 from declcv.analyses.records import ExternalScores
 from declcv.analyses.shift import moved_features, moved_target
+from declcv.analyses.threshold import rates_of
 from declcv.analyses.winners import final_winner, outcomes_of
+from declcv.core.responses import PREDICT
 from declcv.core.rows import Rows, Split
 from declcv.core.view import View
 from declcv.engine.evaluator import Detail
@@ -43,11 +45,15 @@ def external_scores(experiment: Experiment, results: OutOfFold) -> ExternalScore
             failed[metric.name] = cause
         else:
             metrics[metric.name] = estimated(Spread.of(metric, HeldOut.of(results, final=True)))
+    rates = {}
+    if (threshold := results.level.jobs[0].threshold) and not outcome.error and PREDICT in results.responses:
+        rates = rates_of(HeldOut.of(results, final=True), data.classes, threshold.positive)
     return ExternalScores(
         rows=test.rows,
         hash=test.fingerprint,
         metrics=metrics,
         failed_metrics=failed,
+        rates=rates,
         shared=shared_with(data, test),
         moved=moved_features(data, test, experiment.features_used),
         target_moved=moved_target(data, test),

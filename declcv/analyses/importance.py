@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from declcv.analyses.coefficients import Readings, is_linear, note_readings, read
 from declcv.analyses.correlation import correlated
 from declcv.analyses.records import Importance
 from declcv.analyses.winners import first_failure, fold_winners, outcomes_of
@@ -26,13 +27,16 @@ _MOST_RESPONSES = 40_000_000
 """The numbers that are held at once. With more, the folds are fitted again for each batch of columns."""
 
 
-def importance(search: Search, repeats: int, notes: list[str]) -> list[Importance]:
-    """Every feature, the most important first. One that the pipeline drops has 0."""
+def importance(search: Search, repeats: int, readings: Readings, notes: list[str]) -> list[Importance]:
+    """Every feature, the most important first. One that the pipeline drops has 0.
+
+    The coefficients of the linear models that it fits are added to `readings`.
+    """
     experiment, metric = search.experiment, search.ledger.metric
     held, losses = HeldOut.of(search.results), dict.fromkeys(experiment.data.kinds, (0.0, (0.0, 0.0)))
     own = Spread.of(metric, held)
     try:
-        for name, shuffles in _shuffled_responses(search, repeats):
+        for name, shuffles in _shuffled_responses(search, repeats, readings):
             with quietly():
                 shuffled = Spread.mean([Spread.of(metric, held.answered_by(said)) for said in shuffles])
                 loss = difference(own, shuffled) if metric.higher_is_better else difference(shuffled, own)
@@ -62,7 +66,9 @@ def batches_of(experiment: Experiment, repeats: int) -> list[Sequence[str]]:
     return [names[start : start + size] for start in range(0, len(names), size)]
 
 
-def _shuffled_responses(search: Search, repeats: int) -> Iterator[tuple[str, list[list[Responses]]]]:
+def _shuffled_responses(
+    search: Search, repeats: int, readings: Readings
+) -> Iterator[tuple[str, list[list[Responses]]]]:
     """Each feature with, for each of its shuffles, the responses of every fold."""
     experiment, table, metric = search.experiment, search.ledger.table, search.ledger.metric
     level, winners = search.levels.outer, fold_winners(search)
@@ -75,11 +81,14 @@ def _shuffled_responses(search: Search, repeats: int) -> Iterator[tuple[str, lis
         fits = []
         for (job, recipe), tiled, own in zip(winners, rows, donors, strict=True):
             tests = tuple(View(table.key, tiled, own, columns[name]) for name in names)
-            fits.append((replace(job, tests=tests, metrics=(), kept=(metric,), train_metrics=()), recipe))
+            inspect = read if is_linear(recipe, table.classes) else None
+            job = replace(job, tests=tests, metrics=(), kept=(metric,), train_metrics=(), inspect=inspect)
+            fits.append((job, recipe))
         with search.ledger.evaluator.scratch():
             outcomes = outcomes_of(search, fits)
         if cause := first_failure(outcomes, metric.name):
             raise ValueError(cause)
+        note_readings(readings, fits, outcomes)
         for i, name in enumerate(names):
             by_fold = [_divided(outcome.responses[i], repeats) for outcome in outcomes]
             yield name, [list(said) for said in zip(*by_fold, strict=True)]

@@ -13,6 +13,7 @@ from declcv.core.table import Table
 from declcv.core.view import View
 from declcv.engine.evaluator import Detail
 from declcv.search.scores import OutOfFold
+from declcv.statistics.estimates import is_stratified
 from declcv.statistics.held_out import HeldOut
 from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread
@@ -81,9 +82,13 @@ def _mean_size(sets: Sequence[Rows]) -> int:
 
 
 def _point(search: Search, results: OutOfFold) -> CurvePoint:
-    held, scores = HeldOut.of(results, final=True), {}
-    for metric in filter(results.defines, search.experiment.metrics):
+    experiment, scores = search.experiment, {}
+    size = _mean_size([split.train for split in results.level.splits])
+    # Every point allows for its training sets as the estimate does, so the last has the same interval.
+    held = HeldOut.of(results, is_stratified(experiment))
+    held = replace(held, sizes=HeldOut.of(search.results).sizes)
+    for metric in filter(results.defines, experiment.metrics):
         with quietly():
             score = estimated(Spread.of(metric, held))
         scores[metric.name] = score.model_copy(update={"train_folds": results.train_folds(metric)})
-    return CurvePoint(rows=_mean_size([split.train for split in results.level.splits]), metrics=scores)
+    return CurvePoint(rows=size, metrics=scores)

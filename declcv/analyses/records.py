@@ -35,6 +35,8 @@ class ExternalScores(Record):
     hash: str
     metrics: dict[str, Estimated]
     failed_metrics: dict[str, str] = {}
+    rates: dict[str, Estimated] = {}
+    """With a threshold: sensitivity, specificity and the predictive values."""
     shared: Shared
     moved: list[Shift] = []
     """The features whose distribution differs beyond chance, the most changed first."""
@@ -78,16 +80,16 @@ class Subgroup(Record):
 
 
 class Gap(Record):
-    """The highest score among a column's parts, less the lowest."""
+    """The difference between the two parts of a column whose scores differ most clearly."""
 
     column: str
     metric: str
-    highest: Label | None
-    lowest: Label | None
+    higher: Label | None
+    lower: Label | None
     difference: Real
     interval: tuple[Real, Real]
     p_value: Real
-    """Like the interval, it is adjusted for all the pairs of parts, of which this is the furthest apart."""
+    """Like the interval, it is adjusted for all the pairs of parts, among which this one was picked."""
 
 
 class Importance(Record):

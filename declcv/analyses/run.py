@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from declcv.analyses.coefficients import coefficients
+from declcv.analyses.coefficients import Readings, coefficients
 from declcv.analyses.external import external_scores, results_on_test
 from declcv.analyses.importance import importance
 from declcv.analyses.learning_curve import learning_curve
@@ -26,8 +26,9 @@ def run_analyses(search: Search) -> tuple[Search, dict[str, Any]]:
         search = replace(search, test=results_on_test(search))
     with search.ledger.evaluator.scratch():
         if wanted.importance:
-            found["importance"] = importance(search, wanted.importance.repeats, notes)
-            found["coefficients"] = coefficients(search, notes)
+            readings: Readings = {}
+            found["importance"] = importance(search, wanted.importance.repeats, readings, notes)
+            found["coefficients"] = coefficients(search, readings, notes)
         if wanted.learning_curve:
             found["learning_curve"] = learning_curve(search, wanted.learning_curve, notes)
         if wanted.permutation_test:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def subgroups(search: Search, columns: Sequence[str]) -> tuple[list[Subgroup], l
         return [], []
     results, held = search.results, HeldOut.of(search.results)
     metrics = [metric for metric in search.experiment.metrics if results.defines(metric)]
-    found, gaps = [], []
+    found, gaps = list[Subgroup](), list[Gap]()
     for column in columns:
         values, codes = parts_of(search.experiment.data.column(column))
         tested, parts = codes[results.rows], []
@@ -37,7 +38,7 @@ def subgroups(search: Search, columns: Sequence[str]) -> tuple[list[Subgroup], l
                 Subgroup(column=column, value=value, rows=len(rows), metrics=scored, too_small=causes)
             )
         found += parts
-        gaps += filter(None, (_widest_gap(metric, held, parts, tested) for metric in metrics))
+        gaps += filter(None, (_clearest_gap(metric, held, parts, tested) for metric in metrics))
     return found, gaps
 
 
@@ -55,20 +56,27 @@ def _score(
         return "its predictions don't define the metric"
 
 
-def _widest_gap(metric: Metric, held: HeldOut, parts: list[Subgroup], tested: np.ndarray) -> Gap | None:
-    means = {
-        code: part.metrics[metric.name].mean for code, part in enumerate(parts) if metric.name in part.metrics
+def _clearest_gap(metric: Metric, held: HeldOut, parts: list[Subgroup], tested: np.ndarray) -> Gap | None:
+    """The widest gap would often be a small part's luck, and hide a real one between two large parts."""
+    scores = {
+        code: part.metrics[metric.name] for code, part in enumerate(parts) if metric.name in part.metrics
     }
-    if len(means) < 2:
+    if not (pairs := list(combinations(sorted(scores, key=lambda code: scores[code].mean), 2))):
         return None
-    lowest, *_, highest = sorted(means, key=means.__getitem__)
-    widest = gap(metric, held, tested == highest, tested == lowest).among(math.comb(len(means), 2))
+
+    def clarity(pair: tuple[int, int]) -> float:
+        low, high = (scores[code] for code in pair)
+        margin = math.hypot(low.interval[1] - low.mean, high.mean - high.interval[0])
+        return (high.mean - low.mean) / (margin or 1e-300)
+
+    lower, higher = max(pairs, key=clarity)
+    found = gap(metric, held, tested == higher, tested == lower).among(len(pairs))
     return Gap(
         column=parts[0].column,
         metric=metric.name,
-        highest=parts[highest].value,
-        lowest=parts[lowest].value,
-        difference=widest.value,
-        interval=widest.interval,
-        p_value=widest.p_value,
+        higher=parts[higher].value,
+        lower=parts[lower].value,
+        difference=found.value,
+        interval=found.interval,
+        p_value=found.p_value,
     )

@@ -22,7 +22,7 @@ def fold_winners(search: Search) -> list[Fit]:
 
 def final_winner(search: Search) -> Fit:
     """The fit that `refit()` makes, with no test rows yet."""
-    table, threshold = search.ledger.table, search.thresholds and search.thresholds.final
+    table, threshold = search.ledger.table, search.thresholds.final if search.thresholds else None
     job = Job(View.of(table, Rows(table.order)), (), (), threshold=threshold, timed=False)
     return job, search.ledger.candidates[search.best].recipe
 

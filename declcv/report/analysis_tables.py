@@ -11,6 +11,7 @@ from declcv.analyses.records import Coefficient, Gap, Importance, Shift
 from declcv.core.responses import PROBA
 from declcv.core.threshold import SCORES
 from declcv.report.model import Report
+from declcv.report.text.analyses import on_test
 from declcv.statistics.records import Estimated, Record
 from declcv.study.search import Search
 
@@ -25,8 +26,8 @@ class AnalysisTables:
 
     @property
     def test(self) -> pd.DataFrame:
-        """A row per metric, scored on the table of `data.test`."""
-        return pd.DataFrame(_scores(self.report.test.metrics if self.report.test else {}), columns=_SCORE)
+        """A row per metric, and per rate of a threshold, on the table of `data.test`."""
+        return pd.DataFrame(_scores(on_test(self.report.test) if self.report.test else {}), columns=_SCORE)
 
     @property
     def moved(self) -> pd.DataFrame:
@@ -63,7 +64,7 @@ class AnalysisTables:
 
     @property
     def subgroup_gaps(self) -> pd.DataFrame:
-        """For each column and metric, the highest score among the parts less the lowest."""
+        """For each column and metric, the gap between the two parts that differ most clearly."""
         return _records(Gap, self.report.subgroup_gaps)
 
     @property

@@ -99,6 +99,10 @@ def _model_problems(candidates: Sequence[Candidate], fixed: bool) -> Iterator[Pr
             yield Problem(f"{name} has a threshold of its own", "keep only one of the two", _KEY)
             continue
         built = model.build()
+        if (
+            getattr(built, "final_estimator", True) is None
+        ):  # A stack shows its default's methods once fitted.
+            continue
         if not any(hasattr(built, method) for method in ((PROBA,) if fixed else SCORES)):
             hint = "choose a model that has predict_proba, or remove the threshold"
             if any(hasattr(built, method) for method in SCORES):

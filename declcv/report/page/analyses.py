@@ -31,7 +31,7 @@ def analysis_sections(report: Report, search: Search) -> Iterator[Section]:
     if report.subgroups:
         text = (
             "Each score is computed once, on the out-of-fold predictions for the part's rows. "
-            "A gap is between the two parts that are furthest apart, so its interval allows for all pairs."
+            "A gap is between the two parts that differ most clearly, so its interval allows for all pairs."
         )
         charts, tables = list(plots.subgroup_plots(report)), list(words.subgroup_tables(report))
         yield Section("subgroups", "Subgroups", text, charts, tables)
@@ -40,7 +40,7 @@ def analysis_sections(report: Report, search: Search) -> Iterator[Section]:
             "Each fold's model predicted its test rows again with one column shuffled. The loss shows "
             "what the model relies on, not what causes the target."
         )
-        points = list(words.correlation_findings(report, words.MOST_ROWS))
+        points = list(words.correlation_findings(report, 8))
         points += [words.coefficient_table(report)] if report.coefficients else []
         yield Section("importance", "Importance", text, list(plots.importance_plots(report)), points)
     if test := report.permutation_test:

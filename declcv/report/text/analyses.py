@@ -31,7 +31,7 @@ def external_findings(report: Report) -> Iterator[Finding]:
     if not (test := report.test):
         return
     yield Finding("Test", f"the refitted winner on the {counted(test.rows, 'row')} of {table_name(report)}")
-    yield from (Finding("Test", _scores({name: score})) for name, score in test.metrics.items())
+    yield from (Finding("Test", _scores({name: score})) for name, score in on_test(test).items())
     yield from _unscored("Test", test)
     if test.target_moved:
         yield Finding("Test", f"the target has moved: {_shift(test.target_moved)}")
@@ -41,6 +41,11 @@ def external_findings(report: Report) -> Iterator[Finding]:
         moved = f"{counted(len(test.moved), 'feature has', 'features have')} moved"
         yield Finding("Test", f"{moved}: {_shift(test.moved[0])}{also}")
     yield from (Finding("Test", note) for note in test.notes)
+
+
+def on_test(test: ExternalScores) -> dict[str, Estimated]:
+    """The metrics, and then those of the threshold's rates that aren't among them."""
+    return test.metrics | {name: own for name, own in test.rates.items() if name not in test.metrics}
 
 
 def _unscored(label: str, test: ExternalScores) -> Iterator[Finding]:
@@ -62,10 +67,10 @@ def table_name(report: Report) -> str:
 
 
 def external_tables(report: Report, test: ExternalScores) -> Iterator[Finding]:
-    estimate = report.estimate.metrics
+    estimate = (report.threshold.rates if report.threshold else {}) | report.estimate.metrics
     rows = [
         (written(name), with_interval(estimate[name]) if name in estimate else "", with_interval(score))
-        for name, score in test.metrics.items()
+        for name, score in on_test(test).items()
     ]
     yield Finding("Scores", listing=Listing(("", "cross-validation", "test table"), "<>>", rows))
     yield from _unscored("Scores", test)
@@ -88,7 +93,7 @@ def external_tables(report: Report, test: ExternalScores) -> Iterator[Finding]:
 def threshold_findings(report: Report) -> Iterator[Finding]:
     if not (threshold := report.threshold):
         return
-    text = f"{written(report.data.positive)} from a {threshold.scale} of {threshold.value:.3g} up"
+    text = f"predicts {written(report.data.positive)} from a {threshold.scale} of {threshold.value:.3g} up"
     if goal := goal_of(report):
         low, high = min(threshold.folds), max(threshold.folds)
         text += f", tuned for {goal}" + f"; {low:.3g} to {high:.3g} in the folds" * (low < high)
@@ -132,26 +137,23 @@ def part_name(value: Label | None) -> str:
 
 
 def _subgroup_finding(report: Report, column: str, parts: list[Subgroup]) -> Finding:
-    metric = report.metric
-    small = [part_name(part.value) for part in parts if metric not in part.metrics]
+    metric, like = report.metric, scale(report.estimate.metrics[report.metric])
+    means = {part.value: part.metrics[metric].mean for part in parts if metric in part.metrics}
     gap = next((gap for gap in report.subgroup_gaps if (gap.column, gap.metric) == (column, metric)), None)
-    said = []
+    shown = (gap.lower, gap.higher) if gap else means
+    names = {value: "missing" if value is None else written(value) for value in shown}
+    ends = [f"{number(means[value], like)} where {written(column)} is {names[value]}" for value in shown]
+    said = [f"{written(metric)} {', and '.join(ends)}"] if ends else []
     if gap:
-        like, means = (
-            scale(report.estimate.metrics[metric]),
-            [p.metrics[metric].mean for p in parts if metric in p.metrics],
-        )
+        which = "this clearest" if len(means) > 2 else "the"
         said.append(
-            f"{written(metric)} is lowest in {part_name(gap.lowest)} ({number(min(means), like)}) and "
-            f"highest in {part_name(gap.highest)} ({number(max(means), like)}), a gap of {_gap(gap, like)} "
-            f"that {'is beyond' if gap.p_value < 0.05 else 'could be'} chance"
+            f"{which} gap of {_gap(gap, like)} {'is beyond' if gap.p_value < 0.05 else 'could be'} chance"
         )
-    elif scored := [part for part in parts if metric in part.metrics]:
+    if small := [part_name(part.value) for part in parts if metric not in part.metrics]:
         said.append(
-            f"{written(metric)} {with_interval(scored[0].metrics[metric])} in {part_name(scored[0].value)}"
+            f"too small for {written(metric)}{f' by {written(column)}' * (not ends)}: {listed(small)}"
         )
-    said += [f"too small for {written(metric)}: {listed(small)}"] * bool(small)
-    return Finding("Subgroups", f"by {written(column)}: {'; '.join(said)}")
+    return Finding("Subgroups", "; ".join(said))
 
 
 def subgroup_tables(report: Report) -> Iterator[Finding]:
@@ -177,8 +179,8 @@ def subgroup_tables(report: Report) -> Iterator[Finding]:
         gaps = [
             (
                 written(g.metric),
-                part_name(g.highest),
-                part_name(g.lowest),
+                part_name(g.higher),
+                part_name(g.lower),
                 _gap(g, scale(metrics[g.metric])),
                 p_value(g.p_value),
             )
@@ -186,7 +188,7 @@ def subgroup_tables(report: Report) -> Iterator[Finding]:
             if g.column == column
         ]
         if gaps:
-            yield Finding(label, listing=Listing(("", "highest", "lowest", "gap", "p"), "<<<>>", gaps))
+            yield Finding(label, listing=Listing(("", "higher", "lower", "clearest gap", "p"), "<<<>>", gaps))
         for part in parts:
             for cause, lost in _by_cause(part.too_small).items():
                 yield Finding(label, f"{part_name(part.value)} has no {lost}, since {cause}.")
@@ -209,13 +211,15 @@ def importance_scale(report: Report) -> float:
 
 
 def correlation_findings(report: Report, most: int) -> Iterator[Finding]:
-    pairs: dict[frozenset[str], str] = {}
+    """The most important of the correlated features, each with its closest partners."""
+    named, sets = set[str](), []
     for own in report.importance:
-        for other in own.correlated_with:
-            pairs.setdefault(frozenset((own.feature, other)), f"{written(own.feature)} with {written(other)}")
-    if pairs:
+        if (partners := own.correlated_with) and own.feature not in named:
+            sets.append(f"{written(own.feature)} with {joined(map(written, partners), 2)}")
+            named.update((own.feature, *partners))
+    if sets:
         text = "correlated columns can hide each other's importance"
-        yield Finding("Importance", f"{text}: {listed(pairs.values(), most)}")
+        yield Finding("Importance", f"{text}: {listed(sets, most, '; ')}")
 
 
 def coefficient_table(report: Report) -> Finding:

@@ -31,13 +31,15 @@ def analysis_sentences(report: Report) -> Iterator[str]:
             f"The final model, fitted on all {report.data.rows:,} rows, was then scored once on the "
             f"{counted(test.rows, 'row')} of {table_name(report)}, which informed no choice: {scores}."
         )
+    if recoded := roles.get("test_derive"):
+        yield f"In that table, we derived {'; '.join(f'{name} as {code}' for name, code in recoded.items())}."
     if columns := by_column(report):
         named = (
             f"{name} ({', '.join(part_name(p.value) for p in parts)})" for name, parts in columns.items()
         )
         yield (
             f"We scored the pooled out-of-fold predictions in subgroups by {joined(named)}, and compared the "
-            "highest and the lowest score with a Bonferroni adjustment for all pairs of subgroups."
+            "two that differed most clearly, with a Bonferroni adjustment for all pairs."
         )
     if report.importance:
         yield (
