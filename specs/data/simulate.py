@@ -1,4 +1,4 @@
-"""Writes the two simulated tables beside this file."""
+"""Writes the simulated tables beside this file."""
 
 from pathlib import Path
 
@@ -31,3 +31,29 @@ table = {"temperature": temperature.round(1), "rain": rain.round(1), "weekend": 
 pd.DataFrame({"date": days, **table, "rentals": rentals.round().astype(int)}).to_csv(
     HERE / "rentals.csv", index=False, lineterminator="\n"
 )
+
+
+def cohort(prefix: str, rows: int, mean_age: float) -> pd.DataFrame:
+    """Patients whose risk of readmission grows with age. Weight follows BMI, and adds nothing to it."""
+    age, bmi = random.normal(mean_age, 11, rows).round(), random.normal(27, 4, rows).round(1)
+    creatinine = random.lognormal(0, 0.3, rows).round(2)
+    sex, diabetes = random.choice(["female", "male"], rows), random.random(rows) < 0.25
+    odds = np.exp(-2 + 0.07 * (age - 62) + 0.1 * (bmi - 27) + 2 * np.log(creatinine) + 0.9 * diabetes)
+    columns = {
+        "patient": [f"{prefix}{number + 1:03}" for number in range(rows)],
+        "sex": sex,
+        "age": age.astype(int),
+        "bmi": bmi,
+        "weight": (bmi * random.normal(1.7, 0.06, rows) ** 2).round().astype(int),
+        "creatinine": np.where(random.random(rows) < 0.05, np.nan, creatinine),
+        "diabetes": np.where(diabetes, "yes", "no"),
+        "readmitted": np.where(random.random(rows) < odds / (1 + odds), "yes", "no"),
+    }
+    return pd.DataFrame(columns)
+
+
+# The patients of two hospitals. The second one's are older.
+cohort("A", 600, 62).to_csv(HERE / "cohort.csv", index=False, lineterminator="\n")
+cohort("B", 300, 69).to_csv(HERE / "second_cohort.csv", index=False, lineterminator="\n")
+# Young patients, of whom few are readmitted.
+cohort("C", 999, 42).to_csv(HERE / "cohort_young.csv", index=False, lineterminator="\n")
