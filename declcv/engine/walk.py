@@ -18,7 +18,7 @@ from declcv.core.table import Table
 from declcv.core.view import View
 from declcv.engine.branches import common_parts, fits_of
 from declcv.engine.fast.preprocessor import Preprocessor
-from declcv.engine.fast.shuffled import remember_branches
+from declcv.engine.fast.shuffled import prepare_for_shuffles
 from declcv.engine.fast.wrappers import steps_of
 from declcv.engine.fitter import ModelFitter
 from declcv.engine.plan import Task, Unit, share_work
@@ -95,7 +95,7 @@ class Walk:
         shuffled = any(view.column is not None for view in self._job.tests)
         if self._setting.reference or self._job.inspect:
             return self._plainly()
-        return self._plainly(remember_branches) if shuffled else self._sharing()
+        return self._plainly(prepare_for_shuffles) if shuffled else self._sharing()
 
     def _out_of_patience(self, refit_seconds: float = 0) -> bool:
         return time.perf_counter() - self._started > max(self._patience, refit_seconds / REFIT_SHARE)

@@ -21,7 +21,7 @@ FOR_STEPS = Mirror(
 
 def as_arrays(stage: Stage) -> Stage:
     """With frames of numbers as the arrays that scikit-learn would make of them."""
-    if _is_numeric_frame(stage.X) and all(map(_is_numeric_frame, stage.sets)):
+    if is_numeric_frame(stage.X) and all(map(is_numeric_frame, stage.sets)):
         return replace(stage, X=np.asarray(stage.X), sets=list(map(np.asarray, stage.sets)))
     return replace(stage)
 
@@ -42,7 +42,7 @@ def csr(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int)
     return kind((values, columns, starts), shape=(len(starts) - 1, width))
 
 
-def _is_numeric_frame(X: Any) -> bool:
+def is_numeric_frame(X: Any) -> bool:
     if not isinstance(X, pd.DataFrame):
         return False
     dtypes = set(X.dtypes)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from importlib import import_module
 
 TESTED = {
-    "sklearn": ("1.9",),
-    "numpy": ("2.4",),
-    "scipy": ("1.17",),
-    "lightgbm": ("4.7",),
-    "xgboost": ("3.2",),
+    "sklearn": ("1.9", "1.10"),
+    "numpy": ("2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6"),
+    "scipy": ("1.14", "1.15", "1.16", "1.17", "1.18"),
+    "lightgbm": ("4.6", "4.7"),
+    "xgboost": ("2.1", "3.0", "3.1", "3.2", "3.3", "3.4"),
 }
 """The minor versions on which the contract test has passed."""
 

@@ -21,7 +21,7 @@ from declcv.engine.fast.mirror import Mirror, sklearn_labels
 from declcv.engine.fast.numbers import filled, standardized
 from declcv.engine.fast.text import vectorized
 from declcv.engine.fast.wrappers import Opened
-from declcv.engine.recent import size_of
+from declcv.engine.recent import Recent, size_of
 from declcv.engine.stage import Stage
 
 _BRANCHES = Mirror("column branches", sklearn_labels("ColumnTransformer"))
@@ -78,11 +78,16 @@ class Preprocessor:
             return step.apply(stage)
         unsupervised = _ignores_target(step)
         key = stage.key, step.key, None if unsupervised else (stage.target_key,)
-        found = stage.recent.get(key) or _recorded(lambda: self._transformed(step, stage, common))
+        # The stage that is kept mustn't refer to its keeper, or both would outlive the run.
+        found = stage.recent.get(key) or _recorded(
+            lambda: replace(self._transformed(step, stage, common), recent=Recent())
+        )
         output = _replayed(found)
         if keep:
-            stage.recent.put(key, found, sum(map(size_of, (output.X, *output.sets))))
-        return replace(stage.holding(output.X, *output.sets) if unsupervised else output, key=key)
+            parts = output.X, *output.sets, output.y, output.weights, output.groups, output.time
+            stage.recent.put(key, found, sum(size_of(part) for part in parts if part is not None))
+        output = stage.holding(output.X, *output.sets) if unsupervised else output
+        return replace(output, key=key, recent=stage.recent)
 
     def _transformed(self, step: Recipe, stage: Stage, common: Collection[str]) -> Stage:
         unnamed = not step.pandas_output and sklearn.get_config()["transform_output"] == "default"

@@ -1,22 +1,30 @@
 """Test sets that each have one column shuffled: only that column's branch is transformed again."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import sklearn
 from scipy import sparse
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.ensemble import VotingClassifier
 
+from declcv.core.recipe import Recipe, package_of
+from declcv.core.responses import Fitted
 from declcv.core.roles.weights import leaves
+from declcv.engine.fast.arrays import FOR_MODELS, FOR_STEPS, is_numeric_frame
 from declcv.engine.fast.mirror import Mirror, sklearn_labels
 from declcv.engine.stage import copied
 
 MIRROR = Mirror("unchanged branches", sklearn_labels("ColumnTransformer"))
 
 
-def remember_branches(estimator: Any) -> None:
-    """Make each branch of a fitted estimator skip its work when it gets the same cells twice in a row."""
+def prepare_for_shuffles(estimator: Any) -> None:
+    """Make a fitted estimator skip the branches whose cells haven't changed, and the checks of a frame."""
+    _take_arrays(estimator)
     for step in _steps(estimator):
         if type(step) is ColumnTransformer and not MIRROR.untested:
             step.transformers_ = [
@@ -27,6 +35,31 @@ def remember_branches(estimator: Any) -> None:
                 )
                 for name, branch, columns in step.transformers_
             ]
+
+
+def _take_arrays(estimator: Any) -> None:
+    """scikit-learn checks a frame column by column, which on a wide one is nearly all of the time."""
+    first = next(iter(leaves(estimator)), None)
+    if package_of(type(first)) != "sklearn" or "feature_names_in_" not in vars(first):
+        return
+    recipe = Recipe(type(first), first.get_params(deep=False))
+    if FOR_STEPS.serves(recipe.label):
+        named = (
+            getattr(first, "_sklearn_output_config", None)
+            or sklearn.get_config()["transform_output"] != "default"
+        )
+        methods = [] if named else ["transform"]
+    else:
+        simple = recipe.is_simple and not hasattr(first, "transform") and FOR_MODELS.serves(recipe.label)
+        methods = list(Fitted.of(first, ()).methods) if simple else []
+    unnamed = copy.copy(first)
+    del unnamed.feature_names_in_
+    for method in methods:
+        setattr(first, method, partial(_on_array, getattr(unnamed, method), getattr(first, method)))
+
+
+def _on_array(unnamed: Callable[[Any], Any], named: Callable[[Any], Any], X: Any) -> Any:
+    return unnamed(copied(np.asarray(X))) if is_numeric_frame(X) else named(X)
 
 
 def _steps(estimator: Any) -> Iterator[Any]:
@@ -42,6 +75,7 @@ class _Remembering:
     def __init__(self, branch: Any, stays_sparse: bool) -> None:
         self._branch, self._stays_sparse = branch, stays_sparse
         self._X = self._output = None
+        _take_arrays(branch)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._branch, name)

@@ -29,7 +29,7 @@ class Opened(Recipe):
 
     def apply(self, stage: Stage) -> Stage:
         encode, decode = _vote(stage) if self.label == "sklearn.VotingClassifier" else _transform(self, stage)
-        stopping = stage.stopping
+        stopping, outer = stage.stopping, stage.decode
         if stopping and len(stopping[1].y):
             stopping = stopping[0], replace(stopping[1], y=encode(stopping[1].y))
         inside = replace(
@@ -37,7 +37,7 @@ class Opened(Recipe):
             stopping=stopping,
             y=encode(stage.y),
             target_key=(stage.target_key, self.key),
-            decode=lambda fitted: stage.decode(decode(fitted)),
+            decode=lambda fitted: outer(decode(fitted)),
         )
         inside.origin = stage.origin
         return inside

@@ -37,7 +37,9 @@ def _trees(recipe: Recipe, stage: Stage, store: TreeStore) -> Iterable[Any]:
     unweighted = stage.weights is None and recipe.args.get("class_weight") is None
     if unweighted and recipe["max_samples"] is None and isinstance(recipe["random_state"], int):
         # A forest of one checks the data, and shows that this scikit-learn draws as `_Grower` does.
-        grower = _Grower(stage.fit(stage.build(recipe.with_args(n_estimators=1)), store.X), store.X, stage.y)
+        grower = _Grower(
+            stage.fit(stage.build(recipe.with_args(n_estimators=1)), store.X), store.X, stage.y.copy()
+        )
         seeds = np.random.RandomState(recipe["random_state"]).randint(2**31 - 1, size=recipe["n_estimators"])
         if grower.agrees(seeds[0]):
             rest = (store.tree(recipe, i, partial(grower.grow, seeds[i])) for i in range(1, len(seeds)))

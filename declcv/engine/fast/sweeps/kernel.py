@@ -72,7 +72,7 @@ def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
     """The share of support vectors in a short trial on a sample. It decides the speed, never a score."""
     step = len(y) // _PILOT_ROWS
     with warnings.catch_warnings(action="ignore"):
-        pilot = recipe.with_args(max_iter=2000, verbose=False).build().fit(X[::step], y[::step])
+        pilot = recipe.with_args(max_iter=2000, verbose=False).build().fit(X[::step].copy(), y[::step].copy())
     return len(pilot.support_) / len(y[::step])
 
 

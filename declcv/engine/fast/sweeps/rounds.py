@@ -68,7 +68,7 @@ def _lightgbm(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 def _checked(X: Any) -> Any:
     if isinstance(X, pd.DataFrame):
-        return X
+        return copied(X)
     return check_array(copied(X), accept_sparse=True, ensure_all_finite=False)
 
 
