@@ -86,7 +86,7 @@ def loaded_from(
     """
     earlier = None
     if isinstance(spec, Spec):
-        spec, earlier = spec.model_dump(exclude_unset=True), spec._origin
+        earlier, spec = spec._origin, spec.model_dump(exclude_unset=True)
     elif is_estimator(spec):
         spec = {"model": spec}
     elif not isinstance(spec, str | PathLike | Mapping):

@@ -56,10 +56,11 @@ def value_of(value: Any) -> Any:
         return {key: value_of(item) for key, item in value.items()}
     if hasattr(value, "get_params"):
         return recipe_of(value)
-    if type(value) is make_column_selector or (package_of(value) == "sklearn" and hasattr(value, "split")):
+    cls: type = type(value)
+    if cls is make_column_selector or (package_of(cls) == "sklearn" and hasattr(cls, "split")):
         given = vars(value).get("cvargs", {}) | vars(value)
-        if given.keys() >= (names := defaults_of(type(value)).keys()):
-            return Recipe(type(value), _changed(type(value), {name: given[name] for name in names}))
+        if given.keys() >= (names := defaults_of(cls).keys()):
+            return Recipe(cls, _changed(cls, {name: given[name] for name in names}))
     if type(value) is partial and not value.args:
         plain = all(isinstance(item, str | int | float | None) for item in value.keywords.values())
         return Function(value.func, value.keywords) if plain and inspect.isfunction(value.func) else value

@@ -48,6 +48,8 @@ def spec_schema() -> Schema:
 
     # A spec that extends another may leave any key to it.
     has_target = {"anyOf": [{"required": ["target"]}, {"required": ["builtin"]}]}
+    for key in ("search", "checks"):  # There, null takes the inherited section away.
+        fields[key]["anyOf"] = [{"$ref": fields[key].pop("$ref")}, _NULL]
     schema["if"] = {"required": ["extends"]}
     schema["else"] = {"required": schema.pop("required"), "properties": {"data": has_target}}
     step["oneOf"] = [{"required": [key]} for key in ("use", "steps", "columns")]

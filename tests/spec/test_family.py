@@ -78,7 +78,7 @@ def test_refusals(extends, words):
 
 
 def test_the_reports_spec_stands_alone():
-    result = run(written("extends: common/base.yaml\ngrid: null\n"))
+    result = run(written("extends: common/base.yaml\ngrid: null\nsearch: null\n"))
     result.save("out", html=False)
     Path("common/base.yaml").unlink()
     assert "extends" not in json.loads(Path("out/report.json").read_text())["spec"]

@@ -261,6 +261,11 @@ def test_a_dict_may_hold_objects():
     assert declcv.load(spec_of(**live)) == declcv.load(spec_of(**live | text))
 
 
+def test_a_grid_in_a_specs_form_may_go_with_a_live_pipeline():
+    written = {"s0": [{"use": "PCA", "with": {"whiten": True}}, "StandardScaler"], "svc.C": {"range": [1, 3]}}
+    assert declcv.load({"model": pipe(PCA()), "grid": written}).grid == written
+
+
 def test_a_dicts_keys_add_to_its_search():
     spec = declcv.load({"model": grid(SVC(), C), "validation": {"nested": False}, "metrics": ["f1"]})
     assert (spec.validation.n_splits, spec.validation.nested, spec.metrics) == (2, False, ("f1",))

@@ -102,7 +102,7 @@ def test_mistakes_fail_as_they_do_in_declcv(validator, text):
 
 
 def test_a_spec_that_extends_another_needs_no_other_key(validator):
-    assert validator.is_valid({"extends": "base.yaml", "data": {"drop": ["a"]}})
+    assert validator.is_valid({"extends": "base.yaml", "data": {"drop": ["a"]}, "search": None})
     assert not validator.is_valid({"data": {"builtin": "iris"}})
 
 

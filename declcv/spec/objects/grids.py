@@ -1,6 +1,5 @@
 """scikit-learn's grids and distributions as those of a spec."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -65,9 +64,11 @@ def _is_branch(owner: Any, name: str) -> bool:
 
 
 def _value(owner: Any, name: str, value: Any, writer: StepWriter) -> Any:
+    if isinstance(value, dict) and value.keys() & {"use", "ref", "steps"}:  # It is in a spec's form already.
+        return value
     if not isinstance(owner, Recipe):
         return writer.argument(None, name, value)
-    if name not in _steps(owner) or isinstance(value, dict):
+    if name not in _steps(owner):
         return writer.argument(owner.cls, name, value)
     step = writer.step(PASSTHROUGH if value is None else value)
     return step["use"] if step.keys() == {"use"} else step
@@ -97,7 +98,7 @@ def shortened(values: list[Any]) -> list[Any] | dict[str, list[Any]]:
 
 def distribution_document(axis: Any) -> dict[str, list[Any]] | None:
     """A frozen scipy distribution as a spec writes it, if it is one of those that a spec has."""
-    name = re.sub("^reciprocal$", "loguniform", getattr(getattr(axis, "dist", None), "name", ""))
+    name = getattr(getattr(axis, "dist", None), "name", "").replace("reciprocal", "loguniform")
     shifted = name == "loguniform" and (len(axis.args) > 2 or axis.kwds.keys() & {"loc", "scale"})
     if name not in ("uniform", "loguniform", "randint") or shifted:
         return None

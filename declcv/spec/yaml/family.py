@@ -65,12 +65,10 @@ def _merged(base: dict[str, Any], own: dict[str, Any], places: dict[Key, Any], a
         if isinstance(value, dict) and isinstance(base.get(name), dict) and key not in _REPLACED_WHOLE:
             merged[name] = _merged(base[name], value, places, key)
             places.pop(key, None)
-        elif name in base:
-            merged[name] = value
-            if value is None:
-                del merged[name]
-            for inner in [inner for inner in places if inner[: len(key)] == key]:
-                del places[inner]
-        else:
-            merged[name] = value
+            continue
+        merged[name] = value
+        if value is None:
+            del merged[name]
+        for inner in [inner for inner in places if inner[: len(key)] == key] if name in base else ():
+            del places[inner]
     return merged
