@@ -56,7 +56,7 @@ def _by_size(train: pd.Series, test: pd.Series) -> Iterator[tuple[str, float, fl
     cuts = np.union1d(first, second)
     above = [1 - np.searchsorted(values, cuts, "right") / len(values) for values in (first, second)]
     at = np.abs(above[0] - above[1]).argmax()
-    words = f"after {str(cuts[at])[:10]}" if dated else f"above {cuts[at]:.6g}"
+    words = f"after {str(cuts[at])[:10]}" if dated else f"above {written(float(cuts[at])).removesuffix('.0')}"
     yield words, above[0][at], above[1][at]
 
 

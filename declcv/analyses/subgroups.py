@@ -46,6 +46,8 @@ def _score(
     search: Search, metric: Metric, held: HeldOut, chosen: np.ndarray, rows: np.ndarray
 ) -> Estimated | str:
     """The score on the chosen predictions, or why they give none."""
+    if not len(rows):
+        return "none of its rows is in a test fold"
     if len(rows) < FEWEST_ROWS:
         return f"it has fewer than {FEWEST_ROWS} tested rows"
     if missing := lacking(metric, search.results.table, rows):

@@ -7,7 +7,7 @@ import pytest
 from declcv.report.figures.chart import drawing
 from declcv.report.page.analyses import analysis_sections
 from tests.analyses.mixed import PIPELINE, mixed
-from tests.support import cli, run, spec_of
+from tests.support import cli, refusal, run, spec_of
 
 ANALYSES = {
     "subgroups": "kind",
@@ -73,3 +73,16 @@ def test_on_dask(spec):
         n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
     ) as client:
         assert run(spec, client=client).report == run(spec).report
+
+
+@pytest.mark.parametrize(
+    ("analyses", "words"),
+    [
+        (["importance"], "each analysis is a key"),
+        ({"importance": 10}, "{repeats: 20}"),
+        ({"learning_curve": [100, 200]}, "shares such as"),
+        ({"permutation_test": 0}, "a count"),
+    ],
+)
+def test_bad_input(analyses, words):
+    assert words in refusal(spec_of("GaussianNB", analyses=analyses), mixed())

@@ -49,6 +49,14 @@ def test_a_small_parts_luck_hides_no_real_gap():
     assert list(result.subgroup_gaps.query("p_value < 0.05").higher) == ["west"]
 
 
+def test_the_earliest_rows_are_never_tested():
+    frame = table(classes=0).assign(day=range(120))
+    spec = spec_of("Ridge", {"time": "day"}, validation={"n_splits": 2}, analyses={"subgroups": "day"})
+    result = run(spec, frame)
+    assert list(result.subgroups.rows) == [0, 20, 30, 30]
+    assert "never tested: 0 to 29" in " ".join(str(result).split())
+
+
 def test_a_part_may_be_one_group():
     frame = table(classes=0).assign(centre=np.arange(120) % 6)
     parts = run(

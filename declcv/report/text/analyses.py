@@ -149,10 +149,12 @@ def _subgroup_finding(report: Report, column: str, parts: list[Subgroup]) -> Fin
         said.append(
             f"{which} gap of {_gap(gap, like)} {'is beyond' if gap.p_value < 0.05 else 'could be'} chance"
         )
-    if small := [part_name(part.value) for part in parts if metric not in part.metrics]:
+    if small := [part_name(part.value) for part in parts if part.rows and metric not in part.metrics]:
         said.append(
             f"too small for {written(metric)}{f' by {written(column)}' * (not ends)}: {listed(small)}"
         )
+    if untested := [part_name(part.value) for part in parts if not part.rows]:
+        said.append(f"never tested: {listed(untested)}")
     return Finding("Subgroups", "; ".join(said))
 
 
@@ -167,7 +169,9 @@ def subgroup_tables(report: Report) -> Iterator[Finding]:
                     part_name(part.value),
                     f"{part.rows:,}",
                     *(
-                        with_interval(part.metrics[name]) if name in part.metrics else "too small"
+                        with_interval(part.metrics[name])
+                        if name in part.metrics
+                        else "too small" * bool(part.rows)
                         for name in some
                     ),
                 )

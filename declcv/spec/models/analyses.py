@@ -1,8 +1,17 @@
 """The `threshold` and `analyses` of the spec."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
 
 from declcv.spec.models.base import Count, Flag, Section, Text, Texts
 
@@ -60,13 +69,16 @@ class ImportanceOptions(Section):
     )
 
 
-def _switch(when_true: Any, written: Any) -> BeforeValidator:
+def _switch(when_true: Any, written: Any, example: str) -> WrapValidator:
     """Let `true` stand for an analysis's defaults, and `false` for leaving it out."""
 
-    def convert(value: Any) -> Any:
-        return when_true if value is True else None if value is False else value
+    def convert(value: Any, validated: Callable[[Any], Any]) -> Any:
+        try:
+            return validated(when_true if value is True else None if value is False else value)
+        except ValidationError as error:
+            raise ValueError(f"this takes true, false or {example}, not {value!r}") from error
 
-    return BeforeValidator(convert, json_schema_input_type=Flag | written | None)
+    return WrapValidator(convert, json_schema_input_type=Flag | written | None)
 
 
 Permutations = Annotated[Count, Field(le=100_000)]
@@ -81,18 +93,29 @@ class Analyses(Section):
         description="Columns, features or not, in whose parts the out-of-fold predictions are scored. "
         "A number with over 10 values is cut at its quartiles.",
     )
-    importance: Annotated[ImportanceOptions | None, _switch({}, ImportanceOptions)] = Field(
+    importance: Annotated[ImportanceOptions | None, _switch({}, ImportanceOptions, "{repeats: 20}")] = Field(
         default=None,
         description="`true`: what the first metric loses when a column is shuffled in the test rows, and a "
         "linear winner's coefficients.",
     )
-    permutation_test: Annotated[Permutations | None, _switch(200, Permutations)] = Field(
-        default=None,
-        description="How many times the whole procedure, search included, is run on a shuffled target. "
-        "`true` is 200.",
+    permutation_test: Annotated[Permutations | None, _switch(200, Permutations, "a count up to 100000")] = (
+        Field(
+            default=None,
+            description="How many times the whole procedure, search included, is run on a shuffled target. "
+            "`true` is 200.",
+        )
     )
-    learning_curve: Annotated[Shares | None, _switch((0.1, 0.25, 0.5, 0.75, 1.0), Shares)] = Field(
+    learning_curve: Annotated[
+        Shares | None, _switch((0.1, 0.25, 0.5, 0.75, 1.0), Shares, "shares such as [0.2, 0.6, 1]")
+    ] = Field(
         default=None,
         description="The shares of each training set on which its winner is fitted. "
         "`true` is 0.1, 0.25, 0.5, 0.75 and 1.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_a_list(cls, value: Any) -> Any:
+        if isinstance(value, str | list):
+            raise ValueError("each analysis is a key, as in analyses: {importance: true, subgroups: [sex]}")
+        return value
