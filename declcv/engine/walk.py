@@ -93,9 +93,9 @@ class Walk:
     def __iter__(self) -> Iterator[Batch]:
         # Sets with a shuffled column are many, so a whole pipeline answers for one at a time.
         shuffled = any(view.column is not None for view in self._job.tests)
-        if self._setting.reference or self._job.inspect:
-            return self._plainly()
-        return self._plainly(prepare_for_shuffles) if shuffled else self._sharing()
+        if shuffled and not self._setting.reference:
+            return self._plainly(prepare_for_shuffles)
+        return self._plainly() if self._setting.reference or self._job.inspect else self._sharing()
 
     def _out_of_patience(self, refit_seconds: float = 0) -> bool:
         return time.perf_counter() - self._started > max(self._patience, refit_seconds / REFIT_SHARE)
