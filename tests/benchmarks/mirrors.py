@@ -140,10 +140,10 @@ def seconds(table, spec, without):
 
 def main(names):
     warnings.simplefilter("ignore")
-    print_header("mirror", "search", "on", "off", "ratio")
+    print_header("fast path", "search", "on", "off", "ratio")
     for name in names or dict.fromkeys(mirror.name for mirror in MIRRORS):
         table, spec = SEARCHES[name]
-        on, off = np.min([[seconds(table, spec, without) for without in (None, name)] for _ in range(3)], 0)
+        on, off = np.min([[seconds(table, spec, without) for without in (None, name)] for _ in range(2)], 0)
         words = f"`{spec['model']['use'].rpartition('.')[2]}` on `{table}`"
         print_row(name, words, f"{on:.2f} s", f"{off:.2f} s", f"{off / on:.1f}x")
 

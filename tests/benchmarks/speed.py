@@ -49,6 +49,12 @@ def timed(work, *arguments, **keywords):
     return time.perf_counter() - start, result
 
 
+def cpu_seconds(work, *arguments, **keywords):
+    start = time.process_time()
+    result = work(*arguments, **keywords)
+    return time.process_time() - start, result
+
+
 def process(*command):
     return timed(subprocess.check_output, list(map(str, command)), text=True, stderr=subprocess.DEVNULL)
 
@@ -76,14 +82,12 @@ def flat_peer(search, X, y, cv, memory):
 
 
 def nested_peer(search, X, y, cv, memory):
-    """A search in each outer fold, on the other folds. The final search is timed as the flat one."""
-    fold_of, scores = np.empty(len(y), dtype=int), []
-    for i, (_, test) in enumerate(cv):
-        fold_of[test] = i
-    for train, test in cv:
-        with grid_search(search, X, PredefinedSplit(fold_of[train]), memory) as peer:
-            scores.append(peer.fit(X.iloc[train], y.iloc[train]).score(X.iloc[test], y.iloc[test]))
-    return scores
+    """The search in the first outer fold, on the other folds. The others take as long."""
+    fold_of, (train, test) = np.empty(len(y), dtype=int), cv[0]
+    for i, (_, rows) in enumerate(cv):
+        fold_of[rows] = i
+    with grid_search(search, X, PredefinedSplit(fold_of[train]), memory) as peer:
+        return peer.fit(X.iloc[train], y.iloc[train]).score(X.iloc[test], y.iloc[test])
 
 
 def dask_peer(search, X, y, cv):
@@ -97,48 +101,53 @@ def dask_peer(search, X, y, cv):
     return peer.fit(X, y).cv_results_["mean_test_score"]
 
 
+def declcv_runs(search, frame):
+    """The CPU time and result of the flat and the nested search, and then of both with racing."""
+    specs = [
+        search.spec(nested) | race for race in ({}, {"search": {"race": True}}) for nested in (False, True)
+    ]
+    return zip(
+        *(cpu_seconds(declcv.validate, spec, frame, jobs=1, cache=False) for spec in specs), strict=True
+    )
+
+
 def one_core():
     import dask_ml.model_selection  # noqa: F401  (so that no import is timed)
 
     declcv.validate({"data": {"builtin": "iris"}, "model": "SVC"}, jobs=1, cache=False)
+    times, ratios = ("GridSearchCV", "with `memory=`", "declcv"), []
     print_header(
         "search",
         "candidates",
-        "GridSearchCV",
-        "with `memory=`",
-        "declcv",
+        *times,
         "flat",
         "against dask-ml",
         "nested",
+        "raced",
+        "raced, nested",
+        "extra loss",
     )
-    ratios = []
     for name, search in SEARCHES.items():
         frame = search.frame()
-        X, y, cv = (
-            frame.drop(columns=search.target),
-            frame[search.target],
-            declcv.load(search.spec(False)).splits(frame),
-        )
-        (flat, result), (nested, nested_result) = (
-            timed(declcv.validate, search.spec(nest), frame, jobs=1, cache=False) for nest in (False, True)
-        )
+        X, y = frame.drop(columns=search.target), frame[search.target]
+        cv = declcv.load(search.spec(False)).splits(frame)
+        (flat, nested, raced, both), (result, nested_result, race, _) = declcv_runs(search, frame)
         with threadpool_limits(1):
-            peers = [
-                timed(flat_peer, search, X, y, cv, memory)
-                for memory in (False, True)[: 1 + (search.prep != "none")]
-            ]
+            settings = (False, True)[: 1 + (search.prep != "none")]
+            peers = [cpu_seconds(flat_peer, search, X, y, cv, memory) for memory in settings]
             memory = int(np.argmin([seconds for seconds, _ in peers]))
-            dask, dask_means = timed(dask_peer, search, X, y, cv)
-            outer, scores = timed(nested_peer, search, X, y, cv, memory)
+            dask, dask_means = cpu_seconds(dask_peer, search, X, y, cv)
+            outer, score = cpu_seconds(nested_peer, search, X, y, cv, memory)
         plain, means = peers[memory]
         assert_close([means, dask_means], [result.candidates[f"{search.metric}_mean"]] * 2)
-        assert_close(nested_result.report.estimate.metrics[search.metric].folds, scores)
-        ratios.append((plain / flat, dask / flat, (plain + outer) / nested))
+        assert_close(nested_result.report.estimate.metrics[search.metric].folds[0], score)
+        whole = plain + len(cv) * outer
+        ratios.append((plain / flat, dask / flat, whole / nested, plain / raced, whole / both))
+        loss = (1 - means[race.report.best.candidate]) / (1 - means.max()) - 1
         times = *[*(f"{seconds:.1f} s" for seconds, _ in peers), ""][:2], f"{flat:.2f} s"
-        print_row(
-            f"{name} on `{search.table}`", len(means), *times, *(f"{ratio:.1f}x" for ratio in ratios[-1])
-        )
-    print_row("geometric mean", "", "", "", "", *(f"**{ratio:.1f}x**" for ratio in gmean(ratios)))
+        speeds = (f"{ratio:.1f}x" for ratio in ratios[-1])
+        print_row(f"{name} on `{search.table}`", len(means), *times, *speeds, f"{loss:.1%}")
+    print_row("geometric mean", "", "", "", "", *(f"**{ratio:.1f}x**" for ratio in gmean(ratios)), "")
 
 
 def whole_peer(search, data, X, cv, jobs, memory):
