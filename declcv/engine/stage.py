@@ -33,6 +33,7 @@ class Stage:
     groups: np.ndarray | None
     time: np.ndarray | None
     threads: int
+    """Native threads per fit. With 0, they and the estimators' own `n_jobs` are as the caller has them."""
     stopping: tuple[EarlyStopping, TrainingRoles] | None = None
     """With early stopping: its rule, and the roles of the rows to stop on, which are the last of `sets`."""
     key: Hashable = None

@@ -35,7 +35,8 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 def _trees(recipe: Recipe, stage: Stage, store: TreeStore) -> Iterable[Any]:
     unweighted = stage.weights is None and recipe.args.get("class_weight") is None
-    if unweighted and recipe["max_samples"] is None and isinstance(recipe["random_state"], int):
+    parallel = not stage.threads and recipe["n_jobs"] not in (None, 1)
+    if unweighted and not parallel and recipe["max_samples"] is None and type(recipe["random_state"]) is int:
         # A forest of one checks the data, and shows that this scikit-learn draws as `_Grower` does.
         grower = _Grower(
             stage.fit(stage.build(recipe.with_args(n_estimators=1)), store.X), store.X, stage.y.copy()
