@@ -3,6 +3,7 @@ import pytest
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.preprocessing import OneHotEncoder
 
 from declcv.analyses import importance
 from tests.analyses.mixed import PIPELINE, mixed, plain, splits_of
@@ -53,6 +54,15 @@ def test_each_fold_is_fitted_once_or_once_for_each_batch(monkeypatch):
     batched = run(spec, table(classes=0))
     assert (whole.run.fits.done, batched.run.fits.done) == (10, 15)
     assert batched.report == whole.report
+
+
+def test_only_the_shuffled_columns_branch_is_transformed_again(monkeypatch):
+    calls, transform = [], OneHotEncoder.transform
+    monkeypatch.setattr(
+        OneHotEncoder, "transform", lambda *given: calls.append(len(given[1])) or transform(*given)
+    )
+    run(spec_of("Ridge", pipeline=PIPELINE, analyses=WANTED, validation="holdout"), mixed(100, classes=0))
+    assert calls.count(2 * 25) == 2  # Once for both numbers, and once for its own column.
 
 
 def test_correlated_and_dropped_columns_are_told():
