@@ -52,7 +52,7 @@ def messy():
     )
 
 
-def test_a_messy_table_runs_and_its_model_takes_new_gaps_and_labels(init, cli):
+def test_a_messy_table_runs_and_its_model_takes_missing_cells_and_new_labels(init, cli):
     text, spec = init(messy())
     assert spec["data"]["drop"] == ["row", "ticket", "patient_id", "seen", "empty", "weight"]
     assert [branch["select"] for branch in spec["pipeline"][0]["columns"]] == [
