@@ -17,7 +17,7 @@ from pathlib import Path
 
 from pydantic_core import PydanticUndefined
 
-from declcv.spec.models import checks, data, metrics, root, search, steps, validation
+from declcv.spec.models import analyses, checks, data, metrics, root, search, steps, validation
 from tests.support import cli, run
 
 ROOT = Path(__file__).parents[1]
@@ -27,12 +27,17 @@ NAMED = re.compile(r"# ([\w-]+\.yaml)\n")
 SECTIONS = {
     "Top level": root.SpecFile,
     "`data`": data.DataSpec,
-    "`data.target` as a threshold": data.Threshold,
+    "`data.target` as a threshold": data.CutTarget,
     "A step": steps.Step,
     "A branch of `columns`": steps.Branch,
+    "`select` in scikit-learn's forms": steps.ColumnSelector,
+    "`early_stopping`": steps.Stopping,
     "`search`": search.SearchSpec,
     "`validation`": validation.Validation,
     "A metric of your own": metrics.CustomMetric,
+    "`threshold` as a goal": analyses.ThresholdGoal,
+    "`analyses`": analyses.Analyses,
+    "`analyses.importance`": analyses.ImportanceOptions,
     "A gate": checks.Gate,
     "`checks`": checks.Checks,
 }
@@ -44,8 +49,9 @@ Every key of a spec. The smallest spec is `data` and `model`, and an unknown key
 YAML 1.2: `1e-3` is a number, `no` and `on` are text, and a repeated key is an error. Where a list is
 expected, a lone item stands for a list of one.
 
-[Data](data.md), [Pipelines and grids](pipelines.md) and [Validation](validation.md) explain how the keys
-work together. `declcv schema` gives an editor the same reference.
+[Data](data.md), [Pipelines and grids](pipelines.md), [Searching](search.md), [Validation](validation.md) and
+[Analyses](analyses.md) explain how the keys work together.
+`declcv schema` gives an editor the same reference.
 """
 
 

@@ -38,9 +38,8 @@ def test_every_example_runs_and_so_does_its_resolved_spec(path):
     assert result.report.passed
     assert not result.run.warnings
     again = run(result.save("out", html=False) / "spec.yaml", cache=True).report
-    assert again.model_dump(exclude={"spec": {"data": {"path"}}}) == result.report.model_dump(
-        exclude={"spec": {"data": {"path"}}}
-    )
+    paths = {"spec": {"data": {"path", "test"}}}
+    assert again.model_dump(exclude=paths) == result.report.model_dump(exclude=paths)
 
 
 def test_the_report_folder():

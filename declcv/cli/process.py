@@ -18,7 +18,7 @@ class _Outlet(io.RawIOBase):
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream or open(os.devnull, "w")  # noqa: SIM115
-        self._raw = getattr(self._stream.buffer, "raw", self._stream.buffer)
+        self._raw: Any = getattr(self._stream.buffer, "raw", self._stream.buffer)
         self.error: OSError | None = None
 
     def as_text(self) -> io.TextIOWrapper:

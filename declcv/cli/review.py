@@ -59,7 +59,7 @@ def diff(
         from declcv.review.side import Side
 
         sides = [Side.read(path, allow or ()) for path in (a, b, *(more or ()))]
-        found = Ranking(sides) if more else Diff(*sides)
+        found = Ranking(sides) if more else Diff(sides[0], sides[1])
         print(*found.lines(margin), sep="\n")
         no_worse, _ = found.verdict(margin)
         raise typer.Exit(1 if fail_if_worse and not no_worse else 0)

@@ -45,7 +45,8 @@ class View:
         if self.donors is None or self.column is None:
             return X
         if isinstance(X, np.ndarray):
-            X[:, self.column] = table.X[self.donors.index, self.column]
+            position = int(self.column)
+            X[:, position] = table.X[self.donors.index, position]
         else:
             X[self.column] = table.X[self.column].take(self.donors.index).set_axis(X.index)
         return X

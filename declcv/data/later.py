@@ -18,7 +18,7 @@ from declcv.data.shaping import Expressions, Shaper, declare_derived, keep_selec
 from declcv.data.trained import describe_column, read_as_trained
 from declcv.data.types.column import Column
 from declcv.errors import DataError, Key
-from declcv.spec.models.data import DataSpec, Threshold
+from declcv.spec.models.data import CutTarget, DataSpec
 
 Description = Mapping[str, Any]
 T = TypeVar("T")
@@ -145,7 +145,7 @@ def read_new(description: Description, data: Any, keep: Sequence[str] = (), **op
         if "target" not in description or (name := table.column(target_name(spec))) is None:
             return None
         values = table.target(name).values
-        if isinstance(spec.target, Threshold) and not reader.problems:
+        if isinstance(spec.target, CutTarget) and not reader.problems:
             return (values > spec.target.above).astype(np.int64).where(values.notna())
         return values
 

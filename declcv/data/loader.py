@@ -13,7 +13,7 @@ from declcv.data.read.source import Wanted
 from declcv.data.reader import Reader, target_name
 from declcv.data.shaping import Expressions, Shaper, declare_derived, keep_selected
 from declcv.errors import DataError, Key, Problem
-from declcv.spec.models.data import DataSpec, Threshold
+from declcv.spec.models.data import CutTarget, DataSpec
 
 _CARRIED = {"id", "where", "derive", "weights"}
 """The keys that a saved model needs, besides the target and how the file was read."""
@@ -84,11 +84,11 @@ def load_dataset(
 
 
 def _target(spec: DataSpec) -> Any:
-    return spec.target.model_dump() if isinstance(spec.target, Threshold) else target_name(spec)
+    return spec.target.model_dump() if isinstance(spec.target, CutTarget) else target_name(spec)
 
 
 def _key(spec: DataSpec, role: str) -> Key:
-    if role == "target" and isinstance(spec.target, Threshold):
+    if role == "target" and isinstance(spec.target, CutTarget):
         return ("data", "target", "column")
     return ("validation", "column") if role == "fold" else ("data", role)
 

@@ -21,13 +21,13 @@ from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
 from declcv.data.types.inference import many_numbers, starts_with_number
 from declcv.errors import DataError, Key, Place, Problem, closest, suggest
-from declcv.spec.models.data import DataSpec, Kind, Threshold
+from declcv.spec.models.data import CutTarget, DataSpec, Kind
 
 _MAX_PROBLEMS = 20
 
 
 def target_name(spec: DataSpec) -> str:
-    return spec.target.column if isinstance(spec.target, Threshold) else spec.target or "target"
+    return spec.target.column if isinstance(spec.target, CutTarget) else spec.target or "target"
 
 
 class Reader:

@@ -19,7 +19,7 @@ from declcv.data.types.column import Column
 from declcv.data.types.dtypes import read_labels, unmasked
 from declcv.errors import Problem, suggest
 from declcv.phrases import joined
-from declcv.spec.models.data import Threshold
+from declcv.spec.models.data import CutTarget
 
 _PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"))
 
@@ -72,7 +72,7 @@ def _complete(
 
 def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) -> Target | None:
     spec, key = reader.spec, ("data", "target")
-    cut = spec.target if isinstance(spec.target, Threshold) else None
+    cut = spec.target if isinstance(spec.target, CutTarget) else None
     if (cut or not classifier) and not column.flaw and column.values.dtype.kind not in "biuf":
         as_numbers = reader.read(name, "numeric")
         if as_numbers.flaw and len(as_numbers.flaw.rows) == column.values.count():
@@ -121,7 +121,7 @@ def later_target(reader: Reader, name: str, column: Column, first: Dataset) -> T
     if reader.problems or (values := _complete(reader, name, "target", column)) is None:
         return None
     cut = reader.spec.target
-    y = (values > cut.above).astype(np.int64) if isinstance(cut, Threshold) else values
+    y = (values > cut.above).astype(np.int64) if isinstance(cut, CutTarget) else values
     if first.classes is None:
         return Target(values, y, y.to_numpy(copy=True), None, None, {})
     codes = pd.Index(first.classes).get_indexer(y)

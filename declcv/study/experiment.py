@@ -64,7 +64,7 @@ class Experiment:
 
     @cached_property
     def test_table(self) -> Table | None:
-        return self.data.test and table_of(self.data.test)
+        return None if self.data.test is None else table_of(self.data.test)
 
     @property
     def setting(self) -> Setting:

@@ -66,8 +66,9 @@ def run_search(experiment: Experiment, evaluator: Evaluator, leader: Leader | No
     search = _search(found, experiment, first.screening_rows if isinstance(first, Race) else None)
     if isinstance(found.ledger, TuningLedger):
         return replace(search, thresholds=found.ledger.thresholds(found.best, found.picks))
-    fixed = experiment.threshold
-    return replace(search, thresholds=fixed and Thresholds(fixed, [fixed] * len(found.picks)))
+    if (fixed := experiment.threshold) is None:
+        return search
+    return replace(search, thresholds=Thresholds(fixed, [fixed] * len(found.picks)))
 
 
 def estimates(experiments: Sequence[Experiment], evaluator: Evaluator, like: Search) -> list[Search | None]:

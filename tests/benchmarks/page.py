@@ -90,9 +90,8 @@ def main():
         figures, importing, drawing = small_run(spec)
         ratios[name] = drawing[0] / importing[0]
         for clock, page, base in zip(("elapsed", "CPU"), drawing, importing, strict=True):
-            print(
-                f"{name}, {figures} figures, {clock}: {page:.2f} s, {page / base:.2f} of the import's {base:.2f} s"
-            )
+            share = f"{page / base:.2f} of the import's {base:.2f} s"
+            print(f"{name}, {figures} figures, {clock}: {page:.2f} s, {share}")
     for name, shape in LARGE.items():
         seconds, size = large_run(*shape)
         print(f"{name}: {seconds:.2f} s, {size / 1000:,.0f} kB")

@@ -10,10 +10,11 @@ from declcv.checks import overfit
 from declcv.spec.models.checks import CheckId
 
 IDS = list(get_args(CheckId))
+WITHOUT_TEST_TABLE = [name for name in IDS if name != "test-overlap"]
 
 
 def test_every_check_appears_once_in_order(table, fitted, unfitted):
-    assert list(fitted(table())) == IDS
+    assert list(fitted(table())) == WITHOUT_TEST_TABLE
     assert list(unfitted(table())) == IDS[:8]
 
 
@@ -86,7 +87,7 @@ def test_awkward_columns(rows, regression, unused, rng, fitted):
         validation={"scheme": "leave_one_out" if rows < 30 else "kfold", "train_scores": True}
         | ({} if rows < 30 else {"shuffle": False}),
     )
-    assert list(checks) == IDS
+    assert list(checks) == WITHOUT_TEST_TABLE
     assert checks["no-better-than-baseline"].status == "warn"
 
 

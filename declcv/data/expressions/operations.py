@@ -159,7 +159,7 @@ def _length(value: Value) -> Value:
     return Value("number", _numpy(pc.utf8_length(as_type(value, "text"))))
 
 
-class Function(NamedTuple):
+class Builtin(NamedTuple):
     call: Callable[..., Value]
     parameters: str = "x"
     counts: range = range(1, 2)
@@ -168,22 +168,22 @@ class Function(NamedTuple):
 
 FUNCTIONS = {
     **{
-        name: Function(partial(_real, getattr(np, name)))
+        name: Builtin(partial(_real, getattr(np, name)))
         for name in ("log", "log1p", "log2", "log10", "exp", "sqrt", "sin", "cos", "floor", "ceil")
     },
-    "abs": Function(partial(calculate, np.absolute)),
-    "round": Function(_round, "x, decimals", range(1, 3)),
-    "min": Function(partial(_extreme, np.minimum), "x, y, ...", range(2, 1000)),
-    "max": Function(partial(_extreme, np.maximum), "x, y, ...", range(2, 1000)),
-    "present": Function(_present),
+    "abs": Builtin(partial(calculate, np.absolute)),
+    "round": Builtin(_round, "x, decimals", range(1, 3)),
+    "min": Builtin(partial(_extreme, np.minimum), "x, y, ...", range(2, 1000)),
+    "max": Builtin(partial(_extreme, np.maximum), "x, y, ...", range(2, 1000)),
+    "present": Builtin(_present),
     **{
-        name: Function(partial(_date_part, name), "date")
+        name: Builtin(partial(_date_part, name), "date")
         for name in ("year", "quarter", "month", "day", "hour", "minute")
     },
-    "weekday": Function(partial(_date_part, "day_of_week"), "date"),
-    "dayofyear": Function(partial(_date_part, "day_of_year"), "date"),
-    "days": Function(_days, "later, earlier", range(2, 3)),
-    "str": Function(_text),
-    "lower": Function(lambda value: Value("text", pc.utf8_lower(as_type(value, "text"))), "text"),
-    "len": Function(_length, "text"),
+    "weekday": Builtin(partial(_date_part, "day_of_week"), "date"),
+    "dayofyear": Builtin(partial(_date_part, "day_of_year"), "date"),
+    "days": Builtin(_days, "later, earlier", range(2, 3)),
+    "str": Builtin(_text),
+    "lower": Builtin(lambda value: Value("text", pc.utf8_lower(as_type(value, "text"))), "text"),
+    "len": Builtin(_length, "text"),
 }

@@ -39,7 +39,7 @@ def prepare_for_shuffles(estimator: Any) -> None:
 
 def _take_arrays(estimator: Any) -> None:
     """scikit-learn checks a frame column by column, which on a wide one is nearly all of the time."""
-    first = next(iter(leaves(estimator)), None)
+    first: Any = next(iter(leaves(estimator)), None)
     if package_of(type(first)) != "sklearn" or "feature_names_in_" not in vars(first):
         return
     recipe = Recipe(type(first), first.get_params(deep=False))

@@ -12,13 +12,13 @@ from declcv.report.figures.classes import class_plots
 from declcv.report.figures.decisions import net_benefit_plot, trade_off_plot
 from declcv.report.figures.predictions import Predictions, regression_plots
 from declcv.report.model import Report
-from declcv.report.page.section import Section
+from declcv.report.page.section import PageSection
 from declcv.report.text import analyses as words
 from declcv.search.scores import OutOfFold
 from declcv.study.search import Search
 
 
-def analysis_sections(report: Report, search: Search) -> Iterator[Section]:
+def analysis_sections(report: Report, search: Search) -> Iterator[PageSection]:
     yield from _decisions(report, search)
     if report.test and search.test:
         text = (
@@ -27,14 +27,16 @@ def analysis_sections(report: Report, search: Search) -> Iterator[Section]:
             "They took no part in any choice."
         )
         charts = [*plots.external_plots(report, report.test), *_test_predictions(report, search, search.test)]
-        yield Section("test", "Test table", text, charts, list(words.external_tables(report, report.test)))
+        yield PageSection(
+            "test", "Test table", text, charts, list(words.external_tables(report, report.test))
+        )
     if report.subgroups:
         text = (
             "Each score is computed once, on the out-of-fold predictions for the part's rows. "
             "A gap is between the two parts that differ most clearly, so its interval allows for all pairs."
         )
         charts, tables = list(plots.subgroup_plots(report)), list(words.subgroup_tables(report))
-        yield Section("subgroups", "Subgroups", text, charts, tables)
+        yield PageSection("subgroups", "Subgroups", text, charts, tables)
     if report.importance or report.coefficients:
         text = (
             "Each fold's model predicted its test rows again with one column shuffled. The loss shows "
@@ -42,22 +44,22 @@ def analysis_sections(report: Report, search: Search) -> Iterator[Section]:
         )
         points = list(words.correlation_findings(report, 8))
         points += [words.coefficient_table(report)] if report.coefficients else []
-        yield Section("importance", "Importance", text, list(plots.importance_plots(report)), points)
+        yield PageSection("importance", "Importance", text, list(plots.importance_plots(report)), points)
     if test := report.permutation_test:
         text = (
             f"The whole procedure was run again with the target {test.shuffle}, to see what chance can score."
         )
         charts, points = [plots.permutation_plot(report, test)], list(words.permutation_findings(report))
-        yield Section("permutation-test", "Permutation test", text, charts, points)
+        yield PageSection("permutation-test", "Permutation test", text, charts, points)
     if report.learning_curve:
         text = (
             "Each fold's model was fitted on growing parts of its training set, and tested on the same rows."
         )
         charts, points = [plots.learning_plot(report)], [words.curve_table(report)]
-        yield Section("learning-curve", "Learning curve", text, charts, points)
+        yield PageSection("learning-curve", "Learning curve", text, charts, points)
 
 
-def _decisions(report: Report, search: Search) -> Iterator[Section]:
+def _decisions(report: Report, search: Search) -> Iterator[PageSection]:
     experiment, charts = search.experiment, list[Chart]()
     if report.threshold and (curve := trade_off(search.results, experiment, SCORES)):
         charts += trade_off_plot(report, curve)
@@ -73,7 +75,9 @@ def _decisions(report: Report, search: Search) -> Iterator[Section]:
     )
     if charts:
         title = "Threshold" if report.threshold else "Net benefit"
-        yield Section("decisions", title, text * bool(curves), charts, list(words.threshold_findings(report)))
+        yield PageSection(
+            "decisions", title, text * bool(curves), charts, list(words.threshold_findings(report))
+        )
 
 
 def _test_predictions(report: Report, search: Search, results: OutOfFold) -> Iterator[Chart]:

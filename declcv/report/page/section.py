@@ -8,7 +8,7 @@ from declcv.report.text.finding import Finding
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     """A heading, a paragraph, charts and then tables. `id` is its anchor."""
 
     id: str

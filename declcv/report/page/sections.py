@@ -20,17 +20,17 @@ from declcv.report.figures.search import search_plots
 from declcv.report.figures.splits import fold_picture
 from declcv.report.model import Report
 from declcv.report.page.analyses import analysis_sections
-from declcv.report.page.section import Section
+from declcv.report.page.section import PageSection
 from declcv.report.text.finding import Finding
 from declcv.report.text.folds import fold_listing
 from declcv.study.search import Search
 
 
-def _estimate(report: Report, search: Search) -> Iterator[Section]:
-    yield Section("verdict", "", charts=[overview(report)])
+def _estimate(report: Report, search: Search) -> Iterator[PageSection]:
+    yield PageSection("verdict", "", charts=[overview(report)])
 
 
-def _folds(report: Report, search: Search) -> Iterator[Section]:
+def _folds(report: Report, search: Search) -> Iterator[PageSection]:
     train, test = extent([f.train for f in report.folds]), extent([f.test for f in report.folds])
     text = f"{counted(len(report.folds), 'split')}, with {train} training and {test} test rows."
     charts, listing = (
@@ -38,23 +38,25 @@ def _folds(report: Report, search: Search) -> Iterator[Section]:
         fold_listing(report, 60),
     )
     named = listing and len(report.folds) > 1 and any(fold.name for fold in report.folds)
-    yield Section("folds", "Folds", text, charts, [Finding("Each fold", listing=listing)] if named else [])
+    yield PageSection(
+        "folds", "Folds", text, charts, [Finding("Each fold", listing=listing)] if named else []
+    )
 
 
-def _models(report: Report, search: Search) -> Iterator[Section]:
+def _models(report: Report, search: Search) -> Iterator[PageSection]:
     if charts := list(model_plots(report)):
-        yield Section("models", "Models", charts=charts)
+        yield PageSection("models", "Models", charts=charts)
 
 
-def _search(report: Report, search: Search) -> Iterator[Section]:
+def _search(report: Report, search: Search) -> Iterator[PageSection]:
     if len(report.candidates) > 1:
         text = "These are selection scores. They rank the candidates, so the best of them are optimistic."
-        yield Section(
+        yield PageSection(
             "search", "Search", text, [*race_plot(report), *trial_plot(report), *search_plots(report)]
         )
 
 
-def _predictions(report: Report, search: Search) -> Iterator[Section]:
+def _predictions(report: Report, search: Search) -> Iterator[PageSection]:
     pooled = Predictions.of(search.results)
     if report.data.classes:
         charts = list(
@@ -74,10 +76,10 @@ def _predictions(report: Report, search: Search) -> Iterator[Section]:
     if "weights" in report.spec["data"]:
         text += " Rows count by their weights." if report.data.classes else " A dot doesn't show its weight."
     if charts:
-        yield Section("predictions", "Out-of-fold predictions", text, charts)
+        yield PageSection("predictions", "Out-of-fold predictions", text, charts)
 
 
-SECTIONS: tuple[Callable[[Report, Search], Iterable[Section]], ...] = (
+SECTIONS: tuple[Callable[[Report, Search], Iterable[PageSection]], ...] = (
     _estimate,
     _folds,
     _models,
@@ -87,7 +89,7 @@ SECTIONS: tuple[Callable[[Report, Search], Iterable[Section]], ...] = (
 )
 
 
-def sections_of(report: Report, search: Search) -> Iterator[Section]:
+def sections_of(report: Report, search: Search) -> Iterator[PageSection]:
     """The sections in order, with a distinct file name for each chart. Use it within `drawing()`."""
     taken: Counter[str] = Counter()
     for section in (section for part in SECTIONS for section in part(report, search)):

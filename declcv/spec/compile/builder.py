@@ -17,7 +17,7 @@ from declcv.spec.compile.columns import Columns, select_columns
 from declcv.spec.compile.libraries import settings
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.parser import parse
-from declcv.spec.models.steps import Branch, Selector, Step, Stopping, names_of
+from declcv.spec.models.steps import Branch, ColumnSelector, Step, Stopping, names_of
 
 Built = Recipe | str
 """A step's recipe, or `passthrough`."""
@@ -220,7 +220,7 @@ class Builder:
         transformers = []
         for i, (name, branch, selected) in enumerate(zip(names, branches, selections, strict=True)):
             at = (*key, "columns", i)
-            if isinstance(branch.select, Selector) and branch.select.ref:
+            if isinstance(branch.select, ColumnSelector) and branch.select.ref:
                 selected = self.argument(recipe, "transformers", {"ref": branch.select.ref}, (*at, "select"))
             inner = columns.only(selected) if columns and isinstance(selected, list) else None
             steps = self.chain(branch.steps or [Step(use=PASSTHROUGH)], (*at, "steps"), inner, flat=True)
@@ -231,7 +231,7 @@ class Builder:
                     "a sampler changes the rows, so it can't be in a branch", "move it after 'columns'", at
                 )
             if isinstance(first := steps[0][1], Recipe) and _takes_one_column(first):
-                typed = selected if isinstance(branch.select, Selector) else branch.select
+                typed = selected if isinstance(branch.select, ColumnSelector) else branch.select
                 if isinstance(branch.select, str) or (isinstance(typed, list | tuple) and len(typed) != 1):
                     hint = "give each text column a branch of its own, and select it by name"
                     self.complain(f"{first.cls.__name__} takes exactly one column", hint, (*at, "select"))

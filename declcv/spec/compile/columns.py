@@ -9,7 +9,7 @@ from declcv.core.recipe import Recipe
 from declcv.errors import Key, Problem, suggest
 from declcv.phrases import listed
 from declcv.spec.models.data import Kind
-from declcv.spec.models.steps import Selector, Step
+from declcv.spec.models.steps import ColumnSelector, Step
 
 _DTYPES = {"numeric": ["number"], "categorical": ["object", "str", "string", "category", "bool"]}
 
@@ -37,7 +37,7 @@ def select_columns(
 ) -> list[list[str] | Recipe]:
     """Each branch's column names, or a selector by dtype where the columns are only known when fitting."""
     branches = step.columns or ()
-    selectors = any(isinstance(branch.select, Selector) for branch in branches)
+    selectors = any(isinstance(branch.select, ColumnSelector) for branch in branches)
     if columns is None or columns.kinds is None or selectors:
         if columns is not None and step.remainder is None:
             cause = "pick columns when fitted" if selectors else "follow a step that makes its own columns"
@@ -76,12 +76,12 @@ def select_columns(
     return list(selected)
 
 
-def _unchecked(select: str | tuple[str, ...] | Selector, excluded: list[str]) -> list[Any] | Recipe:
+def _unchecked(select: str | tuple[str, ...] | ColumnSelector, excluded: list[str]) -> list[Any] | Recipe:
     from sklearn.compose import make_column_selector
 
     if isinstance(select, tuple):
         return list(select)
-    if isinstance(select, Selector):
+    if isinstance(select, ColumnSelector):
         given = select.model_dump(mode="json", exclude_none=True, exclude={"ref"})
         return given.get("positions", Recipe(make_column_selector, given))
     pattern = f"^(?!(?:{'|'.join(map(re.escape, excluded))})$)" if excluded else None

@@ -9,7 +9,7 @@ from declcv.spec.models.base import Flag, Number, Section, Text, Texts, as_list
 Kind = Literal["numeric", "categorical", "text", "datetime"]
 
 
-class Threshold(Section):
+class CutTarget(Section):
     """A 0/1 target cut from a number."""
 
     column: Text = Field(description="The numeric column.")
@@ -17,8 +17,8 @@ class Threshold(Section):
 
 
 Target = Annotated[
-    Annotated[Text, Tag("<name>")] | Annotated[Threshold, Tag("<cut>")],
-    Discriminator(lambda value: "<cut>" if isinstance(value, dict | Threshold) else "<name>"),
+    Annotated[Text, Tag("<name>")] | Annotated[CutTarget, Tag("<cut>")],
+    Discriminator(lambda value: "<cut>" if isinstance(value, dict | CutTarget) else "<name>"),
 ]
 
 
@@ -40,8 +40,9 @@ class DataSpec(Section):
 
     path: str | None = Field(
         default=None,
-        description="The table's file, relative to the spec: CSV or other text, a workbook, Parquet, Feather, "
-        "JSON Lines, ARFF, Stata, SAS or SPSS, compressed or not. Left out when Python passes a DataFrame.",
+        description="The table's file, relative to the spec: CSV or other text, a workbook, Parquet, "
+        "Feather, JSON Lines, ARFF, Stata, SAS or SPSS, compressed or not. Left out when Python passes a "
+        "DataFrame.",
     )
     test: str | None = Field(
         default=None,

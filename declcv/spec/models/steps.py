@@ -117,7 +117,7 @@ Steps = Annotated[
 ]
 
 
-class Selector(Section):
+class ColumnSelector(Section):
     """Columns picked as in scikit-learn: by position, by `make_column_selector` or by a function."""
 
     positions: tuple[int, ...] | None = Field(default=None, description="The columns' positions, from 0.")
@@ -136,10 +136,14 @@ class Selector(Section):
 Selection = Annotated[
     Annotated[Literal["numeric", "categorical"], Tag("<type>")]
     | Annotated[Texts, Tag("<names>")]
-    | Annotated[Selector, Tag("<selector>")],
+    | Annotated[ColumnSelector, Tag("<selector>")],
     Discriminator(
         lambda v: (
-            "<selector>" if isinstance(v, dict | Selector) else "<type>" if v in TYPE_SELECTORS else "<names>"
+            "<selector>"
+            if isinstance(v, dict | ColumnSelector)
+            else "<type>"
+            if v in TYPE_SELECTORS
+            else "<names>"
         )
     ),
 ]
