@@ -12,7 +12,7 @@ from declcv.core.metrics import Metric
 from declcv.core.responses import PREDICT
 from declcv.statistics.held_out import HeldOut
 from declcv.statistics.records import Comparison, Fold
-from declcv.statistics.spread import Spread, t_quantile, tidy
+from declcv.statistics.spread import Spread, corrected_error, t_quantile, tidy
 
 BY_FOLDS = "corrected t over the folds"
 _ALLOWANCE = 0.38
@@ -84,7 +84,7 @@ def difference_by_folds(a: Sequence[float], b: Sequence[float], folds: Sequence[
     if not len(a) == len(b) == len(folds) > 1 or max(fold.test for fold in folds) == 1:
         return None
     each, overlap = np.subtract(a, b), sum(fold.test for fold in folds) / sum(fold.train for fold in folds)
-    error = float(each.std(ddof=1) * math.sqrt(1 / len(folds) + overlap))
+    error = corrected_error(each, overlap)
     if error <= 1e-9 * max(abs(np.mean(a)), abs(np.mean(b))):
         return None
     return Difference(float(each.mean()), error, len(folds) - 1, BY_FOLDS)

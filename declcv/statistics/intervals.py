@@ -8,13 +8,15 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
 
 from declcv.core.influence import closed_form, has_closed_form
 from declcv.core.metrics import Metric
 from declcv.core.responses import PREDICT
 from declcv.search.levels import is_skill
+from declcv.statistics.held_out import HeldOut
 from declcv.statistics.records import Estimated
-from declcv.statistics.spread import Spread, t_quantile, tidy
+from declcv.statistics.spread import Spread, corrected_error, t_quantile, tidy
 
 _TRAINED_ON = (0.5, 0.8, 1.0)
 _ALLOWANCE_WORSE = (0.2, 0.2, 0.45)
@@ -31,7 +33,7 @@ _SKEW, _HEAVY_SKEW = 1, 5
 
 A squared or logarithmic loss gets more, since a sample tends to lack the worst rows of its population.
 """
-_UNSEEN = 30
+_UNSEEN, _HEAVY_UNSEEN = 30, 200
 """Over the number of units: the standard errors that an unbounded loss gets for a tail too rare to show."""
 _Z_SQUARED = 3.84
 
@@ -69,19 +71,53 @@ def _margins(spread: Spread) -> tuple[float, float]:
     error, t = moments.error, t_quantile(moments.units - 1)
     if held.stratified and spread.within is None:  # The test rows' class shares are those of all the rows.
         error *= math.sqrt(own + (1 - own) * min(held.tested, 1))
-    worse, better = (
-        t * (1 + own * min(held.tested, _REPEATED) * np.interp(held.trained_on, _TRAINED_ON, allowance))
-        for allowance in (_ALLOWANCE_WORSE, _ALLOWANCE_BETTER)
-    )
+    worse, better = (t * (1 + own * _allowance(held, side)) for side in (_ALLOWANCE_WORSE, _ALLOWANCE_BETTER))
     towards_worse = -moments.skew if metric.higher_is_better else moments.skew
     unbounded = metric.ideal is None and math.isinf(_ends(metric)[0])
     heavy = unbounded and metric.scorer != "neg_mean_absolute_error"
     worse += max(towards_worse, 0) * (_HEAVY_SKEW if heavy else _SKEW)
-    worse += min(_UNSEEN / moments.units, 1) if unbounded else 0
+    unseen = _HEAVY_UNSEEN if heavy and not is_skill(metric) else _UNSEEN
+    worse += min(unseen / moments.units, 1.5) if unbounded else 0
     better -= towards_worse * (_SKEW / 2 if towards_worse > 0 else _SKEW)
     folds = t_quantile(len(spread.scores) - 1) * spread.excess
-    floors = _floors(spread)
-    return max(math.hypot(worse * error, folds), floors[0]), max(math.hypot(better * error, folds), floors[1])
+    floors, periods = _floors(spread), _between_periods(spread)
+    return (
+        max(math.hypot(worse * error, folds), floors[0], periods, _below_auc(spread)),
+        max(math.hypot(better * error, folds), floors[1], periods),
+    )
+
+
+def _allowance(held: HeldOut, side: tuple[float, ...]) -> float:
+    return min(held.tested, _REPEATED) * float(np.interp(held.trained_on, _TRAINED_ON, side))
+
+
+def _between_periods(spread: Spread) -> float:
+    """With time, the corrected t margin of the folds: the rows of a few months can't show a slower swing."""
+    held, count = spread.held, len(spread.scores)
+    if held.time is None or held.sizes is None or count < 2:
+        return 0
+    return t_quantile(count - 1) * corrected_error(spread.scores, len(held.y) / count / held.sizes[0])
+
+
+def _below_auc(spread: Spread) -> float:
+    """The margin down to the AUC that could just give this one by luck, by Hanley and McNeil's variance.
+
+    A few positive rows that all happen to rank high show too little spread of their own.
+    """
+    metric, held, value = spread.metric, spread.held, spread.value
+    if metric.function or metric.name != "roc_auc" or not 0 < value <= 1:
+        return 0
+    rows = np.count_nonzero(
+        np.bincount(held.positions[slice(None) if spread.within is None else spread.within])
+    )
+    few, many = spread.evidence, max(rows - spread.evidence, 1)
+    z_squared = _Z_SQUARED * (1 + _allowance(held, _ALLOWANCE_WORSE)) ** 2
+
+    def beyond_luck(auc: float) -> float:
+        shared = ((few + many) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+        return (value - auc) ** 2 - z_squared * auc * (1 - auc) * (1 + shared) / (few * many)
+
+    return value - float(brentq(beyond_luck, 0, value * (1 - 1e-12)))
 
 
 def _own_share(spread: Spread) -> float:

@@ -109,6 +109,12 @@ def t_quantile(degrees: float, level: float = 0.95) -> float:
     return float(special.stdtrit(max(degrees, 1), (1 + level) / 2))
 
 
+def corrected_error(scores: np.ndarray, overlap: float) -> float:
+    """Nadeau and Bengio's (2003) error of the folds' mean. `overlap` is test rows over training rows."""
+    size = float(np.abs(scores).max()) or 1.0  # A diverged model's squares would overflow.
+    return size * float((scores / size).std(ddof=1)) * math.sqrt(1 / len(scores) + overlap)
+
+
 def _moments(terms: np.ndarray, kind: str, count: int) -> Moments:
     size = float(np.abs(terms).max())
     if count < 2 or not size:

@@ -28,17 +28,17 @@ from tests.benchmarks.populations import metrics_for, responses, samples
 SETS = {
     "tuning": (
         0,
-        ["limitations", "insurance", "crashes", "defaults"],
-        ["diamonds", "food", "wages", "contacts"],
-        ["chemistry", "unions"],
-        ["temperature", "wet days"],
+        ["limitations", "insurance", "crashes", "defaults", "hospital", "votes", "loans", "children"],
+        ["diamonds", "food", "wages", "contacts", "earnings", "deliveries", "hotels", "pharmacy"],
+        ["chemistry", "unions", "pupils", "employment"],
+        ["temperature", "wet days", "nights", "market"],
     ),
     "confirming": (
-        1000,
-        ["hospital", "votes", "loans", "children"],
-        ["earnings", "deliveries", "hotels", "pharmacy"],
-        ["pupils", "employment"],
-        ["nights", "market"],
+        2000,
+        ["drinkers", "pensions", "tips", "smokers"],
+        ["weights", "incomes", "interest", "delays"],
+        ["ratings", "obesity"],
+        ["demand", "gold"],
     ),
 }
 MAIN = ("accuracy", "roc_auc", "brier", "rmse", "mae", "r2")
@@ -147,6 +147,8 @@ def summarise(cells):
             "flatters over 8%": (c.flatters > 0.08).sum(),
             "at most": f"{c.flatters.max():.1%}",
             "width": f"{c.ratio.mean():.3f}",
+            "geometric": f"{np.exp(np.log(c.ratio).mean()):.3f}",
+            "where t holds": f"{c.ratio[c.t_holds >= 0.88].mean():.3f}",
             "finds": f"{c.finds.mean():.1%}",
         }
         corrected_t = {
@@ -207,7 +209,7 @@ def cost():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=[*SETS, "noise", "cost"])
-    parser.add_argument("--samples", type=int, default=250)
+    parser.add_argument("--samples", type=int, default=200)
     parser.add_argument("--keep", type=Path)
     parser.add_argument("--only", nargs="*", default=())
     given = parser.parse_args()

@@ -84,6 +84,20 @@ def test_errors_that_persist_in_time_widen_it(errors):
     assert "stretches of time" in estimated(Spread.of(MAE, with_groups)).interval_method
 
 
+def test_periods_get_at_least_the_corrected_t_interval(errors):
+    periods = held(errors + np.repeat([0, 0.3, 0.1, 0.4], 500), 4, time=np.arange(2000), sizes=(1250, 2500))
+    error = periods.scores(MAE).std(ddof=1) * np.sqrt(1 / 4 + 500 / 1250)
+    assert width(MAE, periods) == pytest.approx(2 * stats.t.ppf(0.975, 3) * error, rel=1e-4)
+
+
+def test_a_few_positive_rows_that_rank_alike_are_no_certainty():
+    y = np.isin(np.arange(150), np.arange(118, 126)).astype(int)
+    lucky = HeldOut(y, [{"decision_function": np.arange(150.0)}])
+    score = estimated(Spread.of(Metric("roc_auc", np.arange(2), 1), lucky))
+    assert score.mean == pytest.approx(118 / 142)
+    assert score.interval[0] == pytest.approx(0.63, abs=0.01)
+
+
 def test_the_users_total_is_on_the_scale_of_a_fold(errors):
     total = Metric("cost", function=Function(lambda y, said: np.abs(y - said).sum()), function_rises=False)
     assert Spread.of(total, held(errors)).error == pytest.approx(400 * stats.sem(errors), rel=0.3)
