@@ -13,6 +13,8 @@ from declcv.search.ledger import Ledger
 
 _RANDOM, _BATCH = 10, 5
 """The first wave is random. Later ones have a fixed size, so that the number of workers changes nothing."""
+_TIMED_START = (1, 2, 3, 4)
+"""The random wave in parts, under a time limit: the first part is finished however long it takes."""
 _REPEATS = 20
 """After this many proposals in a row that were tried already, a random one is taken."""
 
@@ -23,8 +25,9 @@ class Bayes:
     Every level has the same seed and so the same first wave, whose fits the folds of a nested search share.
     """
 
-    def __init__(self, ledger: Ledger, spaces: Sequence[Space], n: int, seed: int) -> None:
-        self._searches = [_ModelSearch(ledger, space, n, seed) for space in spaces]
+    def __init__(self, ledger: Ledger, spaces: Sequence[Space], n: int, seed: int, timed: bool) -> None:
+        start = _TIMED_START if timed else (_RANDOM,)
+        self._searches = [_ModelSearch(ledger, space, n, seed, start) for space in spaces]
 
     def ask(self) -> list[int]:
         with _silent():
@@ -37,7 +40,8 @@ class Bayes:
 
 
 class _ModelSearch:
-    def __init__(self, ledger: Ledger, space: Space, n: int, seed: int) -> None:
+    def __init__(self, ledger: Ledger, space: Space, n: int, seed: int, start: Sequence[int]) -> None:
+        self._sizes = iter(start)
         self._ledger, self._space, self._n = ledger, space, min(n, space.size)
         self._open: dict[int, optuna.Trial] = {}
         self._tried: set[int] = set()
@@ -49,7 +53,7 @@ class _ModelSearch:
             self._study = optuna.create_study(direction="maximize", sampler=self._tpe)
 
     def ask(self) -> list[int]:
-        wanted, repeats = min(self._n - len(self._tried), _BATCH if self._tried else _RANDOM), 0
+        wanted, repeats = min(self._n - len(self._tried), next(self._sizes, _BATCH)), 0
         while len(self._open) < wanted and repeats < _REPEATS * self._n:
             self._study.sampler = self._tpe if repeats < _REPEATS else self._random
             trial, grids = self._study.ask(), self._space.grids

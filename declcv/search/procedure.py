@@ -104,7 +104,10 @@ class Exploration:
         if procedure.spaces:
             from declcv.search.bayes import Bayes
 
-            return [Bayes(ledger, procedure.spaces, procedure.n, procedure.seed) for _ in self.contests]
+            timed = bool(procedure.seconds)
+            return [
+                Bayes(ledger, procedure.spaces, procedure.n, procedure.seed, timed) for _ in self.contests
+            ]
         waves = [list(range(len(ledger.candidates)))]
         if procedure.replay and not procedure.race:
             waves = [procedure.replay.reached or waves[0]]

@@ -61,7 +61,8 @@ def estimated(spread: Spread, **more: Any) -> Estimated:
 
 def _method(spread: Spread) -> str:
     training = " and the training sets" * (spread.held.sizes is not None)
-    return f"standard error of the {spread.source}, allowing for skew{training}"
+    floor = ", and at least the folds' corrected t" * (_between_periods(spread) > 0)
+    return f"standard error of the {spread.source}, allowing for skew{training}{floor}"
 
 
 def _margins(spread: Spread) -> tuple[float, float]:

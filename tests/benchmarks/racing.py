@@ -8,6 +8,7 @@ error itself, or 1 - AUC. Neither side's time includes that refit. declcv's chec
 
 import sys
 import time
+import warnings
 
 import numpy as np
 import optuna
@@ -170,5 +171,6 @@ def main(words):
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
+    # Halving's first round is so small that it warns of undefined scores.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         main(set(sys.argv[1:]))

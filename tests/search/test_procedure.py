@@ -46,9 +46,17 @@ def test_the_report_is_that_of_a_search_over_the_candidates_reached(ticking):
     assert cut.run.fits.done <= 100
 
 
-def test_a_limit_that_is_not_reached_changes_no_result():
-    spec = spec_of("Lasso", grid={"model.alpha": [0.01, 0.1, 1, 2, 3]})
-    limited, free = (run({**spec, "search": s}, table(classes=0)).report for s in ({"time_limit": "1h"}, {}))
+@pytest.mark.parametrize("search", [{}, {"race": True}, {"method": "bayes", "n": 30, "race": True}])
+def test_the_shortest_limit_costs_one_candidate(ticking, search):
+    result = run(spec_of("Lasso", grid=GRID, search={"time_limit": 1, **search}), table(classes=0))
+    # One job notices the clock only after the next fit.
+    assert (len(result.report.candidates), result.run.fits.done) == (1, 15 + 1)
+
+
+@pytest.mark.parametrize("search", [{}, {"method": "bayes", "n": 12}])
+def test_a_limit_that_is_not_reached_changes_no_result(search):
+    specs = (spec_of("Lasso", grid=GRID, search=search | limit) for limit in ({"time_limit": "1h"}, {}))
+    limited, free = (run(spec, table(classes=0)).report for spec in specs)
     assert (limited.estimate, limited.candidates, limited.search.waves) == (
         free.estimate,
         free.candidates,
