@@ -147,7 +147,7 @@ def summarise(cells):
             "flatters over 8%": (c.flatters > 0.08).sum(),
             "at most": f"{c.flatters.max():.1%}",
             "width": f"{c.ratio.mean():.3f}",
-            "geometric": f"{np.exp(np.log(c.ratio).mean()):.3f}",
+            "median": f"{c.ratio.median():.3f}",
             "where t holds": f"{c.ratio[c.t_holds >= 0.88].mean():.3f}",
             "finds": f"{c.finds.mean():.1%}",
         }

@@ -84,9 +84,7 @@ SEARCHES = {
     "XGBoost bins": search(
         "diamonds", columns(), "xgboost.XGBRegressor", RATE, {"n_estimators": 40, "max_depth": 4}, **RANDOM
     ),
-    "unchanged branches": search(
-        "attrition", columns(), "RidgeClassifier", {}, analyses={"importance": True}
-    ),
+    "unchanged branches": search("diamonds", columns(), "Ridge", {}, analyses={"importance": True}),
     "opened wrappers": search(
         "Sacramento", columns(), "TransformedTargetRegressor", {"model.regressor.alpha": ALPHAS["alpha"]}, LOG
     ),

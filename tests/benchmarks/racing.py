@@ -27,6 +27,8 @@ from sklearn.model_selection import (
 from threadpoolctl import threadpool_limits
 
 import declcv
+from declcv.statistics.held_out import HeldOut
+from declcv.statistics.spread import Spread
 from tests.benchmarks.spaces import SPACES
 from tests.benchmarks.speed import print_header, print_row
 
@@ -98,6 +100,12 @@ class Case:
         return study.best_params
 
 
+def standard_error(result):
+    """That of the estimate from its test rows, with no allowance for the training sets."""
+    search = result._search
+    return Spread.of(search.experiment.metrics[0], HeldOut.of(search.results)).error
+
+
 def compared(case, parts):
     """By peer: how many times faster declcv is, and how much worse its result is."""
     found = {}
@@ -111,8 +119,7 @@ def compared(case, parts):
     if "nested" in parts:
         (ours, _, result), (theirs, scores) = case.raced("random", nested=True), timed(case.nested)
         gap = result.report.estimate.metrics[case.space.scorer].mean - scores.mean()
-        # In standard errors of the mean over the folds, which is the smallest of the usual ones.
-        found["nested"] = (flat + theirs) / ours, abs(gap) / (scores.std(ddof=1) / np.sqrt(len(scores)))
+        found["nested"] = (flat + theirs) / ours, abs(gap) / standard_error(result)
     if "bayes" in parts:
         (ours, winner, _), (theirs, best) = case.raced("bayes"), timed(case.optuna)
         found["Optuna"] = theirs / ours, case.loss(winner) / case.loss(best) - 1
