@@ -1,6 +1,6 @@
 """What the page and its figures cost: beside importing scikit-learn, and on large runs.
 
-Run it as `python tests/benchmarks/page.py`. It fails if, on the run with two grid keys, they take longer
+Run it as `python -m tests.benchmarks.page`. It fails if, on the run with two grid keys, they take longer
 than that import.
 """
 

@@ -1,6 +1,6 @@
 """Times `load_dataset` on a clean CSV file against pandas, as it is and with `where` and `derive`.
 
-Run it as `python tests/benchmarks/reading.py [ROWS]`. declcv's time includes types, roles and the hash.
+Run it as `python -m tests.benchmarks.reading [ROWS]`. declcv's time includes types, roles and the hash.
 Both use threads, so each time is given on the clock and in CPU seconds.
 """
 

@@ -1,6 +1,6 @@
 """Runs `init`, `validate`, `reproduce`, `fit` and `predict`, with no edits, on real tables.
 
-Run it as `python tests/benchmarks/workflow.py [TABLE...]`, with the extra `benchmark` installed. The commands
+Run it as `python -m tests.benchmarks.workflow [TABLE...]`, with the extra `benchmark` installed. The commands
 run in this process on one core, so the times leave out Python's start.
 """
 
