@@ -48,7 +48,7 @@ def _font() -> FT2Font:
 @cache
 def _advance(letter: str) -> float:
     if not _font().get_char_index(ord(letter)):
-        return 1.0
+        return 1.15  # The box that stands in where no installed font has the letter is the widest case.
     return _font().load_char(ord(letter), LoadFlags.NO_HINTING).linearHoriAdvance / 2**16 / 100
 
 
