@@ -11,6 +11,9 @@ from declcv.core.recipe import Recipe
 from declcv.engine.fast.arrays import as_arrays
 from declcv.engine.stage import Stage
 
+MOST_CELLS = 1_000_000
+"""On more, the checks cost little, and the steps themselves need fewer copies of the rows at once."""
+
 
 def filled(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
     """The stage after a `SimpleImputer` on numbers, or `None` to leave it to the step itself."""
@@ -45,14 +48,14 @@ def standardized(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | 
 
 
 def _doubles(stage: Stage) -> list[np.ndarray]:
-    """Copies of the training rows and the sets, if scikit-learn would compute in double precision."""
+    """Copies of the training rows and the sets, if they are small and scikit-learn would use doubles."""
     stage = as_arrays(stage)
     parts = [stage.X, *stage.sets]
     ordinary = all(
         type(X) is np.ndarray
         and X.dtype in (np.float64, np.int64)
         and X.ndim == 2
-        and X.size
+        and 0 < X.size <= MOST_CELLS
         and X.flags.forc
         for X in parts
     )

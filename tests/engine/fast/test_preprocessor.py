@@ -14,7 +14,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, Rob
 
 from declcv.core.recipe import Recipe
 from declcv.engine.fast.labels import imputed, one_hot
-from declcv.engine.fast.numbers import filled, standardized
+from declcv.engine.fast.numbers import MOST_CELLS, filled, standardized
 from declcv.engine.fast.preprocessor import Preprocessor
 from declcv.engine.fast.text import vectorized
 from declcv.engine.stage import Stage
@@ -181,6 +181,13 @@ def test_numbers(seed, form, strategy):
     )
     stage = stage_of(form(X[:170]), form(X[170:]))
     assert_identical(shortcut(step, stage, {}), stage.through(step.build()))
+
+
+@pytest.mark.parametrize(("cls", "shortcut"), [(SimpleImputer, filled), (StandardScaler, standardized)])
+def test_a_large_table_of_numbers_is_left_to_the_step(cls, shortcut):
+    X = np.ones((MOST_CELLS + 1, 1))
+    assert shortcut(Recipe(cls, {}), stage_of(X[1:], X[:5]), {})
+    assert shortcut(Recipe(cls, {}), stage_of(X, X[:5]), {}) is None
 
 
 def test_a_shortcut_that_raises_leaves_a_note(monkeypatch):
