@@ -4,6 +4,7 @@ import io
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -120,6 +121,30 @@ def test_a_phone_shows_whole_words_and_the_candidates_settings(wide, visit):
         boxes = page.eval_on_selector_all(part, "all => all.map(one => one.getBoundingClientRect().toJSON())")
         assert len(boxes) > 10
         assert all(box["width"] > 20 and box["right"] <= 360 for box in boxes)
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 1100), ("screen", 600), ("print", 673)])
+@pytest.mark.parametrize("count", [1, 4, 7])
+def test_many_metrics_leave_room_for_the_settings(media, width, count, run, frame, visit):
+    metrics = ["log_loss", "roc_auc", "sensitivity", "specificity", "calibration_slope"]
+    metrics += ["calibration_intercept", "average_precision"]
+    spec = {"data": {"target": "y", "positive": "left"}, "model": "LogisticRegression"}
+    result = run(spec | {"grid": {"model.intercept_scaling": [1, 1000]}, "metrics": metrics[:count]}, frame)
+    page = visit(result, width)
+    page.emulate_media(media=media)
+    assert (
+        page.eval_on_selector("#candidates", "({parentNode: box}) => box.scrollWidth - box.clientWidth") == 0
+    )
+    assert settings(page) == ["intercept_scaling=1", "intercept_scaling=1000"]
+
+
+def test_no_word_of_a_whole_study_breaks_on_a_phone_or_on_paper(run, visit):
+    study = run(Path(__file__).parents[2] / "specs/study.yaml")
+    phone, paper = visit(study, width=360), visit(study, width=673)
+    paper.emulate_media(media="print")
+    for page in phone, paper:
+        assert page.evaluate(BROKEN_WORDS) == []
+        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
 def test_three_models_and_eight_keys_print_legibly(wide, visit):

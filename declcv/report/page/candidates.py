@@ -46,7 +46,14 @@ def candidate_data(report: Report) -> dict[str, Any]:
         "rows": [[*(cells[i] for _, cells in scores), *others] for i, others in enumerate(rest)],
         "winner": next(i for i, c in enumerate(ranked) if c is winner),
         "page": _PAGE,
+        "width": _width(scores),
     }
+
+
+def _width(scores: list[tuple[str, list[Cell]]]) -> int:
+    """About how many em the table needs: its scores in bold with their padding, and room for a setting."""
+    letters = [max(len(title), *(len(cell[0]) for cell in cells)) for title, cells in scores]
+    return max(35, round(sum(0.62 * count + 1.4 for count in letters)) + 14)
 
 
 def _value(candidate: CandidateResult, key: str) -> Cell:
