@@ -1,6 +1,6 @@
-"""Raced searches against scikit-learn's random and halving searches and against Optuna, on one core.
+"""Random searches against scikit-learn's random and halving searches and against Optuna, on one core.
 
-    python -m tests.benchmarks.racing [random] [nested] [bayes] [noise] [PART OF A SEARCH'S NAME ...]
+    python -m tests.benchmarks.racing [exact] [random] [nested] [bayes] [noise] [PART OF A SEARCH'S NAME ...]
 
 Times are processor times. Each winner is refitted and scored on rows that no search saw; its loss is the
 error itself, or 1 - AUC. Neither side's time includes that refit. declcv's checks and statistics are on.
@@ -31,6 +31,7 @@ from declcv.statistics.held_out import HeldOut
 from declcv.statistics.spread import Spread
 from tests.benchmarks.spaces import SPACES
 from tests.benchmarks.speed import print_header, print_row
+from tests.support import assert_close
 
 N = 50
 
@@ -53,8 +54,8 @@ class Case:
         score = self.scorer(model, self.unseen[list(self.X)], self.unseen[self.space.target])
         return (self.space.scorer == "roc_auc") - score
 
-    def raced(self, method, nested=False):
-        spec = self.space.spec(nested, method=method, n=N, race=True)
+    def run(self, method, nested=False, race=True):
+        spec = self.space.spec(nested, method=method, n=N, race=race)
         seconds, result = timed(declcv.validate, spec, self.frame, jobs=1, cache=False)
         return seconds, {key.replace(".", "__"): v for key, v in result.report.best.params.items()}, result
 
@@ -109,19 +110,24 @@ def standard_error(result):
 def compared(case, parts):
     """By peer: how many times faster declcv is, and how much worse its result is."""
     found = {}
-    if parts & {"random", "nested"}:
-        ours, winner, _ = case.raced("random")
+    if parts & {"exact", "random", "nested"}:
         flat, search = timed(case.search(RandomizedSearchCV, case.cv, n_iter=N).fit, case.X, case.y)
+    if "exact" in parts:
+        ours, winner, result = case.run("random", race=False)
+        assert_close(result.candidates[f"{case.space.scorer}_mean"], search.cv_results_["mean_test_score"])
+        found["exact"] = flat / ours, case.loss(winner) / case.loss(search.best_params_) - 1
+    if "random" in parts:
+        ours, winner, _ = case.run("random")
         found["RandomizedSearchCV"] = flat / ours, case.loss(winner) / case.loss(search.best_params_) - 1
         halving = case.search(HalvingRandomSearchCV, case.cv, n_candidates=N, min_resources="exhaust")
         theirs, search = timed(halving.fit, case.X, case.y)
         found["HalvingRandomSearchCV"] = theirs / ours, case.loss(winner) / case.loss(search.best_params_) - 1
     if "nested" in parts:
-        (ours, _, result), (theirs, scores) = case.raced("random", nested=True), timed(case.nested)
+        (ours, _, result), (theirs, scores) = case.run("random", nested=True), timed(case.nested)
         gap = result.report.estimate.metrics[case.space.scorer].mean - scores.mean()
         found["nested"] = (flat + theirs) / ours, abs(gap) / standard_error(result)
     if "bayes" in parts:
-        (ours, winner, _), (theirs, best) = case.raced("bayes"), timed(case.optuna)
+        (ours, winner, _), (theirs, best) = case.run("bayes"), timed(case.optuna)
         found["Optuna"] = theirs / ours, case.loss(winner) / case.loss(best) - 1
     return found
 
@@ -157,7 +163,7 @@ def noise(tables=40):
 
 
 def main(words):
-    known = {"random", "nested", "bayes", "noise"}
+    known = {"exact", "random", "nested", "bayes", "noise"}
     parts, names = known & words or known, words - known or {""}
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     declcv.validate({"data": {"builtin": "iris"}, "model": "SVC"}, jobs=1, cache=False)
