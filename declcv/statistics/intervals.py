@@ -108,9 +108,8 @@ def _below_auc(spread: Spread) -> float:
     metric, held, value = spread.metric, spread.held, spread.value
     if metric.function or metric.name != "roc_auc" or not 0 < value <= 1:
         return 0
-    rows = np.count_nonzero(
-        np.bincount(held.positions[slice(None) if spread.within is None else spread.within])
-    )
+    positions = held.positions if spread.within is None else held.positions[spread.within]
+    rows = int(np.count_nonzero(np.bincount(positions)))
     few, many = spread.evidence, max(rows - spread.evidence, 1)
     z_squared = _Z_SQUARED * (1 + _allowance(held, _ALLOWANCE_WORSE)) ** 2
 
