@@ -52,6 +52,20 @@ def test_a_dropped_candidate_is_drawn_by_its_lag_behind_the_winner(raced):
     np.testing.assert_allclose(crosses[:, 1], winner.mean + np.array(lags))
 
 
+def test_a_dropped_candidate_is_placed_by_the_best_of_its_own_model():
+    models = [{"name": "linear", "use": "Ridge"}, {"name": "tree", "use": "DecisionTreeRegressor"}]
+    grid, search = {"tree.max_depth": [1, 2, 3, 5, 8]}, {"race": True}
+    result = run(
+        spec_of(models, grid=grid, search=search, validation={"nested": False}), table(300, classes=0)
+    )
+    trees = [c for c in result.report.candidates if c.model == "tree"]
+    best = min((c for c in trees if c.rank), key=lambda c: c.rank).metrics["r2"]
+    lags = [c.metrics["r2"].mean - np.take(best.folds, c.ran).mean() for c in trees if c.ran]
+    crosses = points(result.plot("search-tree-max_depth"), "dropped (projected)")
+    assert result.report.best.model == "linear"
+    np.testing.assert_allclose(crosses[:, 1], best.mean + np.array(lags))
+
+
 def test_check_gives_the_least_and_most_fits(raced):
     least, _, most = words(as_text(preview(raced.experiment, []))).partition(" models ")[2].split()[:3]
     assert int(least) <= raced.run.fits.done < int(most) == 50

@@ -7,7 +7,7 @@ import numpy as np
 
 from declcv.report.figures.chart import COLOURS, DOTS, MUTED, Chart, colour, sample
 from declcv.report.figures.lettering import labels
-from declcv.report.figures.search import DROPPED, PROJECTED, comparable_score, mark_winner, with_scores
+from declcv.report.figures.search import DROPPED, PROJECTED, comparable_scores, mark_winner, with_scores
 from declcv.report.model import Report
 
 _MOST_LINES = 200
@@ -47,7 +47,8 @@ def race_plot(report: Report) -> Iterator[Chart]:
 def trial_plot(report: Report) -> Iterator[Chart]:
     if report.spec["search"]["method"] != "bayes":
         return
-    metric, dropped = report.metric, []
+    metric = report.metric
+    dropped: list[tuple[int, float]] = []
     running = np.maximum if report.estimate.metrics[metric].higher_is_better else np.minimum
     chart = Chart("trials", "The trials of the Bayesian search", "trial", metric, height=150)
     chart.caption = "A dot is a candidate, in the order of proposal. The line is the best so far."
@@ -56,9 +57,8 @@ def trial_plot(report: Report) -> Iterator[Chart]:
     for i, (name, label) in enumerate(zip(names, labels(names), strict=True)):
         own = (c for c in report.candidates if c.model == name and c.status != "inner")
         trials = [(trial, c) for trial, c in enumerate(own, 1) if metric in c.metrics]
-        dropped += [
-            (trial, comparable_score(report, c)) for trial, c in trials if c.ran and c.metrics[metric].folds
-        ]
+        lost = {trial: c for trial, c in trials if c.ran and c.metrics[metric].folds}
+        dropped += zip(lost, comparable_scores(report, list(lost.values())), strict=True)
         if finished := [(trial, c.metrics[metric].mean) for trial, c in trials if c.status == "ok"]:
             x, y = np.array(finished).T
             best = running.accumulate([*y, y[-1]])

@@ -17,7 +17,7 @@ from declcv.report.text.steps import value_in_full
 
 _MOST_PLOTS, _MOST_MAPS, _MOST_LEVELS, _RANGES, _MOST_JOINED = 6, 2, 12, 6, 60
 DROPPED: dict[str, Any] = {"linestyle": "none", "marker": "x", "markersize": 4, "color": MUTED, "zorder": 1.9}
-PROJECTED = " A cross is a dropped one, as far from the winner as it was on the folds that it ran."
+PROJECTED = " A cross is a dropped one, as far from its model's best as on the folds that it ran."
 
 
 def search_plots(report: Report) -> Iterator[Chart]:
@@ -31,15 +31,22 @@ def search_plots(report: Report) -> Iterator[Chart]:
 
 
 def with_scores(report: Report) -> list[CandidateResult]:
-    """The candidates that `comparable_score` can place."""
+    """The candidates that `comparable_scores` can place."""
     metric = report.metric
     return [c for c in report.candidates if metric in c.metrics and (c.rank or c.metrics[metric].folds)]
 
 
-def comparable_score(report: Report, candidate: CandidateResult) -> float:
-    """A candidate's mean. A dropped one's folds may be easy, so it gets the winner's less its lag."""
-    own, winner = (c.metrics[report.metric] for c in (candidate, report.candidates[report.best.candidate]))
-    return own.mean + (winner.mean - fmean(winner.folds[i] for i in candidate.ran) if candidate.ran else 0)
+def comparable_scores(report: Report, candidates: Sequence[CandidateResult]) -> list[float]:
+    """The candidates' means. A dropped one's folds may be easy, so it gets its model's best less its lag."""
+    metric, winner = report.metric, report.candidates[report.best.candidate]
+    worst_first = sorted((c for c in report.candidates if c.rank), key=lambda c: -(c.rank or 0))
+    best_of = {c.model: c for c in worst_first}
+
+    def score(candidate: CandidateResult) -> float:
+        own, best = candidate.metrics[metric], best_of.get(candidate.model, winner).metrics[metric]
+        return own.mean + (best.mean - fmean(best.folds[i] for i in candidate.ran) if candidate.ran else 0)
+
+    return list(map(score, candidates))
 
 
 def _varied(candidates: Sequence[CandidateResult]) -> list[str]:
@@ -59,7 +66,7 @@ def _means(report: Report, candidates: Sequence[CandidateResult]) -> tuple[np.nd
     """The candidates' scores, and the sign that makes higher ones better."""
     metric = report.metric
     sign = 1 if report.estimate.metrics[metric].higher_is_better else -1
-    return np.array([comparable_score(report, c) for c in candidates]), sign
+    return np.array(comparable_scores(report, candidates)), sign
 
 
 def _best_by(levels: np.ndarray, merit: np.ndarray, count: int) -> np.ndarray:
