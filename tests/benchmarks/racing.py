@@ -7,7 +7,6 @@ error itself, or 1 - AUC. Neither side's time includes that refit. declcv's chec
 """
 
 import sys
-import time
 import warnings
 
 import numpy as np
@@ -30,16 +29,10 @@ import declcv
 from declcv.statistics.held_out import HeldOut
 from declcv.statistics.spread import Spread
 from tests.benchmarks.spaces import SPACES
-from tests.benchmarks.speed import print_header, print_row
+from tests.benchmarks.speed import cpu_seconds, print_header, print_row
 from tests.support import assert_close
 
 N = 50
-
-
-def timed(work, *arguments, **keywords):
-    start = time.process_time()
-    result = work(*arguments, **keywords)
-    return time.process_time() - start, result
 
 
 class Case:
@@ -56,7 +49,7 @@ class Case:
 
     def run(self, method, nested=False, race=True):
         spec = self.space.spec(nested, method=method, n=N, race=race)
-        seconds, result = timed(declcv.validate, spec, self.frame, jobs=1, cache=False)
+        seconds, result = cpu_seconds(declcv.validate, spec, self.frame, jobs=1, cache=False)
         return seconds, {key.replace(".", "__"): v for key, v in result.report.best.params.items()}, result
 
     def search(self, kind, cv, **options):
@@ -111,7 +104,7 @@ def compared(case, parts):
     """By peer: how many times faster declcv is, and how much worse its result is."""
     found = {}
     if parts & {"exact", "random", "nested"}:
-        flat, search = timed(case.search(RandomizedSearchCV, case.cv, n_iter=N).fit, case.X, case.y)
+        flat, search = cpu_seconds(case.search(RandomizedSearchCV, case.cv, n_iter=N).fit, case.X, case.y)
     if "exact" in parts:
         ours, winner, result = case.run("random", race=False)
         assert_close(result.candidates[f"{case.space.scorer}_mean"], search.cv_results_["mean_test_score"])
@@ -120,14 +113,14 @@ def compared(case, parts):
         ours, winner, _ = case.run("random")
         found["RandomizedSearchCV"] = flat / ours, case.loss(winner) / case.loss(search.best_params_) - 1
         halving = case.search(HalvingRandomSearchCV, case.cv, n_candidates=N, min_resources="exhaust")
-        theirs, search = timed(halving.fit, case.X, case.y)
+        theirs, search = cpu_seconds(halving.fit, case.X, case.y)
         found["HalvingRandomSearchCV"] = theirs / ours, case.loss(winner) / case.loss(search.best_params_) - 1
     if "nested" in parts:
-        (ours, _, result), (theirs, scores) = case.run("random", nested=True), timed(case.nested)
+        (ours, _, result), (theirs, scores) = case.run("random", nested=True), cpu_seconds(case.nested)
         gap = result.report.estimate.metrics[case.space.scorer].mean - scores.mean()
         found["nested"] = (flat + theirs) / ours, abs(gap) / standard_error(result)
     if "bayes" in parts:
-        (ours, winner, _), (theirs, best) = case.run("bayes"), timed(case.optuna)
+        (ours, winner, _), (theirs, best) = case.run("bayes"), cpu_seconds(case.optuna)
         found["Optuna"] = theirs / ours, case.loss(winner) / case.loss(best) - 1
     return found
 
