@@ -53,6 +53,7 @@ def candidate_data(report: Report) -> dict[str, Any]:
 def _width(scores: list[tuple[str, list[Cell]]]) -> int:
     """About how many em the table needs: its scores in bold with their padding, and room for a setting."""
     letters = [max(len(title), *(len(cell[0]) for cell in cells)) for title, cells in scores]
+    # Under 35 em, as on a phone, long settings need a line of their own however few the scores are.
     return max(35, round(sum(0.62 * count + 1.4 for count in letters)) + 14)
 
 
