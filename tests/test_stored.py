@@ -23,7 +23,7 @@ def holds(read, stored):
     return read == stored
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: str(folder.relative_to(STORED)))
 def test_a_stored_report_opens_and_reproduces(folder):
     report = declcv.Report.read(folder / "report.json")
     assert holds(json.loads(report.to_json()), json.loads((folder / "report.json").read_text("utf-8")))
@@ -54,7 +54,9 @@ def test_a_stored_report_is_paired_with_a_new_one(release):
     assert (done.exit_code, "B has the same brier as A" in done.stdout) == (0, True)
 
 
-def test_a_stored_model_predicts_as_it_did(release):
-    done = cli("predict", release / "model.skops", release / "wards.csv")
+@pytest.mark.parametrize(("version", "table"), [("0.1.0", "wards.csv"), ("0.2.0", "second.csv")])
+def test_a_stored_model_predicts_as_it_did(version, table):
+    release = STORED / version
+    done = cli("predict", release / "model.skops", release / table)
     expected = pd.read_csv(release / "predicted.csv")
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout))[list(expected)], expected)
