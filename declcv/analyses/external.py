@@ -50,6 +50,7 @@ def external_scores(experiment: Experiment, results: OutOfFold) -> ExternalScore
         rates = rates_of(HeldOut.of(results, final=True), data.classes, threshold.positive)
     return ExternalScores(
         rows=test.rows,
+        excluded=test.excluded,
         hash=test.fingerprint,
         metrics=metrics,
         failed_metrics=failed,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.analyses.records import Shared
-from declcv.data import Dataset, duplicate_codes
+from declcv.data import Dataset, duplicate_codes, shared_codes
 
 
 def shared_with(train: Dataset, test: Dataset) -> Shared:
@@ -15,11 +15,10 @@ def shared_with(train: Dataset, test: Dataset) -> Shared:
     rate = float((np.bincount(own)[own] > 1).mean())
     ids = groups = times = None
     if len(train.ids.columns) and set(train.ids.columns) <= set(test.ids.columns):
-        own_ids, other_ids = _codes(train.ids.astype(str), test.ids[train.ids.columns].astype(str))
-        ids = int((np.isin(other_ids, own_ids) & test.ids.notna().all(axis=1)).sum())
+        ids = _rows_with_shared_ids(train.ids, test.ids)
     if train.group_names is not None and test.group_names is not None:
-        known = pd.Index(test.group_names).astype(str).isin(pd.Index(train.group_names).astype(str))
-        groups = int(known[test.groups].sum())
+        _, train_group = shared_codes(pd.Series(train.group_names), pd.Series(test.group_names))
+        groups = int((train_group[test.groups] >= 0).sum())
     if train.times is not None and test.times is not None:
         first, second = (_comparable(data.times) for data in (train, test))
         if (first.dtype.kind == "M") == (second.dtype.kind == "M"):
@@ -31,6 +30,14 @@ def shared_with(train: Dataset, test: Dataset) -> Shared:
         groups=groups,
         times=times,
     )
+
+
+def _rows_with_shared_ids(train: pd.DataFrame, test: pd.DataFrame) -> int:
+    """The number of test rows that have a training row's value in every id column."""
+    by_column = [shared_codes(train[name], test[name]) for name in train.columns]
+    train_ids, test_ids = (pd.DataFrame(np.column_stack(codes)) for codes in zip(*by_column, strict=True))
+    train_rows, test_rows = _codes(train_ids, test_ids)
+    return int((np.isin(test_rows, train_rows) & (test_ids >= 0).all(axis=1)).sum())
 
 
 def _codes(first: pd.DataFrame, second: pd.DataFrame) -> list[np.ndarray]:

@@ -32,6 +32,8 @@ class ExternalScores(Record):
     """The winner, refitted on all training rows, on the table of `data.test`."""
 
     rows: int
+    excluded: int = 0
+    """The rows that `where` left out, which `rows` doesn't count."""
     hash: str
     metrics: dict[str, Estimated]
     failed_metrics: dict[str, str] = {}

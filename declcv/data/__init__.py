@@ -2,6 +2,7 @@
 
 from declcv.data.dataset import Dataset
 from declcv.data.duplicates import duplicate_codes
+from declcv.data.labels import shared_codes
 from declcv.data.later import NewData, describe_features, read_features, read_new
 from declcv.data.loader import load_dataset
 from declcv.data.shaping import Expressions
@@ -18,4 +19,5 @@ __all__ = [
     "read_features",
     "read_new",
     "read_table",
+    "shared_codes",
 ]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score, recall_score, roc_auc_score
 
+from declcv.report.text.analysis_methods import analysis_sentences
 from tests.analyses.mixed import PIPELINE, mixed
 from tests.support import assert_close, refusal, run, spec_of, table
 
@@ -107,3 +108,22 @@ def test_bad_input(saved):
     assert "'x1'" in refusal(spec_of("GaussianNB", {"test": saved(table().drop(columns="x1"))}), table())
     assert ".csv:" in refusal(spec_of("GaussianNB", {"test": saved(table(classes=3))}), table())
     assert "data.test" in refusal(spec_of("GaussianNB", gates={"metric": "test.accuracy", "min": 0}), table())
+
+
+def test_the_rows_that_where_leaves_out_are_counted(saved):
+    train, test = (table(120).assign(age=np.arange(120) + start) for start in (0, -30))
+    result = run(spec_of("LogisticRegression", {"test": saved(test), "where": "age >= 10"}), train)
+    assert (result.report.test.rows, result.report.test.excluded) == (80, 40)
+    assert "leaves out 40 of its 120 rows" in " ".join(str(result).split())
+    assert "which left out 40." in " ".join(analysis_sentences(result.report))
+
+
+@pytest.mark.parametrize("spelling", ["{}", "{}.0", "{:04}", " {} "])
+@pytest.mark.parametrize("dtype", ["int64", "float32", "str"])
+def test_ids_and_groups_are_compared_by_value(saved, dtype, spelling):
+    train = table(120).assign(id=np.arange(120), g=np.arange(120) // 3).astype({"id": dtype, "g": dtype})
+    ids = np.arange(90, 210)
+    test = table(120).assign(id=list(map(spelling.format, ids)), g=list(map(spelling.format, ids // 3)))
+    spec = spec_of("LogisticRegression", {"test": saved(test), "id": "id", "groups": "g"})
+    shared = run(spec, train).report.test.shared
+    assert (shared.ids, shared.groups) == (30, 30)

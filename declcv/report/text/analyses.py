@@ -31,6 +31,10 @@ def external_findings(report: Report) -> Iterator[Finding]:
     if not (test := report.test):
         return
     yield Finding("Test", f"the refitted winner on the {counted(test.rows, 'row')} of {table_name(report)}")
+    if test.excluded:
+        yield Finding(
+            "Test", f"data.where leaves out {test.excluded:,} of its {test.rows + test.excluded:,} rows"
+        )
     yield from (Finding("Test", _scores({name: score})) for name, score in on_test(test).items())
     yield from _unscored("Test", test)
     if test.target_moved:

@@ -31,6 +31,11 @@ def analysis_sentences(report: Report) -> Iterator[str]:
             f"The final model, fitted on all {report.data.rows:,} rows, was then scored once on the "
             f"{counted(test.rows, 'row')} of {table_name(report)}, which informed no choice: {scores}."
         )
+    if test and test.excluded:
+        yield (
+            f"That table had {test.rows + test.excluded:,} rows, of which we kept those where "
+            f"{roles['where']}, which left out {test.excluded:,}."
+        )
     if recoded := roles.get("test_derive"):
         yield f"In that table, we derived {'; '.join(f'{name} as {code}' for name, code in recoded.items())}."
     if columns := by_column(report):
