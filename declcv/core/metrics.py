@@ -158,7 +158,8 @@ class Metric:
     positive: int | None = None
     """The position of the positive class in `classes`."""
     function: Function | None = None
-    function_needs: str | None = None
+    function_needs: str | list[str] | None = None
+    """The method whose response the function gets, or a list: the first that a model has."""
     function_rises: bool = True
     function_truth: str | None = None
     """`labels` for the data's own, or `binary` for 1 where a row is positive and 0 elsewhere."""
@@ -173,7 +174,8 @@ class Metric:
     def traits(self) -> Traits:
         if not self.function:
             return _TRAITS.get(self.scorer, _UNKNOWN)
-        needs: tuple[str, ...] = (self.function_needs or PREDICT,)
+        methods = self.function_needs or PREDICT
+        needs: tuple[str, ...] = (methods,) if isinstance(methods, str) else tuple(methods)
         traits = _UNKNOWN
         if self._from_library:
             inferred = next((_NEEDS[name] for name in self._parameters if name in _NEEDS), needs)

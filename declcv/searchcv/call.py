@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import sklearn
 from scipy import sparse
-from sklearn.metrics import get_scorer
 from sklearn.utils import get_tags, indexable
 
 from declcv.engine.fast.mirror import Mirror
+from declcv.spec.objects.scorers import ScorerDefinition
 
 _MIRROR = Mirror("search class", frozenset())
 
@@ -41,8 +41,7 @@ class Call:
         _check_search(search)
         scorer, _ = search._get_scorers()
         scorers = getattr(scorer, "_scorers", {"score": scorer})
-        from_responses = type(get_scorer("accuracy"))
-        if search.scoring is not None and any(type(one) is not from_responses for one in scorers.values()):
+        if search.scoring is not None and not all(map(ScorerDefinition.of, scorers.values())):
             raise Unshared("a scorer is a function of the fitted model; make_scorer's can be shared")
         X, y = indexable(X, y)
         _check_data(search, X, y, params)

@@ -19,7 +19,7 @@ from declcv.engine.evaluator import Evaluator, Request
 from declcv.engine.work import Job, Outcome, Setting
 from declcv.searchcv.call import Call, Unshared
 from declcv.searchcv.candidates import Converter
-from declcv.searchcv.scorers import metrics_for
+from declcv.searchcv.metrics import metrics_for
 
 Results = dict[tuple[int, int], dict[str, Any]]
 """By the positions of the candidate and the split."""

@@ -14,7 +14,7 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import fbeta_score, get_scorer, make_scorer, roc_auc_score
+from sklearn.metrics import average_precision_score, fbeta_score, get_scorer, make_scorer, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
@@ -291,3 +291,33 @@ def test_refusals(spec, words):
 def test_a_frame_needs_its_target_named():
     assert "data=(X, y)" in refusal(SVC(), FRAME)
     assert means(run(SVC(), FRAME, overrides={"data.target": "y"})) == means(run(SVC(), (X, y)))
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [None, "predict_proba", ("decision_function", "predict_proba"), ("predict_proba", "decision_function")],
+)
+@pytest.mark.parametrize("function", [roc_auc_score, average_precision_score])
+def test_a_scorer_keeps_its_response_methods_for_every_model(function, methods):
+    scorer = make_scorer(function, response_method=methods) if methods else make_scorer(function)
+    models = [GaussianNB(), LogisticRegression()]
+    if isinstance(methods, tuple):
+        models.append(SVC())
+    search = grid(Pipeline([("clf", GaussianNB())]), {"clf": models}, scoring=scorer)
+    agrees(search, search, X)
+    drop_in = declcv.GridSearchCV(search.estimator, search.param_grid, scoring=scorer, cv=2).fit(X, y)
+    assert not drop_in.sharing.plain
+    assert_close(drop_in.cv_results_["mean_test_score"], search.cv_results_["mean_test_score"])
+
+
+def test_a_single_split_selects_on_inner_folds_unless_nesting_is_off():
+    cv = ms.PredefinedSplit(np.where(np.arange(60) < 40, -1, 0))
+    search = grid(SVC(), {"C": [0.01, 1, 100]}, cv=cv, scoring="accuracy")
+    agrees(search, search, X)
+    inner = grid(
+        SVC(), search.param_grid, cv=ms.StratifiedKFold(5, shuffle=True, random_state=0), scoring="accuracy"
+    )
+    inner.fit(X[:40], y[:40])
+    result = run(search, (X, y))
+    assert_close(means(result), inner.cv_results_["mean_test_score"])
+    assert_close(result.report.estimate.metrics["accuracy"].mean, inner.score(X[40:], y[40:]))

@@ -6,6 +6,13 @@ from pydantic import Discriminator, Field, Tag
 
 from declcv.spec.models.base import Flag, Section, Text
 
+ResponseMethod = Literal["predict", "predict_proba", "decision_function"]
+ResponseMethods = Annotated[
+    Annotated[ResponseMethod, Tag("<method>")]
+    | Annotated[list[ResponseMethod], Field(min_length=1), Tag("<list>")],
+    Discriminator(lambda value: "<list>" if isinstance(value, list) else "<method>"),
+]
+
 
 class CustomMetric(Section):
     """A metric that is a function of `(y_true, y_predicted)`."""
@@ -15,10 +22,11 @@ class CustomMetric(Section):
     with_: dict[str, Any] = Field(
         default_factory=dict, alias="with", description="Further keyword arguments of the function."
     )
-    needs: Literal["predict", "predict_proba", "decision_function"] | None = Field(
+    needs: ResponseMethods | None = Field(
         default=None,
-        description="The model's method whose output the function gets. With two classes, the positive "
-        "one's. Default: what a library's function takes, else `predict`.",
+        description="The model's method whose output the function gets; of a list, the first that a model "
+        "has. With two classes, the positive one's. "
+        "Default: what a library's function takes, else `predict`.",
     )
     truth: Literal["labels", "binary"] | None = Field(
         default=None,

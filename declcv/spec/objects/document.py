@@ -34,18 +34,18 @@ def plain_document(spec: Mapping[str, Any], names: ObjectNames) -> dict[str, Any
             spec = _with_model(spec, model, writer)
     except ConversionError as error:
         raise SpecError(Problem(str(error), key=("model",))) from error
-    document: dict[str, Any] = plain_value(spec, names, (), model)
+    document: dict[str, Any] = plain_value(spec, names, ())
     return document
 
 
-def plain_value(value: Any, names: ObjectNames, at: Key, model: Any = None) -> Any:
+def plain_value(value: Any, names: ObjectNames, at: Key) -> Any:
     """A part of a spec, at the given key, with each object written out."""
     writer = StepWriter(names)
 
     def written(thing: Any, key: Key) -> Any:
         section = key[0]
         if section == "metrics" and len(key) <= 2 and callable(thing):
-            return metric_document(thing, None, model, names)
+            return metric_document(thing, None, names)
         if section == "grid" and hasattr(thing, "rvs"):
             hint = "use uniform, loguniform or randint, or pass a RandomizedSearchCV as the model"
             return distribution_document(thing) or _refuse("a spec has no such distribution", hint, key)
@@ -106,7 +106,7 @@ def _search_document(search: GridSearchCV | RandomizedSearchCV, names: ObjectNam
     document = validation_document(search.cv, names)
     if search.return_train_score:
         document["validation"]["train_scores"] = True
-    if metrics := metrics_document(search.scoring, search.refit, search.estimator, names):
+    if metrics := metrics_document(search.scoring, search.refit, names):
         document["metrics"] = metrics
     if isinstance(search, GridSearchCV):
         return document | {"grid": search.param_grid}

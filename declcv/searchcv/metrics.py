@@ -1,4 +1,4 @@
-"""scikit-learn's scorers as metrics that the engine can compute from a model's responses."""
+"""The metrics of a search class: its own scorers, called on the responses that the engine has made."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +13,7 @@ from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
 from declcv.core.table import Table
 from declcv.engine.fast.formulas import with_formula
 from declcv.searchcv.call import Call, Unshared
+from declcv.spec.objects.scorers import ScorerDefinition
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -20,6 +21,7 @@ class ScorerMetric(Metric):
     """A scorer on one set of rows, with their target and weights as the caller gave them."""
 
     given: Any
+    response_methods: tuple[str, ...]
     target: Any
     keywords: dict[str, Any] = field(default_factory=dict)
     quicker: Metric | None = None
@@ -27,8 +29,7 @@ class ScorerMetric(Metric):
 
     @cached_property
     def traits(self) -> Traits:
-        methods = self.given._response_method
-        return Traits(None, Requires.A_ROW, needs=(methods,) if isinstance(methods, str) else tuple(methods))
+        return Traits(None, Requires.A_ROW, needs=self.response_methods)
 
     @cached_property
     def key(self) -> str:
@@ -46,34 +47,31 @@ class ScorerMetric(Metric):
 
 def metrics_for(call: Call, table: Table, rows: np.ndarray) -> tuple[Metric, ...]:
     """The search's scorers on these rows."""
-    metrics, names = [], _names(call, table)
-    complete = table.classes is None or len(np.unique(table.truth[rows])) == len(table.classes)
+    has_every_class = table.classes is None or len(np.unique(table.truth[rows])) == len(table.classes)
+    metrics = []
     for key, scorer in call.scorers.items():
-        weighted = call.score_params and scorer._accept_sample_weight()
-        keywords = (
-            {"sample_weight": _safe_indexing(call.score_params["sample_weight"], rows)} if weighted else {}
-        )
-        quicker = _quicker(names[key], table) if complete and isinstance(names[key], str) else None
+        keywords = {}
+        if call.score_params and scorer._accept_sample_weight():
+            keywords["sample_weight"] = _safe_indexing(call.score_params["sample_weight"], rows)
+        if call.search.scoring is None:  # The model's `score` method is known to be the usual one.
+            scorer = get_scorer("r2" if table.classes is None else "accuracy")
+        definition = ScorerDefinition.of(scorer)
+        assert definition
+        if unknown := set(definition.response_methods) - {PREDICT, PROBA, DECISION}:
+            raise Unshared(f"the scorer {key!r} needs {min(unknown)}")
+        name = definition.name
+        quicker = _quicker(name, table) if name and has_every_class else None
         metric = ScorerMetric(
             key,
             table.classes,
-            given=get_scorer(names[key]) if call.search.scoring is None else scorer,
+            given=scorer,
+            response_methods=definition.response_methods,
             target=None if quicker else _safe_indexing(call.y, rows),
             keywords=keywords,
             quicker=quicker,
         )
-        if not {PREDICT, PROBA, DECISION}.issuperset(metric.traits.needs):
-            raise Unshared(f"the scorer {key!r} needs {metric.traits.needs[0]}")
         metrics.append(metric)
     return tuple(metrics)
-
-
-def _names(call: Call, table: Table) -> dict[str, Any]:
-    """What `scoring` gives for each metric: a name, or a scorer."""
-    scoring = call.search.scoring
-    if not call.is_multimetric:
-        return {"score": scoring or ("r2" if table.classes is None else "accuracy")}
-    return scoring if isinstance(scoring, dict) else {name: name for name in scoring}
 
 
 def _quicker(name: str, table: Table) -> Metric | None:
