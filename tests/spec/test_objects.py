@@ -254,6 +254,7 @@ def test_a_dict_may_hold_objects():
                 "name": "fbeta_score",
                 "ref": "sklearn.metrics.fbeta_score",
                 "with": {"beta": 2},
+                "needs": "predict",
                 "higher_is_better": True,
             }
         ],
