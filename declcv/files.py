@@ -3,15 +3,18 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from declcv.errors import Place, Problem, RunError, SpecError
 from declcv.spec.models.data import DataSpec
 from declcv.spec.models.parser import parse
+
+Content = str | bytes | Iterable[str]
+"""What a file holds: text, bytes, or text in pieces that are made as they are written."""
 
 READING_KEYS = (
     "encoding",
@@ -53,31 +56,77 @@ def as_bytes(content: str | bytes) -> bytes:
     return content.encode("utf-8", "replace") if isinstance(content, str) else content
 
 
-def write_files(files: Mapping[Path, str | bytes]) -> None:
-    """Write every file under a temporary name, and only then put them all in place.
+def byte_pieces(content: Content) -> Iterator[bytes]:
+    """The content as UTF-8, in the pieces in which it comes."""
+    if isinstance(content, str | bytes):
+        yield as_bytes(content)
+    else:
+        yield from map(as_bytes, content)
+
+
+def write_files(files: Mapping[Path, Content]) -> None:
+    """Write every file under a temporary name, and only then put them all in place."""
+    with Drafts() as drafts:
+        for path, content in files.items():
+            drafts.write(path, byte_pieces(content))
+
+
+class Drafts:
+    """Files under temporary names, which all take their places when the `with` block ends without an error.
 
     A file that is replaced keeps its permissions, and a symbolic link keeps pointing to it.
     """
-    drafts: dict[Path, Path] = {}
+
+    def __init__(self) -> None:
+        self._drafts: dict[Path, Path] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error_type is None:
+                for path, draft in self._drafts.items():
+                    with _writing(path):
+                        draft.replace(path)
+        finally:
+            for draft in self._drafts.values():
+                _remove(draft)
+
+    def write(self, path: Path, pieces: Iterable[bytes]) -> None:
+        """Draft one file. If this fails, nothing is left of it, and the other drafts stay."""
+        path = Path(os.path.realpath(path))
+        draft = path.with_name(f".declcv-{os.getpid()}-{os.urandom(4).hex()}.tmp")
+        try:
+            with _writing(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with draft.open("xb") as file:
+                    if path.exists():
+                        shutil.copymode(path, draft)
+                    file.writelines(pieces)
+                    file.flush()
+                    os.fsync(file.fileno())
+        except BaseException:
+            _remove(draft)
+            raise
+        self._drafts[path] = draft
+
+
+class WriteError(RunError):
+    """The file system refused a file, as when the disk is full."""
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        for given, content in files.items():
-            path = Path(os.path.realpath(given))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[path] = path.with_name(f".declcv-{os.getpid()}-{os.urandom(4).hex()}.tmp")
-            with drafts[path].open("xb") as file:
-                if path.exists():
-                    shutil.copymode(path, drafts[path])
-                file.write(as_bytes(content))
-                file.flush()
-                os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            draft.replace(path)
+        yield
     except OSError as error:
-        raise RunError(Problem(f"can't write this: {error.strerror}", place=Place(str(path)))) from error
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
+        raise WriteError(Problem(f"can't write this: {error.strerror}", place=Place(str(path)))) from error
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):  # It is in its place, or was never made.
+        draft.unlink()
 
 
 def reading_keys(options: Mapping[str, Any]) -> dict[str, Any]:

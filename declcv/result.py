@@ -1,9 +1,9 @@
 """What `declcv.validate` returns."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +12,18 @@ import sklearn
 from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import ThreadpoolController
 
-from declcv.core.fit_warnings import one_at_a_time, one_line
+from declcv.core.fit_warnings import one_at_a_time
 from declcv.data import describe_features
 from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
-from declcv.errors import DeclcvError, Place, Problem, RunError
+from declcv.files import Content
 from declcv.models.predictions import predict_data, predictions, responding
 from declcv.report.analysis_tables import AnalysisTables
+from declcv.report.csv_text import csv_pieces
+from declcv.report.faults import Faults
 from declcv.report.folder import check_folder, data_files, model_files, write_folder
 from declcv.report.model import Report, Run
-from declcv.report.tables import candidate_table, prediction_table, to_csv
+from declcv.report.tables import candidate_table, prediction_table
 from declcv.report.text.findings import headline, verdict
 from declcv.report.text.markdown import to_markdown
 from declcv.spec.resolved import resolved
@@ -68,25 +70,17 @@ class Result(AnalysisTables):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions behind the estimate, with each row's position and fold."""
-        candidates = self.experiment.candidates
-        models = [candidates[pick].model for pick in self._search.picks]
-        return prediction_table(self._search.results, self.experiment.data, models)
+        return self._prediction_table()
 
     @cached_property
     def model_predictions(self) -> dict[str, pd.DataFrame]:
         """The same for each model on its own, by name. A model whose candidates all failed has none."""
-        data, folds = self.experiment.data, len(self._search.picks)
-        return {
-            name: prediction_table(own, data, [name] * folds) for name, own in self._search.models.items()
-        }
+        return {model: self._model_prediction_table(model) for model in self._search.models}
 
     @cached_property
     def test_predictions(self) -> pd.DataFrame | None:
         """The refitted winner's predictions on `data.test`."""
-        results, data = self._search.test, self.experiment.data.test
-        if results is None or data is None:
-            return None
-        return prediction_table(results, data, [self.report.best.model]).drop(columns="fold")
+        return None if self._search.test is None else self._test_prediction_table()
 
     @one_at_a_time()
     def refit(self) -> Any:
@@ -132,38 +126,76 @@ class Result(AnalysisTables):
 
     @one_at_a_time()
     def save(self, folder: str | os.PathLike[str], html: bool = True) -> Path:
-        """Write the report's files into a folder, in place of any earlier report there."""
-        folder, spec, inputs = Path(folder), resolved(self.experiment.spec), data_files(self.experiment)
-        for key, path in inputs.items():
-            spec["data"][key] = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-        contents: dict[str, str | bytes] = {
+        """Write the report's files into a folder, in place of any earlier report there.
+
+        If a text, table or figure can't be made, the other files are written, and then `RunError` is raised.
+        """
+        folder = Path(folder)
+        inputs = data_files(self.experiment)
+        contents = self._text_files(folder, inputs)
+        check_folder(folder, [*contents, "report.html"] if html else contents, *inputs.values())
+        faults = Faults()
+        try:
+            if html:
+                with faults.guard("its page and figures"):
+                    contents |= self._page_files(folder)
+        finally:  # The scores are kept even if the drawing is interrupted.
+            write_folder(folder, contents, *inputs.values(), faults=faults)
+        faults.raise_any(folder)
+        return folder
+
+    def _text_files(self, folder: Path, inputs: Mapping[str, Path]) -> dict[str, Content]:
+        """All files but the page and the figures. Tables and texts are made only as they are written."""
+        files: dict[str, Content] = {
             "report.json": self.report.to_json(),
             "run.json": self.run.to_json(),
-            "spec.yaml": to_yaml(spec),
-            "candidates.csv": to_csv(self.candidates),
-            "predictions.csv": to_csv(self.predictions),
-            "report.md": to_markdown(self.report),
+            "spec.yaml": _lazy_text(lambda: self._spec_yaml(folder, inputs)),
+            "candidates.csv": _lazy_csv(lambda: candidate_table(self.report)),
+            "predictions.csv": _lazy_csv(self._prediction_table),
+            "report.md": _lazy_text(lambda: to_markdown(self.report)),
         }
         for model, name in model_files([name for name, _ in self.experiment.spec.models]).items():
-            if model in self.model_predictions:
-                contents[name] = to_csv(self.model_predictions[model])
-        if self.test_predictions is not None:
-            contents["test-predictions.csv"] = to_csv(self.test_predictions)
-        check_folder(folder, [*contents, *["report.html"] * html], *inputs.values())
-        try:
-            contents |= self._page_files(folder) if html else {}
-        finally:  # The scores are kept even if the drawing fails or is interrupted.
-            write_folder(folder, contents, *inputs.values())
-        return folder
+            if model in self._search.models:
+                files[name] = _lazy_csv(partial(self._model_prediction_table, model))
+        if self._search.test is not None:
+            files["test-predictions.csv"] = _lazy_csv(self._test_prediction_table)
+        return files
+
+    def _spec_yaml(self, folder: Path, inputs: Mapping[str, Path]) -> str:
+        """The spec with its defaults, and with the paths of its tables as seen from the folder."""
+        spec = resolved(self.experiment.spec)
+        for key, path in inputs.items():
+            spec["data"][key] = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+        return to_yaml(spec)
 
     def _page_files(self, folder: Path) -> dict[str, str | bytes]:
         from declcv.report.page.html import page_files
 
-        try:
-            files = page_files(self.report, self.run, self._search)
-            check_folder(folder, files)
-        except Exception as error:
-            causes = error.problems if isinstance(error, DeclcvError) else [Problem(one_line(error))]
-            summary = Problem("the report was written without its page and figures", place=Place(str(folder)))
-            raise RunError(summary, *causes) from error
+        files = page_files(self.report, self.run, self._search)
+        check_folder(folder, files)
         return files
+
+    def _prediction_table(self) -> pd.DataFrame:
+        candidates = self.experiment.candidates
+        models = [candidates[pick].model for pick in self._search.picks]
+        return prediction_table(self._search.results, self.experiment.data, models)
+
+    def _model_prediction_table(self, model: str) -> pd.DataFrame:
+        folds = len(self._search.picks)
+        return prediction_table(self._search.models[model], self.experiment.data, [model] * folds)
+
+    def _test_prediction_table(self) -> pd.DataFrame:
+        results = self._search.test
+        data = self.experiment.data.test
+        assert results is not None
+        assert data is not None
+        return prediction_table(results, data, [self.report.best.model]).drop(columns="fold")
+
+
+def _lazy_text(make_text: Callable[[], str]) -> Iterator[str]:
+    yield make_text()
+
+
+def _lazy_csv(make_table: Callable[[], pd.DataFrame]) -> Iterator[str]:
+    """A table's CSV. The table is made when the first piece is asked for, and freed after the last."""
+    yield from csv_pieces(make_table())

@@ -1,14 +1,22 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import LinearSVC
 
-from declcv.report.tables import to_csv
+from declcv.report import csv_text
+from declcv.review.side import Side
 from tests.support import assert_close, run, spec_of, table
+
+
+def to_csv(frame):
+    return "".join(csv_text.csv_pieces(frame))
 
 
 @given(st.lists(st.tuples(st.floats(), st.text('a ,"\r\né', min_size=1)), min_size=1, max_size=5))
@@ -51,3 +59,69 @@ def test_predictions_have_their_times():
     found = run(spec_of("Ridge", {"time": "day"}), frame).predictions
     assert found.time.tolist() == frame.day[found.row].tolist()
     assert ",2024-02-09," in to_csv(found)
+
+
+@pytest.mark.parametrize(
+    "text", ["+", "-", "++", "+/-", "--", "=", "@", "-5", "+1.5e3", "-5%", "a=b", "'a", "'+"]
+)
+def test_what_no_spreadsheet_evaluates_stays(text):
+    assert csv_text.escape_formula(text) == text
+
+
+@pytest.mark.parametrize("text", ["=a", "==", "+ve", "-1-2", "@a", " =1", "\t-a", "+-(1)", "- a", "'=a"])
+def test_a_formula_gets_an_apostrophe(text):
+    assert csv_text.escape_formula(text) == f"'{text}"
+
+
+def test_pieces_are_small_and_join_to_the_same_text(monkeypatch):
+    times = pd.to_datetime(["2024-01-01 00:00"] * 9 + ["2024-01-01 12:30"])
+    frame = pd.DataFrame({"time": times, "n": pd.array([None, *range(9)], "Int64"), "x": np.arange(10) / 3})
+    whole = to_csv(frame)
+    monkeypatch.setattr(csv_text, "_CELLS_PER_PIECE", 9)
+    pieces = list(csv_text.csv_pieces(frame))
+    assert [piece.count("\n") for piece in pieces] == [1, 3, 3, 3, 1]
+    assert "".join(pieces) == whole
+
+
+@pytest.mark.parametrize("old_spelling", [False, True])
+def test_signs_as_labels_are_read_back(tmp_path, old_spelling):
+    frame = table(45, classes=3)
+    result = run(spec_of("GaussianNB"), frame.assign(y=frame.y.map({0: "+", 1: "-", 2: "=a"})))
+    file = result.save(tmp_path, html=False) / "predictions.csv"
+    assert set(pd.read_csv(file).actual) == {"+", "-", "'=a"}
+    if old_spelling:
+        file.write_text(re.sub(r"(?<=,)[-+](?=,)", r"'\g<0>", file.read_text()))
+    assert Side.read(tmp_path).spread(result.report.metric) is not None
+
+
+def test_each_fold_keeps_the_kind_of_response_that_its_model_gives(tmp_path):
+    frame = table(100, seed=10)
+    result = run(spec_of(["LinearSVC", "GaussianNB"], metrics=["roc_auc", "accuracy"]), frame)
+    found = result.predictions
+    assert set(found.model) == {"linearsvc", "gaussiannb"}
+    X = frame.drop(columns="y")
+    for _, fold in found.groupby("fold"):
+        train = X.drop(index=fold.row), frame.y.drop(index=fold.row)
+        if fold.model.iloc[0] == "linearsvc":
+            assert_close(fold.score_1, LinearSVC().fit(*train).decision_function(X.loc[fold.row]))
+            assert fold.probability_1.isna().all()
+        else:
+            assert_close(fold.probability_1, GaussianNB().fit(*train).predict_proba(X.loc[fold.row])[:, 1])
+            assert fold.score_1.isna().all()
+    side = Side.read(result.save(tmp_path, html=False))
+    assert side.spread("roc_auc") is not None
+    assert side.spread("accuracy") is not None
+
+
+def test_thresholds_are_shown_on_the_winners_scale():
+    spec = spec_of(["LinearSVC", "GaussianNB"], metrics=["roc_auc"], threshold={"sensitivity": 0.8})
+    result = run(spec, table(100, seed=10))
+    threshold = result.report.threshold
+    assert (result.report.best.model, threshold.scale) == ("gaussiannb", "probability")
+    assert threshold.fold_scales == ["score", "probability", "score", "score", "probability"]
+    low, high = sorted([threshold.folds[1], threshold.folds[4]])
+    assert f"{low:.3g} to {high:.3g} in the 2 folds" in " ".join(str(result).split())
+    probabilities = result.model_predictions["gaussiannb"].probability_1
+    assert_close(result.thresholds.threshold, np.unique(probabilities))
+    curve = result.plot("threshold").axes[0].lines[0]
+    assert set(curve.get_xdata()) <= set(probabilities)

@@ -1,5 +1,7 @@
 """The results of the analyses, in the form in which `report.json` holds them."""
 
+from pydantic import Field
+
 from declcv.statistics.records import Estimated, Real, Record
 
 Label = bool | int | float | str
@@ -65,10 +67,18 @@ class AppliedThreshold(Record):
     """The folds on which it was tuned within each training set, in words."""
     scale: str = "probability"
     """`score` for a model that has only a decision function."""
+    fold_scales: list[str] = Field(default=[], exclude_if=lambda scales: not scales)
+    """The scale of each of `folds`, if some fold chose a model with another one than the winner's."""
     rates: dict[str, Estimated] = {}
     """Sensitivity, specificity and the predictive values, over all out-of-fold predictions."""
     net_benefit: NetBenefit | None = None
     notes: list[str] = []
+
+    @property
+    def folds_on_scale(self) -> list[float]:
+        """Those of the folds' thresholds that are on the scale of `value`."""
+        scales = self.fold_scales or [self.scale] * len(self.folds)
+        return [value for value, scale in zip(self.folds, scales, strict=True) if scale == self.scale]
 
 
 class Subgroup(Record):

@@ -8,8 +8,9 @@ import numpy as np
 from declcv.analyses.net_benefit import net_benefit_at
 from declcv.analyses.records import AppliedThreshold
 from declcv.core.metrics import Metric
-from declcv.core.responses import PREDICT, PROBA
+from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
 from declcv.engine.fast.formulas import with_formula
+from declcv.search.scores import OutOfFold
 from declcv.search.thresholds import Thresholds
 from declcv.statistics.held_out import HeldOut
 from declcv.statistics.intervals import estimated
@@ -22,18 +23,44 @@ RATES = ("sensitivity", "specificity", "ppv", "npv")
 
 def applied_threshold(search: Search, thresholds: Thresholds) -> AppliedThreshold:
     held, final = HeldOut.of(search.results), thresholds.final
-    winner = search.models.get(search.ledger.candidates[search.best].model, search.results)
-    is_probability = PROBA in winner.responses
-    has_benefit = is_probability and PROBA in held.responses and 0 < final.value < 1
+    scale = final_scale(search)
+    fold_scales = [scale_of(responses) for responses in search.results.by_fold]
+    has_benefit = scale == "probability" and PROBA in held.responses and 0 < final.value < 1
     return AppliedThreshold(
         value=final.value,
         folds=[own.value for own in thresholds.folds],
         inner=search.experiment.tuning and search.experiment.tuning.folds.inner_words,
-        scale="probability" if is_probability else "score",
+        scale=scale,
+        fold_scales=[] if set(fold_scales) == {scale} else fold_scales,
         rates=rates_of(held, search.ledger.table.classes, final.positive),
         net_benefit=net_benefit_at(held, search.ledger.table.classes, final) if has_benefit else None,
         notes=_notes(search, thresholds),
     )
+
+
+def scale_of(responses: Responses) -> str:
+    """What a threshold on these responses cuts: a `probability` if there is one, or else a `score`."""
+    return "probability" if PROBA in responses else "score"
+
+
+def final_scale(search: Search) -> str:
+    """The scale of the winner's threshold. The folds may have chosen models with the other one."""
+    if search.best in search.picks:
+        return scale_of(search.results.by_fold[search.picks.index(search.best)])
+    winner = search.experiment.candidates[search.best].recipe.chain[-1].build()
+    # A stack shows the methods of its default last estimator only once it is fitted.
+    gives_probabilities = hasattr(winner, PROBA) or not hasattr(winner, DECISION)
+    return "probability" if gives_probabilities else "score"
+
+
+def results_on_final_scale(search: Search) -> OutOfFold | None:
+    """Out-of-fold predictions that the winner's threshold applies to: the estimate's, or else its model's."""
+    scale = final_scale(search)
+    winning_model = search.experiment.candidates[search.best].model
+    for results in (search.results, search.models.get(winning_model)):
+        if results and all(scale_of(responses) == scale for responses in results.by_fold):
+            return results
+    return None
 
 
 def rates_of(held: HeldOut, classes: np.ndarray | None, positive: int) -> dict[str, Estimated]:

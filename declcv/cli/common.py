@@ -87,17 +87,41 @@ def exit_on_error(debug: bool, resumes: bool = False) -> Iterator[None]:
         say("Interrupted." + _RESUMING * resumes)
         raise typer.Exit(130) from None
     except Exception as error:
-        if debug:
-            import traceback
+        raise typer.Exit(explain(error, debug)) from None
 
-            traceback.print_exc()
-        if isinstance(error, DeclcvError):
-            print(error, file=sys.stderr)
-            raise typer.Exit(error.exit_status) from None
-        say(f"declcv failed: {type(error).__name__}: {error}")
-        if not debug:
-            say("  --debug shows where")
-        raise typer.Exit(3) from None
+
+def explain(error: Exception, debug: bool, prefix: str = "") -> int:
+    """Print an error's message, after its traceback with `debug`. Returns its exit status."""
+    if debug:
+        import traceback
+
+        traceback.print_exception(error)
+    if isinstance(error, DeclcvError):
+        print(f"{printable(prefix)}{error}", file=sys.stderr)
+        return error.exit_status
+    say(f"{prefix}declcv failed: {type(error).__name__}: {error}")
+    if not debug:
+        say("  --debug shows where")
+    return 3
+
+
+class ExitStatus:
+    """The exit status of a command that goes on after an error."""
+
+    def __init__(self, debug: bool) -> None:
+        self.value = 0
+        self._debug = debug
+
+    def raise_to(self, status: int) -> None:
+        self.value = max(self.value, status)
+
+    @contextmanager
+    def guard(self, prefix: str = "") -> Iterator[None]:
+        """Explain an error of the block, count it, and go on after the block."""
+        try:
+            yield
+        except Exception as error:
+            self.raise_to(explain(error, self._debug, prefix))
 
 
 @contextmanager

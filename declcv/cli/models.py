@@ -1,6 +1,7 @@
 """`declcv fit` and `declcv predict`."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -40,8 +41,10 @@ def fit(
         result = common.run_with_progress(
             experiment, quiet, jobs=jobs, cache=not no_cache, cache_tag=cache_tag
         )
+        status = common.ExitStatus(debug)
         if not quiet:
-            common.show(summary(result.report, result.run))
+            with status.guard("no summary: "):
+                common.show(summary(result.report, result.run))
         for gate in result.report.gates:
             if not gate.passed:
                 common.say(f"No model saved, since a gate failed: {gate.message}")
@@ -52,6 +55,7 @@ def fit(
         if not quiet:
             common.note([*result.run.notes, *notes])
             common.say(f"Model written to {out}")
+        raise typer.Exit(status.value)
 
 
 def predict(
@@ -86,7 +90,7 @@ def predict(
         from declcv.files import in_terms_of_options, write_files
         from declcv.models.archive import load_model, version_notes
         from declcv.models.predictions import predict_data
-        from declcv.report.tables import to_csv
+        from declcv.report.csv_text import csv_pieces
 
         if out:
             _check_predictions_path(out, model, data)
@@ -100,14 +104,23 @@ def predict(
                 )
         common.note([*version_notes(card), *warned])
         if out:
-            write_files({out: to_csv(table)})
+            write_files({out: csv_pieces(table)})
             common.say(f"Predictions written to {out}")
         else:
-            text, escaped = _CONTROL.subn(lambda found: f"\\x{ord(found[0]):02x}", to_csv(table))
-            common.note(["control characters are printed as \\xNN; -o keeps them"] if escaped else [])
-            common.emit(text)
+            _print_csv(csv_pieces(table))
         for line in scores:
             common.say(line)
+
+
+def _print_csv(pieces: Iterable[str]) -> None:
+    """Print CSV on standard output, with the characters that would steer a terminal spelled out."""
+    replaced = 0
+    for piece in pieces:
+        text, count = _CONTROL.subn(lambda found: f"\\x{ord(found[0]):02x}", piece)
+        common.emit(text)
+        replaced += count
+    if replaced:
+        common.note(["control characters are printed as \\xNN; -o keeps them"])
 
 
 def _check_predictions_path(path: Path, *inputs: Path) -> None:

@@ -1,6 +1,5 @@
 """`declcv validate`."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from declcv.cli import common
-from declcv.errors import RunError, printable
 
 if TYPE_CHECKING:
     from declcv.result import Result
@@ -51,32 +49,30 @@ def validate(
             raise typer.Exit(2)
         folders = _folders(specs, experiments, out, json, html=not no_html)
         options = {"jobs": jobs, "cache": not no_cache, "cache_tag": cache_tag, "client": scheduler}
-        status, reports, written = 0, [], []
+        status = common.ExitStatus(debug)
+        reports: list[str] = []
+        saved: list[Path] = []
         for spec, folder in zip(specs, folders, strict=True):
-            try:
+            prefix = f"{spec}: " if len(specs) > 1 else ""
+            with status.guard(prefix):
                 result = common.run_with_progress(experiments.pop(0), quiet, **options)
+                status.raise_to(0 if result.report.passed else 1)
                 reports.append(result.report.to_json().rstrip())
-                if json and len(specs) == 1:
-                    common.emit(result.report.to_json())
-                _present(result, folder, summarize=not (json or quiet), quiet=quiet, html=not no_html)
-            except RunError as error:
-                if len(specs) == 1 or debug:
-                    raise
-                print(f"{printable(str(spec))}: {error}\n", file=sys.stderr)
-                status = error.exit_status
-                continue
-            status = max(status, int(not result.report.passed))
-            written += [folder] if folder else []
+                # The result is shown first, since drawing the figures takes a while.
+                with status.guard(f"{prefix}no summary: "):
+                    _show(
+                        result, as_json=json and len(specs) == 1, summarize=not (json or quiet), quiet=quiet
+                    )
+                if folder:
+                    _save(result, folder, html=not no_html, quiet=quiet)
+                    saved.append(folder)
             if len(specs) > 1 and not (json or quiet):
                 print()
         if json and len(specs) > 1:
             common.emit("[" + ",\n".join(reports) + "]\n")
-        elif len(written) > 1 and not quiet:
-            from declcv.review.ranking import Ranking
-            from declcv.review.side import Side
-
-            print(*Ranking([Side.read(folder, allow or ()) for folder in written]).lines(), sep="\n")
-        raise typer.Exit(status)
+        elif len(saved) > 1 and not quiet:
+            _show_ranking(saved, allow or ())
+        raise typer.Exit(status.value)
 
 
 def _folders(
@@ -102,21 +98,33 @@ def _folders(
     return folders
 
 
-def _present(result: "Result", folder: Path | None, summarize: bool, quiet: bool, html: bool) -> None:
-    """Show the result, and only then write it, since drawing the figures takes a while."""
-    report, run = result.report, result.run
+def _show(result: "Result", as_json: bool, summarize: bool, quiet: bool) -> None:
+    """Print the report or its summary, and then the warnings, notes and failed gates."""
+    report = result.report
+    if as_json:
+        common.emit(report.to_json())
     if summarize:
         from declcv.report.text.terminal import summary
 
-        common.show(summary(report, run))
-    for warning in () if quiet else run.warnings:
-        where = f"{warning.place}: " if warning.place else ""
-        common.say(f"{where}{warning.message} (in {warning.count:,} of the fits)")
-    common.note(() if quiet else run.notes)
-    if folder:
-        result.save(folder, html=html)
-        if not quiet:
-            common.say(f"Report written to {folder}")
-    for gate in () if summarize else report.gates:
-        if not gate.passed:
+        common.show(summary(report, result.run))
+    if not quiet:
+        for warning in result.run.warnings:
+            where = f"{warning.place}: " if warning.place else ""
+            common.say(f"{where}{warning.message} (in {warning.count:,} of the fits)")
+        common.note(result.run.notes)
+    for gate in report.gates:
+        if not gate.passed and not summarize:
             common.say(f"Gate failed in {report.name}: {gate.message}")
+
+
+def _save(result: "Result", folder: Path, html: bool, quiet: bool) -> None:
+    result.save(folder, html=html)
+    if not quiet:
+        common.say(f"Report written to {folder}")
+
+
+def _show_ranking(folders: list[Path], allow: Sequence[str]) -> None:
+    from declcv.review.ranking import Ranking
+    from declcv.review.side import Side
+
+    print(*Ranking([Side.read(folder, allow) for folder in folders]).lines(), sep="\n")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from declcv.analyses.net_benefit import net_benefit, trade_off
 from declcv.analyses.records import Coefficient, Gap, Importance, Shift
+from declcv.analyses.threshold import results_on_final_scale
 from declcv.core.responses import PROBA
 from declcv.core.threshold import SCORES
 from declcv.report.model import Report
@@ -37,7 +38,8 @@ class AnalysisTables:
     @property
     def thresholds(self) -> pd.DataFrame:
         """For two classes: the rates at every distinct out-of-fold score, as a threshold."""
-        curve = trade_off(self._search.results, self._search.experiment, SCORES)
+        results = results_on_final_scale(self._search)
+        curve = trade_off(results, self._search.experiment, SCORES) if results else None
         rates = ("sensitivity", "specificity", "precision")
         columns = [curve.thresholds, *(getattr(curve, rate) for rate in rates)] if curve else np.empty((4, 0))
         return pd.DataFrame(dict(zip(("threshold", *rates), (own[::-1] for own in columns), strict=True)))

@@ -8,14 +8,15 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from declcv.errors import SpecError
-from declcv.files import as_bytes, check_output, file_error, write_files
+from declcv.files import Content, Drafts, as_bytes, byte_pieces, check_output, file_error
+from declcv.report.faults import Faults
 from declcv.report.model import Json, Report, Run
 from declcv.spec.yaml.source import Source
 from declcv.study.experiment import Experiment
@@ -36,6 +37,7 @@ _FORMS = {
     "report.md": rb"### .*</details>\n",
     "report.html": rb"(?i:<!doctype html>).*</html>\n?",
 }
+_BLOCK_BYTES = 2**20
 _WRITING_SECONDS = 10
 """A report's files are written together, so one that is this much newer than `report.json` was edited."""
 
@@ -76,14 +78,26 @@ def check_folder(folder: Path, names: Iterable[str], *inputs: Path) -> set[str]:
     return {name for name in own if (folder / name).resolve() not in kept}
 
 
-def write_folder(folder: Path, contents: Mapping[str, str | bytes], *inputs: Path) -> None:
-    """Replace the folder's report. Names are relative to the folder, such as `figures/roc.svg`."""
-    stale = check_folder(folder, contents, *inputs).difference(contents)
-    files = {name: as_bytes(content) for name, content in contents.items()}
-    run = json.loads(files.pop("run.json"))
-    run["files"] = {name: _checksum(content) for name, content in files.items()}
-    files["run.json"] = as_bytes(json.dumps(run, indent=2, ensure_ascii=False) + "\n")
-    write_files({folder / name: content for name, content in files.items()})
+def write_folder(
+    folder: Path, contents: Mapping[str, Content], *inputs: Path, faults: Faults | None = None
+) -> None:
+    """Replace the folder's report. Names are relative to the folder, such as `figures/roc.svg`.
+
+    A file whose pieces can't be made is left out, and its error goes to `faults`.
+    """
+    earlier_files = check_folder(folder, contents, *inputs)
+    checksums: dict[str, str] = {}
+    with Drafts() as drafts:
+        for name, content in contents.items():
+            if name != "run.json":
+                with faults.guard(name) if faults else nullcontext():
+                    checksum = _Checksum()
+                    drafts.write(folder / name, checksum.watch(byte_pieces(content)))
+                    checksums[name] = str(checksum)
+        run = json.loads(b"".join(byte_pieces(contents["run.json"])))
+        run["files"] = checksums
+        drafts.write(folder / "run.json", byte_pieces(json.dumps(run, indent=2, ensure_ascii=False) + "\n"))
+    stale = earlier_files - {"run.json", *checksums}
     for name in stale:
         (folder / name).unlink(missing_ok=True)
     if any(name.startswith("figures/") for name in stale):
@@ -91,9 +105,37 @@ def write_folder(folder: Path, contents: Mapping[str, str | bytes], *inputs: Pat
             (folder / "figures").rmdir()
 
 
-def _checksum(content: bytes) -> str:
-    """Line ends don't count, since Git may convert them."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+class _Checksum:
+    """The checksum of a file in pieces of whole lines. Line ends don't count, as Git converts them."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def __str__(self) -> str:
+        return self._hash.hexdigest()[:16]
+
+    def add(self, piece: bytes) -> None:
+        self._hash.update(piece.replace(b"\r\n", b"\n"))
+
+    def watch(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """Pass the pieces on, and add each."""
+        for piece in pieces:
+            self.add(piece)
+            yield piece
+
+
+def _checksum_of_file(path: Path) -> str:
+    checksum = _Checksum()
+    for block in _blocks(path):
+        checksum.add(block)
+    return str(checksum)
+
+
+def _blocks(path: Path) -> Iterator[bytes]:
+    """The file in blocks of whole lines."""
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            yield block + file.readline()
 
 
 def _own_files(folder: Path) -> tuple[set[str], dict[str, str]]:
@@ -104,7 +146,7 @@ def _own_files(folder: Path) -> tuple[set[str], dict[str, str]]:
         own, recorded = {"run.json"}, json.loads((folder / "run.json").read_bytes()).get("files", {})
     paths = (path for pattern in (*FILES, *_OPTIONAL) for path in folder.glob(pattern) if path.is_file())
     found = {path.relative_to(folder).as_posix(): path for path in paths}
-    own |= {name for name in found.keys() & recorded if _checksum(found[name].read_bytes()) == recorded[name]}
+    own |= {name for name in found.keys() & recorded if _checksum_of_file(found[name]) == recorded[name]}
     if "report.json" not in own:
         # The folder has no checksums, or they are of another run, as when Git ignores `run.json`.
         with suppress(SpecError):
@@ -116,7 +158,9 @@ def _own_files(folder: Path) -> tuple[set[str], dict[str, str]]:
 def _belongs_to(report: Report, folder: Path, name: str) -> bool:
     """Whether a file that has no checksum is, by all signs, as it was written with this report."""
     path = folder / name
-    content = path.read_bytes().replace(b"\r\n", b"\n")
+    # A table may be huge, and is known by its first line.
+    content = next(_blocks(path), b"") if name.endswith(".csv") else path.read_bytes()
+    content = content.replace(b"\r\n", b"\n")
     if name == "spec.yaml":
         with suppress(SpecError, TypeError, KeyError):  # It is not even a spec.
             spec = TypeAdapter(Json).validate_python(Source.read(path).value)

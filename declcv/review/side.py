@@ -16,8 +16,8 @@ from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
 from declcv.engine.fast.formulas import with_formula
 from declcv.errors import SpecError
 from declcv.loader import loaded_from
+from declcv.report.csv_text import csv_pieces
 from declcv.report.model import Report
-from declcv.report.tables import to_csv
 from declcv.review.changes import spec_of
 from declcv.statistics.held_out import HeldOut
 from declcv.statistics.spread import Spread
@@ -99,7 +99,7 @@ class Side:
             raise ValueError("these are another report's predictions")
 
         def numbers(column: Any) -> np.ndarray:
-            return table[column].to_numpy(float)
+            return table[column].replace("", np.nan).to_numpy(float)
 
         def values(column: str) -> np.ndarray:
             return numbers(column) if labels is None else _positions(table[column], labels)
@@ -107,13 +107,15 @@ class Side:
         said: Responses = {PREDICT: values("predicted")} if "predicted" in table else {}
         if labels and {*(columns := [f"probability_{label}" for label in labels])} <= {*table}:
             said[PROBA] = numbers(columns)
-        elif labels and f"score_{labels[-1]}" in table:
+        if labels and len(labels) == 2 and f"score_{labels[-1]}" in table:
             said[DECISION] = numbers(f"score_{labels[-1]}")
         ends = np.cumsum([fold.test for fold in folds])
         by_fold = [
             {m: own[end - f.test : end] for m, own in said.items()}
             for f, end in zip(folds, ends, strict=True)
         ]
+        # A fold's cells are empty for a kind of response that its model doesn't give.
+        by_fold = [{m: part for m, part in fold.items() if not np.isnan(part).all()} for fold in by_fold]
         groups, time = (
             pd.factorize(table[c], sort=True)[0] if c in table else None for c in ("group", "time")
         )
@@ -130,8 +132,12 @@ def _read(file: Path | io.StringIO, texts: list[str]) -> pd.DataFrame:
 
 def _positions(cells: pd.Series, labels: list[Any]) -> np.ndarray:
     """Each cell's position among the labels, as the file spells them."""
-    spelled = _read(io.StringIO(to_csv(pd.DataFrame({"label": labels, "other": 0}))), ["label"])["label"]
-    positions = cells.map(dict(zip(spelled, range(len(labels)), strict=True)))
+    csv = "".join(csv_pieces(pd.DataFrame({"label": labels, "other": 0})))
+    spellings = _read(io.StringIO(csv), ["label"])["label"]
+    # Up to 0.2.0, labels such as + and - had an apostrophe too.
+    position_of = {f"'{spelling}": position for position, spelling in enumerate(spellings)}
+    position_of |= {spelling: position for position, spelling in enumerate(spellings)}
+    positions = cells.map(position_of)
     if positions.hasnans:
         raise ValueError("a label is not one of the report's classes")
     return positions.to_numpy(int)

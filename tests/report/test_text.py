@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from declcv.report.tables import to_csv
+from declcv.report.csv_text import csv_pieces
 from declcv.report.text.markdown import to_markdown
 from declcv.report.text.preview import preview
 from declcv.report.text.terminal import summary
@@ -74,4 +74,4 @@ def test_no_csv_cell_is_a_formula(awkward, saved):
 
 def test_csv_leaves_negative_numbers_alone():
     table = pd.DataFrame({"=a": ["-1.5e3", "-1+1", " =b", "\tc"], "n": [-1, 2, 3, 4]})
-    assert to_csv(table) == "'=a,n\n-1.5e3,-1\n'-1+1,2\n' =b,3\n'\tc,4\n"
+    assert "".join(csv_pieces(table)) == "'=a,n\n-1.5e3,-1\n'-1+1,2\n' =b,3\n\tc,4\n"

@@ -8,17 +8,16 @@ from declcv.analyses.net_benefit import net_benefit
 from declcv.core.threshold import TradeOff
 from declcv.report.figures.chart import COLOURS, INK, MUTED, REFERENCE, Chart, colour
 from declcv.report.figures.lettering import labels
-from declcv.report.figures.predictions import pooling_note
 from declcv.report.model import Report
 
 _MOST_POINTS = 300
 
 
-def trade_off_plot(report: Report, curve: TradeOff) -> Iterator[Chart]:
+def trade_off_plot(report: Report, curve: TradeOff, note: str) -> Iterator[Chart]:
     if not (threshold := report.threshold):
         return
     x = f"threshold on the {threshold.scale} of {report.data.positive}"
-    chart = Chart("threshold", "What the threshold trades", x, note=pooling_note(report))
+    chart = Chart("threshold", "What the threshold trades", x, note=note)
     chart.caption = "Each rate at every threshold, on the out-of-fold predictions."
     steps = np.linspace(0, 1, _MOST_POINTS)
     kept = np.unique([np.searchsorted(rate, steps) for rate in (curve.sensitivity, 1 - curve.specificity)])
@@ -26,7 +25,8 @@ def trade_off_plot(report: Report, curve: TradeOff) -> Iterator[Chart]:
         values = getattr(curve, rate)[kept]
         chart.axes.plot(curve.thresholds[kept], values, drawstyle="steps-post", color=COLOURS[i], label=rate)
     chart.axes.axvline(threshold.value, **{**REFERENCE, "color": INK}, label="threshold")
-    if (low := min(threshold.folds)) < (high := max(threshold.folds)):
+    if len(set(threshold.folds_on_scale)) > 1:
+        low, high = min(threshold.folds_on_scale), max(threshold.folds_on_scale)
         chart.axes.axvspan(low, high, color=MUTED, alpha=0.15, linewidth=0, label="the folds' thresholds")
     chart.axes.set_ylim(-0.03, 1.03)
     yield chart

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from declcv.analyses.net_benefit import trade_off
+from declcv.analyses.threshold import results_on_final_scale
 from declcv.core.responses import PROBA
 from declcv.core.threshold import SCORES
 from declcv.phrases import counted
@@ -10,7 +11,7 @@ from declcv.report.figures import analyses as plots
 from declcv.report.figures.chart import COLOURS, Chart
 from declcv.report.figures.classes import class_plots
 from declcv.report.figures.decisions import net_benefit_plot, trade_off_plot
-from declcv.report.figures.predictions import Predictions, regression_plots
+from declcv.report.figures.predictions import Predictions, pooling_note, regression_plots
 from declcv.report.model import Report
 from declcv.report.page.section import PageSection
 from declcv.report.text import analyses as words
@@ -61,8 +62,10 @@ def analysis_sections(report: Report, search: Search) -> Iterator[PageSection]:
 
 def _decisions(report: Report, search: Search) -> Iterator[PageSection]:
     experiment, charts = search.experiment, list[Chart]()
-    if report.threshold and (curve := trade_off(search.results, experiment, SCORES)):
-        charts += trade_off_plot(report, curve)
+    on_scale = results_on_final_scale(search) if report.threshold else None
+    if on_scale and (curve := trade_off(on_scale, experiment, SCORES)):
+        note = pooling_note(report) if on_scale is search.results else f"Predictions of {report.best.model}"
+        charts += trade_off_plot(report, curve, note)
     curves = {
         name if len(report.models) > 1 else "the model": own
         for name, results in list(search.models.items())[: len(COLOURS)]

@@ -99,8 +99,12 @@ def threshold_findings(report: Report) -> Iterator[Finding]:
         return
     text = f"predicts {written(report.data.positive)} from a {threshold.scale} of {threshold.value:.3g} up"
     if goal := goal_of(report):
-        low, high = min(threshold.folds), max(threshold.folds)
-        text += f", tuned for {goal}" + f"; {low:.3g} to {high:.3g} in the folds" * (low < high)
+        text += f", tuned for {goal}"
+        folds = threshold.folds_on_scale
+        if len(set(folds)) > 1:
+            which = f"{len(folds)} folds that chose a model with a {threshold.scale}"
+            text += f"; {min(folds):.3g} to {max(folds):.3g} in the "
+            text += which if threshold.fold_scales else "folds"
     yield Finding("Threshold", text)
     # The rates that are among the metrics have their own lines.
     if rates := {name: own for name, own in threshold.rates.items() if name not in report.estimate.metrics}:

@@ -6,11 +6,12 @@ from typing import Any
 
 from declcv.phrases import joined
 from declcv.report.model import Report
+from declcv.spec.compile.builder import is_step as is_written_step
 from declcv.spec.models.base import as_list
 from declcv.spec.models.steps import TYPE_SELECTORS, Step, names_of
 
 StepDict = dict[str, Any]
-"""A step as the resolved spec has it. One that the grid swaps has the steps that ran under `either`."""
+"""A step as the resolved spec has it."""
 Points = Sequence[Mapping[str, Any]]
 """The grid values of the candidates that have a step."""
 
@@ -23,6 +24,10 @@ _SELECTORS = {
     "ref": "chosen by",
 }
 _ENSEMBLES = ("estimators", "transformer_list")
+
+
+class Either(dict[str, Any]):
+    """A step that the grid swaps. The steps that ran in its place are under the key `either`."""
 
 
 def pipeline_of(report: Report) -> list[StepDict]:
@@ -40,14 +45,15 @@ def models_of(report: Report) -> list[StepDict]:
 
 
 def is_step(value: Any) -> bool:
-    return isinstance(value, dict) and not value.keys().isdisjoint({"use", "steps", "columns", "either"})
+    """Whether a value of the spec is a step, and not an argument that happens to be a mapping."""
+    return isinstance(value, Either) or is_written_step(value)
 
 
 def described(step: StepDict | str) -> str:
     """A step as a call, with the steps inside it."""
     if isinstance(step, str):
         return step
-    if "either" in step:
+    if isinstance(step, Either):
         return f"one of [{'; '.join(map(described, step['either']))}]"
     if "columns" in step:
         branches = [f"for {selected(branch)}: {described(branch)}" for branch in step["columns"]]
@@ -55,6 +61,8 @@ def described(step: StepDict | str) -> str:
         return f"[{'; '.join(branches + others.get(step.get('remainder', ''), []))}]"
     if "use" not in step:
         return ", then ".join(map(described, as_list(step.get("steps")))) or "no change"
+    if step["use"] == "drop":
+        return "dropped"
     return f"{step['use']}({arguments_of(step)})" if step.get("with") else step["use"]
 
 
@@ -97,13 +105,14 @@ def _in_full(step: Any) -> StepDict:
 
 
 def _as_run(step: StepDict, key: str, points: Points) -> StepDict:
-    identity = {field: step[field] for field in ("name", "select") if field in step}
+    identity: StepDict = {field: step[field] for field in ("name", "select") if field in step}
     options = [
         _tuned(step if value is _OWN else _in_full(value), key, own) for value, own in _by_value(key, points)
     ]
     if len(options) == 1:
         return options[0] | identity
-    return identity | {"either": [{k: v for k, v in o.items() if k not in identity} for o in options]}
+    alternatives = [{k: v for k, v in option.items() if k not in identity} for option in options]
+    return Either(identity, either=alternatives)
 
 
 def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
@@ -129,6 +138,8 @@ def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
 
 def _parts(kind: str, given: Any, key: str, points: Points) -> list[StepDict]:
     """The steps or branches inside a step, under the names that grid keys know them by."""
+    if not given:  # A branch without steps passes its columns through.
+        return []
     parts = getattr(Step.model_validate({kind: given}), kind)
     return [
         _as_run(part.model_dump(exclude_none=True) | {"name": name}, f"{key}.{name}", points)
