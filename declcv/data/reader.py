@@ -20,6 +20,7 @@ from declcv.data.types.cells import HEAD, as_cells, as_series, filled, quoted, t
 from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
 from declcv.data.types.inference import many_numbers, starts_with_number
+from declcv.data.types.value_labels import with_labels, without_missing
 from declcv.errors import DataError, Key, Place, Problem, closest, suggest
 from declcv.spec.models.data import CutTarget, DataSpec, Kind
 
@@ -49,6 +50,7 @@ class Reader:
         if not source.rows:
             raise refusal("the data has no rows", "add a row for each example", source.place(-1, 0))
         self._name_columns()
+        self._apply_value_labels()
         self.matched = Names(self.positions)
         self.file_rows = np.arange(source.rows)
         self.types: dict[str, Kind] = dict(source.kinds)
@@ -84,6 +86,8 @@ class Reader:
 
         self.types |= found(self.spec.types, "types")
         self.style.own = dict.fromkeys(self.derived, Style(missing=(), date_format=self.spec.date_format))
+        for name, date_format in self.source.date_formats.items():
+            self.style.change(name, date_format=date_format)
         for name, codes in found(self.spec.missing_by_column, "missing"):
             self.style.change(name, missing=codes, keeps_markers=True)
         for name, first in found(self._like.get("day_first", {}), ""):
@@ -121,6 +125,20 @@ class Reader:
 
         if repeated:
             raise DataError(*first_few(repeated, describe))
+
+    def _apply_value_labels(self) -> None:
+        """Replace the codes of a Stata or SPSS column by their labels, if they all have one."""
+        matched = Names(self.positions)
+        missing = {matched(typed): codes for typed, codes in self.spec.missing_by_column.items()}
+        for name, labels in self.source.value_labels.items():
+            at = self.positions[name]
+            codes = self.source.columns[at]
+            codes = without_missing(codes, labels, missing.get(name, self.spec.missing_elsewhere) or ())
+            self.source.columns[at], note = with_labels(codes, labels)
+            if note:
+                self.notes.append(f"column {name!r} {note}")
+            if self.source.frame is not None:
+                self.source.frame[at] = self.source.columns[at]
 
     def find(self, typed: str, key: Key, *, on_key: bool = False) -> str | None:
         """The column that a name in the spec means. If there is none, that is a problem."""

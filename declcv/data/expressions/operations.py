@@ -1,7 +1,8 @@
 """The operators and functions of expressions. They treat missing values as pandas does."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from datetime import UTC
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -12,14 +13,20 @@ import pyarrow.compute as pc
 
 from declcv.data.expressions.values import (
     Misuse,
+    Type,
     Value,
+    as_date,
     as_type,
     common_type,
     described,
+    exact_integers,
+    is_single_precision,
+    on_one_timeline,
     to_series,
     truth,
 )
 from declcv.data.types.cells import as_cells
+from declcv.data.types.numbers import EXACT_BELOW
 
 _LONGEST_TEXT = 100_000
 
@@ -54,7 +61,21 @@ def calculate(operator: np.ufunc, *values: Value) -> Value:
         result = operator(*operands)
     if not np.ndim(result) and np.isinf(result):
         raise Misuse("this is infinite")
+    if result.dtype.kind == "f":
+        return _recalculated(operator, values, result)
     return Value("number", result)
+
+
+def _recalculated(operator: np.ufunc, values: Sequence[Value], rounded: Any) -> Value:
+    """The result that floats gave, made exact if its operands are whole numbers that floats round."""
+    operands = exact_integers(*values)
+    is_missing = np.isnan(rounded)
+    fits_64_bits = (is_missing | (np.abs(rounded) <= 2**64)).all()
+    if operands is None or operator in (np.true_divide, np.power) or not fits_64_bits:
+        return Value("number", rounded)
+    # A zero divisor gives NaN among floats, but raises among Python's integers.
+    integers = np.asarray(operator(*(np.where(is_missing, 1, operand) for operand in operands)), object)
+    return Value("number", np.where(is_missing, np.nan, integers.astype(np.float64))[()], integers)
 
 
 def _joined(first: Value, second: Value) -> Value:
@@ -78,10 +99,25 @@ def compare(name: str, first: Value, second: Value) -> Value:
         hint = "text goes in quotes, and numbers don't; data.types sets the type of a column"
         raise Misuse(f"this compares {described(first)} with {described(second)}", hint)
     shared = common_type(first, second)
-    operands = as_type(first, shared), as_type(second, shared)
     if shared == "text":
-        return Value("boolean", _numpy(pc.fill_null(getattr(pc, name)(*operands), name == "not_equal")))
-    return Value("boolean", getattr(np, name)(*operands))
+        holds = getattr(pc, name)(as_type(first, shared), as_type(second, shared))
+        return Value("boolean", _numpy(pc.fill_null(holds, name == "not_equal")))
+    if shared == "date":
+        return Value("boolean", getattr(np, name)(*on_one_timeline(first, second)))
+    return Value("boolean", _compare_numbers(getattr(np, name), first, second))
+
+
+def _compare_numbers(comparison: np.ufunc, first: Value, second: Value) -> Any:
+    """Compares long whole numbers exactly, and a constant at the precision of the column beside it."""
+    integers = exact_integers(first, second)
+    if integers is not None:
+        is_missing = np.isnan(first.data) | np.isnan(second.data)
+        return np.where(is_missing, comparison is np.not_equal, comparison(*integers))[()]
+    if is_single_precision(first.data) and not np.ndim(second.data):
+        return comparison(first.data, second.data.astype(first.data.dtype))
+    if is_single_precision(second.data) and not np.ndim(first.data):
+        return comparison(first.data.astype(second.data.dtype), second.data)
+    return comparison(as_type(first, "number"), as_type(second, "number"))
 
 
 def is_among(value: Value, *choices: Value) -> Value:
@@ -107,11 +143,35 @@ def negate(value: Value) -> Value:
 
 
 def choose(condition: Value, first: Value, second: Value) -> Value:
-    shared, holds = common_type(first, second), truth(condition)
+    """`first if condition else second`, row by row."""
+    shared = common_type(first, second)
+    holds = truth(condition)
+    if shared == "date":
+        return _choose_dates(holds, first, second)
     choices = as_type(first, shared), as_type(second, shared)
     if shared == "text":
         return Value("text", pc.if_else(holds if np.ndim(holds) else bool(holds), *choices))
-    return Value(shared, np.where(holds, *choices)[()])
+    chosen = np.where(holds, *choices)[()]
+    integers = exact_integers(*map(_with_integers, (first, second))) if chosen.dtype.kind == "f" else None
+    return Value(shared, chosen, None if integers is None else np.where(holds, *integers))
+
+
+def _with_integers(value: Value) -> Value:
+    """The value with exact `integers`, if it is an `int64` that would be rounded on its way to a float."""
+    if value.data.dtype.kind == "i" and np.abs(value.data).max() >= EXACT_BELOW:
+        return value._replace(integers=np.asarray(value.data).astype(object))
+    return value
+
+
+def _choose_dates(holds: Any, first: Value, second: Value) -> Value:
+    """The chosen dates keep their instants if both choices have a zone, or one of them is `None`."""
+    dates = [as_date(first), as_date(second)]
+    clock = np.where(holds, *(date.data for date in dates))[()]
+    zones = {as_date(value).zone for value in (first, second) if value.type != "none"}
+    if None in zones:
+        return Value("date", clock)
+    instants = np.where(holds, *(date.data if date.instants is None else date.instants for date in dates))
+    return Value("date", clock, instants=instants[()], zone=zones.pop() if len(zones) == 1 else UTC)
 
 
 def _present(value: Value) -> Value:
@@ -131,9 +191,20 @@ def _round(value: Value, digits: Value | None = None) -> Value:
     return Value("number", np.round(as_type(value, "number"), int(places)))
 
 
-def _extreme(function: np.ufunc, *values: Value) -> Value:
-    shared: Any = "date" if common_type(*values) == "date" else "number"
-    return Value(shared, reduce(function, (as_type(value, shared) for value in values)))
+def _extreme(comparison: str, *values: Value) -> Value:
+    """The least or the greatest of the values in each row, or a missing value if any of them is missing."""
+    shared: Type = "date" if common_type(*values) == "date" else "number"
+
+    def as_shared(value: Value) -> Value:
+        if shared == "date":
+            return as_date(value)
+        return Value("number", as_type(value, "number"), value.integers)
+
+    def pick(first: Value, second: Value) -> Value:
+        keeps_first = either(compare(comparison, first, second), negate(_present(first)))
+        return choose(keeps_first, first, second)
+
+    return reduce(pick, map(as_shared, values))
 
 
 def _date_part(name: str, value: Value) -> Value:
@@ -145,7 +216,8 @@ def _date_part(name: str, value: Value) -> Value:
 
 
 def _days(later: Value, earlier: Value) -> Value:
-    return Value("number", (as_type(later, "date") - as_type(earlier, "date")) / np.timedelta64(1, "D"))
+    end, start = on_one_timeline(later, earlier)
+    return Value("number", (end - start) / np.timedelta64(1, "D"))
 
 
 def _text(value: Value) -> Value:
@@ -173,8 +245,8 @@ FUNCTIONS = {
     },
     "abs": Builtin(partial(calculate, np.absolute)),
     "round": Builtin(_round, "x, decimals", range(1, 3)),
-    "min": Builtin(partial(_extreme, np.minimum), "x, y, ...", range(2, 1000)),
-    "max": Builtin(partial(_extreme, np.maximum), "x, y, ...", range(2, 1000)),
+    "min": Builtin(partial(_extreme, "less_equal"), "x, y, ...", range(2, 1000)),
+    "max": Builtin(partial(_extreme, "greater_equal"), "x, y, ...", range(2, 1000)),
     "present": Builtin(_present),
     **{
         name: Builtin(partial(_date_part, name), "date")

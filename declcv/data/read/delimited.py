@@ -102,6 +102,8 @@ class _Rows:
         spaced_quote = re.compile(rf" (?<![^\n{re.escape(separator)}] ) *{quote}".encode())
         if separator == " " or (has_quotes and spaced_quote.search(content, start)):
             return None
+        if has_quotes and separator != "\t" and re.search(rf"\t *{quote}".encode(), content):
+            return None
         names = list(map(str, range(width)))
         try:
             table = arrow.read_csv(

@@ -40,7 +40,11 @@ class Dialect:
     def records(self, lines: Iterable[str], skip: int = 0, *, strict: bool = False) -> Iterator[TextRow]:
         source, copy = tee(islice(lines, skip, None))
         reader = csv.reader(
-            source, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True, strict=strict
+            map(self._with_spaces_for_tabs, source),
+            delimiter=self.separator,
+            quotechar=self.quote,
+            skipinitialspace=True,
+            strict=strict,
         )
         start = skip
         while (cells := _next_row(reader)) is not None:
@@ -48,10 +52,25 @@ class Dialect:
             yield TextRow(start, end, cells, "".join(islice(copy, end - start)))
             start = end
 
+    def _with_spaces_for_tabs(self, text: str) -> str:
+        """The text with a space for each tab that only pads a cell, as the csv module skips only spaces.
+
+        Where spaces separate the cells, that is any tab outside quotes. Elsewhere, it is one before a quote.
+        """
+        if self.separator == "\t" or "\t" not in text:
+            return text
+        separator = re.escape(self.separator)
+        quote = re.escape(self.quote)
+        padding = r"\t" if self.separator == " " else rf"(?<![^{separator}])[ \t]+(?={quote})"
+        pattern = (
+            rf"(?P<quoted>(?<![^{separator} \t]){quote}(?:[^{quote}]|{quote}{quote})*+{quote})|{padding}"
+        )
+        return re.sub(pattern, lambda found: found["quoted"] or " " * len(found[0]), text)
+
     def span(self, text: str, position: int) -> tuple[int, int]:
         """Where a cell starts and ends in the text of its row."""
         s, q = re.escape(self.separator), re.escape(self.quote)
-        text = text.removesuffix("\n")
+        text = self._with_spaces_for_tabs(text).removesuffix("\n")
         cells = re.finditer(rf" *((?:{q}(?:[^{q}]|{q}{q})*+{q})?[^{s}\n]*)(?:{s}|\n|$)", text)
         found = next(islice(cells, position, None), None)
         return found.span(1) if found else (len(text), len(text))
@@ -94,6 +113,16 @@ class Head:
     def share_of_numbers(self) -> float:
         cells = [cell.strip() for row in self.sample() for cell in row]
         return sum(bool(is_number(cell)) for cell in cells) / max(1, len(cells))
+
+    def has_unsplit_numbers(self) -> bool:
+        """Whether every row has a cell of several numbers with spaces between them, as in `18.0   8`."""
+
+        def is_several(cell: str) -> bool:
+            numbers = [word for word in cell.split() if is_number(word)]
+            return len(numbers) > 1 and not is_number(cell.strip()) and self.dialect.quote not in cell
+
+        rows = self.sample()
+        return bool(rows) and all(any(map(is_several, row)) for row in rows)
 
     def with_row_names(self) -> "Head | None":
         """The head with an unnamed first column, if it is like that of R's `write.table`: one cell short.
@@ -147,17 +176,28 @@ def read_head(file: TextFile, spec: DataSpec, wanted: Wanted) -> Head:
     separators = dict.fromkeys(wanted.like.get("separator", "") + _SEPARATORS)
     heads = [head_in(Dialect(separator)) for separator in separators if separator in text]
     heads.append(head_in(Dialect(next((s for s in _SEPARATORS if s not in text), ","))))  # for one column
-    if not any(map(is_named, heads)):
+    tabbed = next((head for head in heads if head.dialect.separator == "\t"), None)
+    tabs_only_pad = tabbed is not None and tabbed.has_unsplit_numbers()
+    if tabs_only_pad or not any(map(is_named, heads)):
         spaced = head_in(Dialect(" "))
-        heads += [spaced] if (spaced.with_row_names() or spaced).regularity() > 0.9 else []
+        if (spaced.with_row_names() or spaced).regularity() > 0.9:
+            heads.append(spaced)
     if not any(map(is_named, heads)) and (sniffed := _sniff(text)):
         heads.append(head_in(sniffed))
-    if named := list(filter(is_named, heads)):
-        return max(named, key=lambda head: (len(head.header.cells) > 1, head.regularity()))
 
-    def fitness(head: Head) -> tuple[bool, bool, float, float]:
+    def is_split(head: Head) -> bool:
+        """In a file with both tabs and spaces, whether the head takes the right one for its separator."""
+        if tabbed is None or head.dialect.separator not in " \t":
+            return True
+        return head.dialect.separator == (" " if tabs_only_pad else "\t")
+
+    if named := list(filter(is_named, heads)):
+        return max(named, key=lambda head: (len(head.header.cells) > 1, head.regularity(), is_split(head)))
+
+    def fitness(head: Head) -> tuple[bool, bool, float, bool, float]:
         width = len(head.header.cells)
-        return width == len(spec.names or ()), width > 1, round(head.regularity(), 1), head.share_of_numbers()
+        has_every_name = width == len(spec.names or ())
+        return has_every_name, width > 1, round(head.regularity(), 1), is_split(head), head.share_of_numbers()
 
     return max(heads, key=fitness)
 

@@ -1,19 +1,18 @@
 """Reads the files of Stata, SAS and SPSS, with their value labels and missing codes."""
 
 import io
-from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
-from declcv.data.names import Names
 from declcv.data.read.datafile import DataFile
+from declcv.data.read.epochs import as_times
 from declcv.data.read.source import RawTable, Wanted, refusal
 from declcv.data.read.typed import from_frame
-from declcv.data.types.cells import as_cells, as_series, tidy, without
-from declcv.data.types.inference import without_codes
+from declcv.data.types.cells import as_cells, as_series, tidy
+from declcv.data.types.numbers import EXACT_BELOW
+from declcv.data.types.precision import as_doubles, nullable_integers
 from declcv.errors import Place
-from declcv.phrases import listed
 from declcv.spec.models.data import DataSpec
 
 READERS = {
@@ -24,60 +23,60 @@ READERS = {
     ".zsav": ("SPSS", "read_sav"),
     ".por": ("SPSS", "read_por"),
 }
+"""For each suffix, the program that writes such files and pyreadstat's function that reads them."""
 
 
 def read_labelled(file: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
-    """The codes that a file declares missing, such as Stata's `.a`, are made so by pyreadstat."""
-    import pyreadstat
+    """The file's columns as codes, with their labels in `value_labels`.
 
-    program, function = READERS[file.suffix]
-    read, content = getattr(pyreadstat, function), file.read()
-    given = {"encoding": spec.encoding} if spec.encoding != "utf-8" and function != "read_por" else {}
-    try:
-        meta = read(io.BytesIO(content), metadataonly=True, **given)[1]
-        file.check_size(2 * (meta.number_rows or 0) * meta.number_columns)
-        frame, meta = read(io.BytesIO(content), dates_as_pandas_datetime=True, **given)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
-        hint = "if it is one, its text may need data.encoding, such as cp1252"
-        raise refusal(f"can't read this as a file of {program}: {error}", hint, Place(file.shown)) from None
-    matched, notes, columns = Names(frame.columns), [], {}
-    own_codes = {matched(typed): codes for typed, codes in spec.missing_by_column.items()}
+    The codes that a file declares missing, such as Stata's `.a`, are made so by pyreadstat.
+    """
+    program = READERS[file.suffix][0]
+    frame, metadata = _read(file, spec.encoding)
+    columns = {}
+    value_labels = {}
     for name, values in frame.items():
-        values = _as_in_text(values, meta.readstat_variable_types[name], has_integers=program == "Stata")
-        if labels := meta.variable_value_labels.get(name):
-            values = _less_codes(values, own_codes.get(name, spec.missing_elsewhere) or ())
-            seen = set(values.dropna().unique())
-            if seen <= labels.keys():
-                values = values.astype(object).map(labels).astype("str")
-            elif named := [f"{code} is {label!r}" for code, label in labels.items() if code in seen]:
-                notes.append(
-                    f"column {name!r} keeps its codes, as only some have labels ({listed(named, 4)}); "
-                    "data.missing can make them missing"
-                )
-        columns[name] = values
+        stored_as = metadata.readstat_variable_types[name]
+        display_format = metadata.original_variable_types.get(name)
+        times = None if stored_as == "string" else as_times(values, program, display_format)
+        if times is not None:
+            columns[name] = times
+            continue
+        columns[name] = _as_exported(values, stored_as, has_integers=program == "Stata")
+        if labels := metadata.variable_value_labels.get(name):
+            value_labels[name] = labels
     table = from_frame(pd.DataFrame(columns, copy=False), file.shown, program.lower())
-    table.notes += notes
+    table.value_labels = value_labels
     return table
 
 
-def _as_in_text(values: pd.Series, stored: str, *, has_integers: bool) -> pd.Series:
+def _read(file: DataFile, encoding: str) -> tuple[pd.DataFrame, Any]:
+    """pyreadstat's frame, with dates still as numbers, and its metadata."""
+    import pyreadstat
+
+    program, function = READERS[file.suffix]
+    read = getattr(pyreadstat, function)
+    content = file.read()
+    options = {"encoding": encoding} if encoding != "utf-8" and function != "read_por" else {}
+    try:
+        metadata = read(io.BytesIO(content), metadataonly=True, **options)[1]
+        file.check_size(2 * (metadata.number_rows or 0) * metadata.number_columns)
+        return read(io.BytesIO(content), disable_datetime_conversion=True, **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        hint = "if it is one, its text may need data.encoding, such as cp1252"
+        raise refusal(f"can't read this as a file of {program}: {error}", hint, Place(file.shown)) from None
+
+
+def _as_exported(values: pd.Series, stored_as: str, *, has_integers: bool) -> pd.Series:
     """The values as the program would export them. SAS and SPSS store whole numbers as floats."""
-    if stored == "string":
+    if stored_as == "string":
         return as_series(tidy(as_cells(values), ()))
-    if values.dtype == object and pd.api.types.infer_dtype(values) in ("integer", "integer-na", "empty"):
+    if values.dtype == object and not values.count():
         return values.astype("Int64")
     if values.dtype.kind != "f":
-        return values
-    if stored == "float":  # Its shortest spelling gives 0.1, where a plain cast gives 0.10000000149.
-        return pd.Series(as_cells(values.astype("float32")).cast("float64").to_numpy(zero_copy_only=False))
-    known = values.dropna()
-    return (
-        values.astype("Int64")
-        if not has_integers and ((known % 1 == 0) & (known.abs() < 2**53)).all()
-        else values
-    )
-
-
-def _less_codes(values: pd.Series, codes: Collection[str]) -> Any:
-    is_text = isinstance(values.dtype, pd.StringDtype)
-    return as_series(without(as_cells(values), codes)) if is_text else without_codes(values, codes)
+        return nullable_integers(values)
+    if stored_as == "float":
+        return pd.Series(as_doubles(values.astype("float32")))
+    present = values.dropna()
+    is_whole = (present % 1 == 0) & (present.abs() < EXACT_BELOW)
+    return values.astype("Int64") if is_whole.all() and not has_integers else values

@@ -49,6 +49,10 @@ class RawTable:
     """The same columns in one piece, if they came so."""
     kinds: dict[str, Kind] = field(default_factory=dict)
     """The types that the file declares for columns of text."""
+    date_formats: dict[str, str] = field(default_factory=dict)
+    """The `strptime` format that the file declares for a column of dates."""
+    value_labels: dict[str, Mapping[Any, str]] = field(default_factory=dict)
+    """The label of each code, for the columns that have some. `columns` holds the codes."""
     has_row_names: bool = False
     """Whether the first column holds R's row names."""
 

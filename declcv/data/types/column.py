@@ -60,3 +60,7 @@ class Column:
     decimal: str | None = None
     day_first: bool | None = None
     unit: str | None = None
+    integers: pd.Series | None = None
+    """The same numbers as nullable integers, if a gap made floats of them and some are too long for that."""
+    clock: pd.Series | None = None
+    """Each date's local time as it was written, if the offsets vary, so that `values` had to be in UTC."""

@@ -1,6 +1,7 @@
 """Dates in their usual spellings. The order of day and month is never guessed."""
 
 import re
+from datetime import timezone
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ _NAMED = rf"{_BEFORE_YEAR}(?:\d\d)?\d\d"
 DATE = rf"(?i:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_CLOCK})"
 _PERIOD = rf"(?i:[12]\d{{3}}(?:-\d\d|-?q[1-4]|[01]\d[0-3]\d)?|{_MONTH}[- ]\d{{4}}|\d\d?/\d{{4}})"
 _ZONED = r"(?i).*:\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)"
+_OFFSET = r"(?i)(?::\d\d|t\d{4}|\d )[^-+]*(?P<sign>[-+])(?P<hours>[01]\d):?(?P<minutes>\d\d)?(?:$| )"
 _PARTS = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]"
 
 is_date = re.compile(DATE, re.ASCII).fullmatch
@@ -63,6 +65,24 @@ def parse(cells: Cells, day_first: bool | None) -> tuple[pd.Series, bool | None]
     if not zoned.any():
         dates = dates.dt.tz_localize(None)
     return dates, day_first
+
+
+def localized(dates: pd.Series, cells: Cells) -> tuple[pd.Series, pd.Series | None]:
+    """Dates that were parsed into UTC, back at the offset that all their cells have.
+
+    A column holds one zone. So if the offsets vary, as they do with summer time, the dates stay in UTC,
+    and the second result has each cell's local time.
+    """
+    if dates.dt.tz is None or dates.isna().all():
+        return dates, None
+    parts = pc.extract_regex(cells, _OFFSET)
+    sign, hours, minutes = (as_series(pc.struct_field(parts, i)) for i in range(3))
+    offsets = 60 * pd.to_numeric(hours).fillna(0) + pd.to_numeric(minutes).fillna(0)
+    offsets = pd.to_timedelta(offsets.mask(sign == "-", -offsets), unit="min").dt.as_unit("us")
+    distinct = offsets[dates.notna()].unique()
+    if len(distinct) == 1:
+        return dates.dt.tz_convert(timezone(distinct[0])), None
+    return dates, dates.dt.tz_localize(None) + offsets
 
 
 def _order(texts: Cells, default: bool | None) -> bool:

@@ -3,15 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from declcv.data.types.cells import Distinct, among, as_cells, tidy
+from declcv.data.types.cells import Cells, Distinct, among, as_cells, tidy
 from declcv.data.types.column import Column, Style
-from declcv.data.types.inference import from_text, without_codes
+from declcv.data.types.inference import from_text, number_column
+from declcv.data.types.precision import long_integers, unmasked, without_codes
 from declcv.spec.models.data import Kind
+
+DIGITS_NOTE = "holds digits as text, and is read as labels; data.types can make it numeric"
 
 
 def read_column(raw: Any, kind: Kind | None, style: Style) -> Column:
@@ -22,24 +23,47 @@ def read_column(raw: Any, kind: Kind | None, style: Style) -> Column:
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         if kind in (None, "categorical"):
-            gone = (
-                [label for label in dtype.categories if str(label) in style.missing] if style.missing else []
-            )
-            return Column(values.cat.remove_categories(gone) if gone else values, "categorical")
+            return _categories(values, style)
     elif dtype.kind == "b" and kind in (None, "categorical", "numeric"):
         return Column(values, kind or "categorical")
     elif dtype.kind in "iuf" and kind in (None, "categorical", "numeric"):
-        return Column(without_codes(values, style.missing), kind or "numeric")
+        return _numbers(raw, values, kind or "numeric", style)
     elif dtype.kind in "Mm" and kind in (None, "datetime"):
         return Column(values, "datetime")
-    cells = as_cells(values)
+    exact = long_integers(raw)
+    cells = as_cells(values if exact is None else exact)
     if isinstance(dtype, pd.StringDtype):
-        if kind == "categorical":
-            return read_labels(cells, style)
-        if kind is None and pc.all(pc.ascii_is_decimal(cells)).as_py():
-            column = read_labels(cells, style)
-            column.notes.append("holds digits as text, and is read as labels")
-            return column
+        return _strings(cells, kind, style)
+    return from_text(cells, kind, style)
+
+
+def _categories(values: pd.Series, style: Style) -> Column:
+    """A column of pandas' `category` dtype, without the categories that are missing codes."""
+    labels = pd.Series(values.cat.categories)
+    if labels.dtype.kind in "iuf":
+        is_missing = without_codes(labels, style.missing).isna()
+    else:
+        is_missing = labels.map(str).isin(style.missing or ())
+    if is_missing.any():
+        values = values.cat.remove_categories(labels[is_missing])
+    return Column(values, "categorical", integers=long_integers(values))
+
+
+def _numbers(raw: pd.Series, values: pd.Series, kind: Kind, style: Style) -> Column:
+    """A column with a numeric dtype, as numbers or as labels. `values` is `raw` in NumPy's dtype."""
+    exact = long_integers(raw)
+    column = number_column(values if exact is None else exact, style)
+    if kind == "categorical" and column.integers is not None:  # As floats, the labels would merge.
+        return read_labels(column.integers, style)
+    return replace(column, kind=kind)
+
+
+def _strings(cells: Cells, kind: Kind | None, style: Style) -> Column:
+    """A column that its file declares as text. Nothing but digits, as in postal codes, stays text."""
+    if kind == "categorical":
+        return read_labels(cells, style)
+    if kind is None and pc.all(pc.ascii_is_decimal(cells)).as_py():
+        return replace(read_labels(cells, style), notes=[DIGITS_NOTE])
     return from_text(cells, kind, style)
 
 
@@ -54,7 +78,7 @@ def read_as_given(values: pd.Series, kind: Kind | None, style: Style) -> Column:
     plain = unmasked(values)
     column = read_column(plain, kind, style)
     if column.values is plain:
-        return replace(column, values=values)
+        return replace(column, values=values, integers=long_integers(values))
     if kind in ("numeric", "datetime") or plain.dtype.kind in "biufMm" or plain.dtype == "category":
         return column
     if style.missing:
@@ -70,19 +94,3 @@ def read_labels(raw: Any, style: Style) -> Column:
     """The column as text, whatever it looks like."""
     distinct = Distinct(as_cells(raw))
     return Column(distinct.text(tidy(distinct.cells, style.missing or ())), "categorical")
-
-
-def unmasked(values: pd.Series) -> pd.Series:
-    """Nullable, Arrow, sparse and object columns in the dtypes that `read_csv` gives."""
-    if values.dtype == object:
-        values = values.infer_objects()
-    dtype = values.dtype
-    if isinstance(dtype, np.dtype) or dtype.kind not in "biufM":
-        return values
-    if dtype.kind == "M":
-        return (
-            pa.array(values).to_pandas(date_as_object=False) if isinstance(dtype, pd.ArrowDtype) else values
-        )
-    if not values.hasnans:
-        return pd.Series(values.to_numpy())
-    return pd.Series(values.to_numpy({"b": object, "f": None}.get(dtype.kind, float), na_value=np.nan))

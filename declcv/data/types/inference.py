@@ -1,7 +1,7 @@
 """Gives a column of text its type and values. All of its cells decide."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +26,7 @@ from declcv.data.types.cells import (
     without,
 )
 from declcv.data.types.column import Column, Flaw, Style
+from declcv.data.types.precision import long_integers, unmasked, without_codes
 from declcv.spec.models.data import Kind
 
 
@@ -52,7 +53,12 @@ def from_text(raw: Cells, kind: Kind | None, style: Style) -> Column:
         rows = np.flatnonzero(np.isin(distinct.codes, flaw.rows))[: 1 if flaw.once else None]
         return Column(distinct.text(cells), "categorical", replace(flaw, rows=rows))
     if column:
-        return replace(column, values=distinct.rows(column.values))
+        for_each_row = {
+            name: distinct.rows(values)
+            for name in ("values", "integers", "clock")
+            if (values := getattr(column, name)) is not None
+        }
+        return replace(column, **for_each_row)
     if (
         style.missing is None
         and bare is not cells
@@ -63,12 +69,10 @@ def from_text(raw: Cells, kind: Kind | None, style: Style) -> Column:
     return Column(distinct.text(cells), kind, notes=notes)
 
 
-def without_codes(values: pd.Series, codes: Collection[str] | None) -> pd.Series:
-    """Numbers, with NaN for a code such as -999 in `data.missing`, however it is spelled."""
-    if not codes:
-        return values
-    gone = values.isin([float(code) for code in codes if numbers.is_bare(code)])
-    return values.mask(gone) if gone.any() else values
+def number_column(values: pd.Series, style: Style) -> Column:
+    """A numeric column without the missing codes. Whole numbers become floats if they have gaps."""
+    values = without_codes(values, style.missing)
+    return Column(unmasked(values), "numeric", integers=long_integers(values))
 
 
 def _inferred(
@@ -136,14 +140,14 @@ def many_numbers(columns: list[Cells], style: Style) -> list[Column | None]:
     values = values.reshape(len(columns), -1)
     whole = np.all(numbers.are_integers(cells).reshape(values.shape), axis=1)
     # These need the care that a column gets on its own.
-    doubtful = np.isnan(values).all(axis=1) | (np.abs(values) >= 2**53).any(axis=1)
+    doubtful = np.isnan(values).all(axis=1) | (np.abs(values) >= numbers.EXACT_BELOW).any(axis=1)
     if style.decimal is None:
         doubtful |= matches(cells, numbers.TWO_WAYS).reshape(values.shape).any(axis=1)
     found: list[Column | None] = [None] * len(columns)
     for dtype, chosen in ((np.int64, whole), (np.float64, ~whole)):
         at = np.flatnonzero(chosen & ~doubtful)
         for i, each in pd.DataFrame(values[at].astype(dtype).T, columns=at, copy=False).items():
-            found[i] = Column(without_codes(each, style.missing), "numeric", decimal=style.decimal)
+            found[i] = replace(number_column(each, style), decimal=style.decimal)
     return found
 
 
@@ -154,11 +158,19 @@ def _bare_numbers(cells: Cells, style: Style) -> Column | None:
         return None
     if style.decimal is None and values.dtype.kind == "f" and matches(cells, numbers.TWO_WAYS).any():
         return None
-    return _numeric(values, style.decimal, style)
+    return _numeric(cells, values, style.decimal, style)
 
 
-def _numeric(values: np.ndarray, mark: str | None, style: Style) -> Column:
-    return Column(without_codes(pd.Series(values, copy=False), style.missing), "numeric", decimal=mark)
+def _numeric(cells: Cells, values: np.ndarray, mark: str | None, style: Style) -> Column:
+    """The column of the values that were parsed from the cells with this decimal mark."""
+    exact = numbers.integers(cells) if _may_be_rounded(cells, values) else None
+    column = number_column(pd.Series(values, copy=False) if exact is None else exact, style)
+    return replace(column, decimal=mark)
+
+
+def _may_be_rounded(cells: Cells, values: np.ndarray) -> bool:
+    """Whether a gap made floats of the cells, and some of them are too long to be exact as floats."""
+    return bool(cells.null_count and (np.abs(values) >= numbers.EXACT_BELOW).any())
 
 
 def _numbers(cells: Cells, style: Style) -> Column:
@@ -179,7 +191,7 @@ def _numbers(cells: Cells, style: Style) -> Column:
         if doubtful.any():
             message = "whose mark may be for decimals or for thousands"
             return _flawed(cells, doubtful, message, 'set data.decimal to "." or ","')
-    return _numeric(values, shown, style)
+    return _numeric(cells, values, shown, style)
 
 
 def _measurements(cells: Cells, distinct: Distinct, style: Style) -> Column | None:
@@ -210,7 +222,9 @@ def _numbered_labels(cells: Cells, style: Style) -> Column | None:
     """Labels that are all numbers stay numbers, unless that would lose how they are written."""
     values = numbers.plain(cells, style.decimal or ".")
     distinct = pc.unique(cells).drop_null()
-    if values is None or pd.Series(values).nunique() < len(distinct) or matches(distinct, r"0\d.*").any():
+    if values is None or _may_be_rounded(cells, values):
+        return None
+    if pd.Series(values).nunique() < len(distinct) or matches(distinct, r"0\d.*").any():
         return None
     return Column(pd.Series(values), "categorical")
 
@@ -241,7 +255,8 @@ def _dates(cells: Cells, style: Style) -> Column:
             " like the others" if values.notna().any() else " in a known format"
         )
         return _flawed(cells, wrong, message, "correct the cell", "set data.date_format (such as '%d/%m/%Y')")
-    return Column(values, "datetime", day_first=day_first)
+    values, clock = dates.localized(values, cells)
+    return Column(values, "datetime", day_first=day_first, clock=clock)
 
 
 def _is_prose(distinct: Distinct, sample: list[str]) -> bool:

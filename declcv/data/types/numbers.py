@@ -4,10 +4,14 @@ import re
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from declcv.data.types.cells import HEAD, Cells, is_ascii, matches, only
+
+EXACT_BELOW = 2**53
+"""From this size on, neighbouring whole numbers may be the same `float64`."""
 
 OTHER_MARK = {".": ",", ",": "."}
 _SPACES = " '\u2019\u00a0\u202f\u2009"
@@ -24,7 +28,7 @@ TWO_WAYS = rf"{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}"
 
 ANY = f"(?:{NUMBER['.']}|{NUMBER[',']})"
 has_digit = re.compile("[0-9]").search
-is_bare = re.compile(r"-?[0-9]+(\.[0-9]*)?").fullmatch
+is_bare = re.compile(r"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?").fullmatch
 is_number = re.compile(ANY).fullmatch
 
 
@@ -37,21 +41,33 @@ def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:
             return None
         cells = pc.replace_substring(cells, ",", ".")
     try:
-        pc.cast(cells[:1], pa.float64())
+        pc.cast(cells[:1], pa.float64())  # Arrow goes through every cell before it reports a failure.
         values = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    if np.count_nonzero(np.isnan(values)) > cells.null_count:
+    if np.count_nonzero(np.isnan(values)) > cells.null_count:  # Some cell spells "nan".
         return None
-    if not cells.null_count and all((part == np.trunc(part)).all() for part in (values[:HEAD], values)):
-        if not (pc.all(pc.ascii_is_decimal(cells)).as_py() or are_integers(cells).all()):
-            return values
-        if np.abs(values).max() < 2**53:
-            return values.astype(np.int64)
-        for whole in (pa.int64(), pa.uint64()):
-            with suppress(pa.ArrowInvalid):
-                return pc.cast(pc.ascii_ltrim(cells, "+"), whole).to_numpy(zero_copy_only=False)
-    return values
+    if cells.null_count or not _are_all_integers(cells, values):
+        return values
+    if np.abs(values).max() < EXACT_BELOW:
+        return values.astype(np.int64)
+    exact = integers(cells)
+    return values if exact is None else exact.to_numpy()
+
+
+def _are_all_integers(cells: Cells, values: np.ndarray) -> bool:
+    """Whether every cell is written as an integer. The values rule most columns out more quickly."""
+    if any((part != np.trunc(part)).any() for part in (values[:HEAD], values)):
+        return False
+    return bool(pc.all(pc.ascii_is_decimal(cells)).as_py() or are_integers(cells).all())
+
+
+def integers(cells: Cells) -> pd.Series | None:
+    """The exact values as `Int64` or `UInt64`, if every filled cell is an integer in the range of one."""
+    for integer, dtype in ((pa.int64(), pd.Int64Dtype()), (pa.uint64(), pd.UInt64Dtype())):
+        with suppress(pa.ArrowInvalid):
+            return pd.Series(dtype.__from_arrow__(pc.cast(pc.ascii_ltrim(cells, "+"), integer)))
+    return None
 
 
 def are_integers(cells: Cells) -> np.ndarray:
