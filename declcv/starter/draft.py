@@ -57,6 +57,7 @@ def starter_spec(
         prepare(loaded_from(document, overrides={"data.path": str(data)}))
     flawed = [column for column in found.dropped if column in table.problems]
     notes = [f"{column!r} is dropped: it {found.dropped[column]}" for column in flawed]
+    notes += [note for note in table.notes if "is read as labels" in note]
     if unlabelled:
         notes.append(f"data.where leaves out the {counted(unlabelled, 'row')} without a target")
     return text, notes

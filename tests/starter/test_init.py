@@ -6,6 +6,7 @@ import pytest
 
 import declcv
 from declcv.spec.yaml.source import Source
+from declcv.starter.draft import starter_spec
 
 QUICK = {"model.forest.n_estimators": 2, "grid": {}}
 
@@ -110,6 +111,13 @@ def test_the_task_metric_and_folds_suit_the_target(init, y, options, task, metri
     _, spec = init(table(y), *options)
     report = run(QUICK if "grid" in spec else {})
     assert (report.task, report.metric, len(report.folds)) == (task, metric, folds)
+
+
+def test_digits_held_as_text_are_noted():
+    frame = pd.DataFrame({"age": (np.arange(40) % 7).astype(str), "y": np.arange(40) % 2})
+    frame.to_json("t.jsonl", orient="records", lines=True)
+    _, notes = starter_spec(Path("t.jsonl"), "y", None, {})
+    assert "'age' holds digits as text" in notes[0]
 
 
 def test_a_large_table_gets_boosting(init):
