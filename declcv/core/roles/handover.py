@@ -9,10 +9,12 @@ from sklearn import model_selection as sk
 from declcv.core.metrics import LIKELIHOOD_RATIOS, POSITIVE_SCORERS, scorer_for
 from declcv.core.recipe import LIBRARIES, Deferred, Recipe, defaults_of, package_of
 from declcv.core.roles.folds import OwnFolds
+from declcv.core.roles.labels import Classes, class_arguments, with_translated_labels
 from declcv.core.roles.order import LatestTimes
-from declcv.core.roles.stopping import WRAPPERS, EarlyStopping, is_booster
+from declcv.core.roles.positive import directed_arguments, mirrored
+from declcv.core.roles.stopping import WRAPPERS, EarlyStopping, is_booster, unstoppable_mode
 from declcv.core.roles.weights import WeightsError, request_weights
-from declcv.errors import Key, Problem
+from declcv.errors import Key, Problem, SpecError
 
 
 def _labels(names: str) -> set[str]:
@@ -100,7 +102,9 @@ class Handover:
         self._weighted: set[frozenset[Any]] = set()
         self.problems: list[Problem] = []
         self.uses_classes = False
-        """Whether a step depends on which class is positive."""
+        """Whether a step depends on the classes, or on which is positive."""
+        self.rewrote_arguments = False
+        """Whether the classes made a step's arguments differ from the spec's."""
 
     def __call__(self, pipeline: Recipe) -> Recipe:
         pipeline = self._pipeline(pipeline, self.roles)
@@ -109,7 +113,7 @@ class Handover:
             self._check_weights(pipeline)
         return pipeline
 
-    def _refuse(self, step: Recipe, message: str, hint: str) -> None:
+    def _refuse(self, step: Recipe, message: str, hint: str | None) -> None:
         self.problems.append(Problem(message, hint, self._places.get(step.label, ("model",))))
 
     def _value(self, value: Any, roles: Roles) -> Any:
@@ -130,6 +134,7 @@ class Handover:
         return pipeline.with_args(steps=steps)
 
     def _step(self, step: Recipe, roles: Roles) -> Recipe:
+        step = self._for_classes(step, roles)
         args = {
             name: self._value(value, roles.inside(step, name))
             for name, value in step.args.items()
@@ -147,6 +152,36 @@ class Handover:
             self._refuse(step, message, f"remove {argument}, and tune the number of iterations in the grid")
         return step.with_args(**args) if args else step
 
+    def _for_classes(self, step: Recipe, roles: Roles) -> Recipe:
+        """The step with the arguments that depend on the classes' names or order as it must get them."""
+        directed = directed_arguments(step)
+        if not roles.classifier or not (directed or class_arguments(step)):
+            return step
+        self.uses_classes = True
+        # Before the data is read there are no classes, and one class against the rest has none of the data's.
+        if not roles.classes or len(roles.classes) != len(self.roles.classes):
+            return step
+        binary = len(roles.classes) == 2
+        positive_first = binary and roles.positive == roles.classes[0]
+        if directed and binary and roles.positive is None:
+            self._ask_for_positive(step, f"{step.cls.__name__}'s {next(iter(directed))}")
+        try:
+            changed = with_translated_labels(step, Classes(self.roles.classes, roles.classes, positive_first))
+            if positive_first:
+                changed = mirrored(changed, roles.classes)
+        except SpecError as error:
+            for problem in error.problems:
+                self._refuse(step, problem.message, problem.hint)
+            return step
+        self.rewrote_arguments |= changed.key != step.key
+        return changed
+
+    def _ask_for_positive(self, step: Recipe, subject: str) -> None:
+        """Refuse a step of which `subject` depends on the positive class, as the data has none."""
+        first, second = self.roles.classes
+        hint = f"set data.positive to {first!r} or {second!r}"
+        self._refuse(step, f"{subject} depends on which class is positive", hint)
+
     def _stopping(self, booster: Recipe, roles: Roles) -> Recipe:
         """Early stopping by the roles, also in place of histogram boosting's own, on random rows."""
         rule, name = booster.early_stopping, booster.cls.__name__
@@ -163,6 +198,9 @@ class Handover:
             rule = EarlyStopping(booster["n_iter_no_change"], share, above=above)
         if not rule:
             return booster
+        if mode := unstoppable_mode(booster):
+            message = f"{name} can't stop early with {mode}, whose later rounds change the earlier ones"
+            self._refuse(booster, message, "remove early_stopping, and tune the number of rounds in the grid")
         if roles.enclosed_by:
             message = f"the rows that {name} stops on can't reach it through {roles.enclosed_by}"
             self._refuse(booster, message, "remove early_stopping, and tune the number of rounds in the grid")
@@ -183,9 +221,7 @@ class Handover:
         name, positive = step.cls.__name__, roles.positive
         cuts = step.label == "sklearn.FixedThresholdClassifier" and step["threshold"] != "auto"
         if roles.classes and positive is None and (directed or (unset and cuts)):
-            first, second = self.roles.classes
-            hint = f"set data.positive to {first!r} or {second!r}"
-            self._refuse(step, f"{name} depends on which class is positive", hint)
+            self._ask_for_positive(step, name)
         if unset and positive is not None:
             args["pos_label"] = positive
         # These take the last label, whatever they are told.

@@ -12,8 +12,10 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
 from sklearn.pipeline import Pipeline
 
+from declcv.core.aliases import arguments_named
 from declcv.core.recipe import Recipe, package_of
 from declcv.core.roles.order import LatestTimes, forward_splits
+from declcv.core.roles.stopping_metrics import first_class_aucpr_loss, first_class_average_precision
 from declcv.core.roles.training import TrainingRoles, fit_transform
 from declcv.core.roles.weights import leaves
 
@@ -29,6 +31,12 @@ def is_booster(recipe: Recipe) -> bool:
     return recipe.label.startswith(("catboost.", "lightgbm.", "xgboost.", "sklearn.HistGradientBoosting"))
 
 
+def unstoppable_mode(booster: Recipe) -> str | None:
+    """The booster's kind of boosting, if that is one whose model can't be cut back to its best round."""
+    modes = arguments_named(booster, "boosting", "booster").values()
+    return next((mode for mode in modes if str(mode).lower() in ("dart", "gblinear")), None)
+
+
 @dataclass(frozen=True)
 class EarlyStopping:
     """Stop after `rounds` without a gain on a `fraction` of the training rows, if there are over `above`."""
@@ -39,6 +47,8 @@ class EarlyStopping:
     gap: int = 0
     stratified: bool = False
     above: int = 0
+    on_first_class: bool = False
+    """Whether to stop on the area under the precision-recall curve of the class that sorts first."""
 
     def split(self, training: TrainingRoles) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the rows to fit on and to stop on. The latter are empty if none can be spared."""
@@ -87,6 +97,8 @@ class EarlyStopping:
             with warnings.catch_warnings():
                 keywords = self._keywords(estimator, X_stop, stop)
                 estimator.fit(X, training.y, sample_weight=training.weights, **keywords)
+            if self.on_first_class and package_of(type(estimator)) == "xgboost":
+                estimator.eval_metric = None  # The fitted model must need nothing of declcv's.
         return estimator
 
     def _keywords(self, booster: Any, X: Any, stop: TrainingRoles) -> dict[str, Any]:
@@ -98,9 +110,16 @@ class EarlyStopping:
             stopper = lightgbm.early_stopping(self.rounds, first_metric_only=True, verbose=False)
             # Its successor in LightGBM 4.7, `eval_y`, fails on text labels.
             warnings.filterwarnings("ignore", "The argument 'eval_set' is deprecated")
-            return {"eval_set": [(X, stop.y)], "eval_sample_weight": weights, "callbacks": [stopper]}
+            return {
+                "eval_set": [(X, stop.y)],
+                "eval_sample_weight": weights,
+                "eval_metric": first_class_average_precision if self.on_first_class else None,
+                "callbacks": [stopper],
+            }
         if library == "xgboost":
             booster.set_params(early_stopping_rounds=self.rounds)
+            if self.on_first_class:
+                booster.set_params(eval_metric=first_class_aucpr_loss)
             return {"eval_set": [(X, stop.y)], "sample_weight_eval_set": weights, "verbose": False}
         if library == "catboost":
             import catboost

@@ -18,11 +18,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
 from sklearn.utils import check_array
 
+from declcv.core.aliases import main_name
 from declcv.core.recipe import PASSTHROUGH, Function, Recipe, package_of
 from declcv.core.roles.stopping import is_booster
 from declcv.spec.compile.builder import DROP, Built, with_pandas_output
 from declcv.spec.compile.columns import Columns
-from declcv.spec.compile.libraries import main_name
 
 Known = dict[str, str] | None
 """The columns that reach a step, in order, each as one of the forms below. `None` where that is unknown."""
@@ -267,6 +267,8 @@ def _by_position(booster: Recipe, names: list[str]) -> Recipe:
         ):
             signs = tuple(value.get(name, 0) for name in names)
             args[argument] = f"({','.join(map(str, signs))})" if library == "catboost" else signs
+        elif meaning == "monotone_constraints" and library == "catboost" and isinstance(value, list):
+            args[argument] = f"({','.join(map(str, value))})"  # With a list, it can't be cloned.
         elif meaning == "interaction_constraints" and type(value) is list and {*map(type, value)} == {list}:
             sets = [[names.index(name) if name in names else name for name in listed] for listed in value]
             args[argument] = json.dumps(sets) if library == "xgboost" else sets

@@ -90,7 +90,7 @@ class Compiled:
             roles = replace(roles, classes=tuple(classes.tolist()), positive=positive)
         if columns is not None and columns.frame is not None:
             roles = replace(roles, rows=len(columns.frame))
-        self.adapter, self._handover = Adapter(columns, roles.classes), Handover(roles, self.places)
+        self.adapter, self.handover = Adapter(columns, roles.classes), Handover(roles, self.places)
         for name, recipe in self._written.items():
             for grid in self.grids[name]:
                 self._tuner.check(recipe, grid)
@@ -101,12 +101,12 @@ class Compiled:
 
     @property
     def problems(self) -> list[Problem]:
-        return list(dict.fromkeys(self._builder.problems + self._handover.problems))
+        return list(dict.fromkeys(self._builder.problems + self.handover.problems))
 
     @property
     def needs_data(self) -> bool:
         """Whether some step depends on the data's columns or classes."""
-        handover = Handover(self._handover.roles, self.places)
+        handover = Handover(self.handover.roles, self.places)
         boosters = [has_booster(handover(recipe)) for recipe in self._variants()]
         by_column = self.places.keys() & {"sklearn.ColumnTransformer", "sklearn.SimpleImputer"}
         return bool(by_column) or any(boosters) or handover.uses_classes
@@ -114,7 +114,7 @@ class Compiled:
     @property
     def pipelines(self) -> dict[str, Recipe]:
         """Each model's pipeline before the grid is applied. It may never be fitted, so it isn't refused."""
-        handover = Handover(self._handover.roles, self.places)
+        handover = Handover(self.handover.roles, self.places)
         return {name: handover(self.adapter(recipe)) for name, recipe in self._written.items()}
 
     @property
@@ -123,7 +123,7 @@ class Compiled:
 
     def candidate(self, model: str, point: Mapping[str, Choice]) -> Candidate:
         """The model at a point of its grid. What is wrong with it joins `problems`."""
-        recipe = self._handover(self.adapter(self._tuner.tuned(self._written[model], point)))
+        recipe = self.handover(self.adapter(self._tuner.tuned(self._written[model], point)))
         return Candidate(model, {key: value for key, (value, _) in point.items()}, recipe)
 
     @quietly()
@@ -212,7 +212,7 @@ class Compiled:
             yield self._model_keys[name], recipe
             for dimension in (d for grid in self.grids[name] for d in grid):
                 for value, at in dimension.probes():
-                    if value is None or isinstance(value, str | dict):
+                    if value is None or isinstance(value, str | dict | list):
                         yield at, self._tuner.tuned(recipe, {dimension.key: (value, at)})
 
     def _check_steps(self) -> None:

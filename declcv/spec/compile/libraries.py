@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib import import_module
 from typing import Any
 
+from declcv.core.aliases import lightgbm_names, main_name
 from declcv.core.recipe import Recipe, defaults_of, package_of
 
 # XGBoost takes these as further keywords, and has no list of them.
@@ -29,22 +28,11 @@ _STOPPING = {
 }
 
 
-@cache
-def _lightgbm_names() -> dict[str, str]:
-    """The main name behind each of LightGBM's parameters and aliases. It has no public list of them."""
-    aliases = import_module("lightgbm.basic")._ConfigAliases._get_all_param_aliases()
-    return {alias: name for name, listed in aliases.items() for alias in (name, *listed)}
-
-
-def main_name(cls: type, name: str) -> str:
-    return _lightgbm_names().get(name, name) if package_of(cls) == "lightgbm" else name
-
-
 def further_keywords(cls: type) -> set[str]:
     """What a library's class takes beside its named arguments."""
     library = package_of(cls)
     return set(
-        _lightgbm_names() if library == "lightgbm" else _XGBOOST_KEYWORDS.split() * (library == "xgboost")
+        lightgbm_names() if library == "lightgbm" else _XGBOOST_KEYWORDS.split() * (library == "xgboost")
     )
 
 

@@ -16,7 +16,8 @@ def param_grid(compiled: Compiled) -> list[dict[str, list[Any]]]:
     if any(candidate.recipe.stopping for candidate in candidates):
         message = "GridSearchCV can't set rows aside for early_stopping"
         raise SpecError(Problem(message, "use declcv.validate, or remove early_stopping"))
-    if compiled.adapter.used:  # Steps were added around the spec's own, so its keys may lead nowhere.
+    # With added steps the spec's keys may lead nowhere, and with rewritten arguments one key sets several.
+    if compiled.adapter.used or compiled.handover.rewrote_arguments:
         return [{"steps": [build(candidate.recipe["steps"])]} for candidate in candidates]
     if compiled.spec.search.n:
         return [_grid([candidate], compiled, several) for candidate in candidates]
