@@ -127,9 +127,11 @@ def test_nullable_and_category_columns_of_a_frame():
 def test_monotone_constraints_by_column_name(name):
     argument = "monotonic_cst" if name.startswith("Hist") else "monotone_constraints"
     frame = boards()
-    fitted = run(halves(booster(name, **{argument: {"x1": 1}})), frame).refit()
+    spec = halves(booster(name, **{argument: {"x1": 1}}))
+    spec["data"]["positive"] = "faulty"
+    fitted = run(spec, frame).refit()
     rising = frame.drop(columns="y").iloc[[0] * 30].assign(x1=np.linspace(-3, 3, 30))
-    assert (np.diff(fitted.predict_proba(rising)[:, 1]) >= 0).all()
+    assert (np.diff(fitted.predict_proba(rising)[:, 0]) >= 0).all()
 
 
 def test_grid_search_gets_the_adapted_candidates():
