@@ -16,3 +16,12 @@ SPLIT_ROWS = 10_000_000_000
 """Training sets times rows."""
 FITS = 5_000_000
 """Candidates times training sets."""
+IMPORTANCE_REPEATS = 1_000
+CURVE_SHARES = 100
+"""Shares in a learning curve. Its training sets are held to `SPLITS` and `SPLIT_ROWS` too."""
+PERMUTATIONS = 100_000
+
+
+def most_training_sets(rows: int) -> int:
+    """How many training sets may be drawn from a table of so many rows."""
+    return min(SPLITS, SPLIT_ROWS // rows)

@@ -11,6 +11,7 @@ from declcv.core.table import Table
 from declcv.data import Dataset
 from declcv.engine.reference import takes_kernel
 from declcv.errors import Problem, suggest
+from declcv.spec import limits
 from declcv.spec.models.analyses import Analyses
 from declcv.spec.models.root import SpecFile
 
@@ -37,6 +38,18 @@ def analysis_problems(spec: SpecFile, data: Dataset, table: Table, first: Candid
     if analyses.importance and (not has_columns or takes_kernel(first.recipe, table)):
         message = "importance shuffles a table's columns, so it can't take sparse rows, documents or a kernel"
         yield Problem(message, "pass a DataFrame, or remove it", ("analyses", "importance"), on_key=True)
+
+
+def curve_size_problems(spec: SpecFile, folds: int, rows: int) -> Iterator[Problem]:
+    """A problem if the learning curve needs more training sets than a scheme may have."""
+    shares = (spec.analyses and spec.analyses.learning_curve) or ()
+    training_sets = folds * len(set(shares) - {1})
+    most = limits.most_training_sets(rows)
+    if training_sets > most:
+        message = f"the curve needs {training_sets:,} training sets; the limit for {rows:,} rows is {most:,}"
+        yield Problem(
+            message, "use fewer shares, folds or repeats", ("analyses", "learning_curve"), on_key=True
+        )
 
 
 def parts_of(column: pd.Series) -> tuple[list[Any], np.ndarray]:

@@ -21,7 +21,7 @@ from declcv.spec.compile.compiler import Candidate, Compiled
 from declcv.spec.models.root import SpecFile
 from declcv.splits.folds import Folds, make_folds
 from declcv.splits.schemes import Layout
-from declcv.study.analyses import analysis_problems
+from declcv.study.analyses import analysis_problems, curve_size_problems
 from declcv.study.loader import LoadedSpec
 from declcv.study.origin import Origin
 from declcv.study.strata import strata_of
@@ -104,6 +104,7 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         metrics = [replace(metric, classes=data.classes, positive=positive) for metric in compiled.metrics]
         metrics = metrics if reference else list(map(with_formula, metrics))
         problems = list(unsuitable(candidates, metrics, data, compiled.places))
+        problems += curve_size_problems(spec, len(folds.outer), data.rows)
         if problems := [*problems, *analysis_problems(spec, data, table, candidates[0])]:
             raise SpecError(*problems)
         threshold, tuning = threshold_of(spec, data, candidates, metrics), None

@@ -1,5 +1,6 @@
 """The `threshold` and `analyses` of the spec."""
 
+import reprlib
 from collections.abc import Callable
 from typing import Annotated, Any, Self
 
@@ -13,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from declcv.spec import limits
 from declcv.spec.models.base import Count, Flag, Section, Text, Texts
 
 Share = Annotated[float, Field(strict=True, gt=0, le=1)]
@@ -64,7 +66,7 @@ ThresholdLike = Annotated[
 class ImportanceOptions(Section):
     """How the importance of the columns is measured."""
 
-    repeats: Annotated[Count, Field(le=1000)] = Field(
+    repeats: Annotated[Count, Field(le=limits.IMPORTANCE_REPEATS)] = Field(
         default=5, description="How many times each column is shuffled in each test fold."
     )
 
@@ -76,13 +78,16 @@ def _switch(when_true: Any, written: Any, example: str) -> WrapValidator:
         try:
             return validated(when_true if value is True else None if value is False else value)
         except ValidationError as error:
-            raise ValueError(f"this takes true, false or {example}, not {value!r}") from error
+            raise ValueError(f"this takes true, false or {example}, not {reprlib.repr(value)}") from error
 
     return WrapValidator(convert, json_schema_input_type=Flag | written | None)
 
 
-Permutations = Annotated[Count, Field(le=100_000)]
-Shares = Annotated[tuple[Share, ...], Field(min_length=1, max_length=100)]
+Permutations = Annotated[Count, Field(le=limits.PERMUTATIONS)]
+Shares = Annotated[tuple[Share, ...], Field(min_length=1, max_length=limits.CURVE_SHARES)]
+_REPEATS = f"{{repeats: 20}}, with up to {limits.IMPORTANCE_REPEATS:,} repeats"
+_COUNT = f"a count up to {limits.PERMUTATIONS}"
+_SHARES = f"up to {limits.CURVE_SHARES} shares such as [0.2, 0.6, 1]"
 
 
 class Analyses(Section):
@@ -93,21 +98,17 @@ class Analyses(Section):
         description="Columns, features or not, in whose parts the out-of-fold predictions are scored. "
         "A number with over 10 values is cut at its quartiles.",
     )
-    importance: Annotated[ImportanceOptions | None, _switch({}, ImportanceOptions, "{repeats: 20}")] = Field(
+    importance: Annotated[ImportanceOptions | None, _switch({}, ImportanceOptions, _REPEATS)] = Field(
         default=None,
         description="`true`: what the first metric loses when a column is shuffled in the test rows, and a "
         "linear winner's coefficients.",
     )
-    permutation_test: Annotated[Permutations | None, _switch(200, Permutations, "a count up to 100000")] = (
-        Field(
-            default=None,
-            description="How many times the whole procedure, search included, is run on a shuffled target. "
-            "`true` is 200.",
-        )
+    permutation_test: Annotated[Permutations | None, _switch(200, Permutations, _COUNT)] = Field(
+        default=None,
+        description="How many times the whole procedure, search included, is run on a shuffled target. "
+        "`true` is 200.",
     )
-    learning_curve: Annotated[
-        Shares | None, _switch((0.1, 0.25, 0.5, 0.75, 1.0), Shares, "shares such as [0.2, 0.6, 1]")
-    ] = Field(
+    learning_curve: Annotated[Shares | None, _switch((0.1, 0.25, 0.5, 0.75, 1.0), Shares, _SHARES)] = Field(
         default=None,
         description="The shares of each training set on which its winner is fitted. "
         "`true` is 0.1, 0.25, 0.5, 0.75 and 1.",
