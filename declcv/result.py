@@ -16,6 +16,7 @@ from declcv.core.fit_warnings import one_at_a_time
 from declcv.data import describe_features
 from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
+from declcv.errors import Place
 from declcv.files import Content
 from declcv.models.predictions import predict_data, predictions, responding
 from declcv.report.analysis_tables import AnalysisTables
@@ -138,10 +139,10 @@ class Result(AnalysisTables):
         try:
             if html:
                 with faults.guard("its page and figures"):
-                    contents |= self._page_files(folder)
+                    contents |= self._page_files(folder, faults)
         finally:  # The scores are kept even if the drawing is interrupted.
             write_folder(folder, contents, *inputs.values(), faults=faults)
-        faults.raise_any(folder)
+        faults.raise_any("the report was written without", Place(str(folder)))
         return folder
 
     def _text_files(self, folder: Path, inputs: Mapping[str, Path]) -> dict[str, Content]:
@@ -168,10 +169,10 @@ class Result(AnalysisTables):
             spec["data"][key] = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
         return to_yaml(spec)
 
-    def _page_files(self, folder: Path) -> dict[str, str | bytes]:
+    def _page_files(self, folder: Path, faults: Faults) -> dict[str, str | bytes]:
         from declcv.report.page.html import page_files
 
-        files = page_files(self.report, self.run, self._search)
+        files = page_files(self.report, self.run, self._search, faults)
         check_folder(folder, files)
         return files
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from declcv.core.fit_warnings import one_line
 from declcv.errors import DeclcvError, Place, Problem, RunError
@@ -25,12 +24,12 @@ class Faults:
         except Exception as error:
             self._errors.setdefault(part, error)
 
-    def raise_any(self, folder: Path) -> None:
-        """Raise one error that names every missing part. Its cause holds their tracebacks."""
+    def raise_any(self, opening: str, place: Place | None = None) -> None:
+        """Raise one error that names the faulty parts after `opening`. Its cause has their tracebacks."""
         if not self._errors:
             return
-        message = f"the report was written without {', '.join(self._errors)}"
-        problems = [Problem(message, place=Place(str(folder)))]
+        message = f"{opening} {', '.join(self._errors)}"
+        problems = [Problem(message, place=place)]
         for part, error in self._errors.items():
             if isinstance(error, DeclcvError):
                 problems += error.problems

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import declcv
+from declcv.report.faults import Faults
 from declcv.report.page.html import page_files
 
 REPEATS = 5
@@ -50,8 +51,9 @@ marks.append(clocks())
 import declcv
 result = declcv.validate(json.loads(sys.argv[1]), cache=False, jobs=1)
 marks.append(clocks())
+from declcv.report.faults import Faults
 from declcv.report.page.html import page_files
-files = page_files(result.report, result.run, result._search)
+files = page_files(result.report, result.run, result._search, Faults())
 print(json.dumps([len(files) // 2, [*marks, clocks()]]))
 """
 GRID = {"model.alpha": {"logspace": [-3, 3, 5000]}, "model.fit_intercept": [True, False]}
@@ -80,7 +82,7 @@ def large_run(rows, features, classes, additions):
     spec = {"data": {"target": "y"}, "model": "GaussianNB"} | additions
     result = declcv.validate(spec, frame, cache=False, jobs=1)
     start = time.process_time()
-    page = page_files(result.report, result.run, result._search)["report.html"]
+    page = page_files(result.report, result.run, result._search, Faults())["report.html"]
     return time.process_time() - start, len(page.encode())
 
 

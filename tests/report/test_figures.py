@@ -8,11 +8,11 @@ from matplotlib.text import Text
 from sklearn import calibration, metrics
 
 import declcv
+from declcv.report.faults import Faults
 from declcv.report.figures.chart import Chart, drawing
 from declcv.report.figures.classes import calibration_points, ranking_curves
 from declcv.report.figures.lettering import fallbacks, labels
-from declcv.report.figures.rendering import picture_of
-from declcv.report.page.sections import figure_named, sections_of
+from declcv.report.page.sections import charts_of, figure_named, sections_of
 from tests.support import run, spec_of, table
 
 CLASSES = {"confusion", "roc", "precision-recall", "calibration"}
@@ -23,7 +23,11 @@ def axes_of(result, name):
 
 
 def legend(axes):
-    return [text.get_text() for text in axes.get_legend().get_texts()]
+    return [text.get_text() for text in axes.figure.legends[0].get_texts()]
+
+
+def note(axes):
+    return " ".join(axes.figure.legends[0].get_title().get_text().split())
 
 
 def ticks(axis):
@@ -63,7 +67,7 @@ def stretches(axes, label, row):
 def test_plots_without_their_inputs_are_left_out(model, validation, expected):
     result = run(spec_of(model, validation=validation), table(30))
     with drawing():
-        charts = [chart for section in sections_of(result.report, result._search) for chart in section.charts]
+        charts = charts_of(sections_of(result.report, result._search, Faults()))
     assert {chart.name for chart in charts} == {"estimate", "folds", *expected}
 
 
@@ -78,16 +82,6 @@ def test_a_figure_can_be_restyled_and_shown_in_a_notebook(plain):
     axes.set_xlim(0, 5000)
     assert "4,000" in ticks(axes.xaxis)
     assert axes.figure._repr_png_().startswith(b"\x89PNG")
-
-
-@pytest.mark.parametrize("name", ["folds", "heat-map-tree", "net-benefit"])
-def test_the_pixels_of_one_pass_are_those_that_matplotlib_would_save(name, compared):
-    with drawing():
-        figure = compared.plot(name)
-        ours = picture_of(figure, name).pixels
-        figure.set_dpi(200)
-        (canvas := FigureCanvasAgg(figure)).draw()
-    assert np.mean(np.abs(ours.astype(int) - np.asarray(canvas.buffer_rgba())) > 100) < 0.005
 
 
 def test_curves_equal_scikit_learns_with_ties_and_weights():
@@ -129,7 +123,7 @@ def test_the_confusion_matrix_counts_weights_and_says_which_models_it_pools(comp
     report = report.model_copy(update={"estimate": report.estimate.model_copy(update={"choices": choices})})
     axes = figure_named(report, compared._search, "confusion").axes[0]
     assert cells(axes) == [f"{count:.0f}" for count in counts.ravel()]
-    assert axes.texts[-1].get_text() == "Pools a (3 folds) and b (1 fold)"
+    assert note(axes) == "Pools a (3 folds) and b (1 fold)"
 
 
 def test_of_many_classes_the_worst_are_shown():

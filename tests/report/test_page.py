@@ -11,21 +11,26 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from declcv import RunError
+from declcv.report.faults import Faults
 from declcv.report.page.html import page_files
 
 ALWAYS = {"estimate", "folds"}
 CLASSES = {"confusion", "roc", "precision-recall", "calibration"}
 COMPARED = {
     "net-benefit",
-    *("folds-roc_auc", "folds-log_loss", "models", "differences", "heat-map-tree"),
-    *("search-logit-c", "search-tree-max_depth", "search-tree-criterion"),
+    *("folds-roc_auc", "models", "differences", "heat-map-tree", "search-logit-c"),
 }
+
+
+def files_of(result):
+    return page_files(result.report, result.run, result._search, Faults())
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("plain", {"folds-rmse", "folds-r2", "predicted", "residuals"}),
+        ("plain", {"folds-rmse", "predicted", "residuals"}),
         ("flat", {"folds-accuracy", "search-model-leaf_size", *CLASSES}),
         ("compared", COMPARED | CLASSES),
     ],
@@ -41,6 +46,7 @@ def test_each_figure_is_on_the_page_and_in_two_files(name, expected, request, sa
     for path in folder.glob("figures/*.svg"):
         assert ElementTree.parse(path).getroot().tag == "{http://www.w3.org/2000/svg}svg"
         with Image.open(path.with_suffix(".png")) as image:
+            assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
             pixels = np.asarray(image.convert("L"))
         edges = np.concatenate([pixels[0], pixels[-2], pixels[:, 0], pixels[:, -2]])
         assert edges.min() == 255, f"{path.stem} has ink at its edge"
@@ -49,7 +55,7 @@ def test_each_figure_is_on_the_page_and_in_two_files(name, expected, request, sa
 def test_the_files_depend_on_neither_the_time_nor_the_users_style(plain, saved):
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "svg.fonttype": "path"}):
         before = dict(matplotlib.rcParams.copy().find_all("font|text|svg|axes"))
-        files = page_files(plain.report, plain.run, plain._search)
+        files = files_of(plain)
         assert dict(matplotlib.rcParams.find_all("font|text|svg|axes")) == before
     for name, content in files.items():
         assert (saved(plain) / name).read_bytes() == (
@@ -77,6 +83,28 @@ def test_the_page_stays_small(run, many, saved):
     frame = pd.DataFrame({"x": rng.normal(size=20_000), "y": rng.integers(100, size=20_000)})
     for model in ("GaussianNB", "Ridge"):
         result = run({"data": {"target": "y"}, "model": model, "validation": {"scheme": "holdout"}}, frame)
-        assert len(page_files(result.report, result.run, result._search)["report.html"]) < 400_000
+        assert len(files_of(result)["report.html"]) < 400_000
     assert (saved(many) / "report.html").stat().st_size < 1_500_000
     assert (saved(many) / "report.md").stat().st_size < 10_000
+
+
+@pytest.mark.parametrize("name", ["folds-log_loss", "search-tree-max_depth", "search-tree-criterion"])
+def test_a_figure_that_the_page_lacks_is_drawn_on_request(name, compared, saved):
+    assert not (saved(compared) / f"figures/{name}.svg").exists()
+    assert compared.plot(name).axes[0].lines
+
+
+@pytest.mark.parametrize(
+    ("function", "part", "lost"),
+    [
+        ("sections.fold_picture", "the page's folds", "figures/folds.svg"),
+        ("sections.overview", "the page's estimate", "figures/estimate.svg"),
+        ("html.methods", "report.html", "report.html"),
+    ],
+)
+def test_a_faulty_part_of_the_page_costs_only_itself(plain, tmp_path, monkeypatch, function, part, lost):
+    monkeypatch.setattr(f"declcv.report.page.{function}", lambda *arguments: 1 / 0)
+    with pytest.raises(RunError, match=f"(?s)without {part}.*ZeroDivisionError"):
+        plain.save(tmp_path)
+    for name in ("report.json", "report.html", "figures/residuals.png", lost):
+        assert (tmp_path / name).exists() == (name != lost)

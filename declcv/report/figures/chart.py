@@ -1,39 +1,49 @@
-"""A matplotlib figure with one pair of axes, in the report's style.
-
-A report has a dozen figures in two formats. matplotlib's layout engines would draw each of them twice more,
-so the margins are worked out here, once, from the widths of the labels. All lengths are in points.
-"""
+"""A matplotlib figure with one pair of axes, in the report's style. Lengths are in points."""
 
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from declcv.core.fit_warnings import one_at_a_time, quietly
-from declcv.report.figures.lettering import FAMILY, fallbacks, folded, labels, width_of
-from declcv.report.figures.rendering import Picture, picture_of
+from declcv.report.figures.lettering import FAMILY, fallbacks, folded, labels
+from declcv.report.model import Report
 
 COLOURS = ("#23619e", "#d98a12", "#1f9476", "#c2669d", "#62b0e0", "#c8501e", "#7560b8", "#8a7a2a")
-INK, MUTED, PALE = "#1c2530", "#6b7683", "#d3dae2"
+INK = "#1c2530"
+MUTED = "#6b7683"
+PALE = "#d3dae2"
 REFERENCE: dict[str, Any] = {"color": MUTED, "linestyle": "--", "linewidth": 1, "zorder": 1.8}
 """The look of a line to compare with, such as a baseline."""
 DOTS: dict[str, Any] = {"linestyle": "none", "marker": "o", "markeredgewidth": 0}
 MOST_DOTS = 1000
 
-_WIDTH, _WIDE, _EDGE = 320, 670, 6
-_SIZE, _TITLE, _LINE = 9, 10.5, 11.5
+_PNG_DPI = 300
+_COLUMN_WIDTH = 320
+_PAGE_WIDTH = 670
+_LEAST_AXES_WIDTH = 170
+_MARGINS = 24
+"""The room that the layout's pads take, across or down."""
+_FONT_SIZE = 9
+_LINE_HEIGHT = 11.5
 _STYLE: dict[Any, Any] = {
-    "font.family": [FAMILY],
-    "font.size": _SIZE,
+    "font.family": ["sans-serif"],
+    "font.sans-serif": [FAMILY, "Verdana"],  # An SVG names both, for readers who lack the first.
+    "font.size": _FONT_SIZE,
+    "figure.constrained_layout.w_pad": 5 / 72,
+    "figure.constrained_layout.h_pad": 4 / 72,
     "text.parse_math": False,
     "text.hinting": "none",
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
@@ -41,7 +51,8 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": MUTED,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.titlesize": _TITLE,
+    "axes.titlesize": 10.5,
+    "axes.titlepad": 8,
     "axes.titleweight": "bold",
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "xtick.bottom", "ytick.left"), False),
     **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 0),
@@ -49,7 +60,7 @@ _STYLE: dict[Any, Any] = {
     "lines.markersize": 5,
     "legend.frameon": False,
     "legend.borderpad": 0,
-    "legend.borderaxespad": 0,
+    "legend.borderaxespad": 0.6,
     "legend.handlelength": 1.6,
     "legend.handletextpad": 0.5,
     "legend.columnspacing": 1.2,
@@ -73,6 +84,14 @@ class ReportFigure(Figure):
     def _repr_png_(self) -> bytes:
         self.savefig(image := io.BytesIO(), format="png")
         return image.getvalue()
+
+
+class Picture(NamedTuple):
+    """A saved figure, and its width in points."""
+
+    svg: str
+    png: bytes
+    width: float
 
 
 class _RoundPlaces(MaxNLocator):
@@ -103,8 +122,10 @@ class _RoundNumbers(Formatter):
 class Chart:
     """Draw on `axes`. An artist with a `label` goes in the legend; pass users' text through `labels`.
 
-    `name` is that of the files, `note` stands in the figure under its title, and `caption` under it on the
-    page. `height` is that of the axes, and a `wide` chart takes the page's full width.
+    `name` is that of the files. `note` stands in the figure, above the legend, and says what a reader of
+    the saved file needs to know. `caption` stands under the figure on the page. `height` is that of the
+    axes, and a `wide` chart takes the page's full width. A chart that is `on_request` is left out of the
+    page and the folder, and only `Result.plot` draws it.
     """
 
     def __init__(
@@ -118,16 +139,28 @@ class Chart:
         caption: str = "",
         height: float = 165,
         wide: bool = False,
+        on_request: bool = False,
     ) -> None:
-        self.name, self.title, self.note, self.caption = name, title, note, caption
-        self.height, self.wide, self._least_width = height, wide, 170.0
-        self._figure = ReportFigure()
+        self.name = name
+        self.title = title
+        self.note = note
+        self.caption = caption
+        self.height = height
+        self.wide = wide
+        self.on_request = on_request
+        self._least_axes_width: float = _LEAST_AXES_WIDTH
+        self._figure = ReportFigure(layout="constrained")
+        FigureCanvasAgg(self._figure)  # It measures text.
         self.axes = self._figure.add_subplot()
         self.axes.set_xlabel(folded(x, 80 if wide else 46))
         self.axes.set_ylabel(folded(y, 34))
         for axis in (self.axes.xaxis, self.axes.yaxis):
             axis.set_major_locator(_RoundPlaces())
             axis.set_major_formatter(_RoundNumbers())
+
+    def add_note(self, sentence: str) -> None:
+        """Add a sentence, without its full stop, to the note in the figure."""
+        self.note = ". ".join(filter(None, (self.note, sentence)))
 
     def _axis(self, side: Literal["x", "y"]) -> Axis:
         return self.axes.xaxis if side == "x" else self.axes.yaxis
@@ -143,7 +176,8 @@ class Chart:
             self.axes.set_xlim(first - 0.5, first + len(texts) - 0.5)
         else:
             self.axes.set_ylim(first + len(texts) - 0.5, first - 0.5)
-            self.height = max(self.height, len(texts) * (5 + _LINE * max(map(_lines, texts))))
+            most_lines = max(text.count("\n") + 1 for text in texts)
+            self.height = max(self.height, len(texts) * (5 + _LINE_HEIGHT * most_lines))
 
     def whole_ticks(self, side: Literal["x", "y"]) -> None:
         self._axis(side).set_major_locator(_RoundPlaces(whole=True))
@@ -185,95 +219,109 @@ class Chart:
         self.axes.pcolormesh(*edges, colours, edgecolors="white", linewidth=1)
         self.name_ticks("x", columns)
         self.name_ticks("y", rows)
-        widest = max(width_of(text, _SIZE - 1) for row in texts for text in row)
-        self._least_width = max(self._least_width, len(columns) * (widest + 5))
-        for (i, j), light in np.ndenumerate(colours @ [0.3, 0.6, 0.1]):
+        for (i, j), lightness in np.ndenumerate(colours @ [0.3, 0.6, 0.1]):
             if texts[i][j]:
-                ink = "white" if light < 0.5 else INK
-                self.axes.text(j, i, texts[i][j], ha="center", va="center", color=ink, size=_SIZE - 1)
+                ink = "white" if lightness < 0.5 else INK
+                self.axes.text(
+                    j, i, texts[i][j], ha="center", va="center", color=ink, size=8, in_layout=False
+                )
+        cell_width = self._largest(self.axes.texts).width + 5
+        self._least_axes_width = max(self._least_axes_width, len(columns) * cell_width)
 
     def figure(self) -> Figure:
-        """The finished figure. Call this or `picture`, once."""
-        self._lay_out()
+        """The finished figure, large enough for its labels. Call this or `picture`, once."""
+        axes = self.axes
+        _use_fallback_fonts(axes.findobj(Text))
+        y_label = self._largest([axes.yaxis.label])
+        left = self._largest(axes.get_yticklabels()).width + y_label.width + _MARGINS
+        full_width = _PAGE_WIDTH if self.wide else _COLUMN_WIDTH
+        axes_width = max(self._least_axes_width, full_width - left)
+        _use_fallback_fonts([axes.set_title(folded(self.title, int(axes_width / 6.5)))])
+        axes_width = max(axes_width, self._largest([axes.title, axes.xaxis.label]).width)
+        left = max(left, self._slant_crowded_labels(axes_width))
+        legend = self._largest(self._add_legend(left + axes_width))
+        above_and_below = ([axes.title], axes.get_xticklabels(), [axes.xaxis.label])
+        text_height = sum(self._largest(texts).height for texts in above_and_below)
+        width = max(left + axes_width, legend.width + _MARGINS / 2)
+        height = max(self.height, y_label.height) + text_height + legend.height + 1.25 * _MARGINS
+        self._figure.set_size_inches(width / 72, height / 72)
         return self._figure
 
     def picture(self) -> Picture:
-        """The finished figure as SVG and as pixels."""
-        below, beside = self._lay_out()
-        figure, axes = self._figure, self.axes
-        width = 72 * figure.get_figwidth()
-        # Fixed places spare matplotlib from measuring every tick label again.
-        axes.xaxis.set_label_coords(0.5, -below / self.height)
-        axes.yaxis.set_label_coords(-beside / (width * axes.get_position().width), 0.5)
-        return picture_of(figure, self.name)
-
-    def _lay_out(self) -> tuple[float, float]:
-        """Size the figure around its labels. Returns how far the x and y titles stand from the axes."""
-        figure, axes = self._figure, self.axes
-        self.height = max(self.height, width_of(axes.get_ylabel(), _SIZE))
-        across, down = _tick_labels(axes.xaxis), _tick_labels(axes.yaxis)
-        beside = 9 + _widest(down)
-        left = _EDGE + beside + _LINE * _lines(axes.get_ylabel())
-        right = 2.0 * _EDGE
-        full = _WIDE if self.wide else _WIDTH
-        inner = max(self._least_width, full - left - right, width_of(axes.get_xlabel(), _SIZE))
-        below = 7 + _LINE * max((_lines(text.get_text()) for text in across), default=0)
-        if len(across) * (_widest(across) + 5) > inner:
-            axes.tick_params("x", labelrotation=45)
-            for text in across:
-                text.set(horizontalalignment="right", rotation_mode="anchor")
-            below += 0.7 * _widest(across)
-            left = max(left, _EDGE + 0.7 * _widest(across) - inner / len(across) / 2)
-        else:
-            right = max(right, _widest(across[-1:]) / 2)
-            inner = max(self._least_width, full - left - right, width_of(axes.get_xlabel(), _SIZE))
-
-        handles, keys = axes.get_legend_handles_labels()
-        title, note = folded(self.title, int(full / 7)), folded(self.note, int(full / 5))
-        keys = [folded(key, 48) for key in keys]
-        key_width = max((width_of(key, _SIZE) for key in keys), default=0) + 3.3 * _SIZE
-        needed = (width_of(title, 1.15 * _TITLE), width_of(note, _SIZE), key_width)
-        width = max(left + inner + right, max(needed) + 2 * _EDGE)
-        columns = max(1, min(len(keys), int((width - _EDGE) // key_width)))
-        legend = math.ceil(len(keys) / columns) * (1 + _LINE * max(map(_lines, keys), default=0))
-        bottom = _EDGE + legend + 4 * bool(keys) + below + _LINE * _lines(axes.get_xlabel())
-        over = 9 + _LINE * _lines(note)
-        height = bottom + self.height + over + 1.3 * _TITLE * _lines(title) + _EDGE
-
-        figure.set_size_inches(width / 72, height / 72)
-        figure.subplots_adjust(
-            left / width, bottom / height, 1 - right / width, (bottom + self.height) / height
+        """The finished figure as SVG and PNG, whose bytes depend on nothing but what is drawn."""
+        figure = self.figure()
+        # Laid out once here, or else each of the two formats would do it again.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
+        svg = io.StringIO()
+        with matplotlib.rc_context({"svg.hashsalt": self.name}):  # It keeps the ids on a page apart.
+            figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        png = io.BytesIO()
+        figure.savefig(
+            png, format="png", dpi=_PNG_DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 1}
         )
-        start = (_EDGE - left) / (width - left - right)
-        axes.set_title(title, x=start, y=1, pad=over + 2, horizontalalignment="left")
-        if note:
-            axes.text(start, 1 + 6 / self.height, note, transform=axes.transAxes, color=MUTED, va="bottom")
-        if keys:
-            corner = (start, (_EDGE + legend - bottom) / self.height)
-            axes.legend(handles, keys, loc="upper left", bbox_to_anchor=corner, ncols=columns)
-        for text in figure.findobj(Text):
-            if others := fallbacks(text.get_text()):
-                text.set_fontfamily([FAMILY, *others])
-        return below, beside
+        return Picture(svg.getvalue(), png.getvalue(), 72 * figure.get_figwidth())
+
+    def _largest(self, artists: Iterable[Artist]) -> "_Size":
+        """The greatest width and the greatest height among the artists."""
+        boxes = [artist.get_window_extent() for artist in artists]
+        points_per_pixel = 72 / self._figure.dpi
+        return _Size(
+            points_per_pixel * max((box.width for box in boxes), default=0),
+            points_per_pixel * max((box.height for box in boxes), default=0),
+        )
+
+    def _slant_crowded_labels(self, axes_width: float) -> float:
+        """Slant the x axis's labels if they would touch. Returns the room that they then need on the left."""
+        low, high = sorted(self.axes.get_xlim())
+        texts = [text for text in self.axes.get_xticklabels() if low <= text.get_position()[0] <= high]
+        if len(texts) * (self._largest(texts).width + 5) <= axes_width:
+            return 0
+        for text in texts:
+            text.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
+        return self._largest(texts[:1]).width
+
+    def _add_legend(self, width: float) -> list[Artist]:
+        """Put the note and the keys under the axes, in as many columns as fit. Returns the legend, if any."""
+        handles, keys = self.axes.get_legend_handles_labels()
+        if not keys and not self.note:
+            return []
+        keys = [folded(key, 48) for key in keys]
+        samples = [Text(text=key, figure=self._figure) for key in keys]
+        _use_fallback_fonts(samples)
+        column_width = self._largest(samples).width + 3.3 * _FONT_SIZE
+        legend = self._figure.legend(
+            handles,
+            keys,
+            title=folded(self.note, int(width / 5.2)),
+            loc="outside lower left",
+            alignment="left",
+            ncols=max(1, int(width // column_width)),
+        )
+        legend.get_title().set_color(MUTED)
+        _use_fallback_fonts(legend.findobj(Text))
+        return [legend]
 
 
-def _tick_labels(axis: Axis) -> list[Text]:
-    """The labels of the ticks that are in view."""
-    low, high = sorted(axis.get_view_interval())
-    pairs = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=True)
-    return [text for place, text in pairs if low <= place <= high]
+class _Size(NamedTuple):
+    width: float
+    height: float
 
 
-def _lines(text: str) -> int:
-    return text.count("\n") + 1 if text else 0
-
-
-def _widest(texts: Sequence[Text]) -> float:
-    return max((width_of(text.get_text(), _SIZE) for text in texts), default=0)
+def _use_fallback_fonts(texts: Iterable[Text]) -> None:
+    for text in texts:
+        if families := fallbacks(text.get_text()):
+            text.set_fontfamily([FAMILY, *families, "sans-serif"])
 
 
 def colour(series: int) -> str:
+    """The colour of the series with this number, from 0."""
     return COLOURS[series % len(COLOURS)]
+
+
+def model_colour(report: Report, model: str) -> str:
+    """The colour that a model has in every figure of the report."""
+    return colour([listed.name for listed in report.models].index(model))
 
 
 def tint(strength: np.ndarray, full: str = COLOURS[0]) -> np.ndarray:
@@ -287,9 +335,12 @@ def sample(count: int, most: int = MOST_DOTS) -> np.ndarray:
     return np.random.default_rng(0).integers(edges[:-1], edges[1:])
 
 
-def leading(merit: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The few items with the most merit, in order, and each item's place. The rest share a last place."""
-    kept = np.sort(np.argsort(-merit, kind="stable")[:most])
-    places = np.full(len(merit), len(kept))
+def leading(priority: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the few items of highest priority, and each item's place among those.
+
+    All other items share the place after the last.
+    """
+    kept = np.sort(np.argsort(-priority, kind="stable")[:most])
+    places = np.full(len(priority), len(kept))
     places[kept] = range(len(kept))
     return kept, places

@@ -1,4 +1,4 @@
-"""Users' text in a figure: its lines, its width, and the fonts that have its letters."""
+"""Users' text in a figure: its lines, and the fonts that have its letters."""
 
 import textwrap
 from collections import Counter
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.font_manager import fontManager
-from matplotlib.ft2font import FT2Font, LoadFlags
+from matplotlib.ft2font import FT2Font
 
 from declcv.errors import printable
 from declcv.phrases import clipped
@@ -33,23 +33,9 @@ def folded(text: str, letters: int) -> str:
     return "\n".join(textwrap.wrap(printable(text), letters, **options))  # type: ignore[arg-type]
 
 
-def width_of(text: str, size: float) -> float:
-    """The width in points of the text's longest line, without the cost of a renderer."""
-    return size * max(sum(map(_advance, line)) for line in text.split("\n"))
-
-
 @cache
 def _font() -> FT2Font:
-    font = FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")))
-    font.set_size(100, 72)
-    return font
-
-
-@cache
-def _advance(letter: str) -> float:
-    if not _font().get_char_index(ord(letter)):
-        return 1.15  # The box that stands in where no installed font has the letter is the widest case.
-    return _font().load_char(ord(letter), LoadFlags.NO_HINTING).linearHoriAdvance / 2**16 / 100
+    return FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")))
 
 
 def fallbacks(text: str) -> list[str]:

@@ -2,72 +2,101 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from declcv.report.figures.chart import COLOURS, DOTS, MUTED, Chart, colour, sample
+from declcv.report.figures.chart import COLOURS, DOTS, Chart, model_colour, sample
 from declcv.report.figures.lettering import labels
-from declcv.report.figures.search import DROPPED, PROJECTED, comparable_scores, mark_winner, with_scores
-from declcv.report.model import Report
+from declcv.report.figures.search import (
+    DROPPED,
+    PROJECTED,
+    comparable_scores,
+    mark_winner,
+    note_screened,
+    with_scores,
+)
+from declcv.report.model import CandidateResult, Report
 
 _MOST_LINES = 200
 
 
 def race_plot(report: Report) -> Iterator[Chart]:
     """Each candidate's mean so far, less the winner's on the same folds, until it is dropped."""
-    metric, scored = report.metric, with_scores(report)
+    metric = report.metric
+    scored = [candidate for candidate in with_scores(report) if candidate.metrics[metric].folds]
     winner = report.candidates[report.best.candidate].metrics[metric].folds
-    if len(winner) < 2 or not any(c.status == "dropped" for c in scored):
+    dropped = [candidate for candidate in scored if candidate.status == "dropped"]
+    if len(winner) < 2 or not dropped:
         return
-    runners = Counter(fold for c in scored for fold in c.ran or range(len(winner)))
-    order = sorted(runners, key=lambda fold: (-runners[fold], fold))
+    runners = Counter(fold for candidate in scored for fold in candidate.ran or range(len(winner)))
+    fold_order = sorted(runners, key=lambda fold: (-runners[fold], fold))
     chart = Chart("race", "The race", "folds run", f"{metric} less the winner's", height=150)
-    chart.caption = "A line is a candidate's mean so far, and ends where it was dropped."
+    chart.add_note("A line is a candidate's mean so far, and ends where it was dropped")
     chart.whole_ticks("x")
-    for status, paint, label in (("dropped", MUTED, "dropped"), ("ok", COLOURS[0], "ran every fold")):
-        own, lines, ends = [c for c in scored if c.status == status and c.metrics[metric].folds], [], []
-        for candidate in (own[i] for i in sample(len(own), _MOST_LINES)):
-            scores = dict(
-                zip(candidate.ran or range(len(winner)), candidate.metrics[metric].folds, strict=True)
+
+    def running_lag(candidate: CandidateResult) -> np.ndarray:
+        scores = dict(zip(candidate.ran or range(len(winner)), candidate.metrics[metric].folds, strict=True))
+        lags = [scores[fold] - winner[fold] for fold in fold_order if fold in scores]
+        return np.cumsum(lags) / np.arange(1, len(lags) + 1)
+
+    groups = [(dropped, {**DROPPED, "label": "dropped"})]
+    names = [model.name for model in report.models]
+    for name, label in zip(names, labels(names), strict=True):
+        finished = [c for c in scored if c.status == "ok" and c.model == name]
+        key = f"{label} ran every fold" if len(names) > 1 else "ran every fold"
+        groups.append((finished, {**DOTS, "color": model_colour(report, name), "label": key}))
+    for candidates, look in groups:
+        if candidates:
+            _draw_lines(
+                chart, [running_lag(candidates[i]) for i in sample(len(candidates), _MOST_LINES)], look
             )
-            gaps = [scores[fold] - winner[fold] for fold in order if fold in scores]
-            counts = np.arange(1, len(gaps) + 1)
-            ends.append((len(gaps), np.mean(gaps)))
-            lines += [*zip(counts, np.cumsum(gaps) / counts, strict=True), (np.nan, np.nan)]
-        if own:
-            chart.axes.plot(*zip(*lines, strict=True), color=paint, linewidth=0.8, alpha=0.5)
-            look = DROPPED if status == "dropped" else {**DOTS, "color": paint}
-            chart.axes.plot(*zip(*ends, strict=True), **look, label=label)
+    if any(len(candidates) > _MOST_LINES for candidates, _ in groups):
+        chart.add_note("A sample of the candidates")
     mark_winner(chart, [len(winner)], [0])
-    if early := sum(c.ran == [] for c in report.candidates):
-        chart.note = f"Without the {early:,} dropped before the first fold"
+    note_screened(chart, report)
     yield chart
 
 
+def _draw_lines(chart: Chart, lines: list[np.ndarray], end_look: dict[str, Any]) -> None:
+    """Draw each array of values at x = 1, 2 and so on, with a marker at its end."""
+    # One line with gaps is much quicker to draw than many.
+    x = np.concatenate([[*range(1, len(line) + 1), np.nan] for line in lines])
+    y = np.concatenate([[*line, np.nan] for line in lines])
+    chart.axes.plot(x, y, color=end_look["color"], linewidth=0.8, alpha=0.5)
+    chart.axes.plot([len(line) for line in lines], [line[-1] for line in lines], **end_look)
+
+
 def trial_plot(report: Report) -> Iterator[Chart]:
+    """For a Bayesian search: each model's scores in the order of proposal, with the best so far."""
     if report.spec["search"]["method"] != "bayes":
         return
     metric = report.metric
-    dropped: list[tuple[int, float]] = []
-    running = np.maximum if report.estimate.metrics[metric].higher_is_better else np.minimum
+    better = np.maximum if report.estimate.metrics[metric].higher_is_better else np.minimum
     chart = Chart("trials", "The trials of the Bayesian search", "trial", metric, height=150)
-    chart.caption = "A dot is a candidate, in the order of proposal. The line is the best so far."
+    chart.add_note("A dot is a candidate's selection score, and the line is the best so far")
     chart.whole_ticks("x")
+    dropped: list[tuple[int, float]] = []
     names = [model.name for model in report.models][: len(COLOURS)]
-    for i, (name, label) in enumerate(zip(names, labels(names), strict=True)):
-        own = (c for c in report.candidates if c.model == name and c.status != "inner")
-        trials = [(trial, c) for trial, c in enumerate(own, 1) if metric in c.metrics]
-        lost = {trial: c for trial, c in trials if c.ran and c.metrics[metric].folds}
+    for name, label in zip(names, labels(names), strict=True):
+        proposed = (c for c in report.candidates if c.model == name and c.status != "inner")
+        trials = {trial: c for trial, c in enumerate(proposed, 1) if metric in c.metrics}
+        lost = {trial: c for trial, c in trials.items() if c.ran and c.metrics[metric].folds}
         dropped += zip(lost, comparable_scores(report, list(lost.values())), strict=True)
-        if finished := [(trial, c.metrics[metric].mean) for trial, c in trials if c.status == "ok"]:
-            x, y = np.array(finished).T
-            best = running.accumulate([*y, y[-1]])
-            chart.axes.step([*x, trials[-1][0]], best, where="post", color=colour(i), linewidth=1)
-            chart.axes.plot(x, y, **DOTS, color=colour(i), label=label * (len(names) > 1))
-        for trial, candidate in trials:
+        finished = {trial: c.metrics[metric].mean for trial, c in trials.items() if c.status == "ok"}
+        if finished:
+            colour = model_colour(report, name)
+            scores = list(finished.values())
+            best_so_far = better.accumulate([*scores, scores[-1]])
+            chart.axes.step([*finished, max(trials)], best_so_far, where="post", color=colour, linewidth=1)
+            chart.axes.plot(
+                list(finished), scores, **DOTS, color=colour, label=label if len(names) > 1 else ""
+            )
+        for trial, candidate in trials.items():
             if candidate is report.candidates[report.best.candidate]:
                 mark_winner(chart, [trial], [candidate.metrics[metric].mean])
     if dropped:
         chart.axes.plot(*zip(*dropped, strict=True), **DROPPED, label="dropped (projected)")
-        chart.caption += PROJECTED
+        chart.caption = PROJECTED
+    note_screened(chart, report)
     yield chart

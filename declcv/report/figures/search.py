@@ -4,30 +4,58 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from declcv.phrases import number, written
-from declcv.report.figures.chart import COLOURS, DOTS, INK, MUTED, Chart, colour, leading, sample, tint
+from declcv.report.figures.chart import (
+    COLOURS,
+    DOTS,
+    INK,
+    MOST_DOTS,
+    MUTED,
+    Chart,
+    leading,
+    model_colour,
+    sample,
+    tint,
+)
 from declcv.report.figures.lettering import labels
 from declcv.report.model import CandidateResult, Report
 from declcv.report.text.finding import scale
 from declcv.report.text.steps import value_in_full
 
-_MOST_PLOTS, _MOST_MAPS, _MOST_LEVELS, _RANGES, _MOST_JOINED = 6, 2, 12, 6, 60
+_MOST_PLOTS = 6
+_PLOTS_ON_PAGE = 2
+_MOST_HEAT_MAPS = 2
+_MOST_LEVELS = 12
+_RANGES = 6
+_MOST_JOINED = 60
 DROPPED: dict[str, Any] = {"linestyle": "none", "marker": "x", "markersize": 4, "color": MUTED, "zorder": 1.9}
-PROJECTED = " A cross is a dropped one, as far from its model's best as on the folds that it ran."
+PROJECTED = "A cross is a dropped candidate, as far from its model's best as on the folds that it ran."
+_BEST_IS_SOLID = "The best at each value is solid"
 
 
 def search_plots(report: Report) -> Iterator[Chart]:
+    """The score against the grid keys that move it most, and as heat maps over pairs of them.
+
+    The page shows the first heat map, and the two strongest keys that this map doesn't show in full.
+    """
     scored = with_scores(report)
+    heat_maps = list(islice(_heat_maps(report, scored), _MOST_HEAT_MAPS))
     keys = _varied(scored)
     strongest = sorted(keys, key=lambda key: -_effect(report, scored, key))[:_MOST_PLOTS]
-    yield from (_against(report, scored, key) for key in keys if key in strongest)
-    models = sorted((model.name for model in report.models), key=report.best.model.__ne__)
-    by_model = ([c for c in scored if c.model == model and c.status == "ok"] for model in models)
-    yield from islice(filter(None, (_heat_map(report, own) for own in by_model)), _MOST_MAPS)
+    mapped_keys = heat_maps[0].keys_in_full if heat_maps else []
+    on_page = [key for key in strongest if key not in mapped_keys][:_PLOTS_ON_PAGE]
+    for key in keys:
+        if key in strongest:
+            chart = _key_plot(report, scored, key)
+            chart.on_request = key not in on_page
+            yield chart
+    for position, heat_map in enumerate(heat_maps):
+        heat_map.chart.on_request = position > 0
+        yield heat_map.chart
 
 
 def with_scores(report: Report) -> list[CandidateResult]:
@@ -38,13 +66,16 @@ def with_scores(report: Report) -> list[CandidateResult]:
 
 def comparable_scores(report: Report, candidates: Sequence[CandidateResult]) -> list[float]:
     """The candidates' means. A dropped one's folds may be easy, so it gets its model's best less its lag."""
-    metric, winner = report.metric, report.candidates[report.best.candidate]
+    winner = report.candidates[report.best.candidate]
     worst_first = sorted((c for c in report.candidates if c.rank), key=lambda c: -(c.rank or 0))
-    best_of = {c.model: c for c in worst_first}
+    best_of_model = {candidate.model: candidate for candidate in worst_first}
 
     def score(candidate: CandidateResult) -> float:
-        own, best = candidate.metrics[metric], best_of.get(candidate.model, winner).metrics[metric]
-        return own.mean + (best.mean - fmean(best.folds[i] for i in candidate.ran) if candidate.ran else 0)
+        mean = candidate.metrics[report.metric].mean
+        if not candidate.ran:
+            return mean
+        best = best_of_model.get(candidate.model, winner).metrics[report.metric]
+        return mean + best.mean - fmean(best.folds[fold] for fold in candidate.ran)
 
     return list(map(score, candidates))
 
@@ -62,130 +93,195 @@ def _all_numbers(values: Sequence[Any]) -> bool:
     return all(type(value) in (int, float) for value in values)
 
 
-def _means(report: Report, candidates: Sequence[CandidateResult]) -> tuple[np.ndarray, int]:
-    """The candidates' scores, and the sign that makes higher ones better."""
-    metric = report.metric
-    sign = 1 if report.estimate.metrics[metric].higher_is_better else -1
-    return np.array(comparable_scores(report, candidates)), sign
+def _direction(report: Report) -> int:
+    """The factor that makes higher scores of the first metric better."""
+    return 1 if report.estimate.metrics[report.metric].higher_is_better else -1
 
 
-def _best_by(levels: np.ndarray, merit: np.ndarray, count: int) -> np.ndarray:
+def _signed_scores(report: Report, candidates: Sequence[CandidateResult]) -> np.ndarray:
+    """The candidates' comparable scores, negated if lower ones are better."""
+    return _direction(report) * np.array(comparable_scores(report, candidates))
+
+
+def _best_by_level(levels: np.ndarray, signed_scores: np.ndarray, count: int) -> np.ndarray:
+    """The highest score at each of `count` levels, and minus infinity where a level has none."""
     best = np.full(count, -np.inf)
-    np.maximum.at(best, levels, merit)
+    np.maximum.at(best, levels, signed_scores)
     return best
 
 
-def _levels(values: Sequence[Any], merit: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Each value's level, and the levels' names. Many numbers form ranges; many names keep their best."""
+def _levels(values: Sequence[Any], signed_scores: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each value's level on an axis, and the levels' names.
+
+    Too many numbers are put in ranges. Of too many other values, those with the best scores keep a level.
+    """
     if _all_numbers(values):
         distinct, codes = np.unique(np.array(values, float), return_inverse=True)
         if len(distinct) <= _MOST_LEVELS:
-            return codes, [
-                written(value) for value in sorted(dict(zip(codes.tolist(), values, strict=True)).values())
-            ]
-        each = math.ceil(len(distinct) / _RANGES)
-        return codes // each, [f"≥ {start:.4g}" for start in distinct[::each]]
+            value_of_level = dict(zip(codes.tolist(), values, strict=True))
+            return codes, [written(value) for value in sorted(value_of_level.values())]
+        per_range = math.ceil(len(distinct) / _RANGES)
+        return codes // per_range, [f"≥ {start:.4g}" for start in distinct[::per_range]]
     by_text = {repr(value): value for value in values}
     positions = {text: i for i, text in enumerate(by_text)}
     codes = np.array([positions[repr(value)] for value in values])
     names = [value_in_full(value) for value in by_text.values()]
     if len(names) <= _MOST_LEVELS:
         return codes, names
-    kept, places = leading(_best_by(codes, merit, len(names)), _MOST_LEVELS - 1)
+    kept, places = leading(_best_by_level(codes, signed_scores, len(names)), _MOST_LEVELS - 1)
     return places[codes], [*(names[i] for i in kept), "(others)"]
 
 
 def _effect(report: Report, scored: Sequence[CandidateResult], key: str) -> float:
-    """How far apart the mean scores of a key's values are."""
-    candidates = [c for c in scored if key in c.params]
-    means, sign = _means(report, candidates)
-    at = _levels([c.params[key] for c in candidates], sign * means)[0]
-    return float(np.ptp(np.bincount(at, means) / np.bincount(at)))
+    """How far apart the mean scores of a grid key's values are."""
+    candidates = [candidate for candidate in scored if key in candidate.params]
+    scores = _signed_scores(report, candidates)
+    levels, _ = _levels([candidate.params[key] for candidate in candidates], scores)
+    return float(np.ptp(np.bincount(levels, scores) / np.bincount(levels)))
 
 
-def _multiplies(values: np.ndarray) -> bool:
+def _needs_log_axis(values: np.ndarray) -> bool:
     """Whether numbers crowd the low end of a wide range, and so need a logarithmic axis."""
     distinct = np.unique(values)
     return bool(0 < 50 * distinct[0] <= distinct[-1] and np.median(distinct) <= distinct[-1] / 4)
 
 
-def _against(report: Report, scored: Sequence[CandidateResult], key: str) -> Chart:
-    candidates = [c for c in scored if key in c.params]
-    values, (means, sign) = [c.params[key] for c in candidates], _means(report, candidates)
-    short = key.removeprefix(f"{candidates[0].model}.")
-    chart = Chart(f"search-{key}", f"Score against {key}", short, report.metric, height=130)
-    if numeric := _all_numbers(values):
-        if _multiplies(x := np.array(values, float)):
-            chart.log_scale("x")
-        elif all(isinstance(value, int) for value in values):
-            chart.whole_ticks("x")
-    else:
-        x, names = _levels(values, sign * means)
-        chart.name_ticks("x", names)
-    owners = np.array([c.model if c.status == "ok" else None for c in candidates], object)
-    models = [model.name for model in report.models]
-    if dropped := [i for i, owner in enumerate(owners) if owner is None]:
-        dots = np.array(dropped)[sample(len(dropped))]
-        chart.axes.plot(x[dots], means[dots], **DROPPED, label="dropped (projected)")
-    shown = [(i, label) for i, label in enumerate(labels(models)) if models[i] in owners][: len(COLOURS)]
-    for i, label in shown:
-        own, paint = np.flatnonzero(owners == models[i]), colour(i)
-        distinct, codes = np.unique(x[own], return_inverse=True)
-        joined, dots = len(distinct) <= min(_MOST_JOINED, len(own) / 2), own[sample(len(own))]
-        line = "-" if numeric and report.spec["search"]["method"] == "grid" else "none"
-        label *= len(shown) > 1
-        if joined:
-            best = sign * _best_by(codes, sign * means[own], len(distinct))
-            chart.axes.plot(x[dots], means[dots], **DOTS, color=paint, alpha=0.35)
-            chart.axes.plot(
-                distinct, best, marker="o", markersize=4, linestyle=line, color=paint, label=label
-            )
-        else:
-            dots = dots[np.argsort(x[dots], kind="stable")]
-            line = line if len(distinct) == len(own) <= _MOST_JOINED else "none"
-            chart.axes.plot(
-                x[dots], means[dots], marker="o", markersize=4, linestyle=line, color=paint, label=label
-            )
-        chart.caption = "A dot is a candidate." + " The best at each value is solid." * joined
+def _key_plot(report: Report, scored: Sequence[CandidateResult], key: str) -> Chart:
+    """Each candidate's score against its value of one grid key."""
+    candidates = [candidate for candidate in scored if key in candidate.params]
+    values = [candidate.params[key] for candidate in candidates]
+    scores = np.array(comparable_scores(report, candidates))
+    argument = key.removeprefix(f"{candidates[0].model}.")
+    chart = Chart(f"search-{key}", f"Score against {key}", argument, report.metric, height=130)
+    chart.add_note("A dot is a candidate's selection score")
+    x = _place_on_x_axis(chart, values, _direction(report) * scores)
+
+    dropped = np.flatnonzero([candidate.status != "ok" for candidate in candidates])
+    if len(dropped):
+        crosses = dropped[sample(len(dropped))]
+        chart.axes.plot(x[crosses], scores[crosses], **DROPPED, label="dropped (projected)")
+        chart.caption = PROJECTED
+    finished_models = np.array([c.model if c.status == "ok" else None for c in candidates], object)
+    models = [model.name for model in report.models if model.name in finished_models][: len(COLOURS)]
+    is_ordered_grid = _all_numbers(values) and report.spec["search"]["method"] == "grid"
+    for model, label in zip(models, labels(models), strict=True):
+        rows = np.flatnonzero(finished_models == model)
+        look = {
+            "color": model_colour(report, model),
+            "label": label if len(models) > 1 else "",
+            "linestyle": "-" if is_ordered_grid else "none",
+        }
+        _draw_candidates(chart, x[rows], scores[rows], _direction(report), look)
+    if len(dropped) > MOST_DOTS or any(np.sum(finished_models == model) > MOST_DOTS for model in models):
+        chart.add_note(f"A sample of the {len(candidates):,} candidates")
+    note_screened(chart, report)
     winner = report.candidates[report.best.candidate]
-    chart.caption += PROJECTED * bool(dropped)
-    if at := [i for i, candidate in enumerate(candidates) if candidate is winner]:
-        mark_winner(chart, x[at], means[at])
+    if rows_of_winner := [row for row, candidate in enumerate(candidates) if candidate is winner]:
+        mark_winner(chart, x[rows_of_winner], scores[rows_of_winner])
     return chart
 
 
+def _place_on_x_axis(chart: Chart, values: Sequence[Any], signed_scores: np.ndarray) -> np.ndarray:
+    """Give the chart an x axis that suits a grid key's values, and return their places on it."""
+    if not _all_numbers(values):
+        levels, names = _levels(values, signed_scores)
+        chart.name_ticks("x", names)
+        return levels
+    numbers = np.array(values, float)
+    if _needs_log_axis(numbers):
+        chart.log_scale("x")
+    elif all(isinstance(value, int) for value in values):
+        chart.whole_ticks("x")
+    return numbers
+
+
+def _draw_candidates(
+    chart: Chart, x: np.ndarray, scores: np.ndarray, direction: int, look: dict[str, Any]
+) -> None:
+    """Draw one model's candidates. Where many share each x, they are pale, and the best at each is solid."""
+    distinct, levels = np.unique(x, return_inverse=True)
+    dots = sample(len(x))
+    solid = {"marker": "o", "markersize": 4, **look}
+    if len(distinct) <= min(_MOST_JOINED, len(x) / 2):
+        best = direction * _best_by_level(levels, direction * scores, len(distinct))
+        chart.axes.plot(x[dots], scores[dots], **DOTS, color=look["color"], alpha=0.35)
+        chart.axes.plot(distinct, best, **solid)
+        if _BEST_IS_SOLID not in chart.note:
+            chart.add_note(_BEST_IS_SOLID)
+        return
+    if len(distinct) < len(x) or len(x) > _MOST_JOINED:
+        solid["linestyle"] = "none"
+    dots = dots[np.argsort(x[dots], kind="stable")]
+    chart.axes.plot(x[dots], scores[dots], **solid)
+
+
 def mark_winner(chart: Chart, x: Any, y: Any) -> None:
+    """Draw a ring around the winner's dot."""
     chart.axes.plot(x, y, "o", markersize=10, fillstyle="none", color=INK, label="winner")
     chart.axes.margins(0.07)
 
 
-def _heat_map(report: Report, own: Sequence[CandidateResult]) -> Chart | None:
-    """One model's scores over the two arguments that move them most."""
-    keys = [key for key in _varied(own) if all(key in candidate.params for candidate in own)]
-    if len(keys) < 2 or len(own) < 4:
-        return None
-    means, sign = _means(report, own)
-    levels = {key: _levels([c.params[key] for c in own], sign * means) for key in keys}
-    strongest = sorted(keys, key=lambda key: -_effect(report, own, key))[:2]
-    x, y = sorted(strongest, key=lambda key: len(levels[key][1]))
-    (across, columns), (down, rows) = levels[x], levels[y]
-    best = _best_by(down * len(columns) + across, sign * means, len(rows) * len(columns))
-    filled = np.flatnonzero(np.isfinite(best))
-    low, spread = best[filled].min(), np.ptp(best[filled])
-    best, like = best.reshape(len(rows), len(columns)), scale(report.estimate.metrics[report.metric])
-    colours = tint(np.clip((best - low) / spread, 0, 1) if spread else np.full(best.shape, 0.5))
-    colours[np.isinf(best)] = 1
-    texts = [[number(sign * v, like) if math.isfinite(v) else "" for v in row] for row in best.tolist()]
-    note = "A cell shows the best of its candidates" * (len(filled) < len(own))
-    if any(c.status == "dropped" for c in report.candidates):
-        note = "Only the candidates that ran every fold"
-    model, several = own[0].model, len(report.models) > 1
-    x, y = (key.removeprefix(f"{model}.") for key in (x, y))
-    name, title = (
-        "heat-map" + f"-{model}" * several,
-        f"{report.metric}{f' of {model}' * several} by {y} and {x}",
-    )
-    chart = Chart(name, title, x, y, note=note, height=max(130, 16 * len(rows)), wide=len(columns) > 7)
-    chart.caption = "A stronger colour is better."
-    chart.matrix(columns, rows, colours, texts)
-    return chart
+def note_screened(chart: Chart, report: Report) -> None:
+    """Say how many candidates the chart lacks, since a race dropped them before they had a score."""
+    screened = sum(candidate.ran == [] for candidate in report.candidates)
+    if screened:
+        total = len(report.candidates)
+        chart.add_note(f"Without the {screened:,} of {total:,} candidates dropped before the first fold")
+
+
+class _HeatMap(NamedTuple):
+    chart: Chart
+    keys_in_full: list[str]
+    """The grid keys of its axes for which it shows every value, and dropped no candidate."""
+
+
+def _heat_maps(report: Report, scored: Sequence[CandidateResult]) -> Iterator[_HeatMap]:
+    """One for each model with at least two varied keys, the winner's model first."""
+    for model in sorted(report.models, key=lambda model: model.name != report.best.model):
+        finished = [c for c in scored if c.model == model.name and c.status == "ok"]
+        keys = [key for key in _varied(finished) if all(key in c.params for c in finished)]
+        if len(keys) >= 2 and len(finished) >= 4:
+            strongest = sorted(keys, key=lambda key: -_effect(report, finished, key))[:2]
+            yield _heat_map(report, finished, strongest)
+
+
+def _heat_map(report: Report, candidates: Sequence[CandidateResult], keys: list[str]) -> _HeatMap:
+    """The best score of one model's candidates at each pair of values of two grid keys."""
+    scores = _signed_scores(report, candidates)
+    levels = {key: _levels([c.params[key] for c in candidates], scores) for key in keys}
+    x_key, y_key = sorted(keys, key=lambda key: len(levels[key][1]))
+    across, columns = levels[x_key]
+    down, rows = levels[y_key]
+    best = _best_by_level(down * len(columns) + across, scores, len(rows) * len(columns))
+    best = best.reshape(len(rows), len(columns))
+
+    model = candidates[0].model
+    x_label = x_key.removeprefix(f"{model}.")
+    y_label = y_key.removeprefix(f"{model}.")
+    name = f"heat-map-{model}" if len(report.models) > 1 else "heat-map"
+    subject = f"{report.metric} of {model}" if len(report.models) > 1 else report.metric
+    title = f"{subject} by {y_label} and {x_label}"
+    chart = Chart(name, title, x_label, y_label, height=max(130, 16 * len(rows)), wide=len(columns) > 7)
+    chart.add_note("Selection scores. A stronger colour is better")
+    if np.isfinite(best).sum() < len(candidates):
+        chart.add_note("A cell shows the best of its candidates")
+    raced = any(candidate.status == "dropped" for candidate in report.candidates)
+    if raced:
+        chart.add_note("Only the candidates that ran every fold")
+    like = scale(report.estimate.metrics[report.metric])
+    cells = (_direction(report) * best).tolist()
+    texts = [[number(score, like) if math.isfinite(score) else "" for score in row] for row in cells]
+    chart.matrix(columns, rows, _shades(best, model_colour(report, model)), texts)
+    in_full = [key for key in keys if len({repr(c.params[key]) for c in candidates}) <= _MOST_LEVELS]
+    return _HeatMap(chart, [] if raced else in_full)
+
+
+def _shades(best: np.ndarray, colour: str) -> np.ndarray:
+    """RGB colours from pale for the lowest value to full for the highest. An empty cell is white."""
+    filled = best[np.isfinite(best)]
+    strength = np.full(best.shape, 0.5)
+    if np.ptp(filled):
+        strength = np.clip((best - filled.min()) / np.ptp(filled), 0, 1)
+    shades = tint(strength, colour)
+    shades[np.isinf(best)] = 1
+    return shades

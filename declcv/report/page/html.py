@@ -5,15 +5,17 @@ import gc
 import hashlib
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 from markupsafe import Markup
 
 from declcv.errors import printable
 from declcv.phrases import by_type
+from declcv.report.faults import Faults
 from declcv.report.model import Report, Run
 from declcv.report.page.candidates import candidate_data
+from declcv.report.page.section import PageSection
 from declcv.report.page.templating import rendered, source
 from declcv.report.text.findings import findings, verdict
 from declcv.report.text.methods import methods
@@ -36,22 +38,38 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def page_files(report: Report, run: Run, search: Search) -> dict[str, str | bytes]:
-    """The page and each figure as SVG and PNG, by their paths in the report's folder."""
-    from declcv.report.figures.chart import drawing
-    from declcv.report.page.sections import sections_of
+def page_files(report: Report, run: Run, search: Search, faults: Faults) -> dict[str, str | bytes]:
+    """The page, and each figure as SVG and PNG, by their paths in the report's folder.
 
-    svgs, pngs, inline = {}, {}, {}
-    # Compressing a PNG lets go of the interpreter, so it goes on while the next chart is drawn.
-    with drawing(), ThreadPoolExecutor(1) as compressor:
-        lead, *sections = sections_of(report, search)
-        for chart in (chart for section in (lead, *sections) for chart in section.charts):
-            picture = chart.picture()
-            svgs[f"figures/{chart.name}.svg"] = picture.svg
-            pngs[f"figures/{chart.name}.png"] = compressor.submit(picture.png)
-            inline[chart.name] = _inline(picture.svg, chart.title, picture.width)
+    A section or a figure that can't be made is left out, and its error goes to `faults`.
+    """
+    from declcv.report.figures.chart import drawing
+    from declcv.report.page.sections import charts_of, sections_of
+
+    files: dict[str, str | bytes] = {}
+    inline: dict[str, Markup] = {}
+    with drawing():
+        sections = sections_of(report, search, faults)
+        for chart in charts_of(sections):
+            if not chart.on_request:
+                with faults.guard(f"the figure {chart.name}"):
+                    picture = chart.picture()
+                    files[f"figures/{chart.name}.svg"] = picture.svg
+                    files[f"figures/{chart.name}.png"] = picture.png
+                    inline[chart.name] = _inline(picture.svg, chart.title, picture.width)
+    with faults.guard("report.html"):
+        files["report.html"] = _page(report, run, sections, inline)
+    return files
+
+
+def _page(report: Report, run: Run, sections: list[PageSection], inline: dict[str, Markup]) -> str:
+    """The page's HTML. `inline` has the SVG of each chart that it shows, by name."""
+    sections = [
+        replace(section, charts=[chart for chart in section.charts if chart.name in inline])
+        for section in sections
+    ]
     script = source("table.js")
-    page = rendered(
+    return rendered(
         "page.html",
         report,
         style=Markup(source("page.css")),
@@ -59,8 +77,8 @@ def page_files(report: Report, run: Run, search: Search) -> dict[str, str | byte
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         verdict=verdict(report),
         points=findings(report, top=False),  # The sortable table takes their place.
-        overview=lead.charts[0],
-        sections=sections,
+        overview=[chart for section in sections if section.id == "verdict" for chart in section.charts],
+        sections=[section for section in sections if section.id != "verdict"],
         inline=inline,
         pipeline=pipeline_of(report),
         models=models_of(report),
@@ -70,7 +88,6 @@ def page_files(report: Report, run: Run, search: Search) -> dict[str, str | byte
         methods=methods(report),
         provenance=provenance(report, run),
     )
-    return {"report.html": page, **svgs, **{name: png.result() for name, png in pngs.items()}}
 
 
 def _inline(svg: str, title: str, width: float) -> Markup:

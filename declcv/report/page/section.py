@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from declcv.report.figures.chart import Chart
 from declcv.report.text.finding import Finding
+
+if TYPE_CHECKING:
+    from declcv.report.figures.chart import Chart
 
 
 @dataclass(frozen=True)
@@ -14,5 +17,5 @@ class PageSection:
     id: str
     title: str
     text: str = ""
-    charts: Sequence[Chart] = ()
+    charts: Sequence["Chart"] = ()
     findings: Sequence[Finding] = ()

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 
 from declcv.errors import Problem, SpecError
 from declcv.phrases import counted, extent
-from declcv.report.figures.chart import drawing
+from declcv.report.faults import Faults
+from declcv.report.figures.chart import Chart, drawing
 from declcv.report.figures.classes import class_plots
 from declcv.report.figures.predictions import Predictions, over_time, regression_plots
 from declcv.report.figures.race import race_plot, trial_plot
@@ -89,23 +90,30 @@ SECTIONS: tuple[Callable[[Report, Search], Iterable[PageSection]], ...] = (
 )
 
 
-def sections_of(report: Report, search: Search) -> Iterator[PageSection]:
+def sections_of(report: Report, search: Search, faults: Faults) -> list[PageSection]:
     """The sections in order, with a distinct file name for each chart. Use it within `drawing()`."""
+    sections: list[PageSection] = []
+    for part in SECTIONS:
+        with faults.guard(f"the page's {part.__name__.strip('_').replace('_', ' ')}"):
+            sections.extend(part(report, search))
     taken: Counter[str] = Counter()
-    for section in (section for part in SECTIONS for section in part(report, search)):
-        for chart in section.charts:
-            name = re.sub(r"[^a-z0-9_]+", "-", chart.name.lower())[:80].strip("-")
-            taken[name] += 1
-            chart.name = name if taken[name] == 1 else f"{name}--{taken[name]}"
-        yield section
+    for chart in charts_of(sections):
+        name = re.sub(r"[^a-z0-9_]+", "-", chart.name.lower())[:80].strip("-")
+        taken[name] += 1
+        chart.name = name if taken[name] == 1 else f"{name}--{taken[name]}"
+    return sections
+
+
+def charts_of(sections: Iterable[PageSection]) -> list[Chart]:
+    return [chart for section in sections for chart in section.charts]
 
 
 def figure_named(report: Report, search: Search, name: str) -> Figure:
-    names = []
+    """The figure with this file name, whether or not the page shows it."""
+    faults = Faults()
     with drawing():
-        for chart in (chart for section in sections_of(report, search) for chart in section.charts):
-            if chart.name == name:
-                return chart.figure()
-            names.append(chart.name)
-    hint = f"it has {', '.join(names)}"
-    raise SpecError(Problem(f"this report has no figure {name!r}", hint))
+        charts = {chart.name: chart for chart in charts_of(sections_of(report, search, faults))}
+        if name in charts:
+            return charts[name].figure()
+    faults.raise_any(f"no figure {name!r} was made, and there were faults in")
+    raise SpecError(Problem(f"this report has no figure {name!r}", f"it has {', '.join(charts)}"))
