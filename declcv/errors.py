@@ -10,6 +10,7 @@ Key = tuple[str | int, ...]
 """A path into the spec, such as `("model", "with", "C")`."""
 
 _LINE_WIDTH = 100
+_LONGEST_WORD = 200
 # Two names that differ in one of these mean different things, however alike they are.
 _CONTRASTS = re.compile(r"\d+|max|micro|macro")
 
@@ -28,13 +29,16 @@ class Place:
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
 
     def excerpt(self) -> list[str]:
+        """The line, or the part of it around the spot, and below it carets that mark the spot."""
         if self.text is None or self.column is None:
             return []
         start = max(0, self.column - _LINE_WIDTH + 20)
         text = printable(self.text[start : start + _LINE_WIDTH].replace("\t", " "))
         offset = self.column - 1 - start
-        carets = "^" * max(1, _display_width(text[offset : offset + self.width]))
-        return [f"{self.line or '':>5} | {text}", f"      | {' ' * _display_width(text[:offset])}{carets}"]
+        indent = _display_width(text[:offset])
+        width = max(1, _display_width(text[offset : offset + self.width]))
+        carets = "".ljust(width, "^").rjust(indent + width)
+        return [f"{self.line or '':>5} | {text}", f"      | {carets}"]
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ class Problem:
 
     def narrowed(self) -> "Problem":
         """The problem with its place moved to `inside`, if the value stands on that line just as it reads."""
-        place, inside = self.place, self.inside
+        place = self.place
+        inside = self.inside
         if not (place and place.text and place.column and inside and inside.text and inside.column):
             return self
         if (start := place.text.find(inside.text, place.column - 1)) < 0:
@@ -65,8 +70,10 @@ class Problem:
     def __str__(self) -> str:
         where = self.place or ".".join(map(str, self.key))
         lines = [printable(f"{where}: {self.message}" if where else self.message)]
-        lines += spot.excerpt() if (spot := self.inside or self.place) else []
-        lines += [f"  {printable(self.hint)}"] if self.hint else []
+        if spot := self.inside or self.place:
+            lines += spot.excerpt()
+        if self.hint:
+            lines.append(f"  {printable(self.hint)}")
         return "\n".join(lines)
 
 
@@ -99,13 +106,14 @@ class RunError(DeclcvError):
 
 def closest(word: object, choices: Iterable[str], synonyms: Mapping[str, str] | None = None) -> str | None:
     """The one choice that a word is a synonym or a misspelling of. A merely similar one is no match."""
-    typed, choices = str(word)[:200], list(choices)
-    if synonyms and synonyms.get(typed.casefold()) in choices:
+    typed = str(word)[:_LONGEST_WORD]
+    spellings = {choice: _letters(choice) for choice in choices}
+    if synonyms and synonyms.get(typed.casefold()) in spellings:
         return synonyms[typed.casefold()]
-    letters, others = _letters(typed), {choice: _letters(choice) for choice in choices}
-    matches = [choice for choice, other in others.items() if other == letters] or [
-        choice for choice, other in others.items() if _is_misspelling(letters, other)
-    ]
+    letters = _letters(typed)
+    matches = [choice for choice, spelling in spellings.items() if spelling == letters]
+    if not matches:
+        matches = [choice for choice, spelling in spellings.items() if _is_misspelling(letters, spelling)]
     return matches[0] if len(matches) == 1 else None
 
 
@@ -117,35 +125,69 @@ def suggest(word: object, choices: Iterable[str], synonyms: Mapping[str, str] | 
     if len(choices) <= 20:
         return f"choose from: {', '.join(choices)}" if choices else None
     by_case = {choice.casefold(): choice for choice in choices}
-    alike = [by_case[match] for match in difflib.get_close_matches(str(word)[:200].casefold(), by_case)]
+    typed = str(word)[:_LONGEST_WORD].casefold()
+    alike = [by_case[match] for match in difflib.get_close_matches(typed, by_case)]
     return f"similar names, which may mean something else: {', '.join(alike)}" if alike else None
 
 
 def _letters(word: str) -> str:
+    """The word in lower case, without spaces, underscores and hyphens."""
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", word).casefold())
 
 
 def _is_misspelling(typed: str, word: str) -> bool:
-    """A slip of one letter, or of two in a long word. In a short word, another letter makes another word."""
+    """Whether `typed` is `word` with a slip of one letter, or of two if the word is long.
+
+    In a short word, another letter makes another word, so only a letter that is left out counts there.
+    """
     if abs(len(typed) - len(word)) > 2 or _CONTRASTS.findall(typed) != _CONTRASTS.findall(word):
         return False
-    if re.sub(r"(.)\1", r"\1", typed).removesuffix("s") == re.sub(r"(.)\1", r"\1", word).removesuffix("s"):
+    if _without_doubles_or_plural(typed) == _without_doubles_or_plural(word):
         return True
-    if any(typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] == word for i in range(len(typed) - 1)):
+    if any(_swapped(typed, position) == word for position in range(len(typed) - 1)):
         return True
-    changes = difflib.SequenceMatcher(None, typed, word).get_opcodes()
-    edits = sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal")
+    edits = _count_edits(typed, word)
     if edits == 1:
         return len(word) >= 5 or len(typed) < len(word) == 4
-    return edits == 2 and len(word) >= 9 and not (typed.endswith(word) or word.endswith(typed))
+    differs_by_prefix = typed.endswith(word) or word.endswith(typed)
+    return edits == 2 and len(word) >= 9 and not differs_by_prefix
+
+
+def _without_doubles_or_plural(word: str) -> str:
+    return re.sub(r"(.)\1", r"\1", word).removesuffix("s")
+
+
+def _swapped(word: str, position: int) -> str:
+    """The word with the letter at this position and the next one in each other's place."""
+    return word[:position] + word[position + 1] + word[position] + word[position + 2 :]
+
+
+def _count_edits(first: str, second: str) -> int:
+    """How many letters must be added, removed or replaced to turn one word into the other."""
+    edits = 0
+    for change, start, end, other_start, other_end in difflib.SequenceMatcher(
+        None, first, second
+    ).get_opcodes():
+        if change != "equal":
+            edits += max(end - start, other_end - other_start)
+    return edits
 
 
 def printable(text: str) -> str:
     """The text on one line, with the characters that would steer a terminal replaced."""
     if text.isprintable():
         return text
-    return "".join(" " if c.isspace() else c if c.isprintable() else "\ufffd" for c in text)
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isspace():
+        return " "
+    return character if character.isprintable() else "\ufffd"
 
 
 def _display_width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
+    """The columns that text takes in a terminal: two for a wide character, and none for an accent."""
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    accents = sum(unicodedata.combining(character) > 0 for character in text)
+    return len(text) + wide - accents

@@ -15,21 +15,28 @@ def number(value: float, like: float | None = None) -> str:
     size = abs(like or value) or 1
     if not 1e-4 <= size < 1e9 or abs(value) >= 1e9:
         return f"{value:.3g}"
-    return f"{value:z,.{max(0, 2 + (size >= 1) - math.floor(math.log10(size)))}f}"
+    significant_digits = 4 if size >= 1 else 3
+    decimals = max(0, significant_digits - 1 - math.floor(math.log10(size)))
+    return f"{value:z,.{decimals}f}"
 
 
 def span(interval: tuple[float, float], like: float) -> str:
+    """An interval as "0.712 to 0.804", with the decimals that a score of the size of `like` gets."""
     return f"{number(interval[0], like)} to {number(interval[1], like)}"
 
 
 def extent(values: Collection[int]) -> str:
-    """The one count that these are, or their range."""
-    low, high = min(values), max(values)
+    """The range of some counts, as in "68 to 70", or one number if they are all equal."""
+    low = min(values)
+    high = max(values)
     return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """A count with its noun, as in "1 row" and "1,200 rows". `plural` is for a noun that doesn't add s."""
+    if count == 1:
+        return f"{count:,} {noun}"
+    return f"{count:,} {plural or noun + 's'}"
 
 
 def clipped(text: str, most: int) -> str:
@@ -45,9 +52,10 @@ def listed(items: Collection[str], most: int = 6, separator: str = ", ") -> str:
 
 def joined(items: Iterable[str], most: int | None = None) -> str:
     """`a, b and c`, or with more than `most` items, `a, b, c and 4 more`."""
-    *first, last = every = list(items) or [""]
+    every = list(items) or [""]
     if most is not None and len(every) > most:
         return listed(every, most)
+    *first, last = every
     return f"{', '.join(first)} and {last}" if first else last
 
 
@@ -57,7 +65,7 @@ def wrapped(text: str, width: int = 80, indent: str = "") -> list[str]:
 
 
 def written(value: Any) -> str:
-    """A value of the spec, short: a step as a call, and a float to about four digits."""
+    """A value of the spec as short text: a step as a call, and a float to about four digits."""
     match value:
         case str():
             return clipped(value, 60)
@@ -75,15 +83,16 @@ def written(value: Any) -> str:
 
 
 def settings(params: Mapping[str, Any], owner: str = "") -> str:
-    """Arguments and their values. The keys of the model called `owner` lose that prefix."""
-    return listed(
-        [f"{written(str(key).removeprefix(f'{owner}.'))}={written(value)}" for key, value in params.items()],
-        12,
-    )
+    """Arguments as "C=1.0, max_iter=500". The keys of the model called `owner` lose that prefix."""
+    pairs = []
+    for key, value in params.items():
+        name = str(key).removeprefix(f"{owner}.")
+        pairs.append(f"{written(name)}={written(value)}")
+    return listed(pairs, 12)
 
 
 def by_type(kinds: Mapping[str, str]) -> dict[str, list[str]]:
-    """The names of the features of each type."""
+    """The names of the features of each type, as short text, given each feature's type."""
     return {
         kind: [written(name) for name in kinds if kinds[name] == kind]
         for kind in dict.fromkeys(kinds.values())
@@ -91,6 +100,7 @@ def by_type(kinds: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 def duration(seconds: float) -> str:
+    """A time in seconds, minutes or hours, whichever is easiest to read."""
     if seconds < 120:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

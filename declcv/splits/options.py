@@ -1,4 +1,4 @@
-"""Settling a scheme and its options from what the spec says and from the roles."""
+"""A scheme's options: their defaults, which follow the roles, and the problems that they can have."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,28 +18,28 @@ _WITH_GROUPS = {
     "stratified_shuffle_split": "group_shuffle_split",
     "leave_one_out": "leave_one_group_out",
 }
+"""For each scheme that ignores groups, the nearest one that keeps them together."""
 
 
 def inherited(outer: Scheme, roles: Roles) -> Roles:
-    """The roles with what inner folds inherit from the outer scheme."""
+    """The roles with the time options that inner folds inherit from the outer scheme."""
     return replace(roles, gap=outer.gap or 0, max_train_size=outer.max_train_size)
 
 
 def _with_strata(scheme: Scheme, roles: Roles) -> Roles:
-    """With `stratify_by`, any task is split as a classifier's is."""
+    """The roles for splitting. With `stratify_by`, any kind of target is split as classes are."""
     return replace(roles, classifier=True) if isinstance(scheme, Validation) and scheme.stratify_by else roles
 
 
 def with_defaults(scheme: _S, roles: Roles) -> _S:
-    """The scheme with every option that it takes written out."""
+    """The scheme with its name and every option that it takes filled in, and its inner scheme likewise."""
     roles = _with_strata(scheme, roles)
-    kfold = f"{'stratified_' * roles.classifier}{'group_' * roles.groups}kfold"
-    name = scheme.scheme or ("predefined" if scheme.column else "time_series" if roles.time else kfold)
+    name = scheme.scheme or _default_name(scheme, roles)
     defaults = dict(SCHEMES[name].options)
     if roles.time:
-        defaults |= {option: value for option in _TIME_OPTIONS if (value := getattr(roles, option))}
+        defaults |= {option: getattr(roles, option) for option in _TIME_OPTIONS if getattr(roles, option)}
     if name == "holdout":
-        defaults["stratify"] = roles.classifier and not (roles.groups or roles.time)
+        defaults["stratify"] = _can_stratify_holdout(roles)
     if (scheme.repeats or 1) > 1:
         defaults["shuffle"] = True
     if scheme.train_size is not None:
@@ -50,64 +50,100 @@ def with_defaults(scheme: _S, roles: Roles) -> _S:
     return scheme.model_copy(update={"scheme": name, **unset})
 
 
+def _default_name(scheme: Scheme, roles: Roles) -> str:
+    """The scheme for a spec that names none: the one that honours all the roles."""
+    if scheme.column:
+        return "predefined"
+    if roles.time:
+        return "time_series"
+    kfold = "group_kfold" if roles.groups else "kfold"
+    return f"stratified_{kfold}" if roles.classifier else kfold
+
+
+def _can_stratify_holdout(roles: Roles) -> bool:
+    return roles.classifier and not (roles.groups or roles.time)
+
+
 def scheme_problems(scheme: Scheme, roles: Roles, at: Key = ("validation",)) -> Iterator[Problem]:
-    """What is wrong with a scheme that has its defaults, and with its inner scheme."""
-    name, definition, here = scheme.scheme or "", definition_of(scheme), (*at, "scheme")
+    """What is wrong with a scheme that has its defaults, and with its inner scheme. `at` is its key."""
     roles = _with_strata(scheme, roles)
+    yield from _foreign_options(scheme, at)
+    yield from _role_problems(scheme, roles, (*at, "scheme"))
+    if scheme.scheme == "holdout":
+        yield from _holdout_problems(scheme, roles, at)
+    yield from _value_problems(scheme, at)
+    if not isinstance(scheme, Validation):
+        return
+    if scheme.stratify_by:
+        yield from _unstratified_levels(scheme, at)
+    if isinstance(scheme.nested, Scheme):
+        if scheme.nested.scheme == "predefined" and scheme.column not in (None, scheme.nested.column):
+            message = "the inner and outer folds must come from one column"
+            yield Problem(message, None, (*at, "nested", "column"))
+        yield from scheme_problems(scheme.nested, roles, (*at, "nested"))
+
+
+def _foreign_options(scheme: Scheme, at: Key) -> Iterator[Problem]:
+    """A problem for each option that is set and belongs to other schemes only."""
+    allowed = {"scheme", *definition_of(scheme).options}
     for option in Scheme.model_fields:
-        if option != "scheme" and getattr(scheme, option) is not None and option not in definition.options:
+        if option not in allowed and getattr(scheme, option) is not None:
             takers = ", ".join(other for other in SCHEMES if option in SCHEMES[other].options)
-            yield Problem(f"{name} has no option {option!r}", f"it belongs to {takers}", (*at, option), True)
-    if not definition.any_roles:
-        if roles.time and not definition.timed:
-            yield Problem(
-                f"{name} would ignore data.time and train on the future", "use time_series or holdout", here
-            )
-        elif roles.groups and not (definition.grouped or definition.timed):
-            yield Problem(
-                f"{name} would put rows of one group on both sides of a split",
-                f"use {_WITH_GROUPS[name]}",
-                here,
-            )
+            message = f"{scheme.scheme} has no option {option!r}"
+            yield Problem(message, f"it belongs to {takers}", (*at, option), on_key=True)
+
+
+def _role_problems(scheme: Scheme, roles: Roles, key: Key) -> Iterator[Problem]:
+    """A problem for each role that the scheme would ignore, and for each that it needs and lacks."""
+    name = scheme.scheme or ""
+    definition = definition_of(scheme)
+    if not definition.any_roles and not definition.timed:
+        if roles.time:
+            message = f"{name} would ignore data.time and train on the future"
+            yield Problem(message, "use time_series or holdout", key)
+        elif roles.groups and not definition.grouped:
+            message = f"{name} would put rows of one group on both sides of a split"
+            yield Problem(message, f"use {_WITH_GROUPS[name]}", key)
     if definition.grouped and not roles.groups:
-        yield Problem(f"{name} needs groups", "name their column in data.groups", here)
+        yield Problem(f"{name} needs groups", "name their column in data.groups", key)
     if definition.timed and not roles.time:
-        yield Problem(f"{name} needs a time order", "name its column in data.time", here)
+        yield Problem(f"{name} needs a time order", "name its column in data.time", key)
     if definition.stratified and not roles.classifier:
-        yield Problem(
-            f"{name} needs classes, and the model is a regressor",
-            f"use {name.removeprefix('stratified_')}, or name a column in validation.stratify_by",
-            here,
-        )
-    if name == "holdout" and scheme.stratify and (roles.groups or roles.time or not roles.classifier):
+        hint = f"use {name.removeprefix('stratified_')}, or name a column in validation.stratify_by"
+        yield Problem(f"{name} needs classes, and the model is a regressor", hint, key)
+
+
+def _holdout_problems(scheme: Scheme, roles: Roles, at: Key) -> Iterator[Problem]:
+    """A problem for each option of a hold-out that the roles rule out."""
+    if scheme.stratify and not _can_stratify_holdout(roles):
         message = "only a classifier's hold-out, without groups or time, can be stratified"
         yield Problem(message, "remove this option", (*at, "stratify"))
-    for option in _TIME_OPTIONS if name == "holdout" and not roles.time else ():
-        if getattr(scheme, option) is not None:
-            yield Problem(f"{option} needs a time order", "name its column in data.time", (*at, option), True)
-    if name == "predefined" and scheme.column is None:
-        yield Problem("predefined needs 'column'", "name the column that gives each row's fold", here)
+    for option in _TIME_OPTIONS:
+        if getattr(scheme, option) is not None and not roles.time:
+            hint = "name its column in data.time"
+            yield Problem(f"{option} needs a time order", hint, (*at, option), on_key=True)
+
+
+def _value_problems(scheme: Scheme, at: Key) -> Iterator[Problem]:
+    """A problem for each option whose value the scheme can't work with, whatever the roles."""
+    definition = definition_of(scheme)
+    if scheme.scheme == "predefined" and scheme.column is None:
+        hint = "name the column that gives each row's fold"
+        yield Problem("predefined needs 'column'", hint, (*at, "scheme"))
     if scheme.n_splits == 1 and (definition.is_kfold or definition.timed):
-        yield Problem(f"{name} needs at least 2 folds", "for one split, use holdout", (*at, "n_splits"))
+        message = f"{scheme.scheme} needs at least 2 folds"
+        yield Problem(message, "for one split, use holdout", (*at, "n_splits"))
     if definition.is_kfold and (scheme.repeats or 1) > 1 and not scheme.shuffle:
         yield Problem("without shuffling, all repeats are identical", "set shuffle: true", (*at, "shuffle"))
     if definition.timed and isinstance(scheme.test_size, float):
-        yield Problem(
-            "in time_series, test_size is a count of distinct times",
-            "give a whole number",
-            (*at, "test_size"),
-        )
-    if isinstance(scheme, Validation) and scheme.stratify_by:
-        for level in (scheme, scheme.nested):
-            if isinstance(level, Scheme) and not (definition_of(level).stratified or level.stratify):
-                other = f"stratified_{level.scheme}"
-                hint = (
-                    f"use {other}" if other in SCHEMES else "remove stratify_by, or use a stratified scheme"
-                )
-                yield Problem(f"{level.scheme} can't be stratified here", hint, (*at, "stratify_by"), True)
-    if isinstance(scheme, Validation) and isinstance(scheme.nested, Scheme):
-        if scheme.nested.scheme == "predefined" and scheme.column not in (None, scheme.nested.column):
-            yield Problem(
-                "the inner and outer folds must come from one column", None, (*at, "nested", "column")
-            )
-        yield from scheme_problems(scheme.nested, roles, (*at, "nested"))
+        message = "in time_series, test_size is a count of distinct times"
+        yield Problem(message, "give a whole number", (*at, "test_size"))
+
+
+def _unstratified_levels(validation: Validation, at: Key) -> Iterator[Problem]:
+    """A problem for the outer scheme and for the inner one, if it would ignore `stratify_by`."""
+    for level in (validation, validation.nested):
+        if isinstance(level, Scheme) and not (definition_of(level).stratified or level.stratify):
+            other = f"stratified_{level.scheme}"
+            hint = f"use {other}" if other in SCHEMES else "remove stratify_by, or use a stratified scheme"
+            yield Problem(f"{level.scheme} can't be stratified here", hint, (*at, "stratify_by"), on_key=True)
