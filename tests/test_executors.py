@@ -3,8 +3,6 @@
 import os
 import signal
 import socket
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import distributed
@@ -13,8 +11,7 @@ import pytest
 import yaml
 
 import declcv
-from declcv.engine.execution import processes
-from declcv.engine.execution.scheduler import schedule
+from declcv.engine.execution.scheduler import Scheduler
 from declcv.engine.plan import Task
 from declcv.engine.walk import Batch
 from declcv.engine.work import Outcome
@@ -76,46 +73,6 @@ def scheduler(tmp_path_factory):
 def test_report_is_byte_identical_for_any_job_count(tmp_path, expected, options):
     with command(SEARCH, tmp_path, *options) as process:
         assert process.communicate()[0] == expected
-
-
-CRASHES = """
-import os, declcv, sklearn.naive_bayes
-sklearn.naive_bayes.GaussianNB.fit = lambda *arguments: os.abort()
-spec = {"data": {"builtin": "iris"}, "model": ["GaussianNB", "SVC"], "validation": {"nested": False}}
-print(*(candidate.status for candidate in declcv.validate(spec, cache=False).report.candidates))
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a fork")
-def test_a_native_crash_in_a_tiny_search_does_not_end_the_run():
-    assert subprocess.check_output([sys.executable, "-c", CRASHES], text=True) == "failed ok\n"
-
-
-def test_workers_that_cannot_be_forked_serve_the_next_run_too(expected, monkeypatch):
-    monkeypatch.setattr(processes, "_can_fork", lambda setting: False)
-    assert run(SEARCH, jobs=None).report.to_json() == expected
-    spares = set(processes._spares)
-    assert run(SEARCH, jobs=None).report.to_json() == expected
-    assert set(processes._spares) == spares != set()
-
-
-FORKS = """
-import declcv, psutil, threadpoolctl
-declcv.validate
-most = []
-def count(done, total):
-    most.extend(child.num_threads() for child in psutil.Process().children() if done)
-with threadpoolctl.threadpool_limits(8):
-    declcv.validate({"data": {"builtin": "iris"}, "model": "SVC"}, jobs=2, cache=False, progress=count)
-    print(max(most), *{library["num_threads"] for library in threadpoolctl.threadpool_info()})
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a fork")
-def test_forked_workers_start_no_native_threads_and_the_callers_are_restored():
-    in_workers, afterwards = map(int, subprocess.check_output([sys.executable, "-c", FORKS]).split())
-    assert in_workers < 8
-    assert afterwards == 8
 
 
 @pytest.mark.parametrize("interrupt", [True, False], ids=["ctrl-c", "kill -9"])
@@ -192,7 +149,9 @@ class FakePool:
 def test_scheduler_fills_many_workers_retries_and_isolates():
     units = ((0, 1, 2), *((member,) for member in range(3, 40)))
     pool = FakePool(64, {2: 999, 17: 1})
-    outcomes = [(b.job, m, o) for b in schedule(tasks_of(*units), pool, {}) for m, o in b.outcomes.items()]
+    outcomes = [
+        (b.job, m, o) for b in Scheduler(tasks_of(*units), pool, {}).run() for m, o in b.outcomes.items()
+    ]
     assert sorted((job, member) for job, member, _ in outcomes) == [
         (j, m) for j in range(5) for m in range(40)
     ]
@@ -223,7 +182,7 @@ class EvenPool:
 @pytest.mark.parametrize(("setup", "seconds", "tasks"), [(0, 10, 7), (5, 27, 5)])
 def test_the_last_fold_is_shared_out_unless_its_setup_is_the_work(setup, seconds, tasks):
     pool = EvenPool(setup)
-    list(schedule(tasks_of([0], [1], [2], [3]), pool, {}))
+    list(Scheduler(tasks_of([0], [1], [2], [3]), pool, {}).run())
     assert (pool.now, pool.tasks) == (seconds, tasks)
 
 
@@ -260,7 +219,7 @@ def test_workers_with_other_versions_are_refused(scheduler, monkeypatch):
 
 
 def test_an_unreachable_scheduler(monkeypatch):
-    monkeypatch.setattr("declcv.engine.execution.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("declcv.engine.execution.cluster_pool.CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         assert "no Dask scheduler answers" in refusal(

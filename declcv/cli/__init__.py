@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from declcv.cli import cache, check, models, review, start, validate
-from declcv.cli.process import exit_at_second_interrupt, guarded_streams
+from declcv.cli.process import become_command_line, exit_at_second_interrupt, guarded_streams
 from declcv.version import __version__
 
 app = typer.Typer(
@@ -44,6 +44,7 @@ def _declcv(
 
 def main() -> None:
     gc.disable()  # Imports make many objects and no garbage. `common.resume_collecting` ends this.
+    become_command_line()
     exit_at_second_interrupt()
     try:
         with guarded_streams():

@@ -4,12 +4,13 @@ import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from declcv.cli import process
 from declcv.errors import DeclcvError, SpecError, printable
 
 if TYPE_CHECKING:
@@ -154,6 +155,11 @@ def prepared(
 
     with output_to_stderr():
         loaded = loaded_from(spec, allow or (), dict(map(parse_override, overrides or ())))
+        if process.is_command_line() and not allow:
+            # The workers inherit the libraries that this imports. `prepare` will list the problems.
+            with suppress(SpecError):
+                loaded.compile()
+        process.start_fork_server()
         resume_collecting()
         return prepare(loaded, reference=reference)
 
@@ -202,7 +208,7 @@ def _progress_bar(shown: bool) -> Iterator[dict[str, Any]]:
         "left",
         progress.TextColumn("{task.description}", markup=False),
     )
-    # It is redrawn as results arrive. A thread to do that would keep workers from being forked.
+    # It is redrawn as results arrive, so it needs no thread.
     with progress.Progress(
         *columns,
         console=Console(stderr=True),

@@ -1,4 +1,4 @@
-"""How the command line's process meets a closed pipe, a full disk and Ctrl-C."""
+"""The command line's process: how it starts workers, and meets a closed pipe, a full disk and Ctrl-C."""
 
 import _thread
 import io
@@ -10,7 +10,29 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any
+
+_is_command_line = False
+
+
+def become_command_line() -> None:
+    """Note that this process is declcv's own, unlike one that runs a command as a test does."""
+    global _is_command_line
+    _is_command_line = True
+
+
+def is_command_line() -> bool:
+    return _is_command_line
+
+
+def start_fork_server() -> None:
+    """Fork the process that will fork all the workers, once. Call it before data or a user's code is read."""
+    if _is_command_line:
+        from declcv.engine.execution.fork_server import fork_server_from_this_process
+
+        import_module("declcv.api")  # Or each worker would import the parts that its tasks name.
+        fork_server_from_this_process()
 
 
 class _Outlet(io.RawIOBase):
@@ -86,5 +108,5 @@ def exit_at_second_interrupt() -> None:
             os.write(2, b"\x1b[?25h\n" * os.isatty(2))  # The progress bar hides the cursor.
         os._exit(130)
 
-    # It holds no lock, so workers can still be forked, which a `threading.Thread` would rule out.
+    # It holds no lock, so this process can still be forked.
     _thread.start_new_thread(watch, ())

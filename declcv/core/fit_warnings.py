@@ -6,9 +6,11 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from declcv.core.locks import ProcessLock
+
 # Addresses, and XGBoost's clock and stack trace, differ from one run to the next.
 _VOLATILE = re.compile(r" at 0x[0-9a-fA-F]+|\[\d\d:\d\d:\d\d\] |Stack trace:.*", re.DOTALL)
-_run = threading.RLock()
+_run = ProcessLock()
 
 
 def one_line(error: BaseException) -> str:
@@ -19,7 +21,7 @@ def one_line(error: BaseException) -> str:
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
     """Makes runs in different threads take turns, since warning filters and thread limits are global."""
-    with _run:
+    with _run.held():
         yield
 
 

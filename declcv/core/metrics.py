@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -158,7 +158,7 @@ class Metric:
     positive: int | None = None
     """The position of the positive class in `classes`."""
     function: Function | None = None
-    function_needs: str | list[str] | None = None
+    function_needs: Sequence[str] | None = None
     """The method whose response the function gets, or a list: the first that a model has."""
     function_rises: bool = True
     function_truth: str | None = None

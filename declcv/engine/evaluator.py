@@ -49,7 +49,8 @@ class Tally:
 class Evaluator:
     """Fits recipes on views of the setting's tables. Equal content is fitted once, whoever asks and when.
 
-    `jobs` and `client` say where, as in `Executor`. `cache_tag` stands for the user's own code.
+    `jobs`, `client` and `head_start` say where, as in `Executor`.
+    `cache_tag` stands for the user's own code.
     """
 
     def __init__(
@@ -60,9 +61,11 @@ class Evaluator:
         cache: Cache | None = None,
         cache_tag: str | None = None,
         progress: Progress | None = None,
+        head_start: bool = False,
     ) -> None:
         self._setting, self._cache, self.progress = setting, cache, progress
-        self._executor, self._keys = Executor(setting, jobs, client), CacheKeys(setting, cache_tag)
+        self._executor = Executor(setting, jobs, client, head_start)
+        self._keys = CacheKeys(setting, cache_tag)
         self._outcomes: defaultdict[str, dict[str, Outcome]] = defaultdict(dict)
         self._finished = 0
         self._code: set[Any] = set()

@@ -76,7 +76,7 @@ def _outcomes(
 def _evaluated(requests: list[Request], table: Table, workers: int) -> Evaluator:
     """Each worker gets the native threads that joblib would give it."""
     setting = Setting({table.key: table}, None if workers == 1 else max(1, joblib.cpu_count() // workers))
-    with Evaluator(setting, workers) as evaluator:
+    with Evaluator(setting, workers, head_start=True) as evaluator:
         evaluator.evaluate(requests)
     return evaluator
 

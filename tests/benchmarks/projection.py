@@ -9,7 +9,7 @@ import heapq
 import time
 from itertools import count
 
-from declcv.engine.execution.scheduler import schedule
+from declcv.engine.execution.scheduler import Scheduler
 from declcv.engine.execution.worker import PATIENCE, Worker
 from declcv.engine.plan import Task, plan_units
 from declcv.engine.walk import REFIT_SHARE, Batch
@@ -72,7 +72,9 @@ def main():
     print_header("workers", "projected time", "speed-up", "efficiency")
     for size in (8, 64, 256):
         pool = SimulatedPool(size, times)
-        assert sum(len(batch.outcomes) for batch in schedule(tasks, pool, {})) == len(tasks) * len(units)
+        assert sum(len(batch.outcomes) for batch in Scheduler(tasks, pool, {}).run()) == len(tasks) * len(
+            units
+        )
         print_row(size, f"{pool.now:.1f} s", f"{alone / pool.now:.0f}x", f"{alone / pool.now / size:.0%}")
 
 

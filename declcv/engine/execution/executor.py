@@ -1,115 +1,122 @@
-"""Where tasks run: in worker processes, on a cluster, or in this process."""
+"""The executor, which decides where tasks run: in worker processes, on a cluster, or in this process."""
 
 import math
 import multiprocessing
-import signal
-import threading
 import time
-from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
-from types import FrameType
+from contextlib import closing
 from typing import Any
 
 import cloudpickle
 import joblib
 
 from declcv.core.fit_warnings import one_line
-from declcv.engine.execution.processes import ProcessPool
-from declcv.engine.execution.scheduler import OutOfTime, Pool, schedule
+from declcv.core.recipe import LIBRARIES, package_of
+from declcv.engine.execution.caller import run_in_caller, run_while_pool_starts
+from declcv.engine.execution.process_pool import ProcessPool
+from declcv.engine.execution.scheduler import OutOfTime, Pool, Scheduler
 from declcv.engine.execution.worker import Worker
 from declcv.engine.plan import Task
 from declcv.engine.provenance import own_code
 from declcv.engine.walk import Batch
 from declcv.engine.work import Outcome, Setting
-from declcv.errors import Problem, SpecError
-
-_TURN_SECONDS = 60
-"""In this process, jobs take turns this long, so that an interrupted search has some candidates finished."""
+from declcv.errors import DeclcvError, Problem, SpecError
 
 
 class Executor:
-    """Streams tasks to outcomes.
+    """Runs tasks and yields their outcomes.
 
-    With `jobs=1` they run in this process, unless a fit may have to be stopped. Otherwise they run in
-    workers, even if there is little to do, since only a worker can crash without ending the run.
+    With a Dask `client` they run on its cluster. With `jobs=1` they run in this process, unless a fit may
+    have to be stopped. Otherwise they run in worker processes, which can crash without ending the run. With
+    `head_start`, which the default `jobs` implies, this process fits until the first workers have started.
     """
 
-    def __init__(self, setting: Setting, jobs: int | None = None, client: Any = None) -> None:
-        self._setting = setting
-        self._pool = None if client is None else _cluster(setting, client)
-        self._size = jobs if jobs and jobs > 0 else max(1, joblib.cpu_count() // (setting.threads or 1))
+    def __init__(
+        self, setting: Setting, jobs: int | None = None, client: Any = None, head_start: bool = False
+    ) -> None:
         if jobs is None and multiprocessing.current_process().daemon:  # It is someone's worker already.
-            self._size = jobs = 1
-        self._here = Worker(setting) if jobs == 1 and not (client or setting.fit_seconds) else None
+            jobs = 1
+        self._setting = setting
+        self._max_workers = (
+            jobs if jobs and jobs > 0 else max(1, joblib.cpu_count() // (setting.threads or 1))
+        )
+        self._pool = None if client is None else _cluster_pool(setting, client)
+        self._uses_pool = jobs != 1 or client is not None or bool(setting.fit_seconds)
+        self._head_start = (head_start or jobs is None) and not setting.fit_seconds
+        self._caller = Worker(setting)
         self._banned: dict[str, Outcome] = {}
         self.workers = 1
         """The number of processes that did the fitting."""
 
     def run(self, tasks: Sequence[Task], deadline: float = math.inf) -> Generator[Batch, None, None]:
-        """Raises `OutOfTime` once the monotonic clock has passed the deadline."""
-        if tasks and not (self._pool or self._here):
-            own = any(own_code(task.code) for task in tasks)
+        """Run the tasks to the end. Raises `OutOfTime` once the monotonic clock has passed the deadline."""
+        if not tasks:
+            return
+        if self._uses_pool and self._pool is None:
             try:
-                cloudpickle.dumps(tasks[0] if own else None)
-                self._pool = ProcessPool(self._setting, self._size, fresh=own)
+                self._pool = self._process_pool(tasks)
+            except DeclcvError:
+                raise
             except Exception as error:
-                self._here = Worker(self._setting)
+                self._uses_pool = False
                 note = (
                     f"the fits ran in this process, since a step can't be sent to a worker: {one_line(error)}"
                 )
                 yield Batch(tasks[0].job.key, notes={note})
-        if self._here:
-            yield from _run_here(self._here, tasks, deadline)
-        elif self._pool and tasks:
-            yield from schedule(tasks, self._pool, self._banned, deadline)
-            self.workers = max(self.workers, self._pool.size)
+        if self._pool is None:
+            yield from self._run_in_caller(tasks, deadline)
+        else:
+            yield from self._run_on_pool(self._pool, tasks, deadline)
 
     def close(self) -> None:
         if self._pool is not None:
             self._pool.close()
 
+    def _process_pool(self, tasks: Sequence[Task]) -> ProcessPool:
+        """A pool for these tasks and later ones. Raises whatever pickling tables or a user's code does."""
+        if _have_user_code(tasks):
+            cloudpickle.dumps(tasks[0])
+        return ProcessPool(self._setting, self._max_workers, _library_modules(self._setting, tasks[0]))
 
-def _run_here(worker: Worker, tasks: Sequence[Task], deadline: float) -> Iterator[Batch]:
-    queue = deque(tasks)
-    while queue:
-        task, finished = queue.popleft(), set[str]()
-        with closing(worker.stream(task, _TURN_SECONDS)) as batches, _interrupts() as seen:
+    def _run_in_caller(self, tasks: Sequence[Task], deadline: float) -> Iterator[Batch]:
+        with closing(run_in_caller(self._caller, tasks)) as batches:
             for batch in batches:
-                if seen:
-                    raise KeyboardInterrupt
-                finished.update(batch.outcomes)
                 yield batch
                 if time.monotonic() > deadline:
                     raise OutOfTime
-        if len(finished) < len(task.members):
-            queue.append(task.without(finished))
+
+    def _run_on_pool(self, pool: Pool, tasks: Sequence[Task], deadline: float) -> Iterator[Batch]:
+        scheduler = Scheduler(tasks, pool, self._banned)
+        # A fit in this process can't be stopped at a deadline, and a user's code is the likeliest to crash.
+        may_fit_here = self._head_start and deadline == math.inf
+        if (
+            may_fit_here
+            and isinstance(pool, ProcessPool)
+            and pool.is_starting()
+            and not _have_user_code(tasks)
+        ):
+            yield from run_while_pool_starts(self._caller, scheduler, pool)
+            if pool.is_starting():
+                return
+        yield from scheduler.run(deadline)
+        self.workers = max(self.workers, pool.size)
 
 
-def _cluster(setting: Setting, client: Any) -> Pool:
+def _have_user_code(tasks: Sequence[Task]) -> bool:
+    return any(own_code(task.code) for task in tasks)
+
+
+def _library_modules(setting: Setting, task: Task) -> set[str]:
+    """The modules of declcv and of the libraries that it knows, which a worker imports for this task."""
+    classes = map(type, [*setting.tables.values(), *task.job.metrics])
+    packages = {"declcv", *LIBRARIES}
+    return {code.__module__ for code in {*classes, *task.code} if package_of(code) in packages}
+
+
+def _cluster_pool(setting: Setting, client: Any) -> Pool:
     try:
-        from declcv.engine.execution.cluster import ClusterPool
+        from declcv.engine.execution.cluster_pool import ClusterPool
     except ImportError as error:
         hint = "install declcv with its extra 'dask'"
         raise SpecError(Problem("a cluster needs Dask distributed", hint)) from error
     return ClusterPool(setting, client)
-
-
-@contextmanager
-def _interrupts() -> Iterator[list[int]]:
-    """Notes each Ctrl-C. Some estimators catch it and return half fitted, which must not be cached."""
-    seen: list[int] = []
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield seen
-        return
-
-    def note(number: int, frame: FrameType | None) -> None:
-        seen.append(number)
-        handler(number, frame)
-
-    signal.signal(signal.SIGINT, note)
-    try:
-        yield seen
-    finally:
-        signal.signal(signal.SIGINT, handler)

@@ -1,4 +1,4 @@
-"""Keeping a pool of workers busy, and finding the candidate that kills them."""
+"""The scheduler, which keeps a pool of workers busy and finds the candidate that kills them."""
 
 import math
 import time
@@ -12,109 +12,158 @@ from declcv.engine.walk import Batch
 from declcv.engine.work import Outcome
 
 TOO_SLOW = Outcome(error="a fit took longer than search.fit_time_limit")
-_CRASH = Outcome(error="the worker process died, twice: the fit crashed or ran out of memory")
-# To even out the end, a task is halved if each half is worth this many setups, and these seconds.
-_SETUPS, _SECONDS = 3, 0.1
+_CRASHED = Outcome(error="the worker process died, twice: the fit crashed or ran out of memory")
+# To even out the end, a task is halved if each half would last this many times its setup, and this long.
+_MIN_SETUPS_PER_HALF = 3
+_MIN_SECONDS_PER_HALF = 0.1
+
+EndedTask = tuple[Hashable, Batch | None]
+"""The handle that `Pool.submit` gave for a task, and its finished part, or `None` if its worker died."""
 
 
 class OutOfTime(Exception):
-    """The deadline of a batch has passed. What was finished by then is kept."""
+    """The deadline for some tasks has passed. What was finished by then is kept."""
 
 
 class Pool(Protocol):
     """Workers that hold the tables. A worker may return before its task is finished."""
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """How many tasks can run at once. It may change during a run."""
 
-    def submit(self, task: Task) -> Hashable: ...
+    def submit(self, task: Task) -> Hashable:
+        """Start or queue a task, and return a handle for it."""
 
-    def wait(self, running: Iterable[Hashable]) -> list[tuple[Hashable, Batch | None]]:
-        """The tasks that have ended, after a short wait for one. Those whose worker died come with `None`."""
+    def wait(self, running: Iterable[Hashable]) -> list[EndedTask]:
+        """Those of the running tasks that have ended, after a short wait for one."""
 
     def abort(self) -> None:
         """Give up the running tasks."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Give up the running tasks, and free the workers."""
 
 
-class _Pace:
-    """How long tasks have taken."""
+class _Timings:
+    """How long tasks have taken so far, from which the time of another is estimated."""
 
     def __init__(self) -> None:
-        self._setup, self._seconds, self._outcomes = 0.0, 0.0, 0
+        self._setup_seconds = 0.0
+        self._seconds = 0.0
+        self._outcomes = 0
 
-    def note(self, batch: Batch) -> None:
-        self._setup = batch.setup_seconds
+    def add(self, batch: Batch) -> None:
+        self._setup_seconds = batch.setup_seconds
         self._seconds += batch.seconds
         self._outcomes += len(batch.outcomes)
 
     def worth_halving(self, task: Task) -> bool:
-        half = self._seconds / max(1, self._outcomes) * len(task.members) / 2
-        return half > max(_SETUPS * self._setup, _SECONDS)
+        """Whether each half of the task would last long enough to pay for repeating its setup."""
+        seconds_per_outcome = self._seconds / max(1, self._outcomes)
+        seconds_per_half = seconds_per_outcome * len(task.members) / 2
+        return seconds_per_half > max(_MIN_SETUPS_PER_HALF * self._setup_seconds, _MIN_SECONDS_PER_HALF)
 
 
-def schedule(
-    tasks: Iterable[Task], pool: Pool, banned: dict[str, Outcome], deadline: float = math.inf
-) -> Iterator[Batch]:
-    """Run the tasks to the end, halving them whenever workers would stand idle, now or at the end.
+class Scheduler:
+    """Runs tasks on a pool, halving them whenever workers would stand idle, now or at the end.
 
     A task whose worker died is a suspect. Suspects run alone, and one that dies again is halved, until a
-    single candidate has died twice by itself. That one, or one that was too slow, is `banned` from all jobs.
+    single candidate has died twice by itself. That one, or one that was too slow, is `banned` from all jobs:
+    its key is mapped to the failure that it gets from then on.
     """
-    queue, suspects = deque(tasks), deque[Task]()
-    running: dict[Hashable, Task] = {}
-    strikes: Counter[str] = Counter()
-    pace, alone = _Pace(), False
-    while queue or suspects or running:
-        if time.monotonic() > deadline:
-            pool.abort()
-            raise OutOfTime
-        if running and suspects:
-            starting = []
-        elif alone := bool(suspects):
-            starting = [suspects.popleft()]
-        else:
-            starting = _next_tasks(queue, pool.size, len(running), pace)
-        for task in starting:
-            if refused := {member: banned[member] for member in task.members if member in banned}:
-                yield Batch(task.job.key, refused)
-                task = task.without(refused)
+
+    def __init__(self, tasks: Iterable[Task], pool: Pool, banned: dict[str, Outcome]) -> None:
+        self.queue = deque(tasks)
+        self._pool = pool
+        self._banned = banned
+        self._suspects: deque[Task] = deque()
+        self._running: dict[Hashable, Task] = {}
+        self._suspect_is_running = False
+        self._crashes: Counter[str] = Counter()
+        self._timings = _Timings()
+
+    @property
+    def is_finished(self) -> bool:
+        return not (self.queue or self._suspects or self._running)
+
+    def run(self, deadline: float = math.inf) -> Iterator[Batch]:
+        """Run all the tasks. Raises `OutOfTime` once the monotonic clock has passed the deadline."""
+        while not self.is_finished:
+            if time.monotonic() > deadline:
+                self._pool.abort()
+                raise OutOfTime
+            yield from self.step()
+
+    def step(self) -> Iterator[Batch]:
+        """Submit the tasks that there is room for, wait a moment, and yield what has been finished."""
+        for task in self._next_tasks():
+            if failures := {key: self._banned[key] for key in task.members if key in self._banned}:
+                yield Batch(task.job.key, failures)
+                task = task.without(failures)
             if task.units:
-                running[pool.submit(task)] = task
-        for handle, batch in pool.wait(running) if running else ():
-            task = running.pop(handle)
-            if batch is not None:
-                pace.note(batch)
-                yield batch
-                if (rest := _rest(task, batch, banned)).units:
-                    queue.append(rest)
-            elif alone and len(task.members) > 1:
-                suspects.extendleft(task.halves())
-            else:
-                strikes[member := task.members[0]] += alone
-                if strikes[member] > 1:
-                    banned[member] = _CRASH
-                suspects.appendleft(task)
+                self._running[self._pool.submit(task)] = task
+        if not self._running:
+            return
+        for handle, batch in self._pool.wait(self._running):
+            task = self._running.pop(handle)
+            if batch is None:
+                self._suspect(task)
+                continue
+            self._timings.add(batch)
+            yield batch
+            self.queue_rest(task, batch)
 
+    def queue_rest(self, task: Task, batch: Batch) -> None:
+        """Queue what the batch left of its task. After a time-out, a shared fit's candidates go singly."""
+        rest = task.without(batch.outcomes)
+        if batch.unfinished:
+            rest = self._after_time_out(rest, batch.unfinished)
+        if rest.units:
+            self.queue.append(rest)
 
-def _rest(task: Task, batch: Batch, banned: dict[str, Outcome]) -> Task:
-    """What is left of a task. If a shared fit was too slow, its candidates are tried one by one."""
-    rest = task.without(batch.outcomes)
-    for i, unit in enumerate(rest.units if len(batch.unfinished) > 1 else ()):
-        if [recipe.key for recipe in unit] == batch.unfinished:
-            return replace(rest, units=(*rest.units[:i], *((r,) for r in unit), *rest.units[i + 1 :]))
-    banned |= dict.fromkeys(batch.unfinished, TOO_SLOW)
-    return rest
+    def _after_time_out(self, task: Task, slow_keys: list[str]) -> Task:
+        """Break up the unit whose shared fit was too slow. Candidates that were slow otherwise are banned."""
+        for i, unit in enumerate(task.units):
+            if len(unit) > 1 and [recipe.key for recipe in unit] == slow_keys:
+                singles = [(recipe,) for recipe in unit]
+                return replace(task, units=(*task.units[:i], *singles, *task.units[i + 1 :]))
+        self._banned |= dict.fromkeys(slow_keys, TOO_SLOW)
+        return task
 
+    def _suspect(self, task: Task) -> None:
+        """Have a task whose worker died run again alone, or its halves if it was alone already."""
+        if not self._suspect_is_running:
+            self._suspects.appendleft(task)
+        elif len(task.members) > 1:
+            self._suspects.extendleft(task.halves())
+        else:
+            (key,) = task.members
+            self._crashes[key] += 1
+            if self._crashes[key] > 1:
+                self._banned[key] = _CRASHED
+            self._suspects.appendleft(task)
 
-def _next_tasks(queue: deque[Task], workers: int, busy: int, pace: _Pace) -> list[Task]:
-    while 0 < len(queue) < workers:
-        largest = max(queue, key=lambda task: len(task.units))
-        if len(largest.units) == 1 or (len(queue) + busy >= workers and not pace.worth_halving(largest)):
-            break
-        queue.remove(largest)
-        queue.extend(largest.halves())
-    # With plenty to do, a second task waits at each worker, so that no worker idles between short ones.
-    room = workers * (2 if len(queue) > 8 * workers else 1) - busy
-    return [queue.popleft() for _ in range(min(room, len(queue)))]
+    def _next_tasks(self) -> list[Task]:
+        """Take the tasks to submit now: a suspect once nothing else runs, or else enough for every worker."""
+        if self._suspects and self._running:
+            return []
+        self._suspect_is_running = bool(self._suspects)
+        if self._suspects:
+            return [self._suspects.popleft()]
+        workers = self._pool.size
+        self._halve_queued_tasks(workers)
+        # With plenty to do, a second task waits at each worker, so that no worker idles between short ones.
+        tasks_per_worker = 2 if len(self.queue) > 8 * workers else 1
+        room = workers * tasks_per_worker - len(self._running)
+        return [self.queue.popleft() for _ in range(min(room, len(self.queue)))]
+
+    def _halve_queued_tasks(self, workers: int) -> None:
+        """While there are fewer queued tasks than workers, halve the largest, if that saves time."""
+        while 0 < len(self.queue) < workers:
+            largest = max(self.queue, key=lambda task: len(task.units))
+            a_worker_is_idle = len(self.queue) + len(self._running) < workers
+            if len(largest.units) == 1 or not (a_worker_is_idle or self._timings.worth_halving(largest)):
+                return
+            self.queue.remove(largest)
+            self.queue.extend(largest.halves())

@@ -1,25 +1,26 @@
-"""What runs tasks, in this process or in a worker process."""
+"""The worker: what runs tasks, in the caller's process, in a worker process or on a cluster."""
 
-import threading
+import sys
 import time
 from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from declcv.core.locks import ProcessLock
 from declcv.engine.plan import Task, Unit
 from declcv.engine.walk import Batch, Walk
-from declcv.engine.work import Setting, fitting, limited
+from declcv.engine.work import Setting, fitting
 
 PATIENCE = 1.0
 """Seconds after which a worker reports back, so that outcomes are stored and the rest can be shared out."""
-_SECONDS_EACH = 0.001
+_PATIENCE_PER_CANDIDATE = 0.001
 """A huge task is worked on for longer, or sending the rest of it again would take most of the time."""
 
 # Thread limits and warning filters belong to the whole process, so it runs one task at a time.
-_one_at_a_time = threading.Lock()
+_one_at_a_time = ProcessLock()
 
 
 class Worker:
@@ -27,18 +28,14 @@ class Worker:
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
-        self._native = ThreadpoolController()
         self._memory: dict[str, Any] = {}
-
-    def limited(self) -> AbstractContextManager[Any]:
-        """The native threads of its fits, for forked copies to inherit."""
-        return limited(self._setting.threads, self._native)
 
     def stream(
         self, task: Task, patience: float, announce: Callable[[Sequence[Unit]], None] | None = None
     ) -> Generator[Batch, None, None]:
-        patience = max(patience, _SECONDS_EACH * len(task.members))
-        with fitting(self._setting.threads, self._setting.config, self._native):
+        """Yield a task's outcomes for about `patience` seconds. `announce` is told whose fit comes next."""
+        patience = max(patience, _PATIENCE_PER_CANDIDATE * len(task.members))
+        with fitting(self._setting.threads, self._setting.config, _thread_pools(len(sys.modules))):
             yield from Walk(self._setting, task, patience, self._memory, announce)
 
     def run(self, task: Task, watcher: Callable[[Batch], None] | None = None) -> Batch:
@@ -46,13 +43,14 @@ class Worker:
 
         If fits have a time limit, the watcher is given the latest outcomes before each, and whose fit it is.
         """
-        finished = latest = Batch(task.job.key)
+        finished = Batch(task.job.key)
+        latest = Batch(task.job.key)
 
         def announce(units: Sequence[Unit]) -> None:
             if watcher and self._setting.fit_seconds and task.job.timed:
                 watcher(replace(latest, unfinished=[recipe.key for unit in units for recipe in unit]))
 
-        with _one_at_a_time:
+        with _one_at_a_time.held():
             started = time.perf_counter()
             for latest in self.stream(task, PATIENCE, announce):
                 finished.extend(latest)
@@ -60,3 +58,9 @@ class Worker:
                     finished.setup_seconds = time.perf_counter() - started
             finished.seconds = time.perf_counter() - started - finished.setup_seconds
         return finished
+
+
+@lru_cache(1)
+def _thread_pools(module_count: int) -> ThreadpoolController:
+    """The native libraries that have threads. They are looked for again once more modules are imported."""
+    return ThreadpoolController()

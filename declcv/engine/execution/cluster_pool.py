@@ -18,7 +18,8 @@ from typing import Any
 import distributed
 from cloudpickle import dumps
 
-from declcv.engine.execution.processes import ProcessPool
+from declcv.core.locks import ProcessLock
+from declcv.engine.execution.process_pool import ProcessPool
 from declcv.engine.execution.worker import Worker
 from declcv.engine.plan import Task
 from declcv.engine.provenance import own_code, packages, versions
@@ -31,7 +32,7 @@ WORKER_SECONDS = 600
 """How long to wait while the cluster has no workers, as when they are queued in a batch system."""
 
 _unpacked: dict[str, Worker | ProcessPool] = {}
-_unpacking = threading.Lock()
+_unpacking = ProcessLock()
 
 
 class ClusterPool:
@@ -157,11 +158,11 @@ def _connect(address: str) -> Any:
 
 def _run(token: str, environment: Any, packed: bytes, task: bytes) -> Batch | None:
     _check_environment(*environment)  # With every task, since Dask may hand it to a worker that just joined.
-    with _unpacking:
+    with _unpacking.held():
         if token not in _unpacked:
             # A Dask worker can't stop its own thread, so fits with a time limit run in a child process.
             setting = pickle.loads(packed)
-            _unpacked[token] = ProcessPool(setting, 1, fresh=True) if setting.fit_seconds else Worker(setting)
+            _unpacked[token] = ProcessPool(setting, 1) if setting.fit_seconds else Worker(setting)
         if isinstance(worker := _unpacked[token], ProcessPool):
             running = [worker.submit(pickle.loads(task))]
             while not (ended := worker.wait(running)):

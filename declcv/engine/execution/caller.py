@@ -1,0 +1,88 @@
+"""The caller's process as a worker: for a whole run, or only until the worker processes have started."""
+
+import pickle
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from types import FrameType
+
+import cloudpickle
+
+from declcv.engine.execution.process_pool import ProcessPool
+from declcv.engine.execution.scheduler import Scheduler
+from declcv.engine.execution.worker import Worker
+from declcv.engine.plan import Task
+from declcv.engine.walk import Batch
+
+_TURN_SECONDS = 60
+"""Jobs take turns this long, so that an interrupted search has some candidates finished."""
+
+
+def run_in_caller(worker: Worker, tasks: Sequence[Task]) -> Generator[Batch, None, None]:
+    """Run all the tasks in this process, and yield after each fit."""
+    queue = deque(tasks)
+    while queue:
+        task = queue.popleft()
+        finished: set[str] = set()
+        with closing(worker.stream(task, _TURN_SECONDS)) as batches, _recorded_interrupts() as interrupts:
+            for batch in batches:
+                if interrupts:
+                    raise KeyboardInterrupt
+                finished.update(batch.outcomes)
+                yield batch
+        if len(finished) < len(task.members):
+            queue.append(task.without(finished))
+
+
+def run_while_pool_starts(worker: Worker, scheduler: Scheduler, pool: ProcessPool) -> Iterator[Batch]:
+    """Run the scheduler's queued tasks here, one by one, until the pool can take over."""
+    while scheduler.queue and pool.is_starting():
+        task = scheduler.queue.popleft()
+        # A fit fills the caches of objects that the task shares with those that the thread may be pickling.
+        private_task = pickle.loads(cloudpickle.dumps(task))
+        caller_is_free = threading.Event()
+        with ThreadPoolExecutor(1) as thread, _recorded_interrupts() as interrupts:
+            try:
+                from_workers = thread.submit(_schedule_until, caller_is_free, scheduler, pool)
+                batch = worker.run(private_task)
+            finally:
+                caller_is_free.set()
+        if interrupts:
+            raise KeyboardInterrupt
+        scheduler.queue_rest(task, batch)
+        yield batch
+        yield from from_workers.result()
+
+
+def _schedule_until(caller_is_free: threading.Event, scheduler: Scheduler, pool: ProcessPool) -> list[Batch]:
+    """Feed the workers as soon as they have started, so that they don't wait for a long fit in the caller."""
+    batches: list[Batch] = []
+    while not (caller_is_free.is_set() or scheduler.is_finished):
+        if pool.is_starting():
+            caller_is_free.wait(0.05)
+        else:
+            batches += scheduler.step()
+    return batches
+
+
+@contextmanager
+def _recorded_interrupts() -> Iterator[list[int]]:
+    """A list that records each Ctrl-C, which some estimators catch, to return half fitted."""
+    interrupts: list[int] = []
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield interrupts
+        return
+
+    def record(number: int, frame: FrameType | None) -> None:
+        interrupts.append(number)
+        handler(number, frame)
+
+    signal.signal(signal.SIGINT, record)
+    try:
+        yield interrupts
+    finally:
+        signal.signal(signal.SIGINT, handler)
