@@ -1,6 +1,7 @@
 """The outer folds, and the inner folds on which each picks its winner."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _INNER: Key = ("validation", "nested")
 
 @dataclass(frozen=True)
 class Folds:
+    """Every split of a validation, and how a report names the outer and the inner scheme."""
+
     outer: list[Split]
     inner: list[list[Split]]
     """The inner splits of each outer one. Empty unless a search is nested."""
@@ -29,80 +32,115 @@ class Folds:
 
 
 def make_folds(validation: Validation, layout: Layout, seed: int, candidates: int = 1) -> Folds:
-    """Audited folds for a scheme that has its defaults."""
-    nested = candidates > 1 and validation.nested is not False
-    k = validation.n_splits or 0
-    paired = nested and validation.nested is True and definition_of(validation).is_kfold and 4 <= k <= 10
-    each = count_splits(_inner_scheme(validation, layout), layout) if nested else 0
-    _check_size(
-        int(count_splits(validation, layout) * (1 + ((k - 1) / 2 if paired else each))),
-        layout.rows,
-        candidates,
-    )
+    """Audited folds for a scheme that has its defaults. Inner ones are made if `candidates` need a choice."""
+    is_nested = candidates > 1 and validation.nested is not False
+    _check_size(_count_training_sets(validation, layout, is_nested), layout.rows, candidates)
+    outer = _outer_splits(validation, layout, seed)
+    repeats = _by_repeat(validation, outer)
+    if definition_of(validation).grouped:
+        _check_repeats_differ(repeats)
+    if not is_nested:
+        return Folds(outer, [], describe(validation))
+    if _reuses_outer_folds(validation):
+        inner = [splits for repeat in repeats for splits in _other_folds(repeat, layout)]
+        return Folds(outer, inner, describe(validation), f"the other {len(repeats[0]) - 1} folds")
+    inner = []
+    descriptions = set()
+    for fold, split in enumerate(outer, 1):
+        train = split.train.index
+        within = layout.subset(train)
+        scheme = _inner_scheme(validation, within)
+        inner.append(_audited_splits(scheme, within, seed, _INNER, f" inside fold {fold}", train))
+        descriptions.add(describe(scheme))
+    return Folds(outer, inner, describe(validation), " or ".join(sorted(descriptions)))
 
-    order = None if layout.time is None else layout.order
-    in_order = layout if order is None else layout.subset(order)
-    if order is not None and layout.given:
-        rank = np.argsort(order)
-        in_order = replace(in_order, given=[(np.sort(rank[a]), np.sort(rank[b])) for a, b in layout.given])
-    outer = _split(validation, in_order, seed, _OUTER, "", order)
-    repeats = [outer[start : start + k] for start in range(0, len(outer), k)] if validation.repeats else []
-    if definition_of(validation).grouped and len(
-        {frozenset(s.test.key for s in run) for run in repeats}
-    ) < len(repeats):
+
+def _reuses_outer_folds(validation: Validation) -> bool:
+    """Whether a nested search takes the other outer folds as each fold's inner ones, to halve its fits."""
+    is_default_inner = validation.nested is True
+    return is_default_inner and definition_of(validation).is_kfold and 4 <= (validation.n_splits or 0) <= 10
+
+
+def _count_training_sets(validation: Validation, layout: Layout, is_nested: bool) -> int:
+    """How many different training sets the outer and inner splits have, without making them."""
+    outer = count_splits(validation, layout)
+    if not is_nested:
+        return outer
+    if _reuses_outer_folds(validation):  # Two outer folds share each inner training set.
+        return outer + outer * ((validation.n_splits or 0) - 1) // 2
+    return outer + outer * count_splits(_inner_scheme(validation, layout), layout)
+
+
+def _outer_splits(validation: Validation, layout: Layout, seed: int) -> list[Split]:
+    """The outer splits. If the rows have a time, each side lists them oldest first."""
+    if layout.time is None or layout.order is None:
+        return _audited_splits(validation, layout, seed, _OUTER, "")
+    oldest_first = layout.subset(layout.order)
+    if layout.given:
+        rank = np.argsort(layout.order)
+        given = [(np.sort(rank[train]), np.sort(rank[test])) for train, test in layout.given]
+        oldest_first = replace(oldest_first, given=given)
+    return _audited_splits(validation, oldest_first, seed, _OUTER, "", layout.order)
+
+
+def _by_repeat(validation: Validation, outer: list[Split]) -> list[list[Split]]:
+    """The folds of each repeat of a k-fold scheme. Other schemes have no repeats."""
+    if not (validation.repeats and validation.n_splits):
+        return []
+    k = validation.n_splits
+    return [outer[start : start + k] for start in range(0, len(outer), k)]
+
+
+def _check_repeats_differ(repeats: list[list[Split]]) -> None:
+    partitions = {frozenset(split.test.key for split in repeat) for repeat in repeats}
+    if len(partitions) < len(repeats):
         hint = "there are too few ways to divide these groups: use fewer repeats"
         raise SpecError(Problem("two repeats have identical folds", hint, (*_OUTER, "repeats")))
-    if not nested:
-        return Folds(outer, [], describe(validation))
-    if paired:
-        inner = [splits for run in repeats for splits in _paired(run, layout)]
-        return Folds(outer, inner, describe(validation), f"the other {k - 1} folds")
-    inner, words = [], set()
-    for i, split in enumerate(outer, 1):
-        train = split.train.index
-        scheme = _inner_scheme(validation, within := layout.subset(train))
-        inner.append(_split(scheme, within, seed, _INNER, f" inside fold {i}", train))
-        words.add(describe(scheme))
-    return Folds(outer, inner, describe(validation), " or ".join(sorted(words)))
 
 
 def _inner_scheme(validation: Validation, layout: Layout) -> Scheme:
+    """The spec's inner scheme, or else up to 5 folds that honour the roles and that these rows can fill."""
     if isinstance(validation.nested, Scheme):
         return validation.nested
-    most = layout.rows if layout.groups is None else len(np.unique(layout.groups))
-    sizes = {"n_splits": max(2, min(5, most))}
     if layout.time is not None:
         sizes = feasible_sizes(layout.time, 5, validation.gap or 0)
+    else:
+        most_folds = layout.rows if layout.groups is None else len(np.unique(layout.groups))
+        sizes = {"n_splits": max(2, min(5, most_folds))}
     roles = Roles(layout.labels is not None, layout.groups is not None, layout.time is not None)
     return with_defaults(Scheme.model_validate(sizes), inherited(validation, roles))
 
 
-def _paired(folds: list[Split], layout: Layout) -> list[list[Split]]:
-    """Inner folds that are the other outer folds, so that folds i and j share the fit without both."""
+def _other_folds(folds: list[Split], layout: Layout) -> list[list[Split]]:
+    """For each outer fold, inner splits that test the others. Folds i and j share the fit without both."""
     inner: list[list[Split]] = [[] for _ in folds]
-    for i, first in enumerate(folds):
-        for j, second in enumerate(folds[i + 1 :], i + 1):
-            train = np.setdiff1d(first.train.index, second.test.index, assume_unique=True)
-            rows = Rows(train)
-            for own, other in ((i, second), (j, first)):
-                if fault := flaw_in(train, other.test.index, layout, True):
-                    raise _refusal(f"an inner fold of fold {own + 1} {fault}", _INNER)
-                inner[own].append(Split(rows, other.test))
+    for i, j in combinations(range(len(folds)), 2):
+        train = np.setdiff1d(folds[i].train.index, folds[j].test.index, assume_unique=True)
+        shared_rows = Rows(train)
+        for fold, tested in ((i, j), (j, i)):
+            test = folds[tested].test
+            if flaw := flaw_in(train, test.index, layout, groups_apart=True):
+                raise _refusal(f"an inner fold of fold {fold + 1} {flaw}", _INNER)
+            inner[fold].append(Split(shared_rows, test))
     return inner
 
 
-def _split(
+def _audited_splits(
     scheme: Scheme, layout: Layout, seed: int, at: Key, where: str, rows: np.ndarray | None = None
 ) -> list[Split]:
-    """The scheme's splits. If `layout` is that of some `rows`, they are positions in all the data."""
+    """The scheme's splits, or an error at the key `at`, in which `where` says what was being split.
+
+    If `layout` is that of some `rows` only, the splits still hold positions in all the data.
+    """
     groups_apart = layout.time is None or scheme.scheme == "predefined"
     splits = []
     try:
         with quietly():  # Splitters warn of small classes, which a check reports.
-            for i, (train, test) in enumerate(definition_of(scheme).split(scheme, layout, seed), 1):
-                if fault := flaw_in(train, test, layout, groups_apart):
-                    raise _refusal(f"fold {i} of {scheme.scheme}{where} {fault}", at, scheme)
-                splits.append(Split(*(Rows(side if rows is None else rows[side]) for side in (train, test))))
+            for fold, (train, test) in enumerate(definition_of(scheme).split(scheme, layout, seed), 1):
+                if flaw := flaw_in(train, test, layout, groups_apart):
+                    raise _refusal(f"fold {fold} of {scheme.scheme}{where} {flaw}", at, scheme)
+                sides = (train, test) if rows is None else (rows[train], rows[test])
+                splits.append(Split(*map(Rows, sides)))
     except ValueError as error:
         cause = str(error).replace("samples", "distinct times" if scheme.scheme == "time_series" else "rows")
         raise _refusal(f"{scheme.scheme} can't split the rows{where}: {cause}", at) from error
@@ -112,6 +150,7 @@ def _split(
 
 
 def _refusal(message: str, at: Key, scheme: Scheme | None = None) -> SpecError:
+    """The error for a split that can't be used, with the remedy that suits its scheme and level."""
     hint = "use fewer folds, other sizes or another scheme"
     if scheme and scheme.scheme == "predefined":
         hint = "correct the column of folds, or remove the role"
@@ -119,16 +158,19 @@ def _refusal(message: str, at: Key, scheme: Scheme | None = None) -> SpecError:
         hint = "give cv the number of folds, and they will follow the roles"
     elif at == _INNER:
         hint = "give a smaller inner scheme, as in nested: {n_splits: 3}, or search flat with nested: false"
-    return SpecError(Problem(message, hint, at, True))
+    return SpecError(Problem(message, hint, at, on_key=True))
 
 
 def _check_size(training_sets: int, rows: int, candidates: int) -> None:
+    """Refuse a validation whose splits or fits exceed the limits, before any split is made."""
     most = min(limits.SPLITS, limits.SPLIT_ROWS // rows)
     if training_sets > most:
         message = f"the scheme makes {training_sets:,} training sets; the limit for {rows:,} rows is {most:,}"
-        raise SpecError(Problem(message, "use a k-fold scheme with fewer folds or repeats", _OUTER, True))
+        raise SpecError(
+            Problem(message, "use a k-fold scheme with fewer folds or repeats", _OUTER, on_key=True)
+        )
     if training_sets * candidates > limits.FITS:
         message = (
             f"{candidates:,} candidates on {training_sets:,} training sets are more than {limits.FITS:,} fits"
         )
-        raise SpecError(Problem(message, "use fewer candidates, folds or repeats", _OUTER, True))
+        raise SpecError(Problem(message, "use fewer candidates, folds or repeats", _OUTER, on_key=True))
