@@ -150,6 +150,13 @@ def test_a_lone_boolean_gets_through_the_imputer(dtype):
     assert folds(run(spec_of("BernoulliNB", pipeline=[branches]), frame)) == [1] * 5
 
 
+@pytest.mark.parametrize(("labels", "max_bins"), [(400, 255), (12, 8)])
+def test_histogram_boosting_takes_a_category_column_with_more_labels_than_bins(labels, max_bins):
+    frame = table(1600, 2).assign(shop=[f"shop {i % labels}" for i in range(1600)])
+    spec = halves(booster("HistGradientBoostingClassifier", max_bins=max_bins))
+    assert folds(run(spec, frame.astype({"shop": "category"}))) == folds(run(spec, frame))
+
+
 def test_skrub_is_known_and_seeded():
     frame = table(100).assign(note=[f"board {i * 37 % 91} of lot {i % 7}" for i in range(100)])
     spec = halves(LIGHT, pipeline="skrub.TableVectorizer")

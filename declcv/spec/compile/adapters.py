@@ -138,8 +138,7 @@ class Adapter:
                 if library not in ("lightgbm", "catboost") or not named or name == "text_features":
                     return None, booster  # The spec says itself how the columns are to be read.
                 forms |= dict.fromkeys(args.pop(name), _LABEL)
-        # A category column needs no help where the library reads that dtype.
-        native = library in ("lightgbm", "sklearn") or args.get("enable_categorical")
+        native = self._reads_category_columns(booster, forms)
         encode = any(form in _LABELS and not (native and form == _CATEGORY) for form in forms.values())
         if not encode and not _has_refused_name(library, known):
             return None, _by_position(booster, list(known))
@@ -154,6 +153,16 @@ class Adapter:
         if (mark := (library == "catboost", most, *forms.items())) not in self._made:
             self._made[mark] = _encoder(forms, self._frame, library == "catboost", most)
         return self._made[mark], _by_position(replace(booster, args=args), list(known))
+
+    def _reads_category_columns(self, booster: Recipe, forms: dict[str, str]) -> bool:
+        """Whether the booster takes the table's `category` columns as they are, with no step to code them."""
+        library = package_of(booster.cls)
+        if library != "sklearn":
+            return library == "lightgbm" or bool(booster.args.get("enable_categorical"))
+        # Histogram boosting refuses a column with more labels than it has bins.
+        frame: Any = self._frame
+        sizes = [len(frame[name].cat.categories) for name, form in forms.items() if form == _CATEGORY]
+        return all(size <= booster["max_bins"] for size in sizes)
 
 
 def has_booster(recipe: Recipe) -> bool:
