@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-_PLUMBING = sys.stdlib_module_names | {"cloudpickle"}
+_INFRASTRUCTURE = sys.stdlib_module_names | {"cloudpickle"}
 
 
 class Content(cloudpickle.Pickler):
@@ -30,7 +30,8 @@ class Content(cloudpickle.Pickler):
             self.key = uuid.uuid4().hex
 
     def reducer_override(self, value: Any) -> Any:
+        """Note the class or function behind each object that is pickled."""
         code = value if inspect.isclass(value) or inspect.isroutine(value) else type(value)
-        if (getattr(code, "__module__", None) or "builtins").partition(".")[0] not in _PLUMBING:
+        if (getattr(code, "__module__", None) or "builtins").partition(".")[0] not in _INFRASTRUCTURE:
             self.code.append(getattr(code, "__func__", code))
         return super().reducer_override(value)

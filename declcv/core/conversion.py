@@ -19,7 +19,8 @@ class ConversionError(ValueError):
 
 def recipe_of(estimator: Any) -> Recipe:
     """A recipe with the arguments that differ from their defaults. Metadata requests are left out."""
-    cls, name = type(estimator), type(estimator).__name__
+    cls = type(estimator)
+    name = cls.__name__
     if cls is FrozenEstimator:  # Arguments are cloned, and only a frozen one stays fitted through that.
         return Recipe(cls, {"estimator": estimator})
     if getattr(cls, "__sklearn_clone__", None) not in (None, BaseEstimator.__sklearn_clone__):
@@ -34,7 +35,7 @@ def recipe_of(estimator: Any) -> Recipe:
         raise ConversionError(f"{name} has set_output(transform={output!r}), and only 'pandas' is supported")
     if state.get("_skl_callbacks"):
         raise ConversionError(f"{name} has callbacks, which a shared fit wouldn't call")
-    recipe = Recipe(cls, _changed(cls, estimator.get_params(deep=False)), output == "pandas")
+    recipe = Recipe(cls, _non_default(cls, estimator.get_params(deep=False)), output == "pandas")
     if not recipe.is_pipeline:
         return recipe
     steps = [(label, PASSTHROUGH if step is None else step) for label, step in recipe["steps"]]
@@ -56,18 +57,35 @@ def value_of(value: Any) -> Any:
         return {key: value_of(item) for key, item in value.items()}
     if hasattr(value, "get_params"):
         return recipe_of(value)
+    return _recipe_from_attributes(value) or _function_of(value) or value
+
+
+def _recipe_from_attributes(value: Any) -> Recipe | None:
+    """The recipe of a splitter or a column selector, which have no `get_params`. `None` for anything else."""
     cls: type = type(value)
-    if cls is make_column_selector or (package_of(cls) == "sklearn" and hasattr(cls, "split")):
-        given = vars(value).get("cvargs", {}) | vars(value)
-        if given.keys() >= (names := defaults_of(cls).keys()):
-            return Recipe(cls, _changed(cls, {name: given[name] for name in names}))
-    if type(value) is partial and not value.args:
-        plain = all(isinstance(item, str | int | float | None) for item in value.keywords.values())
-        return Function(value.func, value.keywords) if plain and inspect.isfunction(value.func) else value
-    return Function(value) if inspect.isfunction(value) or isinstance(value, np.ufunc) else value
+    is_splitter = package_of(cls) == "sklearn" and hasattr(cls, "split")
+    if not (is_splitter or cls is make_column_selector):
+        return None
+    attributes = vars(value).get("cvargs", {}) | vars(value)  # Repeated splitters keep some in `cvargs`.
+    names = defaults_of(cls).keys()
+    if not attributes.keys() >= names:
+        return None
+    return Recipe(cls, _non_default(cls, {name: attributes[name] for name in names}))
 
 
-def _changed(cls: type, arguments: dict[str, Any]) -> dict[str, Any]:
+def _function_of(value: Any) -> Function | None:
+    """A function, or a `partial` of one with only scalar keywords, as a `Function`. Otherwise `None`."""
+    if inspect.isfunction(value) or isinstance(value, np.ufunc):
+        return Function(value)
+    if type(value) is not partial or value.args or not inspect.isfunction(value.func):
+        return None
+    has_only_scalars = all(isinstance(item, str | int | float | None) for item in value.keywords.values())
+    return Function(value.func, value.keywords) if has_only_scalars else None
+
+
+def _non_default(cls: type, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that differ from the class's defaults, as a recipe holds them."""
+
     def is_default(name: str, value: Any) -> bool:
         default = defaults_of(cls).get(name, inspect.Parameter.empty)
         if type(value) is type(default) and hasattr(value, "get_params"):

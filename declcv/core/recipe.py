@@ -6,7 +6,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial, reduce
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,9 @@ _PIPELINES = {"sklearn.Pipeline", "imblearn.Pipeline"}
 
 def package_of(thing: Any) -> str:
     """The top-level package that defines a class or function."""
-    return "numpy" if isinstance(thing, np.ufunc) else str(getattr(thing, "__module__", "")).partition(".")[0]
+    if isinstance(thing, np.ufunc):
+        return "numpy"
+    return str(getattr(thing, "__module__", "")).partition(".")[0]
 
 
 @cache
@@ -82,15 +84,18 @@ class Recipe:
         return self.args[name] if name in self.args else defaults_of(self.cls)[name]
 
     def with_args(self, **args: Any) -> "Recipe":
+        """A copy with these arguments added or replaced."""
         return replace(self, args={**self.args, **args})
 
     def key_without(self, *names: str) -> str:
+        """A fingerprint that recipes share if they differ only in the named arguments."""
         args = {name: self.args[name] for name in sorted(self.args) if name not in names}
-        return digest((self.cls, args, self.pandas_output, self.early_stopping and vars(self.early_stopping)))
+        stopping = vars(self.early_stopping) if self.early_stopping else None
+        return digest((self.cls, args, self.pandas_output, stopping))
 
     @cached_property
     def key(self) -> str:
-        """Equal for equal classes and typed arguments: `1` is not `1.0`."""
+        """A fingerprint of the class and its arguments, types included: `1` is not `1.0`."""
         return self.key_without()
 
     @property
@@ -104,6 +109,7 @@ class Recipe:
 
     @property
     def is_sampler(self) -> bool:
+        """Whether this is a step that changes the training rows, as imbalanced-learn's samplers do."""
         return not self.is_pipeline and hasattr(self.cls, "fit_resample")
 
     @cached_property
@@ -146,6 +152,7 @@ def digest(value: Any) -> str:
 
 
 def _describe(value: Any) -> str:
+    """A text that identifies a value by its content and types, for `digest` to hash."""
     if type(value) in _SCALARS:
         return repr(value)
     if isinstance(value, Recipe):
@@ -161,10 +168,13 @@ def _describe(value: Any) -> str:
 
 def import_path(thing: Any) -> str | None:
     """`module:name` if that leads to this very object, as it doesn't for a lambda, a closure or a method."""
-    module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", None)
+    module = getattr(thing, "__module__", None)
+    name = getattr(thing, "__qualname__", None)
     if not (isinstance(module, str) and isinstance(name, str)):
         return None
-    found = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(module))
+    found: Any = sys.modules.get(module)
+    for part in name.split("."):
+        found = getattr(found, part, None)
     return f"{module}:{name}" if found is thing else None
 
 
@@ -174,13 +184,15 @@ def code_in(value: Any) -> frozenset[Any]:
     for part in _parts(value):
         if isinstance(part, Recipe):
             found |= part.code
+        elif import_path(part) or isinstance(part, np.ufunc):
+            found.add(part)
         else:
-            found.update([part] if import_path(part) or isinstance(part, np.ufunc) else Content(part).code)
+            found.update(Content(part).code)
     return frozenset(found)
 
 
 def _parts(value: Any) -> Iterator[Any]:
-    """The recipes and other objects in a value."""
+    """The recipes and other objects in an argument's value, without scalars and containers."""
     if isinstance(value, Deferred):
         value = vars(value)
     if type(value) in (dict, list, tuple):

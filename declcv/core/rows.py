@@ -29,18 +29,23 @@ class Rows:
 
     @property
     def index(self) -> np.ndarray:
+        """The rows' positions in their table."""
         return np.flatnonzero(np.unpackbits(self._stored).view(bool)) if self._packed else self._stored
 
     @cached_property
     def key(self) -> str:
+        """A fingerprint of the positions and their order."""
         return hashlib.sha256(bytes([self._packed]) + self._stored.tobytes()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
 class Split:
+    """The training rows and the test rows of one fit."""
+
     train: Rows
     test: Rows
 
     @property
     def key(self) -> str:
+        """A fingerprint of both sides."""
         return hashlib.sha256(f"{self.train.key} {self.test.key}".encode()).hexdigest()[:16]

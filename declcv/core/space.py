@@ -8,7 +8,10 @@ from declcv.core.candidate import Candidate
 
 @dataclass(frozen=True)
 class Range:
-    """Numbers from `low` to `high`, whole ones if `low` is. Listed values stand here as their positions."""
+    """The values of one grid key: numbers from `low` to `high`, whole ones if `low` is an integer.
+
+    A key that lists its values has the range of their positions in that list.
+    """
 
     low: float
     high: float
@@ -19,8 +22,10 @@ class Range:
 
 @dataclass(frozen=True)
 class Space:
+    """One model's grids, each a `Range` by grid key, and how to make a candidate from a point of one."""
+
     grids: Sequence[Mapping[str, Range]]
     size: float
     """The number of points, which may be infinite."""
     candidate: Callable[[int, Mapping[str, float]], Candidate]
-    """The candidate at a point of one of the grids."""
+    """From a grid's position in `grids`, and a number for each of its keys, to the candidate."""

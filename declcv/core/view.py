@@ -12,7 +12,10 @@ from declcv.core.table import Table
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Some rows of the table with this key. It is small, so it can travel to a worker with every task."""
+    """Some rows of a table, perhaps with one column or the target shuffled.
+
+    It holds only the table's key, so it is small enough to travel to a worker with every task.
+    """
 
     table: str
     rows: Rows
@@ -23,15 +26,16 @@ class View:
 
     @classmethod
     def of(cls, table: Table, rows: Rows) -> "View":
-        """Some rows of a table, whose target may be shuffled."""
+        """The view of these rows. If the table's target is shuffled, so is the view's."""
         return cls(table.key, rows, None if table.donors is None else Rows(table.donors[rows.index]))
 
     @property
     def key(self) -> tuple[str | int | None, ...]:
+        """Equal for views of the same rows of one table that are shuffled alike."""
         return self.table, self.rows.key, self.donors.key if self.donors else None, self.column
 
     def source(self, tables: Mapping[str, Table]) -> Table:
-        """The table in which these rows have their target and roles."""
+        """The table to read the view's target and roles from: a shuffled copy if its target is shuffled."""
         table = tables[self.table]
         if self.donors is None or self.column is not None:
             return table
@@ -40,6 +44,7 @@ class View:
         return table.shuffled(donors)
 
     def features(self, tables: Mapping[str, Table], columns: np.ndarray | None = None) -> Any:
+        """A copy of the view's features, or of just these columns, with the shuffled column shuffled."""
         table = tables[self.table]
         X = table.features(self.rows.index, columns)
         if self.donors is None or self.column is None:

@@ -16,6 +16,7 @@ from declcv.spec.compile.resolver import Resolver
 
 _PARAMETERS = re.compile(r"^Parameters\n-+\n(.*?)(?=^\w[\w ]*\n-{3,}$|\Z)", re.MULTILINE | re.DOTALL)
 _ENTRY = re.compile(r"^(\w+) ?:(.*)\n((?:[ \t].*\n|\n)*)", re.MULTILINE)
+_SPHINX_ROLE = re.compile(r":\w+:`~?([^`<]*?)\s*(<[^`]*>)?`")
 
 
 def estimators() -> dict[str, type]:
@@ -23,17 +24,18 @@ def estimators() -> dict[str, type]:
     names = {"IterativeImputer", *dict(all_estimators()), *model_selection.__all__, *dir(kernels)}
     classes = {}
     for name in sorted(name for name in names - {"Pipeline"} if name[0].isupper()):
-        with suppress(SpecError):
+        with suppress(SpecError):  # A spec can't name this one.
             classes[name] = Resolver().estimator(name, as_argument=True)
     return classes
 
 
 def summary_of(cls: type) -> str:
+    """The opening of a class's docstring, on one line."""
     return _opening(inspect.getdoc(cls) or cls.__name__)
 
 
 def arguments_of(cls: type) -> dict[str, dict[str, Any]]:
-    """The JSON Schema annotations of each constructor argument."""
+    """For each constructor argument of a class, its description, default and examples for a JSON Schema."""
     listing = _PARAMETERS.search(inspect.getdoc(cls) or "")
     documented = {name: entry for name, *entry in _ENTRY.findall(f"{listing[1]}\n" if listing else "")}
     arguments = {}
@@ -54,12 +56,14 @@ def arguments_of(cls: type) -> dict[str, dict[str, Any]]:
 
 def _opening(text: str) -> str:
     """The first paragraph, or the first two if the first only announces a list, without Sphinx roles."""
-    first, *rest = re.split(r"\n\s*\n", text.strip())
-    opening = " ".join([first, *rest[: first.endswith(":")]])
-    return re.sub(r":\w+:`~?([^`<]*?)\s*(<[^`]*>)?`", r"`\1`", " ".join(opening.split())).replace("``", "`")
+    paragraphs = re.split(r"\n\s*\n", text.strip())
+    count = 2 if paragraphs[0].endswith(":") else 1
+    words = " ".join(paragraphs[:count]).split()
+    return _SPHINX_ROLE.sub(r"`\1`", " ".join(words)).replace("``", "`")
 
 
 def _is_json(value: Any) -> bool:
+    """Whether JSON can hold this default value of an argument."""
     if isinstance(value, tuple):
         return all(map(_is_json, value))
     return (

@@ -23,9 +23,20 @@ _NULL = {"type": "null"}
 
 
 def spec_schema() -> Schema:
+    """The JSON Schema with which an editor completes and checks a spec."""
     schema = _tidied(SpecFile.model_json_schema())
-    fields, definitions = schema["properties"], schema["$defs"]
-    step, classes = definitions["Step"], estimators()
+    _describe_names_and_arguments(schema)
+    _allow_empty_keys(schema)
+    _require_keys_unless_extending(schema)
+    _add_estimators(schema["$defs"])
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "declcv spec", **schema}
+
+
+def _describe_names_and_arguments(schema: Schema) -> None:
+    """Point the keys that the spec's models leave as any text or value at the definitions of their forms."""
+    fields = schema["properties"]
+    definitions = schema["$defs"]
+    step = definitions["Step"]
     _narrow_strings(fields["model"], "Use")
     _narrow_strings(fields["metrics"], "MetricName")
     for steps in (
@@ -39,24 +50,36 @@ def spec_schema() -> Schema:
     _replace(fields, "grid", anyOf=[_ref("Grid"), {"type": "array", "items": _ref("Grid")}, _NULL])
     fields["checks"].setdefault("description", definitions["Checks"]["description"])
     definitions["Gate"]["properties"]["metric"]["examples"] = metric_names()
-    # A key with nothing after it stands for an empty list or mapping.
+
+
+def _allow_empty_keys(schema: Schema) -> None:
+    """Accept null where a key with nothing after it stands for an empty list or mapping."""
+    fields = schema["properties"]
+    definitions = schema["$defs"]
     optional = [fields[key] for key in ("pipeline", "validation", "metrics", "gates")]
     for owner, key in (("Branch", "steps"), ("DataSpec", "drop"), ("Checks", "mute")):
         optional.append(definitions[owner]["properties"][key])
     for field in optional:
         field["anyOf"].append(_NULL)
-
-    # A spec that extends another may leave any key to it.
-    has_target = {"anyOf": [{"required": ["target"]}, {"required": ["builtin"]}]}
-    for key in ("search", "checks"):  # There, null takes the inherited section away.
+    for key in ("search", "checks"):  # In a spec that extends another, null removes the inherited section.
         fields[key]["anyOf"] = [{"$ref": fields[key].pop("$ref")}, _NULL]
+
+
+def _require_keys_unless_extending(schema: Schema) -> None:
+    """Require keys only of a spec without `extends`, since one with it may inherit any."""
+    has_target = {"anyOf": [{"required": ["target"]}, {"required": ["builtin"]}]}
     schema["if"] = {"required": ["extends"]}
     schema["else"] = {"required": schema.pop("required"), "properties": {"data": has_target}}
+
+
+def _add_estimators(definitions: Schema) -> None:
+    """Add the names of scikit-learn's classes, and the arguments that a step may give each."""
+    classes = estimators()
+    step = definitions["Step"]
     step["oneOf"] = [{"required": [key]} for key in ("use", "steps", "columns")]
     step["allOf"] = [_arguments_rule(name, cls) for name, cls in classes.items()]
     names = [name for name in classes if name != "ColumnTransformer"]
     definitions |= _extra_definitions({name: summary_of(classes[name]) for name in names})
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "declcv spec", **schema}
 
 
 def _ref(name: str) -> Schema:
@@ -64,9 +87,10 @@ def _ref(name: str) -> Schema:
 
 
 def _tidied(value: Any) -> Any:
-    """Without generated titles, and with `anyOf`, since the forms of a value may overlap."""
+    """A schema without pydantic's titles, and with `anyOf` for `oneOf`, as a value's forms may overlap."""
     if isinstance(value, dict):
-        return {"anyOf" if k == "oneOf" else k: _tidied(item) for k, item in value.items() if k != "title"}
+        kept = {key: _tidied(item) for key, item in value.items() if key != "title"}
+        return {"anyOf" if key == "oneOf" else key: item for key, item in kept.items()}
     return [_tidied(item) for item in value] if isinstance(value, list) else value
 
 
@@ -75,19 +99,24 @@ def _narrow_strings(field: Schema, definition: str) -> None:
     if field.get("type") == "string":
         del field["type"]
         field |= _ref(definition)
-    for inner in (*field.get("anyOf", ()), *([field["items"]] if "items" in field else ())):
-        _narrow_strings(inner, definition)
+    for alternative in field.get("anyOf", ()):
+        _narrow_strings(alternative, definition)
+    if "items" in field:
+        _narrow_strings(field["items"], definition)
 
 
 def _replace(fields: Schema, key: str, **schema: Any) -> None:
+    """Give a field another schema, but keep its description."""
     fields[key] = {"description": fields[key]["description"], **schema}
 
 
 def _closed(properties: Schema, **more: Any) -> Schema:
+    """The schema of a mapping that may have these keys and no others."""
     return {"type": "object", "properties": properties, "additionalProperties": False, **more}
 
 
 def _arguments_rule(name: str, cls: type) -> Schema:
+    """The rule that a step which uses this class has only the class's arguments under `with`."""
     arguments = _closed(arguments_of(cls), type=["object", "null"])
     for argument in arguments["properties"].values():
         argument["allOf"] = [_ref("Argument")]
@@ -103,16 +132,17 @@ def _arguments_rule(name: str, cls: type) -> Schema:
 
 
 def _extra_definitions(summaries: dict[str, str]) -> Schema:
+    """The definitions that pydantic can't derive. `summaries` describes each class that `use` may name."""
     summaries = {PASSTHROUGH: "The step that does nothing.", DROP: "Leaves this part out.", **summaries}
     ranges = {
         form: {
-            "description": words,
+            "description": description,
             "type": "array",
             "items": {"type": "number"},
             "minItems": least,
             "maxItems": most,
         }
-        for form, (least, most, words) in _RANGES.items()
+        for form, (least, most, description) in _RANGES.items()
     }
     function = {
         "ref": {

@@ -12,7 +12,7 @@ from declcv.errors import Key, Place, Problem, SpecError
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.objects.document import plain_document, plain_value
 from declcv.spec.objects.names import ObjectNames
-from declcv.spec.yaml.family import inherit, read_mapping
+from declcv.spec.yaml.inheritance import inherit, read_mapping
 from declcv.spec.yaml.overrides import apply_override
 from declcv.spec.yaml.source import Source
 

@@ -22,7 +22,9 @@ def _as_text(value: Any) -> Any:
 
 def as_list(value: Any) -> Any:
     """Let a lone item stand for a list of one, and an empty key for an empty list."""
-    return () if value is None else value if isinstance(value, list | tuple) else (value,)
+    if value is None:
+        return ()
+    return value if isinstance(value, list | tuple) else (value,)
 
 
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | int)]

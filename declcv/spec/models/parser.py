@@ -33,9 +33,10 @@ _EXPECTED = {
 
 
 def parse(model: type[Model], value: Any, at: Key = ()) -> tuple[Model | None, list[Problem]]:
-    """The model and its problems. Despite problems, the model may be there, less its faulty keys.
+    """Validate the value at the key `at` as one of the spec's models. Gives the model and the problems.
 
-    That lets the caller go on checking, so that the user sees every problem at once.
+    Despite problems, the model may be there, less its faulty keys. That lets the caller go on checking, so
+    that the user sees every problem at once.
     """
     try:
         return model.model_validate(value), []
@@ -54,19 +55,24 @@ def parse(model: type[Model], value: Any, at: Key = ()) -> tuple[Model | None, l
 
 def _remove(value: Any, key: Key) -> None:
     """Remove the innermost mapping entry on the way to a key."""
-    last = None
+    mapping = None
     for part in key:
         if isinstance(value, dict) and part in value:
-            last, value = (value, part), value[part]
+            mapping = value
+            name = part
+            value = value[part]
         elif isinstance(value, list) and isinstance(part, int):
             value = value[part]
-    if last:
-        del last[0][last[1]]
+    if mapping is not None:
+        del mapping[name]
 
 
 def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
+    """One of pydantic's error details, for a model at the key `at`, as a problem in the spec's terms."""
+    # pydantic's location also has the tags of a union's forms, which are no keys of the spec.
     loc = tuple(part for part in detail["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(part)))
-    kind, given = detail["type"], detail["input"]
+    kind = detail["type"]
+    given = detail["input"]
     name = next((part for part in reversed(at + loc) if isinstance(part, str)), "the spec")
     if kind in ("extra_forbidden", "invalid_key"):
         return Problem(f"unknown key {loc[-1]!r}", _key_hint(model, loc), at + loc, on_key=True)
@@ -88,7 +94,8 @@ def _problem(model: type[BaseModel], detail: Any, at: Key) -> Problem:
 
 def _key_hint(model: type[BaseModel], loc: Key) -> str | None:
     """What an unknown key was meant to be, or where it belongs."""
-    typed, keys = loc[-1], _keys_at(model, loc[:-1])
+    typed = loc[-1]
+    keys = _keys_at(model, loc[:-1])
     if not closest(typed, keys, _SYNONYMS):
         if "use" in keys:
             return f"an estimator's arguments go under 'with', as in with: {{{typed}: ...}}"
@@ -96,12 +103,14 @@ def _key_hint(model: type[BaseModel], loc: Key) -> str | None:
         if typed in top:
             return "it belongs at the top level of the spec"
         for section in top:
-            if (inner := _keys_at(model, (section,))) != top and typed in inner:
+            inner = _keys_at(model, (section,))
+            if inner != top and typed in inner:
                 return f"it belongs under {section!r}, as {section}.{typed}"
     return suggest(typed, keys, _SYNONYMS)
 
 
 def _keys_at(model: type[BaseModel], loc: Key) -> list[str]:
+    """The keys that the section at this location in the model may have."""
     for part in loc:
         fields = {field.alias or name: field for name, field in model.model_fields.items()}
         if part in fields:
@@ -110,6 +119,7 @@ def _keys_at(model: type[BaseModel], loc: Key) -> list[str]:
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    """The pydantic models in a type annotation, at any depth."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
     for argument in typing.get_args(annotation):

@@ -11,6 +11,7 @@ _UNITS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 def seconds_of(duration: Any) -> float:
+    """The seconds in a time limit such as `90`, `90s` or `2h`. Raises `ValueError` for anything else."""
     found = re.fullmatch(r"(\d{1,9}\.?\d*|\.\d+) ?([a-z]*)", str(duration).strip().lower())
     if not found or found[2] not in _UNITS or not float(found[1]):
         raise ValueError(
@@ -19,7 +20,13 @@ def seconds_of(duration: Any) -> float:
     return float(found[1]) * _UNITS[found[2]]
 
 
-Duration = Annotated[int | float | str, BeforeValidator(lambda value: seconds_of(value) and value)]
+def _checked_duration(duration: Any) -> Any:
+    """The time limit as it was typed, once it is known to be one."""
+    seconds_of(duration)
+    return duration
+
+
+Duration = Annotated[int | float | str, BeforeValidator(_checked_duration)]
 
 
 class SearchSpec(Section):
@@ -58,7 +65,8 @@ class SearchSpec(Section):
     )
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
+    def _paired_keys(self) -> Self:
+        """Refuse a key without the one that it needs."""
         if (self.method != "grid") != (self.n is not None):
             method = "random" if self.method == "grid" else self.method
             raise ValueError(f"'method: {method}' and 'n' go together, as in {{method: {method}, n: 50}}")
@@ -70,8 +78,10 @@ class SearchSpec(Section):
 
     @property
     def seconds(self) -> float | None:
+        """`time_limit` in seconds."""
         return seconds_of(self.time_limit) if self.time_limit else None
 
     @property
     def fit_seconds(self) -> float | None:
+        """`fit_time_limit` in seconds."""
         return seconds_of(self.fit_time_limit) if self.fit_time_limit else None

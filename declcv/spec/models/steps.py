@@ -29,16 +29,13 @@ class Stopping(Section):
     )
 
 
-def _from_flag(value: Any) -> Any:
-    return (
-        {}
-        if value is True
-        else None
-        if value is False
-        else {"rounds": value}
-        if type(value) is int
-        else value
-    )
+def _stopping_from_short_form(value: Any) -> Any:
+    """Let `true` stand for the defaults, `false` for no early stopping, and a number for `rounds`."""
+    if value is True:
+        return {}
+    if value is False:
+        return None
+    return {"rounds": value} if type(value) is int else value
 
 
 class Step(Section):
@@ -70,7 +67,8 @@ class Step(Section):
         "an error.",
     )
     early_stopping: Annotated[
-        Stopping | None, BeforeValidator(_from_flag, json_schema_input_type=Stopping | bool | int | None)
+        Stopping | None,
+        BeforeValidator(_stopping_from_short_form, json_schema_input_type=Stopping | bool | int | None),
     ] = Field(
         default=None, description="Stop a booster on part of each training set. A number is its `rounds`."
     )
@@ -80,6 +78,7 @@ class Step(Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
+        """Refuse a step that is not exactly one kind of step, or has a key of another kind."""
         if [self.use, self.steps, self.columns].count(None) != 2:
             raise ValueError("a step needs exactly one of 'use', 'steps' and 'columns'")
         if self.steps == () or self.columns == ():
@@ -96,16 +95,14 @@ class Step(Section):
 
     @property
     def default_name(self) -> str:
-        return (
-            self.use.rpartition(".")[2].lower()
-            if self.use
-            else "pipeline"
-            if self.steps
-            else "columntransformer"
-        )
+        """The name that `make_pipeline` would give the step."""
+        if self.use:
+            return self.use.rpartition(".")[2].lower()
+        return "pipeline" if self.steps else "columntransformer"
 
 
 def _from_short_form(value: Any) -> Any:
+    """Let a class's name stand for a step, and an empty `with` for no arguments."""
     if isinstance(value, dict) and value.get("with", {}) is None:
         return {**value, "with": {}}
     return {"use": value} if isinstance(value, str) else value
@@ -128,24 +125,24 @@ class ColumnSelector(Section):
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if len(given := self.model_dump(exclude_none=True)) > 1 and given.keys() & {"positions", "ref"}:
+        given = self.model_dump(exclude_none=True)
+        if len(given) > 1 and given.keys() & {"positions", "ref"}:
             raise ValueError("'positions' and 'ref' each go alone")
         return self
+
+
+def _selection_form(value: Any) -> str:
+    """The tag of the form in which a branch selects its columns."""
+    if isinstance(value, dict | ColumnSelector):
+        return "<selector>"
+    return "<type>" if value in TYPE_SELECTORS else "<names>"
 
 
 Selection = Annotated[
     Annotated[Literal["numeric", "categorical"], Tag("<type>")]
     | Annotated[Texts, Tag("<names>")]
     | Annotated[ColumnSelector, Tag("<selector>")],
-    Discriminator(
-        lambda v: (
-            "<selector>"
-            if isinstance(v, dict | ColumnSelector)
-            else "<type>"
-            if v in TYPE_SELECTORS
-            else "<names>"
-        )
-    ),
+    Discriminator(_selection_form),
 ]
 
 
@@ -179,6 +176,8 @@ def names_of(items: Sequence[Named]) -> list[str]:
     names = []
     for item in items:
         name = item.name or item.default_name
-        seen[name] += item.name is None
-        names.append(f"{name}-{seen[name]}" if item.name is None and taken[name] > 1 else name)
+        if item.name is None and taken[name] > 1:
+            seen[name] += 1
+            name = f"{name}-{seen[name]}"
+        names.append(name)
     return names

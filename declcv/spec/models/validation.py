@@ -24,7 +24,9 @@ SchemeName = Literal[
 
 
 def _checked_size(size: Any) -> Any:
-    if not ((type(size) is int and size >= 1) or (type(size) is float and 0 < size < 1)):
+    is_count = type(size) is int and size >= 1
+    is_fraction = type(size) is float and 0 < size < 1
+    if not (is_count or is_fraction):
         raise ValueError(f"a size is a fraction between 0 and 1 or a whole count, not {size!r}")
     return size
 
@@ -80,7 +82,10 @@ class Scheme(Section):
 
 
 def from_scheme_name(value: Any) -> Any:
-    return {"scheme": value} if isinstance(value, str) else {} if value is None else value
+    """Let a scheme's name stand for the whole section, and an empty key for the defaults."""
+    if isinstance(value, str):
+        return {"scheme": value}
+    return {} if value is None else value
 
 
 class Validation(Scheme):

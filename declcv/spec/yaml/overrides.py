@@ -9,6 +9,8 @@ from declcv.spec.yaml.source import Source
 
 _DOTTED_KEYS = {"search.prefer", "data.types", "data.derive", "data.missing"}
 """The mappings whose own keys may hold dots."""
+_STEP_CONTENTS = {"use": "with", "steps": "steps", "columns": "columns"}
+"""For the key that marks each kind of step, the key that holds its arguments or its parts."""
 _STEP_KEYS = {field.alias or name for part in (Step, Branch) for name, field in part.model_fields.items()}
 
 
@@ -33,35 +35,52 @@ def apply_override(document: dict[str, Any], key: str, value: Any) -> tuple[str 
     node: Any = document
     path: list[str | int] = []
     while True:
-        if isinstance(node, list):
-            slot: Any = _position(node, parts.pop(0), key)
-        elif path[:1] == ["grid"] or ".".join(map(str, path)) in _DOTTED_KEYS:
-            slot, parts = ".".join(parts), []
-        elif path[:1] in (["model"], ["pipeline"]) and (
-            "use" in node or "steps" in node or "columns" in node
-        ):
-            inside = "with" if "use" in node else "steps" if "steps" in node else "columns"
-            # Some of scikit-learn's own classes, which need no dotted path, have an argument of this name.
-            is_argument = parts == ["early_stopping"] and re.match(r"sklearn\.|\w+$", str(node.get("use")))
-            slot = parts.pop(0) if parts[0] in _STEP_KEYS and not is_argument else inside
-        else:
-            slot = parts.pop(0)
+        slot, parts = _next_slot(node, path, parts, key)
         path.append(slot)
         if not parts:
             node[slot] = value
             return tuple(path)
         child = node[slot] if isinstance(node, list) else node.get(slot)
-        if isinstance(child, str) and path[0] in ("model", "pipeline", "validation"):
-            child = {"scheme" if path[0] == "validation" else "use": child}
-        node[slot] = child if isinstance(child, dict | list) else {}
+        node[slot] = _as_container(child, section=path[0])
         node = node[slot]
 
 
+def _next_slot(node: Any, path: list[str | int], parts: list[str], key: str) -> tuple[Any, list[str]]:
+    """The key or position to enter in the node at `path`, and the remaining parts of the dotted key."""
+    first, *rest = parts
+    if isinstance(node, list):
+        return _position(node, first, key), rest
+    if path[:1] == ["grid"] or ".".join(map(str, path)) in _DOTTED_KEYS:
+        return ".".join(parts), []
+    is_step = path[:1] in (["model"], ["pipeline"]) and node.keys() & _STEP_CONTENTS.keys()
+    if not is_step:
+        return first, rest
+    # Some of scikit-learn's own classes, which need no dotted path, have an argument of this name.
+    is_argument = parts == ["early_stopping"] and re.match(r"sklearn\.|\w+$", str(node.get("use")))
+    if first in _STEP_KEYS and not is_argument:
+        return first, rest
+    return next(contents for kind, contents in _STEP_CONTENTS.items() if kind in node), parts
+
+
+def _as_container(value: Any, section: str | int) -> dict[str, Any] | list[Any]:
+    """A value as a mapping or list to set something in. A bare step or scheme gets its long form."""
+    if isinstance(value, str) and section in ("model", "pipeline"):
+        return {"use": value}
+    if isinstance(value, str) and section == "validation":
+        return {"scheme": value}
+    return value if isinstance(value, dict | list) else {}
+
+
+def _item_name(item: Any) -> str:
+    """The name of a listed step, which by default is its class's in lower case."""
+    step = item if isinstance(item, dict) else {"use": item}
+    class_name = str(step.get("use", "")).rpartition(".")[2]
+    return str(step.get("name") or class_name.lower())
+
+
 def _position(items: list[Any], part: str, key: str) -> int:
-    names = [
-        str(step.get("name") or str(step.get("use", "")).rpartition(".")[2].lower())
-        for step in (item if isinstance(item, dict) else {"use": item} for item in items)
-    ]
+    """The position of the item that one part of the dotted `key` gives by number or by name."""
+    names = [_item_name(item) for item in items]
     if part.isdecimal() and int(part) < len(items):
         return int(part)
     if part in names:

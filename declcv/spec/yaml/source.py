@@ -18,7 +18,7 @@ _SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "bool": (r"true|True|TRUE|false|False|FALSE", lambda text: text.lower() == "true"),
     "int": (
         r"[-+]?[0-9]{1,100}|0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}",
-        lambda t: int(t, 0 if t[:2] in ("0o", "0x") else 10),
+        lambda text: int(text, 0 if text[:2] in ("0o", "0x") else 10),
     ),
     "float": (
         r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
@@ -28,7 +28,7 @@ _SCALARS: dict[str, tuple[str, Callable[[str], Any]]] = {
 
 
 class _Resolver(yaml.resolver.BaseResolver):
-    pass
+    """Gives plain scalars the types of YAML 1.2."""
 
 
 for _name, (_pattern, _) in _SCALARS.items():
@@ -37,21 +37,25 @@ _Resolver.add_implicit_resolver(_TAG + "merge", re.compile(r"<<\Z"), ["<"])
 
 
 class _Composer(yaml.SafeLoader):
+    """Parses YAML 1.2 into nodes, and stops at the limits on a spec's size."""
+
     yaml_implicit_resolvers = _Resolver.yaml_implicit_resolvers
-    depth = count = 0
+    depth = 0
+    count = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        self.depth, self.count = self.depth + 1, self.count + 1
-        if excess := _excess(self.depth, self.count):
-            raise yaml.MarkedYAMLError(problem=excess, problem_mark=self.peek_event().start_mark)
+        self.depth += 1
+        self.count += 1
+        if message := _exceeded_limit(self.depth, self.count):
+            raise yaml.MarkedYAMLError(problem=message, problem_mark=self.peek_event().start_mark)
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
 
     def fetch_flow_collection_start(self, token: Any) -> None:
         # The scanner reads ahead of the composer, in time that grows with the square of the depth.
-        if excess := _excess(self.flow_level, 0):
-            raise yaml.MarkedYAMLError(problem=excess, problem_mark=self.get_mark())
+        if message := _exceeded_limit(self.flow_level, 0):
+            raise yaml.MarkedYAMLError(problem=message, problem_mark=self.get_mark())
         super().fetch_flow_collection_start(token)
 
 
@@ -71,7 +75,8 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-def _excess(depth: int, count: int) -> str | None:
+def _exceeded_limit(depth: int, count: int) -> str | None:
+    """The message for a spec that is this deep or has this many values, or `None` within the limits."""
     if depth > limits.NESTING:
         return f"the spec is nested more than {limits.NESTING} levels deep"
     if count > limits.VALUES:
@@ -90,13 +95,15 @@ class Source:
     """A YAML document: its `value`, the `problems` met in reading it, and the place of each key."""
 
     def __init__(self, text: str, file: str) -> None:
-        self.file, self._lines = file, re.split("\r\n|[\n\r\x85\u2028\u2029]", text)
+        self.file = file
+        self._lines = re.split("\r\n|[\n\r\x85\u2028\u2029]", text)
         self.files = [file]
         """This file, then those that it extends."""
         self.problems: list[Problem] = []
         self.places: dict[Key, tuple[Place, Place]] = {}
         """Where each key is, and where a problem with its value is shown."""
-        self._count = self._characters = 0
+        self._count = 0
+        self._characters = 0
         for number, line in enumerate(self._lines, 1):
             if found := re.match(r"[ -]*([\w.]+:)?[\u00a0\u202f\u3000]", line):
                 place = Place(file, number, found.end(), line)
@@ -110,6 +117,7 @@ class Source:
 
     @classmethod
     def read(cls, path: Path) -> "Source":
+        """Read a file. Raises `SpecError` if it can't be read, is too long or isn't UTF-8."""
         place = Place(str(path))
         try:
             with path.open("rb") as file:
@@ -126,7 +134,7 @@ class Source:
 
     @classmethod
     def of(cls, value: dict[str, Any]) -> "Source":
-        """A document that has no file."""
+        """A document of these values, with no file and so no places."""
         source = cls("", "")
         source.value = value
         return source
@@ -142,15 +150,23 @@ class Source:
             elif part != 0:  # A lone item stands for a list of one.
                 break
         if found:
-            return replace(problem, place=self.places[found][not problem.on_key])
+            key_place, value_place = self.places[found]
+            return replace(problem, place=key_place if problem.on_key else value_place)
         return replace(problem, place=Place(self.file)) if self.file else problem
 
     def paths(self) -> list[Key]:
+        """Every key that the document has, at any depth."""
         return list(self.places)
 
+    def _line(self, index: int) -> str:
+        """The text of a line, counted from 0. YAML may point past the end, which gives the last one."""
+        return self._lines[min(index, len(self._lines) - 1)]
+
     def _place(self, node: Any) -> Place:
-        start, end = node.start_mark, node.end_mark
-        text = self._lines[min(start.line, len(self._lines) - 1)]
+        """Where a YAML node stands in the file. Of a node over several lines, its first line."""
+        start = node.start_mark
+        end = node.end_mark
+        text = self._line(start.line)
         width = (end.column if end.line == start.line else len(text)) - start.column
         return Place(self.file, start.line + 1, start.column + 1, text, width)
 
@@ -158,10 +174,13 @@ class Source:
         self.problems.append(Problem(message, hint, place=self._place(node)))
 
     def _construct(self, node: Any, path: Key, key: Any) -> Any:
+        """The plain value of the YAML node at `path`. Notes its place, and that of its `key` node."""
         self._count += 1
-        self._characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
-        if excess := _excess(len(path), max(self._count, self._characters // 50)):
-            raise SpecError(Problem(excess, place=self._place(node)))
+        if isinstance(node, yaml.ScalarNode):
+            self._characters += len(node.value)
+        # Aliases can repeat one long text as well as many values, so 50 characters count as a value.
+        if message := _exceeded_limit(len(path), max(self._count, self._characters // 50)):
+            raise SpecError(Problem(message, place=self._place(node)))
         on_one_line = node.value and node.start_mark.line == node.end_mark.line
         self.places[path] = self._place(key), self._place(node if on_one_line else key)
         if node.tag.removeprefix(_TAG) not in (*_SCALARS, "str", "seq", "map", "merge"):
@@ -173,6 +192,7 @@ class Source:
         return self._mapping(node, path)
 
     def _scalar(self, node: Any, path: Key) -> Any:
+        """The value of a scalar node. Python's `None` or a tuple, typed as an argument, is a problem."""
         text = node.value
         pattern, convert = _SCALARS.get(node.tag.removeprefix(_TAG), ("(?!)", str))
         if re.fullmatch(pattern, text):
@@ -188,9 +208,11 @@ class Source:
         return text
 
     def _mapping(self, node: Any, path: Key) -> dict[Any, Any]:
+        """The dict of a mapping node. Its keys override those that `<<` merges in, and may not repeat."""
         mapping: dict[Any, Any] = {}
         lines: dict[Any, int] = {}
-        for key, value in sorted(node.value, key=lambda pair: pair[0].tag != _TAG + "merge"):
+        merges_first = sorted(node.value, key=lambda pair: pair[0].tag != _TAG + "merge")
+        for key, value in merges_first:
             if not isinstance(key, yaml.ScalarNode):
                 self._complain(key, "a key must be a name, not a list or a mapping")
             elif key.tag == _TAG + "merge":
@@ -203,6 +225,7 @@ class Source:
         return mapping
 
     def _merged(self, node: Any, path: Key) -> dict[Any, Any]:
+        """The keys that `<<` merges into a mapping. Of several mappings, the earlier ones win."""
         value = self._construct(node, (*path, "<<"), node)
         parts = value if isinstance(value, list) else [value]
         if not all(isinstance(part, dict) for part in parts):
@@ -211,6 +234,7 @@ class Source:
         return {name: item for part in reversed(parts) for name, item in part.items()}
 
     def _syntax_problem(self, error: yaml.YAMLError, text: str) -> Problem:
+        """PyYAML's error as a problem with its place in the file and, where one is known, a remedy."""
         if isinstance(error, yaml.reader.ReaderError):
             place = Place(self.file, text.count("\n", 0, error.position) + 1)
             message = f"the spec holds the control character {error.character:#04x}"
@@ -218,7 +242,7 @@ class Source:
         assert isinstance(error, yaml.MarkedYAMLError)
         mark = error.problem_mark or error.context_mark
         assert mark is not None
-        line = self._lines[min(mark.line, len(self._lines) - 1)]
+        line = self._line(mark.line)
         place = Place(self.file, mark.line + 1, mark.column + 1, line)
         if line[mark.column : mark.column + 1] == "\t":
             return Problem("YAML doesn't allow a tab here", "indent and separate with spaces", place=place)
@@ -228,19 +252,21 @@ class Source:
         return Problem(f"{error.problem}", hint, place=place)
 
 
-def plain(value: Any, written: Callable[[Any, Key], Any] | None = None, at: Key = ()) -> Any:
+def plain(value: Any, stand_in: Callable[[Any, Key], Any] | None = None, at: Key = ()) -> Any:
     """A spec given as a dict, as the values that its YAML would hold, within the same limits.
 
-    `written` gives the plain values that stand for any other object, or for a pair of a name and a step.
+    `stand_in` gives the plain values that stand for any other object, or for a pair of a name and a step.
     """
     count = 0
 
     def convert(item: Any, path: Key) -> Any:
+        """One item, at this key of the spec, as plain values."""
         nonlocal count
         count += 1
-        if excess := _excess(len(path), count):
-            raise SpecError(Problem(excess))
-        item = item.tolist() if hasattr(item, "tolist") and not isinstance(item, type) else item
+        if message := _exceeded_limit(len(path), count):
+            raise SpecError(Problem(message))
+        if hasattr(item, "tolist") and not isinstance(item, type):
+            item = item.tolist()
         if item is None or isinstance(item, str | int | float):
             return item
         if isinstance(item, Path):
@@ -248,10 +274,11 @@ def plain(value: Any, written: Callable[[Any, Key], Any] | None = None, at: Key 
         if isinstance(item, dict):
             return {convert(name, path): convert(inner, (*path, name)) for name, inner in item.items()}
         is_pair = isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
-        if isinstance(item, list | tuple | range) and not (is_pair and hasattr(item[1], "get_params")):
+        is_named_step = is_pair and hasattr(item[1], "get_params")
+        if isinstance(item, list | tuple | range) and not is_named_step:
             return [convert(inner, (*path, i)) for i, inner in enumerate(item)]
-        if written is None:
+        if stand_in is None:
             raise SpecError(Problem(f"this takes plain values, not a {type(item).__name__}", None, path))
-        return convert(written(item, path), path)
+        return convert(stand_in(item, path), path)
 
     return convert(value, at)
