@@ -44,8 +44,8 @@ _WRITING_SECONDS = 10
 
 def data_files(experiment: Experiment) -> dict[str, Path]:
     """The tables that a run reads, by their keys in `data`. No output may replace them."""
-    written = experiment.spec.data.model_dump(include={"path", "test"}, exclude_none=True)
-    return {key: experiment.origin.folder / os.path.expanduser(path) for key, path in written.items()}
+    paths = experiment.spec.data.model_dump(include={"path", "test"}, exclude_none=True)
+    return {key: experiment.origin.folder / os.path.expanduser(path) for key, path in paths.items()}
 
 
 def planned_files(html: bool, models: Sequence[str] = ()) -> list[str]:
@@ -65,17 +65,19 @@ def model_files(models: Sequence[str]) -> dict[str, str]:
 
 
 def check_folder(folder: Path, names: Iterable[str], *inputs: Path) -> set[str]:
-    """Refuse a folder in which these files would replace someone else's. Return declcv's own files in it."""
+    """Refuse a folder in which these files would replace someone else's. Return its report's files."""
     hint = "choose another folder with --out"
-    names, (own, recorded) = list(names), _own_files(folder)
+    names = list(names)
+    unedited, recorded = _unedited_files(folder)
     if "report.html" in names:  # The new figures aren't known yet, and will mostly have the old names.
         names += [name for name in recorded if name.startswith("figures/")]
     taken = [name for name in names if check_output(folder / name, *inputs, hint=hint)]
-    if foreign := [name for name in taken if name not in own]:
+    foreign = [name for name in taken if name not in unedited]
+    if foreign:
         message = "the report would replace this file, which declcv didn't write or which has been edited"
         raise file_error(folder / foreign[0], message, f"move or remove it, or {hint}")
     kept = {path.resolve() for path in inputs}
-    return {name for name in own if (folder / name).resolve() not in kept}
+    return {name for name in unedited if (folder / name).resolve() not in kept}
 
 
 def write_folder(
@@ -138,21 +140,25 @@ def _blocks(path: Path) -> Iterator[bytes]:
             yield block + file.readline()
 
 
-def _own_files(folder: Path) -> tuple[set[str], dict[str, str]]:
-    """The files that are as declcv wrote them, and the checksums in `run.json`."""
-    own, recorded = set(), {}
-    with suppress(SpecError):
+def _unedited_files(folder: Path) -> tuple[set[str], dict[str, str]]:
+    """The folder's files that are still as declcv wrote them, and the checksums in its `run.json`."""
+    unedited: set[str] = set()
+    recorded: dict[str, str] = {}
+    with suppress(SpecError):  # There is no `run.json`, or it is someone else's.
         Run.read(folder / "run.json")
-        own, recorded = {"run.json"}, json.loads((folder / "run.json").read_bytes()).get("files", {})
+        unedited.add("run.json")
+        recorded = json.loads((folder / "run.json").read_bytes()).get("files", {})
     paths = (path for pattern in (*FILES, *_OPTIONAL) for path in folder.glob(pattern) if path.is_file())
-    found = {path.relative_to(folder).as_posix(): path for path in paths}
-    own |= {name for name in found.keys() & recorded if _checksum_of_file(found[name]) == recorded[name]}
-    if "report.json" not in own:
+    found = {path.relative_to(folder).as_posix() for path in paths}
+    for name in found.intersection(recorded):
+        if _checksum_of_file(folder / name) == recorded[name]:
+            unedited.add(name)
+    if "report.json" not in unedited:
         # The folder has no checksums, or they are of another run, as when Git ignores `run.json`.
         with suppress(SpecError):
             report = Report.read(folder / "report.json")
-            own |= {"report.json", *(name for name in found if _belongs_to(report, folder, name))}
-    return own, recorded
+            unedited |= {"report.json", *(name for name in found if _belongs_to(report, folder, name))}
+    return unedited, recorded
 
 
 def _belongs_to(report: Report, folder: Path, name: str) -> bool:

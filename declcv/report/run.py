@@ -22,13 +22,16 @@ _MOST_WARNINGS = 50
 
 def plain_fits(experiment: Experiment) -> int:
     """The model fits of `GridSearchCV` on these folds: inside each outer one, and once over them all."""
-    folds, candidates = experiment.folds, len(experiment.candidates)
+    folds = experiment.folds
+    candidates = len(experiment.candidates)
     flat = 0 if experiment.levels.holds_out else len(folds.outer)
     return candidates * (flat + sum(map(len, folds.inner))) + len(folds.inner)
 
 
 def record_run(search: Search, evaluator: Evaluator, started: datetime) -> Run:
-    experiment, tally = search.experiment, evaluator.tally
+    """The content of `run.json` for a run that has just ended."""
+    experiment = search.experiment
+    tally = evaluator.tally
     ranked = replace(experiment, candidates=experiment.candidates[: len(search.folds)])
     return Run(
         started=started.isoformat(timespec="seconds"),
@@ -59,17 +62,21 @@ def _unshown(outcomes: Iterable[Outcome], experiment: Experiment) -> list[str]:
 
 
 def _commit(folder: Path) -> str | None:
+    """The git commit that the folder is at, with `-dirty` if tracked files have changed."""
     command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]
     try:
         status = subprocess.run(command, cwd=folder, capture_output=True, timeout=10).stdout
     except (OSError, subprocess.TimeoutExpired):
         return None
     commit = re.search(rb"branch\.oid (\w+)", status)
-    return commit[1].decode() + "-dirty" * bool(re.search(rb"(?m)^[12u] ", status)) if commit else None
+    if commit is None:
+        return None
+    has_changes = re.search(rb"(?m)^[12u] ", status)
+    return commit[1].decode() + ("-dirty" if has_changes else "")
 
 
 def _counted(warnings: Iterable[tuple[str, ...]], origin: Origin) -> list[FitWarning]:
-    """Warnings that differ only in their numbers count as one."""
+    """The commonest warnings of the fits. Those that differ only in their numbers count as one."""
     counts: Counter[str] = Counter()
     examples: dict[str, str] = {}
     for texts, times in Counter(warnings).items():
@@ -84,6 +91,7 @@ def _counted(warnings: Iterable[tuple[str, ...]], origin: Origin) -> list[FitWar
 
 
 def _deprecated_at(warning: str, origin: Origin) -> str | None:
+    """Where the spec gives the argument that a deprecation warning names, if it does."""
     if origin.source is None or not warning.startswith(("FutureWarning", "DeprecationWarning")):
         return None
     arguments = {

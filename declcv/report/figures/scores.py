@@ -37,6 +37,7 @@ def fold_scores(report: Report) -> Iterator[Chart]:
 
 
 def _fold_plot(report: Report, metric: str) -> Chart:
+    """One metric's score on each fold, with the mean, its interval and the baseline."""
     score = report.estimate.metrics[metric]
     folds = range(1, len(score.folds) + 1)
     chart = Chart(f"folds-{metric}", f"{metric} on each fold", "fold", metric, height=130)
@@ -75,6 +76,7 @@ def model_plots(report: Report) -> Iterator[Chart]:
 
 
 def _estimates_plot(report: Report) -> Chart:
+    """Each model's estimate of the first metric, with its interval."""
     scored = [model for model in report.models if report.metric in model.metrics]
     shown = scored[:_MOST_ROWS]
     chart = Chart("models", "Each model, with 95% interval", report.metric, height=max(55, 20 * len(shown)))
@@ -89,6 +91,7 @@ def _estimates_plot(report: Report) -> Chart:
 
 
 def _differences_plot(report: Report) -> Chart:
+    """The paired difference between each two models, with its interval."""
     pairs = shown_pairs(report, _MOST_ROWS)
     count = len(report.comparisons)
     note = f"95% intervals, adjusted for {count:,} comparisons" if count > 1 else "With its 95% interval"

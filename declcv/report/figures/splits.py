@@ -10,52 +10,62 @@ from declcv.report.figures.lettering import labels
 from declcv.report.model import Report
 from declcv.study.experiment import Experiment
 
-_MOST_RUNS, _MOST_FOLDS, _MOST_GROUPS, _MOST_CLASSES = 300, 15, 40, 6
+_MOST_RUNS = 300
+_MOST_FOLDS = 15
+_MOST_GROUPS = 40
+_MOST_CLASSES = 6
 _TRAIN, _TEST, _GAP, _UNUSED = range(4)
 Keys = list[tuple[str, str]]
 """The label and colour of each code in a strip."""
 
 
 def fold_picture(report: Report, experiment: Experiment) -> Chart:
-    data, splits = experiment.data, experiment.folds.outer[:_MOST_FOLDS]
+    """A strip for each fold that shows its training and test rows, above a strip for the target."""
+    data = experiment.data
+    splits = experiment.folds.outer[:_MOST_FOLDS]
     target, target_keys = _target(experiment)
     chart = Chart("folds", "Which rows train and test", height=40, wide=True)
-    rows, notes = _ordered(chart, experiment, target)
+    rows = _ordered(chart, experiment, target)
     strips = np.full((len(splits), data.rows), _UNUSED, np.int8)
     for strip, split in zip(strips, splits, strict=True):
         if data.time is not None:
-            last, first = data.time[split.train.index].max(), data.time[split.test.index].min()
+            last = data.time[split.train.index].max()
+            first = data.time[split.test.index].min()
             strip[(last < data.time) & (data.time < first)] = _GAP
-        strip[split.train.index], strip[split.test.index] = _TRAIN, _TEST
-    gap = f"gap of {gap:,}" if (gap := experiment.spec.validation.gap) else "gap"
-    keys = [("train", PALE), ("test", COLOURS[0]), (gap, COLOURS[5]), ("not used", "#f5f7f9")]
-    sampled = _draw(chart, strips[:, rows], 0, keys) | _draw(
-        chart, target[None, rows], len(splits), target_keys
-    )
+        strip[split.train.index] = _TRAIN
+        strip[split.test.index] = _TEST
+    gap = experiment.spec.validation.gap
+    gap_label = f"gap of {gap:,}" if gap else "gap"
+    keys = [("train", PALE), ("test", COLOURS[0]), (gap_label, COLOURS[5]), ("not used", "#f5f7f9")]
+    folds_sampled = _draw(chart, strips[:, rows], 0, keys)
+    target_sampled = _draw(chart, target[None, rows], len(splits), target_keys)
 
     names = [fold.name or f"fold {i}" for i, fold in enumerate(report.folds[: len(splits)], 1)]
     chart.name_ticks("y", [*names, "target" if data.classes is None else "class"])
     chart.axes.set_xlim(0, len(rows))
     chart.axes.grid(False)
     chart.axes.spines[:].set_visible(False)
-    notes += [f"Fine stripes show a sample of {_MOST_RUNS} rows"] * sampled
-    notes += [f"The first {len(splits)} of {len(report.folds):,} folds"] * (len(splits) < len(report.folds))
-    chart.note = ". ".join(notes)
+    if folds_sampled or target_sampled:
+        chart.add_note(f"Fine stripes show a sample of {_MOST_RUNS} rows")
+    if len(splits) < len(report.folds):
+        chart.add_note(f"The first {len(splits)} of {len(report.folds):,} folds")
     return chart
 
 
-def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """The rows to show, from left to right, with what to say of them. It labels the x axis to match."""
-    data, roles, axes = experiment.data, experiment.spec.data, chart.axes
+def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> np.ndarray:
+    """The rows to show, from left to right. It labels the x axis to match."""
+    data = experiment.data
+    roles = experiment.spec.data
+    axes = chart.axes
     if data.time is not None and data.times is not None:
         rows = np.argsort(data.time, kind="stable")
         time_ticks(chart, data.times, np.arange(len(rows)) + 0.5, data.time[rows])
         axes.set_xlabel(f"rows in order of {roles.time}")
-        return rows, []
+        return rows
     if data.groups is None:
         chart.whole_ticks("x")
         axes.set_xlabel("rows in the table's order")
-        return np.arange(data.rows), []
+        return np.arange(data.rows)
 
     count = int(data.groups.max()) + 1
     tested = [data.groups[split.test.index[0]] for split in experiment.folds.outer[:_MOST_FOLDS]]
@@ -73,7 +83,9 @@ def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> tuple[
     roomy = [i for i, name in enumerate(names) if (edges[i + 1] - edges[i]) / len(rows) > len(name) / 100]
     axes.set_xticks([(edges[i] + edges[i + 1]) / 2 for i in roomy], [names[i] for i in roomy])
     axes.set_xlabel(f"rows by {roles.groups or 'group'}, with a white line between groups")
-    return rows, [f"{len(shown)} of the {count:,} groups, each whole"] * (len(shown) < count)
+    if len(shown) < count:
+        chart.add_note(f"{len(shown)} of the {count:,} groups, each whole")
+    return rows
 
 
 def time_ticks(chart: Chart, times: pd.Index, places: np.ndarray, codes: np.ndarray) -> None:
@@ -85,8 +97,9 @@ def time_ticks(chart: Chart, times: pd.Index, places: np.ndarray, codes: np.ndar
 
 
 def _target(experiment: Experiment) -> tuple[np.ndarray, Keys]:
-    """For each row, a position among the keys."""
-    classes, truth = experiment.data.classes, experiment.table.truth
+    """A code for each row's class, or for its tercile of a numeric target, and the keys to the codes."""
+    classes = experiment.data.classes
+    truth = experiment.table.truth
     if classes is None:
         thirds = np.searchsorted(np.quantile(truth.astype(float), [1 / 3, 2 / 3]), truth)
         return thirds, [("low target", "#c7e6dd"), ("middle", "#73bfab"), ("high", "#14705a")]
@@ -99,16 +112,21 @@ def _target(experiment: Experiment) -> tuple[np.ndarray, Keys]:
 def _draw(chart: Chart, strips: np.ndarray, top: int, keys: Keys) -> bool:
     """Draw each run of equal codes in that code's colour. Returns whether a strip had too many to draw."""
     boxes: dict[int, list[list[tuple[float, float]]]] = {}
-    count, sampled = strips.shape[1], False
+    count = strips.shape[1]
+    sampled = False
     for row, codes in enumerate(strips, top):
         if np.count_nonzero(np.diff(codes)) > _MOST_RUNS:
-            codes, sampled = codes[sample(count, _MOST_RUNS)], True
+            codes = codes[sample(count, _MOST_RUNS)]
+            sampled = True
         starts = np.flatnonzero(np.diff(codes, prepend=-1))
-        edges, up, down = np.append(starts, len(codes)) * count / len(codes), row - 0.42, row + 0.42
+        edges = np.append(starts, len(codes)) * count / len(codes)
+        up = row - 0.42
+        down = row + 0.42
         for code, left, right in zip(codes[starts].tolist(), edges[:-1], edges[1:], strict=True):
             boxes.setdefault(code, []).append([(left, up), (right, up), (right, down), (left, down)])
     for code in sorted(boxes):
-        (label, paint), path = keys[code], Path.make_compound_path_from_polys(np.array(boxes[code]))
+        label, paint = keys[code]
+        path = Path.make_compound_path_from_polys(np.array(boxes[code]))
         # Unlike `add_patch`, this doesn't walk the path to find the axes' limits.
         chart.axes.add_artist(PathPatch(path, facecolor=paint, linewidth=0, label=label))
     return sampled

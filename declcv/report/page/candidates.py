@@ -7,7 +7,8 @@ from declcv.report.model import CandidateResult, Report
 from declcv.report.text.finding import scale
 from declcv.report.text.search import has_spread, in_order, searched_keys
 
-_MOST, _PAGE = 10_000, 20
+_MOST = 10_000
+_PAGE = 20
 Cell = tuple[str] | tuple[str, float]
 """A cell's text, and the number to sort it by if it has one."""
 
@@ -17,37 +18,52 @@ def candidate_data(report: Report) -> dict[str, Any]:
 
     A row has a cell for each of `scores`, then for each of `keys`, then the model's name and the error.
     """
-    winner, ranked = report.candidates[report.best.candidate], in_order(report)[:_MOST]
+    winner = report.candidates[report.best.candidate]
+    ranked = in_order(report)[:_MOST]
     if not any(c is winner for c in ranked):
         ranked[-1] = winner
-    scores: list[tuple[str, list[Cell]]] = [
-        ("rank", [(str(c.rank), c.rank) if c.rank else (c.status,) for c in ranked])
-    ]
-    if any(c.status == "dropped" for c in ranked):
-        folds: list[Cell] = [
-            ("all" if c.rank else "",) if c.ran is None else (str(len(c.ran)), len(c.ran)) for c in ranked
-        ]
-        scores.append(("folds", folds))
-    for metric, estimate in report.estimate.metrics.items():
-        for part in ("mean", "std") if metric == report.metric and has_spread(report) else ("mean",):
-            values = [getattr(c.metrics.get(metric), part, None) for c in ranked]
-            cells: list[Cell] = [("",) if v is None else (number(v, scale(estimate)), v) for v in values]
-            scores.append((metric if part == "mean" else part, cells))
-    keys, several = searched_keys(report), len(report.models) > 1
-    rest = [
-        [*(_value(c, key) for key in keys), (written(c.model) * several,), (clipped(c.error or "", 160),)]
-        for c in ranked
-    ]
-    own = tuple(f"{model.name}." for model in report.models)
+    scores = _score_columns(report, ranked)
+    keys = searched_keys(report)
+    rows = []
+    for position, candidate in enumerate(ranked):
+        row = [cells[position] for _, cells in scores]
+        row += [_value(candidate, key) for key in keys]
+        row.append((written(candidate.model) if len(report.models) > 1 else "",))
+        row.append((clipped(candidate.error or "", 160),))
+        rows.append(row)
+    prefixes = tuple(f"{model.name}." for model in report.models)
     return {
         "scores": [title for title, _ in scores],
         "keys": keys,
-        "short": [key.partition(".")[2] if key.startswith(own) else key for key in keys],
-        "rows": [[*(cells[i] for _, cells in scores), *others] for i, others in enumerate(rest)],
+        "short": [key.partition(".")[2] if key.startswith(prefixes) else key for key in keys],
+        "rows": rows,
         "winner": next(i for i, c in enumerate(ranked) if c is winner),
         "page": _PAGE,
         "width": _width(scores),
     }
+
+
+def _score_columns(report: Report, ranked: list[CandidateResult]) -> list[tuple[str, list[Cell]]]:
+    """The title and the cells of each column of numbers: the rank, the folds run in a race, the scores."""
+    ranks: list[Cell] = [(str(c.rank), c.rank) if c.rank else (c.status,) for c in ranked]
+    columns = [("rank", ranks)]
+    if any(candidate.status == "dropped" for candidate in ranked):
+        columns.append(("folds", list(map(_folds_run, ranked))))
+    for metric, estimate in report.estimate.metrics.items():
+        parts = {"mean": metric}
+        if metric == report.metric and has_spread(report):
+            parts["std"] = "std"
+        for part, title in parts.items():
+            values = [getattr(candidate.metrics.get(metric), part, None) for candidate in ranked]
+            cells: list[Cell] = [("",) if v is None else (number(v, scale(estimate)), v) for v in values]
+            columns.append((title, cells))
+    return columns
+
+
+def _folds_run(candidate: CandidateResult) -> Cell:
+    if candidate.ran is not None:
+        return str(len(candidate.ran)), len(candidate.ran)
+    return ("all" if candidate.rank else "",)
 
 
 def _width(scores: list[tuple[str, list[Cell]]]) -> int:

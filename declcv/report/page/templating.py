@@ -18,6 +18,7 @@ _JOINT = re.compile(r"(?<=[(./=])(?=[^\W\d])|(?<=\w{12}_)(?=\w{12})")
 
 
 def source(name: str) -> str:
+    """The text of a file in `templates/`."""
     return (files("declcv.report.page") / "templates" / name).read_text("utf-8")
 
 
@@ -37,6 +38,7 @@ def breakable(text: str) -> Markup:
 
 @cache
 def _templates() -> jinja2.Environment:
+    """The Jinja environment, which escapes every value and replaces control characters."""
     templates = jinja2.Environment(
         loader=jinja2.FunctionLoader(source),
         autoescape=True,
@@ -51,6 +53,7 @@ def _templates() -> jinja2.Environment:
 
 
 def rendered(template: str, report: Report, **values: Any) -> str:
+    """A template filled in with these values, and with the report, its headline and its subject."""
     summary = {"report": report, "headline": headline(report), "subject": subject(report)}
     return _templates().get_template(template).render(summary, **values)
 

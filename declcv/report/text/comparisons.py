@@ -8,7 +8,8 @@ from declcv.report.model import Report
 from declcv.report.text.finding import Finding, Listing, p_value, scale, with_interval
 from declcv.statistics.records import Comparison
 
-_MOST_PAIRS, _LONGEST_NAME = 10, 10
+_MOST_PAIRS = 10
+_LONGEST_NAME = 10
 
 
 def pair_name(pair: Comparison) -> str:
@@ -19,9 +20,9 @@ def better_of(report: Report, pair: Comparison) -> str | None:
     """The better model, if the data can tell the two apart."""
     if not pair.distinct:
         return None
-    return (
-        pair.a if (pair.difference > 0) == report.estimate.metrics[report.metric].higher_is_better else pair.b
-    )
+    first_is_higher = pair.difference > 0
+    higher_is_better = report.estimate.metrics[report.metric].higher_is_better
+    return pair.a if first_is_higher == higher_is_better else pair.b
 
 
 def shown_pairs(report: Report, most: int) -> list[Comparison]:
@@ -31,25 +32,30 @@ def shown_pairs(report: Report, most: int) -> list[Comparison]:
 
 
 def model_findings(report: Report) -> Iterator[Finding]:
+    """For the summary of several models: each one's estimate, and their differences."""
     if len(report.models) == 1:
         return
     # Two long names side by side would not fit a terminal or a phone, so the pairs then go by letters.
     names = [model.name for model in report.models]
     lettered = max(map(len, names)) > _LONGEST_NAME and len(names) <= len(ascii_uppercase)
     short = dict(zip(names, ascii_uppercase if lettered else names, strict=False))
-    like, rows = scale(report.estimate.metrics[report.metric]), []
+    like = scale(report.estimate.metrics[report.metric])
+    rows = []
     for model in report.models:
         score = model.metrics.get(report.metric)
         cells = (number(score.mean, like), span(score.interval, like)) if score else ("failed", "")
-        rows.append((f"{short[model.name]}: " * lettered + model.name, *cells))
+        label = f"{short[model.name]}: {model.name}" if lettered else model.name
+        rows.append((label, *cells))
     yield Finding("Models", listing=Listing(("model", written(report.metric), "95% interval"), "<><", rows))
     if pairs := shown_pairs(report, _MOST_PAIRS):
-        yield _table(report, [p.model_copy(update={"a": short[p.a], "b": short[p.b]}) for p in pairs], like)
+        renamed = [pair.model_copy(update={"a": short[pair.a], "b": short[pair.b]}) for pair in pairs]
+        yield _differences(report, renamed, like)
     if reason := why_not_the_best(report):
         yield Finding("Note", reason)
 
 
-def _table(report: Report, pairs: list[Comparison], like: float) -> Finding:
+def _differences(report: Report, pairs: list[Comparison], like: float) -> Finding:
+    """The table of paired differences, with the decimals of a score of the size of `like`."""
     count = len(report.comparisons)
     rows = [
         (
@@ -61,8 +67,11 @@ def _table(report: Report, pairs: list[Comparison], like: float) -> Finding:
         )
         for pair in pairs
     ]
-    words = f"differences in {written(report.metric)}" + f", adjusted for {count:,} comparisons" * (count > 1)
-    words += f"; report.json has the other {count - len(pairs):,}" * (len(pairs) < count)
+    words = f"differences in {written(report.metric)}"
+    if count > 1:
+        words += f", adjusted for {count:,} comparisons"
+    if len(pairs) < count:
+        words += f"; report.json has the other {count - len(pairs):,}"
     return Finding(
         "Compared",
         words,
@@ -73,11 +82,12 @@ def _table(report: Report, pairs: list[Comparison], like: float) -> Finding:
 def why_not_the_best(report: Report) -> str | None:
     """Why the winner is not of the model with the best estimate, if it isn't."""
     sign = 1 if report.estimate.metrics[report.metric].higher_is_better else -1
-    merit = {
+    signed_scores = {
         m.name: sign * m.metrics[report.metric].mean for m in report.models if report.metric in m.metrics
     }
-    winner, leader = report.best.model, max(merit, key=merit.__getitem__)
-    if merit[leader] <= merit.get(winner, merit[leader]):
+    winner = report.best.model
+    leader = max(signed_scores, key=signed_scores.__getitem__)
+    if winner not in signed_scores or signed_scores[leader] <= signed_scores[winner]:
         return None
     if report.spec["search"]["select"] != "best":
         why = "is the simplest candidate within one standard error of the best"
@@ -93,25 +103,27 @@ def why_not_the_best(report: Report) -> str | None:
 
 
 def comparison_sentences(report: Report) -> Iterator[str]:
-    """For the methods paragraph."""
+    """For the methods: each model's estimate, the test that compared them, and its results."""
     if not (pairs := report.comparisons):
         return
-    metric, like = report.metric, scale(report.estimate.metrics[report.metric])
+    metric = report.metric
+    like = scale(report.estimate.metrics[metric])
     scores = [
         f"{with_interval(m.metrics[metric])} for {m.name}" for m in report.models if metric in m.metrics
     ]
     yield f"Each model's own {metric} was {joined(scores)}."
-    adjusted = f", with intervals and p-values Holm-adjusted for {len(pairs):,} comparisons" * (
-        len(pairs) > 1
-    )
+    adjusted = ""
+    if len(pairs) > 1:
+        adjusted = f", with intervals and p-values Holm-adjusted for {len(pairs):,} comparisons"
     yield f"Models were compared by a {pairs[0].method}{adjusted}."
     shown = shown_pairs(report, _MOST_PAIRS)
     for pair in shown:
-        better, p = better_of(report, pair), p_value(pair.p_value)
+        better = better_of(report, pair)
+        p = p_value(pair.p_value) if pair.p_value < 0.001 else f"= {p_value(pair.p_value)}"
         verdict = f"{better} was better" if better else "the two could not be told apart"
         yield (
             f"The difference {pair_name(pair)} was {number(pair.difference, like)} "
-            f"({span(pair.interval, like)}; p {p if pair.p_value < 0.001 else f'= {p}'}), so {verdict}."
+            f"({span(pair.interval, like)}; p {p}), so {verdict}."
         )
     if len(shown) < len(pairs):
         yield "The differences among the other models are in report.json."

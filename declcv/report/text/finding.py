@@ -33,6 +33,7 @@ def scale(score: Estimated) -> float:
 
 
 def with_interval(score: Estimated) -> str:
+    """An estimate as text, such as "0.91 (0.88 to 0.94)"."""
     return f"{number(score.mean, scale(score))} ({span(score.interval, scale(score))})"
 
 
@@ -40,4 +41,5 @@ def p_value(value: float) -> str:
     """A p-value to two digits, or to as many as show which side of 0.05 it is on."""
     if value < 0.001:
         return "< 0.001"
-    return next(t for digits in range(2, 14) if (float(t := f"{value:.{digits}g}") < 0.05) == (value < 0.05))
+    texts = (f"{value:.{digits}g}" for digits in range(2, 14))
+    return next(text for text in texts if (float(text) < 0.05) == (value < 0.05))

@@ -17,6 +17,7 @@ from declcv.statistics.records import CheckResult
 
 
 def subject(report: Report) -> str:
+    """What was predicted from what, such as "predicting y from 4 features, 120 rows"."""
     data = report.data
     groups = f" in {counted(data.groups, 'group')}" if data.groups else ""
     return (
@@ -26,7 +27,7 @@ def subject(report: Report) -> str:
 
 
 def headline(report: Report) -> tuple[str, str]:
-    """The estimate, and its interval."""
+    """Two texts: the first metric with its estimate, and the interval."""
     score = report.estimate.metrics[report.metric]
     direction = "" if score.higher_is_better else "; lower is better"
     return (
@@ -47,7 +48,9 @@ def verdict(report: Report) -> Finding:
         return Finding("Verdict", "This score is optimistic, since it also chose the winner.", "warn")
     if not any(check.status == "pass" for check in report.checks):
         return Finding("Verdict", "No check was run.")
-    return Finding("Verdict", "No check warns" + ", and every gate passed" * bool(report.gates) + ".", "good")
+    if report.gates:
+        return Finding("Verdict", "No check warns, and every gate passed.", "good")
+    return Finding("Verdict", "No check warns.", "good")
 
 
 def findings(report: Report, top: bool = True) -> list[Finding]:
@@ -59,10 +62,13 @@ def check_findings(checks: Sequence[CheckResult]) -> list[Finding]:
     """The checks that warn, or else how many passed."""
     warnings = [Finding("Warning", f"{c.id}: {c.message}", "warn") for c in checks if c.status == "warn"]
     passed = sum(check.status == "pass" for check in checks)
-    return warnings or [Finding("Checks", f"{passed} passed, none warns", "good")] * bool(passed)
+    if warnings or not passed:
+        return warnings
+    return [Finding("Checks", f"{passed} passed, none warns", "good")]
 
 
 def effort(run: Run) -> Finding:
+    """The number of fits, the time and the workers that a run took."""
     fits = run.fits
     plain = f" (a plain search makes {fits.plain:,})" if fits.done + fits.cached < fits.plain else ""
     cached = f", {counted(fits.cached, 'result')} from the cache" if fits.cached else ""
@@ -73,7 +79,10 @@ def effort(run: Run) -> Finding:
 
 
 def _estimate(report: Report) -> Iterator[Finding]:
-    score, method, kind = report.estimate.metrics[report.metric], report.method, report.estimate.kind
+    """How the estimate and its interval were made, its baseline, and the checks."""
+    score = report.estimate.metrics[report.metric]
+    method = report.method
+    kind = report.estimate.kind
     if kind == "selection":
         words = "the selection score, which is optimistic; for a fair one, set nested: true"
         yield Finding("Estimate", words, "warn")
@@ -88,6 +97,7 @@ def _estimate(report: Report) -> Iterator[Finding]:
 
 
 def _other_metrics(report: Report) -> Iterator[Finding]:
+    """The estimate of each metric after the first, or why it has none."""
     for name, score in list(report.estimate.metrics.items())[1:]:
         baseline = report.baseline.metrics.get(name)
         against = f", baseline {number(baseline.mean, scale(score))}" if baseline else ""
@@ -101,6 +111,7 @@ def _other_metrics(report: Report) -> Iterator[Finding]:
 
 
 def _training(report: Report) -> Iterator[Finding]:
+    """The mean scores on the training rows, if they were asked for."""
     scores = [
         f"{written(name)} {number(fmean(score.train_folds), scale(score))}"
         for name, score in report.estimate.metrics.items()
@@ -111,6 +122,7 @@ def _training(report: Report) -> Iterator[Finding]:
 
 
 def note_findings(notes: Sequence[str], most: int = 8) -> list[Finding]:
+    """The first few notes, and how many more there are."""
     more = [f"and {len(notes) - most:,} more notes"] if len(notes) > most else []
     return [Finding("Note", note) for note in (*notes[:most], *more)]
 

@@ -14,24 +14,27 @@ def fold_listing(report: Report, most: int) -> Listing | None:
     if len(report.folds) > most:
         return None
     score = report.estimate.metrics[report.metric]
-    scores = [[number(value, scale(score))] for value in score.folds] or [[]] * len(report.folds)
-    rows = [
-        (fold.name or str(i), f"{fold.test:,}", *own)
-        for i, (fold, own) in enumerate(zip(report.folds, scores, strict=True), 1)
-    ]
-    header = ("fold", "test rows", written(report.metric))[: len(rows[0])]
-    return Listing(header, "<>>"[: len(header)], rows)
+    rows = [[fold.name or str(i), f"{fold.test:,}"] for i, fold in enumerate(report.folds, 1)]
+    if not score.folds:  # A pooled metric has no score for a single fold.
+        return Listing(("fold", "test rows"), "<>", rows)
+    for row, value in zip(rows, score.folds, strict=True):
+        row.append(number(value, scale(score)))
+    return Listing(("fold", "test rows", written(report.metric)), "<>>", rows)
 
 
 def per_row(report: Report) -> Iterator[Finding]:
+    """For the summary, where the folds differ in size: the score with every row counting the same."""
     score = report.estimate.metrics[report.metric]
     if score.per_row is not None:
-        each, mean = number(score.per_row, scale(score)), number(score.mean, scale(score))
+        each = number(score.per_row, scale(score))
+        mean = number(score.mean, scale(score))
         words = f"{each} with every row counting the same; {mean} is the mean over folds of unequal size"
         yield Finding("Per row", words, listing=fold_listing(report, _MOST_IN_SUMMARY))
 
 
 def per_row_sentences(report: Report) -> Iterator[str]:
+    """For the methods, where the folds differ in size: the scores with every row counting the same."""
     scores = report.estimate.metrics.items()
-    if each := [f"{name} was {number(s.per_row, scale(s))}" for name, s in scores if s.per_row is not None]:
+    each = [f"{name} was {number(s.per_row, scale(s))}" for name, s in scores if s.per_row is not None]
+    if each:
         yield f"The test folds differed in size; with every row counting the same, {joined(each)}."

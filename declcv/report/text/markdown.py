@@ -15,12 +15,14 @@ _SYNTAX = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def to_markdown(report: Report) -> str:
+    """The summary as Markdown, with the methods folded away at its end."""
     estimate, interval = headline(report)
     blocks = [
         f"### {_text(report.name)}: {_text(estimate)} ({interval})",
         f"**{_text(verdict(report).text)}** From a run {_text(subject(report))}.",
     ]
-    bullets, tables = [], []
+    bullets = []
+    tables = []
     for point in findings(report):
         words = f"**{point.label}:** {_text(point.text)}".rstrip()
         if point.listing:

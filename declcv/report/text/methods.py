@@ -22,11 +22,14 @@ _MOST_FEATURES = 40
 
 
 def methods(report: Report) -> str:
+    """The whole paragraph, as plain text."""
     return " ".join(sentence for part in PARTS for sentence in part(report))
 
 
 def _data(report: Report) -> Iterator[str]:
-    data, spec = report.data, report.spec["data"]
+    """The table's source and rows, its markers of missing values, and the derived columns."""
+    data = report.data
+    spec = report.spec["data"]
     source = "a table passed from Python"
     if "path" in spec:
         source = spec["path"] + (f" (sheet {spec['sheet']})" if "sheet" in spec else "")
@@ -38,17 +41,21 @@ def _data(report: Report) -> Iterator[str]:
         by_column = missing if isinstance(missing, dict) else {"*": missing}
         rest = "the other columns" if len(by_column) > 1 else "every column"
         codes = [
-            f"{joined(map(str, own))} in {rest if column == '*' else column}"
-            for column, own in by_column.items()
-            if own
+            f"{joined(map(str, markers))} in {rest if column == '*' else column}"
+            for column, markers in by_column.items()
+            if markers
         ]
-        yield from [f"We read as missing {'; '.join(codes)}."] * bool(codes)
+        if codes:
+            yield f"We read as missing {'; '.join(codes)}."
     if derived := spec.get("derive"):
         yield f"We derived {'; '.join(f'{name} as {formula}' for name, formula in derived.items())}."
 
 
 def _target(report: Report) -> Iterator[str]:
-    data, target = report.data, report.spec["data"].get("target")
+    """What was predicted, and from which features."""
+    data = report.data
+    spec = report.spec["data"]
+    target = spec.get("target")
     if isinstance(target, dict):
         what = f"whether {target['column']} was above {target['above']:.12g}"
     elif not data.classes:
@@ -57,22 +64,26 @@ def _target(report: Report) -> Iterator[str]:
         what = f"{data.target} ({len(data.classes):,} classes)"
     else:
         what = f"{data.target} ({len(data.classes):,} classes, with {data.positive} as the positive one)"
-    spec, count = report.spec["data"], counted(len(data.features), "feature")
+    count = counted(len(data.features), "feature")
     if "features" in spec or len(data.features) <= _MOST_FEATURES:
         yield f"We predicted {what} from {count}: {joined(data.features)}."
     else:
         yield f"We predicted {what} from the {count} that were the table's remaining columns."
     if dropped := spec.get("drop"):
-        yield f"We left out the column{'s' * (len(dropped) > 1)} {joined(dropped)}."
+        noun = "columns" if len(dropped) > 1 else "column"
+        yield f"We left out the {noun} {joined(dropped)}."
     if types := spec.get("types"):
         yield f"We treated {joined(f'{column} as {kind}' for column, kind in types.items())}."
 
 
 def _roles(report: Report) -> Iterator[str]:
-    data, spec = report.data, report.spec["data"]
+    """The groups, the time column and the weights."""
+    data = report.data
+    spec = report.spec["data"]
     if data.groups:
         by = [spec["groups"]] if "groups" in spec else []
-        by += ["identical features"] * bool(spec.get("group_duplicates"))
+        if spec.get("group_duplicates"):
+            by.append("identical features")
         apart = "" if "time" in spec else ", none of which was divided between training and test rows"
         yield f"By {joined(by)}, the rows formed {counted(data.groups, 'group')}{apart}."
     if "time" in spec:
@@ -83,6 +94,7 @@ def _roles(report: Report) -> Iterator[str]:
 
 
 def _pipeline(report: Report) -> Iterator[str]:
+    """The preprocessing and the models, with their arguments."""
     if steps := pipeline_of(report):
         chain = described({"steps": steps})
         yield f"Preprocessing was fitted on the training rows of each split only: {chain}."
@@ -96,63 +108,85 @@ def _pipeline(report: Report) -> Iterator[str]:
 
 
 def _options(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> str:
-    """What the name of a scheme leaves unsaid."""
-    timed = scheme.get("scheme") == "time_series"
-    grouped = "time" not in roles and ("groups" in roles or roles.get("group_duplicates"))
-    unit = "groups" if grouped else "rows"
+    """A scheme's options in words and in brackets, or nothing. `roles` is the spec's `data`."""
+    phrases = [*_mixing(scheme), *_sizes(scheme, roles), *_window_and_gap(scheme, roles)]
+    return f" ({', '.join(phrases)})" if phrases else ""
 
-    def times(count: int) -> str:
-        return f"{counted(count, 'distinct value')} of {roles['time']}"
+
+def _mixing(scheme: Mapping[str, Any]) -> Iterator[str]:
+    """Whether a scheme shuffles and stratifies the rows."""
+    if "shuffle" in scheme:
+        yield "shuffled" if scheme["shuffle"] else "not shuffled"
+    if "stratify_by" in scheme:
+        yield f"stratified by {scheme['stratify_by']}, in quintiles if it is a number with over 10 values"
+    elif scheme.get("stratify"):
+        yield "stratified by class"
+
+
+def _sizes(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> Iterator[str]:
+    """A scheme's `test_size` and `train_size`, in rows, groups or times."""
+    is_time_series = scheme.get("scheme") == "time_series"
+    is_grouped = "time" not in roles and ("groups" in roles or roles.get("group_duplicates"))
+    noun = "groups" if is_grouped else "rows"
 
     def size(value: float) -> str:
-        if timed:
-            return times(int(value))
-        return f"{value:,} {unit}" if isinstance(value, int) else f"{100 * value:g}% of the {unit}"
+        if is_time_series:
+            return _times(int(value), roles)
+        return f"{value:,} {noun}" if isinstance(value, int) else f"{100 * value:g}% of the {noun}"
 
-    said = []
-    if "shuffle" in scheme:
-        said.append("shuffled" if scheme["shuffle"] else "not shuffled")
-    if "stratify_by" in scheme:
-        said.append(
-            f"stratified by {scheme['stratify_by']}, in quintiles if it is a number with over 10 values"
-        )
-    elif scheme.get("stratify"):
-        said.append("stratified by class")
     if "test_size" in scheme:
-        latest = "the latest " * ("time" in roles and not timed)
-        said.append(f"{'each ' * timed}testing on {latest}{size(scheme['test_size'])}")
+        tested = size(scheme["test_size"])
+        if is_time_series:
+            yield f"each testing on {tested}"
+        elif "time" in roles:
+            yield f"testing on the latest {tested}"
+        else:
+            yield f"testing on {tested}"
     if "train_size" in scheme:
-        said.append(f"training on {size(scheme['train_size'])}")
+        yield f"training on {size(scheme['train_size'])}"
+
+
+def _window_and_gap(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> Iterator[str]:
+    """How far back the training rows reach, and how long before the test rows they end."""
+    is_time_series = scheme.get("scheme") == "time_series"
     if window := scheme.get("max_train_size"):
-        said.append(f"training on a window of at most {times(window)}")
-    elif timed:
-        said.append("training on all earlier rows")
+        yield f"training on a window of at most {_times(window, roles)}"
+    elif is_time_series:
+        yield "training on all earlier rows"
     if gap := scheme.get("gap"):
-        said.append(f"with a gap of {times(gap)} before the test rows")
-    elif timed:
-        said.append("with no gap")
-    return f" ({', '.join(said)})" if said else ""
+        yield f"with a gap of {_times(gap, roles)} before the test rows"
+    elif is_time_series:
+        yield "with no gap"
+
+
+def _times(count: int, roles: Mapping[str, Any]) -> str:
+    return f"{counted(count, 'distinct value')} of {roles['time']}"
 
 
 def _validation(report: Report) -> Iterator[str]:
-    scheme, roles, folds = report.spec["validation"], report.spec["data"], report.folds
+    """The scheme, and the sizes and periods of its splits."""
+    scheme = report.spec["validation"]
+    roles = report.spec["data"]
+    folds = report.folds
     yield f"Performance was estimated by {report.method.scheme}{_options(scheme, roles)}."
-    train, test = extent([fold.train for fold in folds]), extent([fold.test for fold in folds])
+    train = extent([fold.train for fold in folds])
+    test = extent([fold.test for fold in folds])
     yield f"{'Each' if len(folds) > 1 else 'The'} split had {train} training and {test} test rows."
     if "time" in roles and len(folds) <= _MOST_PERIODS and all(fold.name for fold in folds):
         yield f"The test rows were those of {joined(fold.name or '' for fold in folds)}."
 
 
 def _nesting(report: Report) -> Iterator[str]:
-    scheme, roles = report.spec["validation"], report.spec["data"]
+    """Whether the winner was selected on inner folds, or on those of the estimate."""
+    scheme = report.spec["validation"]
+    roles = report.spec["data"]
     if report.estimate.kind == "selection":
         yield "The same splits served for selection and for evaluation, so the estimate is optimistic."
     elif report.estimate.kind == "nested":
         options = _options(scheme["nested"], roles) if isinstance(scheme["nested"], dict) else ""
-        if scheme["nested"] is True and (
-            kept := [word for key, word in _INHERITED.items() if scheme.get(key)]
-        ):
-            options = f" with the same {joined(kept)}"
+        inherited = [word for key, word in _INHERITED.items() if scheme.get(key)]
+        if scheme["nested"] is True and inherited:
+            options = f" with the same {joined(inherited)}"
         yield (
             f"Selection was nested: it was repeated within each training set, on {report.method.inner}"
             f"{options}, so that no test row influenced the choice of the model that predicted it."
@@ -167,9 +201,11 @@ def _metrics(report: Report) -> Iterator[str]:
 
 
 def _result(report: Report) -> Iterator[str]:
+    """The estimates, with their intervals and the baseline."""
     (metric, score), *others = report.estimate.metrics.items()
-    like, baseline = scale(score), report.baseline.metrics.get(metric)
-    mean = ", as the mean over the folds," * (len(score.folds) > 1)
+    like = scale(score)
+    baseline = report.baseline.metrics.get(metric)
+    mean = ", as the mean over the folds," if len(score.folds) > 1 else ""
     against = ""
     if baseline:
         against = f", against {number(baseline.mean, like)} for {report.baseline.words(metric)}"
@@ -178,7 +214,7 @@ def _result(report: Report) -> Iterator[str]:
         f"(95% confidence interval {span(score.interval, like)}){against}."
     )
     if others:
-        yield f"We also measured {joined(f'{name} {with_interval(own)}' for name, own in others)}."
+        yield f"We also measured {joined(f'{name} {with_interval(other)}' for name, other in others)}."
     if failed := report.estimate.failed_metrics:
         yield f"We could not compute {joined(failed)}."
     yield f"Intervals were taken from the {score.interval_method}."

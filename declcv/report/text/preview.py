@@ -27,11 +27,13 @@ _LISTED_FOLDS = 10
 
 
 def preview(experiment: Experiment, checks: list[CheckResult], notes: Sequence[str] = ()) -> RenderableType:
-    """`notes` are those on the method, which the report will have too."""
+    """The whole screen. `notes` are those on the method, which the report will have too."""
     points = [
         *_data(experiment),
         *_folds(experiment),
-        *_plan(experiment),
+        _candidates(experiment),
+        *_fits(experiment),
+        *_sweeps(experiment),
         *cost_findings(experiment),
         *note_findings([*notes, *experiment.data.notes]),
         *check_findings(checks),
@@ -41,7 +43,9 @@ def preview(experiment: Experiment, checks: list[CheckResult], notes: Sequence[s
 
 
 def _data(experiment: Experiment) -> Iterator[Finding]:
-    data, spec = experiment.data, experiment.spec.data
+    """The table's rows, its derived columns, the target and the features."""
+    data = experiment.data
+    spec = experiment.spec.data
     groups = "" if data.groups is None else f" in {counted(int(data.groups.max()) + 1, 'group')}"
     yield Finding(
         "Data", f"{counted(data.rows, 'row')}{groups}, from {spec.path or spec.builtin or 'a frame'}"
@@ -78,13 +82,15 @@ def _range_of(column: pd.Series | None) -> str:
         values = counted(present.nunique(), "value")
     else:
         values = ", ".join(f"{written(str(v))} ({n:,})" for v, n in present.value_counts().items())
-    missing = f"{len(column) - len(present):,} missing" * (len(present) < len(column))
+    missing = f"{len(column) - len(present):,} missing" if len(present) < len(column) else ""
     return f": {', '.join(filter(None, (values, missing)))}"
 
 
 def _folds(experiment: Experiment) -> Iterator[Finding]:
+    """The outer folds with their sizes, the nesting and the metrics."""
     folds = experiment.folds
-    train, test = [len(s.train) for s in folds.outer], [len(s.test) for s in folds.outer]
+    train = [len(split.train) for split in folds.outer]
+    test = [len(split.test) for split in folds.outer]
     if len(train) > _LISTED_FOLDS or len(train) == 1:
         yield Finding("Folds", folds.words)
         yield Finding(
@@ -100,19 +106,23 @@ def _folds(experiment: Experiment) -> Iterator[Finding]:
     elif len(experiment.candidates) > 1:
         yield Finding("Nested", "no, so the estimate will be optimistic", "warn")
     first, *others = (written(metric.name) for metric in experiment.metrics)
-    yield Finding("Metrics", ", ".join([first + " (selects)" * (len(experiment.candidates) > 1), *others]))
+    if len(experiment.candidates) > 1:
+        first += " (selects)"
+    yield Finding("Metrics", ", ".join([first, *others]))
 
 
-def _plan(experiment: Experiment) -> Iterator[Finding]:
-    recipes = [candidate.recipe for candidate in experiment.candidates]
+def _candidates(experiment: Experiment) -> Finding:
     models = Counter(candidate.model for candidate in experiment.candidates)
     each = listed([f"{count:,} of {written(name)}" for name, count in models.items()])
-    yield Finding("Candidates", f"{len(recipes):,}" + f": {each}" * (len(models) > 1))
+    total = f"{models.total():,}"
+    return Finding("Candidates", f"{total}: {each}" if len(models) > 1 else total)
 
-    sets, plain = (
-        len({job for level in experiment.levels.searched for job in level.jobs}),
-        plain_fits(experiment),
-    )
+
+def _fits(experiment: Experiment) -> Iterator[Finding]:
+    """The number of fits that are planned, beside that of a search which shares nothing."""
+    recipes = [candidate.recipe for candidate in experiment.candidates]
+    sets = len({job for level in experiment.levels.searched for job in level.jobs})
+    plain = plain_fits(experiment)
     cost = cost_of(plan_units(recipes))
     # A plain search refits each fold's winner, whose steps are counted here as the average candidate's.
     steps = [cost_of([(recipe,)], share=False).preprocessing for recipe in recipes]
@@ -120,7 +130,7 @@ def _plan(experiment: Experiment) -> Iterator[Finding]:
     adapts = search.race or search.method == "bayes"
     rows = [("models", extent(fit_range(experiment) if adapts else [cost.model * sets]), f"{plain:,}")]
     if any(steps) and not adapts:
-        about = "about " * (len(set(steps)) > 1 and bool(experiment.folds.inner))
+        about = "about " if len(set(steps)) > 1 and experiment.folds.inner else ""
         rows.append(
             ("preprocessing", f"{cost.preprocessing * sets:,}", f"{about}{np.mean(steps) * plain:,.0f}")
         )
@@ -133,6 +143,10 @@ def _plan(experiment: Experiment) -> Iterator[Finding]:
     if search.time_limit:
         yield Finding("Fits", f"fewer if the time limit of {limit(search.time_limit)} is reached")
 
+
+def _sweeps(experiment: Experiment) -> Iterator[Finding]:
+    """For each class of model: which of its candidates are answered from one fit."""
+    recipes = [candidate.recipe for candidate in experiment.candidates]
     by_class: dict[type, list[Recipe]] = {}
     for recipe in recipes:
         by_class.setdefault(recipe.chain[-1].cls, []).append(recipe.chain[-1])

@@ -8,7 +8,9 @@ from declcv.report.text.findings import effort
 
 
 def provenance(report: Report, run: Run) -> Iterator[Finding]:
-    data, source = report.data, report.spec["data"]
+    """The page's last table: the data's source, the versions, the seed and the run."""
+    data = report.data
+    source = report.spec["data"]
     yield Finding("Data", source.get("path") or source.get("builtin") or "a frame passed from Python")
     yield Finding("Data hash", data.hash)
     if data.reading:

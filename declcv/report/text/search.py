@@ -11,7 +11,8 @@ from declcv.phrases import clipped, counted, extent, joined, listed, number, set
 from declcv.report.model import CandidateResult, Choice, Report
 from declcv.report.text.finding import Finding, Listing, scale
 
-_TOP, _CAUSES = 5, 3
+_TOP = 5
+_CAUSES = 3
 
 
 def named(report: Report, candidate: Choice | CandidateResult) -> str:
@@ -54,13 +55,14 @@ def limit(given: Any) -> str:
 
 
 def progress(report: Report) -> Iterator[Finding]:
-    """What the proposals, the race and the clock did."""
-    search, record = report.spec["search"], report.search
+    """For the summary: the number of Bayesian trials, what a race dropped, and any time limit."""
+    search = report.spec["search"]
+    record = report.search
     if record is None:
         return
     if search["method"] == "bayes":
-        own = [c for c in report.candidates if c.model == report.best.model and c.status != "inner"]
-        trial = 1 + [c.params for c in own].index(report.best.params)
+        trials = [c for c in report.candidates if c.model == report.best.model and c.status != "inner"]
+        trial = 1 + [c.params for c in trials].index(report.best.params)
         yield Finding("Trials", f"{tried(report):,}, proposed by Optuna; the winner was trial {trial:,}")
     if search.get("race"):
         yield Finding("Race", f"dropped {drops(report) or 'no candidate'}")
@@ -73,14 +75,15 @@ def progress(report: Report) -> Iterator[Finding]:
 
 def rounds(report: Report) -> str:
     """The boosting rounds that early stopping left, or nothing if there was none."""
-    if not (found := [count for count in report.estimate.rounds if count is not None]):
+    found = [count for count in report.estimate.rounds if count is not None]
+    if not found:
         return ""
     kept = counted(found[0], "round")
     if len(set(found)) > 1:
         kept = f"{extent(found)} rounds (median {median(found):,.0f})"
     if len(found) < len(report.folds):
         return f"{kept} in the {counted(len(found), 'fold')} that chose a booster"
-    return kept + f" in the {len(found):,} folds" * (len(found) > 1)
+    return f"{kept} in the {len(found):,} folds" if len(found) > 1 else kept
 
 
 def early_stopping(report: Report) -> Iterator[Finding]:
@@ -89,30 +92,34 @@ def early_stopping(report: Report) -> Iterator[Finding]:
 
 
 def winner_findings(report: Report) -> Iterator[Finding]:
-    estimate, best = report.estimate, report.best
+    """For the summary of a search: the winner, its selection score, and each fold's choice."""
+    estimate = report.estimate
+    best = report.best
     if estimate.selection_score is None:
         return
-    like, winner = scale(estimate.metrics[report.metric]), named(report, best)
+    like = scale(estimate.metrics[report.metric])
+    winner = named(report, best)
     if report.spec["search"]["select"] != "best":
         winner += "; the simplest within one standard error of the best"
     if best.tied_with:
         winner += f"; tied with {counted(len(best.tied_with), 'other candidate')}"
     yield Finding("Winner", winner)
     if estimate.kind == "nested":
-        own, nested = (
-            number(v, like) for v in (estimate.selection_score, estimate.metrics[report.metric].mean)
-        )
-        against = ", as is the nested estimate" if own == nested else f"; quote the nested {nested}"
-        yield Finding("Selection", f"the winner's own score is {own}{against}")
+        selection = number(estimate.selection_score, like)
+        nested = number(estimate.metrics[report.metric].mean, like)
+        against = ", as is the nested estimate" if selection == nested else f"; quote the nested {nested}"
+        yield Finding("Selection", f"the winner's own score is {selection}{against}")
     if len(estimate.choices) > 1:
         yield _choices(report)
 
 
 def _choices(report: Report) -> Finding:
+    """How many outer folds chose the winner, and what the others chose."""
     folds: dict[int, list[str]] = {}
     for fold, choice in enumerate(report.estimate.choices, 1):
         folds.setdefault(choice.candidate, []).append(str(fold))
-    best, count = report.best.candidate, len(report.estimate.choices)
+    best = report.best.candidate
+    count = len(report.estimate.choices)
     if set(folds) == {best}:
         return Finding("Chosen", f"the winner, in all {count:,} outer folds")
     commonest = sorted(folds, key=lambda c: -len(folds[c]))[:_TOP]
@@ -121,7 +128,8 @@ def _choices(report: Report) -> Finding:
         for c in commonest
     ]
     words = f"the winner, in {len(folds.get(best, ())):,} of {count:,} outer folds"
-    words += f"; the {_TOP} commonest of {len(folds):,} choices" * (len(folds) > _TOP)
+    if len(folds) > _TOP:
+        words += f"; the {_TOP} commonest of {len(folds):,} choices"
     return Finding("Chosen", words, listing=Listing(("folds", "choice"), "<<", rows))
 
 
@@ -131,7 +139,9 @@ def has_spread(report: Report) -> bool:
 
 
 def top_candidates(report: Report) -> Iterator[Finding]:
-    like, count = scale(report.estimate.metrics[report.metric]), tried(report)
+    """The table of the best candidates by selection score, if a model has more than one."""
+    like = scale(report.estimate.metrics[report.metric])
+    count = tried(report)
     parts = {"mean": written(report.metric)} | ({"std": "std"} if has_spread(report) else {})
     rows = [
         (
@@ -143,22 +153,27 @@ def top_candidates(report: Report) -> Iterator[Finding]:
         if c.rank
     ]
     if count > len(report.models) and len(rows) > 1:
-        listing = Listing(("rank", *parts.values(), "candidate"), ">" * (1 + len(parts)) + "<", rows)
+        numeric = ("rank", *parts.values())
+        listing = Listing((*numeric, "candidate"), ">" * len(numeric) + "<", rows)
         yield Finding("Top", f"{len(rows)} of {count:,} candidates, by selection score", listing=listing)
 
 
 def searched_keys(report: Report) -> list[str]:
+    """The grid keys that any candidate has, in order of first use."""
     return list(dict.fromkeys(key for candidate in report.candidates for key in candidate.params))
 
 
 def failures(report: Report) -> Iterator[Finding]:
+    """The commonest causes for which candidates failed, each with an example."""
     causes: dict[str, list[CandidateResult]] = {}
     for candidate in report.candidates:
         if candidate.status == "failed":
             causes.setdefault(candidate.error or "", []).append(candidate)
     commonest = sorted(causes.items(), key=lambda item: -len(item[1]))
     for cause, failed in commonest[:_CAUSES]:
-        who = f"{len(failed):,} candidates, such as " * (len(failed) > 1) + named(report, failed[0])
+        who = named(report, failed[0])
+        if len(failed) > 1:
+            who = f"{len(failed):,} candidates, such as {who}"
         yield Finding("Failed", f"{who}: {clipped(cause, 300)}", "bad")
     if rest := sum(len(failed) for _, failed in commonest[_CAUSES:]):
         yield Finding("Failed", f"{rest:,} more, whose causes are in candidates.csv", "bad")

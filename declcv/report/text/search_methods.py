@@ -10,25 +10,12 @@ from declcv.report.text.steps import models_of, value_in_full
 
 
 def search_sentences(report: Report) -> Iterator[str]:
+    """The candidates that were tried, any race or time limit, and the rule of selection."""
     if report.estimate.kind == "plain":
         return
-    search, grid, count = report.spec["search"], report.spec["grid"], tried(report)
-    spaces = [
-        "; ".join(f"{key} {_values(values)}" for key, values in own.items()) or "the models as given"
-        for own in (grid if isinstance(grid, list) else [grid] if grid else [])
-    ]
-    if spaces:
-        each = f", {search.get('n', 0):,} for each model at most," * (len(report.models) > 1)
-        how = {
-            "grid": f"We tried {'' if _was_cut(report) else 'all '}{count:,} candidates of",
-            "bayes": f"Optuna's tree-structured Parzen estimator proposed {count:,} candidates{each} from",
-            "random": f"We drew {count:,} candidates at random{each} from",
-        }[search["method"]]
-        kind = "grid" if search["method"] == "grid" else "search space"
-        where = f"the {kind}: {spaces[0]}"
-        if len(spaces) > 1:
-            where = f"{len(spaces)} {kind}s: {joined(f'({space})' for space in spaces)}"
-        yield f"{how} {where}."
+    search = report.spec["search"]
+    if report.spec["grid"]:
+        yield f"{_proposals(report)} {_spaces(report)}."
     yield from _shortcuts(report)
     rule = f"the candidate with the best {report.metric}"
     if search["select"] != "best":
@@ -39,7 +26,32 @@ def search_sentences(report: Report) -> Iterator[str]:
         yield f"{counted(failed, 'candidate')} failed and could not be selected."
 
 
-def _was_cut(report: Report) -> bool:
+def _proposals(report: Report) -> str:
+    """The start of a sentence on how many candidates were proposed, and how."""
+    search = report.spec["search"]
+    candidates = f"{tried(report):,} candidates"
+    if search["method"] == "grid":
+        return f"We tried {candidates} of" if _ran_out_of_time(report) else f"We tried all {candidates} of"
+    each = f", {search.get('n', 0):,} for each model at most," if len(report.models) > 1 else ""
+    if search["method"] == "bayes":
+        return f"Optuna's tree-structured Parzen estimator proposed {candidates}{each} from"
+    return f"We drew {candidates} at random{each} from"
+
+
+def _spaces(report: Report) -> str:
+    """The spec's grids or search spaces, with the values of every key."""
+    grids = report.spec["grid"]
+    spaces = [
+        "; ".join(f"{key} {_values(values)}" for key, values in grid.items()) or "the models as given"
+        for grid in (grids if isinstance(grids, list) else [grids])
+    ]
+    noun = "grid" if report.spec["search"]["method"] == "grid" else "search space"
+    if len(spaces) == 1:
+        return f"the {noun}: {spaces[0]}"
+    return f"{len(spaces)} {noun}s: {joined(f'({space})' for space in spaces)}"
+
+
+def _ran_out_of_time(report: Report) -> bool:
     return report.search is not None and report.search.waves is not None
 
 
@@ -53,7 +65,7 @@ def _shortcuts(report: Report) -> Iterator[str]:
             "the loss."
         )
         yield f"The race dropped {drops(report) or 'no candidate'}."
-    if report.search and _was_cut(report):
+    if report.search and _ran_out_of_time(report):
         planned = f"{report.search.planned:,} planned"
         yield f"A time limit of {limit(search['time_limit'])} stopped the search short of the {planned}."
     elif "time_limit" in search:
@@ -63,10 +75,13 @@ def _shortcuts(report: Report) -> Iterator[str]:
 
 
 def stopping_sentences(report: Report) -> Iterator[str]:
-    roles = report.spec["data"]
-    how = (
-        "the latest " if "time" in roles else "whole groups making up " if report.data.groups else "a random "
-    )
+    """On which rows each booster stopped early, and how many boosting rounds it kept."""
+    if "time" in report.spec["data"]:
+        how = "the latest "
+    elif report.data.groups:
+        how = "whole groups making up "
+    else:
+        how = "a random "
     for model in models_of(report):
         for step in model.get("either", [model]):
             if stopping := step.get("early_stopping"):
@@ -79,7 +94,7 @@ def stopping_sentences(report: Report) -> Iterator[str]:
 
 
 def _values(axis: Any) -> str:
-    """The values of a grid key, after its name."""
+    """The values of a grid key, in words that follow its name."""
     match axis:
         case {"range": [start, stop, *step]}:
             return f"from {start} to below {stop} in steps of {step[0] if step else 1}"
@@ -103,8 +118,12 @@ def _values(axis: Any) -> str:
 
 
 def winner_sentences(report: Report) -> Iterator[str]:
-    if report.estimate.kind != "plain":
-        best = report.best
-        values = [f"{key}={value_in_full(value)}" for key, value in best.params.items()]
-        model = f"{best.model} with " * (len(report.models) > 1)
-        yield f"The final selection was {model + joined(values) if values else best.model}."
+    """The winner of a search, with its grid values."""
+    if report.estimate.kind == "plain":
+        return
+    best = report.best
+    values = joined(f"{key}={value_in_full(value)}" for key, value in best.params.items())
+    if values and len(report.models) > 1:
+        yield f"The final selection was {best.model} with {values}."
+    else:
+        yield f"The final selection was {values or best.model}."

@@ -6,7 +6,7 @@ from typing import Any
 
 from declcv.phrases import joined
 from declcv.report.model import Report
-from declcv.spec.compile.builder import is_step as is_written_step
+from declcv.spec.compile.builder import is_step as is_spec_step
 from declcv.spec.models.base import as_list
 from declcv.spec.models.steps import TYPE_SELECTORS, Step, names_of
 
@@ -15,7 +15,8 @@ StepDict = dict[str, Any]
 Points = Sequence[Mapping[str, Any]]
 """The grid values of the candidates that have a step."""
 
-_OWN = object()
+_NOT_SET = object()
+"""In place of the grid value of a candidate that lacks the key, and so keeps what the spec gives."""
 _SELECTORS = {
     "positions": "at positions",
     "pattern": "whose names match",
@@ -31,22 +32,25 @@ class Either(dict[str, Any]):
 
 
 def pipeline_of(report: Report) -> list[StepDict]:
+    """The preprocessing steps as they ran."""
     points = [candidate.params for candidate in report.candidates]
     return [_as_run(step, step["name"], points) for step in report.spec["pipeline"]]
 
 
 def models_of(report: Report) -> list[StepDict]:
+    """The models that have a candidate, as they ran."""
     models = report.spec["model"]
-    return [
-        _as_run(model, model["name"], points)
-        for model in (models if isinstance(models, list) else [models])
-        if (points := [c.params for c in report.candidates if c.model == model["name"]])
-    ]
+    found = []
+    for model in models if isinstance(models, list) else [models]:
+        points = [candidate.params for candidate in report.candidates if candidate.model == model["name"]]
+        if points:
+            found.append(_as_run(model, model["name"], points))
+    return found
 
 
 def is_step(value: Any) -> bool:
     """Whether a value of the spec is a step, and not an argument that happens to be a mapping."""
-    return isinstance(value, Either) or is_written_step(value)
+    return isinstance(value, Either) or is_spec_step(value)
 
 
 def described(step: StepDict | str) -> str:
@@ -84,6 +88,7 @@ def value_in_full(value: Any) -> str:
 
 
 def selected(branch: StepDict) -> str:
+    """The columns that a branch takes, in words."""
     select = branch["select"]
     if isinstance(select, dict):
         rules = (f"{_SELECTORS[key]} {joined(map(str, as_list(value)))}" for key, value in select.items())
@@ -92,22 +97,25 @@ def selected(branch: StepDict) -> str:
 
 
 def _by_value(key: str, points: Points) -> list[tuple[Any, Points]]:
-    """Each value of a grid key, with the points that have it. Those without the key have `_OWN`."""
+    """Each value of a grid key, with the points that have it. Those without the key have `_NOT_SET`."""
     found: dict[str, tuple[Any, list[Mapping[str, Any]]]] = {}
     for point in points:
-        value = point.get(key, _OWN)
+        value = point.get(key, _NOT_SET)
         found.setdefault(repr(value), (value, []))[1].append(point)
     return list(found.values())
 
 
 def _in_full(step: Any) -> StepDict:
+    """A grid value that stands for a step, in the long form of a step."""
     return step if isinstance(step, dict) else {"use": step or "passthrough"}
 
 
 def _as_run(step: StepDict, key: str, points: Points) -> StepDict:
+    """The step with this grid key as it ran: itself, what the grid put in its place, or `Either`."""
     identity: StepDict = {field: step[field] for field in ("name", "select") if field in step}
     options = [
-        _tuned(step if value is _OWN else _in_full(value), key, own) for value, own in _by_value(key, points)
+        _tuned(step if value is _NOT_SET else _in_full(value), key, sharing)
+        for value, sharing in _by_value(key, points)
     ]
     if len(options) == 1:
         return options[0] | identity
@@ -118,8 +126,9 @@ def _as_run(step: StepDict, key: str, points: Points) -> StepDict:
 def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
     """A step without the arguments that every candidate overrides, unless all give them one value."""
     parts = {kind: _parts(kind, step[kind], key, points) for kind in ("steps", "columns") if kind in step}
-    given, arguments = step.get("with") or {}, {}
-    inner = {part["name"] for own in parts.values() for part in own}
+    given = step.get("with") or {}
+    arguments = {}
+    inner = {part["name"] for listed in parts.values() for part in listed}
     for name, value in given.items():
         if isinstance(value, list) and (name in _ENSEMBLES or any(map(is_step, value))):
             given = given | {name: _parts("steps", value, key, points)}
@@ -129,7 +138,7 @@ def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
         values = [value for value, _ in _by_value(f"{key}.{name}", points)]
         if is_step(given.get(name)) or all(map(is_step, values)):
             arguments[name] = _as_run(given.get(name, {}), f"{key}.{name}", points)
-        elif _OWN in values and name in given:
+        elif _NOT_SET in values and name in given:
             arguments[name] = given[name]
         elif len(values) == 1:
             arguments[name] = values[0]

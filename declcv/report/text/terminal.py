@@ -16,6 +16,7 @@ _STYLES = {"plain": "dim", "good": "green", "warn": "bold yellow", "bad": "bold 
 
 
 def summary(report: Report, run: Run) -> RenderableType:
+    """The estimate, the findings and the run's effort, for Rich to print."""
     estimate, interval = headline(report)
     return Group(
         Text.assemble((estimate, "bold"), f"  ({interval})"),
@@ -27,7 +28,8 @@ def summary(report: Report, run: Run) -> RenderableType:
 
 def labelled(points: Iterable[Finding]) -> RenderableType:
     """Findings as a column of labels beside their text. Only `Text` goes in, so that nothing is markup."""
-    grid, previous = Table.grid(padding=(0, 2)), None
+    grid = Table.grid(padding=(0, 2))
+    previous = None
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
     for point in points:
