@@ -35,7 +35,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
     by_model = {
         name: estimates
         if all(map(is_, results.outcomes, search.results.outcomes))
-        else Estimates(results, experiment.metrics, estimates.held.stratified)
+        else Estimates(results, experiment.metrics, estimates.predictions.stratified)
         for name, results in search.models.items()
     }
     tied = [c for c in merit if c != search.best and rounded(merit[c]) == rounded(merit[search.best])]

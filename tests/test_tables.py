@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
 from declcv.report import csv_text
-from declcv.review.side import Side
+from declcv.review.stored_report import StoredReport
 from tests.support import assert_close, run, spec_of, table
 
 
@@ -91,7 +91,7 @@ def test_signs_as_labels_are_read_back(tmp_path, old_spelling):
     assert set(pd.read_csv(file).actual) == {"+", "-", "'=a"}
     if old_spelling:
         file.write_text(re.sub(r"(?<=,)[-+](?=,)", r"'\g<0>", file.read_text()))
-    assert Side.read(tmp_path).spread(result.report.metric) is not None
+    assert StoredReport.read(tmp_path).spread(result.report.metric) is not None
 
 
 def test_each_fold_keeps_the_kind_of_response_that_its_model_gives(tmp_path):
@@ -108,7 +108,7 @@ def test_each_fold_keeps_the_kind_of_response_that_its_model_gives(tmp_path):
         else:
             assert_close(fold.probability_1, GaussianNB().fit(*train).predict_proba(X.loc[fold.row])[:, 1])
             assert fold.score_1.isna().all()
-    side = Side.read(result.save(tmp_path, html=False))
+    side = StoredReport.read(result.save(tmp_path, html=False))
     assert side.spread("roc_auc") is not None
     assert side.spread("accuracy") is not None
 

@@ -15,7 +15,6 @@ from declcv.core.view import View
 from declcv.engine.evaluator import Detail
 from declcv.search.levels import Level, lacking
 from declcv.search.scores import OutOfFold
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread
 from declcv.study.experiment import Experiment
@@ -44,10 +43,10 @@ def external_scores(experiment: Experiment, results: OutOfFold) -> ExternalScore
         elif cause := outcome.error or results.failure(metric):
             failed[metric.name] = cause
         else:
-            metrics[metric.name] = estimated(Spread.of(metric, HeldOut.of(results, final=True)))
+            metrics[metric.name] = estimated(Spread.of(metric, results.predictions.of_final_model()))
     rates = {}
     if (threshold := results.level.jobs[0].threshold) and not outcome.error and PREDICT in results.responses:
-        rates = rates_of(HeldOut.of(results, final=True), data.classes, threshold.positive)
+        rates = rates_of(results.predictions.of_final_model(), data.classes, threshold.positive)
     return ExternalScores(
         rows=test.rows,
         excluded=test.excluded,

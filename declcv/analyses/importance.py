@@ -16,7 +16,6 @@ from declcv.core.rows import Rows
 from declcv.core.view import View
 from declcv.search.levels import Level, tests_single_groups
 from declcv.statistics.comparisons import difference
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.spread import Spread
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
@@ -33,12 +32,14 @@ def importance(search: Search, repeats: int, readings: Readings, notes: list[str
     The coefficients of the linear models that it fits are added to `readings`.
     """
     experiment, metric = search.experiment, search.ledger.metric
-    held, losses = HeldOut.of(search.results), dict.fromkeys(experiment.data.kinds, (0.0, (0.0, 0.0)))
-    own = Spread.of(metric, held)
+    predictions, losses = search.results.predictions, dict.fromkeys(experiment.data.kinds, (0.0, (0.0, 0.0)))
+    own = Spread.of(metric, predictions)
     try:
         for name, shuffles in _shuffled_responses(search, repeats, readings):
             with quietly():
-                shuffled = Spread.mean([Spread.of(metric, held.answered_by(said)) for said in shuffles])
+                shuffled = Spread.mean(
+                    [Spread.of(metric, predictions.with_responses(said)) for said in shuffles]
+                )
                 loss = difference(own, shuffled) if metric.higher_is_better else difference(shuffled, own)
             losses[name] = loss.value, loss.interval
     except ValueError as error:

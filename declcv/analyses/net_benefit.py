@@ -10,11 +10,11 @@ import pandas as pd
 
 from declcv.analyses.records import NetBenefit
 from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
 from declcv.core.recipe import Function
 from declcv.core.responses import PROBA
 from declcv.core.threshold import Threshold, TradeOff, positive_scores
 from declcv.search.scores import OutOfFold
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread
 from declcv.study.experiment import Experiment
@@ -43,12 +43,14 @@ def net_benefit(curve: TradeOff, thresholds: np.ndarray = THRESHOLDS) -> pd.Data
     return pd.DataFrame({"threshold": thresholds, "net_benefit": model, "all_positive": everyone})
 
 
-def net_benefit_at(held: HeldOut, classes: np.ndarray | None, threshold: Threshold) -> NetBenefit:
+def net_benefit_at(predictions: Predictions, classes: np.ndarray | None, threshold: Threshold) -> NetBenefit:
     function = Function(_mean_benefit, {"threshold": threshold.value})
     metric = Metric("net_benefit", classes, threshold.positive, function, PROBA, function_truth="binary")
-    score = estimated(Spread.of(metric, held, within=np.ones(len(held.y), bool)))
+    score = estimated(Spread.of(metric, predictions, within=np.ones(len(predictions.truth), bool)))
     curve = TradeOff.of(
-        held.y == threshold.positive, held.responses[PROBA][:, threshold.positive], held.weights
+        predictions.truth == threshold.positive,
+        predictions.responses[PROBA][:, threshold.positive],
+        predictions.weights,
     )
     everyone = net_benefit(curve, np.array([threshold.value])).all_positive[0]
     return NetBenefit(mean=score.mean, interval=score.interval, all_positive=everyone, useful=_useful(curve))

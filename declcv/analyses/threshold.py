@@ -8,11 +8,11 @@ import numpy as np
 from declcv.analyses.net_benefit import net_benefit_at
 from declcv.analyses.records import AppliedThreshold
 from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
 from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
 from declcv.engine.fast.formulas import with_formula
 from declcv.search.scores import OutOfFold
 from declcv.search.thresholds import Thresholds
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.intervals import estimated
 from declcv.statistics.records import Estimated
 from declcv.statistics.spread import Spread
@@ -22,18 +22,18 @@ RATES = ("sensitivity", "specificity", "ppv", "npv")
 
 
 def applied_threshold(search: Search, thresholds: Thresholds) -> AppliedThreshold:
-    held, final = HeldOut.of(search.results), thresholds.final
+    predictions, final = search.results.predictions, thresholds.final
     scale = final_scale(search)
     fold_scales = [scale_of(responses) for responses in search.results.by_fold]
-    has_benefit = scale == "probability" and PROBA in held.responses and 0 < final.value < 1
+    has_benefit = scale == "probability" and PROBA in predictions.responses and 0 < final.value < 1
     return AppliedThreshold(
         value=final.value,
         folds=[own.value for own in thresholds.folds],
         inner=search.experiment.tuning and search.experiment.tuning.folds.inner_words,
         scale=scale,
         fold_scales=[] if set(fold_scales) == {scale} else fold_scales,
-        rates=rates_of(held, search.ledger.table.classes, final.positive),
-        net_benefit=net_benefit_at(held, search.ledger.table.classes, final) if has_benefit else None,
+        rates=rates_of(predictions, search.ledger.table.classes, final.positive),
+        net_benefit=net_benefit_at(predictions, search.ledger.table.classes, final) if has_benefit else None,
         notes=_notes(search, thresholds),
     )
 
@@ -63,14 +63,20 @@ def results_on_final_scale(search: Search) -> OutOfFold | None:
     return None
 
 
-def rates_of(held: HeldOut, classes: np.ndarray | None, positive: int) -> dict[str, Estimated]:
+def rates_of(predictions: Predictions, classes: np.ndarray | None, positive: int) -> dict[str, Estimated]:
     """Those of the rates that the pooled labels define."""
     rates, labels = {}, (positive, 1 - positive)
-    needed = [(own == label).any() for own in (held.y, held.responses[PREDICT]) for label in labels]
+    needed = [
+        (own == label).any()
+        for own in (predictions.truth, predictions.responses[PREDICT])
+        for label in labels
+    ]
     for name in compress(RATES, needed):
         metric = with_formula(Metric(name, classes, positive))
         with suppress(ValueError):  # The rows that it needs may all have the weight 0.
-            rates[name] = estimated(Spread.of(metric, held, within=np.ones(len(held.y), bool)))
+            rates[name] = estimated(
+                Spread.of(metric, predictions, within=np.ones(len(predictions.truth), bool))
+            )
     return rates
 
 

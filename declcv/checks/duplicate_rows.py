@@ -20,7 +20,7 @@ def check(case: Case, estimates: Estimates | None = None) -> Verdict:
         return Verdict("pass", f"{evidence}, which chance can explain.")
     scores, metric = "", experiment.metrics[0]
     if estimates is not None and not seen.all():
-        every, fresh = (estimates.held.part(rows).mean(metric) for rows in (slice(None), ~seen))
+        every, fresh = (estimates.predictions.subset(rows).mean(metric) for rows in (slice(None), ~seen))
         if math.isfinite(every + fresh):
             scores = f" Pooled {metric.name} is {every:.3g} with them and {fresh:.3g} without."
     return Verdict("warn", f"{evidence}.{scores} {_remedy(case)}")

@@ -42,7 +42,12 @@ def _is_worse(estimates: Estimates, metric: Metric) -> bool:
     """Whether it is behind its baseline by more than a standard error."""
     if metric not in estimates.baselines:
         return False
-    if signed(metric, estimates.held.mean(metric) - estimates.baselines[metric].held.mean(metric)) >= 0:
+    if (
+        signed(
+            metric, estimates.predictions.mean(metric) - estimates.baselines[metric].predictions.mean(metric)
+        )
+        >= 0
+    ):
         return False
     lead = estimates.over_baseline(metric)
     return abs(lead.value) > lead.error
@@ -50,5 +55,5 @@ def _is_worse(estimates: Estimates, metric: Metric) -> bool:
 
 def _evidence(estimates: Estimates, metric: Metric) -> str:
     baseline = estimates.baselines[metric]
-    own, other = estimates.held.mean(metric), baseline.held.mean(metric)
+    own, other = estimates.predictions.mean(metric), baseline.predictions.mean(metric)
     return f"{metric.name} is {own:.3g}, against {other:.3g} for {baseline.words}"

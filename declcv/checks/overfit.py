@@ -15,10 +15,10 @@ def check(estimates: Estimates) -> Verdict:
     metric = estimates.metrics[0]
     if (folds := estimates.results.train_folds(metric)) is None:
         return Verdict("skip", "It needs validation.train_scores: true.")
-    train, test, least = float(np.mean(folds)), estimates.held.mean(metric), _GAP
+    train, test, least = float(np.mean(folds)), estimates.predictions.mean(metric), _GAP
     if not is_unit(metric):
         baseline = estimates.baselines.get(metric)
-        least = _LOSS_GAP * max(abs(test), abs(baseline.held.mean(metric) if baseline else train))
+        least = _LOSS_GAP * max(abs(test), abs(baseline.predictions.mean(metric) if baseline else train))
     evidence = f"{metric.name} is {train:.3g} on the training rows and {test:.3g} on the test rows."
     if signed(metric, train - test) <= least:
         return Verdict("pass", evidence)

@@ -56,10 +56,10 @@ def diff(
     with common.exit_on_error(debug):
         from declcv.review.diff import Diff
         from declcv.review.ranking import Ranking
-        from declcv.review.side import Side
+        from declcv.review.stored_report import StoredReport
 
-        sides = [Side.read(path, allow or ()) for path in (a, b, *(more or ()))]
-        found = Ranking(sides) if more else Diff(sides[0], sides[1])
+        reports = [StoredReport.read(path, allow or ()) for path in (a, b, *(more or ()))]
+        found = Ranking(reports) if more else Diff(reports[0], reports[1])
         print(*found.lines(margin), sep="\n")
         no_worse, _ = found.verdict(margin)
         raise typer.Exit(1 if fail_if_worse and not no_worse else 0)

@@ -125,6 +125,6 @@ def _save(result: "Result", folder: Path, html: bool, quiet: bool) -> None:
 
 def _show_ranking(folders: list[Path], allow: Sequence[str]) -> None:
     from declcv.review.ranking import Ranking
-    from declcv.review.side import Side
+    from declcv.review.stored_report import StoredReport
 
-    print(*Ranking([Side.read(folder, allow) for folder in folders]).lines(), sep="\n")
+    print(*Ranking([StoredReport.read(folder, allow) for folder in folders]).lines(), sep="\n")

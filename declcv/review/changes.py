@@ -1,13 +1,12 @@
-"""Finding and wording the differences between two JSON values."""
+"""Finding and wording the differences between two reports, or between any two JSON values."""
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from declcv.errors import printable
-from declcv.phrases import clipped, listed, wrapped
+from declcv.phrases import clipped, listed
 from declcv.report.model import Report
 from declcv.spec.models.parser import parse
 from declcv.spec.models.root import SpecFile
@@ -15,11 +14,12 @@ from declcv.spec.resolved import resolved
 
 TOLERANCE = 1e-9
 _ABSENT = object()
-_INDENT = 10
 
 
 @dataclass(frozen=True)
 class Change:
+    """A value that differs, was added or was removed, and the keys that lead to it."""
+
     path: tuple[str, ...]
     before: Any
     after: Any
@@ -34,6 +34,7 @@ class Change:
 
 
 def shown(value: Any) -> str:
+    """A JSON value as short text."""
     text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
     return clipped(text, 130)
 
@@ -41,10 +42,7 @@ def shown(value: Any) -> str:
 def changes(before: Any, after: Any, tolerance: float = 0, path: tuple[str, ...] = ()) -> Iterator[Change]:
     """Where two values differ. Numbers may differ by a relative or absolute `tolerance`."""
     if isinstance(before, list) and isinstance(after, list):
-        if named := _by_name(before, after):
-            before, after = named
-        elif len(before) == len(after) and (tolerance or any(isinstance(item, dict) for item in before)):
-            before, after = dict(enumerate(before)), dict(enumerate(after))
+        before, after = _item_by_item(before, after, tolerance)
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
             absent = {} if key == "with" else _ABSENT
@@ -56,16 +54,26 @@ def changes(before: Any, after: Any, tolerance: float = 0, path: tuple[str, ...]
         yield Change(path, before, after)
 
 
+def _item_by_item(before: list[Any], after: list[Any], tolerance: float) -> list[Any]:
+    """Two lists as mappings by their items' names or positions, or unchanged if they are compared whole."""
+    if named := _by_name(before, after):
+        return named
+    has_parts = any(isinstance(item, dict) for item in before)
+    if len(before) == len(after) and (tolerance or has_parts):
+        return [dict(enumerate(items)) for items in (before, after)]
+    return [before, after]
+
+
 def _by_name(*lists: list[Any]) -> list[dict[str, Any]] | None:
     """Two lists of named items as mappings, unless that would hide a change of order."""
     items = [item for side in lists for item in side]
     for key in ("name", "id"):
         if all(isinstance(item, dict) and isinstance(item.get(key), str) for item in items):
-            first, second = named = [{item[key]: item for item in side} for side in lists]
-            in_order = [name for name in first if name in second] == [
-                name for name in second if name in first
-            ]
-            return named if in_order and len(first) + len(second) == len(items) else None
+            first, second = ({item[key]: item for item in side} for side in lists)
+            shared = [name for name in first if name in second]
+            in_order = shared == [name for name in second if name in first]
+            unique = len(first) + len(second) == len(items)
+            return [first, second] if in_order and unique else None
     return None
 
 
@@ -77,51 +85,31 @@ def spec_of(report: Report) -> dict[str, Any]:
 
 def data_changes(a: Report, b: Report) -> list[object]:
     """How the data's content differs, whatever its file."""
-    first, second = a.data, b.data
+    first = a.data
+    second = b.data
     found: list[object] = []
     if first.hash != second.hash:
         found.append(f"the content differs (hash {first.hash[:10]} -> {second.hash[:10]})")
     if a.test and b.test and a.test.hash != b.test.hash:
         found.append(f"the test table differs (hash {a.test.hash[:10]} -> {b.test.hash[:10]})")
-    for verb, own, other in (("removed", first, second), ("added", second, first)):
-        if names := [name for name in own.features if name not in other.features]:
+    for verb, having, lacking in (("removed", first, second), ("added", second, first)):
+        if names := [name for name in having.features if name not in lacking.features]:
             found.append(f"features {verb}: {listed(names, 12)}")
-    rest = (data.model_dump(exclude={"hash", "period", "reading", "notes"}) for data in (first, second))
+    before, after = (
+        data.model_dump(exclude={"hash", "period", "reading", "notes"}) for data in (first, second)
+    )
     return found + [
         change
-        for change in changes(next(rest), next(rest))
+        for change in changes(before, after)
         if change.path[0] != "features" or _ABSENT not in (change.before, change.after)
     ]
 
 
 def fold_changes(a: Report, b: Report) -> list[str]:
+    """How two reports' outer folds differ: in their number, or in their rows."""
     if len(a.folds) != len(b.folds):
         return [f"{len(a.folds):,} -> {len(b.folds):,} folds"]
     others = sum(
         first.fingerprint != second.fingerprint for first, second in zip(a.folds, b.folds, strict=True)
     )
     return [f"{others:,} of {len(a.folds):,} have other rows"] if others else []
-
-
-def section(title: str, items: Sequence[object], most: int | None = None) -> list[str]:
-    """Lines of 80 columns: a title, and beside it the items, or `same` if there are none."""
-    texts = [printable(str(item)) for item in items[:most]] or ["same"]
-    if most and len(items) > most:
-        texts.append(f"and {len(items) - most:,} more")
-    lines = [line for text in texts for line in wrapped(text, 80 - _INDENT, "  ")]
-    return [f"{'' if i else title:<{_INDENT}}{line}" for i, line in enumerate(lines)]
-
-
-def columns(rows: list[list[str]]) -> list[str]:
-    """A table in 80 columns, under those headings that some row uses. A long first cell gets its own line."""
-    rows = [rows[0][: max(map(len, rows[1:]))], *rows[1:]]
-    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(len(rows[0]))]
-    room = max(80 - sum(widths[1:]) - 2 * len(widths[1:]), 8)
-    widths[0] = max(len(row[0]) for row in rows if len(row[0]) <= room)
-    lines = []
-    for name, *cells in rows:
-        if len(name) > room:
-            lines.append(name)
-            name = ""
-        lines.append("  ".join(map(str.ljust, [name, *cells], widths)).rstrip())
-    return lines

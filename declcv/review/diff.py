@@ -1,6 +1,6 @@
 """Comparing two reports: what changed, and whether the second is worse."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -8,25 +8,27 @@ import numpy as np
 
 from declcv.errors import printable
 from declcv.phrases import joined, number, wrapped
-from declcv.review.changes import TOLERANCE, changes, columns, data_changes, fold_changes, section, spec_of
-from declcv.review.side import Side
+from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, spec_of
+from declcv.review.layout import columns, section
+from declcv.review.stored_report import StoredReport
 from declcv.statistics.comparisons import BY_FOLDS, Difference, difference, difference_by_folds
-
-__all__ = ["Diff", "Side", "cells_of", "method_of"]
+from declcv.statistics.records import Estimated
 
 
 @dataclass(frozen=True)
 class Diff:
-    """Differences are B less A."""
+    """Report B against report A. Differences are B less A, and `name` is what messages call B."""
 
-    a: Side
-    b: Side
+    a: StoredReport
+    b: StoredReport
     name: str = "B"
+    _tests: dict[str, Difference | None] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def unpaired(self) -> str | None:
         """Why the two were not scored on the same rows and folds, if so."""
-        a, b = self.a.report, self.b.report
+        a = self.a.report
+        b = self.b.report
         if a.task != b.task:
             return "the tasks differ"
         if a.data.rows != b.data.rows:
@@ -38,39 +40,43 @@ class Diff:
         if a.data.hash == b.data.hash:
             return None
         # The hash also changes with the choice of features, which is just what one wants to compare.
-        first, second = self.a.held, self.b.held
-        if first is None or second is None:
+        if self.a.predictions is None or self.b.predictions is None:
             return "the data differs, and without each report's predictions.csv its rows can't be matched"
-        same = all(np.array_equal(getattr(first, k), getattr(second, k)) for k in ("rows", "y", "weights"))
-        return None if same and a.data.classes == b.data.classes else "the rows' targets or weights differ"
+        same_rows = all(
+            np.array_equal(getattr(self.a.predictions, array), getattr(self.b.predictions, array))
+            for array in ("rows", "truth", "weights")
+        )
+        if not same_rows or a.data.classes != b.data.classes:
+            return "the rows' targets or weights differ"
+        return None
 
     def shares(self, metric: str) -> bool:
-        both = all(metric in side.report.estimate.metrics for side in (self.a, self.b))
-        return both and self.a.meaning(metric) == self.b.meaning(metric)
+        """Whether both reports have a metric of this name, and mean the same by it."""
+        in_both = metric in self.a.scores and metric in self.b.scores
+        return in_both and self.a.meaning(metric) == self.b.meaning(metric)
 
     def loss(self, metric: str) -> float:
         """By how much B is worse. It is 0 within the tolerance, and negative if B is better."""
-        a, b = (side.report.estimate.metrics[metric] for side in (self.a, self.b))
+        a = self.a.scores[metric]
+        b = self.b.scores[metric]
         if abs(a.mean - b.mean) <= TOLERANCE * max(abs(a.mean), abs(b.mean)):
             return 0
         return a.mean - b.mean if a.higher_is_better else b.mean - a.mean
-
-    @cached_property
-    def _paired(self) -> dict[str, Difference | None]:
-        return {}
 
     def paired(self, metric: str) -> Difference | None:
         """The paired test, on the predictions where both folders have them, or else on the folds' scores."""
         if self.unpaired or not self.shares(metric):
             return None
-        if metric not in self._paired:
-            a, b, folds = self.a.spread(metric), self.b.spread(metric), self.a.report.folds
+        if metric not in self._tests:
+            a = self.a.spread(metric)
+            b = self.b.spread(metric)
             if a and b and a.terms.keys() == b.terms.keys():
-                self._paired[metric] = difference(b, a)
+                self._tests[metric] = difference(b, a)
             else:
-                own, other = (side.report.estimate.metrics[metric].folds for side in (self.b, self.a))
-                self._paired[metric] = difference_by_folds(own, other, folds)
-        return self._paired[metric]
+                self._tests[metric] = difference_by_folds(
+                    self.b.scores[metric].folds, self.a.scores[metric].folds, self.a.report.folds
+                )
+        return self._tests[metric]
 
     @property
     def obstacle(self) -> str | None:
@@ -78,7 +84,7 @@ class Diff:
         metric = self.a.report.metric
         if not self.shares(metric):
             return f"{self.name} has no {metric} as A defines it"
-        if self.b.report.estimate.kind == "selection" != self.a.report.estimate.kind:
+        if self.b.report.estimate.kind == "selection" and self.a.report.estimate.kind != "selection":
             return self.unpaired or f"{self.name}'s estimate is the optimistic score of a flat search"
         return self.unpaired
 
@@ -87,7 +93,8 @@ class Diff:
         metric = self.a.report.metric
         if self.obstacle:
             return False, f"Can't tell whether B is worse: {self.obstacle}."
-        if not (loss := self.loss(metric)):
+        loss = self.loss(metric)
+        if not loss:
             return True, f"B has the same {metric} as A."
         words = f"B is {'worse' if loss > 0 else 'better'} than A on {metric} by {abs(loss):.4g}"
         if 0 < loss <= margin:
@@ -97,7 +104,17 @@ class Diff:
         return loss <= margin, f"{words}."
 
     def lines(self, margin: float = 0) -> list[str]:
-        a, b = self.a.report, self.b.report
+        """What `declcv diff` prints: the changes, a table of the scores, the method and the verdict."""
+        lines = []
+        for title, found in self._sections().items():
+            lines += section(title, found, most=40)
+        _, verdict = self.verdict(margin)
+        return [*lines, "", *self._table(), "", *wrapped(self._method()), *wrapped(verdict)]
+
+    def _sections(self) -> dict[str, list[Any]]:
+        """What differs apart from the scores, under the title of each part of the reports."""
+        a = self.a.report
+        b = self.b.report
         winners = [{"model": report.best.model, **report.best.params} for report in (a, b)]
         checks = [{check.id: check.status for check in report.checks} for report in (a, b)]
         sections: dict[str, list[Any]] = {
@@ -108,62 +125,73 @@ class Diff:
             "Winner": list(changes(winners[0], winners[1])),
             "Checks": list(changes(checks[0], checks[1])),
         }
-        if kinds := list(changes(a.estimate.kind, b.estimate.kind)):
-            sections["Estimate"] = kinds
-        if failed := [
-            f"{n} fails: {g.message}" for n, r in (("A", a), ("B", b)) for g in r.gates if not g.passed
-        ]:
-            sections["Gates"] = failed
-        lines = [line for title, found in sections.items() for line in section(title, found, most=40)]
-        return [*lines, "", *self._table(), "", *wrapped(self._method()), *wrapped(self.verdict(margin)[1])]
+        if a.estimate.kind != b.estimate.kind:
+            sections["Estimate"] = list(changes(a.estimate.kind, b.estimate.kind))
+        for name, report in (("A", a), ("B", b)):
+            for gate in report.gates:
+                if not gate.passed:
+                    sections.setdefault("Gates", []).append(f"{name} fails: {gate.message}")
+        return sections
 
     def _table(self) -> list[str]:
-        scores = [side.report.estimate.metrics for side in (self.a, self.b)]
+        """The lines of a table with a row for each estimate, and for each score on the test table."""
         rows = [["", "A", "B", "B - A", "", "95% interval", "p"]]
-        for metric in scores[0] | scores[1]:
-            row = [printable(metric), *(number(s[metric].mean) if metric in s else "-" for s in scores)]
+        for metric in self.a.scores | self.b.scores:
+            row = [printable(metric), _mean_cell(self.a.scores, metric), _mean_cell(self.b.scores, metric)]
             if self.shares(metric):
-                loss, change = self.loss(metric), scores[1][metric].mean - scores[0][metric].mean
-                word = "" if scores[0][metric].ideal is not None else "worse" if loss > 0 else "better"
-                row += [f"{change:+.3g}", word] if loss else ["0", "same"]
-                row += cells_of(test) if (test := self.paired(metric)) else []
+                row += self._change_cells(metric)
+            if test := self.paired(metric):
+                row += cells_of(test)
             rows.append(row)
-        a, b = (side.report.test.metrics if side.report.test else {} for side in (self.a, self.b))
+        a, b = (stored.report.test.metrics if stored.report.test else {} for stored in (self.a, self.b))
         for metric in a | b:
-            row = [
-                printable(f"test.{metric}"),
-                *(number(s[metric].mean) if metric in s else "-" for s in (a, b)),
-            ]
-            row += [f"{b[metric].mean - a[metric].mean:+.3g}"] if metric in a and metric in b else []
+            row = [printable(f"test.{metric}"), _mean_cell(a, metric), _mean_cell(b, metric)]
+            if metric in a and metric in b:
+                row.append(f"{b[metric].mean - a[metric].mean:+.3g}")
             rows.append(row)
         return columns(rows)
 
+    def _change_cells(self, metric: str) -> list[str]:
+        """B's score less A's, and a word for whether that is better."""
+        loss = self.loss(metric)
+        if not loss:
+            return ["0", "same"]
+        change = f"{self.b.scores[metric].mean - self.a.scores[metric].mean:+.3g}"
+        if self.a.scores[metric].ideal is not None:
+            return [change, ""]
+        return [change, "worse" if loss > 0 else "better"]
+
     def _method(self) -> str:
+        """The sentences on how the two were paired and tested, or why they weren't."""
         if self.unpaired:
             return f"Not paired: {self.unpaired}."
-        tests = {
-            metric: self.paired(metric) for metric in self.a.report.estimate.metrics if self.shares(metric)
-        }
+        tests = {metric: self.paired(metric) for metric in self.a.scores if self.shares(metric)}
         return f"Paired on the same rows and folds. {method_of(tests)}"
 
 
+def _mean_cell(scores: dict[str, Estimated], metric: str) -> str:
+    return number(scores[metric].mean) if metric in scores else "-"
+
+
 def cells_of(test: Difference) -> list[str]:
-    """A difference's interval and p-value."""
+    """A difference's interval and p-value, as cells of a table."""
     low, high = test.interval
     return [f"{low:+.3g} to {high:+.3g}", f"{test.p_value:.3f}" if test.p_value >= 0.001 else "<0.001"]
 
 
 def method_of(tests: dict[str, Difference | None]) -> str:
-    """Where the intervals come from, and what the coarser or missing ones would need."""
+    """Sentences on where the tests' intervals come from, and what the coarser or missing ones would need."""
     methods = {test.method for test in tests.values() if test}
-    words = [f"Intervals: {method}." for method in sorted(methods - {BY_FOLDS})]
+    sentences = [f"Intervals: {method}." for method in sorted(methods - {BY_FOLDS})]
     coarse = [name for name, test in tests.items() if test and test.method == BY_FOLDS]
     missing = [name for name, test in tests.items() if not test]
-    words += [f"For {joined(coarse)}: {BY_FOLDS}."] if coarse else []
-    words += [f"There is no interval for {joined(missing)}."] if missing else []
+    if coarse:
+        sentences.append(f"For {joined(coarse)}: {BY_FOLDS}.")
+    if missing:
+        sentences.append(f"There is no interval for {joined(missing)}.")
     if coarse or missing:
-        words.append(
+        sentences.append(
             "The test on the rows needs both folders' predictions.csv, with any groups and times, "
             "and --allow for a metric of your own."
         )
-    return " ".join(words)
+    return " ".join(sentences)

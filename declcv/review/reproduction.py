@@ -13,12 +13,13 @@ from declcv.files import file_error
 from declcv.loader import loaded_from
 from declcv.phrases import joined, number, span, wrapped
 from declcv.report.model import Report
-from declcv.review.changes import TOLERANCE, Change, changes, data_changes, fold_changes, section, spec_of
+from declcv.review.changes import TOLERANCE, Change, changes, data_changes, fold_changes, spec_of
+from declcv.review.layout import section
 from declcv.search.procedure import Cut
 from declcv.study.experiment import Experiment, prepare
 
-_ELSEWHERE = {"name", "task", "spec", "data", "versions", "method", "folds", "best", "checks", "gates"}
-"""Every other key of a report holds scores."""
+_NOT_SCORES = {"name", "task", "spec", "data", "versions", "method", "folds", "best", "checks", "gates"}
+"""The keys of a report that hold anything but scores."""
 _SCORES = {"metrics": {"__all__": {"mean", "folds"}}}
 _MEASURED: Any = {
     "estimate": _SCORES,
@@ -45,9 +46,9 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
     overrides = {} if data is None else {"data.path": os.path.abspath(data)}
     try:
         # A file's text is given types, while a frame's cells reach the pipeline as they are.
-        frame = (
-            _frame(data) if data and framed and data.suffix.lower() == ".parquet" and data.is_file() else None
-        )
+        frame = None
+        if framed and data and data.suffix.lower() == ".parquet" and data.is_file():
+            frame = _read_frame(data)
         experiment = prepare(loaded_from(folder / "spec.yaml", allow, overrides), frame)
     except SpecError as error:
         remedy: dict[str, Any] = {"hint": "if the data has moved, name it with --data"}
@@ -59,7 +60,7 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
     return replace(experiment, replay=Cut(cut.waves, cut.reached, cut.timed_out) if cut else None)
 
 
-def _frame(file: Path) -> pd.DataFrame:
+def _read_frame(file: Path) -> pd.DataFrame:
     try:
         return pd.read_parquet(file)
     except (OSError, ValueError) as error:
@@ -76,48 +77,50 @@ class Reproduction:
 
     @property
     def differing(self) -> list[str]:
-        """Other versions are no difference: a result that survives an upgrade is reproduced."""
+        """The parts that differ. Versions are not one: a result that survives an upgrade is reproduced."""
         return [part.lower() for part, found in self.differences.items() if found]
 
     def __str__(self) -> str:
         parts = list(self.differences.items())
         parts.insert(2, ("Versions", self.versions))
         lines = [line for title, found in parts for line in section(title, found, most=8)]
-        lines += section("Notes", self.notes, most=20) if self.notes else []
+        if self.notes:
+            lines += section("Notes", self.notes, most=20)
         if self.differing:
             verdict = f"Not reproduced: differences in {', '.join(self.differing)} (stored -> now)."
+        elif self.versions:
+            verdict = "Reproduced: the scores agree to 1e-9, despite other versions."
         else:
-            verdict = (
-                f"Reproduced: the scores agree to 1e-9{', despite other versions' * bool(self.versions)}."
-            )
+            verdict = "Reproduced: the scores agree to 1e-9."
         return "\n".join([*lines, "", *wrapped(verdict)])
 
 
 def compare_runs(stored: Report, fresh: Report) -> Reproduction:
+    """How a fresh run differs from the stored report. Across versions of declcv only the scores count."""
     versions = list(changes(stored.versions, fresh.versions))
     same_declcv = stored.versions.get("declcv") == fresh.versions.get("declcv")
     same_file = (stored.data.reading, stored.data.notes) == (fresh.data.reading, fresh.data.notes)
     # Sentences may change with a library or name a file's lines, while all that they describe stays.
-    worded = same_file and not versions
+    compare_wording = same_file and not versions
     before, after = (report.model_dump(mode="json") for report in (stored, fresh))
 
-    def part(*keys: str) -> list[object]:
+    def changes_under(*keys: str) -> list[object]:
         return [
             change
             for key in keys
             for change in changes(before[key], after[key], TOLERANCE, (key,))
-            if worded or _WORDING.isdisjoint(change.path[-2:])
+            if compare_wording or _WORDING.isdisjoint(change.path[-2:])
         ]
 
     spec: list[Any] = [c for c in changes(spec_of(stored), spec_of(fresh)) if c.path not in _FILES]
-    spec = ["spec.yaml is not the spec in report.json", *spec] if spec else part("name", "task")
+    spec = ["spec.yaml is not the spec in report.json", *spec] if spec else changes_under("name", "task")
     differences: dict[str, Sequence[object]] = {
         "Spec": spec,
         "Data": data_changes(stored, fresh),
-        "Folds": fold_changes(stored, fresh) or (part("method") if worded else []),
-        "Scores": part(*(key for key in after if key not in _ELSEWHERE)),
-        "Winner": part("best"),
-        "Checks": part("checks", "gates"),
+        "Folds": fold_changes(stored, fresh) or (changes_under("method") if compare_wording else []),
+        "Scores": changes_under(*(key for key in after if key not in _NOT_SCORES)),
+        "Winner": changes_under("best"),
+        "Checks": changes_under("checks", "gates"),
     }
     notes = [f"a gate fails: {gate.message}" for gate in fresh.gates if not gate.passed]
     if not same_file and not differences["Data"] and same_declcv:
@@ -134,22 +137,18 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
 
 def _restated(stored: Report, fresh: Report, differences: dict[str, Sequence[object]]) -> list[str]:
     """What this version says otherwise of the same scores: first what people quote, then the keys."""
-    notes, keys = [], set()
+    notes = []
+    keys = set()
     for name, old in stored.estimate.metrics.items():
-        like, new = old.mean, fresh.estimate.metrics[name]
-        if (was := span(old.interval, like)) != (now := span(new.interval, like)):
+        was = span(old.interval, old.mean)
+        now = span(fresh.estimate.metrics[name].interval, old.mean)
+        if was != now:
             notes.append(f"the interval of {name} was {was}, and is now {now}")
-        before, after = (report.baseline.metrics.get(name) for report in (stored, fresh))
-        if before and after and (was := number(before.mean, like)) != (now := number(after.mean, like)):
-            notes.append(f"the baseline of {name} was {was}, and is now {now}")
-    statuses = {check.id: check.status for check in stored.checks}
-    notes += [
-        f"the check {check.id} now warns"
-        if check.status == "warn"
-        else f"the check {check.id} no longer warns"
-        for check in fresh.checks
-        if (check.status == "warn") != (statuses.get(check.id) == "warn")
-    ]
+        if name in stored.baseline.metrics and name in fresh.baseline.metrics:
+            was, now = (number(report.baseline.metrics[name].mean, old.mean) for report in (stored, fresh))
+            if was != now:
+                notes.append(f"the baseline of {name} was {was}, and is now {now}")
+    notes += _changed_warnings(stored, fresh)
     for part, found in differences.items():
         for change in found:
             if isinstance(change, Change) and part in ("Scores", "Winner", "Checks"):
@@ -158,4 +157,16 @@ def _restated(stored: Report, fresh: Report, differences: dict[str, Sequence[obj
                 notes.append(f"{part.lower()}: {change}")
     if keys:
         notes.append(f"this version states other details under {joined(sorted(keys))}")
+    return notes
+
+
+def _changed_warnings(stored: Report, fresh: Report) -> list[str]:
+    """A note for each check that has begun or ceased to warn."""
+    warned = {check.id for check in stored.checks if check.status == "warn"}
+    notes = []
+    for check in fresh.checks:
+        if check.status == "warn" and check.id not in warned:
+            notes.append(f"the check {check.id} now warns")
+        elif check.status != "warn" and check.id in warned:
+            notes.append(f"the check {check.id} no longer warns")
     return notes

@@ -1,13 +1,14 @@
 """The scores and predictions of one model for each fold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
 from declcv.core.responses import Responses, concatenate
 from declcv.core.table import Table
 from declcv.engine.work import Outcome
@@ -95,6 +96,14 @@ class OutOfFold:
     def responses(self) -> Responses:
         """The responses that all the folds' models gave, in the order of `rows`."""
         return concatenate(self.by_fold)
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        """The models' responses beside the truth, with the scores that the engine has computed."""
+        predictions = Predictions.of_splits(self.table, self.level.splits, self.by_fold, self.level.pooled)
+        return replace(
+            predictions, known_scores={metric: self.folds(metric) for metric in self.level.metrics}
+        )
 
     def score_on(self, metric: Metric, chosen: np.ndarray | slice) -> float:
         """The metric, computed once on some of the predictions: positions in `rows`, or a mask over them."""

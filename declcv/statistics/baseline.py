@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT, PROBA, SCALED, Responses, scaled
 from declcv.core.rows import Split
 from declcv.core.table import Table
-from declcv.statistics.held_out import HeldOut
 
 _CONSTANT_IS_BEST = ("accuracy", "matthews_corrcoef", "recall_macro", "recall_weighted", "_micro")
 """The endings of the metrics of labels on which random labels do no better than a constant one."""
@@ -21,16 +21,16 @@ _CONSTANT_IS_BEST = ("accuracy", "matthews_corrcoef", "recall_macro", "recall_we
 class Guess:
     words: str
     """What it predicts."""
-    held: HeldOut
+    predictions: Predictions
 
 
 @dataclass(frozen=True, eq=False)
 class Guesses:
-    """The rivals of the predictions `held`, on the same `splits`."""
+    """The rivals of `predictions`, on the same `splits`."""
 
     table: Table
     splits: Sequence[Split]
-    held: HeldOut
+    predictions: Predictions
 
     def best(self, metric: Metric) -> Guess | None:
         """The baseline for a metric, if it has a better direction and some guess defines it.
@@ -40,14 +40,18 @@ class Guesses:
         if metric.ideal is not None:
             return None
         labels = self.table.classes is not None and metric.traits.needs == (PREDICT,)
-        guesses = [guess for guess in self._plain(metric, labels) if not math.isnan(guess.held.mean(metric))]
+        guesses = [
+            guess for guess in self._plain(metric, labels) if not math.isnan(guess.predictions.mean(metric))
+        ]
         if not guesses or (labels and not metric.name.endswith(_CONSTANT_IS_BEST)):
             # Never calling a row positive has a specificity of 1, which is no bar for a model to clear.
-            guesses = [guess for guess in guesses if guess.held.mean(metric) != metric.bounds[1]]
+            guesses = [guess for guess in guesses if guess.predictions.mean(metric) != metric.bounds[1]]
             if not math.isnan(self._shuffled.mean(metric)):
                 guesses.append(Guess("the model's own predictions, shuffled", self._shuffled))
         sign = 1 if metric.higher_is_better else -1
-        return max(guesses, key=lambda guess: float(f"{sign * guess.held.mean(metric):.9g}"), default=None)
+        return max(
+            guesses, key=lambda guess: float(f"{sign * guess.predictions.mean(metric):.9g}"), default=None
+        )
 
     def _plain(self, metric: Metric, labels: bool) -> list[Guess]:
         if self.table.classes is None:
@@ -60,36 +64,36 @@ class Guesses:
             last = "the last training value" + " of the same group" * (self.table.groups is not None)
             return [Guess(own, self._training), Guess(last, self._last)]
         # What a test fold has too much of, its training rows lack, so their constant does worse than chance.
-        if len(self.splits) > 1 and self.held.counts.max() == 1:
+        if len(self.splits) > 1 and self.predictions.fold_sizes.max() == 1:
             return [Guess(overall, self._overall)]
         biased = len(self.splits) > 1 and (
-            metric in self.held.pooled or (labels and not self.held.stratified)
+            metric in self.predictions.pooled or (labels and not self.predictions.stratified)
         )
         return [Guess(own, self._training), *([Guess(overall, self._overall)] if biased else [])]
 
     @cached_property
-    def _training(self) -> HeldOut:
+    def _training(self) -> Predictions:
         """What `DummyClassifier` and `DummyRegressor` predict."""
         return self._answered([self._constant(self._mean(s.train.index), s) for s in self.splits])
 
     @cached_property
-    def _overall(self) -> HeldOut:
+    def _overall(self) -> Predictions:
         mean = self._mean(np.arange(len(self.table.y)))
         return self._answered([self._constant(mean, split) for split in self.splits])
 
     @cached_property
-    def _last(self) -> HeldOut:
+    def _last(self) -> Predictions:
         return self._answered([self._responses(self._latest(split)) for split in self.splits])
 
     @cached_property
-    def _shuffled(self) -> HeldOut:
-        return self.held.shuffled()
+    def _shuffled(self) -> Predictions:
+        return self.predictions.shuffled()
 
-    def _answered(self, by_fold: list[Responses]) -> HeldOut:
-        for said, own in zip(by_fold, self.held.by_fold, strict=True):
+    def _answered(self, by_fold: list[Responses]) -> Predictions:
+        for said, own in zip(by_fold, self.predictions.by_fold, strict=True):
             if SCALED in own:  # The scale of `mase` comes from the training rows, whatever the model.
                 said[SCALED] = scaled(said[PREDICT], own[SCALED][0, 1])
-        return self.held.answered_by(by_fold)
+        return self.predictions.with_responses(by_fold)
 
     def _means(self, rows: np.ndarray, parts: np.ndarray, count: int) -> np.ndarray:
         """For each part of some rows, the mean target or the class shares. A part without weight has NaN."""

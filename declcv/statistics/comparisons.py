@@ -9,10 +9,10 @@ import numpy as np
 from scipy import special
 
 from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.records import Comparison, Fold
-from declcv.statistics.spread import Spread, corrected_error, t_quantile, tidy
+from declcv.statistics.spread import Spread, corrected_error, six_digits, t_quantile
 
 BY_FOLDS = "corrected t over the folds"
 _ALLOWANCE = 0.38
@@ -43,6 +43,7 @@ class Difference:
 
     @property
     def distinct(self) -> bool:
+        """Whether the difference is more than noise, at the 5% level."""
         return self.p_value < 0.05
 
     @property
@@ -51,7 +52,7 @@ class Difference:
         return max(self.value - margin, -self.most), min(self.value + margin, self.most)
 
     def among(self, comparisons: int) -> "Difference":
-        """With Bonferroni's adjustment."""
+        """This test as one of so many, with Bonferroni's adjustment."""
         return replace(self, multiple=max(comparisons, 1))
 
 
@@ -64,44 +65,47 @@ def difference(a: Spread, b: Spread) -> Difference:
     # Rows that all differ alike, or not at all, are luck and not certainty: the next may go the other way.
     one_row = most if math.isfinite(most) and metric.traits.needs == (PREDICT,) else abs(value)
     error = math.hypot(moments.error * (moments.error > noise), one_row / min(a.evidence, b.evidence))
-    error *= 1 + _ALLOWANCE * min(a.held.tested, 1)
-    degrees = tidy(moments.degrees) if moments.error > noise else max(moments.units - 1, 1)
+    error *= 1 + _ALLOWANCE * min(a.predictions.tests_per_row, 1)
+    degrees = six_digits(moments.degrees) if moments.error > noise else max(moments.clusters - 1, 1)
     excess = both.excess * (both.excess > noise) * t_quantile(len(both.scores) - 1) / t_quantile(degrees)
     return Difference(
-        value, tidy(math.hypot(error, excess)), degrees, f"paired t test of the {both.source}", most
+        value, six_digits(math.hypot(error, excess)), degrees, f"paired t test of the {both.source}", most
     )
 
 
-def gap(metric: Metric, held: HeldOut, a: np.ndarray, b: np.ndarray) -> Difference:
+def gap(metric: Metric, predictions: Predictions, a: np.ndarray, b: np.ndarray) -> Difference:
     """The pooled score on the predictions that `a` marks, less that on those that `b` marks."""
-    held = held.for_parts(a, b)
-    found = difference(Spread.of(metric, held, a), Spread.of(metric, held, b))
+    predictions = predictions.clustered_for(a, b)
+    found = difference(Spread.of(metric, predictions, a), Spread.of(metric, predictions, b))
     return replace(found, method=found.method.removeprefix("paired "))
 
 
 def difference_by_folds(a: Sequence[float], b: Sequence[float], folds: Sequence[Fold]) -> Difference | None:
-    """For want of the predictions: the test of Nadeau and Bengio (2003), where the folds can give one."""
+    """`a` less `b` from the folds' scores alone (Nadeau and Bengio, 2003), if those can give a test."""
     if not len(a) == len(b) == len(folds) > 1 or max(fold.test for fold in folds) == 1:
         return None
-    each, overlap = np.subtract(a, b), sum(fold.test for fold in folds) / sum(fold.train for fold in folds)
-    error = corrected_error(each, overlap)
+    by_fold = np.subtract(a, b)
+    overlap = sum(fold.test for fold in folds) / sum(fold.train for fold in folds)
+    error = corrected_error(by_fold, overlap)
     if error <= 1e-9 * max(abs(np.mean(a)), abs(np.mean(b))):
         return None
-    return Difference(float(each.mean()), error, len(folds) - 1, BY_FOLDS)
+    return Difference(float(by_fold.mean()), error, len(folds) - 1, BY_FOLDS)
 
 
 def adjusted(tests: Sequence[Difference]) -> list[Difference]:
-    """With Holm's adjustment, in the p-values and the intervals alike."""
-    found, highest = list(tests), 0.0
+    """The tests with Holm's adjustment, in the p-values and the intervals alike."""
+    found = list(tests)
+    highest = 0.0  # No adjusted p-value may be below that of a test which was clearer before adjusting.
     for position, i in enumerate(sorted(range(len(tests)), key=lambda i: tests[i].p_value)):
         p_value = tests[i].p_value
         multiple = max(len(tests) - position, highest / p_value if p_value else 0)
-        found[i], highest = replace(tests[i], multiple=multiple), multiple * p_value
+        found[i] = replace(tests[i], multiple=multiple)
+        highest = multiple * p_value
     return found
 
 
 def compare_models(spreads: Mapping[str, Spread]) -> list[Comparison]:
-    """Every pair, in the spec's order."""
+    """The paired test of every two models, in the spec's order and with Holm's adjustment."""
     pairs = list(combinations(spreads, 2))
     tests = adjusted([difference(spreads[a], spreads[b]) for a, b in pairs])
     return [

@@ -5,53 +5,55 @@ widen it were chosen on the tuning tables of `tests/benchmarks/coverage.py`.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
 
 from declcv.core.influence import closed_form, has_closed_form
 from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT
 from declcv.search.levels import is_skill
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.records import Estimated
-from declcv.statistics.spread import Spread, corrected_error, t_quantile, tidy
+from declcv.statistics.spread import Spread, corrected_error, count_distinct, six_digits, t_quantile
 
-_TRAINED_ON = (0.5, 0.8, 1.0)
+# The share by which each side widens for the training sets, by the share of the rows that they have.
+# The final model learns from more rows, so it is more often better than the folds' models than worse.
+# Training sets that are nearly the same hide how unstable a learner is.
+_TRAINING_SHARES = (0.5, 0.8, 1.0)
 _ALLOWANCE_WORSE = (0.2, 0.2, 0.45)
 _ALLOWANCE_BETTER = (0.8, 0.35, 0.45)
-"""The share by which each side widens for the training sets, by the share of the rows that they have.
-
-The final model learns from more rows, so it is more often better than the folds' models than worse.
-Training sets that are nearly the same hide how unstable a learner is.
-"""
-_REPEATED = 1.5
+_MOST_FOR_REPEATS = 1.5
 """The most that repeats multiply the allowance by. They average out a luck that the final model still has."""
-_SKEW, _HEAVY_SKEW = 1, 5
-"""Standard errors added towards the long tail, for each unit of skew.
-
-A squared or logarithmic loss gets more, since a sample tends to lack the worst rows of its population.
-"""
-_UNSEEN, _HEAVY_UNSEEN = 30, 200
-"""Over the number of units: the standard errors that an unbounded loss gets for a tail too rare to show."""
+_SKEW = 1
+"""The standard errors that are added towards the long tail, at a skew of 1."""
+_HEAVY_SKEW = 5
+"""`_SKEW` for a squared or logarithmic loss, since a sample tends to lack its population's worst rows."""
+_UNSEEN = 30
+"""Divided by the clusters: the standard errors that an unbounded loss gets for a tail too rare to show."""
+_HEAVY_UNSEEN = 200
+"""`_UNSEEN` for a squared or logarithmic loss."""
 _Z_SQUARED = 3.84
 
 
+class Sides(NamedTuple):
+    """One number for the side of a score on which it is worse, and one for the side on which it is better."""
+
+    worse: float
+    better: float
+
+
 def estimated(spread: Spread, **more: Any) -> Estimated:
-    metric, scores, value = spread.metric, spread.scores, spread.value
-    sign = 1 if metric.higher_is_better else -1
-    worse, better = _margins(spread)
-    # The margins are around the score without its bias, but always leave the estimate itself some room.
-    worse, better = (max(m, spread.error) for m in (worse + sign * spread.bias, better - sign * spread.bias))
-    low, high = sorted((value - sign * tidy(worse), value + sign * tidy(better)))
-    pooled = spread.within is not None or metric in spread.held.pooled
+    """A score with its 95% interval, as the report holds it. `more` are further fields of that record."""
+    metric = spread.metric
+    pooled = spread.within is not None or metric in spread.predictions.pooled
     return Estimated(
-        mean=value,
-        std=None if pooled else scores.std(),
-        folds=[] if pooled else scores.tolist(),
+        mean=spread.value,
+        std=None if pooled else spread.scores.std(),
+        folds=[] if pooled else spread.scores.tolist(),
         pooled=pooled,
-        interval=(min(max(low, metric.bounds[0]), value), max(min(high, metric.bounds[1]), value)),
+        interval=_interval(spread),
         interval_method=_method(spread),
         higher_is_better=metric.higher_is_better,
         ideal=metric.ideal,
@@ -59,117 +61,163 @@ def estimated(spread: Spread, **more: Any) -> Estimated:
     )
 
 
+def _interval(spread: Spread) -> tuple[float, float]:
+    """The low and the high end. They hold the score, and keep to the metric's range."""
+    value = spread.value
+    sign = 1 if spread.metric.higher_is_better else -1
+    margins = _margins(spread)
+    # The margins are around the score without its bias, but always leave the estimate itself some room.
+    worse = max(margins.worse + sign * spread.bias, spread.error)
+    better = max(margins.better - sign * spread.bias, spread.error)
+    low, high = sorted((value - sign * six_digits(worse), value + sign * six_digits(better)))
+    lowest, highest = spread.metric.bounds
+    return min(max(low, lowest), value), max(min(high, highest), value)
+
+
 def _method(spread: Spread) -> str:
-    training = " and the training sets" * (spread.held.sizes is not None)
-    floor = ", and at least the folds' corrected t" * (_between_periods(spread) > 0)
-    return f"standard error of the {spread.source}, allowing for skew{training}{floor}"
+    """How the interval was made, in words for the report."""
+    words = f"standard error of the {spread.source}, allowing for skew"
+    if spread.predictions.sizes is not None:
+        words += " and the training sets"
+    if _margin_between_periods(spread) > 0:
+        words += ", and at least the folds' corrected t"
+    return words
 
 
-def _margins(spread: Spread) -> tuple[float, float]:
-    """How far the truth may be on the worse side, and on the better."""
-    metric, held, moments = spread.metric, spread.held, spread.moments
-    own = _own_share(spread) if held.sizes else 1
-    error, t = moments.error, t_quantile(moments.units - 1)
-    if held.stratified and spread.within is None:  # The test rows' class shares are those of all the rows.
-        error *= math.sqrt(own + (1 - own) * min(held.tested, 1))
-    worse, better = (t * (1 + own * _allowance(held, side)) for side in (_ALLOWANCE_WORSE, _ALLOWANCE_BETTER))
-    towards_worse = -moments.skew if metric.higher_is_better else moments.skew
-    unbounded = metric.ideal is None and math.isinf(_ends(metric)[0])
-    heavy = unbounded and metric.scorer != "neg_mean_absolute_error"
-    worse += max(towards_worse, 0) * (_HEAVY_SKEW if heavy else _SKEW)
-    unseen = _HEAVY_UNSEEN if heavy and not is_skill(metric) else _UNSEEN
-    worse += min(unseen / moments.units, 1.5) if unbounded else 0
-    better -= towards_worse * (_SKEW / 2 if towards_worse > 0 else _SKEW)
-    folds = t_quantile(len(spread.scores) - 1) * spread.excess
-    floors, periods = _floors(spread), _between_periods(spread)
-    return (
-        max(math.hypot(worse * error, folds), floors[0], periods, _below_auc(spread)),
-        max(math.hypot(better * error, folds), floors[1], periods),
+def _margins(spread: Spread) -> Sides:
+    """How far from the score the truth may be."""
+    predictions = spread.predictions
+    model_share = _model_share(spread) if predictions.sizes else 1
+    error = spread.error
+    if predictions.stratified and spread.within is None:
+        # The test rows' class shares are those of all the rows, so their luck is that of the whole table.
+        error *= math.sqrt(model_share + (1 - model_share) * min(predictions.tests_per_row, 1))
+    multiples = _multiples(spread, model_share)
+    between_folds = t_quantile(len(spread.scores) - 1) * spread.excess
+    worse = math.hypot(multiples.worse * error, between_folds)
+    better = math.hypot(multiples.better * error, between_folds)
+    least = _least_margins(spread)
+    between_periods = _margin_between_periods(spread)
+    return Sides(
+        max(worse, least.worse, between_periods, _margin_below_auc(spread)),
+        max(better, least.better, between_periods),
     )
 
 
-def _allowance(held: HeldOut, side: tuple[float, ...]) -> float:
-    return min(held.tested, _REPEATED) * float(np.interp(held.trained_on, _TRAINED_ON, side))
+def _multiples(spread: Spread, model_share: float) -> Sides:
+    """The standard errors in each margin: a t quantile, and more for the training sets and a long tail."""
+    metric = spread.metric
+    moments = spread.moments
+    quantile = t_quantile(moments.clusters - 1)
+    worse = quantile * (1 + model_share * _allowance(spread.predictions, _ALLOWANCE_WORSE))
+    better = quantile * (1 + model_share * _allowance(spread.predictions, _ALLOWANCE_BETTER))
+    is_unbounded = metric.ideal is None and math.isinf(_extremes(metric).worse)
+    is_heavy = is_unbounded and metric.scorer != "neg_mean_absolute_error"
+    skew_to_worse = -moments.skew if metric.higher_is_better else moments.skew
+    if skew_to_worse > 0:
+        worse += skew_to_worse * (_HEAVY_SKEW if is_heavy else _SKEW)
+        better -= skew_to_worse * _SKEW / 2
+    else:
+        better -= skew_to_worse * _SKEW
+    if is_unbounded:
+        unseen = _HEAVY_UNSEEN if is_heavy and not is_skill(metric) else _UNSEEN
+        worse += min(unseen / moments.clusters, 1.5)
+    return Sides(worse, better)
 
 
-def _between_periods(spread: Spread) -> float:
+def _allowance(predictions: Predictions, side: tuple[float, ...]) -> float:
+    """The share by which a margin widens for the training sets. `side` gives it at `_TRAINING_SHARES`."""
+    share = float(np.interp(predictions.training_share, _TRAINING_SHARES, side))
+    return min(predictions.tests_per_row, _MOST_FOR_REPEATS) * share
+
+
+def _margin_between_periods(spread: Spread) -> float:
     """With time, the corrected t margin of the folds: the rows of a few months can't show a slower swing."""
-    held, count = spread.held, len(spread.scores)
-    if held.time is None or held.sizes is None or count < 2:
+    predictions = spread.predictions
+    folds = len(spread.scores)
+    if predictions.time is None or predictions.sizes is None or folds < 2:
         return 0
-    return t_quantile(count - 1) * corrected_error(spread.scores, len(held.y) / count / held.sizes[0])
+    overlap = len(predictions) / folds / predictions.sizes.fold
+    return t_quantile(folds - 1) * corrected_error(spread.scores, overlap)
 
 
-def _below_auc(spread: Spread) -> float:
+def _margin_below_auc(spread: Spread) -> float:
     """The margin down to the AUC that could just give this one by luck, by Hanley and McNeil's variance.
 
-    A few positive rows that all happen to rank high show too little spread of their own.
+    A few positive rows that all happen to rank high show too little spread. Other metrics get 0.
     """
-    metric, held, value = spread.metric, spread.held, spread.value
-    if metric.function or metric.name != "roc_auc" or not 0 < value <= 1:
+    value = spread.value
+    if spread.metric.function or spread.metric.name != "roc_auc" or not 0 < value <= 1:
         return 0
-    positions = held.positions if spread.within is None else held.positions[spread.within]
-    rows = int(np.count_nonzero(np.bincount(positions)))
-    few, many = spread.evidence, max(rows - spread.evidence, 1)
-    z_squared = _Z_SQUARED * (1 + _allowance(held, _ALLOWANCE_WORSE)) ** 2
+    rare = spread.evidence
+    common = max(count_distinct(spread.predictions.rows[spread.chosen]) - rare, 1)
+    z_squared = _Z_SQUARED * (1 + _allowance(spread.predictions, _ALLOWANCE_WORSE)) ** 2
 
     def beyond_luck(auc: float) -> float:
-        shared = ((few + many) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
-        return (value - auc) ** 2 - z_squared * auc * (1 - auc) * (1 + shared) / (few * many)
+        """Above 0 if a true `auc` is too far from the score to explain it."""
+        shared = ((rare + common) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+        return (value - auc) ** 2 - z_squared * auc * (1 - auc) * (1 + shared) / (rare * common)
 
     return value - float(brentq(beyond_luck, 0, value * (1 - 1e-12)))
 
 
-def _own_share(spread: Spread) -> float:
-    """The share of the variance that is the model's own. A constant prediction has the rest too."""
-    metric, held = spread.metric, spread.held
+def _model_share(spread: Spread) -> float:
+    """The share of the score's variance that is due to the model. A constant prediction has the rest too."""
+    metric = spread.metric
+    predictions = spread.predictions
     # On a ranking or a skill score, such as AUC or R², a constant has no variance.
     if spread.within is not None or metric.traits.ranks or is_skill(metric) or not has_closed_form(metric):
         return 1
-    if metric.classes is None:
-        constant = np.full(len(held.y), np.average(held.y, weights=held.weights))
-    else:
-        shares = np.bincount(held.y, held.weights, len(metric.classes))
-        said = shares.argmax() if metric.traits.needs == (PREDICT,) else shares / shares.sum()
-        constant = np.broadcast_to(said, (len(held.y), *said.shape))
     kind = spread.moments.kind
-    terms = spread.terms[kind]
-    plain = np.bincount(held.units[kind], closed_form(metric, held.y, constant, held.weights))
-    if not (terms.any() and plain.any()):
+    by_row = closed_form(metric, predictions.truth, _constant(metric, predictions), predictions.weights)
+    constant = np.bincount(predictions.clusters[kind], by_row)
+    model = spread.terms[kind]
+    if not (model.any() and constant.any()):
         return 1
-    terms, plain = (
-        each / np.abs(each).max() for each in (terms, plain)
-    )  # A diverged model's would overflow.
-    return float(max(1 - (terms * plain).sum() ** 2 / (terms * terms).sum() / (plain * plain).sum(), 0))
+    model = model / np.abs(model).max()  # A diverged model's squares would overflow.
+    constant = constant / np.abs(constant).max()
+    squared_correlation = (model * constant).sum() ** 2 / (model * model).sum() / (constant * constant).sum()
+    return float(max(1 - squared_correlation, 0))
 
 
-def _floors(spread: Spread) -> tuple[float, float]:
-    """The least margins: Wilson's for an outcome that never came up, as a share of the way to each end.
+def _constant(metric: Metric, predictions: Predictions) -> np.ndarray:
+    """For every row the same response: the truth's mean, its most frequent class or its class shares."""
+    if metric.classes is None:
+        return np.full(len(predictions), np.average(predictions.truth, weights=predictions.weights))
+    totals = np.bincount(predictions.truth, predictions.weights, len(metric.classes))
+    response = totals.argmax() if metric.traits.needs == (PREDICT,) else totals / totals.sum()
+    return np.broadcast_to(response, (len(predictions), *response.shape))
+
+
+def _least_margins(spread: Spread) -> Sides:
+    """Wilson's margins for an outcome that never came up, as a share of the way to each end of the metric.
 
     Where a metric has no worst value, they serve only a score without any spread, and reach towards chance.
     """
-    metric, value = spread.metric, spread.value
-    worst, best = _ends(metric)
-    if len(spread.held.y) == 1:  # One row shows no spread, so its own size must stand for that.
-        return (t_quantile(1) * (abs(value) or 1),) * 2
+    metric = spread.metric
+    value = spread.value
+    if len(spread.predictions) == 1:  # One row shows no spread, so its size must stand for that.
+        margin = t_quantile(1) * (abs(value) or 1)
+        return Sides(margin, margin)
+    ends = _extremes(metric)
     if metric.name.startswith("roc_auc") and not metric.function:
-        worst = min(value, 0.5)
-    elif math.isinf(worst):
-        worst, best = _chance_if_flat(spread), value
+        ends = Sides(min(value, 0.5), ends.better)
+    elif math.isinf(ends.worse):
+        ends = Sides(_chance_if_flat(spread), value)
     share = _Z_SQUARED / (spread.evidence + _Z_SQUARED)
-    worse, better = (share * abs(end - value) if math.isfinite(end) else 0 for end in (worst, best))
-    return worse, better
+    return Sides(*(share * abs(end - value) if math.isfinite(end) else 0 for end in ends))
 
 
 def _chance_if_flat(spread: Spread) -> float:
     """The score of shuffled predictions, if the score shows no spread. Else the score itself."""
-    held, value = spread.held, spread.value
-    if spread.error > 1e-9 * max(abs(value), float(np.abs(held.y).max()), 1):
+    value = spread.value
+    if spread.error > 1e-9 * max(abs(value), float(np.abs(spread.predictions.truth).max()), 1):
         return value
-    chance = held.part(slice(None) if spread.within is None else spread.within).shuffled().mean(spread.metric)
+    chance = spread.predictions.subset(spread.chosen).shuffled().mean(spread.metric)
     return chance if spread.error <= 1e-9 * abs(chance - value) else value
 
 
-def _ends(metric: Metric) -> tuple[float, float]:
-    """The worst and the best value."""
-    return metric.bounds if metric.higher_is_better else metric.bounds[::-1]
+def _extremes(metric: Metric) -> Sides:
+    """The worst and the best value that a metric can have."""
+    low, high = metric.bounds
+    return Sides(low, high) if metric.higher_is_better else Sides(high, low)

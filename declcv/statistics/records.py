@@ -1,4 +1,4 @@
-"""The results of the analysis, in the form in which `report.json` holds them."""
+"""Scores, intervals and comparisons, in the form in which `report.json` holds them."""
 
 from typing import Annotated, Literal
 
@@ -14,6 +14,8 @@ Real = Annotated[float, AfterValidator(rounded)]
 
 
 class Record(BaseModel):
+    """An immutable part of `report.json`."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
@@ -43,6 +45,8 @@ class Estimated(Score):
 
 
 class Fold(Record):
+    """One outer fold: its numbers of training and test rows, and what identifies them."""
+
     train: int
     test: int
     fingerprint: str
@@ -57,10 +61,11 @@ class Baseline(Record):
     strategy: str
     """What it predicts for the first metric."""
     strategies: dict[str, str] = {}
-    """The same for each metric."""
+    """What it predicts for each metric, by the metric's name."""
     metrics: dict[str, Estimated]
 
     def words(self, metric: str) -> str:
+        """What the baseline of a metric predicts."""
         return self.strategies.get(metric, self.strategy)
 
 

@@ -9,71 +9,80 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from declcv.core.metrics import Metric
-from declcv.statistics.held_out import HeldOut
+from declcv.core.clusters import GROUPS
+from declcv.core.metrics import Metric, Requires
+from declcv.core.predictions import EVERY, Predictions, Selection
 from declcv.statistics.terms import terms_of
 
-_CHANCE, _CHANCE_IN_TIME = 3, 0.75
-"""The folds' variance counts where it is above this multiple of what their rows explain.
-
-Random folds seldom pass the first by luck. Periods often do differ, so less is asked of them.
-"""
+_LUCK = 3
+"""The folds' variance counts where it is above this multiple of what their rows explain."""
+_LUCK_IN_TIME = 0.75
+"""The multiple for folds in time. Random folds seldom differ by more than luck, but periods often do."""
 
 
 class Moments(NamedTuple):
-    """Of the sum of some terms."""
+    """The distribution of a score's error, as the terms of one kind of cluster show it."""
 
     error: float
+    """The standard error."""
     skew: float
-    """Between -1 and 1, where one term outweighs all the others."""
+    """Between -1 and 1, which it reaches where one term outweighs all the others."""
     degrees: float
     """The degrees of freedom of `error`, which are few if a few terms make most of it."""
     kind: str
-    units: int
+    """What the clusters are: rows, groups or stretches of time."""
+    clusters: int
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
+    """One metric's score on some predictions, and the terms that its error is the sum of."""
+
     metric: Metric
-    held: HeldOut
+    predictions: Predictions
     scores: np.ndarray
     """Each fold's score, or the one pooled score."""
     terms: dict[str, np.ndarray]
-    """For each kind of unit, how far each unit moves the score."""
-    counts: dict[str, int]
-    """For each kind, the units that the score rests on."""
+    """For each kind of cluster, how far each cluster moves the score."""
+    cluster_counts: dict[str, int]
+    """For each kind of cluster, how many the score rests on."""
     bias: float = 0
+    """How far the folds' mean lies above the pooled score because the folds are small."""
     within: np.ndarray | None = None
+    """If the score is pooled on some of the predictions: their mask."""
 
     @classmethod
-    def of(cls, metric: Metric, held: HeldOut, within: np.ndarray | None = None) -> "Spread":
+    def of(cls, metric: Metric, predictions: Predictions, within: np.ndarray | None = None) -> "Spread":
         """A metric's mean over the folds, or its pooled score on the predictions that `within` marks."""
-        scores = (held if within is None else held.part(within)).scores(metric)
+        scored = predictions if within is None else predictions.subset(within)
+        scores = scored.scores(metric)
         if np.isnan(scores).any():
             raise ValueError(f"these rows don't define {metric.name}")
-        held = held if within is None else held.for_parts(within)
-        terms, bias = terms_of(metric, held, within)
+        if within is not None:
+            predictions = predictions.clustered_for(within)
+        terms, bias = terms_of(metric, predictions, within)
         counts = {
-            kind: len(terms[kind]) if within is None else len(np.unique(units[within]))
-            for kind, units in held.units.items()
+            kind: len(terms[kind]) if within is None else len(np.unique(clusters[within]))
+            for kind, clusters in predictions.clusters.items()
         }
-        return cls(metric, held, scores, terms, counts, bias, within)
+        return cls(metric, predictions, scores, terms, counts, bias, within)
 
     @classmethod
     def mean(cls, spreads: Sequence["Spread"]) -> "Spread":
         """The mean of several scores on the same rows."""
-        terms = {
-            kind: np.mean([spread.terms[kind] for spread in spreads], axis=0) for kind in spreads[0].terms
-        }
-        return replace(spreads[0], scores=np.mean([spread.scores for spread in spreads], axis=0), terms=terms)
+        first = spreads[0]
+        terms = {kind: np.mean([spread.terms[kind] for spread in spreads], axis=0) for kind in first.terms}
+        return replace(first, scores=np.mean([spread.scores for spread in spreads], axis=0), terms=terms)
 
     def __sub__(self, other: "Spread") -> "Spread":
-        terms = {kind: own - other.terms[kind] for kind, own in self.terms.items()}
-        counts = {kind: min(own, other.counts[kind]) for kind, own in self.counts.items()}
-        return replace(self, scores=self.scores - other.scores, terms=terms, counts=counts, bias=0)
+        """The difference of two scores on the same rows, in which the luck that they share cancels."""
+        terms = {kind: self.terms[kind] - other.terms[kind] for kind in self.terms}
+        counts = {kind: min(self.cluster_counts[kind], other.cluster_counts[kind]) for kind in self.terms}
+        return replace(self, scores=self.scores - other.scores, terms=terms, cluster_counts=counts, bias=0)
 
     @property
     def value(self) -> float:
+        """The score: the folds' mean, or the pooled one."""
         return float(self.scores.mean())
 
     @property
@@ -81,31 +90,56 @@ class Spread:
         """The standard error with the fitted models held fixed."""
         return self.moments.error
 
+    @property
+    def chosen(self) -> Selection:
+        """The predictions that the score is taken on."""
+        return EVERY if self.within is None else self.within
+
     @cached_property
     def moments(self) -> Moments:
-        """With both groups and time, those of the kind of unit that gives the larger error."""
-        return max(_moments(terms, kind, self.counts[kind]) for kind, terms in self.terms.items())
+        """The moments of the score's error. With both groups and time, the larger error counts."""
+        return max(_moments(terms, kind, self.cluster_counts[kind]) for kind, terms in self.terms.items())
 
     @property
     def source(self) -> str:
-        return f"{'out-of-fold' if len(self.held.by_fold) > 1 else 'test'} {self.moments.kind}"
+        """What the standard error comes from, in words such as "out-of-fold groups"."""
+        origin = "out-of-fold" if len(self.predictions.by_fold) > 1 else "test"
+        return f"{origin} {self.moments.kind}"
 
     @property
     def excess(self) -> float:
         """The standard error from folds that differ more than their rows explain, as centres may."""
-        if len(self.scores) < 2:
+        folds = len(self.scores)
+        if folds < 2:
             return 0
-        luck = self.error * math.sqrt(_CHANCE if self.held.time is None else _CHANCE_IN_TIME)
-        folds = _moments((self.scores - self.value) / len(self.scores), "folds", len(self.scores)).error
-        return math.sqrt(max(folds - luck, 0)) * math.sqrt(folds + luck)
+        explained = self.error * math.sqrt(_LUCK if self.predictions.time is None else _LUCK_IN_TIME)
+        observed = _moments((self.scores - self.value) / folds, "folds", folds).error
+        # This is the root of the difference of their squares, which could overflow.
+        return math.sqrt(max(observed - explained, 0)) * math.sqrt(observed + explained)
 
     @cached_property
     def evidence(self) -> int:
-        """The number of independent results behind the score: those of the rarest class that it needs."""
-        return self.held.rarest(self.metric, slice(None) if self.within is None else self.within)
+        """The number of groups, or else rows, behind the score: those of the rarest class that it needs."""
+        predictions = self.predictions
+        clusters = predictions.clusters.get(GROUPS, predictions.rows)[self.chosen]
+        truth = predictions.truth[self.chosen]
+        match self.metric.traits.requires:
+            case Requires.A_POSITIVE:
+                parts = [clusters[truth == self.metric.positive]]
+            case Requires.EVERY_CLASS:
+                parts = [clusters[truth == label] for label in np.flatnonzero(np.bincount(truth))]
+            case _:
+                parts = [clusters]
+        return max(min(map(count_distinct, parts)), 1)
+
+
+def count_distinct(codes: np.ndarray) -> int:
+    """The number of different values among whole numbers from 0."""
+    return int(np.count_nonzero(np.bincount(codes)))
 
 
 def t_quantile(degrees: float, level: float = 0.95) -> float:
+    """The standard errors on each side of a two-sided t interval."""
     return float(special.stdtrit(max(degrees, 1), (1 + level) / 2))
 
 
@@ -116,18 +150,20 @@ def corrected_error(scores: np.ndarray, overlap: float) -> float:
 
 
 def _moments(terms: np.ndarray, kind: str, count: int) -> Moments:
+    """The moments of a sum of `count` independent terms. The degrees of freedom are Satterthwaite's."""
     size = float(np.abs(terms).max())
     if count < 2 or not size:
         return Moments(0, 0, max(count - 1, 1), kind, count)
     scaled = terms / size
     squares = scaled * scaled
-    second = squares.sum()
-    excess = (squares * squares).sum() / second**2 - 1 / count
-    degrees = min(2 / max(excess, 1e-300), count - 1)
-    error = size * math.sqrt(second * count / (count - 1))
-    return Moments(error, float((squares * scaled).sum() / second**1.5), float(degrees), kind, count)
+    variance = squares.sum()
+    error = size * math.sqrt(variance * count / (count - 1))
+    skew = (squares * scaled).sum() / variance**1.5
+    unsteadiness = (squares * squares).sum() / variance**2 - 1 / count
+    degrees = min(2 / max(unsteadiness, 1e-300), count - 1)
+    return Moments(error, float(skew), float(degrees), kind, count)
 
 
-def tidy(margin: float) -> float:
+def six_digits(margin: float) -> float:
     """A margin to six digits. Its last bits depend on how the scores were computed, and a report must not."""
     return float(f"{margin:.6g}")

@@ -17,9 +17,9 @@ import pandas as pd
 from scipy import stats
 
 import declcv
+from declcv.core.predictions import Predictions, TrainingSizes
 from declcv.statistics.comparisons import compare_models, difference
 from declcv.statistics.estimates import Estimates
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread
 from tests.benchmarks.populations import metrics_for, responses, samples
@@ -73,14 +73,16 @@ def held_out(sample, scheme):
     layout = {
         "groups": None if sample.groups is None else sample.groups[rows],
         "time": rows if scheme == "time" else None,
-        "rows": rows,
+        "positions": rows,
         "pooled": pooled,
-        "sizes": (np.mean([len(train) for train in sample.trains]), len(sample.y)),
+        "sizes": TrainingSizes(np.mean([len(train) for train in sample.trains]), len(sample.y)),
         "stratified": classifier and scheme not in ("groups", "time", "leave-one-out"),
     }
     ends = np.cumsum([len(test) for test in sample.tests])[:-1]
     held = {
-        learner: HeldOut(sample.y[rows], [responses(p, classifier) for p in np.split(said, ends)], **layout)
+        learner: Predictions(
+            sample.y[rows], [responses(p, classifier) for p in np.split(said, ends)], **layout
+        )
         for learner, said in sample.said.items()
     }
     return held, [metric for metric in metrics.values() if not (metric.traits.ranks and metric in pooled)]

@@ -26,7 +26,6 @@ from sklearn.model_selection import (
 from threadpoolctl import threadpool_limits
 
 import declcv
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.spread import Spread
 from tests.benchmarks.spaces import SPACES
 from tests.benchmarks.speed import cpu_seconds, print_header, print_row
@@ -97,7 +96,7 @@ class Case:
 def standard_error(result):
     """That of the estimate from its test rows, with no allowance for the training sets."""
     search = result._search
-    return Spread.of(search.experiment.metrics[0], HeldOut.of(search.results)).error
+    return Spread.of(search.experiment.metrics[0], search.results.predictions).error
 
 
 def compared(case, parts):

@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from declcv.review.changes import changes
-from declcv.review.diff import Diff, Side
+from declcv.review.diff import Diff
+from declcv.review.stored_report import StoredReport
 from tests.support import run, spec_of, table
 
 BLIND = {"features": ["other"]}
@@ -78,8 +79,8 @@ def test_another_target_on_the_same_folds_is_not_paired(report, gate, people):
 
 
 def test_without_predictions_the_folds_get_the_corrected_t_test(report, gate):
-    a = Side.read(Path(report("a", validation="stratified_kfold")))
-    b = Side.read(Path(report("b", validation="stratified_kfold", model="DummyClassifier")))
+    a = StoredReport.read(Path(report("a", validation="stratified_kfold")))
+    b = StoredReport.read(Path(report("b", validation="stratified_kfold", model="DummyClassifier")))
     Path("b/predictions.csv").write_text("row,fold\n1,x\n")
     each = np.subtract(*(side.report.estimate.metrics["accuracy"].folds for side in (b, a)))
     t, test = (
@@ -115,7 +116,7 @@ def test_two_reports_get_the_test_of_two_models_in_one(validation, metric, roles
 
     for model in ("DummyClassifier", "GaussianNB"):
         result(model).save(tmp_path / model, html=False)
-    a, b = Side.read(tmp_path / "DummyClassifier"), Side.read(tmp_path / "GaussianNB")
+    a, b = StoredReport.read(tmp_path / "DummyClassifier"), StoredReport.read(tmp_path / "GaussianNB")
     test, (expected,) = (
         Diff(a, b).paired(a.report.metric),
         result(["GaussianNB", "DummyClassifier"]).report.comparisons,

@@ -1,7 +1,8 @@
 import pytest
 
-from declcv.review.diff import Diff, Side
+from declcv.review.diff import Diff
 from declcv.review.ranking import Ranking
+from declcv.review.stored_report import StoredReport
 from tests.support import run, spec_of, table
 
 
@@ -11,7 +12,7 @@ def side(tmp_path):
         spec = spec_of(model, **{"name": name, "metrics": "mae", **sections})
         folder = tmp_path / f"{name}{len(list(tmp_path.iterdir()))}"
         run(spec, table(200, classes=0) if frame is None else frame).save(folder, html=False)
-        return Side.read(folder)
+        return StoredReport.read(folder)
 
     return side
 

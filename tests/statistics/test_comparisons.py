@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
 from declcv.statistics.comparisons import Difference, adjusted, difference, gap
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.spread import Spread
 from tests.support import assert_close, folds, run, spec_of, table
 
@@ -14,7 +14,7 @@ MAE = Metric("mae")
 
 
 def held(errors, **roles):
-    return HeldOut(np.zeros(len(errors)), [{"predict": errors}], **roles)
+    return Predictions(np.zeros(len(errors)), [{"predict": errors}], **roles)
 
 
 def test_two_final_models_get_the_paired_t_test():

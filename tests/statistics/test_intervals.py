@@ -7,8 +7,8 @@ from scipy import stats
 from sklearn.metrics import mean_absolute_error
 
 from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions, TrainingSizes
 from declcv.core.recipe import Function
-from declcv.statistics.held_out import HeldOut
 from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread
 from tests.support import assert_close, run, spec_of, table
@@ -24,7 +24,9 @@ def estimate(spec, frame):
 
 def held(errors, folds=5, **roles):
     """Predictions that miss a truth of 0 by `errors`. `folds` is a count, or the positions to cut at."""
-    return HeldOut(np.zeros(len(errors)), [{"predict": e} for e in np.array_split(errors, folds)], **roles)
+    return Predictions(
+        np.zeros(len(errors)), [{"predict": e} for e in np.array_split(errors, folds)], **roles
+    )
 
 
 def width(metric, predictions):
@@ -71,7 +73,7 @@ def test_copies_of_a_row_add_nothing(metric, errors):
     """They may be one group, or the same row in repeated folds."""
     once, rows = errors[:200], np.arange(200)
     grouped = held(np.repeat(once, 4), groups=np.repeat(rows, 4))
-    repeated = held(np.tile(once, 4), 20, rows=np.tile(rows, 4))
+    repeated = held(np.tile(once, 4), 20, positions=np.tile(rows, 4))
     for copies in (grouped, repeated):
         assert width(metric, copies) == pytest.approx(width(metric, held(once)), rel=0.02)
 
@@ -85,14 +87,16 @@ def test_errors_that_persist_in_time_widen_it(errors):
 
 
 def test_periods_get_at_least_the_corrected_t_interval(errors):
-    periods = held(errors + np.repeat([0, 0.3, 0.1, 0.4], 500), 4, time=np.arange(2000), sizes=(1250, 2500))
+    periods = held(
+        errors + np.repeat([0, 0.3, 0.1, 0.4], 500), 4, time=np.arange(2000), sizes=TrainingSizes(1250, 2500)
+    )
     error = periods.scores(MAE).std(ddof=1) * np.sqrt(1 / 4 + 500 / 1250)
     assert width(MAE, periods) == pytest.approx(2 * stats.t.ppf(0.975, 3) * error, rel=1e-4)
 
 
 def test_a_few_positive_rows_that_rank_alike_are_no_certainty():
     y = np.isin(np.arange(150), np.arange(118, 126)).astype(int)
-    lucky = HeldOut(y, [{"decision_function": np.arange(150.0)}])
+    lucky = Predictions(y, [{"decision_function": np.arange(150.0)}])
     score = estimated(Spread.of(Metric("roc_auc", np.arange(2), 1), lucky))
     assert score.mean == pytest.approx(118 / 142)
     assert score.interval[0] == pytest.approx(0.63, abs=0.01)
@@ -106,9 +110,9 @@ def test_the_users_total_is_on_the_scale_of_a_fold(errors):
 def test_folds_may_rank_on_different_scales():
     random, y = np.random.default_rng(0), np.arange(200) % 2
     parts = np.split(y + random.normal(size=200), 2)
-    alike = HeldOut(y, [{"decision_function": part} for part in parts])
+    alike = Predictions(y, [{"decision_function": part} for part in parts])
     proba = stats.logistic.cdf(parts[1])
-    mixed = alike.answered_by([alike.by_fold[0], {"predict_proba": np.column_stack([1 - proba, proba])}])
+    mixed = alike.with_responses([alike.by_fold[0], {"predict_proba": np.column_stack([1 - proba, proba])}])
     auc = Metric("roc_auc", np.arange(2), 1)
     assert estimated(Spread.of(auc, mixed)) == estimated(Spread.of(auc, alike))
 
@@ -136,7 +140,7 @@ def test_a_perfect_score_keeps_some_width(scheme):
 
 @pytest.mark.parametrize("unit", [1e-150, 1e150])
 def test_the_unit_of_the_target_only_scales_it(unit, errors):
-    plain, scaled = (held(errors * factor, sizes=(1600, 2000)) for factor in (1, unit))
+    plain, scaled = (held(errors * factor, sizes=TrainingSizes(1600, 2000)) for factor in (1, unit))
     assert width(MAE, scaled) / unit == pytest.approx(width(MAE, plain), rel=1e-4)
 
 
@@ -161,6 +165,8 @@ def test_an_interval_holds_its_estimate_within_the_range(seed, rows, name):
         for part in np.array_split(proba, 3)
     ]
     weights = random.uniform(0.1, 3, rows) if seed % 3 else None
-    score = estimated(Spread.of(metric, HeldOut(y, said, weights, sizes=(rows * 2 / 3, rows))))
+    score = estimated(
+        Spread.of(metric, Predictions(y, said, weights, sizes=TrainingSizes(rows * 2 / 3, rows)))
+    )
     assert 0 <= score.interval[0] <= score.mean <= score.interval[1] <= 1
     assert score.interval[0] < score.interval[1]

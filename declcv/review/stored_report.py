@@ -1,0 +1,104 @@
+"""A stored report, with the predictions in its folder."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
+from declcv.engine.fast.formulas import with_formula
+from declcv.errors import SpecError
+from declcv.loader import loaded_from
+from declcv.report.model import Report
+from declcv.review.changes import spec_of
+from declcv.review.predictions_file import read_predictions
+from declcv.statistics.records import Estimated
+from declcv.statistics.spread import Spread
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredReport:
+    """A report and its file. `allow` names the modules whose metric functions may be run."""
+
+    report: Report
+    file: Path
+    allow: Sequence[str] = ()
+
+    @classmethod
+    def read(cls, path: Path, allow: Sequence[str] = ()) -> "StoredReport":
+        """From a report's folder, or from its JSON file."""
+        file = path if path.is_file() else path / "report.json"
+        return cls(Report.read(file), file, allow)
+
+    @property
+    def scores(self) -> dict[str, Estimated]:
+        """The report's estimate on each metric, by the metric's name."""
+        return self.report.estimate.metrics
+
+    def meaning(self, metric: str) -> tuple[Any, ...]:
+        """What a metric's name stands for. Two reports' scores can be compared if this is equal."""
+        score = self.scores[metric]
+        return self._spec_entry(metric), score.higher_is_better, score.pooled
+
+    @cached_property
+    def predictions(self) -> Predictions | None:
+        """The out-of-fold predictions, if the folder has those of this report."""
+        if self.file.name != "report.json":
+            return None
+        try:
+            return read_predictions(self.file.with_name("predictions.csv"), self.report)
+        except (OSError, ValueError, KeyError):
+            _log.debug("the predictions beside %s can't be used", self.file, exc_info=True)
+            return None
+
+    def spread(self, name: str) -> Spread | None:
+        """A metric's score and the terms of its error, if the stored predictions give that score again."""
+        if self.predictions is None or self._lacks_roles(self.predictions):
+            return None
+        metric = self._metric(name)
+        if metric is None:
+            return None
+        score = self.scores[name]
+        predictions = replace(self.predictions, pooled=[metric] if score.pooled else [], known_scores={})
+        # The file's 12 digits can't tell probabilities near 1 apart, which moves log-loss a little.
+        tolerance = 0.02 * np.ptp(score.interval) + 1e-9 * abs(score.mean)
+        if not abs(predictions.mean(metric) - score.mean) <= tolerance:
+            return None
+        predictions.known_scores[metric] = np.array(score.folds or [score.mean])
+        return Spread.of(metric, predictions)
+
+    def _lacks_roles(self, predictions: Predictions) -> bool:
+        """Whether the run had groups or times that its predictions.csv has no column for."""
+        if self.report.data.groups and predictions.groups is None:
+            return True
+        return bool(spec_of(self.report).get("data", {}).get("time")) and predictions.time is None
+
+    def _spec_entry(self, name: str) -> Any:
+        """A metric as the report's spec lists it: a mapping that defines it, or only its name."""
+        listed = spec_of(self.report).get("metrics", ())
+        return next((entry for entry in listed if isinstance(entry, dict) and entry["name"] == name), name)
+
+    def _metric(self, name: str) -> Metric | None:
+        """One metric of the spec, without loading its models, which may not be installed or allowed."""
+        labels = self.report.data.classes
+        positive = self.report.data.positive
+        model = "DummyRegressor" if labels is None else "DummyClassifier"
+        spec = {"data": {"target": "y"}, "model": model, "metrics": [self._spec_entry(name)]}
+        try:
+            (metric,) = loaded_from(spec, self.allow).compile().metrics
+        except SpecError:
+            _log.debug("%s can't be computed from the predictions", name, exc_info=True)
+            return None
+        if labels is not None:
+            classes = np.array(labels, object if isinstance(labels[0], str) else None)
+            metric = replace(
+                metric, classes=classes, positive=None if positive is None else labels.index(positive)
+            )
+        return with_formula(metric)
