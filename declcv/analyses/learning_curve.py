@@ -19,6 +19,7 @@ from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
+from declcv.study.strata import strata_of
 
 
 def learning_curve(search: Search, shares: Sequence[float], notes: list[str]) -> list[CurvePoint]:
@@ -47,7 +48,8 @@ def smaller_training_sets(experiment: Experiment, shares: Sequence[float]) -> di
     """A part of each outer training set for each share below 1, by the parts' mean size."""
     trains = [split.train for split in experiment.folds.outer]
     random = np.random.default_rng(experiment.spec.seed)
-    entries = [_entries(experiment.table, train.index, random) for train in trains]
+    strata = _strata(experiment)
+    entries = [_entries(experiment.table, strata, train.index, random) for train in trains]
     sizes = {}
     for share in sorted(shares):
         ends = [np.sort(entry)[max(1, round(share * len(entry))) - 1] for entry in entries]
@@ -59,17 +61,26 @@ def smaller_training_sets(experiment: Experiment, shares: Sequence[float]) -> di
     return sizes
 
 
-def _entries(table: Table, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """When each row joins the part: the latest times first, or whole groups with the classes mixed."""
+def _strata(experiment: Experiment) -> np.ndarray:
+    """A code for each row's class and value of `validation.stratify_by`. Parts keep the codes' shares."""
+    table = experiment.table
+    strata = np.zeros(len(table.y), int) if table.classes is None else table.truth
+    if name := experiment.spec.validation.stratify_by:
+        by_column = strata_of(experiment.data, name)
+        strata = strata * (by_column.max() + 1) + by_column
+    return strata
+
+
+def _entries(table: Table, codes: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """When each row joins the part: the latest times first, or whole groups with the strata mixed."""
     if table.time is not None:
         return -table.time[rows]
     units = np.unique(rows if table.groups is None else table.groups[rows], return_inverse=True)[1]
     count = units.max() + 1
-    strata = np.zeros(count, int)
-    if table.classes is not None:  # A group counts for the rarest class that it has.
-        commonness = np.bincount(table.truth[rows]).argsort(kind="stable").argsort()
-        strata += commonness.max()
-        np.minimum.at(strata, units, commonness[table.truth[rows]])
+    # A group counts for the rarest stratum that it has.
+    commonness = np.bincount(codes[rows]).argsort(kind="stable").argsort()
+    strata = np.full(count, commonness.max())
+    np.minimum.at(strata, units, commonness[codes[rows]])
     order, sizes = np.lexsort((random.permutation(count), strata)), np.bincount(strata)
     within = np.arange(count) - (np.cumsum(sizes) - sizes)[strata[order]]
     entry = np.empty(count, int)

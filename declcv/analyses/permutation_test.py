@@ -48,28 +48,40 @@ def _shuffled(experiment: Experiment, shuffles: Shuffles, most: int) -> Iterator
     for donors in islice(shuffles, most):
         own = replace(experiment, table=experiment.table.shuffled(donors), metrics=metrics)
         try:
-            own = _with_new_folds(own) if follow else own
+            own = _with_new_folds(own, donors) if follow else own
             levels = lay_out(own.folds, own.table, metrics, False, own.threshold, own.spec.search.race)
         except SpecError:
             continue
         yield replace(own, levels=levels)
 
 
-def _with_new_folds(experiment: Experiment) -> Experiment:
+def _with_new_folds(experiment: Experiment, donors: np.ndarray) -> Experiment:
+    """The experiment, whose target was shuffled by `donors`, with the folds that its scheme now gives."""
     spec, table, tuning = experiment.spec, experiment.table, experiment.tuning
-    layout = layout_of(experiment.data, table)
+    layout = layout_of(experiment.data, table, spec.validation.stratify_by)
+    if _stratifies_by_target(experiment) and layout.labels is not None:
+        layout = replace(layout, labels=layout.labels[donors])
     folds = make_folds(spec.validation, layout, spec.seed, 2 if experiment.folds.inner else 1)
     tuning = tuning and tuning_for(tuning.goal, folds, spec.validation, layout, table, spec.seed)
     return replace(experiment, folds=folds, tuning=tuning)
 
 
+def _stratifies_by_target(experiment: Experiment) -> bool:
+    """Whether `validation.stratify_by` names the target's own column."""
+    name = experiment.spec.validation.stratify_by
+    column = experiment.data.column(name) if name else None
+    return column is not None and column.name == experiment.data.target
+
+
 def _folds_follow_target(experiment: Experiment) -> bool:
     """Whether other targets get other folds. Keeping folds that balance the real one would favour it."""
-    if experiment.table.classes is None or experiment.table.time is not None:
+    if experiment.table.time is not None:
+        return False
+    if experiment.table.classes is None and not _stratifies_by_target(experiment):
         return False
     donors = np.random.default_rng(0).permutation(experiment.data.rows)
     try:
-        other = _with_new_folds(replace(experiment, table=experiment.table.shuffled(donors)))
+        other = _with_new_folds(replace(experiment, table=experiment.table.shuffled(donors)), donors)
     except SpecError:
         return True
     return _keys(other) != _keys(experiment)

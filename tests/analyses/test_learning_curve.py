@@ -55,3 +55,10 @@ def test_the_parts_follow_the_roles():
     for rows, (train, _) in zip(halves, splits_of(result), strict=True):
         assert list(rows) == list(train[-len(rows) :])
         assert len(rows) % 4 == 0
+
+
+def test_the_parts_keep_the_shares_of_stratify_by():
+    frame = table(200, classes=0).assign(rare=np.arange(200) % 20 == 0)
+    spec = spec_of("Ridge", {"drop": "rare"}, validation={"stratify_by": "rare"}, analyses=WANTED)
+    _, (quarters, _) = parts_of(spec, frame)
+    assert {(len(rows), frame.rare[rows].sum()) for rows in quarters} == {(40, 2)}

@@ -84,3 +84,14 @@ def test_a_short_series_has_only_so_many_rotations():
     report = run(spec, frame).report
     assert report.permutation_test.n == 11
     assert "only 11 of the 50" in report.analysis_notes[0]
+
+
+@pytest.mark.parametrize(("column", "classes"), [("site", 2), ("y", 0)])
+def test_shuffled_runs_are_stratified_as_the_spec_says(column, classes):
+    frame = table(60, classes=classes).assign(site=np.arange(60) % 3)
+    model = "GaussianNB" if classes else "Ridge"
+    # Repeats cut the rows too finely to shuffle within the folds.
+    spec = spec_of(model, {"drop": "site"}, validation={"stratify_by": column, "repeats": 2})
+    result = run(spec | {"analyses": {"permutation_test": 2}}, frame)
+    again = [estimate(run(spec, frame.assign(y=frame.y.to_numpy()[rows]))) for rows in donors_of(result, 2)]
+    assert_close(result.report.permutation_test.scores, again)

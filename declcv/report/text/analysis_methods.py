@@ -60,7 +60,10 @@ def analysis_sentences(report: Report) -> Iterator[str]:
             f"{shuffled.shuffle} ({p_words(shuffled.p_value)})."
         )
     if report.learning_curve:
-        parts = "nested random parts" + ", stratified by class," * (report.task == "classification")
+        strata = ["class"] if report.task == "classification" else []
+        if column := report.spec["validation"].get("stratify_by"):
+            strata.append(column)
+        parts = f"nested random parts, stratified by {joined(strata)}," if strata else "nested random parts"
         if "time" in roles:
             parts = "the latest rows"
         elif report.data.groups:
