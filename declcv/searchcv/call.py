@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import sklearn
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.utils import get_tags, indexable
 
 from declcv.engine.fast.mirror import Mirror
@@ -22,7 +23,11 @@ class Unshared(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Call:
+    """The arguments of one call of `fit`, checked and routed as scikit-learn does."""
+
     search: Any
+    estimator: Any
+    """A clone from before the candidates and the splits were drawn, which may use its `RandomState`."""
     X: Any
     y: Any
     fit_params: dict[str, Any]
@@ -46,7 +51,13 @@ class Call:
         X, y = indexable(X, y)
         _check_data(search, X, y, params)
         routed = search._get_routed_params_for_fit(params)
-        return cls(search, X, y, dict(routed.estimator.fit), dict(routed.scorer.score), scorer, scorers)
+        fit_params = dict(routed.estimator.fit)
+        score_params = dict(routed.scorer.score)
+        return cls(search, clone(search.estimator), X, y, fit_params, score_params, scorer, scorers)
+
+    @property
+    def workers(self) -> int:
+        return int(joblib.effective_n_jobs(self.search.n_jobs))
 
     @property
     def is_multimetric(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,42 +12,44 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from declcv.core.conversion import recipe_of, value_of
 from declcv.core.fit_warnings import one_at_a_time, one_line, quietly
-from declcv.core.recipe import LIBRARIES, PASSTHROUGH, Recipe, defaults_of, package_of
+from declcv.core.recipe import LIBRARIES, PASSTHROUGH, Recipe, package_of
 from declcv.searchcv.call import Call, Unshared
+from declcv.searchcv.generators import numpy_is_seeded
 
 _USUAL_SCORES = {ClassifierMixin.score, KNeighborsClassifier.score, RegressorMixin.score}
-# These have a `random_state`, but it only matters where the named argument has one of these values.
-_RANDOM_ONLY_WITH = {
-    f"sklearn.{name}": condition
-    for names, condition in {
-        "LogisticRegression Ridge RidgeClassifier": ("solver", ("sag", "saga", "liblinear")),
-        "Lasso ElasticNet": ("selection", ("random",)),
-        "SVC NuSVC": ("probability", (True,)),
-    }.items()
-    for name in names.split()
-}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A candidate as the engine fits it."""
+
+    recipe: Recipe
+    skipped_seeds: int = 0
+    """The seeds that each of scikit-learn's fits would draw from NumPy's global generator, to no effect."""
 
 
 class Converter:
     """Turns candidates into recipes. Each distinct setting of a step is cloned and checked once."""
 
     def __init__(self, call: Call) -> None:
-        self._call, self._estimator = call, call.search.estimator
+        self._call, self._estimator = call, call.estimator
         self._steps: dict[Any, Any] = {}
         self._checked: dict[str, Recipe] = {}
         self._base: Recipe | None = None
-        # Seeding NumPy's global generator drops the seed sequence that it started with.
-        self._seeded = np.random.get_bit_generator().seed_seq is None  # type: ignore[attr-defined]
+        self._follows_seed = numpy_is_seeded() and call.workers == 1  # A seed doesn't reach joblib's workers.
 
     @one_at_a_time()
     @quietly()
-    def recipe(self, params: dict[str, Any]) -> Recipe:
+    def candidate(self, params: dict[str, Any]) -> Candidate:
+        """The estimator with these parameters, for the engine. Raises `Unshared`."""
         try:
             recipe = self._checked_steps(self._converted(params))
         except (ValueError, TypeError, AttributeError) as error:  # The plain fit will raise it again.
             raise Unshared(one_line(error)) from error
         self._check_model(recipe)
-        return recipe
+        if self._follows_seed and _has_idle_seed(recipe.chain[-1]):
+            return Candidate(_with_model_seed(recipe), skipped_seeds=1)
+        return Candidate(recipe)
 
     def _converted(self, params: dict[str, Any]) -> Recipe:
         base = self._base = self._base or recipe_of(self._estimator)
@@ -90,7 +93,9 @@ class Converter:
                 part.build()._validate_params()
             if package_of(part.cls) == "declcv":  # Its threads would wait for this search to end.
                 raise Unshared("the estimator holds another search")
-            if self._seeded and _may_draw(part):
+            # It may draw from a generator that was seeded too and can't be watched, such as PyTorch's.
+            is_unseeded = package_of(part.cls) not in LIBRARIES and part.args.get("random_state") is None
+            if self._follows_seed and is_unseeded:
                 raise Unshared(f"{part.cls.__name__} may draw from the generator of np.random.seed")
         own = [part.cls.__name__ for part in parts if package_of(part.cls) not in LIBRARIES]
         if not own or isinstance(y := self._call.y, np.ndarray):
@@ -123,16 +128,19 @@ def _within(value: Any) -> Iterator[Recipe]:
             yield from _within(item)
 
 
-def _may_draw(step: Recipe) -> bool:
-    """Whether the result may depend on NumPy's global generator, and so on the order of the fits."""
-    if package_of(step.cls) not in LIBRARIES:
-        return step.args.get("random_state") is None
-    if "random_state" not in defaults_of(step.cls) or step["random_state"] is not None:
+def _has_idle_seed(model: Recipe) -> bool:
+    """Whether a model draws a seed from NumPy's global generator in each fit, and makes no use of it."""
+    if model.label not in ("sklearn.SVC", "sklearn.NuSVC"):
         return False
-    if step.label in _RANDOM_ONLY_WITH:
-        name, values = _RANDOM_ONLY_WITH[step.label]
-        return step[name] in values
-    return True
+    return model["random_state"] is None and model.args.get("probability") in (None, False)
+
+
+def _with_model_seed(recipe: Recipe) -> Recipe:
+    """The recipe with a fixed `random_state` in its last step."""
+    if not recipe.is_pipeline:
+        return recipe.with_args(random_state=0)
+    *steps, (name, model) = recipe["steps"]
+    return recipe.with_args(steps=[*steps, (name, _with_model_seed(model))])
 
 
 class _WithSeries(TransformerMixin, BaseEstimator):

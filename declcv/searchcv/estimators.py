@@ -5,18 +5,21 @@ methods of its parent. On a version that this wasn't tested with, the parent doe
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Self
 
 from sklearn import model_selection
 from sklearn.base import clone, is_classifier
+from sklearn.model_selection import _validation
 from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from declcv.searchcv.call import Call, Unshared
 from declcv.searchcv.evaluation import shared_results
+from declcv.searchcv.generators import draw_libsvm_seeds
 
 
 @dataclass(frozen=True)
@@ -74,34 +77,45 @@ class _SharedSearch(model_selection._search.BaseSearchCV):
 
     def _results(self, call: Call, candidates: list[dict[str, Any]], splits: list[Any]) -> list[Any]:
         """A result for each candidate and split. Failures are fitted again, to fail in scikit-learn's way."""
-        from sklearn.model_selection._validation import _fit_and_score, _warn_or_raise_about_fit_failures
+        shared = shared_results(call, candidates, splits)
+        pairs = list(product(range(len(candidates)), range(len(splits))))
+        missing = [pair for pair in pairs if pair not in shared.results]
 
-        results, fits, reason = shared_results(call, candidates, splits)
-        pairs = [(c, s) for c in range(len(candidates)) for s in range(len(splits))]
-        missing = [pair for pair in pairs if pair not in results]
-        plain = Parallel(n_jobs=self.n_jobs if missing else 1, pre_dispatch=self.pre_dispatch)(
-            delayed(_fit_and_score)(
-                clone(self.estimator),
-                call.X,
-                call.y,
-                train=splits[s][0],
-                test=splits[s][1],
-                parameters=candidates[c],
-                scorer=call.scorer,
-                fit_params=call.fit_params,
-                score_params=call.score_params,
-                return_train_score=self.return_train_score,
-                return_times=True,
-                error_score=self.error_score,
-                verbose=0,
-            )
-            for c, s in missing
-        )
-        self._sharing = Sharing(len(results), len(missing), fits + len(missing), reason)
-        results |= zip(missing, plain, strict=True)
+        def plain_fits() -> Iterator[Any]:
+            # Without workers, each fit is made as it is yielded, so all draws come in scikit-learn's order.
+            for pair in pairs:
+                candidate, split = pair
+                if pair in shared.results:
+                    draw_libsvm_seeds(shared.candidates[candidate].skipped_seeds)
+                else:
+                    yield self._plain_fit(call, candidates[candidate], splits[split])
+
+        plain = Parallel(n_jobs=self.n_jobs if missing else 1, pre_dispatch=self.pre_dispatch)(plain_fits())
+        reason = shared.reasons[0] if shared.reasons else None
+        self._sharing = Sharing(len(shared.results), len(missing), shared.model_fits + len(missing), reason)
+        results = shared.results | dict(zip(missing, plain, strict=True))
         ordered = [results[pair] for pair in pairs]
-        _warn_or_raise_about_fit_failures(ordered, self.error_score)
+        _validation._warn_or_raise_about_fit_failures(ordered, self.error_score)
         return ordered
+
+    def _plain_fit(self, call: Call, params: dict[str, Any], split: Any) -> Any:
+        """scikit-learn's own fit and scoring of one candidate on one split, as a call for joblib to make."""
+        train, test = split
+        return delayed(_validation._fit_and_score)(
+            clone(call.estimator),
+            call.X,
+            call.y,
+            train=train,
+            test=test,
+            parameters=params,
+            scorer=call.scorer,
+            fit_params=call.fit_params,
+            score_params=call.score_params,
+            return_train_score=self.return_train_score,
+            return_times=True,
+            error_score=self.error_score,
+            verbose=0,
+        )
 
     def _conclude(self, call: Call, results: dict[str, Any]) -> None:
         """Choose the winner and refit it."""
@@ -113,7 +127,7 @@ class _SharedSearch(model_selection._search.BaseSearchCV):
             if not callable(self.refit):
                 self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
         if self.refit:
-            self.best_estimator_ = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+            self.best_estimator_ = clone(call.estimator).set_params(**clone(self.best_params_, safe=False))
             started = time.perf_counter()
             self.best_estimator_.fit(call.X, call.y, **call.fit_params)
             self.refit_time_ = time.perf_counter() - started

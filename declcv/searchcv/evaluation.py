@@ -2,6 +2,8 @@
 
 import math
 import warnings
+from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import joblib
@@ -18,65 +20,101 @@ from declcv.core.view import View
 from declcv.engine.evaluator import Evaluator, Request
 from declcv.engine.work import Job, Outcome, Setting
 from declcv.searchcv.call import Call, Unshared
-from declcv.searchcv.candidates import Converter
+from declcv.searchcv.candidates import Candidate, Converter
+from declcv.searchcv.generators import GeneratorSnapshot
 from declcv.searchcv.metrics import metrics_for
 
-Results = dict[tuple[int, int], dict[str, Any]]
-"""By the positions of the candidate and the split."""
+Pair = tuple[int, int]
+"""The positions of a candidate and of a split."""
 
 
-def shared_results(
-    call: Call, candidates: list[dict[str, Any]], splits: list[Any]
-) -> tuple[Results, int, str | None]:
-    """The results that the engine can vouch for, their fits, and why the first other one is missing."""
-    converter, recipes, reasons = Converter(call), {}, []
+@dataclass
+class SharedResults:
+    """The results of a search that the engine can vouch for."""
+
+    results: dict[Pair, dict[str, Any]] = field(default_factory=dict)
+    """In the form that scikit-learn's `_fit_and_score` returns."""
+    candidates: dict[int, Candidate] = field(default_factory=dict)
+    """Those that were given to the engine, by position."""
+    model_fits: int = 0
+    reasons: list[str] = field(default_factory=list)
+    """Why the other results are missing."""
+
+
+def shared_results(call: Call, candidates: list[dict[str, Any]], splits: list[Any]) -> SharedResults:
+    """Have the engine fit every candidate on every split, as far as it would get scikit-learn's result."""
+    shared = SharedResults()
+    converter = Converter(call)
     for position, params in enumerate(candidates):
         try:
-            recipes[position] = converter.recipe(params)
+            shared.candidates[position] = converter.candidate(params)
         except Unshared as reason:
-            reasons.append(str(reason))
-    if not recipes:
-        return {}, 0, reasons[0]
+            shared.reasons.append(str(reason))
+    if not shared.candidates:
+        return shared
+    generators = GeneratorSnapshot((call.estimator, candidates, call.scorers))
     try:
-        outcomes, fits = _outcomes(call, recipes, splits, reasons)
+        _add_results(shared, call, splits, generators)
+    except Unshared as reason:
+        return SharedResults(reasons=[str(reason)])
     except Exception as error:  # scikit-learn may still manage, as with code that can't reach a worker.
-        return {}, 0, str(error) if isinstance(error, Unshared) else one_line(error)
-    results = {}
-    for pair, outcome in outcomes.items():
-        try:
-            results[pair] = _as_result(call, outcome)
-        except Unshared as reason:
-            reasons.append(str(reason))
-    return results, fits, next(iter(reasons), None)
+        return SharedResults(reasons=[one_line(error)])
+    finally:
+        if generators.has_changed():
+            generators.restore()
+    return shared
 
 
-def _outcomes(
-    call: Call, recipes: dict[int, Recipe], splits: list[Any], reasons: list[str]
-) -> tuple[dict[tuple[int, int], Outcome], int]:
-    table, jobs = _table(call, list(recipes.values())), {}
-    everyone = np.arange(len(table.y))
+def _add_results(shared: SharedResults, call: Call, splits: list[Any], generators: GeneratorSnapshot) -> None:
+    """Fit the candidates that `shared` lists, and fill in its results. Raises `Unshared` if none holds."""
+    recipes = [candidate.recipe for candidate in shared.candidates.values()]
+    table = _table(call, recipes)
+    jobs = {}
     for position, split in enumerate(splits):
-        train, test = (everyone[np.asarray(rows)] for rows in split)
-        if table.classes is not None and len(np.unique(table.truth[train])) < len(table.classes):
-            reasons.append("a training set lacks a class")  # The engine would add columns for it.
-            continue
-        jobs[position] = Job(
-            View(table.key, Rows(train)),
-            (View(table.key, Rows(test)),),
-            metrics_for(call, table, test),
-            train_metrics=metrics_for(call, table, train) if call.search.return_train_score else (),
-        )
-    requests = [Request(job, list(recipes.values())) for job in jobs.values()]
-    evaluator = _evaluated(requests, table, joblib.effective_n_jobs(call.search.n_jobs))
-    outcomes = {(c, s): evaluator.outcome(jobs[s], recipes[c]) for c in recipes for s in jobs}
-    return outcomes, evaluator.tally.model_fits
+        try:
+            jobs[position] = _job(call, table, split)
+        except Unshared as reason:
+            shared.reasons.append(str(reason))
+    evaluator = _evaluate([Request(job, recipes) for job in jobs.values()], table, call.workers, generators)
+    shared.model_fits = evaluator.tally.model_fits
+    for pair in product(shared.candidates, jobs):
+        candidate, split = pair
+        outcome = evaluator.outcome(jobs[split], shared.candidates[candidate].recipe)
+        try:
+            shared.results[pair] = _as_result(call, outcome)
+        except Unshared as reason:
+            shared.reasons.append(str(reason))
+
+
+def _job(call: Call, table: Table, split: Any) -> Job:
+    """The engine's job for a split, whose two sides may be positions or masks. Raises `Unshared`."""
+    positions = np.arange(len(table.y))
+    train, test = (positions[np.asarray(rows)] for rows in split)
+    if table.classes is not None and len(np.unique(table.truth[train])) < len(table.classes):
+        raise Unshared("a training set lacks a class")  # The engine would add columns for it.
+    return Job(
+        View(table.key, Rows(train)),
+        (View(table.key, Rows(test)),),
+        metrics_for(call, table, test),
+        train_metrics=metrics_for(call, table, train) if call.search.return_train_score else (),
+    )
 
 
 @one_at_a_time()
-def _evaluated(requests: list[Request], table: Table, workers: int) -> Evaluator:
-    """Each worker gets the native threads that joblib would give it."""
-    setting = Setting({table.key: table}, None if workers == 1 else max(1, joblib.cpu_count() // workers))
-    with Evaluator(setting, workers, head_start=True) as evaluator:
+def _evaluate(
+    requests: list[Request], table: Table, workers: int, generators: GeneratorSnapshot
+) -> Evaluator:
+    """An evaluator that has answered the requests. Raises `Unshared` if the order of the fits mattered."""
+
+    def stop_after_a_draw(finished: int, needed: int) -> None:
+        # With workers, scikit-learn's fits don't draw from this process's generators, or in any fixed order.
+        if workers == 1 and generators.has_changed():
+            raise Unshared("a fit or a score draws from a common generator, such as that of np.random.seed")
+
+    # Each worker gets the native threads that joblib would give it.
+    threads = None if workers == 1 else max(1, joblib.cpu_count() // workers)
+    setting = Setting({table.key: table}, threads)
+    with Evaluator(setting, workers, progress=stop_after_a_draw, head_start=True) as evaluator:
         evaluator.evaluate(requests)
     return evaluator
 

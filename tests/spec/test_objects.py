@@ -322,3 +322,14 @@ def test_a_single_split_selects_on_inner_folds_unless_nesting_is_off():
     result = run(search, (X, y))
     assert_close(means(result), inner.cv_results_["mean_test_score"])
     assert_close(result.report.estimate.metrics["accuracy"].mean, inner.score(X[40:], y[40:]))
+
+
+def test_one_random_state_may_serve_the_candidates_the_folds_and_the_model():
+    state = np.random.RandomState(0)
+    tree = DecisionTreeClassifier(max_features=1, random_state=state)
+    cv = ms.KFold(3, shuffle=True, random_state=state)
+    search = ms.RandomizedSearchCV(
+        tree, {"ccp_alpha": stats.uniform(0, 0.1)}, n_iter=3, cv=cv, random_state=state
+    )
+    result = run(search, (X, y), overrides={"validation.nested": False})
+    assert_close(means(result), search.fit(X, y).cv_results_["mean_test_score"])

@@ -1,9 +1,10 @@
 """A search, an estimator, or a dict that holds such objects, as a spec of plain values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from typing import Any, NoReturn
 
-from sklearn.base import clone
+import numpy as np
 from sklearn.model_selection import GridSearchCV, ParameterSampler, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
@@ -103,22 +104,33 @@ def _with_model(spec: dict[str, Any], model: Any, writer: StepWriter) -> dict[st
 
 def _search_document(search: GridSearchCV | RandomizedSearchCV, names: ObjectNames) -> dict[str, Any]:
     """What a search says besides its estimator. The grid is still in scikit-learn's form."""
-    document = validation_document(search.cv, names)
+    cv = list(search.cv) if isinstance(search.cv, Iterator) else search.cv
+    random_state = getattr(search, "random_state", None)
+    if isinstance(random_state, np.random.RandomState):
+        # The caller's is left alone. A splitter with the same one draws after the candidates are drawn.
+        random_state, cv = deepcopy((random_state, cv))
+    document = validation_document(cv, names)
     if search.return_train_score:
         document["validation"]["train_scores"] = True
     if metrics := metrics_document(search.scoring, search.refit, names):
         document["metrics"] = metrics
     if isinstance(search, GridSearchCV):
         return document | {"grid": search.param_grid}
-    spaces, seed, spec_seed = search.param_distributions, search.random_state, document.get("seed", 0)
-    axes = [
-        axis for space in ([spaces] if isinstance(spaces, Mapping) else spaces) for axis in space.values()
-    ]
-    if (seed is None or is_seed(seed)) and all(is_listed(a) or distribution_document(a) for a in axes):
-        own_seed = {} if seed in (None, spec_seed) else {"seed": int(seed)}
-        return document | {"grid": spaces, "search": {"method": "random", "n": search.n_iter, **own_seed}}
+    return document | _random_search_document(search, random_state, document.get("seed", 0))
+
+
+def _random_search_document(search: RandomizedSearchCV, random_state: Any, spec_seed: int) -> dict[str, Any]:
+    """The `grid` and the `search` of a spec that has the same candidates as a randomized search."""
+    spaces = search.param_distributions
+    if random_state is None:
+        random_state = spec_seed
+    listed_spaces = [spaces] if isinstance(spaces, Mapping) else spaces
+    axes = [axis for space in listed_spaces for axis in space.values()]
+    if is_seed(random_state) and all(is_listed(axis) or distribution_document(axis) for axis in axes):
+        options = {"method": "random", "n": search.n_iter}
+        if random_state != spec_seed:
+            options["seed"] = int(random_state)
+        return {"grid": spaces, "search": options}
     # A spec can't name this distribution or this random state, but it can list what they draw.
-    draws = ParameterSampler(
-        spaces, search.n_iter, random_state=spec_seed if seed is None else clone(seed, safe=False)
-    )
-    return document | {"grid": [{key: [value] for key, value in draw.items()} for draw in draws]}
+    draws = ParameterSampler(spaces, search.n_iter, random_state=random_state)
+    return {"grid": [{key: [value] for key, value in draw.items()} for draw in draws]}
