@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from declcv.cli import common
+from declcv.cli import common, process
 
 
 def reproduce(
@@ -27,6 +27,7 @@ def reproduce(
 
         stored = Report.read(folder / "report.json")
         with common.output_to_stderr():
+            process.start_fork_server()
             experiment = prepare_again(folder, stored, data, allow or ())
         result = common.run_with_progress(experiment, quiet, jobs=jobs, cache=False)
         outcome = compare_runs(stored, result.report)
