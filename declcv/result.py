@@ -13,7 +13,6 @@ from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import ThreadpoolController
 
 from declcv.core.fit_warnings import one_at_a_time
-from declcv.data import describe_features
 from declcv.engine.reference import fit_pipeline
 from declcv.engine.work import fitting
 from declcv.errors import Place
@@ -108,8 +107,7 @@ class Result(AnalysisTables):
         threads = experiment.spec.threads
         with experiment.origin.resolver.importable():
             if experiment.data.given is None or isinstance(data, str | os.PathLike):
-                features = describe_features(experiment.data)
-                table, _ = predict_data(self._winner, features, threads, data, reading, kept)
+                table, _ = predict_data(self._winner, experiment.data.schema, threads, data, reading, kept)
             else:  # It was trained on an array, a sparse matrix or documents, which need no reading.
                 table = predictions(responding(self._winner, data, threads))
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table

@@ -97,10 +97,10 @@ def predict(
         folders = (model.parent, Path.cwd()) if allow else ()
         with common.output_to_stderr(), importable(folders), caught_warnings() as warned:
             pipeline, card = load_model(model, allow or ())
-            features, reading = card.features.model_dump(), read_options.given(context)
+            reading = read_options.given(context)
             with in_terms_of_options():
                 table, scores = predict_data(
-                    pipeline, features, card.threads, data, reading, keep or (), card.scoring
+                    pipeline, card.features, card.threads, data, reading, keep or (), card.scoring
                 )
         common.note([*version_notes(card), *warned])
         if out:

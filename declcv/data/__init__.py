@@ -1,22 +1,22 @@
-"""The data: reading files and frames, column types, expressions, and roles."""
+"""The data: reading files and frames, column types, expressions, roles and the schema."""
 
 from declcv.data.dataset import Dataset
 from declcv.data.duplicates import duplicate_codes
-from declcv.data.labels import shared_codes
-from declcv.data.later import NewData, describe_features, read_features, read_new
+from declcv.data.formulas import Expressions
 from declcv.data.loader import load_dataset
-from declcv.data.shaping import Expressions
+from declcv.data.new_data import NewData, read_new
+from declcv.data.schema.labels import shared_codes
+from declcv.data.schema.model import Schema
 from declcv.data.typed_table import TypedTable, read_table
 
 __all__ = [
     "Dataset",
     "Expressions",
     "NewData",
+    "Schema",
     "TypedTable",
-    "describe_features",
     "duplicate_codes",
     "load_dataset",
-    "read_features",
     "read_new",
     "read_table",
     "shared_codes",

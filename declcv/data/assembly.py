@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from declcv.data.duplicates import duplicate_codes, join_groups
 from declcv.data.fingerprint import fingerprint
 from declcv.data.names import Names
 from declcv.data.reader import Reader
+from declcv.data.schema.model import Schema
 from declcv.data.types.column import Column
 from declcv.errors import Place
 
@@ -27,48 +27,49 @@ class Assignment:
     """The column of each role."""
     ids: Sequence[str]
     spelled: Mapping[str, str]
-    """The names that the spec spells in another way than the table."""
+    """The spec's spelling of each name that it mentions, by the table's spelling."""
+
+    def name(self, in_table: str) -> str:
+        """The name under which the rest of declcv knows one of the table's columns."""
+        return self.spelled.get(in_table, in_table)
+
+
+def read_roles(reader: Reader, named: Mapping[str, str]) -> dict[str, roles.Role]:
+    """The roles other than the target, from the column of each. Raises all problems that the reader has."""
+    found = {role: read(reader, named[role]) for role, read in roles.READERS.items() if role in named}
+    reader.raise_problems()
+    return {role: values for role, values in found.items() if values is not None}
 
 
 def assemble(
     reader: Reader,
     assignment: Assignment,
     features: Mapping[str, Column],
-    target: roles.Target | None,
-    training: dict[str, Any],
+    target: roles.Target,
+    other_roles: Mapping[str, roles.Role],
+    schema: Schema,
 ) -> Dataset:
-    """Reads the remaining roles, and raises every problem that the reader has found."""
+    """The data set of the reader's rows, from its features and roles, which have been read without flaw."""
     named, spelled = assignment.roles, assignment.spelled
-    read = {role: roles.READERS[role](reader, named[role]) for role in roles.READERS if role in named}
-    reader.raise_problems()
-    assert target is not None
-    coded = {role: found for role, found in read.items() if found is not None}
-    arrays = {role: coded[role].array if role in coded else None for role in roles.READERS}
-    names = {role: found.names for role, found in coded.items()}
+    arrays = {role: other_roles[role].array if role in other_roles else None for role in roles.READERS}
+    names = {role: found.names for role, found in other_roles.items()}
 
     X = reader.frame(features, spelled)
     if reader.spec.group_duplicates:
-        copies = duplicate_codes(X)
-        if arrays["time"] is not None:  # Groups order the rows of one time, so the file's order must not.
-            order = oldest_first(arrays["time"], X, None)
-            copies[order] = pd.factorize(copies[order])[0]
-        arrays["groups"] = copies if arrays["groups"] is None else join_groups(arrays["groups"], copies)
+        arrays["groups"] = _groups_with_duplicates(X, arrays["groups"], arrays["time"])
         names["groups"] = None
     used = {*features, *named.values()}
     unused = reader.read_all(name for name in reader.positions if name not in used)
-    with_role = {named[role]: found.values for role, found in coded.items()} | {
-        named["target"]: target.column
-    }
-    as_written = [*assignment.ids, *(named[role] for role in ("groups", "time") if role in named)]
-    written = reader.written(as_written, spelled)
-    kinds = {spelled.get(name, name): column.kind for name, column in features.items()}
-    values = {spelled.get(name, name): column.values for name, column in features.items()}
+    with_role = {assignment.name(named[role]): found.values for role, found in other_roles.items()}
+    with_role[assignment.name(named["target"])] = target.column
+    kinds = {assignment.name(name): column.kind for name, column in features.items()}
+    values = {assignment.name(name): column.values for name, column in features.items()}
     positions = reader.positions | {spelling: reader.positions[name] for name, spelling in spelled.items()}
     return Dataset(
         X=X,
         kinds=kinds,
         y=target.y,
-        target=spelled.get(named["target"], named["target"]),
+        target=assignment.name(named["target"]),
         classes=target.classes,
         positive=target.positive,
         groups=arrays["groups"],
@@ -79,23 +80,32 @@ def assemble(
         times=names.get("time"),
         fold_names=None if names.get("fold") is None else dict(enumerate(map(str, names["fold"]))),
         unused=reader.frame(unused, spelled),
-        with_role=pd.DataFrame(
-            {spelled.get(name, name): each for name, each in with_role.items()}, copy=False
-        ),
-        written=written,
-        ids=written.iloc[:, : len(set(assignment.ids))],
+        with_role=pd.DataFrame(with_role, copy=False),
+        ids=reader.verbatim(assignment.ids, spelled),
         file_rows=reader.file_rows,
         excluded=reader.source.rows - reader.rows,
         fingerprint=fingerprint(values, kinds, {"target": target.values, **arrays}),
         reading=reader.style.reading(spelled),
-        training=training,
+        schema=schema,
         notes=reader.all_notes(),
         place=partial(_place, reader.source.place, reader.file_rows, positions),
         matched=Names(kinds),
     )
 
 
+def _groups_with_duplicates(
+    X: pd.DataFrame, groups: np.ndarray | None, time: np.ndarray | None
+) -> np.ndarray:
+    """Group codes under which rows with identical features belong together too."""
+    copies = duplicate_codes(X)
+    if time is not None:  # Groups order the rows of one time, so the file's order must not.
+        order = oldest_first(time, X, None)
+        copies[order] = pd.factorize(copies[order])[0]
+    return copies if groups is None else join_groups(groups, copies)
+
+
 def _place(
     place: Callable[[int, int], Place], rows: np.ndarray, positions: dict[str, int], row: int, name: str
 ) -> Place:
+    """Where a data set's cell is in the file, given the file's position of each of its rows and columns."""
     return place(int(rows[row]), positions[name])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from declcv.data.fingerprint import exact_key
 from declcv.data.names import Names
+from declcv.data.schema.model import Schema
 from declcv.errors import Place
 from declcv.spec.models.data import Kind
 
@@ -46,10 +47,8 @@ class Dataset:
     """The columns that are neither features nor have a role, and the ids."""
     with_role: pd.DataFrame
     """The target and the other columns that have a role, with their types."""
-    written: pd.DataFrame
-    """The id, groups and time columns: as a file writes them, or as a DataFrame holds them."""
     ids: pd.DataFrame
-    """The id columns of `written`."""
+    """The id columns: as a file spells them, or as a DataFrame holds them."""
     file_rows: np.ndarray
     """Each row's position in the file, from 0."""
     excluded: int
@@ -58,8 +57,8 @@ class Dataset:
     """A hash of the features, target and roles. It doesn't depend on the file's format or dialect."""
     reading: dict[str, Any]
     """How the file was read, as JSON values."""
-    training: dict[str, Any]
-    """What else it takes to read a later table in the same way, as JSON values."""
+    schema: Schema
+    """The schema of the training table, which reads any later one. A test table has that one too."""
     notes: tuple[str, ...]
     """What a reader of the report should know of the reading, such as a marker kept as a value."""
     place: Callable[[int, str], Place]

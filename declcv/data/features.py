@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection
 
+from declcv.data.formulas import Expressions
 from declcv.data.names import unnamed
 from declcv.data.reader import Reader
-from declcv.data.shaping import Expressions
 from declcv.errors import Key, Problem
 from declcv.phrases import joined
 

@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from declcv.data import roles
-from declcv.data.assembly import Assignment, assemble
+from declcv.data.assembly import Assignment, assemble, read_roles
 from declcv.data.dataset import Dataset
+from declcv.data.derivation import Derivation, declare_derived, keep_selected
 from declcv.data.features import choose_features
-from declcv.data.later import load_test_table
+from declcv.data.formulas import Expressions, parse_expressions
+from declcv.data.names import fold
 from declcv.data.read.source import Wanted
 from declcv.data.reader import Reader, target_name
-from declcv.data.shaping import Expressions, Shaper, declare_derived, keep_selected
-from declcv.errors import DataError, Key, Problem
+from declcv.data.schema.description import describe_table
+from declcv.data.test_table import load_test_table
+from declcv.errors import Key, Problem
 from declcv.spec.models.data import CutTarget, DataSpec
-
-_CARRIED = {"id", "where", "derive", "weights"}
-"""The keys that a saved model needs, besides the target and how the file was read."""
 
 
 def load_dataset(
@@ -33,15 +33,58 @@ def load_dataset(
     The spec's paths are relative to `folder`. A pandas or Polars `frame` replaces the spec's source, and
     `test_frame` its `test`. `fold_column` is the column of a predefined split.
     """
-    expressions = Expressions(spec)
-    if expressions.problems:
-        raise DataError(*expressions.problems)
+    expressions = parse_expressions(spec)
     given = {"target": target_name(spec), "groups": spec.groups, "time": spec.time, "weights": spec.weights}
     typed = {role: name for role, name in (given | {"fold": fold_column}).items() if name is not None}
     labels = [*filter(None, [spec.groups]), *(spec.id or ())]
     reader = Reader(spec, folder, frame, Wanted(expressions.table_columns(typed.values()), labels))
+    _refuse_taken_names(reader, expressions)
     declare_derived(expressions, reader)
     reader.apply_settings()
+    reader.check_settings()
+    assignment, feature_names = _assign(reader, expressions, typed)
+    named = assignment.roles
+
+    where = Derivation(expressions, reader)
+    keep_selected(
+        reader, where, [*feature_names, *(name for role, name in named.items() if role != "groups")]
+    )
+    derivation = Derivation(expressions, reader)
+    derivation.derive(expressions.derive)
+
+    features = reader.read_all([named["target"], *feature_names])
+    target = roles.read_target(reader, named["target"], features.pop(named["target"]), classifier=classifier)
+    for name, column in features.items():
+        reader.use(name, column)
+    other_roles = read_roles(reader, named)
+    assert target is not None
+    schema = describe_table(
+        reader, assignment, features, target, other_roles, where.inputs, derivation.inputs
+    )
+    dataset = assemble(reader, assignment, features, target, other_roles, schema)
+    if any(not isinstance(name, str) for name in getattr(frame, "columns", ())):
+        dataset = replace(dataset, has_other_names=True)
+    if spec.test is None and test_frame is None:
+        return dataset
+    return replace(dataset, test=load_test_table(dataset, spec, folder, test_frame))
+
+
+def _refuse_taken_names(reader: Reader, expressions: Expressions) -> None:
+    """Refuse a derived column that would hide one of the table's."""
+    if not expressions.derive:
+        return
+    existing = {fold(name): name for name in reader.positions}
+    for name, expression in expressions.derive.items():
+        if taken := existing.get(fold(name)):
+            message = f"the table already has a column {taken!r}"
+            hint = "give the new one another name"
+            reader.problems.append(Problem(message, hint, expression.key, on_key=True))
+    reader.raise_problems()
+
+
+def _assign(reader: Reader, expressions: Expressions, typed: dict[str, str]) -> tuple[Assignment, list[str]]:
+    """What each column is for, and the features. `typed` is the spec's name for the column of each role."""
+    spec = reader.spec
     spelled: dict[str, str] = {}
 
     def find(name: str, key: Key) -> str | None:
@@ -51,49 +94,24 @@ def load_dataset(
 
     named = {role: name for role in typed if (name := find(typed[role], _key(spec, role)))}
     ids = [name for i, each in enumerate(spec.id or ()) if (name := find(each, ("data", "id", i)))]
-    role_of = _roles_by_column(reader, named, ids)
-    features = choose_features(reader, expressions, role_of, find)
+    features = choose_features(reader, expressions, _roles_by_column(reader, named, ids), find)
     spelled = {match: name for name in spec.types if (match := reader.matched(name))} | spelled
     if reader.as_given:
         spelled = {name: name for name in spelled}
     if "target" not in named:
         reader.raise_problems()
-
-    before = Shaper(expressions, reader)
-    keep_selected(reader, before, [*features, *(name for role, name in named.items() if role != "groups")])
-    shaper = Shaper(expressions, reader)
-    shaper.derive(expressions.derive)
-
-    columns = reader.read_all([named["target"], *features])
-    target = roles.read_target(reader, named["target"], columns.pop(named["target"]), classifier=classifier)
-    for name, column in columns.items():
-        reader.use(name, column)
-    training = {
-        "data": spec.model_dump(mode="json", include=_CARRIED, exclude_none=True) | {"target": _target(spec)},
-        "target": target and target.described,
-        "where_inputs": before.described,
-        "inputs": shaper.described,
-        "names": reader.source.names if spec.names or spec.header is False else None,
-    }
-    dataset = assemble(reader, Assignment(named, ids, spelled), columns, target, training)
-    if any(not isinstance(name, str) for name in getattr(frame, "columns", ())):
-        dataset = replace(dataset, has_other_names=True)
-    if spec.test is None and test_frame is None:
-        return dataset
-    return replace(dataset, test=load_test_table(dataset, spec, folder, test_frame))
-
-
-def _target(spec: DataSpec) -> Any:
-    return spec.target.model_dump() if isinstance(spec.target, CutTarget) else target_name(spec)
+    return Assignment(named, ids, spelled), features
 
 
 def _key(spec: DataSpec, role: str) -> Key:
+    """The key of the spec that names the column of a role."""
     if role == "target" and isinstance(spec.target, CutTarget):
         return ("data", "target", "column")
     return ("validation", "column") if role == "fold" else ("data", role)
 
 
 def _roles_by_column(reader: Reader, named: dict[str, str], ids: list[str]) -> dict[str, str]:
+    """The first role of each column that has one. The target having a second role is a problem."""
     pairs = [*named.items(), *(("id", name) for name in ids)]
     for role, name in pairs:
         if role != "target" and name == named.get("target"):

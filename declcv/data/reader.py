@@ -1,6 +1,6 @@
 """A source's columns by name, with their types, and the problems found on the way."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from declcv.data.frames import side_by_side
 from declcv.data.names import Names, fold, unnamed
 from declcv.data.read import layout
 from declcv.data.read.formats import open_source
-from declcv.data.read.source import Wanted, first_few, map_columns, refusal
+from declcv.data.read.source import RawTable, Wanted, first_few, map_columns, refusal
 from declcv.data.styles import Styles, check_date_format
 from declcv.data.types import numbers
 from declcv.data.types.cells import HEAD, as_cells, as_series, filled, quoted, tidy
@@ -21,14 +21,35 @@ from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
 from declcv.data.types.inference import many_numbers, starts_with_number
 from declcv.data.types.value_labels import with_labels, without_missing
-from declcv.errors import DataError, Key, Place, Problem, closest, suggest
+from declcv.errors import DataError, Key, Place, Problem, suggest
 from declcv.spec.models.data import CutTarget, DataSpec, Kind
 
 _MAX_PROBLEMS = 20
 
 
 def target_name(spec: DataSpec) -> str:
+    """The spec's name for the column that the target comes from."""
     return spec.target.column if isinstance(spec.target, CutTarget) else spec.target or "target"
+
+
+def _positions(source: RawTable) -> dict[str, int]:
+    """Each column's position by its name. An empty column without a name is none; a repeated name raises."""
+    positions: dict[str, int] = {}
+    repeated = []
+    for i, name in enumerate(source.names):
+        if name in positions:
+            repeated.append(i)
+        elif name != unnamed(i) or filled(tidy(as_cells(source.columns[i]), ())).any():
+            positions[name] = i
+
+    def describe(i: int) -> Problem:
+        name = source.names[i]
+        message = f"columns {positions[name] + 1} and {i + 1} are both named {name!r}"
+        return Problem(message, "give each column its own name", place=source.place(-1, i))
+
+    if repeated:
+        raise DataError(*first_few(repeated, describe))
+    return positions
 
 
 class Reader:
@@ -38,126 +59,151 @@ class Reader:
         check_date_format(spec.date_format)
         labels = [*wanted.labels, *(name for name, kind in spec.types.items() if kind != "numeric")]
         wanted = replace(wanted, names=set(map(fold, wanted.names)), labels=set(map(fold, labels)))
-        self.source = source = open_source(spec, folder, frame, wanted)
+        self.source = open_source(spec, folder, frame, wanted)
         self.as_given = frame is not None
         """Whether cells reach the pipeline as they are, so that it works on the frame that was passed."""
         self.spec = spec
         self.problems: list[Problem] = []
-        self.notes = list(source.notes)
-        self.positions: dict[str, int] = {}
+        self.notes = list(self.source.notes)
+        if not self.source.rows:
+            raise refusal("the data has no rows", "add a row for each example", self.source.place(-1, 0))
+        self.positions = _positions(self.source)
         """Where each column is in the source. A derived column has the position of its first input."""
-        self.derived: dict[str, pd.Series | None] = {}
-        if not source.rows:
-            raise refusal("the data has no rows", "add a row for each example", source.place(-1, 0))
-        self._name_columns()
-        self._apply_value_labels()
         self.matched = Names(self.positions)
-        self.file_rows = np.arange(source.rows)
-        self.types: dict[str, Kind] = dict(source.kinds)
-        self.is_later = bool(wanted.like)
-        """Whether the table follows a first one, whose types it gets."""
-        self._like, self.is_test = wanted.like, wanted.key == ("data", "test")
-        self.style = Styles(spec, source, wanted.like)
+        """Finds the column that a name in the spec means."""
+        self.derived: dict[str, pd.Series | None] = {}
+        """The derived columns. One that has only been declared is `None`."""
+        self.file_rows = np.arange(self.source.rows)
+        """The source's position of each row that is kept."""
+        self.types: dict[str, Kind] = dict(self.source.kinds)
+        """The types that the file or the spec states."""
+        self.style = Styles(spec, self.source, wanted.like)
         self._kept: dict[str, Any] = {}
         self._parsed: dict[str, Column] = {}
-        self._noted: dict[str, dict[str, None]] = {}
+        self._columns_by_note: dict[str, dict[str, None]] = {}
+        self._codes: dict[str, pd.Series] = {}
+        self._coding_notes: dict[str, str] = {}
+        self._holding_labels: set[str] = set()
+        self._apply_value_labels()
 
     @property
     def rows(self) -> int:
         return len(self.file_rows)
 
-    def declare(self, derived: Mapping[str, int]) -> None:
-        """Add the names of derived columns, with the position at which each one's cells are shown."""
+    def declare(self, derived: Mapping[str, Iterable[str]]) -> None:
+        """Add derived columns, each with the names of its inputs. They hide any column of a like name."""
+        positions = {name: self._first_position(inputs) for name, inputs in derived.items()}
         hidden = set(map(fold, derived))
         self.positions = {name: at for name, at in self.positions.items() if fold(name) not in hidden}
-        self.positions |= derived
+        self.positions |= positions
         self.derived |= dict.fromkeys(derived)
         self._parsed.clear()
         self.matched = Names(self.positions)
 
+    def _first_position(self, names: Iterable[str]) -> int:
+        """The position of the first of these columns that the table has, or else 0."""
+        return next((self.positions[name] for name in map(self.matched, names) if name), 0)
+
     def apply_settings(self) -> None:
-        """Find the columns that have settings of their own. A later table need not have them all."""
-
-        def found(settings: Mapping[str, Any], section: str) -> Iterator[tuple[str, Any]]:
-            for typed, value in settings.items():
-                key = ("data", section, typed)
-                if name := self.matched(typed) if self.is_later else self.find(typed, key, on_key=True):
-                    yield name, value
-
-        self.types |= found(self.spec.types, "types")
-        self.style.own = dict.fromkeys(self.derived, Style(missing=(), date_format=self.spec.date_format))
+        """Give each column the type, missing codes and date format that the spec or the file states."""
+        for typed, kind in self.spec.types.items():
+            if name := self.matched(typed):
+                self.types[name] = kind
+        self.style.by_column = dict.fromkeys(
+            self.derived, Style(missing=(), date_format=self.spec.date_format)
+        )
         for name, date_format in self.source.date_formats.items():
             self.style.change(name, date_format=date_format)
-        for name, codes in found(self.spec.missing_by_column, "missing"):
-            self.style.change(name, missing=codes, keeps_markers=True)
-        for name, first in found(self._like.get("day_first", {}), ""):
-            self.style.change(name, day_first=first)
-        for name, unit in found(self._like.get("units", {}), ""):
-            self.style.change(name, unit=unit)
+        for typed, codes in self.spec.missing_by_column.items():
+            if name := self.matched(typed):
+                self.style.change(name, missing=codes, keeps_markers=True)
+
+    def check_settings(self) -> None:
+        """Make a problem of each name under `types` or `missing` that matches no column."""
+        for section, settings in (("types", self.spec.types), ("missing", self.spec.missing_by_column)):
+            for typed in settings:
+                self.find(typed, ("data", section, typed), on_key=True)
 
     def keep(self, selected: np.ndarray) -> None:
         """Read only these rows from now on, so that the others have no say in a column's type."""
-        if not selected.all():
-            self.file_rows = np.flatnonzero(selected)
-            self.derived = {name: v if v is None else self._taken(v) for name, v in self.derived.items()}
-            self._selected = pa.array(selected)
-            # Integers stay integers, and floats that keep a fraction stay floats.
-            numeric = {name: c for name, c in self._parsed.items() if c.kind == "numeric"}
-            taken = {name: replace(c, values=self._taken(c.values)) for name, c in numeric.items()}
-            self._parsed = {
-                name: c
-                for name, c in taken.items()
-                if c.values.dtype.kind == "i" or (c.values.head(HEAD) % 1).any()
-            }
-
-    def _name_columns(self) -> None:
-        source, repeated = self.source, []
-        for i, name in enumerate(source.names):
-            if name in self.positions:
-                repeated.append(i)
-            elif name != unnamed(i) or filled(tidy(as_cells(source.columns[i]), ())).any():
-                self.positions[name] = i
-
-        def describe(i: int) -> Problem:
-            name = source.names[i]
-            message = f"columns {self.positions[name] + 1} and {i + 1} are both named {name!r}"
-            return Problem(message, "give each column its own name", place=source.place(-1, i))
-
-        if repeated:
-            raise DataError(*first_few(repeated, describe))
+        if selected.all():
+            return
+        self.file_rows = np.flatnonzero(selected)
+        self._selected = pa.array(selected)
+        for name, values in self.derived.items():
+            if values is not None:
+                self.derived[name] = self._kept_rows(values)
+        parsed = self._parsed
+        self._parsed = {}
+        for name, column in parsed.items():
+            if column.kind != "numeric":
+                continue
+            # Integers stay integers, and floats that keep a fraction stay floats. Others are parsed again.
+            values = self._kept_rows(column.values)
+            if values.dtype.kind == "i" or (values.head(HEAD) % 1).any():
+                self._parsed[name] = replace(column, values=values)
 
     def _apply_value_labels(self) -> None:
         """Replace the codes of a Stata or SPSS column by their labels, if they all have one."""
-        matched = Names(self.positions)
-        missing = {matched(typed): codes for typed, codes in self.spec.missing_by_column.items()}
+        missing = {self.matched(typed): codes for typed, codes in self.spec.missing_by_column.items()}
         for name, labels in self.source.value_labels.items():
             at = self.positions[name]
-            codes = self.source.columns[at]
-            codes = without_missing(codes, labels, missing.get(name, self.spec.missing_elsewhere) or ())
-            self.source.columns[at], note = with_labels(codes, labels)
+            self._codes[name] = self.source.columns[at]
+            missing_codes = missing.get(name, self.spec.missing_elsewhere) or ()
+            codes = without_missing(self._codes[name], labels, missing_codes)
+            values, note = with_labels(codes, labels)
+            if values is not codes:
+                self._holding_labels.add(name)
             if note:
-                self.notes.append(f"column {name!r} {note}")
+                self._coding_notes[name] = f"column {name!r} {note}"
+                self.notes.append(self._coding_notes[name])
+            self.source.columns[at] = values
             if self.source.frame is not None:
-                self.source.frame[at] = self.source.columns[at]
+                self.source.frame[at] = values
 
-    def find(self, typed: str, key: Key, *, on_key: bool = False) -> str | None:
-        """The column that a name in the spec means. If there is none, that is a problem."""
-        if (name := self.matched(typed)) is None and len(self.problems) <= _MAX_PROBLEMS:
+    def coded(self, name: str) -> tuple[Any, dict[str, str]]:
+        """The kept rows of a column before any value labels were applied, and the label of each code.
+
+        The caller then chooses between codes and labels, so the note on the reader's own choice is dropped.
+        """
+        if name not in self._codes or name in self.derived:
+            return self.raw(name), {}
+        if name in self._coding_notes:
+            self.notes.remove(self._coding_notes.pop(name))
+        return self._kept_rows(self._codes[name]), self._value_labels(name)
+
+    def _value_labels(self, name: str) -> dict[str, str]:
+        """The file's label for each code of a column, by the code as text."""
+        labels = self.source.value_labels[name]
+        codes = as_cells(pd.Series(list(labels))).to_pylist()
+        return dict(zip(codes, labels.values(), strict=True))
+
+    def notation(self, name: str) -> dict[str, Any]:
+        """How the table writes a column that has been used, as fields of a `ColumnSchema`."""
+        fields = self.style.learned(name)
+        if name in self._codes:
+            fields["value_labels"] = self._value_labels(name)
+            fields["holds_labels"] = name in self._holding_labels
+        if name in self.source.date_formats:
+            fields["date_format"] = self.source.date_formats[name]
+        return fields
+
+    def find(self, typed: str, key: Key, *, on_key: bool = False, hint: str | None = None) -> str | None:
+        """The column that a name in the spec means. If there is none, that is a problem at `key`."""
+        name = self.matched(typed)
+        if name is None and len(self.problems) <= _MAX_PROBLEMS:
             place = None if key else self.source.place(-1, 0)
             message = f"{self.source.file} has no column {typed!r}"
-            self.problems.append(Problem(message, self.hint_for(typed), key, on_key, place))
+            self.problems.append(Problem(message, self.hint_for(typed, hint), key, on_key, place))
         return name
 
-    def hint_for(self, typed: str) -> str | None:
-        """The advice for a name that matches no column."""
+    def hint_for(self, typed: str, hint: str | None = None) -> str | None:
+        """The advice for a name that matches no column: to add a header, or `hint`, or a similar name."""
         if self.source.frame is None and all(map(numbers.is_number, list(self.positions)[:-1] or [""])):
             return "the first row looks like data: add a header, or give data.names"
-        if self.is_test:
-            close = closest(typed, self.positions) or "its_name_here"
-            return f"if it has another name or coding here, set data.test_derive to {{{typed}: {close}}}"
-        return suggest(typed, self.positions)
+        return hint or suggest(typed, self.positions)
 
-    def _taken(self, values: pd.Series) -> pd.Series:
+    def _kept_rows(self, values: pd.Series) -> pd.Series:
         return pd.Series(values.array.take(self.file_rows), dtype=values.dtype, copy=False)
 
     def refuse_other_rows(self, names: Iterable[str], selected: np.ndarray | None = None) -> None:
@@ -165,8 +211,10 @@ class Reader:
         if self.source.frame is not None:
             return
         if selected is None or selected[0]:
-            own = [name for name in names if name not in self.derived]
-            untyped = [self.positions[name] for name in own if self.types.get(name, "numeric") == "numeric"]
+            in_file = [name for name in names if name not in self.derived]
+            untyped = [
+                self.positions[name] for name in in_file if self.types.get(name, "numeric") == "numeric"
+            ]
             codes = [self.spec.missing_elsewhere or (), *self.spec.missing_by_column.values()]
             layout.refuse_units_row(self.source, untyped, [code for each in codes for code in each])
         if selected is None or selected[-1]:
@@ -176,13 +224,22 @@ class Reader:
         """The kept rows of a column: text as it was written, or a `Series`."""
         if name in self.derived:
             return self.derived[name]
+        if name in self._kept:
+            return self._kept[name]
         column = self.source.columns[self.positions[name]]
         if self.rows == self.source.rows:
             return column
-        if name not in self._kept:
-            is_text = not isinstance(column, pd.Series)
-            self._kept[name] = column.filter(self._selected) if is_text else self._taken(column)
+        is_text = not isinstance(column, pd.Series)
+        self._kept[name] = column.filter(self._selected) if is_text else self._kept_rows(column)
         return self._kept[name]
+
+    def set_raw(self, name: str, cells: Any) -> None:
+        """Have `raw` give these cells for the kept rows of one of the source's columns."""
+        self._kept[name] = cells
+
+    def set_parsed(self, name: str, column: Column) -> None:
+        """Have `parse` give this column, whose type has been settled elsewhere."""
+        self._parsed[name] = column
 
     def read(self, name: str, kind: Kind | None = None) -> Column:
         """The column as a model gets it. A flaw in it is not yet a problem."""
@@ -192,28 +249,31 @@ class Reader:
 
     def parse(self, name: str, kind: Kind | None = None) -> Column:
         """The column typed like a file's, even if it is a DataFrame's."""
-        if (known := self._parsed.get(name)) and kind in (None, known.kind) and not (kind and known.flaw):
+        known = self._parsed.get(name)
+        if known and (kind is None or (kind == known.kind and not known.flaw)):
             return known
         column = read_column(self.raw(name), kind or self.types.get(name), self.style(name))
         if kind is None:
             self._parsed[name] = column
         return column
 
-    def read_numbers(self, names: Sequence[str]) -> None:
-        """Parse in one go those columns that are bare numbers, which is far quicker if they are many."""
-        if self.source.frame is None and len(names) > self.rows / 20:
-            plain = [name for name in names if name not in self.style.own and name not in self.types]
-            plain = [name for name in plain if starts_with_number(self.raw(name), self.style.usual)]
-            columns = many_numbers([self.raw(name) for name in plain], self.style.usual)
-            self._parsed |= {name: column for name, column in zip(plain, columns, strict=True) if column}
+    def read_numbers(self, names: Sequence[str]) -> dict[str, Column]:
+        """Those of the columns that are bare numbers, if they are so many that one pass is far quicker."""
+        if self.source.frame is not None or len(names) <= self.rows / 20:
+            return {}
+        usual = [name for name in names if name not in self.style.by_column and name not in self.types]
+        numeric = [name for name in usual if starts_with_number(self.raw(name), self.style.usual)]
+        columns = many_numbers([self.raw(name) for name in numeric], self.style.usual)
+        return {name: column for name, column in zip(numeric, columns, strict=True) if column}
 
     def read_all(self, names: Iterable[str]) -> dict[str, Column]:
+        """Each of these columns as `read` gives it."""
         names = list(names)
-        self.read_numbers(names)
+        self._parsed |= self.read_numbers(names)
         return dict(zip(names, map_columns(self.read, names, self.rows), strict=True))
 
-    def written(self, names: Iterable[str], spelled: Mapping[str, str]) -> pd.DataFrame:
-        """The columns as a file writes them, less the spaces around a cell, or as they came."""
+    def verbatim(self, names: Iterable[str], spelled: Mapping[str, str]) -> pd.DataFrame:
+        """The columns as a file writes them, less the spaces around a cell, or as a frame holds them."""
 
         def values(raw: Any) -> pd.Series:
             return raw if isinstance(raw, pd.Series) else as_series(tidy(raw, ()))
@@ -226,15 +286,18 @@ class Reader:
         if len(self.problems) <= _MAX_PROBLEMS:
             self.problems += self.flaws(name, column, may_be_labels=may_be_labels)
         for note in column.notes:
-            self._noted.setdefault(note, {})[name] = None
+            self._columns_by_note.setdefault(note, {})[name] = None
         self.style.learn(name, column)
         return column
 
     def flaws(self, name: str, column: Column, *, may_be_labels: bool = True) -> list[Problem]:
+        """The problems of a column's first flawed cells. `may_be_labels` adds the advice to retype it."""
         if (flaw := column.flaw) is None:
             return []
-        retype = [f"set data.types to {{{name}: categorical}} if these are labels"] * may_be_labels
-        hint = ", or ".join([*flaw.remedies, *retype])
+        remedies = list(flaw.remedies)
+        if may_be_labels:
+            remedies.append(f"set data.types to {{{name}: categorical}} if these are labels")
+        hint = ", or ".join(remedies)
 
         def describe(row: int) -> Problem:
             message = f"column {name!r} has {self._shown(row, name)}, {flaw.message}"
@@ -248,14 +311,17 @@ class Reader:
         def describe(row: int) -> Problem:
             return Problem(message.replace("{}", self._shown(row, name)), hint, place=self.place(row, name))
 
-        self.problems += first_few(rows := np.flatnonzero(wrong), describe)
+        rows = np.flatnonzero(wrong)
+        self.problems += first_few(rows, describe)
         return len(rows) > 0
 
     def _shown(self, row: int, name: str) -> str:
+        """A cell as a message quotes it."""
         text = (as_cells(self.raw(name)[row : row + 1])[0].as_py() or "").strip()
         return quoted(text) if text else "an empty cell"
 
     def place(self, row: int, name: str) -> Place:
+        """Where the cell in this kept row and this column is in the source."""
         return self.source.place(int(self.file_rows[row]), self.positions[name])
 
     def row_numbers(self) -> str | None:
@@ -269,23 +335,34 @@ class Reader:
 
     def frame(self, columns: Mapping[str, Column], spelled: Mapping[str, str]) -> pd.DataFrame:
         """The columns side by side, under the names in `spelled` where it has one."""
-        whole, rows = self.source.frame if self.rows == self.source.rows else None, self.rows
         labels = [spelled.get(name, name) for name in columns]
-        at = [self.positions[name] for name in columns]
-        as_given = all(c.values is self.raw(name) and name not in self.derived for name, c in columns.items())
-        if whole is not None and at and as_given and at == list(range(at[0], at[-1] + 1)):
-            return whole.iloc[:, at[0] : at[-1] + 1].set_axis(labels, axis=1)
-        return side_by_side([column.values for column in columns.values()], labels, rows)
+        if self.source.frame is not None and self._are_a_slice(columns):
+            first = self.positions[next(iter(columns))]
+            return self.source.frame.iloc[:, first : first + len(columns)].set_axis(labels, axis=1)
+        return side_by_side([column.values for column in columns.values()], labels, self.rows)
+
+    def _are_a_slice(self, columns: Mapping[str, Column]) -> bool:
+        """Whether the columns are neighbours in the source, whole and unchanged, and so need no copy."""
+        if not columns or self.rows != self.source.rows:
+            return False
+        positions = [self.positions[name] for name in columns]
+        if positions != list(range(positions[0], positions[-1] + 1)):
+            return False
+        return all(
+            column.values is self.source.columns[at] and name not in self.derived
+            for at, (name, column) in zip(positions, columns.items(), strict=True)
+        )
 
     def all_notes(self) -> tuple[str, ...]:
         """The notes on the table, then those on columns. Columns with the same note share it."""
         notes = list(self.notes)
-        for note, (name, *others) in self._noted.items():
+        for note, (name, *others) in self._columns_by_note.items():
             more = ", ".join(map(repr, others)) if len(others) <= 5 else f"{len(others):,} other columns"
             notes.append(f"column {name!r} {note}" + (f" (likewise {more})" if others else ""))
         return tuple(notes)
 
     def raise_problems(self) -> None:
+        """Raise the problems that have been gathered, if there are any, as one `DataError`."""
         if len(self.problems) > _MAX_PROBLEMS:
             more = Problem(
                 f"only the first {_MAX_PROBLEMS} problems are shown", place=Place(self.source.file)

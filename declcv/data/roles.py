@@ -12,7 +12,6 @@ from declcv.data.dataset import Dataset
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import fold
 from declcv.data.reader import Reader
-from declcv.data.trained import describe_column
 from declcv.data.types import numbers
 from declcv.data.types.cells import MARKERS, as_cells, quoted
 from declcv.data.types.column import Column
@@ -32,7 +31,6 @@ class Target:
     y: np.ndarray
     classes: np.ndarray | None
     positive: Any
-    described: dict[str, Any]
 
 
 class Role(NamedTuple):
@@ -107,12 +105,9 @@ def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) 
         reader.problems.append(Problem(message, hint, key))
     else:
         codes, labels = pd.factorize(y, sort=True) if classifier else (None, None)
-        seen = values if cut or labels is None else pd.Series(labels)
-        described = describe_column(name, seen, column.kind, as_given=reader.as_given)
-        described["as_text"] = y.dtype.kind == "O"
         classes = None if labels is None else labels.to_numpy(copy=True)
         array = y.to_numpy(copy=True) if classes is None else classes[codes]
-        return Target(values, y, array, classes, _positive(reader, classes), described)
+        return Target(values, y, array, classes, _positive(reader, classes))
     return None
 
 
@@ -123,12 +118,12 @@ def later_target(reader: Reader, name: str, column: Column, first: Dataset) -> T
     cut = reader.spec.target
     y = (values > cut.above).astype(np.int64) if isinstance(cut, CutTarget) else values
     if first.classes is None:
-        return Target(values, y, y.to_numpy(copy=True), None, None, {})
+        return Target(values, y, y.to_numpy(copy=True), None, None)
     codes = pd.Index(first.classes).get_indexer(y)
     message = f"the target column {name!r} has {{}}, which is not a class of the first table"
     known = joined(list(map(quoted, first.classes)), 6)
     reader.refuse(name, codes < 0, message, f"its classes are {known}; data.where can leave rows out")
-    return Target(values, y, first.classes[codes], first.classes, first.positive, {})
+    return Target(values, y, first.classes[codes], first.classes, first.positive)
 
 
 def _positive(reader: Reader, classes: np.ndarray | None) -> Any:

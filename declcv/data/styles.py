@@ -17,57 +17,82 @@ _USUAL_DECIMAL = {",": ".", ";": ","}
 
 
 class Styles:
-    """`like` is how the training data was read, if this is a later table."""
+    """The `Style` of each of a table's columns. Call it with a column's name.
 
-    def __init__(self, spec: DataSpec, source: RawTable, like: Mapping[str, Any]) -> None:
-        self._spec, self._reading = spec, source.reading
-        mark, separator = like.get("decimal"), source.reading.get("separator", "")
-        # The training file's decimal mark holds, unless this file's separator suggests the other one.
-        same_dialect = separator == like.get("separator", separator) or len(source.names) == 1
+    `training_file` is how the training file was read, if this is a later table.
+    """
+
+    def __init__(self, spec: DataSpec, source: RawTable, training_file: Mapping[str, Any]) -> None:
+        self._spec = spec
+        self._reading = source.reading
         self.usual = Style(
             missing=spec.missing_elsewhere,
             date_format=spec.date_format,
             decimal=spec.decimal or source.decimal,
-            usual_decimal=mark if same_dialect or _USUAL_DECIMAL.get(separator, mark) == mark else None,
-            points_group=separator == ";",
-            unit="" if like else None,
+            usual_decimal=_inherited_decimal(source, training_file),
+            points_group=source.reading.get("separator") == ";",
         )
-        self.own: dict[str, Style] = {}
-        """The columns that differ from the usual style."""
-        self._learned: dict[str, dict[str, Any]] = {"day_first": {}, "units": {}}
-        self._marks = {self.usual.decimal} - {None}
+        self.by_column: dict[str, Style] = {}
+        """The styles that differ from the usual one."""
+        self._day_first: dict[str, bool] = {}
+        self._units: dict[str, str] = {}
+        self._mixed_offsets: set[str] = set()
+        self._decimal_marks = {self.usual.decimal} - {None}
 
     def __call__(self, name: str) -> Style:
-        return self.own.get(name, self.usual)
+        return self.by_column.get(name, self.usual)
 
     def change(self, name: str, **changes: Any) -> None:
-        self.own[name] = replace(self(name), **changes)
+        """Change fields of one column's style."""
+        self.by_column[name] = replace(self(name), **changes)
 
     def learn(self, name: str, column: Column) -> None:
+        """Remember what a column's cells have shown of how they are written."""
         if column.day_first is not None:
-            self._learned["day_first"][name] = column.day_first
+            self._day_first[name] = column.day_first
             self.change(name, day_first=column.day_first)  # The rows that `where` keeps may not show it.
         if column.unit:
-            self._learned["units"][name] = column.unit
+            self._units[name] = column.unit
+        if column.clock is not None:
+            self._mixed_offsets.add(name)
         if column.decimal:
-            self._marks.add(column.decimal)
+            self._decimal_marks.add(column.decimal)
+
+    def learned(self, name: str) -> dict[str, Any]:
+        """What `learn` has seen of a column, as fields of a `ColumnSchema`."""
+        return {
+            "day_first": self._day_first.get(name),
+            "unit": self._units.get(name),
+            "mixed_offsets": name in self._mixed_offsets,
+        }
 
     def reading(self, spelled: Mapping[str, str]) -> dict[str, Any]:
-        """How the data was read, as JSON values."""
-        has_mark = len(self._marks) == 1 and "separator" in self._reading
+        """How the data was read, as JSON values. `spelled` gives the spec's spelling of columns' names."""
+
+        def respelled(by_column: Mapping[str, Any]) -> dict[str, Any] | None:
+            return {spelled.get(name, name): value for name, value in by_column.items()} or None
+
+        has_mark = len(self._decimal_marks) == 1 and "separator" in self._reading
         learned = {
-            "decimal": next(iter(self._marks)) if has_mark else None,
+            "decimal": next(iter(self._decimal_marks)) if has_mark else None,
             **self._spec.model_dump(mode="json", include={"missing"}),
             "date_format": self._spec.date_format,
-            **{
-                key: {spelled.get(name, name): value for name, value in by_column.items()} or None
-                for key, by_column in self._learned.items()
-            },
+            "day_first": respelled(self._day_first),
+            "units": respelled(self._units),
         }
         return self._reading | {key: value for key, value in learned.items() if value is not None}
 
 
+def _inherited_decimal(source: RawTable, training_file: Mapping[str, Any]) -> str | None:
+    """The training file's decimal mark, unless this file's separator suggests the other one."""
+    mark = training_file.get("decimal")
+    separator = source.reading.get("separator", "")
+    same_dialect = separator == training_file.get("separator", separator) or len(source.names) == 1
+    return mark if same_dialect or _USUAL_DECIMAL.get(separator, mark) == mark else None
+
+
 def check_date_format(date_format: str | None) -> None:
+    """Raise `DataError` if `data.date_format` is not one that `strptime` takes."""
     if date_format is None:
         return
     try:

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from declcv.data.derivation import Derivation, keep_selected
+from declcv.data.formulas import Expressions
 from declcv.data.read.source import Wanted
 from declcv.data.reader import Reader, target_name
-from declcv.data.shaping import Expressions, Shaper, keep_selected
 from declcv.errors import Problem
 from declcv.spec.models.data import DataSpec, Kind
 
@@ -29,8 +30,9 @@ def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> TypedTable
     """Read every column. `where` is applied but the roles are not, and a flawed column is no error."""
     reader = Reader(spec, folder, frame, Wanted([target_name(spec)]))
     reader.apply_settings()
+    reader.check_settings()
     reader.raise_problems()
-    keep_selected(reader, Shaper(Expressions(spec), reader), reader.positions)
+    keep_selected(reader, Derivation(Expressions(spec), reader), reader.positions)
     row_numbers = reader.row_numbers()
     columns = reader.read_all(name for name in reader.positions if name != row_numbers)
     for name, column in columns.items():

@@ -13,11 +13,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import sklearn
 import skops.io
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 from sklearn.exceptions import InconsistentVersionWarning
 
 from declcv.core.metrics import Metric
 from declcv.core.recipe import LIBRARIES
+from declcv.data import Schema
 from declcv.engine.provenance import versions
 from declcv.errors import SpecError
 from declcv.files import file_error
@@ -28,23 +29,14 @@ MEMBER = "declcv.json"
 _REFIT = "run `declcv fit` again"
 
 
-class Features(Record):
-    """What `describe_features` gives."""
-
-    model_config = ConfigDict(extra="allow")
-
-    columns: list[dict[str, Any]]
-    reading: dict[str, Any]
-
-
 class Card(Record):
     """What travels with the pipeline. Every later declcv must read it, so a new field needs a default."""
 
     format: Literal[1] = 1
     name: str
     target: str
-    features: Features
-    """How to read new data."""
+    features: Schema
+    """The schema of the training table, which reads new data."""
     threads: int = Field(ge=1)
     versions: dict[str, str]
     data_hash: str

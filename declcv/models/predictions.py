@@ -16,7 +16,7 @@ from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.metrics import Metric
 from declcv.core.responses import PREDICT, PROBA, Fitted, encode
 from declcv.core.roles.weights import leaves
-from declcv.data import NewData, read_new
+from declcv.data import NewData, Schema, read_new
 from declcv.engine.work import fitting
 from declcv.errors import Place, Problem, SpecError
 from declcv.files import reading_keys
@@ -54,7 +54,7 @@ def predictions(fitted: Fitted) -> pd.DataFrame:
 
 def predict_data(
     pipeline: Any,
-    description: Mapping[str, Any],
+    schema: Schema,
     threads: int,
     data: Any,
     reading: Mapping[str, Any],
@@ -63,11 +63,11 @@ def predict_data(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The predictions for a file or a frame, after its ids and the columns that `keep` names.
 
-    `description` is what `describe_features` gave, and `reading` holds keys of a spec's `data`. The lines
+    `schema` is that of the training table, and `reading` holds keys of a spec's `data`. The lines
     beside the table are for the user, and give the `metrics` if the data has the target.
     """
     data = Path(data) if isinstance(data, str | os.PathLike) else data
-    new = read_new(description, data, keep, **reading_keys(reading))
+    new = read_new(schema, data, keep, **reading_keys(reading))
     answered, notes = np.ones(len(new.X), bool), []
     while True:
         features = new.X if answered.all() else new.X[answered].reset_index(drop=True)
@@ -82,7 +82,7 @@ def predict_data(
             notes = [f"No predictions for the {left_out} outside data.where: {one_line(error)[:100]}"]
     table = table.set_axis(np.flatnonzero(answered)).reindex(pd.RangeIndex(len(answered)))
     kept = new.kept.rename(columns=lambda name: id_column(name) if name in table else name)
-    return pd.concat([kept, table], axis=1), notes + _scores(fitted, answered, new, metrics)
+    return pd.concat([kept, table], axis=1), new.notes + notes + _scores(fitted, answered, new, metrics)
 
 
 @quietly()

@@ -13,11 +13,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 from declcv.core.fit_warnings import caught_warnings
 from declcv.core.responses import SCALED
-from declcv.data import describe_features
 from declcv.errors import Problem, RunError
 from declcv.files import check_output, file_error, write_files
 from declcv.models import trust
-from declcv.models.archive import Card, Features, is_saved_model, packed
+from declcv.models.archive import Card, is_saved_model, packed
 from declcv.models.predictions import predictions, responding
 from declcv.report.folder import data_files
 from declcv.report.model import Report
@@ -35,7 +34,7 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
     card = Card(
         name=report.name,
         target=report.data.target,
-        features=Features(**describe_features(experiment.data)),
+        features=experiment.data.schema,
         threads=experiment.spec.threads,
         versions=report.versions | {"skops": skops.__version__},
         data_hash=report.data.hash,

@@ -10,8 +10,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from declcv.data.types.cells import as_cells
+from declcv.data.types.cells import Cells, as_cells
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+][0-9]{1,3})?")
 """An exponent needs its sign, as programs write it, so that a code such as `12E3` is no number."""
@@ -31,6 +32,9 @@ class KnownLabels:
     def __init__(self, labels: Iterable[str]) -> None:
         self._labels = frozenset(labels)
 
+    def __bool__(self) -> bool:
+        return bool(self._labels)
+
     @cached_property
     def _by_text(self) -> dict[Hashable, str]:
         return self._unless_ambiguous({_tidied(label): label for label in self._labels})
@@ -47,6 +51,14 @@ class KnownLabels:
         if cell in self._labels:
             return cell
         return self._by_text.get(_tidied(cell), self._by_value.get(_value(cell)))
+
+    def respell(self, cells: Cells) -> Cells:
+        """The known label that each cell means, and null for a new label or an empty cell."""
+        return pa.array([None if cell is None else self.find(cell) for cell in cells.to_pylist()], cells.type)
+
+    def has_all(self, cells: Cells) -> bool:
+        """Whether each filled cell is a known label, exactly as it was spelled."""
+        return self._labels.issuperset(cells.unique().drop_null().to_pylist())
 
 
 def shared_codes(first: pd.Series, second: pd.Series) -> tuple[np.ndarray, np.ndarray]:

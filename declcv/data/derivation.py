@@ -1,0 +1,139 @@
+"""Evaluates `where` and `derive` on a table: which rows are kept, and which columns are added."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from declcv.data.expressions.expression import Expression
+from declcv.data.expressions.operations import choose
+from declcv.data.expressions.values import Misuse, Value, from_column, from_constant, to_series, truth
+from declcv.data.formulas import Expressions
+from declcv.data.read.source import map_columns
+from declcv.data.reader import Reader
+from declcv.data.types.column import Column
+from declcv.errors import DataError, Problem
+from declcv.phrases import counted
+
+InputReader = Callable[[str, str], Column]
+"""Gives a column its type, from its name in an expression and its name in the table."""
+
+
+class Derivation:
+    """Evaluates expressions on a reader's current rows, and computes each column once.
+
+    `read_input` types the columns that they use. Without it, each column's own cells decide its type.
+    """
+
+    def __init__(
+        self, expressions: Expressions, reader: Reader, read_input: InputReader | None = None
+    ) -> None:
+        self._expressions = expressions
+        self._reader = reader
+        self._read_input = read_input
+        self._values: dict[str, Value] = {}
+        self.inputs: dict[str, Column] = {}
+        """The table's columns that have been used, by their names in the expressions."""
+
+    def selected(self) -> np.ndarray | None:
+        """Which rows `where` keeps, or `None` if the spec has no `where`."""
+        where = self._expressions.where
+        if where is None:
+            return None
+        self._prepare([where])
+        try:
+            return np.broadcast_to(truth(where.evaluate(self._lookup)), self._reader.rows)
+        except Misuse as misuse:
+            raise where.error(misuse.message, misuse.hint) from None
+
+    def derive(self, names: Iterable[str]) -> None:
+        """Give the reader these derived columns, with a note for one that is infinite or undefined."""
+        wanted = {name: self._expressions.derive[name] for name in names}
+        self._prepare(list(wanted.values()))
+        for name, expression in wanted.items():
+            values = to_series(self._derived(name), self._reader.rows)
+            self._reader.derived[name] = values
+            if values.dtype.kind == "f" and not np.isfinite(values.to_numpy()).all():
+                undefined = np.isinf(values) | (values.isna() & ~self._incomplete(expression))
+                if undefined.any():
+                    rows = counted(int(undefined.sum()), "row")
+                    self._reader.notes.append(f"column {name!r} is infinite or undefined in {rows}")
+
+    def evaluate(self, expression: Expression, *, is_target: bool) -> Value:
+        """The expression's value in each row.
+
+        A target is missing where its inputs are, since `price > 100` must not be false for want of a
+        price. One that tests for missing values decides that for itself.
+        """
+        value = expression.evaluate(self._lookup)
+        if not is_target:
+            return value
+        used = [self._expressions.derive[name] for name in self._expressions.dependencies([expression])]
+        if any(each.tests_presence for each in (expression, *used)):
+            return value
+        missing = self._incomplete(expression)
+        return choose(Value("boolean", missing), from_constant(None), value) if missing.any() else value
+
+    def _incomplete(self, expression: Expression) -> np.ndarray:
+        """Which rows miss a value that the expression uses."""
+        missing = np.zeros(self._reader.rows, bool)
+        for typed in self._expressions.inputs(expression):
+            missing |= to_series(self._lookup(typed), self._reader.rows).isna().to_numpy()
+        return missing
+
+    def _prepare(self, expressions: list[Expression]) -> None:
+        """Parse the inputs side by side, and derive in order, so that a long chain needs no recursion."""
+        reader = self._reader
+        if self._read_input is None:
+            typed = {name for expression in expressions for name in self._expressions.inputs(expression)}
+            names = set(map(reader.matched, typed)) - {None, *reader.derived}
+            map_columns(reader.parse, names, reader.rows)
+        for name in self._expressions.dependencies(expressions, known=self._values):
+            self._derived(name)
+
+    def _derived(self, name: str) -> Value:
+        if name not in self._values:
+            is_target = name == self._expressions.target
+            self._values[name] = self.evaluate(self._expressions.derive[name], is_target=is_target)
+        return self._values[name]
+
+    def _lookup(self, typed: str) -> Value:
+        """The value of the column, derived or not, that a name in an expression means."""
+        if derived := self._expressions.derived_name(typed):
+            return self._derived(derived)
+        if typed not in self._values:
+            self.inputs[typed] = self._input(typed)
+            self._values[typed] = from_column(self.inputs[typed])
+        return self._values[typed]
+
+    def _input(self, typed: str) -> Column:
+        """One of the table's own columns. Nothing can be computed from a flawed one, so that raises."""
+        reader = self._reader
+        name = reader.matched(typed)
+        if name is None:
+            hint = reader.hint_for(typed) or "text goes in quotes"
+            raise Misuse(f"{reader.source.file} has no column {typed!r}", hint)
+        column = self._read_input(typed, name) if self._read_input else reader.use(name, reader.parse(name))
+        if column.flaw:
+            reader.raise_problems()
+        return column
+
+
+def declare_derived(expressions: Expressions, reader: Reader) -> None:
+    """Let the reader find the derived columns by name. They hide any of the table's that is named alike."""
+    if expressions.derive:
+        reader.declare({name: expressions.inputs(each) for name, each in expressions.derive.items()})
+
+
+def keep_selected(reader: Reader, where: Derivation, numeric: Iterable[str]) -> None:
+    """Leave out the rows that `where` doesn't keep.
+
+    A row of units or totals among those kept is refused. `numeric` names the columns that would show one.
+    """
+    selected = where.selected()
+    reader.refuse_other_rows(numeric, selected)
+    if selected is None:
+        return
+    if not selected.any():
+        message = f"this keeps none of the {counted(reader.rows, 'row')} of {reader.source.file}"
+        raise DataError(Problem(message, "check the spelling of any text in it", ("data", "where")))
+    reader.keep(selected)

@@ -1,0 +1,149 @@
+"""A later table, opened and read by the training table's schema."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from declcv.data.derivation import Derivation, declare_derived
+from declcv.data.formulas import parse_expressions
+from declcv.data.read.source import Wanted
+from declcv.data.reader import Reader, target_name
+from declcv.data.schema.casting import cast
+from declcv.data.schema.model import ColumnSchema, Schema
+from declcv.data.schema.value_labels import recode
+from declcv.data.types.column import Column
+from declcv.spec.models.data import DataSpec
+
+
+class LaterTable:
+    """A test table or new data, whose columns get the types that the schema states.
+
+    `spec` says where the table is and how its file is written, and `wanted` which columns the caller needs
+    besides the features. Cells that don't fit their column become problems of `reader`.
+    """
+
+    def __init__(self, schema: Schema, spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> None:
+        self.schema = schema
+        self.expressions = parse_expressions(spec)
+        self.reader = Reader(spec, folder, frame, self._all_wanted(spec, wanted))
+        self.remedies: Sequence[str] = ()
+        """Further advice for a cell that doesn't fit its column."""
+        self.assumptions: list[str] = []
+        """What was taken for granted in reading a column, for the user to check."""
+        self._derivation = Derivation(self.expressions, self.reader, partial(self._input, schema.inputs))
+        self._apply_notation()
+
+    def _all_wanted(self, spec: DataSpec, wanted: Wanted) -> Wanted:
+        """All that is known of the table before it is opened, which helps to find its layout."""
+        schema, expressions = self.schema, self.expressions
+        features = [column.name for column in schema.columns]
+        recoded = [name for expression in expressions.test_derive.values() for name in expression.names]
+        labels = [column.name for column in schema.all_columns if column.dtype == "str"]
+        training_file = schema.reading | dict(wanted.like)
+        training_file["names"] = schema.names
+        training_file["target"] = expressions.table_columns([target_name(spec)])
+        return replace(
+            wanted,
+            names=expressions.table_columns([*features, *wanted.names]) + recoded,
+            labels=[*labels, *wanted.labels, *(spec.id or ())],
+            like=training_file,
+        )
+
+    def _apply_notation(self) -> None:
+        """Give each column its missing codes, and the unit and the order of dates that it had in training."""
+        reader = self.reader
+        reader.style.usual = replace(reader.style.usual, unit="")
+        reader.apply_settings()
+        for column in self.schema.all_columns:
+            if not column.unit and column.day_first is None and not column.date_format:
+                continue
+            if name := reader.matched(column.name):
+                date_format = reader.style(name).date_format or column.date_format
+                reader.style.change(
+                    name, unit=column.unit or "", day_first=column.day_first, date_format=date_format
+                )
+
+    def declare_derived(self) -> None:
+        """Let the derived columns be found by name, in place of any that the table has itself."""
+        declare_derived(self.expressions, self.reader)
+        self._apply_notation()
+
+    def feature_names(self) -> dict[str, str]:
+        """The name in training of each feature that the table has, by its name here."""
+        found = {self.reader.matched(column.name): column.name for column in self.schema.columns}
+        return {name: trained for name, trained in found.items() if name is not None}
+
+    def numeric_features(self) -> list[str]:
+        """The table's names for the features that were numbers."""
+        numeric = [column.name for column in self.schema.columns if column.pandas_dtype.kind in "iuf"]
+        return [name for name in map(self.reader.matched, numeric) if name is not None]
+
+    def where(self) -> Derivation:
+        """What evaluates `where`, on columns with the types that they had when training evaluated it."""
+        return Derivation(self.expressions, self.reader, partial(self._input, self.schema.where_inputs))
+
+    def find(self, typed: str | None) -> str | None:
+        """The column of this name, derived if need be, or `None` if the table lacks what that takes."""
+        if typed is None or not all(map(self.reader.matched, self.expressions.table_columns([typed]))):
+            return None
+        derived = self.expressions.derived_name(typed)
+        if derived and self.reader.derived[derived] is None:
+            self._derivation.derive([derived])
+        return self.reader.matched(typed)
+
+    def features(self) -> dict[str, Column]:
+        """The features as the pipeline takes them, in its order, by their names here."""
+        reader, names = self.reader, self.feature_names()
+        self._derivation.derive(name for name in self.expressions.derive if name in names)
+        columns = {column.name: column for column in self.schema.columns}
+        plain_numbers = [name for name in self.numeric_features() if not columns[names[name]].value_labels]
+        parsed = reader.read_numbers(plain_numbers)
+        features = {}
+        for name, trained in names.items():
+            column = columns[trained]
+            result = self.read(name, column, parsed[name].values if name in parsed else None)
+            features[name] = _without_objects(result) if column.dtype == "bool" else result
+        return features
+
+    def target(self, name: str) -> Column:
+        """The target's column with its training type, before any cut."""
+        column = self.read(name, self.schema.targets[0])
+        if isinstance(column.values.dtype, pd.CategoricalDtype):
+            return replace(column, values=pd.Series(np.asarray(column.values)))
+        return column
+
+    def read(self, name: str, column: ColumnSchema, parsed: pd.Series | None = None) -> Column:
+        """The table's column of this name, with the type that `column` states.
+
+        `parsed` are its numbers, if they have been read already.
+        """
+        raw = self.recoded(name, column) if parsed is None else parsed
+        result = cast(raw, column, self.reader.style(name))
+        if result.flaw:
+            result.flaw = replace(result.flaw, remedies=(*result.flaw.remedies, *self.remedies))
+        elif column.pandas_dtype.kind == "M":
+            self.assumptions += [f"column {name!r} {note}" for note in result.notes]
+        return self.reader.use(name, result, may_be_labels=False)
+
+    def recoded(self, name: str, column: ColumnSchema) -> Any:
+        """The column's cells: codes if training had codes, and value labels if it had those."""
+        codes, value_labels = self.reader.coded(name)
+        return recode(codes, value_labels, column, self.reader.style(name).missing or ())
+
+    def _input(self, columns: dict[str, ColumnSchema], typed: str, name: str) -> Column:
+        """A column that an expression uses. Training need not have read it, as in a branch never taken."""
+        if typed in columns:
+            return self.read(name, columns[typed])
+        return self.reader.use(name, self.reader.parse(name))
+
+
+def _without_objects(booleans: Column) -> Column:
+    """Booleans that have gained a gap as 0, 1 and NaN. Boosters that took booleans refuse Python objects."""
+    if booleans.values.dtype != object:
+        return booleans
+    return replace(booleans, values=booleans.values.astype("float64"))

@@ -1,0 +1,125 @@
+"""Reads `data.test`, the second table on which the winner is scored."""
+
+from pathlib import Path
+from typing import Any
+
+from declcv.data import roles
+from declcv.data.assembly import Assignment, assemble, read_roles
+from declcv.data.dataset import Dataset
+from declcv.data.derivation import Derivation, keep_selected
+from declcv.data.expressions.values import to_series
+from declcv.data.formulas import Expressions
+from declcv.data.names import Names
+from declcv.data.read.source import Wanted
+from declcv.data.reader import target_name
+from declcv.data.schema.table import LaterTable
+from declcv.errors import closest
+from declcv.spec.models.data import DataSpec
+
+_OF_THE_FIRST_FILE = ("encoding", "separator", "decimal", "skip_rows", "sheet", "header", "names", "builtin")
+
+
+def load_test_table(first: Dataset, spec: DataSpec, folder: Path, frame: Any) -> Dataset:
+    """`data.test`, or the frame in its place. Besides the target, it needs only the roles that it has."""
+    table = _open(first, spec, folder, frame)
+    reader = table.reader
+    _require_columns(table)
+    keep_selected(reader, table.where(), table.numeric_features())
+
+    given = {"target": first.target, "groups": spec.groups, "time": spec.time, "weights": spec.weights}
+    named = {role: name for role, typed in given.items() if (name := table.find(typed))}
+    ids = [name for typed in first.ids if (name := table.find(typed))]
+    if spec.weights and "weights" not in named:
+        reader.notes.append(f"there is no column {spec.weights!r}, so every row has the same weight")
+    for name in table.expressions.derive:
+        if table.find(name) is None:
+            del reader.positions[name]
+    features = table.features()
+    target = roles.later_target(reader, named["target"], table.target(named["target"]), first)
+    _type_roles(table, named)
+    other_roles = read_roles(reader, named)
+    assert target is not None
+    spelled = {name: typed for typed in first.column_names if (name := reader.matched(typed))}
+    spelled |= table.feature_names()
+    spelled = {name: typed for name, typed in spelled.items() if name in reader.positions}
+    return assemble(reader, Assignment(named, ids, spelled), features, target, other_roles, first.schema)
+
+
+def _open(first: Dataset, spec: DataSpec, folder: Path, frame: Any) -> LaterTable:
+    """The test table, with the columns of `test_derive`. Its file need not be laid out like the first."""
+    stated = spec.model_dump(include={"encoding", "decimal"}, exclude_none=True)
+    defaults = {name: DataSpec.model_fields[name].default for name in _OF_THE_FIRST_FILE}
+    recoded = Names(spec.test_derive or ())
+    derive = {name: text for name, text in (spec.derive or {}).items() if not recoded(name)}
+    spec = spec.model_copy(update={**defaults, "path": spec.test, "derive": derive})
+    labels = [spec.groups] if spec.groups else []
+    wanted = Wanted([target_name(spec)], labels, like=stated, key=("data", "test"))
+    table = LaterTable(first.schema, spec, folder, frame, wanted)
+    table.remedies = ["recode it in data.test_derive"]
+    if spec.test_derive:
+        _refuse_leaks(table)
+        _add_test_derive(table)
+    table.declare_derived()
+    return table
+
+
+def _needed(table: LaterTable) -> tuple[list[str], list[str]]:
+    """The table's own columns from which the target comes, and those from which the features come."""
+    table_columns = table.expressions.table_columns
+    features = [column.name for column in table.schema.columns]
+    return table_columns([target_name(table.reader.spec)]), table_columns(features)
+
+
+def _require_columns(table: LaterTable) -> None:
+    """Refuse a table that lacks a column that the features, the target or `where` need."""
+    reader, where = table.reader, table.expressions.where
+    targets, features = _needed(table)
+    conditions = table.expressions.inputs(where) if where else []
+    for typed in dict.fromkeys([*features, *targets, *conditions]):
+        if reader.matched(typed) is None:
+            close = closest(typed, reader.positions) or "its_name_here"
+            hint = f"if it has another name or coding here, set data.test_derive to {{{typed}: {close}}}"
+            reader.find(typed, (), hint=hint)
+    reader.raise_problems()
+
+
+def _refuse_leaks(table: LaterTable) -> None:
+    """Refuse a feature that `test_derive` makes from all the columns that give the target."""
+    recoded = table.expressions.test_derive
+    recoded_name = Names(recoded)
+    targets, features = _needed(table)
+
+    def sources(typed: str) -> set[str | None]:
+        name = recoded_name(typed)
+        return set(map(table.reader.matched, recoded[name].names if name else [typed]))
+
+    secret = set().union(*map(sources, targets))
+    for name in filter(None, map(recoded_name, features)):
+        if secret and secret <= sources(name):
+            raise recoded[name].error(f"the feature {name!r} is derived from the target", None)
+
+
+def _add_test_derive(table: LaterTable) -> None:
+    """Add the columns of `test_derive`. They read the table's own columns, which the schema may not know."""
+    reader, recoded = table.reader, table.expressions.test_derive
+    derivation = Derivation(Expressions(DataSpec(target="")), reader)
+    is_target = Names(_needed(table)[0])
+    columns = {
+        name: to_series(derivation.evaluate(expression, is_target=bool(is_target(name))), reader.rows)
+        for name, expression in recoded.items()
+    }
+    reader.declare({name: expression.names for name, expression in recoded.items()})
+    reader.derived |= columns
+
+
+def _type_roles(table: LaterTable, named: dict[str, str]) -> None:
+    """Give the time its training type and zone, and ids and groups their training codes or labels."""
+    reader = table.reader
+    for column in table.schema.identifiers:
+        if name := table.find(column.name):
+            reader.set_raw(name, table.recoded(name, column))
+    for column in table.schema.roles:
+        name = reader.matched(column.name)
+        if name is not None and name in named.values():
+            reader.set_parsed(name, table.read(name, column))
+    reader.raise_problems()
