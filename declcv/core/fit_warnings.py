@@ -29,12 +29,15 @@ def one_at_a_time() -> Iterator[None]:
 def caught_warnings() -> Iterator[list[str]]:
     """A list that gathers the distinct warnings of the block. Those of other threads are shown as usual."""
     texts: list[str] = []
-    thread, show = threading.get_ident(), warnings.showwarning
+    thread = threading.get_ident()
+    show = warnings.showwarning
 
     def note(message: Warning, *origin: object) -> None:
         if threading.get_ident() != thread:
             show(message, *origin)  # type: ignore[arg-type]
-        elif (text := one_line(message)) not in texts:
+            return
+        text = one_line(message)
+        if text not in texts:
             texts.append(text)
 
     with warnings.catch_warnings(action="always"):
@@ -44,6 +47,6 @@ def caught_warnings() -> Iterator[list[str]]:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For building estimators only to look at them. What they warn of is counted when they are fitted."""
+    """Hide warnings, while estimators are built only to be inspected. Their fits' warnings still count."""
     with warnings.catch_warnings(action="ignore"):
         yield

@@ -4,7 +4,8 @@
 `training.fit(recipe.build(training), X)`, where `training` holds the roles of its own rows.
 """
 
-from declcv.core.roles.handover import Handover, Roles
+from declcv.core.roles.declared import Roles
+from declcv.core.roles.handover import Handover
 from declcv.core.roles.training import TrainingRoles
 
 __all__ = ["Handover", "Roles", "TrainingRoles"]

@@ -15,7 +15,8 @@ def oldest_first(
 ) -> np.ndarray:
     """The rows' positions by time. Ties go by group, by the features and by `others`, never by position."""
     columns = (column for _, column in X.items()) if isinstance(X, pd.DataFrame) else ()
-    rank, tied = np.zeros(len(time), np.int64), np.arange(len(time))
+    rank = np.zeros(len(time), np.int64)
+    tied = np.arange(len(time))
     for column in chain([time, groups], columns, others):
         if column is None:
             continue
@@ -31,6 +32,7 @@ def oldest_first(
 
 
 def _lowest_ranks(values: np.ndarray) -> np.ndarray:
+    """For each value, how many of the values are smaller."""
     return np.searchsorted(np.sort(values), values)
 
 
@@ -58,6 +60,7 @@ class LatestTimes:
     gap: int = 0
 
     def split(self, times: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The positions of the earlier and of the latest of these sorted times, less the gap between."""
         start = len(times) - math.ceil(self.share * len(times))
         if start <= self.gap:
             raise ValueError(f"{len(times)} distinct times are too few to set the latest ones aside")

@@ -28,6 +28,7 @@ WRAPPERS = {
 
 
 def is_booster(recipe: Recipe) -> bool:
+    """Whether this is a model of LightGBM, XGBoost or CatBoost, or scikit-learn's histogram boosting."""
     return recipe.label.startswith(("catboost.", "lightgbm.", "xgboost.", "sklearn.HistGradientBoosting"))
 
 
@@ -39,39 +40,47 @@ def unstoppable_mode(booster: Recipe) -> str | None:
 
 @dataclass(frozen=True)
 class EarlyStopping:
-    """Stop after `rounds` without a gain on a `fraction` of the training rows, if there are over `above`."""
+    """The rule to stop a booster after `rounds` without a gain on a `fraction` of the training rows."""
 
     rounds: int
     fraction: float
     seed: int = 0
     gap: int = 0
     stratified: bool = False
+    """Whether the target is classes, whose shares the stopping rows keep where they can."""
     above: int = 0
+    """With no more training rows than this, the booster doesn't stop early."""
     on_first_class: bool = False
     """Whether to stop on the area under the precision-recall curve of the class that sorts first."""
 
     def split(self, training: TrainingRoles) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the rows to fit on and to stop on. The latter are empty if none can be spared."""
         y = training.y
-        nothing = np.arange(len(y)), np.arange(0)
+        no_stopping = np.arange(len(y)), np.arange(0)
+        if len(y) <= self.above:
+            return no_stopping
         try:
-            kept, held = map(np.sort, self._sides(training)) if len(y) > self.above else nothing
+            fit_rows, stop_rows = map(np.sort, self._draw(training))
         except ValueError:  # Too few rows, groups or times. The fit says so, and fails alone.
-            return nothing
-        return kept, held[np.isin(y[held], np.unique(y[kept]))] if self.stratified else held
+            return no_stopping
+        if self.stratified:  # A booster can't be scored on a class that it wasn't fitted on.
+            stop_rows = stop_rows[np.isin(y[stop_rows], np.unique(y[fit_rows]))]
+        return fit_rows, stop_rows
 
-    def _sides(self, training: TrainingRoles) -> Any:
+    def _draw(self, training: TrainingRoles) -> Any:
+        """The rows to fit on and to stop on: by time, else by group, else at random."""
         if training.time is not None:
             return next(forward_splits(training.time, LatestTimes(self.fraction, self.gap)))
         # Classes are coded as they appear, so that their names don't change the draw.
-        codes, splitter = pd.factorize(training.y)[0], ShuffleSplit
+        codes = pd.factorize(training.y)[0]
+        splitter = ShuffleSplit
         if training.groups is not None:
             splitter = GroupShuffleSplit
         elif self.stratified and np.bincount(codes).min() > 1:
             enough = math.ceil(self.fraction * len(codes)) > codes.max()
             splitter = StratifiedShuffleSplit if enough else ShuffleSplit
-        made = splitter(1, test_size=self.fraction, random_state=self.seed)
-        return next(made.split(codes, codes, training.groups))
+        holdout = splitter(1, test_size=self.fraction, random_state=self.seed)
+        return next(holdout.split(codes, codes, training.groups))
 
     def fit(self, estimator: Any, X: Any, training: TrainingRoles, X_stop: Any, stop: TrainingRoles) -> Any:
         """Fit a booster, or a pipeline or wrapper around one, until its loss on the stopping rows stalls."""
@@ -86,13 +95,14 @@ class EarlyStopping:
                     X, y = step.fit_resample(X, training.y)
                     training = TrainingRoles(np.asarray(y))
                 else:
-                    X, X_stop = fit_transform(step, X, training.y), step.transform(X_stop)
+                    X = fit_transform(step, X, training.y)
+                    X_stop = step.transform(X_stop)
             self.fit(model, X, training, X_stop, stop)
         elif type(estimator).__name__ in WRAPPERS:
             member, encode = _fit_around(estimator, X, training.y)
-            self.fit(
-                member, X, replace(training, y=encode(training.y)), X_stop, replace(stop, y=encode(stop.y))
-            )
+            training = replace(training, y=encode(training.y))
+            stop = replace(stop, y=encode(stop.y))
+            self.fit(member, X, training, X_stop, stop)
         else:
             with warnings.catch_warnings():
                 keywords = self._keywords(estimator, X_stop, stop)
@@ -102,8 +112,9 @@ class EarlyStopping:
         return estimator
 
     def _keywords(self, booster: Any, X: Any, stop: TrainingRoles) -> dict[str, Any]:
-        """Tell the booster to stop, in its library's own way."""
-        library, weights = package_of(type(booster)), None if stop.weights is None else [stop.weights]
+        """The keywords with which a booster's `fit` stops on these rows. May also set its arguments."""
+        library = package_of(type(booster))
+        weights = None if stop.weights is None else [stop.weights]
         if library == "lightgbm":
             import lightgbm
 
@@ -137,17 +148,18 @@ def _fit_around(wrapper: Any, X: Any, y: np.ndarray) -> tuple[Any, Any]:
     No wrapper would hand the stopping rows on, so it is fitted around a dummy, which the model then replaces.
     """
     argument = WRAPPERS[type(wrapper).__name__]
-    given, dummy = (
-        getattr(wrapper, argument),
-        DummyClassifier() if is_classifier(wrapper) else DummyRegressor(),
-    )
+    given = getattr(wrapper, argument)
+    dummy = DummyClassifier() if is_classifier(wrapper) else DummyRegressor()
     if argument == "estimators":
         ((name, member),) = given
         wrapper.set_params(estimators=[(name, dummy)]).fit(X, y).set_params(estimators=given)
-        wrapper.estimators_[0] = wrapper.named_estimators_[name] = member = clone(member)
+        member = clone(member)
+        wrapper.estimators_[0] = member
+        wrapper.named_estimators_[name] = member
         return member, wrapper.le_.transform
     wrapper.set_params(**{argument: dummy}).fit(X, y).set_params(**{argument: given})
-    setattr(wrapper, f"{argument}_", member := clone(given))
+    member = clone(given)
+    setattr(wrapper, f"{argument}_", member)
     if argument == "estimator":
         return member, np.asarray
     return member, lambda target: np.ravel(wrapper.transformer_.transform(target.reshape(-1, 1)))

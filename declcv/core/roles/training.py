@@ -22,7 +22,7 @@ class TrainingRoles:
 
     @property
     def naive_error(self) -> float:
-        """What `mase` divides by."""
+        """The mean error of repeating the previous value, which `mase` divides by. NaN without times."""
         return math.nan if self.time is None else naive_error(self.y, self.weights, self.groups, self.time)
 
     def fit(self, estimator: Any, X: Any) -> Any:
@@ -39,5 +39,8 @@ class TrainingRoles:
 
 
 def fit_transform(step: Any, X: Any, y: np.ndarray) -> Any:
-    """The calls that `Pipeline` makes. For some steps, `fit` and then `transform` gives other values."""
+    """Fit a step and transform its training rows, with the calls that `Pipeline` makes.
+
+    For some steps, `fit` and then `transform` gives other values than `fit_transform`.
+    """
     return step.fit_transform(X, y) if hasattr(step, "fit_transform") else step.fit(X, y).transform(X)

@@ -27,38 +27,48 @@ class WeightsError(TypeError):
 
 
 def leaves(estimator: Any) -> list[Any]:
-    """The steps that run, with pipelines opened and `passthrough` left out."""
+    """A live pipeline's steps in order, with sub-pipelines opened and `passthrough` left out.
+
+    Any other estimator is its own only step.
+    """
     if not isinstance(estimator, Pipeline):
         return [estimator]
     return [leaf for _, step in estimator.steps if step not in (None, "passthrough") for leaf in leaves(step)]
 
 
 def request_weights(model: Any) -> bool:
-    """Prepare an unfitted model for `sample_weight`, and tell whether its fit needs metadata routing."""
+    """Prepare an unfitted model for `sample_weight`, and tell whether its fit needs metadata routing.
+
+    Raises `WeightsError` if the weights can't reach the model, or one inside it.
+    """
     models = list(_models(model))
     for inner in models:
         if not _members(inner) and not _takes_weights(inner):
             raise WeightsError(inner)
-    direct = (
-        len(models) == 1
-        or type(model).__name__.removesuffix("Classifier").removesuffix("Regressor") in _FORWARDERS
-    )
-    if all(has_fit_parameter(inner, "sample_weight") for inner in models[direct:]):
+    family = type(model).__name__.removesuffix("Classifier").removesuffix("Regressor")
+    gets_any_keyword = len(models) == 1 or family in _FORWARDERS
+    must_name_weights = models[1:] if gets_any_keyword else models
+    if all(has_fit_parameter(inner, "sample_weight") for inner in must_name_weights):
         return False
     with sklearn.config_context(enable_metadata_routing=True):
         for part in (model, *model.get_params().values()):
-            _request(part, any(part is inner for inner in models))
+            _request(part, wanted=any(part is inner for inner in models))
         for inner in reversed(models):
-            try:
-                arrives = get_routing_for_object(inner).consumes("fit", ["sample_weight"])
-            except NotImplementedError:
-                arrives = False
-            if not arrives:
+            if not _gets_routed_weights(inner):
                 raise WeightsError(inner, " in this combination, as it has no metadata routing")
     return True
 
 
+def _gets_routed_weights(model: Any) -> bool:
+    """Whether metadata routing would bring `sample_weight` to the model's `fit`."""
+    try:
+        return bool(get_routing_for_object(model).consumes("fit", ["sample_weight"]))
+    except NotImplementedError:
+        return False
+
+
 def _models(model: Any) -> Iterator[Any]:
+    """The model, then each model inside it that must get the weights, at any depth."""
     yield model
     for member in _members(model):
         yield from _models(member)
@@ -76,12 +86,13 @@ def _members(model: Any) -> list[Any]:
 
 
 def _takes_weights(model: Any) -> bool:
+    """Whether the model's `fit` accepts `sample_weight`, by name or among any keywords."""
     parameters = inspect.signature(model.fit).parameters
     return "sample_weight" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
 
 def _request(part: Any, wanted: bool) -> None:
-    """Routing refuses to guess, so every method and scorer that could take weights is told whether to."""
+    """Tell an estimator's methods and its scorer whether they want weights, as routing refuses to guess."""
     if not hasattr(part, "get_metadata_routing") or not hasattr(part, "fit") or inspect.isclass(part):
         return
     if type(part).__name__ == "TargetEncoder":  # It fails under routing unless it is given groups.
@@ -90,19 +101,22 @@ def _request(part: Any, wanted: bool) -> None:
         setter = getattr(part, f"set_{method}_request", None)
         if setter and "sample_weight" in inspect.signature(setter).parameters:
             # An alias that is never passed stands for False, with which `LassoCV` refuses its own call.
-            _disown(setter(sample_weight=wanted or "no_weight"))
+            _without_owner(setter(sample_weight=wanted or "no_weight"))
     scoring = getattr(part, "scoring", None)
     if scoring in (None, "warn") and type(part).__name__ in ("LogisticRegressionCV", "RFECV"):
         scoring = "accuracy" if is_classifier(part) else "r2"
     scorer: Any = get_scorer(scoring) if scoring in get_scorer_names() else scoring
     if hasattr(scorer, "set_score_request"):
-        part.scoring = _disown(scorer.set_score_request(sample_weight=wanted))
+        part.scoring = _without_owner(scorer.set_score_request(sample_weight=wanted))
 
 
-def _disown(part: Any) -> Any:
-    """A request points back at its owner, only to name it in errors, and skops can't save such a cycle."""
+def _without_owner(part: Any) -> Any:
+    """The estimator or scorer, with a name in place of its metadata request's reference back to it.
+
+    That reference only serves error messages, and skops can't save such a cycle.
+    """
     if request := getattr(part, "_metadata_request", None):
-        for owned in (request, *vars(request).values()):
-            if owned is request or hasattr(owned, "requests"):
-                owned.owner = type(part).__name__
+        for holder in (request, *vars(request).values()):
+            if holder is request or hasattr(holder, "requests"):
+                holder.owner = type(part).__name__
     return part
