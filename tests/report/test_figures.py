@@ -9,7 +9,7 @@ from sklearn import calibration, metrics
 
 import declcv
 from declcv.report.faults import Faults
-from declcv.report.figures.chart import Chart, drawing
+from declcv.report.figures.chart import COLOURS, Chart, drawing
 from declcv.report.figures.classes import calibration_points, ranking_curves
 from declcv.report.figures.lettering import fallbacks, labels
 from declcv.report.page.sections import charts_of, figure_named, sections_of
@@ -102,16 +102,46 @@ def test_each_models_curves_are_overlaid_and_honour_weights_and_the_positive_cla
     frame, data = frame.assign(w=np.arange(len(frame)) % 3), {"positive": "left", "weights": "w"}
     both = run(spec_of(["GaussianNB", "LogisticRegression"], data), frame)
     roc, precise = axes_of(both, "roc"), axes_of(both, "precision-recall")
-    assert legend(roc) == ["gaussiannb", "logisticregression", "a random guess"]
-    for model in ("GaussianNB", "LogisticRegression"):
+    for place, model in enumerate(("GaussianNB", "LogisticRegression")):
         said = run(spec_of(model, data), frame).predictions
         given = {
             "y_true": said.actual == "left",
             "y_score": said.probability_left,
             "sample_weight": said.weight,
         }
-        for axes, score in ((roc, metrics.roc_auc_score), (precise, metrics.average_precision_score)):
-            assert np.trapezoid(*line(axes, model.lower())[::-1]) == pytest.approx(score(**given))
+        for axes, name, score in (
+            (roc, "AUC", metrics.roc_auc_score(**given)),
+            (precise, "average precision", metrics.average_precision_score(**given)),
+        ):
+            key = f"{model.lower()}: {name} {score:.3f}"
+            assert legend(axes)[place] == key
+            assert np.trapezoid(*line(axes, key)[::-1]) == pytest.approx(score)
+
+
+def test_a_model_keeps_its_colour_in_every_figure(frame):
+    models = ["LinearSVC", "DummyClassifier", "GaussianNB"]
+    result = run(spec_of(models, {"positive": "left"}), frame)
+    for name in ("roc", "precision-recall", "calibration", "net-benefit"):
+        lines = axes_of(result, name).lines
+        assert [c.get_color() for c in lines if c.get_label().startswith("gaussiannb")] == [COLOURS[2]]
+    assert axes_of(result, "models").lines[-1].get_color() == COLOURS[2]
+
+
+def test_a_figure_states_its_threshold(frame, tmp_path):
+    frame.to_csv(tmp_path / "test.csv", index=False)
+    data = {"positive": "left", "test": str(tmp_path / "test.csv")}
+    result = run(spec_of("GaussianNB", data, threshold={"sensitivity": 0.8}), frame)
+    threshold = result.report.threshold
+    assert f"{min(threshold.folds):.3g} to {max(threshold.folds):.3g}" in note(axes_of(result, "confusion"))
+    assert f"threshold of {threshold.value:.3g} on" in note(axes_of(result, "test-confusion"))
+    assert f"threshold {threshold.value:.3g}" in legend(axes_of(result, "net-benefit"))
+    assert "pooled" in note(axes_of(result, "roc"))
+    assert "pooled" not in note(axes_of(result, "test-roc"))
+
+
+def test_a_figure_says_that_it_shows_a_sample():
+    result = run(spec_of("Ridge"), table(1200, classes=0))
+    assert note(axes_of(result, "residuals")).startswith("A sample of the 1,200 predictions")
 
 
 def test_the_confusion_matrix_counts_weights_and_says_which_models_it_pools(compared):
@@ -131,7 +161,7 @@ def test_of_many_classes_the_worst_are_shown():
     frame = pd.DataFrame({"x": np.minimum(codes, 18) + np.random.default_rng(0).normal(0, 0.05, len(codes))})
     result = run(spec_of("GaussianNB"), frame.assign(y=[f"Obesity_Type_{'I' * (c + 1)}" for c in codes]))
     confused = {f"Obesity_Type_{'I' * count}" for count in (19, 20)}
-    assert confused <= set(legend(axes_of(result, "roc")))
+    assert confused <= {key.partition(":")[0] for key in legend(axes_of(result, "roc"))}
     assert confused <= set(ticks(axes_of(result, "confusion").yaxis))
 
 

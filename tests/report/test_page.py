@@ -16,7 +16,7 @@ from declcv.report.faults import Faults
 from declcv.report.page.html import page_files
 
 ALWAYS = {"estimate", "folds"}
-CLASSES = {"confusion", "roc", "precision-recall", "calibration"}
+CLASSES = {"confusion", "roc", "calibration"}
 COMPARED = {
     "net-benefit",
     *("folds-roc_auc", "models", "differences", "heat-map-tree", "search-logit-c"),
@@ -88,7 +88,9 @@ def test_the_page_stays_small(run, many, saved):
     assert (saved(many) / "report.md").stat().st_size < 10_000
 
 
-@pytest.mark.parametrize("name", ["folds-log_loss", "search-tree-max_depth", "search-tree-criterion"])
+@pytest.mark.parametrize(
+    "name", ["folds-log_loss", "precision-recall", "search-tree-max_depth", "search-tree-criterion"]
+)
 def test_a_figure_that_the_page_lacks_is_drawn_on_request(name, compared, saved):
     assert not (saved(compared) / f"figures/{name}.svg").exists()
     assert compared.plot(name).axes[0].lines

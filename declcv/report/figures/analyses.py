@@ -90,8 +90,8 @@ def importance_plots(report: Report) -> Iterator[Chart]:
             f"coefficient{towards}",
             note=_shown(len(terms), "largest"),
         )
-        chart.caption = (
-            "A dot is the fit on all rows, and a bar the range over the folds, which is no interval."
+        chart.add_note(
+            "A dot is the fit on all rows, and a bar the range over the folds, which is no interval"
         )
         names = [own.term + f" ({own.label})" * several for own in shown]
         chart.interval_rows(names, [own.value for own in shown], [own.range for own in shown])

@@ -6,13 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from declcv.core.responses import DECISION, PREDICT, PROBA
-from declcv.report.figures.chart import COLOURS, REFERENCE, Chart, colour, leading, sample
+from declcv.report.figures.chart import COLOURS, REFERENCE, Chart, colour, leading, model_colour, sample
 from declcv.report.figures.confusion import confusion
 from declcv.report.figures.lettering import labels
 from declcv.report.figures.predictions import Predictions, pooling_note
 from declcv.report.model import Report
 
-_MOST_CLASSES, _MOST_POINTS, _MOST_SCORES, _BINS, _RARE = 6, 300, 500_000, 10, 0.1
+_MOST_CLASSES = 6
+_MOST_POINTS = 300
+_MOST_SCORES = 500_000
+_BINS = 10
+_RARE = 0.1
+_UNBALANCED = 0.25
+"""The page shows precision against recall only for a class with less than this share of the rows."""
 
 
 class Series(NamedTuple):
@@ -25,64 +31,115 @@ class Series(NamedTuple):
     colour: str = COLOURS[0]
 
 
+class _ScoredModel(NamedTuple):
+    """A model that gives a score for each row and class."""
+
+    label: str
+    predictions: Predictions
+    scores: np.ndarray
+    colour: str
+
+
 def class_plots(report: Report, pooled: Predictions, models: Mapping[str, Predictions]) -> Iterator[Chart]:
-    """`pooled` has the predictions behind the estimate, and `models` each model's own."""
+    """The confusion matrix, the ranking curves and the calibration, as far as the responses allow.
+
+    `pooled` has the predictions behind the estimate, and `models` those of each model on its own.
+    """
     names = [str(label) for label in report.data.classes]
     if PREDICT in pooled.responses:
-        yield confusion(names, pooled, pooling_note(report))
-    yield from (_two_classes if len(names) == 2 else _more_classes)(report, names, pooled, models)
+        chart = confusion(names, pooled, pooling_note(report))
+        chart.add_note(_threshold_note(report))
+        yield chart
+    scored = list(_scored_models(report, models))
+    if len(names) == 2:
+        yield from _two_class_plots(report, names, scored)
+    else:
+        yield from _each_class_plots(report, names, pooled)
+        yield from _all_class_plots(report, scored)
 
 
-def _two_classes(
-    report: Report, names: list[str], pooled: Predictions, models: Mapping[str, Predictions]
-) -> Iterator[Chart]:
+def _threshold_note(report: Report) -> str:
+    """At which threshold the labels were predicted, if the spec has one."""
+    threshold = report.threshold
+    if threshold is None:
+        return ""
+    if threshold.fold_scales:
+        return "At each fold's tuned threshold"
+    low = min(threshold.folds)
+    high = max(threshold.folds)
+    where = f"{threshold.scale} of {report.data.positive}"
+    if low == high:
+        return f"At a threshold of {low:.3g} on the {where}"
+    return f"At each fold's tuned threshold, {low:.3g} to {high:.3g} on the {where}"
+
+
+def _two_class_plots(report: Report, names: list[str], models: list[_ScoredModel]) -> Iterator[Chart]:
+    """A ranking curve and a calibration curve of the positive class for each model."""
     data = report.data
     positive = 1 if data.positive is None else data.classes.index(data.positive)
-    series, calibrated = [], []
-    for label, own, scores, paint in _scored(report, models):
-        series.append(Series(label, own.truth == positive, scores[:, positive], own.weights, paint))
-        calibrated += series[-1:] * (PROBA in own.responses)
-    yield from _ranking(series, f"Positive class: {names[positive]}")
-    yield from _calibration(calibrated, names[positive])
+    series = []
+    probabilities = []
+    for label, predictions, scores, paint in models:
+        curve = Series(label, predictions.truth == positive, scores[:, positive], predictions.weights, paint)
+        series.append(curve)
+        if PROBA in predictions.responses:
+            probabilities.append(curve)
+    yield from _ranking_plots(report, series, f"Positive class: {names[positive]}")
+    yield from _calibration_plot(probabilities, names[positive])
 
 
-def _more_classes(
-    report: Report, names: list[str], pooled: Predictions, models: Mapping[str, Predictions]
-) -> Iterator[Chart]:
-    if (scores := _scores(pooled, len(names))) is not None:
-        truth, weights = pooled.truth, pooled.weights
-        wrong = truth != pooled.responses.get(PREDICT, scores.argmax(axis=1))
-        totals, errors = (np.bincount(truth, own, len(names)) for own in (weights, weights * wrong))
-        worst = leading(np.where(totals, errors / np.where(totals, totals, 1), -1), _MOST_CLASSES)[0]
-        which = (
-            "Each class" if len(worst) == len(names) else f"The {len(worst)} classes of lowest recall, each"
-        )
-        series = [Series(names[c], truth == c, scores[:, c], weights, colour(i)) for i, c in enumerate(worst)]
-        yield from _ranking(
-            series, ". ".join(filter(None, (f"{which} against the rest", pooling_note(report))))
-        )
+def _each_class_plots(report: Report, names: list[str], pooled: Predictions) -> Iterator[Chart]:
+    """For more than two classes: the ranking curves of each against the rest, or of the worst ones."""
+    scores = _scores(pooled, len(names))
+    if scores is None:
+        return
+    wrong = pooled.truth != pooled.responses.get(PREDICT, scores.argmax(axis=1))
+    totals = np.bincount(pooled.truth, pooled.weights, len(names))
+    errors = np.bincount(pooled.truth, pooled.weights * wrong, len(names))
+    error_rates = np.divide(errors, totals, out=np.full(len(names), -1.0), where=totals > 0)
+    worst, _ = leading(error_rates, _MOST_CLASSES)
+    which = "Each class" if len(worst) == len(names) else f"The {len(worst)} classes of lowest recall, each"
+    series = [
+        Series(names[code], pooled.truth == code, scores[:, code], pooled.weights, colour(place))
+        for place, code in enumerate(worst)
+    ]
+    for chart in _ranking_plots(report, series, f"{which} against the rest"):
+        chart.add_note(pooling_note(report))
+        yield chart
 
-    averaged, calibrated = [], []
-    for label, own, scores, paint in _scored(report, models):
-        rows = sample(len(scores), _MOST_SCORES // len(names))
-        hit, weights = own.truth[rows, None] == np.arange(len(names)), own.weights[rows].repeat(len(names))
+
+def _all_class_plots(report: Report, models: list[_ScoredModel]) -> Iterator[Chart]:
+    """For more than two classes: each model's micro-averaged ROC curve, and its calibration."""
+    count = len(report.data.classes)
+    most_rows = _MOST_SCORES // count
+    averaged = []
+    likeliest = []
+    for label, predictions, scores, paint in models:
+        rows = sample(len(scores), most_rows)
+        hit = predictions.truth[rows, None] == np.arange(count)
+        weights = predictions.weights[rows].repeat(count)
         averaged.append(Series(label, hit.ravel(), scores[rows].ravel(), weights, paint))
-        if PROBA in own.responses:
-            right = own.truth == scores.argmax(axis=1)
-            calibrated.append(Series(label, right, scores.max(axis=1), own.weights, paint))
+        if PROBA in predictions.responses:
+            right = predictions.truth == scores.argmax(axis=1)
+            likeliest.append(Series(label, right, scores.max(axis=1), predictions.weights, paint))
     if len(averaged) > 1:
-        yield _roc("roc-models", averaged, list(map(_thinned, averaged)), "Micro-averaged over the classes")
-    yield from _calibration(calibrated, "the likeliest class")
+        chart = _roc_plot("roc-models", averaged, list(map(_curves, averaged)))
+        chart.add_note("Micro-averaged over the classes")
+        if len(models[0].scores) > most_rows:
+            chart.add_note("A sample of the rows")
+        yield chart
+    yield from _calibration_plot(likeliest, "the likeliest class")
 
 
-def _scored(
-    report: Report, models: Mapping[str, Predictions]
-) -> Iterator[tuple[str, Predictions, np.ndarray, str]]:
-    """The models that give scores, each with its legend's label, predictions, scores and colour."""
+def _scored_models(report: Report, models: Mapping[str, Predictions]) -> Iterator[_ScoredModel]:
+    """The models that give scores: as many as there are colours, the winner's always among them."""
     order = [model.name for model in report.models]
-    for name in sorted(sorted(models, key=report.best.model.__ne__)[: len(COLOURS)], key=order.index):
-        if (scores := _scores(models[name], len(report.data.classes))) is not None:
-            yield name * (len(order) > 1), models[name], scores, colour(order.index(name))
+    winner_first = sorted(models, key=lambda name: name != report.best.model)
+    for name in sorted(winner_first[: len(COLOURS)], key=order.index):
+        scores = _scores(models[name], len(report.data.classes))
+        if scores is not None:
+            label = name if len(order) > 1 else ""
+            yield _ScoredModel(label, models[name], scores, model_colour(report, name))
 
 
 def _scores(predictions: Predictions, classes: int) -> np.ndarray | None:
@@ -101,38 +158,75 @@ def ranking_curves(hit: np.ndarray, score: np.ndarray, weights: np.ndarray) -> n
     return np.array([false / false[-1], true / true[-1], true / (true + false)])
 
 
-def _thinned(series: Series) -> np.ndarray:
-    """Points at even steps of each rate keep the shape of both curves, however rare the class."""
-    curve, steps = ranking_curves(series.hit, series.score, series.weights), np.linspace(0, 1, _MOST_POINTS)
-    if curve.shape[1] <= 2 * _MOST_POINTS:
-        return curve
-    return curve[:, np.unique([np.searchsorted(rate, steps) for rate in curve[:2]])]
+class _Curves(NamedTuple):
+    """The points to draw of a ROC curve and a precision-recall curve, and the areas under the whole ones."""
+
+    false_positive_rate: np.ndarray
+    recall: np.ndarray
+    precision: np.ndarray
+    auc: float
+    average_precision: float
 
 
-def _roc(name: str, series: list[Series], curves: list[np.ndarray], note: str) -> Chart:
-    chart = Chart(name, "ROC curve", "false positive rate", "true positive rate", note=note)
-    for own, label, (false, recall, _) in zip(series, labels(s.label for s in series), curves, strict=True):
-        chart.axes.plot([0, *false, 1], [0, *recall, 1], color=own.colour, label=label)
+def _curves(series: Series) -> _Curves:
+    """The curves of a series. Points at even steps of each rate keep their shape, however rare the class."""
+    false, recall, precision = ranking_curves(series.hit, series.score, series.weights)
+    auc = np.trapezoid(np.append(0, recall), np.append(0, false))
+    average_precision = np.diff(recall, prepend=0) @ precision
+    kept = np.arange(len(recall))
+    if len(kept) > 2 * _MOST_POINTS:
+        steps = np.linspace(0, 1, _MOST_POINTS)
+        kept = np.unique([np.searchsorted(rate, steps) for rate in (false, recall)])
+    return _Curves(false[kept], recall[kept], precision[kept], float(auc), float(average_precision))
+
+
+def _keys(series: list[Series], measure: str, values: list[float]) -> list[str]:
+    """The legend's keys, such as "forest: AUC 0.931"."""
+    names = labels(curve.label for curve in series)
+    return [
+        f"{name}: {measure} {value:.3f}".removeprefix(": ") for name, value in zip(names, values, strict=True)
+    ]
+
+
+def _ranking_plots(report: Report, series: list[Series], note: str) -> Iterator[Chart]:
+    """The ROC curves and the precision-recall curves of those series that have both outcomes."""
+    series = [curve for curve in series if 0 < curve.hit.sum() < len(curve.hit)]
+    if not series:
+        return
+    curves = list(map(_curves, series))
+    precision_recall = _precision_recall_plot(series, curves)
+    is_unbalanced = min(np.average(curve.hit, weights=curve.weights) for curve in series) < _UNBALANCED
+    precision_recall.on_request = not is_unbalanced and "average_precision" not in report.estimate.metrics
+    for chart in (_roc_plot("roc", series, curves), precision_recall):
+        chart.add_note(note)
+        if len(report.folds) > 1:
+            chart.add_note("The areas are of all folds pooled")
+        yield chart
+
+
+def _roc_plot(name: str, series: list[Series], curves: list[_Curves]) -> Chart:
+    chart = Chart(name, "ROC curve", "false positive rate", "true positive rate")
+    keys = _keys(series, "AUC", [curve.auc for curve in curves])
+    for source, key, curve in zip(series, keys, curves, strict=True):
+        chart.axes.plot(
+            [0, *curve.false_positive_rate, 1], [0, *curve.recall, 1], color=source.colour, label=key
+        )
     chart.axes.plot([0, 1], [0, 1], **REFERENCE, label="a random guess")
     return chart
 
 
-def _ranking(series: list[Series], note: str) -> Iterator[Chart]:
-    if not (series := [own for own in series if 0 < own.hit.sum() < len(own.hit)]):
-        return
-    curves = list(map(_thinned, series))
-    yield _roc("roc", series, curves, note)
-    chart = Chart("precision-recall", "Precision and recall", "recall", "precision", note=note)
-    for own, label, (_, recall, precision) in zip(
-        series, labels(s.label for s in series), curves, strict=True
-    ):
-        chart.axes.plot(np.repeat([0, *recall], 2)[1:-1], precision.repeat(2), color=own.colour, label=label)
-    if all(np.array_equal(own.hit, series[0].hit) for own in series):
-        chart.axes.axhline(
-            np.average(series[0].hit, weights=series[0].weights), **REFERENCE, label="a random guess"
-        )
+def _precision_recall_plot(series: list[Series], curves: list[_Curves]) -> Chart:
+    """The curves as steps, with the share of hits as a random guess if all series have the same hits."""
+    chart = Chart("precision-recall", "Precision and recall", "recall", "precision")
+    keys = _keys(series, "average precision", [curve.average_precision for curve in curves])
+    for source, key, curve in zip(series, keys, curves, strict=True):
+        steps = np.repeat([0, *curve.recall], 2)[1:-1]
+        chart.axes.plot(steps, curve.precision.repeat(2), color=source.colour, label=key)
+    first = series[0]
+    if all(np.array_equal(other.hit, first.hit) for other in series):
+        chart.axes.axhline(np.average(first.hit, weights=first.weights), **REFERENCE, label="a random guess")
     chart.axes.set_ylim(-0.05, 1.05)
-    yield chart
+    return chart
 
 
 def calibration_points(hit: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -141,7 +235,8 @@ def calibration_points(hit: np.ndarray, probability: np.ndarray, weights: np.nda
     The bins hold equally many rows. Where one outcome is rare, nearly all of those would be empty of it and
     lie in one corner, so each then expects equally many of that outcome.
     """
-    share, ordered = hit.mean(), np.sort(probability)
+    share = hit.mean()
+    ordered = np.sort(probability)
     expected = np.cumsum(ordered if share < 0.5 else 1 - ordered)
     if min(share, 1 - share) < _RARE and expected[-1] > 0:
         count = min(_BINS, max(3, min(hit.sum(), (~hit).sum()) // 8))
@@ -154,17 +249,19 @@ def calibration_points(hit: np.ndarray, probability: np.ndarray, weights: np.nda
     return sums[:, totals > 0] / totals[totals > 0]
 
 
-def _calibration(series: list[Series], outcome: str) -> Iterator[Chart]:
+def _calibration_plot(series: list[Series], outcome: str) -> Iterator[Chart]:
+    """The observed share of an outcome against its predicted probability, for each series."""
     if not series:
         return
     chart = Chart("calibration", "Calibration", f"predicted probability of {outcome}", "observed share")
-    chart.caption = "A dot is a bin of predictions. Below the diagonal, the probabilities are too high."
-    points = [calibration_points(own.hit, own.score, own.weights) for own in series]
-    for own, label, (predicted, observed) in zip(
-        series, labels(s.label for s in series), points, strict=True
-    ):
-        chart.axes.plot(predicted, observed, marker="o", markersize=4, color=own.colour, label=label)
-    chart.axes.plot(*[_spread_out(chart, np.hstack(points))] * 2, **REFERENCE, label="perfect calibration")
+    chart.caption = "Below the diagonal, the probabilities are too high."
+    chart.add_note("A dot is a bin of predictions")
+    points = [calibration_points(curve.hit, curve.score, curve.weights) for curve in series]
+    keys = labels(curve.label for curve in series)
+    for curve, key, (predicted, observed) in zip(series, keys, points, strict=True):
+        chart.axes.plot(predicted, observed, marker="o", markersize=4, color=curve.colour, label=key)
+    ends = _spread_out(chart, np.hstack(points))
+    chart.axes.plot(ends, ends, **REFERENCE, label="perfect calibration")
     yield chart
 
 
@@ -179,7 +276,8 @@ def _spread_out(chart: Chart, points: np.ndarray) -> list[float]:
     reach = 1.1 * reach if 0 < reach < 0.7 else 1
     ends = np.sort(from_corner(np.array([0, reach]))).tolist()
     if np.median(from_corner(points[0])) < reach / 8:
-        sign, ticks = -1 if near_one else 1, [0.0]
+        sign = -1 if near_one else 1
+        ticks = [0.0]
         for tick in (float(f"{digit}e{power}") for power in range(-6, 1) for digit in (1, 2, 5)):
             if tick <= reach and tick**0.5 - ticks[-1] ** 0.5 > 0.14 * reach**0.5:
                 ticks.append(tick)
@@ -192,5 +290,5 @@ def _spread_out(chart: Chart, points: np.ndarray) -> list[float]:
         places = from_corner(np.array(ticks))
         for axis in (chart.axes.xaxis, chart.axes.yaxis):
             axis.set_ticks(places, [f"{place:g}" for place in places])
-        chart.note = "Both axes are on a square-root scale"
+        chart.add_note("Both axes are on a square-root scale")
     return ends

@@ -10,7 +10,7 @@ import numpy as np
 from declcv.core.responses import PREDICT, Responses
 from declcv.data import Dataset
 from declcv.phrases import counted, joined
-from declcv.report.figures.chart import COLOURS, DOTS, MOST_DOTS, MUTED, REFERENCE, Chart, sample
+from declcv.report.figures.chart import DOTS, INK, MOST_DOTS, MUTED, REFERENCE, Chart, model_colour, sample
 from declcv.report.figures.splits import time_ticks
 from declcv.report.model import Report
 from declcv.search.scores import OutOfFold
@@ -44,27 +44,40 @@ def pooling_note(report: Report) -> str:
     return f"Predictions of {next(iter(chosen))}" if len(report.models) > 1 else ""
 
 
+def _pooled_colour(report: Report) -> str:
+    """The colour of the model that made the estimate's predictions, or ink if several did."""
+    chosen = {choice.model for choice in report.estimate.choices} or {report.best.model}
+    return model_colour(report, chosen.pop()) if len(chosen) == 1 else INK
+
+
 def regression_plots(report: Report, pooled: Predictions) -> Iterator[Chart]:
+    """The predicted against the actual numbers, and the residuals."""
     if PREDICT not in pooled.responses or not np.isfinite(pooled.responses[PREDICT]).all():
         return
-    actual, predicted = pooled.truth.astype(float), pooled.responses[PREDICT].astype(float)
-    target, note, sampled = report.data.target, pooling_note(report), ""
+    actual = pooled.truth.astype(float)
+    predicted = pooled.responses[PREDICT].astype(float)
+    sampled = ""
     if len(actual) > MOST_DOTS:
-        sampled = f" Shown: the {_WORST} largest errors and a sample of the {len(actual):,} predictions."
+        sampled = f"A sample of the {len(actual):,} predictions, with the {_WORST} largest errors"
         worst = np.argpartition(np.abs(actual - predicted), -_WORST)[-_WORST:]
         kept = np.union1d(worst, sample(len(actual), MOST_DOTS - _WORST))
-        actual, predicted = actual[kept], predicted[kept]
-    dots = {**DOTS, "color": COLOURS[0], "alpha": 0.4, "markersize": 4}
+        actual = actual[kept]
+        predicted = predicted[kept]
+    target = report.data.target
+    note = pooling_note(report)
+    dots = {**DOTS, "color": _pooled_colour(report), "alpha": 0.4, "markersize": 4}
 
     chart = Chart("predicted", "Predicted against actual", f"actual {target}", "predicted", note=note)
-    chart.caption = f"A dot is a prediction.{sampled}"
+    chart.add_note(sampled)
+    chart.caption = "A dot is a prediction."
     ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
     chart.axes.plot(actual, predicted, **dots)
     chart.axes.plot(ends, ends, **REFERENCE, label="exact prediction")
     yield chart
 
     chart = Chart("residuals", "Residuals", f"predicted {target}", "actual less predicted", note=note)
-    chart.caption = f"A curve or a funnel is a pattern that the model missed.{sampled}"
+    chart.add_note(sampled)
+    chart.caption = "A curve or a funnel is a pattern that the model missed."
     chart.axes.plot(predicted, actual - predicted, **dots)
     chart.axes.axhline(0, **REFERENCE, label="exact prediction")
     yield chart
@@ -77,15 +90,16 @@ def over_time(report: Report, results: OutOfFold, data: Dataset) -> Iterator[Cha
     times, codes = np.unique(data.time[results.rows], return_inverse=True)
     if len(times) < 2:
         return
-    each, (actual, weights) = math.ceil(len(times) / MOST_DOTS), results.table.target(results.rows)
-    weights, places = np.ones(len(codes)) if weights is None else weights, codes // each
+    each = math.ceil(len(times) / MOST_DOTS)
+    places = codes // each
+    actual, weights = results.table.target(results.rows)
+    weights = np.ones(len(codes)) if weights is None else weights
+    totals = np.bincount(places, weights)
     chart = Chart("time", "Predictions over time", report.spec["data"]["time"], data.target, wide=True)
-    chart.note, totals = pooling_note(report), np.bincount(places, weights)
+    chart.add_note(pooling_note(report))
     if len(totals) < len(codes):
-        chart.caption = (
-            f"A point is the mean of the rows at {'one time' if each == 1 else f'{each:,} times'}."
-        )
-    lines = ("actual", actual, MUTED), ("predicted", results.responses[PREDICT], COLOURS[0])
+        chart.add_note(f"A point is the mean of the rows at {'one time' if each == 1 else f'{each:,} times'}")
+    lines = ("actual", actual, MUTED), ("predicted", results.responses[PREDICT], _pooled_colour(report))
     for label, values, colour in lines:
         means = np.bincount(places, weights * values.astype(float)) / np.where(totals, totals, np.nan)
         chart.axes.plot(times[::each], means, color=colour, linewidth=0.8, label=label)

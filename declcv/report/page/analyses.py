@@ -67,7 +67,7 @@ def _decisions(report: Report, search: Search) -> Iterator[PageSection]:
         note = pooling_note(report) if on_scale is search.results else f"Predictions of {report.best.model}"
         charts += trade_off_plot(report, curve, note)
     curves = {
-        name if len(report.models) > 1 else "the model": own
+        name: own
         for name, results in list(search.models.items())[: len(COLOURS)]
         if (own := trade_off(results, experiment, (PROBA,)))
     }
@@ -89,12 +89,19 @@ def _test_predictions(report: Report, search: Search, results: OutOfFold) -> Ite
         return
     said = Predictions.of(results)
     alone = report.model_copy(update={"estimate": report.estimate.model_copy(update={"choices": []})})
+    # The figures' notes describe one split, predicted by the winner at its final threshold.
+    alone = alone.model_copy(update={"folds": report.folds[:1]})
+    if threshold := report.threshold:
+        final = threshold.model_copy(update={"folds": [threshold.value], "fold_scales": []})
+        alone = alone.model_copy(update={"threshold": final})
     if report.data.classes:
         charts = list(class_plots(alone, said, {report.best.model: said}))
         if curve := trade_off(results, search.experiment, (PROBA,)):
-            charts += net_benefit_plot(report, {"the model": curve})
+            charts += net_benefit_plot(report, {report.best.model: curve})
     else:
         charts = list(regression_plots(alone, said))
     for chart in charts:
-        chart.name, chart.title = f"test-{chart.name}", f"{chart.title}, test table"
+        chart.on_request = chart.name not in ("roc", "calibration", "predicted") and len(charts) > 1
+        chart.name = f"test-{chart.name}"
+        chart.title = f"{chart.title}, test table"
         yield chart
