@@ -205,6 +205,7 @@ def _ranking_plots(report: Report, series: list[Series], note: str) -> Iterator[
 
 
 def _roc_plot(name: str, series: list[Series], curves: list[_Curves]) -> Chart:
+    """The ROC curve of each series, with its AUC in the legend."""
     chart = Chart(name, "ROC curve", "false positive rate", "true positive rate")
     keys = _keys(series, "AUC", [curve.auc for curve in curves])
     for source, key, curve in zip(series, keys, curves, strict=True):

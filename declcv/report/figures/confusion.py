@@ -7,36 +7,57 @@ from declcv.phrases import number
 from declcv.report.figures.chart import COLOURS, Chart, tint
 from declcv.report.figures.predictions import Predictions
 
-_MOST_CLASSES, _NARROW = 12, 6
+_MOST_CLASSES = 12
+_MOST_CLASSES_IN_A_COLUMN = 6
 
 
 def confusion(labels: list[str], pooled: Predictions, note: str) -> Chart:
-    truth, predicted = pooled.truth, pooled.responses[PREDICT]
-    kept = _most_confused(truth, predicted, pooled.weights, len(labels))
-    rows, size = [labels[c] for c in kept], len(kept) + 1
-    columns = rows + ["(others)"] * (len(kept) < len(labels))
+    """The weight of each pair of actual and predicted class. Of many classes, it has the most confused."""
+    predicted = pooled.responses[PREDICT]
+    kept = _most_confused(pooled.truth, predicted, pooled.weights, len(labels))
+    rows = [labels[code] for code in kept]
+    columns = rows if len(kept) == len(labels) else [*rows, "(others)"]
     places = np.full(len(labels), len(kept))
     places[kept] = range(len(kept))
-    counts = np.bincount(places[truth] * size + places[predicted], pooled.weights, size * size)
+    size = len(kept) + 1
+    counts = np.bincount(places[pooled.truth] * size + places[predicted], pooled.weights, size * size)
     counts = counts.reshape(size, size)[: len(rows), : len(columns)]
-    totals = counts.sum(axis=1, keepdims=True)
-    shares, right = counts / np.where(totals, totals, 1), np.eye(len(rows), len(columns)) > 0
-    # Errors are the smaller numbers and the ones to see, so their shade rises faster.
-    colours = np.where(right[..., None], tint(shares), tint(np.sqrt(shares), COLOURS[5]))
-    whole, blank = not (counts % 1).any(), "0" * (len(rows) <= 3)
-    texts = [[(f"{n:,.0f}" if whole else number(n)) if n else blank for n in row] for row in counts.tolist()]
 
+    chart = Chart("confusion", "Confusion matrix", "predicted", "actual")
+    chart.wide = len(rows) > _MOST_CLASSES_IN_A_COLUMN
     if len(kept) < len(labels):
-        note = ". ".join(filter(None, (f"The {len(kept)} most confused of {len(labels):,} classes", note)))
-    chart = Chart("confusion", "Confusion matrix", "predicted", "actual", note=note, wide=len(rows) > _NARROW)
+        chart.add_note(f"The {len(kept)} most confused of {len(labels):,} classes")
+    chart.add_note(note)
     chart.caption = "Right predictions are blue and errors red. The shade is the share of the actual class."
-    chart.matrix(columns, rows, colours, texts)
+    chart.matrix(columns, rows, _shades(counts), _texts(counts))
     return chart
+
+
+def _shades(counts: np.ndarray) -> np.ndarray:
+    """Each cell's RGB colour, by its share of its row: blue on the diagonal, and red elsewhere."""
+    totals = counts.sum(axis=1, keepdims=True)
+    shares = counts / np.where(totals, totals, 1)
+    is_right = np.eye(*counts.shape, dtype=bool)
+    # Errors are the smaller numbers and the ones to see, so their shade rises faster.
+    return np.where(is_right[..., None], tint(shares), tint(np.sqrt(shares), COLOURS[5]))
+
+
+def _texts(counts: np.ndarray) -> list[list[str]]:
+    """Each cell's count. In a large matrix, zeros are left blank."""
+    all_whole = not (counts % 1).any()
+
+    def text(count: float) -> str:
+        if not count:
+            return "0" if len(counts) <= 3 else ""
+        return f"{count:,.0f}" if all_whole else number(count)
+
+    return [list(map(text, row)) for row in counts.tolist()]
 
 
 def _most_confused(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray, classes: int) -> list[int]:
     """All the classes if they are few, and else those of the errors that take the most of a class."""
-    wrong, totals = truth != predicted, np.bincount(truth, weights, classes)
+    wrong = truth != predicted
+    totals = np.bincount(truth, weights, classes)
     pairs, codes = np.unique(truth[wrong].astype(np.int64) * classes + predicted[wrong], return_inverse=True)
     # One row more in each class keeps a single error in a tiny class from leading.
     shares = np.bincount(codes, weights[wrong]) / (totals[pairs // classes] + weights.mean())
