@@ -10,16 +10,19 @@ from scipy import special
 
 from declcv.core.metrics import Metric
 from declcv.core.predictions import Predictions
-from declcv.core.responses import PREDICT
 from declcv.statistics.records import Comparison, Fold
 from declcv.statistics.spread import Spread, corrected_error, six_digits, t_quantile
 
 BY_FOLDS = "corrected t over the folds"
-_ALLOWANCE = 0.38
-"""The share by which the error grows if every row was also trained on.
+_ALLOWANCE = 0.15
+"""The share by which the error grows for the luck of the training sets, which no test row shows."""
+_WIDENING = 0.25
+"""The share by which an interval then widens, since the final models learn from more rows than the folds'.
 
-Between two equally good learners, a row's part in training adds as much variance as its part in testing.
+That changes how large a difference is far more often than which model leads, so the test doesn't pay for it.
 """
+_MOST_TOWARDS_ZERO = 0.75
+"""The most that the widening moves an end of the interval, as a share of that end's distance from 0."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Difference:
     """The largest difference that the metric allows."""
     multiple: float = 1
     """What the p-value is multiplied by, and the interval's 5% divided by, for other comparisons."""
+    widening: float = 0
+    """The share by which the interval's margins exceed the t test's, as far as 0 stays on the same side."""
 
     @property
     def p_value(self) -> float:
@@ -49,7 +54,11 @@ class Difference:
     @property
     def interval(self) -> tuple[float, float]:
         margin = t_quantile(self.degrees, 1 - 0.05 / self.multiple) * self.error
-        return max(self.value - margin, -self.most), min(self.value + margin, self.most)
+        low = self.value - margin
+        high = self.value + margin
+        low -= min(self.widening * margin, _MOST_TOWARDS_ZERO * abs(low))
+        high += min(self.widening * margin, _MOST_TOWARDS_ZERO * abs(high))
+        return max(low, -self.most), min(high, self.most)
 
     def among(self, comparisons: int) -> "Difference":
         """This test as one of so many, with Bonferroni's adjustment."""
@@ -58,18 +67,33 @@ class Difference:
 
 def difference(a: Spread, b: Spread) -> Difference:
     """`a` less `b`, two scores of one metric on the same rows."""
-    both, metric = a - b, a.metric
-    moments, most = both.moments, metric.bounds[1] - metric.bounds[0]
-    noise = 1e-12 * max(abs(a.value), abs(b.value))
-    value = both.value if abs(both.value) > noise else 0.0
+    both = a - b
+    rounding = 1e-12 * max(abs(a.value), abs(b.value))
+    value, observed, excess = (
+        number if abs(number) > rounding else 0.0 for number in (both.value, both.error, both.excess)
+    )
     # Rows that all differ alike, or not at all, are luck and not certainty: the next may go the other way.
-    one_row = most if math.isfinite(most) and metric.traits.needs == (PREDICT,) else abs(value)
-    error = math.hypot(moments.error * (moments.error > noise), one_row / min(a.evidence, b.evidence))
-    error *= 1 + _ALLOWANCE * min(a.predictions.tests_per_row, 1)
-    degrees = six_digits(moments.degrees) if moments.error > noise else max(moments.clusters - 1, 1)
-    excess = both.excess * (both.excess > noise) * t_quantile(len(both.scores) - 1) / t_quantile(degrees)
+    if a.label_step is None or b.label_step is None:
+        unseen = abs(value) / min(a.evidence, b.evidence)
+    else:
+        unseen = max(a.label_step, b.label_step)
+    error = math.hypot(observed, unseen)
+    degrees = float(max(both.moments.clusters - 1, 1))
+    if observed:
+        # Satterthwaite's rule: only the observed part of the variance is uncertain.
+        degrees = six_digits(min(both.moments.degrees * (error / observed) ** 4, degrees))
+    cross_validated = a.predictions.sizes is not None
+    if cross_validated:
+        error *= 1 + _ALLOWANCE
+    between_folds = excess * t_quantile(len(both.scores) - 1) / t_quantile(degrees)
+    lowest, highest = a.metric.bounds
     return Difference(
-        value, six_digits(math.hypot(error, excess)), degrees, f"paired t test of the {both.source}", most
+        value,
+        six_digits(math.hypot(error, between_folds)),
+        degrees,
+        f"paired t test of the {both.source}",
+        most=highest - lowest,
+        widening=_WIDENING if cross_validated else 0,
     )
 
 

@@ -34,6 +34,8 @@ _UNSEEN = 30
 """Divided by the clusters: the standard errors that an unbounded loss gets for a tail too rare to show."""
 _HEAVY_UNSEEN = 200
 """`_UNSEEN` for a squared or logarithmic loss."""
+_LUCKY_HIT = 0.05
+"""If two rows have the same target at least this often, an exact prediction may be luck."""
 _Z_SQUARED = 3.84
 
 
@@ -209,12 +211,34 @@ def _least_margins(spread: Spread) -> Sides:
 
 
 def _chance_if_flat(spread: Spread) -> float:
-    """The score of shuffled predictions, if the score shows no spread. Else the score itself."""
+    """The score of shuffled predictions, if luck may be why the score shows no spread. Else the score."""
     value = spread.value
-    if spread.error > 1e-9 * max(abs(value), float(np.abs(spread.predictions.truth).max()), 1):
+    sizes = [float(np.abs(response).max()) for response in spread.predictions.responses.values()]
+    if spread.error > 1e-9 * max(abs(value), *sizes, 1):
         return value
-    chance = spread.predictions.subset(spread.chosen).shuffled().mean(spread.metric)
+    predictions = spread.predictions.subset(spread.chosen)
+    if spread.metric.classes is None and _is_exact_beyond_luck(predictions):
+        return value
+    chance = predictions.shuffled().mean(spread.metric)
     return chance if spread.error <= 1e-9 * abs(chance - value) else value
+
+
+def _is_exact_beyond_luck(predictions: Predictions) -> bool:
+    """Whether every number was predicted to rounding error, though the rows seldom share one.
+
+    A model may get a few levels right and yet miss the next row, as with classes. One that hits many
+    different numbers has found the formula behind them.
+    """
+    truth = predictions.truth
+    predicted = predictions.responses.get(PREDICT)
+    if predicted is None or predicted.shape != truth.shape or truth.dtype.names:
+        return False
+    if not np.allclose(predicted, truth, rtol=1e-6, atol=1e-6 * truth.std()):
+        return False
+    _, once_each = np.unique(predictions.rows, return_index=True)
+    _, counts = np.unique(truth[once_each], axis=0, return_counts=True)
+    pairs = len(once_each) * (len(once_each) - 1)
+    return bool((counts * (counts - 1)).sum() < _LUCKY_HIT * pairs)
 
 
 def _extremes(metric: Metric) -> Sides:

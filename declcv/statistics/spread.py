@@ -10,8 +10,10 @@ import numpy as np
 from scipy import special
 
 from declcv.core.clusters import GROUPS
+from declcv.core.influence import score_or_nan
 from declcv.core.metrics import Metric, Requires
 from declcv.core.predictions import EVERY, Predictions, Selection
+from declcv.core.responses import PREDICT
 from declcv.statistics.terms import terms_of
 
 _LUCK = 3
@@ -131,6 +133,46 @@ class Spread:
             case _:
                 parts = [clusters]
         return max(min(map(count_distinct, parts)), 1)
+
+    @cached_property
+    def label_step(self) -> float | None:
+        """How far the score moves if one group, or else one row, is labelled wrong instead of right.
+
+        It is `None` unless the metric is one of labels, with a worst and a best value.
+        """
+        lowest, highest = self.metric.bounds
+        if self.metric.traits.needs != (PREDICT,) or math.isinf(highest - lowest):
+            return None
+        predictions = self.predictions.subset(self.chosen)
+        clusters = self.predictions.clusters.get(GROUPS, self.predictions.rows)[self.chosen]
+        classes, sizes = np.unique(predictions.truth, return_counts=True)
+        # A rare class's rows count most, unless the metric ignores them, as specificity may.
+        by_size = classes[np.argsort(sizes, kind="stable")]
+        rarest = by_size[0]
+        commonest = by_size[-1]
+        step = np.maximum(
+            _step(self.metric, predictions, rarest, commonest),
+            _step(self.metric, predictions, commonest, rarest),
+        )
+        step *= len(predictions) / count_distinct(clusters)
+        most = (highest - lowest) / self.evidence
+        return min(float(step), most) if step > 0 else most
+
+
+def _step(metric: Metric, predictions: Predictions, actual: int, mistaken: int) -> float:
+    """How far a metric of labels moves if one more row of the class `actual` is called `mistaken`.
+
+    The row has its class's mean weight, and the score is compared with that of calling it right.
+    """
+    truth = np.append(predictions.truth, actual)
+    weights = predictions.weights
+    if weights is not None:
+        weights = np.append(weights, weights[predictions.truth == actual].mean())
+    right, wrong = (
+        score_or_nan(metric, truth, {PREDICT: np.append(predictions.responses[PREDICT], label)}, weights)
+        for label in (actual, mistaken)
+    )
+    return abs(right - wrong)
 
 
 def count_distinct(codes: np.ndarray) -> int:

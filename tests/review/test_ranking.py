@@ -18,7 +18,8 @@ def side(tmp_path):
 
 
 def test_reports_are_ranked_and_paired_against_the_first(side):
-    sides = [side("near", "KNeighborsRegressor"), side("mean", "DummyRegressor"), side("line", "Ridge")]
+    models = {"near": "KNeighborsRegressor", "mean": "DummyRegressor", "line": "Ridge"}
+    sides = [side(name, model, table(120, classes=0)) for name, model in models.items()]
     lines = Ranking(sides).lines()
     assert [line.split()[:2] for line in lines[1:4]] == [["1", "line"], ["2", "near"], ["3", "mean"]]
     raw = max(Diff(sides[0], other).paired("mae").p_value for other in sides[1:])

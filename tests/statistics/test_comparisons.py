@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from declcv.core.metrics import Metric
-from declcv.core.predictions import Predictions
+from declcv.core.predictions import Predictions, TrainingSizes
 from declcv.statistics.comparisons import Difference, adjusted, difference, gap
 from declcv.statistics.spread import Spread
 from tests.support import assert_close, folds, run, spec_of, table
@@ -64,3 +64,47 @@ def test_the_same_labels_on_a_few_rows_do_not_prove_models_equal():
         spec_of(["DummyClassifier", {"name": "b", "use": "DummyClassifier"}]), table(50)
     ).report.comparisons
     assert 0.03 < pair.interval[1] < 0.08
+
+
+def labelled(truth, wrong, **roles):
+    """Cross-validated labels that are right but for the rows `wrong`."""
+    labels = truth.copy()
+    labels[wrong] = (truth[wrong] + 1) % (truth.max() + 1)
+    by_fold = [{"predict": fold} for fold in np.array_split(labels, 4)]
+    return Predictions(truth, by_fold, sizes=TrainingSizes(0.75 * len(truth), len(truth)), **roles)
+
+
+@pytest.mark.parametrize("name", ["balanced_accuracy", "f1_macro", "recall_macro", "precision_macro"])
+def test_two_rows_of_difference_are_as_small_on_a_mean_over_classes_as_on_accuracy(name):
+    truth = np.arange(400) % 10
+    widths = []
+    for metric in (Metric(name, np.arange(10)), Metric("accuracy", np.arange(10))):
+        a, b = (Spread.of(metric, labelled(truth, wrong)) for wrong in ([3, 150], [3, 150, 205, 377]))
+        test = difference(a, b)
+        assert not test.distinct
+        widths.append(np.ptp(test.interval))
+    assert widths[0] == pytest.approx(widths[1], rel=0.15)
+    assert 4 / 400 < widths[0] / 2 < 7 / 400
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+@pytest.mark.parametrize(
+    ("name", "step"),
+    [("accuracy", 1 / 401), ("recall", 1 / 21), ("specificity", 1 / 381), ("balanced_accuracy", 1 / 42)],
+)
+def test_one_row_counts_as_it_does_in_the_metric(name, step, positive):
+    truth = np.where(np.arange(400) % 20 == 0, positive, 1 - positive)
+    metric = Metric(name, np.arange(2), positive)
+    assert Spread.of(metric, labelled(truth, [])).label_step == pytest.approx(step)
+    grouped = labelled(truth, [], groups=np.arange(400) // 2, weights=np.full(400, 7.0))
+    assert Spread.of(metric, grouped).label_step == pytest.approx(min(2 * step, 1 / 20))
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.floats(-12, 12), st.integers(1, 6))
+def test_a_widened_interval_holds_the_plain_one_and_agrees_with_the_p_value(value, comparisons):
+    plain = Difference(value, 1, 20, "").among(comparisons)
+    widened = Difference(value, 1, 20, "", widening=0.25).among(comparisons)
+    low, high = widened.interval
+    assert low < plain.interval[0] < plain.interval[1] < high
+    assert widened.distinct != (low <= 0 <= high)

@@ -154,6 +154,15 @@ def test_a_loss_of_zero_keeps_some_width():
     assert 0.03 < score.interval[1] < 0.1
 
 
+@pytest.mark.parametrize(("metric", "perfect"), [("mae", 0), ("rmse", 0), ("r2", 1)])
+@pytest.mark.parametrize("validation", ["kfold", "holdout", {"scheme": "kfold", "repeats": 3}])
+def test_an_exact_fit_of_many_different_numbers_is_no_luck(metric, perfect, validation):
+    x = np.random.default_rng(0).normal(size=40)
+    spec = spec_of("LinearRegression", metrics=metric, validation=validation)
+    score = estimate(spec, pd.DataFrame({"x": x, "y": 5000 * x + 3}))
+    assert score.interval == pytest.approx((perfect, perfect), abs=1e-9)
+
+
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.integers(0, 999), st.integers(6, 40), st.sampled_from(["accuracy", "f1", "brier", "roc_auc"]))
 def test_an_interval_holds_its_estimate_within_the_range(seed, rows, name):
