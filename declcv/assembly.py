@@ -1,5 +1,6 @@
 """Putting a search's findings together as a report."""
 
+from collections.abc import Sequence
 from operator import is_
 from typing import Any
 
@@ -29,7 +30,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
         return model.Choice(candidate=candidate, model=chosen.model, params=chosen.params)
 
     estimates = Estimates(search.results, experiment.metrics, is_stratified(experiment))
-    metrics, merit = estimates.records, search.ranking.merit
+    metrics, merit = estimates.records, search.scores
     checks = run_checks(experiment, search, estimates)
     # A model that every fold chose has the very results of the estimate.
     by_model = {
@@ -38,7 +39,11 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
         else Estimates(results, experiment.metrics, estimates.predictions.stratified)
         for name, results in search.models.items()
     }
-    tied = [c for c in merit if c != search.best and rounded(merit[c]) == rounded(merit[search.best])]
+    tied = [
+        c
+        for c in merit
+        if c != search.winner.candidate and rounded(merit[c]) == rounded(merit[search.winner.candidate])
+    ]
     rounds = [outcome.facts.get("rounds") for outcome in search.results.outcomes]
     on_test = {f"test.{name}": own for name, own in analyses["test"].metrics.items()} if data.test else {}
     return model.Report(
@@ -47,7 +52,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
         spec=resolved(spec),
         data=_data(experiment),
         versions=versions,
-        method=method_of(experiment),
+        method=method_of(experiment, search.notes),
         folds=_folds(experiment),
         estimate=model.Estimate(
             kind=search.kind,
@@ -56,10 +61,12 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
             failed_metrics=_failures(search.results, experiment),
             selection_score=None
             if search.kind == "plain"
-            else search.ranked(search.best).mean(experiment.metrics[0]),
-            choices=[choice(pick) for pick in search.picks] if search.kind == "nested" else [],
+            else search.ranked(search.winner.candidate).mean(experiment.metrics[0]),
+            choices=[choice(winner.candidate) for winner in search.fold_winners]
+            if search.kind == "nested"
+            else [],
         ),
-        best=model.Best(**vars(choice(search.best)), tied_with=tied),
+        best=model.Best(**vars(choice(search.winner.candidate)), tied_with=tied),
         candidates=_candidates(search),
         search=_search(search),
         baseline=estimates.baseline(),
@@ -76,7 +83,8 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
     )
 
 
-def method_of(experiment: Experiment) -> model.Method:
+def method_of(experiment: Experiment, failures: Sequence[str] = ()) -> model.Method:
+    """How the estimate is made. `failures` are a finished search's sentences on what failed in it."""
     data, levels, notes = experiment.data, experiment.levels, []
     if (
         data.groups is not None
@@ -103,6 +111,7 @@ def method_of(experiment: Experiment) -> model.Method:
         notes.append(
             "The candidates are scored on the inner folds. Only each model's winner saw the test rows."
         )
+    notes += failures
     return model.Method(scheme=experiment.folds.words, inner=experiment.folds.inner_words, notes=notes)
 
 
@@ -133,19 +142,19 @@ def _data(experiment: Experiment) -> model.Data:
 
 
 def _candidates(search: Search) -> list[model.CandidateResult]:
-    merit, listed = search.ranking.merit, []
+    merit, listed = search.scores, []
     ranks = dict(zip(merit, rankdata([-value for value in merit.values()], "min").tolist(), strict=True))
     for c, candidate in enumerate(search.experiment.candidates):
         entry: dict[str, Any] = {"status": "inner"}
-        if c in search.ledger.errors:
-            entry = {"status": "failed", "error": search.ledger.errors[c]}
+        if c in search.errors:
+            entry = {"status": "failed", "error": search.errors[c]}
         elif c in search.folds:
             entry = (
                 {"status": "ok", "rank": ranks[c]}
                 if c in merit
                 else {"status": "dropped", "ran": search.folds[c]}
             )
-        if c not in search.ledger.errors and search.folds.get(c):
+        if c not in search.errors and search.folds.get(c):
             results = search.ranked(c)
             scored = [metric for metric in search.experiment.metrics if results.defines(metric)]
             entry["metrics"] = {metric.name: Score(**vars(results.score(metric))) for metric in scored}
@@ -159,8 +168,14 @@ def _search(search: Search) -> model.SearchRecord | None:
     asked = search.experiment.spec.search
     if not (asked.race or asked.method == "bayes" or asked.time_limit or asked.fit_time_limit):
         return None
-    planned = search.experiment.compiled.size if search.cut.waves else len(search.folds)
-    return model.SearchRecord(planned=planned, screening_rows=search.screening_rows, **vars(search.cut))
+    stops = search.stops
+    return model.SearchRecord(
+        planned=search.experiment.compiled.size if stops.batches else len(search.folds),
+        screening_rows=search.screening_rows,
+        waves=stops.batches,
+        reached=stops.reached,
+        timed_out=stops.timed_out,
+    )
 
 
 def _failures(results: OutOfFold, experiment: Experiment) -> dict[str, str]:

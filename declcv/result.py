@@ -86,16 +86,20 @@ class Result(AnalysisTables):
     def refit(self) -> Any:
         """The winner fitted on all rows, as a plain scikit-learn `Pipeline`."""
         experiment = self.experiment
+
+        def fit(candidate: int) -> Any:
+            recipe = experiment.candidates[candidate].recipe
+            return fit_pipeline(recipe, experiment.table, experiment.table.order)
+
         with (
             experiment.origin.resolver.importable(),
             fitting(experiment.spec.threads, sklearn.get_config(), ThreadpoolController()),
         ):
-            recipe = experiment.candidates[self._search.best].recipe
-            pipeline = fit_pipeline(recipe, experiment.table, experiment.table.order)
+            pipeline = self._search.winner.pipeline(fit)
         if experiment.data.has_other_names and experiment.data.given is None:
             rename = FunctionTransformer(pd.DataFrame.rename, kw_args={"columns": str})
             pipeline.steps.insert(0, ("names_as_text", rename))
-        return thresholds.final.apply_to(pipeline) if (thresholds := self._search.thresholds) else pipeline
+        return pipeline
 
     @one_at_a_time()
     def predict(self, data: Any, keep: str | Sequence[str] = (), **reading: Any) -> pd.DataFrame:
@@ -176,11 +180,11 @@ class Result(AnalysisTables):
 
     def _prediction_table(self) -> pd.DataFrame:
         candidates = self.experiment.candidates
-        models = [candidates[pick].model for pick in self._search.picks]
+        models = [candidates[winner.candidate].model for winner in self._search.fold_winners]
         return prediction_table(self._search.results, self.experiment.data, models)
 
     def _model_prediction_table(self, model: str) -> pd.DataFrame:
-        folds = len(self._search.picks)
+        folds = len(self._search.fold_winners)
         return prediction_table(self._search.models[model], self.experiment.data, [model] * folds)
 
     def _test_prediction_table(self) -> pd.DataFrame:

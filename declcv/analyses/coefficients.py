@@ -11,9 +11,9 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from declcv.analyses.records import Coefficient
-from declcv.analyses.winners import Fit, final_winner, first_failure, outcomes_of
 from declcv.core.recipe import Recipe
 from declcv.engine.work import Outcome
+from declcv.search.outcomes import WinnerFit, first_failure
 from declcv.study.search import Search
 
 INTERCEPT = "(intercept)"
@@ -40,17 +40,20 @@ def is_linear(recipe: Recipe, classes: np.ndarray | None) -> bool:
 
 def coefficients(search: Search, readings: Readings, notes: list[str]) -> list[Coefficient]:
     """The intercepts, and then the largest terms. A term that a fold lacks counts as 0 there."""
-    data, (final, recipe), jobs = search.experiment.data, final_winner(search), search.levels.outer.jobs
-    if not is_linear(recipe, data.classes):
+    data = search.experiment.data
+    jobs = search.levels.outer.jobs
+    final, winner = search.final_fit()
+    recipe = search.recipe_of(winner)
+    if recipe is None or not is_linear(recipe, data.classes):
         return []
     trains = [final.train, *(job.train for job in jobs[:: math.ceil(len(jobs) / MOST_FOLDS)])]
     unread = [train for train in trains if (train.rows.key, recipe.key) not in readings]
-    fits = [(replace(final, train=train, inspect=read), recipe) for train in unread]
-    outcomes = outcomes_of(search, fits)
+    fits = [(replace(final, train=train, inspect=read), winner) for train in unread]
+    outcomes = search.outcomes(fits)
     if cause := first_failure(outcomes):
         notes.append(f"There are no coefficients, since a fit of the winner failed: {cause}")
         return []
-    note_readings(readings, fits, outcomes)
+    note_readings(search, readings, fits, outcomes)
     facts = [readings[train.rows.key, recipe.key] for train in trains]
     if step := facts[0]["unnamed_by"]:
         notes.append(f"The coefficients' terms are numbered, since {step} doesn't name its output columns.")
@@ -66,9 +69,12 @@ def coefficients(search: Search, readings: Readings, notes: list[str]) -> list[C
     return found
 
 
-def note_readings(readings: Readings, fits: Sequence[Fit], outcomes: Sequence[Outcome]) -> None:
-    for (job, recipe), outcome in zip(fits, outcomes, strict=True):
-        readings[job.train.rows.key, recipe.key] = outcome.facts
+def note_readings(
+    search: Search, readings: Readings, fits: Sequence[WinnerFit], outcomes: Sequence[Outcome]
+) -> None:
+    for (job, winner), outcome in zip(fits, outcomes, strict=True):
+        if recipe := search.recipe_of(winner):
+            readings[job.train.rows.key, recipe.key] = outcome.facts
 
 
 def _terms(facts: Mapping[str, Any], positive: Any) -> Terms:

@@ -8,7 +8,6 @@ from declcv.analyses.coefficients import MOST_FOLDS, is_linear
 from declcv.analyses.importance import batches_of
 from declcv.analyses.learning_curve import smaller_training_sets
 from declcv.phrases import counted, joined
-from declcv.search.thresholds import reads_labels
 from declcv.spec.models.analyses import Analyses
 from declcv.study.experiment import Experiment
 from declcv.study.search import fit_range
@@ -27,10 +26,10 @@ def costs(experiment: Experiment) -> Iterator[AnalysisCost]:
     if test := experiment.data.test:
         yield AnalysisCost("test", 1, f"the winner on {counted(test.rows, 'row')}")
     tuning = 0
-    if experiment.tuning:
-        tuning = sum(map(len, experiment.tuning.folds.inner))
+    if experiment.tuning_folds:
+        tuning = sum(map(len, experiment.tuning_folds.inner))
         if len(recipes) == 1:
-            tuning = len({split.train.key for splits in experiment.tuning.folds.inner for split in splits})
+            tuning = len({split.train.key for splits in experiment.tuning_folds.inner for split in splits})
         models = len({candidate.model for candidate in experiment.candidates})
         yield AnalysisCost("threshold", tuning * models, "each winner on its inner folds")
     if wanted.subgroups:
@@ -50,5 +49,6 @@ def costs(experiment: Experiment) -> Iterator[AnalysisCost]:
         # A nested estimate needs the outer folds only for their winners.
         needed = replace(levels, outer=levels.outer.part([])) if len(levels.inner) > 1 else levels
         each = fit_range(replace(experiment, levels=needed))[1] + folds * bool(levels.inner)
-        each += tuning * reads_labels(experiment.metrics[0])
+        if experiment.for_first_metric().tuning_folds:
+            each += tuning
         yield AnalysisCost("permutation test", n * each, f"{counted(n, 'more run')} of the whole procedure")

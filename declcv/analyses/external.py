@@ -8,9 +8,9 @@ from declcv.analyses.overlap import shared_with
 from declcv.analyses.records import ExternalScores
 from declcv.analyses.shift import moved_features, moved_target
 from declcv.analyses.threshold import rates_of
-from declcv.analyses.winners import final_winner, outcomes_of
 from declcv.core.responses import PREDICT
 from declcv.core.rows import Rows, Split
+from declcv.core.threshold import Threshold
 from declcv.core.view import View
 from declcv.engine.evaluator import Detail
 from declcv.search.levels import Level, lacking
@@ -25,15 +25,17 @@ def results_on_test(search: Search) -> OutOfFold:
     """The results as one fold, on a level that lists the metrics which the test rows define."""
     experiment, table = search.experiment, search.experiment.test_table
     assert table is not None
-    job, recipe = final_winner(search)
+    job, winner = search.final_fit()
     rows = Rows(table.order)
     metrics = tuple(metric for metric in experiment.metrics if not lacking(metric, table, rows.index))
     job = replace(job, tests=(View.of(table, rows),), metrics=metrics)
-    (outcome,) = outcomes_of(search, [(job, recipe)], Detail.COMPLETE)
+    (outcome,) = search.outcomes([(job, winner)], Detail.COMPLETE)
     return OutOfFold(Level([Split(job.train.rows, rows)], [(job, 0)], metrics, ()), table, [outcome])
 
 
-def external_scores(experiment: Experiment, results: OutOfFold) -> ExternalScores:
+def external_scores(
+    experiment: Experiment, results: OutOfFold, threshold: Threshold | None
+) -> ExternalScores:
     data, test, (outcome,) = experiment.data, experiment.data.test, results.outcomes
     assert test is not None
     metrics, failed = {}, {}
@@ -45,7 +47,7 @@ def external_scores(experiment: Experiment, results: OutOfFold) -> ExternalScore
         else:
             metrics[metric.name] = estimated(Spread.of(metric, results.predictions.of_final_model()))
     rates = {}
-    if (threshold := results.level.jobs[0].threshold) and not outcome.error and PREDICT in results.responses:
+    if threshold and not outcome.error and PREDICT in results.responses:
         rates = rates_of(results.predictions.of_final_model(), data.classes, threshold.positive)
     return ExternalScores(
         rows=test.rows,

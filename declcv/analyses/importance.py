@@ -9,12 +9,12 @@ import pandas as pd
 from declcv.analyses.coefficients import Readings, is_linear, note_readings, read
 from declcv.analyses.correlation import correlated
 from declcv.analyses.records import Importance
-from declcv.analyses.winners import first_failure, fold_winners, outcomes_of
 from declcv.core.fit_warnings import quietly
 from declcv.core.responses import Responses
 from declcv.core.rows import Rows
 from declcv.core.view import View
 from declcv.search.levels import Level, tests_single_groups
+from declcv.search.outcomes import first_failure
 from declcv.statistics.comparisons import difference
 from declcv.statistics.spread import Spread
 from declcv.study.experiment import Experiment
@@ -31,7 +31,7 @@ def importance(search: Search, repeats: int, readings: Readings, notes: list[str
 
     The coefficients of the linear models that it fits are added to `readings`.
     """
-    experiment, metric = search.experiment, search.ledger.metric
+    experiment, metric = search.experiment, search.metric
     predictions, losses = search.results.predictions, dict.fromkeys(experiment.data.kinds, (0.0, (0.0, 0.0)))
     own = Spread.of(metric, predictions)
     try:
@@ -71,8 +71,8 @@ def _shuffled_responses(
     search: Search, repeats: int, readings: Readings
 ) -> Iterator[tuple[str, list[list[Responses]]]]:
     """Each feature with, for each of its shuffles, the responses of every fold."""
-    experiment, table, metric = search.experiment, search.ledger.table, search.ledger.metric
-    level, winners = search.levels.outer, fold_winners(search)
+    experiment, table, metric = search.experiment, search.table, search.metric
+    level, winners = search.levels.outer, search.fold_fits()
     # All of a column's shuffles are one test set, which spares most calls of the model.
     rows = [Rows(np.tile(split.test.index, repeats)) for split in level.splits]
     donors = [Rows(own.ravel()) for own in _donors(search, level, repeats)]
@@ -80,16 +80,17 @@ def _shuffled_responses(
     columns = {name: name if framed else i for i, name in enumerate(experiment.data.kinds)}
     for names in batches_of(experiment, repeats):
         fits = []
-        for (job, recipe), tiled, own in zip(winners, rows, donors, strict=True):
+        for (job, winner), tiled, own in zip(winners, rows, donors, strict=True):
             tests = tuple(View(table.key, tiled, own, columns[name]) for name in names)
-            inspect = read if is_linear(recipe, table.classes) else None
+            recipe = search.recipe_of(winner)
+            inspect = read if recipe and is_linear(recipe, table.classes) else None
             job = replace(job, tests=tests, metrics=(), kept=(metric,), train_metrics=(), inspect=inspect)
-            fits.append((job, recipe))
-        with search.ledger.evaluator.scratch():
-            outcomes = outcomes_of(search, fits)
+            fits.append((job, winner))
+        with search.evaluator.scratch():
+            outcomes = search.outcomes(fits)
         if cause := first_failure(outcomes, metric.name):
             raise ValueError(cause)
-        note_readings(readings, fits, outcomes)
+        note_readings(search, readings, fits, outcomes)
         for i, name in enumerate(names):
             by_fold = [_divided(outcome.responses[i], repeats) for outcome in outcomes]
             yield name, [list(said) for said in zip(*by_fold, strict=True)]
@@ -104,7 +105,7 @@ def _donors(search: Search, level: Level, repeats: int) -> list[np.ndarray]:
     """For each fold and shuffle, the rows whose values its test rows get."""
     tests, seed = [split.test.index for split in level.splits], search.experiment.spec.seed
     # Within one row or one group a column may be constant, so then the values come from all test rows.
-    if min(map(len, tests)) < _FEWEST_ROWS or tests_single_groups(level.splits, search.ledger.table):
+    if min(map(len, tests)) < _FEWEST_ROWS or tests_single_groups(level.splits, search.table):
         ends = np.cumsum(list(map(len, tests)))
         return np.split(_shuffles(np.concatenate(tests), repeats, seed), ends[:-1], axis=1)
     return [_shuffles(rows, repeats, seed) for rows in tests]

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from declcv.analyses.records import CurvePoint
-from declcv.analyses.winners import first_failure, fold_winners, outcomes_of
 from declcv.core.fit_warnings import quietly
 from declcv.core.rows import Rows, Split
 from declcv.core.table import Table
 from declcv.core.view import View
 from declcv.engine.evaluator import Detail
+from declcv.search.outcomes import first_failure
 from declcv.search.scores import OutOfFold
 from declcv.statistics.estimates import is_stratified
 from declcv.statistics.held_out import HeldOut
@@ -24,20 +24,20 @@ from declcv.study.strata import strata_of
 
 def learning_curve(search: Search, shares: Sequence[float], notes: list[str]) -> list[CurvePoint]:
     """The points in order of size. A size at which a fit fails is left out."""
-    table, outer, winners = search.ledger.table, search.levels.outer, fold_winners(search)
+    table, outer, winners = search.table, search.levels.outer, search.fold_fits()
     sizes = smaller_training_sets(search.experiment, shares)
     fits = [
-        (replace(job, train=View.of(table, rows)), recipe)
+        (replace(job, train=View.of(table, rows)), winner)
         for parts in sizes.values()
-        for (job, recipe), rows in zip(winners, parts, strict=True)
+        for (job, winner), rows in zip(winners, parts, strict=True)
     ]
-    outcomes, points = outcomes_of(search, fits, Detail.COMPLETE), []
+    outcomes, points = search.outcomes(fits, Detail.COMPLETE), []
     for i, (size, parts) in enumerate(sizes.items()):
         own = slice(i * len(winners), (i + 1) * len(winners))
         splits = [Split(rows, split.test) for rows, split in zip(parts, outer.splits, strict=True)]
         level = replace(outer, splits=splits, slots=[(job, 0) for job, _ in fits[own]])
         results = OutOfFold(level, table, outcomes[own])
-        if cause := first_failure(outcomes[own]) or results.failure(search.ledger.metric):
+        if cause := first_failure(outcomes[own]) or results.failure(search.metric):
             notes.append(f"The learning curve has no point at {size:,} rows: {cause}")
         else:
             points.append(_point(search, results))

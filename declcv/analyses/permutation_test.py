@@ -10,12 +10,11 @@ from declcv.analyses.records import PermutationTest
 from declcv.analyses.shuffles import Shuffles
 from declcv.errors import SpecError
 from declcv.search.levels import lay_out
-from declcv.search.thresholds import reads_labels
 from declcv.splits.folds import Folds, make_folds
 from declcv.statistics.records import rounded
 from declcv.study.experiment import Experiment, layout_of
 from declcv.study.search import Search, estimates
-from declcv.study.threshold import tuning_for
+from declcv.study.tuning import tuning_folds_for
 
 _BATCH, _BATCH_ROWS = 25, 1_000_000
 """This many searches go to the workers at once, or fewer if their targets have more rows than this."""
@@ -23,15 +22,14 @@ _BATCH, _BATCH_ROWS = 25, 1_000_000
 
 def permutation_test(search: Search, n: int, notes: list[str]) -> PermutationTest | None:
     """A shuffle that gives no score, as when it leaves a fold one class, is replaced by another."""
-    experiment, evaluator, metric = search.experiment, search.ledger.evaluator, search.ledger.metric
-    if not reads_labels(metric):
-        experiment = replace(experiment, tuning=None)
+    experiment = search.experiment.for_first_metric()
+    metric = search.metric
     shuffles = Shuffles(experiment.table, _deepest(experiment), experiment.spec.seed)
     drawn, scores = _shuffled(experiment, shuffles, 5 * n), list[float]()
     size = min(_BATCH, 1 + _BATCH_ROWS // experiment.data.rows)
     while batch := list(islice(drawn, min(size, n - len(scores)))):
-        with evaluator.scratch():
-            scores += [found.results.mean(metric) for found in estimates(batch, evaluator, search) if found]
+        with search.evaluator.scratch():
+            scores += [results.mean(metric) for results in estimates(batch, search) if results]
     if len(scores) < n:
         notes.append(f"The roles and folds allowed only {len(scores):,} of the {n:,} shuffles of the target.")
     if not scores:
@@ -49,7 +47,7 @@ def _shuffled(experiment: Experiment, shuffles: Shuffles, most: int) -> Iterator
         own = replace(experiment, table=experiment.table.shuffled(donors), metrics=metrics)
         try:
             own = _with_new_folds(own, donors) if follow else own
-            levels = lay_out(own.folds, own.table, metrics, False, own.threshold, own.spec.search.race)
+            levels = lay_out(own.folds, own.table, metrics, False, own.fixed_threshold, own.spec.search.race)
         except SpecError:
             continue
         yield replace(own, levels=levels)
@@ -57,13 +55,16 @@ def _shuffled(experiment: Experiment, shuffles: Shuffles, most: int) -> Iterator
 
 def _with_new_folds(experiment: Experiment, donors: np.ndarray) -> Experiment:
     """The experiment, whose target was shuffled by `donors`, with the folds that its scheme now gives."""
-    spec, table, tuning = experiment.spec, experiment.table, experiment.tuning
+    spec = experiment.spec
+    table = experiment.table
     layout = layout_of(experiment.data, table, spec.validation.stratify_by)
     if _stratifies_by_target(experiment) and layout.labels is not None:
         layout = replace(layout, labels=layout.labels[donors])
     folds = make_folds(spec.validation, layout, spec.seed, 2 if experiment.folds.inner else 1)
-    tuning = tuning and tuning_for(tuning.goal, folds, spec.validation, layout, table, spec.seed)
-    return replace(experiment, folds=folds, tuning=tuning)
+    tuning_folds = tuning_folds_for(
+        experiment.postprocessors, folds, spec.validation, layout, table, spec.seed
+    )
+    return replace(experiment, folds=folds, tuning_folds=tuning_folds)
 
 
 def _stratifies_by_target(experiment: Experiment) -> bool:
@@ -89,7 +90,7 @@ def _folds_follow_target(experiment: Experiment) -> bool:
 
 def _deepest(experiment: Experiment) -> Folds:
     """The folds, with the inner ones of a search or of a tuned threshold."""
-    return experiment.tuning.folds if experiment.tuning else experiment.folds
+    return experiment.tuning_folds or experiment.folds
 
 
 def _keys(experiment: Experiment) -> list[str]:

@@ -11,6 +11,7 @@ from declcv.analyses.permutation_test import permutation_test
 from declcv.analyses.subgroups import subgroups
 from declcv.analyses.threshold import applied_threshold
 from declcv.core.fit_warnings import quietly
+from declcv.core.threshold import Threshold
 from declcv.spec.models.analyses import Analyses
 from declcv.study.search import Search
 
@@ -24,7 +25,7 @@ def run_analyses(search: Search) -> tuple[Search, dict[str, Any]]:
     wanted, found = experiment.spec.analyses or Analyses(), dict[str, Any]()
     if experiment.test_table is not None:
         search = replace(search, test=results_on_test(search))
-    with search.ledger.evaluator.scratch():
+    with search.evaluator.scratch():
         if wanted.importance:
             readings: Readings = {}
             found["importance"] = importance(search, wanted.importance.repeats, readings, notes)
@@ -35,8 +36,8 @@ def run_analyses(search: Search) -> tuple[Search, dict[str, Any]]:
             found["permutation_test"] = permutation_test(search, wanted.permutation_test, notes)
     with quietly():
         if search.test is not None:
-            found["test"] = external_scores(experiment, search.test)
-        if search.thresholds is not None:
-            found["threshold"] = applied_threshold(search, search.thresholds)
+            found["test"] = external_scores(experiment, search.test, search.winner.find(Threshold))
+        if threshold := search.winner.find(Threshold):
+            found["threshold"] = applied_threshold(search, threshold)
         found["subgroups"], found["subgroup_gaps"] = subgroups(search, wanted.subgroups)
     return search, found | {"analysis_notes": notes}

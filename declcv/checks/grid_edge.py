@@ -24,7 +24,7 @@ _WIDTH = re.compile("k|n_components|max_features|n_features_to_select")
 
 
 def check(search: Search) -> Verdict:
-    params = search.experiment.candidates[search.best].params
+    params = search.experiment.candidates[search.winner.candidate].params
     ranges = dict(_ranges(search))
     if not ranges:
         return Verdict("skip", "The winner has no numeric grid key with three or more values.")
@@ -48,7 +48,7 @@ def _is_number(value: Any) -> bool:
 
 def _ranges(search: Search) -> Iterator[tuple[str, list[GridAxis]]]:
     """The winner's numeric keys, each with its axes in the grids that allow the winner's other choices."""
-    winner = search.experiment.candidates[search.best]
+    winner = search.experiment.candidates[search.winner.candidate]
     choices = {key: value for key, value in winner.params.items() if not _is_number(value)}
     grids = [
         grid
@@ -68,17 +68,25 @@ def _numbers(axes: list[GridAxis]) -> list[float]:
 
 def _merits(search: Search) -> dict[int, float]:
     """One that lost a race is as far behind the winner as it was on its folds, or last if it ran none."""
-    merit = dict(search.ranking.merit)
-    for c in search.ledger.alive(search.folds.keys() - merit.keys()):
-        own = search.ledger.standing(search.ranked(c).level, [c, search.best]) if search.folds[c] else {}
-        merit[c] = merit[search.best] + own[c] - own[search.best] if len(own) == 2 else -np.inf
+    merit = dict(search.scores)
+    for c in search.folds.keys() - merit.keys() - search.errors.keys():
+        own = (
+            search.scoreboard.signed_scores(search.ranked(c).level, [c, search.winner.candidate])
+            if search.folds[c]
+            else {}
+        )
+        merit[c] = (
+            merit[search.winner.candidate] + own[c] - own[search.winner.candidate]
+            if len(own) == 2
+            else -np.inf
+        )
     return dict(sorted(merit.items()))
 
 
 def _open_end(search: Search, key: str, axes: list[GridAxis]) -> int:
     """1 or -1 if the range should be extended up or down, else 0."""
     candidates, merit, numbers = search.experiment.candidates, _merits(search), _numbers(axes)
-    winner = candidates[search.best]
+    winner = candidates[search.winner.candidate]
     tried = {
         c: candidates[c].params[key]
         for c in merit
@@ -92,12 +100,17 @@ def _open_end(search: Search, key: str, axes: list[GridAxis]) -> int:
     if not end or not inner or not _can_pass(search, key, axes, numbers[-1 if end > 0 else 0], end):
         return 0
     metric, rival = search.experiment.metrics[0], max(inner, key=merit.__getitem__)
-    gain, least = merit[search.best] - merit[rival], _GAIN * scale_of(metric, merit[search.best])
+    gain, least = (
+        merit[search.winner.candidate] - merit[rival],
+        _GAIN * scale_of(metric, merit[search.winner.candidate]),
+    )
     if _EFFORT.fullmatch(key.rpartition(".")[2]):
         least = least * _EFFORT_GAIN / _GAIN
         if metric in search.experiment.levels.ranking.metrics and search.folds[rival]:
             other = search.ranked(rival)
-            gains = search.ledger.results(other.level, search.best).folds(metric) - other.folds(metric)
+            gains = search.scoreboard.results(other.level, search.winner.candidate).folds(
+                metric
+            ) - other.folds(metric)
             least = max(least, 3 * gains.std() / np.sqrt(max(len(gains) - 1, 1)))
     if drawn:  # The other keys vary too, so one draw may be at an end by luck. Ask for a trend.
         values, scores = (
@@ -123,7 +136,7 @@ def _can_pass(search: Search, key: str, axes: list[GridAxis], last: float, end: 
         or np.isinf(last)
     ):
         return False
-    owner = value_at(experiment.candidates[search.best].recipe, path)
+    owner = value_at(experiment.candidates[search.winner.candidate].recipe, path)
     beyond = [last + end] if whole else []
     beyond += [last + end * 0.02 * abs(last or 1)] if not whole or (last == 1 and end < 0) else []
     return any(

@@ -3,17 +3,15 @@
 from sklearn.exceptions import ConvergenceWarning
 
 from declcv.checks.base import Verdict
-from declcv.search.nesting import SearchResult
+from declcv.search.result import SearchResult
 from declcv.search.scores import OutOfFold
 
 _CATEGORY = f"{ConvergenceWarning.__name__}:"
 
 
 def check(search: SearchResult) -> Verdict:
-    folds, candidates = (
-        len(search.results.outcomes),
-        search.ledger.alive(c for c, ran in search.folds.items() if ran),
-    )
+    folds = len(search.results.outcomes)
+    candidates = [c for c, ran in search.folds.items() if ran and c not in search.errors]
     own = _stopped(search.results)
     others = [c for c in candidates if _stopped(search.ranked(c))] if len(candidates) > 1 else []
     if not own and not others:
@@ -25,7 +23,7 @@ def check(search: SearchResult) -> Verdict:
     else:
         harm = "They may have ranked otherwise"
     if others:
-        winner = "the winner among them" if search.best in others else "but not the winner"
+        winner = "the winner among them" if search.winner.candidate in others else "but not the winner"
         found.append(f"Fits didn't converge for {len(others):,} of {len(candidates):,} candidates, {winner}.")
     return Verdict(
         "warn",

@@ -13,15 +13,17 @@ _AGREEMENT = 0.75
 
 
 def check(search: Search, estimates: Estimates) -> Verdict:
-    if len(search.inner) < 2:
+    if len(search.levels.inner) < 2:
         return Verdict("skip", "There is no nested search over several folds.")
-    metric, picks = search.experiment.metrics[0], Counter(search.picks)
+    metric, picks = search.experiment.metrics[0], Counter(winner.candidate for winner in search.fold_winners)
     if len(picks) == 1:
         return Verdict("pass", "Every fold chose the same candidate.")
-    nested, selection = search.results.mean(metric), search.ranked(search.best).mean(metric)
+    nested, selection = search.results.mean(metric), search.ranked(search.winner.candidate).mean(metric)
     least = max(_GAIN * scale_of(metric, nested), estimates.spreads[metric].error)
-    evidence = f"The {len(search.picks):,} folds chose {len(picks)} different candidates"
-    if signed(metric, selection - nested) <= least or max(picks.values()) > _AGREEMENT * len(search.picks):
+    evidence = f"The {len(search.fold_winners):,} folds chose {len(picks)} different candidates"
+    if signed(metric, selection - nested) <= least or max(picks.values()) > _AGREEMENT * len(
+        search.fold_winners
+    ):
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")
     remedy = "Use a smaller grid" + ", or search.select: one_standard_error" * (
         not search.experiment.spec.search.prefer

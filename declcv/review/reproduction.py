@@ -15,7 +15,7 @@ from declcv.phrases import joined, number, span, wrapped
 from declcv.report.model import Report
 from declcv.review.changes import TOLERANCE, Change, changes, data_changes, fold_changes, spec_of
 from declcv.review.layout import section
-from declcv.search.procedure import Cut
+from declcv.search.procedure import Stops
 from declcv.study.experiment import Experiment, prepare
 
 _NOT_SCORES = {"name", "task", "spec", "data", "versions", "method", "folds", "best", "checks", "gates"}
@@ -56,8 +56,9 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
             remedy = {"hint": None, "place": Place("--data")}
         problems = [replace(p, **remedy) if p.key == ("data", "path") else p for p in error.problems]
         raise type(error)(*problems) from error.__cause__
-    cut = stored.search
-    return replace(experiment, replay=Cut(cut.waves, cut.reached, cut.timed_out) if cut else None)
+    record = stored.search
+    stops = Stops(record.waves, record.reached, record.timed_out) if record else None
+    return replace(experiment, replay=stops)
 
 
 def _read_frame(file: Path) -> pd.DataFrame:

@@ -5,38 +5,46 @@ from collections.abc import Callable
 
 from declcv.engine.evaluator import Progress
 from declcv.phrases import number
-from declcv.search.ledger import Ledger
 from declcv.search.levels import Level
+from declcv.search.scoreboard import Scoreboard
 
 Leader = Callable[[str], None]
 """Is told the best score so far, in words."""
 
+_LEAST_PAUSE_SECONDS = 0.5
+_PAUSE_PER_SECOND_SPENT = 50
 
-def with_leader(progress: Progress | None, leader: Leader, ledger: Ledger, level: Level) -> Progress:
-    """A callback that also tells of the leader, as often as that costs little."""
+
+def with_leader(progress: Progress | None, leader: Leader, scoreboard: Scoreboard, level: Level) -> Progress:
+    """A progress callback that also tells `leader` a level's best score, as often as that costs little."""
     due = 0.0
 
-    def told(done: int, total: int) -> None:
+    def report(done: int, total: int) -> None:
         nonlocal due
-        if (started := time.monotonic()) > due:
-            if words := _best_so_far(ledger, level):
+        started = time.monotonic()
+        if started > due:
+            if words := _best_so_far(scoreboard, level):
                 leader(words)
-            due = started + max(0.5, 50 * (time.monotonic() - started))
+            spent = time.monotonic() - started
+            due = started + max(_LEAST_PAUSE_SECONDS, _PAUSE_PER_SECOND_SPENT * spent)
         if progress:
             progress(done, total)
 
-    return told
+    return report
 
 
-def _best_so_far(ledger: Ledger, level: Level) -> str | None:
-    """The best of the candidates that have come furthest, on the folds that they have run."""
-    ran: dict[tuple[int, ...], list[int]] = {}
-    for c, candidate in enumerate(ledger.candidates):
-        folds = (i for i, (job, _) in enumerate(level.slots) if ledger.evaluator.has(job, candidate.recipe))
-        ran.setdefault(tuple(folds), []).append(c)
-    for furthest in sorted(filter(None, ran), key=len, reverse=True):
-        if merits := ledger.standing(level.part(furthest), ran[furthest]):
-            best = max(merits.values()) * (1 if ledger.metric.higher_is_better else -1)
-            some = f" on {len(furthest)} of {len(level.slots)} folds" * (len(furthest) < len(level.slots))
-            return f"best {ledger.metric.name} {number(best)}{some}"
+def _best_so_far(scoreboard: Scoreboard, level: Level) -> str | None:
+    """In words, the best score of the candidates that have come furthest, on the folds that they have run."""
+    by_folds: dict[tuple[int, ...], list[int]] = {}
+    for position, candidate in enumerate(scoreboard.candidates):
+        folds = (
+            i for i, (job, _) in enumerate(level.slots) if scoreboard.evaluator.has(job, candidate.recipe)
+        )
+        by_folds.setdefault(tuple(folds), []).append(position)
+    for furthest in sorted(filter(None, by_folds), key=len, reverse=True):
+        if scores := scoreboard.signed_scores(level.part(furthest), by_folds[furthest]):
+            words = f"best {scoreboard.metric.name} {number(scoreboard.sign * max(scores.values()))}"
+            if len(furthest) < len(level.slots):
+                words += f" on {len(furthest)} of {len(level.slots)} folds"
+            return words
     return None

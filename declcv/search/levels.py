@@ -33,7 +33,13 @@ class Level:
         return list(dict.fromkeys(job for job, _ in self.slots))
 
     def part(self, folds: Sequence[int]) -> "Level":
+        """The level with only some of its folds."""
         return replace(self, splits=[self.splits[i] for i in folds], slots=[self.slots[i] for i in folds])
+
+    def untimed(self) -> "Level":
+        """The level with jobs on which no fit is too slow, for a winner that has been chosen."""
+        jobs = {job: replace(job, timed=False) for job in self.jobs}
+        return replace(self, slots=[(jobs[job], test) for job, test in self.slots])
 
 
 @dataclass(frozen=True)

@@ -1,145 +1,166 @@
-"""A search on every level at once, and then each outer fold's winner on its test rows."""
+"""The search from top to bottom: explore every level, select and post-process the winners, and test them."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from declcv.errors import Problem, RunError
-from declcv.search.ledger import Ledger, Steps, together
-from declcv.search.levels import Levels
-from declcv.search.procedure import Cut, Exploration
+from declcv.core.fit_warnings import quietly
+from declcv.core.predictions import Predictions
+from declcv.core.table import Table
+from declcv.engine.evaluator import Detail
+from declcv.errors import Problem
+from declcv.search.candidates import Candidates
+from declcv.search.failures import SearchFailed, all_failed, remedy_for
+from declcv.search.levels import Level, Levels
+from declcv.search.outcomes import first_failure, winner_outcomes
+from declcv.search.pending import Pending, together
+from declcv.search.procedure import Procedure, explore
+from declcv.search.result import Estimate, SearchResult
+from declcv.search.scoreboard import Scoreboard
 from declcv.search.scores import OutOfFold
-from declcv.search.selection import Selector
-
-_KEEP_BYTES = 2**27
-"""All candidates' predictions are kept if they fit in this. Otherwise the winners are fitted again."""
-
-_REMEDIES = {
-    "unknown categories": "set the encoder's handle_unknown, as in with: {handle_unknown: ignore}",
-    "contains NaN": "put SimpleImputer before the step that failed",
-    "contains infinity": "a feature is infinite, or a step makes it so",
-    "could not convert string": "add a branch such as {select: categorical, steps: [OneHotEncoder]}",
-    "dense data is required": "give OneHotEncoder with: {sparse_output: false}",
-    "Cannot center sparse": "give the scaler with: {with_mean: false}",
-    "at least 2 classes": "a training fold has one class only: shuffle the folds, or stratify them",
-    "liblinear": "use the default solver, or wrap the model in OneVsRestClassifier",
-    "worker process died": "--jobs 1 runs the fits in this process, where a crash shows its cause",
-}
+from declcv.search.selection import select
+from declcv.search.trials import Trials
+from declcv.search.winner import Winner
 
 
 @dataclass(frozen=True, eq=False)
-class SearchResult:
-    """What a search found. Candidates are given by their position in `ledger.candidates`."""
+class NestedSearch:
+    """A search on every level at once. Each outer fold's winner is settled before it sees its test rows."""
 
-    ledger: Ledger
+    scoreboard: Scoreboard
     levels: Levels
-    ranking: Selector
-    inner: list[Selector]
-    best: int
-    picks: list[int]
-    """The candidate that each outer fold used."""
-    results: OutOfFold
-    """The out-of-fold results of those picks: the estimate."""
-    models: dict[str, OutOfFold]
-    """The same for each model on its own, if it has a candidate that didn't fail."""
-    folds: dict[int, Sequence[int]]
-    """The candidates that competed on the ranking level, and the folds that each ran there."""
-    cut: Cut
+    procedure: Procedure
+    tables: Mapping[str, Table]
+    """The evaluator's tables, by key."""
+    tuning_levels: Sequence[Level] = ()
+    """If post-processors learn: the inner level of each outer fold, even where the search isn't nested."""
+
+    def run(self) -> Pending[SearchResult]:
+        """All that a report needs. Raises `SearchFailed` if there is no estimate."""
+        searched, stops = yield from explore(self.scoreboard, self.levels.searched, self.procedure)
+        self._require_finalists(searched)
+        ranking = searched[0]
+        choosers = searched[-len(self.levels.inner) :] if self.levels.inner else [ranking]
+
+        overall = self._select(choosers)
+        by_model = {model: self._select(choosers, model) for model in self._models_with_finalists(searched)}
+        # A model that every fold chose has the very estimate of the search.
+        others = {model: winners for model, winners in by_model.items() if winners != overall}
+        estimate, *of_others = yield from together(
+            self._estimate(winners, Detail.COMPLETE) for winners in (overall, *others.values())
+        )
+        if isinstance(estimate, SearchFailed):
+            raise estimate
+        estimates = dict.fromkeys(by_model, estimate) | dict(zip(others, of_others, strict=True))
+
+        winner = yield from self._final_winner(ranking)
+        in_grid_order = not self.procedure.spaces
+        return SearchResult.of(self.levels, searched, stops, winner, estimate, estimates, in_grid_order)
+
+    def run_for_estimate(self) -> Pending[OutOfFold | None]:
+        """Only the results on the outer test rows, or `None` if the search fails."""
+        levels = self.levels.inner or [self.levels.outer]
+        searched, _ = yield from explore(self.scoreboard, levels, self.procedure)
+        if not all(trials.finalists for trials in searched):
+            return None
+        estimate = yield from self._estimate(self._select(searched), Detail.SCORES)
+        return None if isinstance(estimate, SearchFailed) else estimate.results
 
     @property
-    def kind(self) -> Literal["plain", "nested", "selection"]:
-        return "nested" if self.inner else "selection" if len(self.ledger.candidates) > 1 else "plain"
+    def _candidates(self) -> Candidates:
+        return self.scoreboard.candidates
 
-    def ranked(self, candidate: int) -> OutOfFold:
-        """One candidate's results on the folds that it ran of the level that ranks the candidates."""
-        return self.ledger.results(self.levels.ranking.part(self.folds[candidate]), candidate)
+    def _require_finalists(self, searched: Sequence[Trials]) -> None:
+        for trials in searched:
+            if not trials.finalists:
+                raise all_failed(trials.errors, self._candidates)
 
+    def _models_with_finalists(self, searched: Sequence[Trials]) -> list[str]:
+        """The models that have a finalist on every level, in the order of their first ones on the first."""
+        first, *others = (self._candidates.by_model(self._finalists(trials)) for trials in searched)
+        return [model for model in first if all(model in models for models in others)]
 
-def select(exploration: Exploration, levels: Levels, estimate_only: bool = False) -> Steps[SearchResult]:
-    """Explore, and pick each fold's winner. If that one then fails on the fold, the next best takes over.
+    def _finalists(self, trials: Trials) -> dict[int, float]:
+        """A level's finalists in the order that settles a tie: the grid's, or that of its own proposals."""
+        return trials.finalists if self.procedure.spaces else dict(sorted(trials.finalists.items()))
 
-    With `estimate_only`, the models get no results of their own, and no predictions are kept.
-    """
-    ledger, contests, outer = exploration.ledger, exploration.contests, levels.outer
-    if not estimate_only and _can_keep(exploration, levels):
-        ledger.shown = set(outer.jobs)
-    yield from exploration.run()
-    while True:
-        # Those that were dropped for a candidate that has failed since get another chance.
-        again = [contest for contest in contests if not contest.leaders.isdisjoint(ledger.errors)]
-        failures = len(ledger.errors)
-        yield from together(contest.rerun() for contest in again)
-        # A tie goes to the earliest candidate: in the grid, or among the level's own proposals.
-        order = list if exploration.procedure.spaces else sorted
-        selectors = [
-            Selector(ledger, c.level, order(c.finalists), exploration.procedure.prefer) for c in contests
-        ]
-        if len(ledger.errors) > failures:
-            continue
-        if not all(selector.merit for selector in selectors):
-            raise _nothing_fitted(ledger.errors)
-        ranking, inner = selectors[0], selectors[len(selectors) - len(levels.inner) :]
-        everywhere = [set(ledger.by_model(selector.merit)) for selector in selectors]
-        names = (
-            []
-            if estimate_only
-            else [m for m in ledger.by_model(ranking.merit) if all(m in e for e in everywhere)]
-        )
-        picks = {
-            model: [selector.pick(model) for selector in inner] or [ranking.pick(model)] * len(outer.slots)
-            for model in (None, *names)
-        }
-        winners = ((job, [chosen[i] for chosen in picks.values()]) for i, job in enumerate(outer.jobs))
-        yield from ledger.fit(winners, complete=not estimate_only)
-        if len(ledger.errors) > failures:
-            continue
-        results = ledger.results(outer, picks[None])
-        if error := results.failure(ledger.metric):
-            ledger.errors |= dict.fromkeys(picks[None], error)
-            continue
-        each = {model: ledger.results(outer, picks[model]) for model in names}
-        models = {model: own for model, own in each.items() if own.defines(ledger.metric)}
-        entrants = {c: contests[0].folds[c] for c in order(contests[0].folds)}
-        best, cut = ranking.pick(), exploration.cut
-        return _listed(
-            SearchResult(ledger, levels, ranking, inner, best, picks[None], results, models, entrants, cut)
-        )
+    def _select(self, choosers: Sequence[Trials], model: str | None = None) -> list[Winner]:
+        """Each outer fold's winner, among all candidates or one model's. One level may choose for all."""
+        winners = [self._winner_of(trials, model) for trials in choosers]
+        return winners * len(self.levels.outer.splits) if len(winners) == 1 else winners
 
+    def _winner_of(self, trials: Trials, model: str | None = None) -> Winner:
+        finalists = self._finalists(trials)
+        eligible = {c: score for c, score in finalists.items() if model in (None, self._candidates[c].model)}
+        members = {select(trials, eligible, self.procedure.prefer): 1.0}
+        for postprocessor in self.scoreboard.postprocessors:
+            members = postprocessor.select(members, trials, list(eligible))
+        return Winner(members)
 
-def _can_keep(exploration: Exploration, levels: Levels) -> bool:
-    ledger, procedure = exploration.ledger, exploration.procedure
-    count = procedure.n * len(procedure.spaces) or len(ledger.candidates)
-    columns = 1 if ledger.table.classes is None else 1 + 2 * len(ledger.table.classes)
-    each = sum(500 + 8 * columns * len(split.test) for split in levels.outer.splits)
-    return count == 1 or count * each * (0.2 if procedure.race else 1) <= _KEEP_BYTES
+    def _estimate(self, winners: list[Winner], detail: Detail) -> Pending[Estimate | SearchFailed]:
+        """Post-process each outer fold's winner within its training rows, and test it.
 
+        No other candidate takes the place of one that fails now, since the test rows would have chosen it.
+        """
+        outer = self.levels.outer
+        levels: list[Level | None] = [*self.tuning_levels] or [None for _ in winners]
+        tuned = yield from together(map(self._postprocess, winners, levels))
+        for winner in tuned:
+            if isinstance(winner, SearchFailed):
+                return winner
+        winners = [winner for winner in tuned if isinstance(winner, Winner)]
+        fits = list(zip(outer.jobs, winners, strict=True))
+        outcomes = yield from winner_outcomes(self.scoreboard, self.tables, fits, detail)
+        estimate = Estimate(winners, OutOfFold(outer, self.scoreboard.table, outcomes))
+        cause = estimate.results.failure(self.scoreboard.metric)
+        return self._failed_on_test_rows(estimate, cause) if cause else estimate
 
-def _listed(found: SearchResult) -> SearchResult:
-    """The result with only the candidates that a report lists: the ranked ones, and each fold's pick."""
-    kept = list(dict.fromkeys([*found.folds, *found.picks]))
-    if kept == list(range(len(found.ledger.candidates))):
-        return found
-    position, ledger = {c: i for i, c in enumerate(kept)}, found.ledger.only(kept)
-    folds = {position[c]: ran for c, ran in found.folds.items()}
-    ranking = Selector(ledger, found.ranking.level, [position[c] for c in found.ranking.merit], {})
-    picks = [position[c] for c in found.picks]
-    return replace(found, ledger=ledger, ranking=ranking, best=position[found.best], picks=picks, folds=folds)
+    def _final_winner(self, ranking: Trials) -> Pending[Winner]:
+        """The winner that is refitted on all rows, post-processed on the outer folds."""
+        # A hold-out's estimate speaks for what was learned within its training rows, so that is kept.
+        level = self.tuning_levels[0] if len(self.tuning_levels) == 1 else self.levels.outer
+        winner = yield from self._postprocess(self._winner_of(ranking), level)
+        if isinstance(winner, SearchFailed):
+            raise winner
+        return winner
 
+    def _postprocess(self, winner: Winner, level: Level | None) -> Pending[Winner | SearchFailed]:
+        """The winner with each post-processor's adjustment, learned from its predictions on the level."""
+        for postprocessor in self.scoreboard.postprocessors:
+            if postprocessor.fixed_threshold:
+                winner = winner.adjusted(postprocessor.fixed_threshold)
+            if not postprocessor.learns or level is None:
+                continue
+            yield from self.scoreboard.fit(level.untimed(), list(winner.members), complete=True)
+            try:
+                with quietly():
+                    winner = winner.adjusted(postprocessor.fit(self._predictions(winner, level)))
+            except ValueError as error:
+                hint = "remove it, or give other inner folds under validation.nested"
+                message = f"the {postprocessor.key[-1]} can't be tuned: {error}"
+                return SearchFailed(Problem(message, hint, postprocessor.key))
+        return winner
 
-def _nothing_fitted(errors: dict[int, str]) -> RunError:
-    problems = []
-    for cause, count in Counter(errors[c] for c in sorted(errors)).most_common(5):
-        who = (
-            "the model"
-            if len(errors) == 1
-            else f"all {count} candidates"
-            if count == len(errors)
-            else f"{count} of {len(errors)} candidates"
-        )
-        problems.append(
-            Problem(
-                f"{who} failed: {cause}", next((_REMEDIES[sign] for sign in _REMEDIES if sign in cause), None)
-            )
-        )
-    return RunError(*problems)
+    def _predictions(self, winner: Winner, level: Level) -> Predictions:
+        """A winner's predictions on a level where it is fitted. Raises `ValueError` if a fit failed."""
+        by_member = [self.scoreboard.raw_results(level, member) for member in winner.members]
+        for results in by_member:
+            if cause := first_failure(results.outcomes):
+                raise ValueError(cause)
+        by_fold = [winner.respond(parts) for parts in zip(*(r.by_fold for r in by_member), strict=True)]
+        return Predictions.of_splits(self.scoreboard.table, level.splits, by_fold, level.pooled)
+
+    def _failed_on_test_rows(self, estimate: Estimate, cause: str) -> SearchFailed:
+        """The error for winners that have no score on the outer folds, naming the first that failed."""
+        metric = self.scoreboard.metric.name
+        outcomes = estimate.results.outcomes
+        failed = [fold for fold, outcome in enumerate(outcomes) if first_failure([outcome], metric)]
+        fold = failed[0] if failed else 0
+        candidate = self._candidates[estimate.winners[fold].candidate]
+        if len(outcomes) == 1:
+            subject = f"the winner, {candidate.model}, failed on the held-out split"
+        elif failed:
+            subject = f"the winner of fold {fold + 1}, {candidate.model}, failed on that fold"
+        else:
+            subject = "the folds' winners failed on their pooled test rows"
+        hint = remedy_for(cause) or "mend the pipeline or the metric: test rows may not choose another winner"
+        return SearchFailed(Problem(f"{subject}: {cause}", hint), recipes={cause: candidate.recipe})

@@ -1,45 +1,52 @@
-"""A search as plain data, and the part of it that runs before any winner is picked."""
+"""A search's settings, and its exploration: batches of candidates on each level, until time runs out."""
 
 import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 from declcv.core.space import Space
-from declcv.engine.execution.scheduler import OutOfTime
-from declcv.search.contest import Contest
-from declcv.search.course import courses
-from declcv.search.ledger import Ledger, Steps, together
 from declcv.search.levels import Level
+from declcv.search.pending import Pending, finished_by, together
 from declcv.search.race import LateRace, Race
-from declcv.search.strategy import Listed, Strategy, growing_waves
+from declcv.search.rounds import plan_rounds
+from declcv.search.schedule import EveryFold, Schedule
+from declcv.search.scoreboard import Scoreboard
+from declcv.search.strategy import Listed, Strategy, growing_batches
+from declcv.search.trials import Timeouts, Trials
 
 _RESERVE = 0.1
 """The share of a time limit that is kept for the winners' last fits and the statistics."""
 
 
 @dataclass(frozen=True)
-class Cut:
-    """What the clocks decided in a search. Given this, the search can be replayed without them."""
+class Stops:
+    """Where the clocks stopped a search or its fits. Given this, it can be replayed without them."""
 
-    waves: int | None = None
-    """If the time limit stopped it: the number of waves that were finished."""
+    batches: int | None = None
+    """The number of batches that were finished, if the time limit stopped the search."""
     reached: list[int] = field(default_factory=list)
-    """And for a search of every fold of listed candidates: their positions."""
+    """The candidates that were finished, if the time limit stopped a search that doesn't adapt."""
     timed_out: dict[int, int] = field(default_factory=dict)
-    """As in `Ledger.timed_out`."""
+    """For each candidate with a fit that was too slow, the number of the search's call for that fit."""
 
 
 @dataclass(frozen=True)
 class Procedure:
+    """How candidates are proposed, scored and selected."""
+
     seed: int = 0
     race: bool = False
     spaces: Sequence[Space] = ()
-    """For a Bayesian search, each model's space. Otherwise the candidates are those in the ledger."""
+    """For a Bayesian search, each model's space. Otherwise the scoreboard lists the candidates."""
     n: int = 0
+    """The candidates that a Bayesian search proposes for each model."""
     prefer: Mapping[str, str] = field(default_factory=dict)
+    """For the one-standard-error rule: the simpler end of some grid keys."""
     seconds: float | None = None
-    replay: Cut | None = None
+    replay: Stops | None = None
+    """An earlier run's stops, which are followed in place of the clocks."""
 
     @property
     def adapts(self) -> bool:
@@ -47,80 +54,108 @@ class Procedure:
         return self.race or bool(self.spaces)
 
 
-class Exploration:
-    """Takes waves of candidates through a contest on each level, until they or the time run out."""
+def explore(
+    scoreboard: Scoreboard, levels: Sequence[Level], procedure: Procedure
+) -> Pending[tuple[list[Trials], Stops]]:
+    """Score candidates on each level, all levels in step. Returns their trials, and where clocks stopped."""
+    schedules = _schedules(scoreboard, levels, procedure)
+    searched, stopped_after = yield from _run_batches(scoreboard, levels, schedules, procedure)
+    pairs = list(zip(schedules, searched, strict=True))
+    yield from together(schedule.finish(trials) for schedule, trials in pairs)
 
-    def __init__(self, ledger: Ledger, levels: Sequence[Level], procedure: Procedure) -> None:
-        self.ledger, self.procedure = ledger, procedure
-        self.contests = [Contest(ledger, level) for level in levels]
-        if procedure.race:
-            laid = courses(levels, ledger.table, ledger.metric, procedure.seed)
-            # Under a time limit there must be a winner after every wave.
-            race = LateRace if procedure.spaces and not procedure.seconds else Race
-            self.contests = [race(ledger, course, procedure.prefer) for course in laid]
-        self.deadline = math.inf
-        """For whoever answers the requests: when to throw `OutOfTime` into `run`."""
-        self._stopped_after: int | None = None
-        ledger.replayed = procedure.replay.timed_out if procedure.replay else {}
+    if stopped_after and not procedure.adapts and not procedure.replay:
+        # The abandoned batch may have finished some of its candidates.
+        finished = _already_fitted(scoreboard, levels)
+        yield from together(schedule.run(trials, finished) for schedule, trials in pairs)
 
-    @property
-    def cut(self) -> Cut:
-        if self.procedure.adapts:
-            return Cut(self._stopped_after, [], dict(sorted(self.ledger.timed_out.items())))
-        reached = [] if self._stopped_after is None else sorted(self.contests[0].folds)
-        return Cut(1 if reached else None, reached, dict.fromkeys(sorted(self.ledger.timed_out), 0))
+    # Those that were dropped for a candidate that has failed since get another chance.
+    while unfair := [(schedule, trials) for schedule, trials in pairs if trials.lost_a_leader]:
+        yield from together(_run_again(schedule, trials) for schedule, trials in unfair)
+    return searched, _stops(searched[0], stopped_after, procedure)
 
-    def run(self) -> Steps[None]:
-        ledger, procedure, started = self.ledger, self.procedure, time.monotonic()
-        strategies, done = self._strategies(), 0
-        last = procedure.replay.waves if procedure.replay else None
-        while done != last and any(waves := [strategy.ask() for strategy in strategies]):
-            # There must be something to report, however long that takes.
-            if procedure.seconds and not procedure.replay and all(c.finalists for c in self.contests):
-                self.deadline = started + (1 - _RESERVE) * procedure.seconds
-            before = ledger.calls, dict(ledger.errors), dict(ledger.timed_out)
-            states = [(dict(contest.folds), set(contest.leaders)) for contest in self.contests]
-            try:
-                yield from together(c.run(wave) for c, wave in zip(self.contests, waves, strict=True))
-            except OutOfTime:
-                ledger.calls, ledger.errors, ledger.timed_out = before
-                for contest, state in zip(self.contests, states, strict=True):
-                    contest.folds, contest.leaders = state
-                last = done
-            else:
-                done += 1
-                for strategy, contest, wave in zip(strategies, self.contests, waves, strict=True):
-                    strategy.tell(contest.merits(wave))
-        self.deadline, self._stopped_after = math.inf, last
-        yield from together(contest.finish() for contest in self.contests)
-        if last and not procedure.adapts and not procedure.replay:
-            finished = self._finished()
-            yield from together(contest.run(finished) for contest in self.contests)
-            if len(self.contests[0].folds) == len(ledger.candidates):
-                self._stopped_after = None
 
-    def _strategies(self) -> list[Strategy]:
-        ledger, procedure = self.ledger, self.procedure
-        if procedure.spaces:
-            from declcv.search.bayes import Bayes
+def _run_batches(
+    scoreboard: Scoreboard, levels: Sequence[Level], schedules: list[Schedule], procedure: Procedure
+) -> Pending[tuple[list[Trials], int | None]]:
+    """Each level's trials after its strategy's batches, and their number if the time limit ended them."""
+    deadline = math.inf
+    if procedure.seconds and not procedure.replay:
+        deadline = time.monotonic() + (1 - _RESERVE) * procedure.seconds
+    replay = procedure.replay or Stops()
+    timeouts = Timeouts(replay.timed_out)
+    searched = [Trials(scoreboard, level, timeouts) for level in levels]
+    strategies = _strategies(scoreboard, levels, procedure)
+    done = 0
+    while done != replay.batches:
+        batches = [strategy.ask() for strategy in strategies]
+        if not any(batches):
+            return searched, replay.batches
+        # A batch counts only once every level has finished it, so it runs on a copy.
+        timeouts = timeouts.copy()
+        attempt = [trials.copy(timeouts) for trials in searched]
+        work = together(s.run(t, batch) for s, t, batch in zip(schedules, attempt, batches, strict=True))
+        # There must be something to report, however long that takes.
+        can_stop = all(trials.finalists for trials in searched)
+        finished = yield from finished_by(deadline if can_stop else math.inf, work)
+        if not finished:
+            break
+        searched = attempt
+        done += 1
+        for strategy, schedule, trials, batch in zip(strategies, schedules, searched, batches, strict=True):
+            strategy.tell(schedule.feedback(trials, batch))
+    return searched, done
 
-            timed = bool(procedure.seconds)
-            return [
-                Bayes(ledger, procedure.spaces, procedure.n, procedure.seed, timed) for _ in self.contests
-            ]
-        waves = [list(range(len(ledger.candidates)))]
-        if procedure.replay and not procedure.race:
-            waves = [procedure.replay.reached or waves[0]]
-        elif procedure.seconds:
-            waves = growing_waves(ledger.candidates, procedure.seed)
-            if not procedure.race and (finished := self._finished()):
-                waves.insert(0, finished)
-        return [Listed(waves) for _ in self.contests]
 
-    def _finished(self) -> list[int]:
-        """The candidates that need no further fit, as after an interrupted run. They cost no time."""
-        found = list(range(len(self.ledger.candidates)))
-        for job in dict.fromkeys(job for contest in self.contests for job in contest.level.jobs):
-            known = self.ledger.evaluator.recall(job, [self.ledger.candidates[c].recipe for c in found])
-            found = [c for c, yes in zip(found, known, strict=True) if yes]
-        return found
+def _run_again(schedule: Schedule, trials: Trials) -> Pending[None]:
+    """Start a level over without the candidates that have failed. The fits made so far still serve."""
+    trials.leaders.clear()
+    yield from schedule.run(trials, list(trials.folds))
+    yield from schedule.finish(trials)
+
+
+def _stops(trials: Trials, stopped_after: int | None, procedure: Procedure) -> Stops:
+    """What a replay needs to know of the clocks, given any one level's trials."""
+    timed_out = dict(sorted(trials.timeouts.first_call.items()))
+    if procedure.adapts:
+        return Stops(stopped_after, [], timed_out)
+    # Where no fit depends on a score, a replay is one batch of the candidates that were reached.
+    timed_out = dict.fromkeys(timed_out, 0)
+    if stopped_after is None or len(trials.folds) == len(trials.scoreboard.candidates):
+        return Stops(None, [], timed_out)
+    return Stops(1, sorted(trials.folds), timed_out)
+
+
+def _schedules(scoreboard: Scoreboard, levels: Sequence[Level], procedure: Procedure) -> list[Schedule]:
+    if not procedure.race:
+        return [EveryFold() for _ in levels]
+    # Under a time limit there must be a winner after every batch.
+    race = LateRace if procedure.spaces and not procedure.seconds else Race
+    plans = plan_rounds(levels, scoreboard.table, scoreboard.metric, procedure.seed)
+    return [race(rounds, procedure.prefer) for rounds in plans]
+
+
+def _strategies(scoreboard: Scoreboard, levels: Sequence[Level], procedure: Procedure) -> list[Strategy]:
+    candidates = scoreboard.candidates
+    if procedure.spaces:
+        from declcv.search.bayes import Bayes  # Optuna is an extra.
+
+        timed = bool(procedure.seconds)
+        return [Bayes(candidates, procedure.spaces, procedure.n, procedure.seed, timed) for _ in levels]
+    batches = [list(range(len(candidates)))]
+    if procedure.replay and not procedure.race:
+        batches = [procedure.replay.reached or batches[0]]
+    elif procedure.seconds:
+        batches = growing_batches(candidates, procedure.seed)
+        finished = [] if procedure.race else _already_fitted(scoreboard, levels)
+        if finished:
+            batches.insert(0, finished)
+    return [Listed(batches) for _ in levels]
+
+
+def _already_fitted(scoreboard: Scoreboard, levels: Sequence[Level]) -> list[int]:
+    """The candidates that need no further fit on any level, as after an interrupted run."""
+    found = list(range(len(scoreboard.candidates)))
+    for job in dict.fromkeys(job for level in levels for job in level.jobs):
+        known = scoreboard.evaluator.recall(job, scoreboard.candidates.recipes(found))
+        found = list(compress(found, known))
+    return found

@@ -1,171 +1,149 @@
 """Racing: candidates that are clearly behind on the first folds get no further ones.
 
-Candidates are compared on the same test rows, so the luck of the rows cancels and one fold is enough
-to drop most. A candidate races only against those of its own model, since each model gets an estimate.
+A candidate races only against those of its own model, since each model gets an estimate.
 """
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-import numpy as np
-from scipy import special
-
-from declcv.core.influence import influence
-from declcv.core.responses import PREDICT
 from declcv.engine.plan import cost_of, plan_units
-from declcv.search.contest import Contest
-from declcv.search.course import Course
-from declcv.search.ledger import Ledger, Steps, together
-from declcv.search.scores import OutOfFold
-from declcv.search.selection import complexities
+from declcv.search.candidates import Candidates
+from declcv.search.elimination import survivors
+from declcv.search.levels import Level
+from declcv.search.pending import Pending, together
+from declcv.search.rounds import Rounds
+from declcv.search.trials import Trials
 
-_CONFIDENCE = 0.95
-_WORTHWHILE = 0.001
-"""A candidate is also dropped if its expected gain over the leader is below this share of the loss."""
-FEWEST_SCREENED, FIRST_SHARE = 12, 0.2
-"""With this many fits, a wave is first ranked on part of the rows, and this share starts on the folds."""
+FEWEST_SCREENED = 12
+"""A batch that takes this many fits on a training set is first ranked on part of the rows."""
+FIRST_SHARE = 0.2
+"""The share of the candidates so ranked that start on the folds."""
+_FEWEST_ADMITTED = 3
 
 
-class Race(Contest):
-    def __init__(self, ledger: Ledger, course: Course, prefer: Mapping[str, str]) -> None:
-        super().__init__(ledger, course.level)
-        self._course, self._prefer = course, prefer
-        self.screening_rows: int | None = None
+@dataclass(frozen=True, eq=False)
+class Race:
+    """The schedule that takes each batch through rounds, against the best finalist of the earlier ones."""
 
-    def run(self, wave: list[int]) -> Steps[None]:
-        entering, models = set(wave), self.ledger.by_model(self.ledger.alive(wave))
-        finalists = self.ledger.by_model(c for c in self.finalists if c not in entering)
-        self.folds |= {c: () for c in wave if c not in self.folds}
-        yield from together(self._race(own, finalists.get(model, [])) for model, own in models.items())
+    rounds: Rounds
+    prefer: Mapping[str, str]
+    """For the one-standard-error rule: the simpler end of some grid keys."""
 
-    def merits(self, wave: list[int]) -> dict[int, float]:
+    def run(self, trials: Trials, batch: list[int]) -> Pending[None]:
+        candidates = trials.scoreboard.candidates
+        entering = set(batch)
+        earlier = {c: score for c, score in trials.finalists.items() if c not in entering}
+        best_so_far = {
+            model: max(finalists, key=earlier.__getitem__)
+            for model, finalists in candidates.by_model(earlier).items()
+        }
+        for candidate in batch:
+            trials.folds.setdefault(candidate, ())
+        yield from together(
+            self._race(trials, entrants, best_so_far.get(model))
+            for model, entrants in candidates.by_model(trials.working(batch)).items()
+        )
+
+    def feedback(self, trials: Trials, batch: list[int]) -> Mapping[int, float]:
         """A dropped candidate counts as far behind the best finalist as it was on the folds that it ran."""
-        final = self.ledger.merits(self.level, self.finalists)
-        best, found = max(final, key=final.__getitem__, default=None), {}
-        for c in self.ledger.alive(wave):
-            if c in final:
-                found[c] = final[c]
-            elif best is not None and self.folds[c]:
-                so_far = self.ledger.standing(self.level.part(self.folds[c]), [c, best])
+        finalists = trials.finalists
+        if not finalists:
+            return {}
+        best = max(finalists, key=finalists.__getitem__)
+        scores = {}
+        for candidate in trials.working(batch):
+            if candidate in finalists:
+                scores[candidate] = finalists[candidate]
+            elif trials.folds[candidate]:
+                so_far = trials.scores_on(trials.folds[candidate], [candidate, best])
                 if len(so_far) == 2:
-                    found[c] = final[best] + so_far[c] - so_far[best]
-        return found
+                    scores[candidate] = finalists[best] + so_far[candidate] - so_far[best]
+        return scores
 
-    def _race(self, wave: list[int], finalists: list[int]) -> Steps[None]:
-        ledger, stages = self.ledger, self._course.stages
-        final = ledger.merits(self.level, finalists)
-        holder = [max(final, key=final.__getitem__)] if final else []
-        unknown = not any(self.folds[c] for c in wave)
-        if self._course.screen and unknown and not self._prefer and ledger.fits(wave) >= FEWEST_SCREENED:
-            wave = yield from self._screen(wave)
-        for folds in stages:
+    def finish(self, trials: Trials) -> Pending[None]:
+        yield from ()
+
+    def _race(self, trials: Trials, entrants: list[int], best_so_far: int | None) -> Pending[None]:
+        """Take one model's entrants through the rounds, dropping some after each."""
+        candidates = trials.scoreboard.candidates
+        rivals = [] if best_so_far is None else [best_so_far]
+        if self.rounds.screening and self._is_worth_screening(trials, entrants):
+            entrants = yield from self._screen(trials, entrants, self.rounds.screening)
+        for folds in self.rounds.folds[:-1]:
             # The values of one sweep come almost free, so dropping some of them would save nothing.
-            if not holder and ledger.fits(wave) < 2:
-                folds = stages[-1]
-            yield from self._fit(wave, folds)
-            wave = ledger.alive(wave)
-            if folds is stages[-1] or not wave:
+            if not rivals and candidates.model_fits(entrants) < 2:
+                break
+            yield from trials.run(entrants, folds)
+            entrants = trials.working(entrants)
+            if not entrants:
                 return
-            wave = [c for c in self._survivors(ledger.alive(holder) + wave, folds) if c not in holder]
+            left = survivors(trials, trials.working(rivals) + entrants, folds, self.prefer)
+            entrants = [candidate for candidate in left if candidate not in rivals]
+        yield from trials.run(entrants, self.rounds.folds[-1])
 
-    def _screen(self, wave: list[int]) -> Steps[list[int]]:
-        """The candidates that start on the folds: more of them where the small fits prove a poor guide."""
-        ledger, screen, first = self.ledger, self._course.screen, self._course.stages[0]
-        assert screen is not None
-        self.screening_rows = len(screen.splits[0].train)
-        yield from ledger.fit(((job, wave) for job in screen.jobs), binding=False)
-        merit = ledger.standing(screen, wave)
+    def _is_worth_screening(self, trials: Trials, entrants: list[int]) -> bool:
+        if self.prefer or any(trials.folds[candidate] for candidate in entrants):
+            return False
+        return trials.scoreboard.candidates.model_fits(entrants) >= FEWEST_SCREENED
+
+    def _screen(self, trials: Trials, entrants: list[int], screening: Level) -> Pending[list[int]]:
+        """Rank the entrants on small fits, run the best on the first round's folds, and return those.
+
+        Where the small fits prove a poor guide, more are let in: twice as many as the place of the best.
+        """
+        trials.screening_rows = len(screening.splits[0].train)
+        yield from trials.fit(entrants, screening)
+        scores = trials.scoreboard.signed_scores(screening, trials.working(entrants))
+        ranked = _best_first(scores)
         # One that fails on few rows may well work on all of them.
-        ranked, unranked = sorted(merit, key=lambda c: -merit[c]), [c for c in wave if c not in merit]
-        count, wanted = 0, max(1, math.ceil(FIRST_SHARE * len(ranked)))
+        unranked = [candidate for candidate in entrants if candidate not in scores]
+        first_folds = self.rounds.folds[0]
+        count = 0
+        wanted = max(1, math.ceil(FIRST_SHARE * len(ranked)))
         while wanted > count:
             count = wanted
-            admitted = self._with_free_values(ranked[:count] + unranked, wave)
-            yield from self._fit(admitted, first)
-            on_fold = ledger.standing(self.level.part(first), ranked[:count])
-            place = ranked.index(max(on_fold, key=on_fold.__getitem__)) + 1 if on_fold else count
+            admitted = _with_shared_fits(ranked[:count] + unranked, entrants, trials.scoreboard.candidates)
+            yield from trials.run(admitted, first_folds)
+            on_folds = _best_first(trials.scores_on(first_folds, ranked[:count]))
+            place = ranked.index(on_folds[0]) + 1 if on_folds else count
             wanted = min(2 * place, len(ranked))
-        self.leaders.update(ranked[:count])
+        trials.leaders.update(ranked[:count])
         return admitted
-
-    def _fit(self, wave: list[int], folds: Sequence[int]) -> Steps[None]:
-        yield from self.ledger.fit((job, wave) for job in self.level.part(folds).jobs)
-        self.folds |= dict.fromkeys(wave, folds)
-
-    def _with_free_values(self, chosen: list[int], wave: list[int]) -> list[int]:
-        """The chosen candidates, and those of the wave that come from the same fits."""
-        candidates = self.ledger.candidates
-        keys = {candidates[c].recipe.key for c in chosen}
-        for unit in plan_units(candidates[c].recipe for c in wave):
-            if cost_of([unit]).model == 1 and any(recipe.key in keys for recipe in unit):
-                keys.update(recipe.key for recipe in unit)
-        return [c for c in wave if candidates[c].recipe.key in keys]
-
-    def _survivors(self, contenders: list[int], folds: Sequence[int]) -> list[int]:
-        ledger, metric, part = self.ledger, self.ledger.metric, self.level.part(folds)
-        merit = ledger.standing(part, contenders)  # A pooled metric may not be defined on so few folds.
-        if len(merit) < 2:
-            return contenders
-        leader = max(merit, key=merit.__getitem__)
-        self.leaders.add(leader)
-        ahead = ledger.results(part, leader)
-        units = self._course.units(ahead.rows)
-        ours = _terms(ahead, ledger, units)
-        seen = len(ahead.rows) / sum(len(split.test) for split in self.level.splits)
-        quantile = special.stdtrit(units.max(), _CONFIDENCE)
-        perfect = metric.bounds[1] if metric.higher_is_better else -metric.bounds[0]
-        worthwhile = _WORTHWHILE * abs(merit[leader] - (perfect if math.isfinite(perfect) else 0))
-        # Labels that agree on every row so far may still differ on about one row in as many again.
-        least = 1 / len(ahead.rows) if metric.classes is not None and metric.traits.needs == (PREDICT,) else 0
-        # The one-standard-error rule may pick a simpler candidate that is behind, by a noisy margin.
-        margin = 2 * math.sqrt(ours @ ours * seen)
-        complexity = complexities(ledger.candidates, ledger.candidates[leader].model, self._prefer)
-
-        def survives(c: int) -> bool:
-            results = ledger.results(part, c)
-            error = max(float(np.linalg.norm(ours - _terms(results, ledger, units))), least)
-            if len(folds) > 2 and metric in part.metrics:  # The rows don't show the luck of the fits.
-                by_fold = ahead.folds(metric) - results.folds(metric)
-                error = max(error, by_fold.std(ddof=1) / math.sqrt(len(folds)))
-            error *= math.sqrt(1 - seen)  # Only the folds still to come can change the order.
-            simpler = bool(complexity) and complexity[c] < complexity[leader]
-            gap = merit[leader] - merit[c] - margin * simpler
-            return gap < quantile * error and _expected_gain(gap, error) > worthwhile
-
-        return [c for c in contenders if c == leader or c not in merit or survives(c)]
 
 
 class LateRace(Race):
-    """For a strategy that follows the scores: every wave runs only the first round, and the best race last.
+    """For a strategy that follows the scores: every batch runs only the first round, and the best race last.
 
     Such a strategy's leader changes often, and taking each one through all folds would be most of the work.
     """
 
-    def run(self, wave: list[int]) -> Steps[None]:
-        yield from self._fit(wave, self._course.stages[0])
+    def run(self, trials: Trials, batch: list[int]) -> Pending[None]:
+        yield from trials.run(batch, self.rounds.folds[0])
 
-    def merits(self, wave: list[int]) -> dict[int, float]:
-        return self.ledger.standing(self.level.part(self._course.stages[0]), wave)
+    def feedback(self, trials: Trials, batch: list[int]) -> Mapping[int, float]:
+        return trials.scores_on(self.rounds.folds[0], batch)
 
-    def finish(self) -> Steps[None]:
+    def finish(self, trials: Trials) -> Pending[None]:
         entrants = []
-        for own in self.ledger.by_model(self.ledger.alive(self.folds)).values():
-            merit = self.merits(own)
-            ranked = sorted(merit, key=lambda c: -merit[c])
-            left_out = set(() if self._prefer else ranked[max(3, math.ceil(FIRST_SHARE * len(own))) :])
-            entrants += [c for c in own if c not in left_out]
-        self.leaders.update(entrants)
-        yield from super().run(entrants)
+        for tried in trials.scoreboard.candidates.by_model(trials.working(trials.folds)).values():
+            ranked = _best_first(self.feedback(trials, tried))
+            admitted = max(_FEWEST_ADMITTED, math.ceil(FIRST_SHARE * len(tried)))
+            left_out = set() if self.prefer else set(ranked[admitted:])
+            entrants += [candidate for candidate in tried if candidate not in left_out]
+        trials.leaders.update(entrants)
+        yield from super().run(trials, entrants)
 
 
-def _terms(results: OutOfFold, ledger: Ledger, units: np.ndarray) -> np.ndarray:
-    y, weights = results.table.target(results.rows)
-    return influence(ledger.metric, y, results.responses, weights, units)
+def _best_first(scores: Mapping[int, float]) -> list[int]:
+    """The candidates by their signed scores. A tie keeps its order."""
+    return sorted(scores, key=lambda candidate: -scores[candidate])
 
 
-def _expected_gain(gap: float, error: float) -> float:
-    """The mean of max(0, -d), for a final gap d that is normal around this one."""
-    if not error:
-        return max(0.0, -gap)
-    z = gap / error
-    return error * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) - gap * special.ndtr(-z)
+def _with_shared_fits(chosen: Sequence[int], entrants: Sequence[int], candidates: Candidates) -> list[int]:
+    """The chosen entrants, and the others whose models come from the same fits."""
+    keys = {recipe.key for recipe in candidates.recipes(chosen)}
+    for unit in plan_units(candidates.recipes(entrants)):
+        if cost_of([unit]).model == 1 and any(recipe.key in keys for recipe in unit):
+            keys.update(recipe.key for recipe in unit)
+    return [candidate for candidate in entrants if candidates[candidate].recipe.key in keys]

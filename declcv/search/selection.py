@@ -1,86 +1,74 @@
-"""Picking a winner from the scores on one level."""
+"""Selecting one candidate by the scores on a level."""
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from declcv.core.candidate import Candidate
+from declcv.core.fit_warnings import quietly
 from declcv.core.metrics import Metric
-from declcv.search.ledger import Ledger
-from declcv.search.levels import Level
 from declcv.search.scores import OutOfFold
+from declcv.search.trials import Trials
 
 
-class Selector:
-    """Selects among the finalists of a level by the first metric.
+def select(trials: Trials, scores: Mapping[int, float], prefer: Mapping[str, str]) -> int:
+    """The best of some finalists, given their signed scores. A tie goes to the earliest.
 
-    With `prefer`, which gives the simpler end of some grid keys, it takes the simplest candidate within
-    one standard error of the best.
+    With `prefer`, which gives the simpler end of some grid keys, it is the simplest candidate within one
+    standard error of the best.
     """
-
-    def __init__(
-        self, ledger: Ledger, level: Level, finalists: Sequence[int], prefer: Mapping[str, str]
-    ) -> None:
-        self._ledger, self.level, self._prefer = ledger, level, prefer
-        self.merit = ledger.merits(level, finalists)
-        """Each finalist's mean, signed so that greater is better."""
-
-    def pick(self, model: str | None = None) -> int:
-        """The winner among all candidates, or among one model's. A tie goes to the earliest."""
-        ledger, candidates = self._ledger, self._ledger.candidates
-        best = max(
-            (c for c in self.merit if model in (None, candidates[c].model)), key=self.merit.__getitem__
-        )
-        if not self._prefer:
-            return best
-        floor = self.merit[best] - _standard_error(ledger.results(self.level, best), ledger.metric)
-        # Simplicity has no common scale across models, so the best candidate settles the model.
-        complexity = complexities(candidates, candidates[best].model, self._prefer)
-        close = [c for c, merit in self.merit.items() if c in complexity and merit >= floor]
-        return min(close, key=lambda c: (complexity[c], -self.merit[c]))
+    best = max(scores, key=scores.__getitem__)
+    if not prefer:
+        return best
+    scoreboard = trials.scoreboard
+    floor = scores[best] - _standard_error(scoreboard.results(trials.level, best), scoreboard.metric)
+    # Simplicity has no common scale across models, so the best candidate settles the model.
+    complexity = complexities(scoreboard.candidates, scoreboard.candidates[best].model, prefer)
+    close = [candidate for candidate, score in scores.items() if candidate in complexity and score >= floor]
+    return min(close, key=lambda candidate: (complexity[candidate], -scores[candidate]))
 
 
 def complexities(
     candidates: Sequence[Candidate], model: str, prefer: Mapping[str, str]
 ) -> dict[int, tuple[float, ...]]:
     """For each of a model's candidates, a key that sorts the simpler ones first. Empty without `prefer`."""
-    rivals = {c: one.params for c, one in enumerate(candidates if prefer else ()) if one.model == model}
-    scales = [_complexity(list(rivals.values()), key, end) for key, end in prefer.items()]
-    return dict(zip(rivals, zip(*scales, strict=True), strict=True))
+    if not prefer:
+        return {}
+    points = {i: candidate.params for i, candidate in enumerate(candidates) if candidate.model == model}
+    by_key = [_complexity(list(points.values()), key, end) for key, end in prefer.items()]
+    return dict(zip(points, zip(*by_key, strict=True), strict=True))
 
 
 def _standard_error(results: OutOfFold, metric: Metric) -> float:
-    """That of the mean over folds or, for a pooled metric, its jackknife over folds."""
+    """The standard error of a metric's mean over folds or, for a pooled metric, its jackknife over folds."""
     if metric not in results.level.pooled:
         folds = results.folds(metric)
         return float(folds.std(ddof=1) / math.sqrt(len(folds)))
+    predictions = results.predictions
     values = []
     for fold in range(len(results.outcomes)):
-        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            values.append(results.score_on(metric, results.fold_of != fold))
+        others = predictions.subset(predictions.fold_of != fold)
+        with suppress(ValueError), quietly():  # The other folds may not define the metric.
+            values.append(metric.score(others.truth, others.responses, others.weights))
     return float(np.std(values) * math.sqrt(len(values) - 1)) if values else 0.0
 
 
-def _complexity(points: list[dict[str, object]], key: str, end: str) -> list[float]:
-    """How far each point is from the simple end of a key.
+def _complexity(points: list[dict[str, object]], key: str, simple_end: str) -> list[float]:
+    """How far each point of a grid is from the simple end of one key.
 
     Numbers count by size, with null above them all, as in `max_depth: null`. Other values count by
     their order in the grid. A point without the key is the least simple.
     """
     values = [point[key] for point in points if key in point]
-    numeric = all(value is None or isinstance(value, int | float) for value in values)
-    order = {} if numeric else {text: i for i, text in enumerate(dict.fromkeys(map(repr, values)))}
+    is_numeric = all(value is None or isinstance(value, int | float) for value in values)
+    order = {text: i for i, text in enumerate(dict.fromkeys(map(repr, values)))}
+    direction = 1 if simple_end == "low" else -1
 
     def size(value: object) -> float:
-        return (
-            order[repr(value)]
-            if not numeric
-            else float(value)
-            if isinstance(value, int | float)
-            else math.inf
-        )
+        if not is_numeric:
+            return order[repr(value)]
+        return float(value) if isinstance(value, int | float) else math.inf
 
-    return [size(point[key]) * (1 if end == "low" else -1) if key in point else math.inf for point in points]
+    return [direction * size(point[key]) if key in point else math.inf for point in points]

@@ -6,48 +6,59 @@ from typing import Protocol
 
 import numpy as np
 
-from declcv.core.candidate import Candidate
 from declcv.engine.plan import plan_units
+from declcv.search.candidates import Candidates
 
 
 class Strategy(Protocol):
     """Says which candidates to try on one level. All that it learns is what it is told, so it can't leak."""
 
     def ask(self) -> list[int]:
-        """The next wave of candidates, by their position in the ledger. It is empty once all are tried."""
+        """The next batch of candidates, by their position in `Candidates`. It is empty once all are tried."""
 
-    def tell(self, merits: Mapping[int, float]) -> None:
-        """Their scores, signed so that greater is better. Those that failed are left out."""
+    def tell(self, scores: Mapping[int, float]) -> None:
+        """Take the last batch's scores, signed so that greater is better. Failed candidates have none."""
 
 
 class Listed:
-    """A grid, or a random sample of one."""
+    """The strategy of a grid, or of a random sample of one: its batches don't depend on any score."""
 
-    def __init__(self, waves: Sequence[list[int]]) -> None:
-        self._waves = iter(waves)
+    def __init__(self, batches: Sequence[list[int]]) -> None:
+        self._batches = iter(batches)
 
     def ask(self) -> list[int]:
-        return next(self._waves, [])
+        return next(self._batches, [])
 
-    def tell(self, merits: Mapping[int, float]) -> None:
+    def tell(self, scores: Mapping[int, float]) -> None:
         pass
 
 
-def growing_waves(candidates: Sequence[Candidate], seed: int) -> list[list[int]]:
-    """Waves for a search that may be cut short: the models take turns, and a grid is visited at random.
+def growing_batches(candidates: Candidates, seed: int) -> list[list[int]]:
+    """Batches for a search that a clock may stop: the models take turns, and a grid is visited at random.
 
-    Candidates that share a fit stay together. Each wave is half of all before it, so a cut wastes little.
+    Candidates that share a fit stay together. Each batch is half of all before it, so a stop wastes little.
     """
-    positions: dict[str, dict[str, list[int]]] = {}
-    for c, candidate in enumerate(candidates):
-        positions.setdefault(candidate.model, {}).setdefault(candidate.recipe.key, []).append(c)
-    random, by_model = np.random.default_rng(seed), []
-    for own in positions.values():
-        units = plan_units(candidates[equal[0]].recipe for equal in own.values())
-        by_model.append([[c for r in units[i] for c in own[r.key]] for i in random.permutation(len(units))])
-    order, waves, done = [unit for unit in chain(*zip_longest(*by_model)) if unit], [], 0
-    while done < len(order):
-        size = max(len(by_model) * (2 if done else 1), done // 2)
-        waves.append(sorted(chain(*order[done : done + size])))
+    random = np.random.default_rng(seed)
+    by_model = []
+    for positions in candidates.by_model(range(len(candidates))).values():
+        units = _units(candidates, positions)
+        by_model.append([units[i] for i in random.permutation(len(units))])
+    in_turns = [unit for unit in chain(*zip_longest(*by_model)) if unit]
+
+    batches = []
+    done = 0
+    while done < len(in_turns):
+        turns = 2 if done else 1
+        size = max(turns * len(by_model), done // 2)
+        batches.append(sorted(chain(*in_turns[done : done + size])))
         done += size
-    return waves
+    return batches
+
+
+def _units(candidates: Candidates, positions: list[int]) -> list[list[int]]:
+    """Some candidates, grouped so that those whose models come from one fit are together."""
+    by_recipe: dict[str, list[int]] = {}
+    for position in positions:
+        by_recipe.setdefault(candidates[position].recipe.key, []).append(position)
+    units = plan_units(candidates.recipes(equal[0] for equal in by_recipe.values()))
+    return [[position for recipe in unit for position in by_recipe[recipe.key]] for unit in units]

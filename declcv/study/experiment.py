@@ -1,6 +1,7 @@
 """Preparing an experiment."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
@@ -10,13 +11,15 @@ from typing import Any
 from declcv.core.fit_warnings import quietly
 from declcv.core.metrics import Metric
 from declcv.core.table import Table
-from declcv.core.threshold import Goal, Threshold
+from declcv.core.threshold import Threshold
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_formula
 from declcv.engine.work import Setting
 from declcv.errors import Problem, SpecError
+from declcv.postprocess import postprocessors_of
 from declcv.search.levels import Levels, lay_out
-from declcv.search.procedure import Cut
+from declcv.search.postprocessor import PostProcessor, fixed_threshold_of
+from declcv.search.procedure import Stops
 from declcv.spec.compile.compiler import Candidate, Compiled
 from declcv.spec.models.root import SpecFile
 from declcv.splits.folds import Folds, make_folds
@@ -26,7 +29,7 @@ from declcv.study.loader import LoadedSpec
 from declcv.study.origin import Origin
 from declcv.study.strata import strata_of
 from declcv.study.suitability import features_used, unsuitable
-from declcv.study.threshold import Tuning, threshold_of, tuning_for
+from declcv.study.tuning import tuning_folds_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +47,21 @@ class Experiment:
     levels: Levels
     reference: bool = False
     """Whether to share nothing, and use no formula or shortcut of declcv's."""
-    threshold: Threshold | None = None
-    """A fixed threshold. A tuned one has `tuning` instead."""
-    tuning: Tuning | None = None
-    replay: Cut | None = None
+    postprocessors: Sequence[PostProcessor] = ()
+    tuning_folds: Folds | None = None
+    """If a post-processor learns: the folds with inner ones, which it needs even if nothing is searched."""
+    replay: Stops | None = None
     """What the clocks decided in an earlier run, to be followed in their place."""
+
+    @property
+    def fixed_threshold(self) -> Threshold | None:
+        return fixed_threshold_of(self.postprocessors)
+
+    def for_first_metric(self) -> "Experiment":
+        """The experiment without the post-processors that can't change the first metric's score."""
+        needed = [p for p in self.postprocessors if p.changes(self.metrics[0])]
+        learns = any(postprocessor.learns for postprocessor in needed)
+        return replace(self, postprocessors=needed, tuning_folds=self.tuning_folds if learns else None)
 
     @cached_property
     def features_used(self) -> list[str]:
@@ -107,10 +120,9 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         problems += curve_size_problems(spec, len(folds.outer), data.rows)
         if problems := [*problems, *analysis_problems(spec, data, table, candidates[0])]:
             raise SpecError(*problems)
-        threshold, tuning = threshold_of(spec, data, candidates, metrics), None
-        if isinstance(threshold, Goal):
-            tuning = tuning_for(threshold, folds, validation, layout, table, spec.seed)
-            threshold = None
+        postprocessors = postprocessors_of(spec, data, candidates, metrics)
+        tuning_folds = tuning_folds_for(postprocessors, folds, validation, layout, table, spec.seed)
+        threshold = fixed_threshold_of(postprocessors)
         levels = lay_out(folds, table, metrics, validation.train_scores, threshold, spec.search.race)
         if spec.search.method == "bayes" and not find_spec("optuna"):
             hint = "install declcv with its extra 'optuna'"
@@ -131,6 +143,6 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         folds,
         levels,
         reference,
-        threshold,
-        tuning,
+        postprocessors,
+        tuning_folds,
     )

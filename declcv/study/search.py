@@ -1,28 +1,37 @@
 """The search that an experiment asks for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
-from declcv.core.candidate import Candidate
-from declcv.engine.evaluator import Evaluator
-from declcv.engine.execution.scheduler import OutOfTime
+from declcv.core.recipe import Recipe
+from declcv.core.rows import Rows
+from declcv.core.table import Table
+from declcv.core.view import View
+from declcv.engine.evaluator import Detail, Evaluator
+from declcv.engine.work import Job, Outcome
 from declcv.errors import RunError
-from declcv.search.course import courses
+from declcv.search.candidates import Candidates
+from declcv.search.failures import SearchFailed
 from declcv.search.leader import Leader, with_leader
-from declcv.search.ledger import Ledger, Steps, together
 from declcv.search.levels import Level, lay_out
-from declcv.search.nesting import SearchResult, select
-from declcv.search.procedure import Cut, Exploration, Procedure
-from declcv.search.race import FEWEST_SCREENED, FIRST_SHARE, Race
+from declcv.search.nesting import NestedSearch
+from declcv.search.outcomes import WinnerFit, winner_outcomes
+from declcv.search.pending import resolve, together
+from declcv.search.procedure import Procedure, Stops
+from declcv.search.race import FEWEST_SCREENED, FIRST_SHARE
+from declcv.search.result import SearchResult
+from declcv.search.rounds import plan_rounds
+from declcv.search.scoreboard import Scoreboard
 from declcv.search.scores import OutOfFold
-from declcv.search.thresholds import Thresholds, TuningLedger
+from declcv.search.winner import Winner
 from declcv.spec.compile.spaces import spaces_of
 from declcv.study.diagnosis import column_problems
 from declcv.study.experiment import Experiment
 
-_T = TypeVar("_T")
+_KEEP_BYTES = 2**27
+"""All candidates' responses are kept if they fit in this. Otherwise the winners are fitted again."""
+_OUTCOME_BYTES = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,120 +39,134 @@ class Search(SearchResult):
     """What the search of an experiment found. The experiment has just the candidates that it lists."""
 
     experiment: Experiment
-    screening_rows: int | None
-    """The training rows of a race's first round, if it had one on part of the rows."""
-    thresholds: Thresholds | None = None
     test: OutOfFold | None = None
     """The refitted winner's results on the test table, once the analyses have run."""
 
+    def fold_fits(self) -> list[WinnerFit]:
+        """Each outer fold's job, with the winner that its training rows chose."""
+        return list(zip(self.levels.outer.jobs, self.fold_winners, strict=True))
 
-def ledger_for(
-    experiment: Experiment, evaluator: Evaluator, candidates: list[Candidate] | None = None
-) -> Ledger:
-    listed = experiment.candidates if candidates is None else candidates
-    parts = evaluator, experiment.table, listed, experiment.metrics[0]
-    if (tuning := experiment.tuning) is None:
-        return Ledger(*parts)
-    inner = experiment.levels.inner or lay_out(tuning.folds, experiment.table, (), False).inner
-    return TuningLedger(*parts, tuning.goal, experiment.levels, inner)
+    def final_fit(self) -> WinnerFit:
+        """The final winner with a job that trains on all rows, as `refit()` does, and has no test set yet."""
+        return Job(View.of(self.table, Rows(self.table.order)), (), ()), self.winner
+
+    def outcomes(self, fits: Sequence[WinnerFit], detail: Detail = Detail.SCORES) -> list[Outcome]:
+        """Fit winners on any jobs, and return their post-processed responses and scores.
+
+        The evaluator must still be open.
+        """
+        pending = winner_outcomes(self.scoreboard, self.experiment.setting.tables, fits, detail)
+        return resolve(pending, self.evaluator)
+
+    def recipe_of(self, winner: Winner) -> Recipe | None:
+        """The pipeline of a winner before any post-processing, or `None` for a blend of several."""
+        return None if winner.is_blend else self.candidates[winner.candidate].recipe
 
 
 def run_search(experiment: Experiment, evaluator: Evaluator, leader: Leader | None = None) -> Search:
-    exploration = _exploration(experiment, evaluator, experiment.levels.searched, experiment.replay)
+    """Run an experiment's search. Raises `RunError` if it gives no estimate."""
+    search = _nested_search(experiment, evaluator, experiment.setting.tables, experiment.replay)
+    search = replace(search, scoreboard=replace(search.scoreboard, kept_jobs=_jobs_to_keep(search)))
     progress = evaluator.progress
     if leader:
-        evaluator.progress = with_leader(progress, leader, exploration.ledger, experiment.levels.ranking)
+        evaluator.progress = with_leader(progress, leader, search.scoreboard, experiment.levels.ranking)
     try:
-        found = _answered(select(exploration, experiment.levels), evaluator, exploration)
-    except RunError as error:
-        ledger = exploration.ledger
-        failures = {cause: ledger.candidates[c].recipe for c, cause in sorted(ledger.errors.items())}
-        blamed = column_problems(failures, experiment.table, experiment.folds)
+        found = resolve(search.run(), evaluator)
+    except SearchFailed as error:
+        blamed = column_problems(error.recipes, experiment.table, experiment.folds)
         raise RunError(*error.problems, *blamed) from error
     finally:
         evaluator.progress = progress
-    first = exploration.contests[0]
-    search = _search(found, experiment, first.screening_rows if isinstance(first, Race) else None)
-    if isinstance(found.ledger, TuningLedger):
-        return replace(search, thresholds=found.ledger.thresholds(found.best, found.picks))
-    if (fixed := experiment.threshold) is None:
-        return search
-    return replace(search, thresholds=Thresholds(fixed, [fixed] * len(found.picks)))
+    return Search(**vars(found), experiment=replace(experiment, candidates=found.candidates))
 
 
-def estimates(experiments: Sequence[Experiment], evaluator: Evaluator, like: Search) -> list[Search | None]:
-    """Several searches in step, each as far as `like` got. Only their `results` are of use.
+def estimates(experiments: Sequence[Experiment], like: Search) -> list[OutOfFold | None]:
+    """The results on the outer test rows of several searches, run in step and each as far as `like` got.
 
-    A search in which every candidate fails gives `None`.
+    The experiments are that of `like` with other targets. One whose search fails gives `None`.
     """
+    # Listed candidates that were too slow stay out. Proposed ones differ from search to search.
+    is_bayesian = like.experiment.spec.search.method == "bayes"
+    too_slow = {} if is_bayesian else dict.fromkeys(like.stops.timed_out, 0)
+    replay = replace(like.stops, timed_out=too_slow)
+    if replay.batches:  # The stops count among all candidates, and `like` lists only those that it reached.
+        planned = like.experiment.compiled.candidates()
+        experiments = [replace(experiment, candidates=planned) for experiment in experiments]
+    tables = like.experiment.setting.tables
+    searches = [_nested_search(experiment, like.evaluator, tables, replay) for experiment in experiments]
+    return resolve(together(search.run_for_estimate() for search in searches), like.evaluator)
 
-    def estimate(experiment: Experiment) -> Steps[Search | None]:
-        # Listed candidates that were too slow stay out. Proposed ones differ from search to search.
-        slow = {} if experiment.spec.search.method == "bayes" else dict.fromkeys(like.cut.timed_out, 0)
-        levels, replay = experiment.levels, replace(like.cut, timed_out=slow)
-        whole = (
-            replace(experiment, candidates=experiment.compiled.candidates()) if replay.waves else experiment
-        )
-        exploration = _exploration(whole, evaluator, levels.inner or [levels.outer], replay)
-        try:
-            return _search((yield from select(exploration, levels, estimate_only=True)), experiment)
-        except RunError:
-            return None
 
-    return _answered(together(map(estimate, experiments)), evaluator)
+def _nested_search(
+    experiment: Experiment, evaluator: Evaluator, tables: Mapping[str, Table], replay: Stops | None
+) -> NestedSearch:
+    asked = experiment.spec.search
+    spaces = spaces_of(experiment.compiled) if asked.method == "bayes" else []
+    seed = experiment.spec.search_seed
+    procedure = Procedure(seed, asked.race, spaces, asked.n or 0, asked.prefer, asked.seconds, replay)
+    candidates = Candidates([] if spaces else experiment.candidates)
+    metric = experiment.metrics[0]
+    scoreboard = Scoreboard(evaluator, experiment.table, candidates, metric, experiment.postprocessors)
+    return NestedSearch(scoreboard, experiment.levels, procedure, tables, _tuning_levels(experiment))
+
+
+def _tuning_levels(experiment: Experiment) -> list[Level]:
+    """The inner levels on which post-processors learn. Those of a nested search serve, with their fits."""
+    if experiment.tuning_folds is None:
+        return []
+    return experiment.levels.inner or lay_out(experiment.tuning_folds, experiment.table, (), False).inner
+
+
+def _jobs_to_keep(search: NestedSearch) -> frozenset[Job]:
+    """The jobs on which a winner's responses will be read, as far as all candidates' fit in memory.
+
+    The outer folds come first, and then the inner ones on which post-processors learn.
+    """
+    procedure = search.procedure
+    table = search.scoreboard.table
+    candidates = procedure.n * len(procedure.spaces) or len(search.scoreboard.candidates)
+    columns = 1 if table.classes is None else 1 + 2 * len(table.classes)
+    share = FIRST_SHARE if procedure.race else 1
+    kept: set[Job] = set()
+    size = 0
+    for levels in ([search.levels.outer], search.tuning_levels):
+        size += sum(_OUTCOME_BYTES + 8 * columns * len(s.test) for level in levels for s in level.splits)
+        if candidates == 1 or candidates * size * share <= _KEEP_BYTES:
+            kept.update(job for level in levels for job in level.jobs)
+    return frozenset(kept)
 
 
 def fit_range(experiment: Experiment) -> tuple[int, int]:
     """The least and the most model fits of the search. They differ where it adapts to the scores."""
-    search, levels = experiment.spec.search, experiment.levels.searched
-    ledger = Ledger(
-        Evaluator(experiment.setting), experiment.table, experiment.candidates, experiment.metrics[0]
-    )
-    jobs = len({job for level in levels for job in level.jobs})
-    laid = (
-        courses(levels, experiment.table, ledger.metric, experiment.spec.search_seed) if search.race else []
-    )
-    first = len({job for course in laid for job in course.level.part(course.stages[0]).jobs}) or jobs
-    screens = len({job for course in laid if course.screen for job in course.screen.jobs})
-    least = most = 0
-    for own in ledger.by_model(range(len(ledger.candidates))).values():
-        fits = ledger.fits(own)
-        if search.method == "bayes":  # After the first wave, each level may propose other candidates.
-            least += fits * first + (jobs - first)
-            most += len(own) * sum(len(level.jobs) for level in levels) + len(experiment.levels.inner)
-            continue
-        screened = screens * fits * (fits >= FEWEST_SCREENED and not search.prefer)
-        least += screened + (math.ceil(FIRST_SHARE * fits) if screened else fits) * first + (jobs - first)
-        most += screened + fits * jobs
+    asked = experiment.spec.search
+    levels = experiment.levels.searched
+    jobs = _count_jobs(levels)
+    first_jobs = jobs
+    screening_jobs = 0
+    if asked.race:
+        plans = plan_rounds(levels, experiment.table, experiment.metrics[0], experiment.spec.search_seed)
+        first_jobs = _count_jobs(
+            [level.part(plan.folds[0]) for level, plan in zip(levels, plans, strict=True)]
+        )
+        screening_jobs = _count_jobs([plan.screening for plan in plans if plan.screening])
+
+    candidates = Candidates(experiment.candidates)
+    least = 0
+    most = 0
+    for of_model in candidates.by_model(range(len(candidates))).values():
+        fits = candidates.model_fits(of_model)
+        starting = fits
+        if asked.method == "bayes":  # After the first batch, each level may propose other candidates.
+            most += len(of_model) * sum(len(level.jobs) for level in levels) + len(experiment.levels.inner)
+        else:
+            most += fits * jobs
+            if screening_jobs and fits >= FEWEST_SCREENED and not asked.prefer:
+                starting = math.ceil(FIRST_SHARE * fits)
+                least += screening_jobs * fits
+                most += screening_jobs * fits
+        least += starting * first_jobs + (jobs - first_jobs)  # At least one candidate runs the other folds.
     return least, most
 
 
-def _exploration(
-    experiment: Experiment, evaluator: Evaluator, levels: list[Level], replay: Cut | None
-) -> Exploration:
-    spec, search = experiment.spec, experiment.spec.search
-    spaces = spaces_of(experiment.compiled) if search.method == "bayes" else []
-    procedure = Procedure(
-        spec.search_seed, search.race, spaces, search.n or 0, search.prefer, search.seconds, replay
-    )
-    ledger = ledger_for(experiment, evaluator, [] if spaces else None)
-    return Exploration(ledger, levels, procedure)
-
-
-def _search(found: SearchResult, experiment: Experiment, screening_rows: int | None = None) -> Search:
-    listed = replace(experiment, candidates=found.ledger.candidates)
-    return Search(**vars(found), experiment=listed, screening_rows=screening_rows)
-
-
-def _answered(steps: Steps[_T], evaluator: Evaluator, exploration: Exploration | None = None) -> _T:
-    try:
-        requests = next(steps)
-        while True:
-            try:
-                evaluator.evaluate(requests, exploration.deadline if exploration else math.inf)
-            except OutOfTime as late:
-                requests = steps.throw(late)
-            else:
-                requests = next(steps)
-    except StopIteration as end:
-        return end.value
+def _count_jobs(levels: Sequence[Level]) -> int:
+    return len({job for level in levels for job in level.jobs})

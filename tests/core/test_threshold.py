@@ -6,8 +6,9 @@ from sklearn import metrics
 
 from declcv.core.metrics import Metric
 from declcv.core.responses import DECISION, PROBA
-from declcv.core.threshold import Goal, TradeOff
+from declcv.core.threshold import TradeOff
 from declcv.engine.fast.formulas import with_formula
+from declcv.postprocess.threshold.goal import Goal
 
 CLASSES = np.array([0, 1])
 SAMPLES = st.tuples(
@@ -38,9 +39,9 @@ def test_a_rate_is_met_at_the_threshold_of_scikit_learns_curves(drawn, level):
         "precision": precision_cuts[precision[:-1] >= level - 1e-12][:1],
     }
     for rate, cut in expected.items():
-        threshold, met = tuned(Goal(1, rate, level), y, risk, weights)
-        assert met == bool(len(cut))
-        assert not met or threshold.value == pytest.approx(cut[0], abs=1e-11)
+        threshold = tuned(Goal(1, rate, level), y, risk, weights)
+        assert threshold.meets_goal == bool(len(cut))
+        assert not len(cut) or threshold.value == pytest.approx(cut[0], abs=1e-11)
 
 
 @settings(max_examples=20)
@@ -48,7 +49,7 @@ def test_a_rate_is_met_at_the_threshold_of_scikit_learns_curves(drawn, level):
 def test_no_threshold_beats_the_tuned_one(drawn, name):
     y, risk, weights = sample(*drawn)
     metric = with_formula(Metric(name, CLASSES, 1))
-    threshold, _ = tuned(Goal(1, metric=metric), y, risk, weights)
+    threshold = tuned(Goal(1, metric=metric), y, risk, weights)
 
     def score(cut):
         return metric.score(y, {"predict": (risk >= cut).astype(int)}, weights)
@@ -58,14 +59,14 @@ def test_no_threshold_beats_the_tuned_one(drawn, name):
 
 def test_the_reported_digits_call_the_same_rows_positive():
     y, risk = np.array([0, 0, 1, 1]), np.array([0, 1, 2, 3]) / 3
-    threshold, _ = tuned(Goal(1, "sensitivity", 1), y, risk, None)
+    threshold = tuned(Goal(1, "sensitivity", 1), y, risk, None)
     assert threshold.value == 0.666666666666
     assert list(risk >= threshold.value) == list(y)
 
 
 def test_a_decision_function_is_turned_round_for_a_positive_class_that_sorts_first():
     y, said = np.array([0, 0, 1, 1]), {DECISION: np.array([-2.0, 0.5, 1, 3])}
-    threshold, _ = Goal(0, "sensitivity", 1).tune(y, said, None)
+    threshold = Goal(0, "sensitivity", 1).tune(y, said, None)
     assert threshold.value == -0.5
     assert list(threshold.labels(said)) == list(y)
 

@@ -27,7 +27,7 @@ def test_nested_search_shares_inner_fits_between_pairs_of_folds():
 def test_winners_are_refitted_when_predictions_are_too_large_to_keep(monkeypatch):
     spec = spec_of(MODEL, pipeline=[SCALER], grid={"model.C": [0.1, 1, 10]})
     kept = counted(spec)
-    monkeypatch.setattr("declcv.search.nesting._KEEP_BYTES", 0)
+    monkeypatch.setattr("declcv.study.search._KEEP_BYTES", 0)
     refitted = counted(spec)
     assert (CALLS["scaler"], CALLS["model"]) == (15, 15 * 3 + 5)
     assert refitted.report == kept.report
@@ -103,11 +103,6 @@ def test_a_failed_candidate_is_reported_and_cannot_win():
         ("ok", None, 1),
     ]
     assert {choice.candidate for choice in (report.best, *report.estimate.choices)} == {1}
-
-
-def test_a_candidate_that_fails_only_on_inner_folds_cannot_win():
-    report = counted(spec_of("KNeighborsClassifier", grid={"model.n_neighbors": [80, 1]})).report
-    assert [candidate.status for candidate in report.candidates] == ["failed", "ok"]
 
 
 def test_when_all_fail_the_error_gives_the_cause_and_the_mend():

@@ -8,7 +8,7 @@ import pytest
 
 from declcv.api import run_experiment
 from declcv.loader import loaded_from
-from declcv.search.procedure import Cut
+from declcv.search.procedure import Stops
 from declcv.study.experiment import prepare
 from tests.support import refusal, run, spec_of, table
 
@@ -24,8 +24,8 @@ def ticking(monkeypatch):
 
 
 def replayed(spec, frame, report, **options):
-    cut = Cut(report.search.waves, report.search.reached, report.search.timed_out)
-    experiment = replace(prepare(loaded_from(spec, **options), frame), replay=cut)
+    stops = Stops(report.search.waves, report.search.reached, report.search.timed_out)
+    experiment = replace(prepare(loaded_from(spec, **options), frame), replay=stops)
     return run_experiment(experiment, jobs=1, cache=False).report
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from declcv.loader import loaded_from
-from declcv.search.course import courses
+from declcv.search.rounds import plan_rounds
 from declcv.study.experiment import prepare
 from declcv.study.search import fit_range
 from tests.support import assert_close, folds, run, spec_of, table
@@ -85,8 +85,10 @@ def test_a_folds_test_rows_never_reach_its_choice(rows, search):
 
 def test_five_nested_races_start_on_three_fits():
     experiment = prepare(loaded_from(spec_of("Lasso", grid=GRID, search=RACE)), table(200, classes=0))
-    laid = courses(experiment.levels.inner, experiment.table, experiment.metrics[0], 0)
-    assert len({job for course in laid for job in course.level.part(course.stages[0]).jobs}) == 3
+    levels = experiment.levels.inner
+    plans = plan_rounds(levels, experiment.table, experiment.metrics[0], 0)
+    first = [level.part(plan.folds[0]) for level, plan in zip(levels, plans, strict=True)]
+    assert len({job for level in first for job in level.jobs}) == 3
 
 
 def test_each_model_keeps_its_own_estimate_with_a_ranking_metric():

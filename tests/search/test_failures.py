@@ -71,3 +71,13 @@ def test_skill_scores_are_pooled_when_each_test_fold_is_one_group(validation):
     expected = [score(frame.y, said) for score in (r2_score, explained_variance_score, r2_score)]
     assert_close([score.mean for score in scores][:3], expected)
     assert [score.pooled for score in scores] == [True, True, True, False]
+
+
+def test_a_candidate_that_fails_only_on_inner_folds_is_out_only_there():
+    frame = table(50, classes=0)
+    grid = {"model.n_neighbors": [35, 30]}  # An outer training set has 40 rows, and an inner one 30.
+    spec = spec_of("KNeighborsRegressor", grid=grid, metrics=["mae"])
+    report = run(spec, frame).report
+    assert [candidate.status for candidate in report.candidates] == ["ok", "ok"]
+    assert [choice.candidate for choice in report.estimate.choices] == [1] * 5
+    assert "1 candidate failed only on inner folds" in report.method.notes[-1]

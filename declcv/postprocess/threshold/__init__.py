@@ -1,0 +1,1 @@
+"""The threshold: the score from which a row is called positive, fixed or tuned for a goal."""

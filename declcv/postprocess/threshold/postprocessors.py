@@ -1,0 +1,77 @@
+"""The post-processors for a fixed threshold and for a tuned one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from declcv.core.fit_warnings import one_line, quietly
+from declcv.core.metrics import Metric
+from declcv.core.predictions import Predictions
+from declcv.core.responses import PREDICT
+from declcv.core.table import Table
+from declcv.core.threshold import SCORES, Threshold
+from declcv.errors import Problem, SpecError
+from declcv.postprocess.threshold.goal import Goal, TunedThreshold
+from declcv.search.outcomes import with_responses
+from declcv.search.postprocessor import PostProcessor
+from declcv.search.scores import OutOfFold
+from declcv.splits.folds import Folds
+
+KEY = ("threshold",)
+
+
+def reads_labels(metric: Metric) -> bool:
+    """Whether a metric is computed from predicted labels, which a threshold changes."""
+    return metric.traits.needs == (PREDICT,)
+
+
+@dataclass(frozen=True)
+class FixedThreshold(PostProcessor):
+    key = KEY
+    fixed_threshold: Threshold
+
+
+@dataclass(frozen=True)
+class ThresholdTuner(PostProcessor):
+    """Tunes each winner's threshold for a goal. Candidates compete at the threshold that suits each."""
+
+    key = KEY
+    learns = True
+    goal: Goal
+
+    def check(self, table: Table, folds: Folds) -> None:
+        for number, splits in enumerate(folds.inner, 1):
+            truth, weights = table.target(np.concatenate([split.test.index for split in splits]))
+            if len(np.unique(truth if weights is None else truth[weights > 0])) < 2:
+                message = (
+                    f"the inner folds of fold {number} test only one class, so no threshold can be tuned"
+                )
+                raise SpecError(Problem(message, "give a fixed threshold, or use fewer folds", KEY))
+
+    def changes(self, metric: Metric) -> bool:
+        return reads_labels(metric)
+
+    def needs_responses(self, metrics: Sequence[Metric]) -> bool:
+        return any(map(reads_labels, metrics))
+
+    def rescore(self, results: OutOfFold) -> OutOfFold:
+        """A candidate's results at the threshold that is tuned on those very results."""
+        metrics = list(filter(reads_labels, results.level.metrics + results.level.pooled))
+        if not metrics or any(outcome.error for outcome in results.outcomes):
+            return results
+        try:
+            with quietly():
+                threshold = self.fit(results.predictions)
+            return with_responses(results, map(threshold.apply, results.by_fold), metrics)
+        except ValueError as error:
+            failed = {metric.name: one_line(error) for metric in metrics}
+            outcomes = [
+                replace(outcome, failures={**outcome.failures, **failed}) for outcome in results.outcomes
+            ]
+            return replace(results, outcomes=outcomes)
+
+    def fit(self, predictions: Predictions) -> TunedThreshold:
+        if not any(method in predictions.responses for method in SCORES):
+            raise ValueError("the model gives neither probabilities nor scores")
+        return self.goal.tune(predictions.truth, predictions.responses, predictions.weights)

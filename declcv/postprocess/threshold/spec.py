@@ -1,0 +1,102 @@
+"""The spec's `threshold`, checked against the data and the models."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from declcv.core.candidate import Candidate
+from declcv.core.metrics import Metric, metric_names
+from declcv.core.recipe import Recipe
+from declcv.core.responses import PROBA
+from declcv.core.threshold import SCORES, Threshold
+from declcv.data import Dataset
+from declcv.engine.fast.formulas import with_formula
+from declcv.errors import Problem, SpecError, suggest
+from declcv.postprocess.threshold.goal import Goal
+from declcv.postprocess.threshold.postprocessors import KEY, FixedThreshold, ThresholdTuner, reads_labels
+from declcv.search.postprocessor import PostProcessor
+from declcv.spec.models.root import SpecFile
+
+_HAVE_A_THRESHOLD = {"FixedThresholdClassifier", "TunedThresholdClassifierCV"}
+
+
+def threshold_from_spec(
+    spec: SpecFile, data: Dataset, candidates: Sequence[Candidate], metrics: Sequence[Metric]
+) -> PostProcessor | None:
+    """The post-processor for the spec's threshold, if it has one. Raises `SpecError` if it can't apply."""
+    given = spec.threshold
+    if given is None:
+        return None
+    problems = list(_data_problems(data)) or list(_model_problems(candidates, isinstance(given, float)))
+    if problems:
+        raise SpecError(*problems)
+    positive = np.asarray(data.classes).tolist().index(data.positive)
+    if isinstance(given, float):
+        return FixedThreshold(Threshold(given, positive))
+    ((key, value),) = given.model_dump(exclude_none=True).items()
+    if isinstance(value, str):
+        return ThresholdTuner(Goal(positive, metric=_goal_metric(key, value, data, positive, metrics)))
+    return ThresholdTuner(Goal(positive, rate=key, level=value))
+
+
+def _goal_metric(
+    direction: str, name: str, data: Dataset, positive: int, metrics: Sequence[Metric]
+) -> Metric:
+    """The metric that a threshold is to `maximize` or `minimize`: one of the spec's, or any built-in one."""
+    key = (*KEY, direction)
+    known = {builtin: Metric(builtin, data.classes, positive) for builtin in metric_names()}
+    known |= {metric.name: metric for metric in metrics}
+    usable = [n for n, metric in known.items() if reads_labels(metric) and metric.traits.task != "regression"]
+    hint = "name a metric of labels, such as f1, balanced_accuracy or matthews_corrcoef"
+    if name not in known:
+        raise SpecError(Problem(f"unknown metric {name!r}", suggest(name, usable) or hint, key))
+    if name not in usable:
+        raise SpecError(Problem(f"no threshold changes {name}", hint, key))
+    metric = known[name]
+    right, better = ("maximize", "higher") if metric.higher_is_better else ("minimize", "lower")
+    if direction != right:
+        raise SpecError(Problem(f"{name} is better when {better}", f"write {right}", key, on_key=True))
+    if data.weights is not None and not metric.traits.weights:
+        raise SpecError(Problem(f"{name} can't take data.weights", "choose another metric", key))
+    return with_formula(metric)
+
+
+def _data_problems(data: Dataset) -> Iterator[Problem]:
+    """Why the target can have no threshold, if so."""
+    if data.classes is None or len(data.classes) != 2:
+        found = "is a number" if data.classes is None else f"has {len(data.classes)}"
+        hint = "remove it, or make a target of two classes, as in target: {column: NAME, above: 5}"
+        yield Problem(f"a threshold is for two classes, and the target {found}", hint, KEY)
+    elif data.positive is None:
+        first, second = data.classes.tolist()
+        hint = f"set data.positive to {first!r} or {second!r}"
+        yield Problem("a threshold depends on which class is positive", hint, KEY)
+
+
+def _model_problems(candidates: Sequence[Candidate], is_fixed: bool) -> Iterator[Problem]:
+    """A problem for each model that can have no threshold. A fixed one needs probabilities."""
+    models = {candidate.recipe.chain[-1].key: candidate.recipe.chain[-1] for candidate in candidates}
+    for model in models.values():
+        if problem := _model_problem(model, is_fixed):
+            yield problem
+
+
+def _model_problem(model: Recipe, is_fixed: bool) -> Problem | None:
+    name = model.cls.__name__
+    if name in _HAVE_A_THRESHOLD:
+        return Problem(f"{name} has a threshold of its own", "keep only one of the two", KEY)
+    estimator = model.build()
+    # A stack shows the methods of its default final model only once it is fitted.
+    if getattr(estimator, "final_estimator", True) is None or hasattr(estimator, PROBA):
+        return None
+    if not any(hasattr(estimator, method) for method in SCORES):
+        needs = "probabilities" if is_fixed else "probabilities or scores"
+        hint = "choose a model that has predict_proba, or remove the threshold"
+        return Problem(f"the threshold needs {needs}, which {name} doesn't give", hint, KEY)
+    if is_fixed:
+        hint = (
+            f"wrap it, as in {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}, "
+            "or tune a threshold on its scores, as in threshold: {sensitivity: 0.9}"
+        )
+        return Problem(f"the threshold needs probabilities, which {name} doesn't give", hint, KEY)
+    return None

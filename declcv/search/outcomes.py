@@ -1,0 +1,140 @@
+"""A winner's outcomes: what the engine would answer if the winner, post-processed, were one candidate."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from declcv.core.fit_warnings import one_line, quietly
+from declcv.core.metrics import Metric
+from declcv.core.responses import Responses
+from declcv.core.table import Table
+from declcv.engine.evaluator import Detail, Request
+from declcv.engine.work import Job, Outcome
+from declcv.search.pending import Pending, Requests
+from declcv.search.scoreboard import Scoreboard
+from declcv.search.scores import OutOfFold
+from declcv.search.winner import Winner
+
+WinnerFit = tuple[Job, Winner]
+"""A winner, to be fitted on a job's training rows and scored on its test sets."""
+_Target = tuple[np.ndarray, np.ndarray | None]
+"""Some rows' truth and weights."""
+
+
+def winner_outcomes(
+    scoreboard: Scoreboard, tables: Mapping[str, Table], fits: Sequence[WinnerFit], detail: Detail
+) -> Pending[list[Outcome]]:
+    """Fit each winner's members on its job, and return the winner's post-processed responses and scores.
+
+    The jobs may have any views of the `tables`. No time limit holds, since the winners have been chosen.
+    """
+    requests = []
+    for job, winner in fits:
+        recipes = scoreboard.candidates.recipes(winner.members)
+        if _is_left_to_engine(job, winner):
+            requests.append(Request(replace(job, timed=False), recipes, detail))
+        else:
+            requests.append(Request(_job_for_members(job), recipes, Detail.COMPLETE))
+    yield Requests(requests)
+    outcomes = []
+    for (job, winner), request in zip(fits, requests, strict=True):
+        by_member = [scoreboard.evaluator.outcome(request.job, recipe) for recipe in request.recipes]
+        if _is_left_to_engine(job, winner):
+            outcomes.append(by_member[0])
+        else:
+            outcomes.append(_combined(by_member, job, winner, tables))
+    return outcomes
+
+
+def first_failure(outcomes: Iterable[Outcome], metric_name: str = "") -> str | None:
+    """Why the first of some fits failed, or the metric with this name, if any did."""
+    for outcome in outcomes:
+        if outcome.error or metric_name in outcome.failures:
+            return outcome.error or outcome.failures[metric_name]
+    return None
+
+
+def _is_left_to_engine(job: Job, winner: Winner) -> bool:
+    """Whether the winner is one candidate, with no adjustment but the threshold that the job applies."""
+    return not winner.is_blend and winner.adjustments in ((), (job.threshold,))
+
+
+def _job_for_members(job: Job) -> Job:
+    """The job that gives the responses behind all of this one's scores, those on the training rows too."""
+    if not job.train_metrics:
+        return replace(job, timed=False)
+    kept = tuple(dict.fromkeys(job.metrics + job.kept + job.train_metrics))
+    return replace(job, tests=(*job.tests, job.train), metrics=(), kept=kept, train_metrics=(), timed=False)
+
+
+def _combined(by_member: list[Outcome], job: Job, winner: Winner, tables: Mapping[str, Table]) -> Outcome:
+    """The winner's outcome on a job, from its members' outcomes on `_job_for_members`."""
+    for outcome in by_member:
+        if outcome.error:
+            return outcome
+    warnings = tuple(dict.fromkeys(chain.from_iterable(outcome.warnings for outcome in by_member)))
+    inherited = {name: cause for outcome in by_member for name, cause in outcome.failures.items()}
+    try:
+        responses = [winner.respond(parts) for parts in zip(*(o.responses for o in by_member), strict=True)]
+    except (ValueError, KeyError) as error:  # A response that an adjustment needs is missing or has gaps.
+        return Outcome(warnings=warnings, error=next(iter(inherited.values()), one_line(error)))
+
+    scored = {metric.name for metric in job.metrics}
+    failures = {name: cause for name, cause in inherited.items() if name not in scored}
+    scores = []
+    for view, on_view in zip(job.tests, responses, strict=False):
+        target = view.source(tables).target(view.rows.index)
+        values, failed = _scores(job.metrics, on_view, target)
+        scores.append(values)
+        failures |= {name: inherited.get(name, cause) for name, cause in failed.items()}
+    train_scores: tuple[float, ...] = ()
+    if job.train_metrics:
+        target = job.train.source(tables).target(job.train.rows.index)
+        train_scores, failed = _scores(job.train_metrics, responses.pop(), target)
+        failures |= {f"{name} on the training rows": cause for name, cause in failed.items()}
+    facts = {} if winner.is_blend else by_member[0].facts
+    return Outcome(tuple(scores), train_scores, tuple(responses), True, warnings, None, failures, facts)
+
+
+def with_responses(results: OutOfFold, by_fold: Iterable[Responses], metrics: Sequence[Metric]) -> OutOfFold:
+    """Results with other responses for each fold. Of the level's metrics, the given ones are scored anew."""
+    level = results.level
+    changed = [metric for metric in level.metrics if metric in metrics]
+    names = {metric.name for metric in changed}
+    outcomes = []
+    for split, (_, test), outcome, responses in zip(
+        level.splits, level.slots, results.outcomes, by_fold, strict=True
+    ):
+        values, failed = _scores(changed, responses, results.table.target(split.test.index))
+        scores = dict(zip(level.metrics, outcome.scores[test], strict=True))
+        scores.update(zip(changed, values, strict=True))
+        failures = {name: cause for name, cause in outcome.failures.items() if name not in names}
+        outcomes.append(
+            replace(
+                outcome,
+                scores=(*outcome.scores[:test], tuple(scores.values()), *outcome.scores[test + 1 :]),
+                responses=(*outcome.responses[:test], responses, *outcome.responses[test + 1 :]),
+                failures=failures | failed,
+            )
+        )
+    return OutOfFold(level, results.table, outcomes)
+
+
+def _scores(
+    metrics: Sequence[Metric], responses: Responses, target: _Target
+) -> tuple[tuple[float, ...], dict[str, str]]:
+    """Each metric's score on one set of rows, and by name the cause of each that failed and is NaN."""
+    truth, weights = target
+    scores = []
+    failures = {}
+    with quietly():
+        for metric in metrics:
+            try:
+                scores.append(metric.score(truth, responses, weights))
+            except Exception as error:  # The user's function may raise anything.
+                scores.append(math.nan)
+                failures[metric.name] = one_line(error)
+    return tuple(scores), failures

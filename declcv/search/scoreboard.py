@@ -1,0 +1,105 @@
+"""The scoreboard: it has candidates fitted on a level, and reads their results there."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from declcv.core.metrics import Metric
+from declcv.core.table import Table
+from declcv.engine.evaluator import Detail, Evaluator, Request
+from declcv.engine.work import Job, Outcome
+from declcv.search.candidates import Candidates
+from declcv.search.levels import Level
+from declcv.search.pending import Pending, Requests
+from declcv.search.postprocessor import PostProcessor
+from declcv.search.scores import OutOfFold
+
+
+@dataclass(frozen=True, eq=False)
+class Scoreboard:
+    """What all levels of a search share. It remembers no failure, so none can pass between levels."""
+
+    evaluator: Evaluator
+    table: Table
+    candidates: Candidates
+    metric: Metric
+    """The metric that selects."""
+    postprocessors: Sequence[PostProcessor] = ()
+    kept_jobs: frozenset[Job] = frozenset()
+    """The jobs whose fits keep all their responses, so that a candidate which wins needs no second fit."""
+    _rescored: dict[tuple[object, str], OutOfFold] = field(default_factory=dict)
+
+    @property
+    def sign(self) -> int:
+        """What the metric's scores are multiplied by, so that greater is better."""
+        return 1 if self.metric.higher_is_better else -1
+
+    def fit(self, level: Level, candidates: Sequence[int], complete: bool = False) -> Pending[None]:
+        """Fit candidates on every split of a level. With `complete`, their outcomes hold all responses.
+
+        Levels share jobs, and one level's test rows are those that another must not see. So a candidate
+        that fails on a shared job is fitted again for this level's test rows alone.
+        """
+        recipes = self.candidates.recipes(candidates)
+        details = {job: self._detail(job, complete) for job in level.jobs}
+        yield Requests([Request(job, recipes, detail) for job, detail in details.items()])
+        retries = []
+        for job, test in level.slots:
+            if len(job.tests) > 1:
+                failed = [recipe for recipe in recipes if _has_failure(self.evaluator.outcome(job, recipe))]
+                if failed:
+                    retries.append(Request(_tested_alone(job, test), failed, details[job]))
+        if retries:
+            yield Requests(retries)
+
+    def _detail(self, job: Job, complete: bool) -> Detail:
+        if complete or self._needs_responses(job.metrics + job.kept):
+            return Detail.COMPLETE
+        return Detail.IF_FITTED if job in self.kept_jobs else Detail.SCORES
+
+    def _needs_responses(self, metrics: Sequence[Metric]) -> bool:
+        return any(postprocessor.needs_responses(metrics) for postprocessor in self.postprocessors)
+
+    def raw_results(self, level: Level, candidate: int) -> OutOfFold:
+        """A fitted candidate's results on a level, as its model gave them."""
+        recipe = self.candidates[candidate].recipe
+        outcomes = [self.evaluator.outcome(job, recipe) for job, _ in level.slots]
+        if not any(map(_has_failure, outcomes)):
+            return OutOfFold(level, self.table, outcomes)
+        slots = list(level.slots)
+        for fold, (job, test) in enumerate(level.slots):
+            if len(job.tests) > 1 and _has_failure(outcomes[fold]):
+                alone = _tested_alone(job, test)
+                if self.evaluator.has(alone, recipe):
+                    slots[fold] = alone, 0
+                    outcomes[fold] = self.evaluator.outcome(alone, recipe)
+        return OutOfFold(replace(level, slots=slots), self.table, outcomes)
+
+    def results(self, level: Level, candidate: int) -> OutOfFold:
+        """A fitted candidate's results on a level, as it competes: at its own tuned threshold, if any."""
+        if not self._needs_responses(level.metrics + level.pooled):
+            return self.raw_results(level, candidate)
+        key = tuple(level.slots), self.candidates[candidate].recipe.key
+        if key not in self._rescored:
+            results = self.raw_results(level, candidate)
+            for postprocessor in self.postprocessors:
+                results = postprocessor.rescore(results)
+            self._rescored[key] = results
+        return self._rescored[key]
+
+    def signed_scores(self, level: Level, candidates: Iterable[int]) -> Mapping[int, float]:
+        """The score on a level of each fitted candidate that has one, signed so that greater is better."""
+        scores = {}
+        for candidate in candidates:
+            results = self.results(level, candidate)
+            if results.defines(self.metric):
+                scores[candidate] = self.sign * results.mean(self.metric)
+        return scores
+
+
+def _has_failure(outcome: Outcome) -> bool:
+    return bool(outcome.error or outcome.failures)
+
+
+def _tested_alone(job: Job, test: int) -> Job:
+    """The job with only one of its test sets."""
+    return replace(job, tests=(job.tests[test],))
