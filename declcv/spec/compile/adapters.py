@@ -24,14 +24,19 @@ from declcv.core.roles.stopping import is_booster
 from declcv.spec.compile.builder import DROP, Built, with_pandas_output
 from declcv.spec.compile.columns import Columns
 
-Known = dict[str, str] | None
+ColumnForms = dict[str, str] | None
 """The columns that reach a step, in order, each as one of the forms below. `None` where that is unknown."""
-_NUMBER, _NULLABLE, _BOOLEAN, _NULLABLE_BOOLEAN = "number", "nullable number", "boolean", "nullable boolean"
-_CATEGORY, _LABEL, _OBJECT = "pandas category", "label", "label that may be pd.NA or of mixed types"
+_NUMBER = "number"
+_NULLABLE = "nullable number"
+_BOOLEAN = "boolean"
+_NULLABLE_BOOLEAN = "nullable boolean"
+_CATEGORY = "pandas category"
+_LABEL = "label"
+_OBJECT = "label that may be pd.NA or of mixed types"
 _LABELS = (_CATEGORY, _LABEL, _OBJECT)
 _SAME_NAMES = {"feature_names_out": "one-to-one"}
 _REFUSED_IN_NAMES = {"lightgbm": r'[][{}":,\s]', "xgboost": r"[][<]"}
-_OWN_CATEGORIES = (
+_COLUMN_TYPE_ARGUMENTS = (
     "cat_features",
     "categorical_feature",
     "categorical_features",
@@ -49,28 +54,34 @@ _AROUND_ONE = {
 
 
 class Adapter:
-    """Adapts pipelines to the data's columns and classes. `used` tells whether any needed that."""
+    """Adds the steps that a pipeline needs to take the data's columns and classes as they are.
+
+    `used` tells whether any pipeline has been changed.
+    """
 
     def __init__(self, columns: Columns | None, classes: Sequence[Any]) -> None:
-        self._known: Known = None
+        self._known: ColumnForms = None
         self._frame = columns and columns.frame
         if columns and columns.kinds and isinstance(columns.frame, pd.DataFrame):
             dtypes = dict(zip(columns.kinds, columns.frame.dtypes, strict=True))
             self._known = {name: _form(kind, dtypes[name]) for name, kind in columns.kinds.items()}
-        self._needed = self._known is not None and {_BOOLEAN, _NULLABLE_BOOLEAN} & set(self._known.values())
+        self._has_booleans = bool({_BOOLEAN, _NULLABLE_BOOLEAN} & set((self._known or {}).values()))
         self._coded = list(classes) == list(range(len(classes))) and bool not in map(type, classes)
-        self._several = len(classes) > 2
-        self._made: dict[tuple[Any, ...], Recipe] = {}
+        """Whether the classes are 0, 1, 2 and so on, as the methods' `coded` tells at their depth."""
+        self._multiclass = len(classes) > 2
+        self._encoders: dict[tuple[Any, ...], Recipe] = {}
         self.used = False
 
     def __call__(self, pipeline: Recipe) -> Recipe:
-        if not (self._needed or has_booster(pipeline)):
+        """The pipeline, adapted. Only boosters and boolean columns can need that."""
+        if not (self._has_booleans or has_booster(pipeline)):
             return pipeline
         adapted = self._pipeline(pipeline, self._known, self._coded)
         self.used |= adapted.key != pipeline.key
         return adapted
 
-    def _pipeline(self, pipeline: Recipe, known: Known, coded: bool) -> Recipe:
+    def _pipeline(self, pipeline: Recipe, known: ColumnForms, coded: bool) -> Recipe:
+        """A pipeline with each step adapted, given the `known` columns that reach its first."""
         steps: list[tuple[str, Built]] = []
         for name, step in pipeline["steps"]:
             following = _after(step, known)
@@ -80,60 +91,66 @@ class Adapter:
                     steps = [(earlier, with_pandas_output(recipe)) for earlier, recipe in steps]
                 elif not before and known is None and _makes_names(steps, step, self._known):
                     before = _as_array(None)
-                steps += [(f"{name}-input", before)] if before else []
+                if before:
+                    steps.append((f"{name}-input", before))
             steps.append((name, step))
             known = following
         return pipeline.with_args(steps=steps)
 
-    def _step(self, step: Recipe, known: Known, coded: bool) -> tuple[Recipe | None, Recipe]:
-        """The step that must come before this one, if any, and this one to go with it."""
+    def _step(self, step: Recipe, known: ColumnForms, coded: bool) -> tuple[Recipe | None, Recipe]:
+        """A step to put before this one, if it needs one, and this step adapted to go with it."""
         if step.is_pipeline:
             return None, self._pipeline(step, known, coded)
         if is_booster(step):
             before, booster = self._booster(step, known) if known else (None, step)
-            return before, booster if coded and not self._several else self._any_labels(booster, coded)
+            return before, self._any_labels(booster, coded)
         if known and step.label == "sklearn.SimpleImputer" and step["strategy"] not in ("mean", "median"):
             if set(known.values()) <= {_BOOLEAN, _NULLABLE_BOOLEAN}:  # It refuses a table of only these.
                 cast = _as_array("float64" if _NULLABLE_BOOLEAN in known.values() else "object")
                 return replace(cast, pandas_output=True), step
         elif known and (branches := _branches(step, known)):
-            adapted = [
-                (name, self._pipeline(inner, own, coded) if isinstance(inner, Recipe) else inner, selected)
-                for (name, inner, selected), (_, own) in zip(step["transformers"], branches, strict=False)
-            ]
+            adapted = []
+            for (name, inner, selected), (_, forms) in zip(step["transformers"], branches, strict=False):
+                pipeline = self._pipeline(inner, forms, coded) if isinstance(inner, Recipe) else inner
+                adapted.append((name, pipeline, selected))
             return None, step.with_args(transformers=adapted)
-        elif isinstance(model := step.args.get(argument := _AROUND_ONE.get(step.label, "")), Recipe):
-            before, model = self._step(model, known, coded or step.label == "sklearn.OneVsRestClassifier")
+        elif step.label in _AROUND_ONE and isinstance(step.args.get(_AROUND_ONE[step.label]), Recipe):
+            argument = _AROUND_ONE[step.label]
+            coded = coded or step.label == "sklearn.OneVsRestClassifier"
+            before, model = self._step(step[argument], known, coded)
             return before, step.with_args(**{argument: model})
         elif step.label.startswith(("sklearn.Voting", "sklearn.Stacking")):
             members = [(name, self._member(name, member, known)) for name, member in step["estimators"]]
             return None, step.with_args(estimators=members)
         return None, step
 
-    def _member(self, name: str, member: Built, known: Known) -> Built:
-        """A member of an ensemble, which codes the classes itself."""
+    def _member(self, name: str, member: Built, known: ColumnForms) -> Built:
+        """An ensemble's member, adapted. The ensemble gives it the classes as 0, 1, 2 and so on."""
         if not isinstance(member, Recipe):
             return member
         before, member = self._step(member, known, True)
         return Recipe(Pipeline, {"steps": [(f"{name}-input", before), (name, member)]}) if before else member
 
     def _any_labels(self, booster: Recipe, coded: bool) -> Recipe:
-        """XGBoost takes only 0, 1, 2 and so on, and CatBoost predicts a column for several classes.
+        """The booster, inside a soft vote of one member if it can't take the data's classes by itself.
 
-        A soft vote of one member codes and decodes any labels, and changes no probability.
+        XGBoost takes only 0, 1, 2 and so on, and CatBoost predicts a column for several classes. Such a vote
+        codes and decodes any labels, and changes no probability.
         """
-        from sklearn.ensemble import VotingClassifier
-
         xgboost = package_of(booster.cls) == "xgboost" and issubclass(booster.cls, ClassifierMixin)
-        if (xgboost and not coded) or (booster.label == "catboost.CatBoostClassifier" and self._several):
+        if (xgboost and not coded) or (booster.label == "catboost.CatBoostClassifier" and self._multiclass):
+            from sklearn.ensemble import VotingClassifier
+
             return Recipe(VotingClassifier, {"estimators": [("booster", booster)], "voting": "soft"})
         return booster
 
     def _booster(self, booster: Recipe, known: dict[str, str]) -> tuple[Recipe | None, Recipe]:
-        library, args = package_of(booster.cls), dict(booster.args)
+        """The step that codes label columns for a booster, if it needs one, and the booster told of them."""
+        library = package_of(booster.cls)
+        args = dict(booster.args)
         forms = dict(known)
         for name, value in booster.args.items():
-            if main_name(booster.cls, name) in _OWN_CATEGORIES and value not in (None, "from_dtype"):
+            if main_name(booster.cls, name) in _COLUMN_TYPE_ARGUMENTS and value not in (None, "from_dtype"):
                 named = isinstance(value, list | tuple) and all(item in known for item in value)
                 if library not in ("lightgbm", "catboost") or not named or name == "text_features":
                     return None, booster  # The spec says itself how the columns are to be read.
@@ -141,7 +158,7 @@ class Adapter:
         native = self._reads_category_columns(booster, forms)
         encode = any(form in _LABELS and not (native and form == _CATEGORY) for form in forms.values())
         if not encode and not _has_refused_name(library, known):
-            return None, _by_position(booster, list(known))
+            return None, _constraints_by_position(booster, list(known))
         labels = [i for i, form in enumerate(forms.values()) if form in _LABELS]
         if labels and library == "xgboost":
             types = ["c" if form in _LABELS else "q" for form in forms.values()]
@@ -149,10 +166,12 @@ class Adapter:
         elif labels:
             argument = {"lightgbm": "categorical_column", "catboost": "cat_features"}.get(library)
             args[argument or "categorical_features"] = tuple(labels)
-        most = booster["max_bins"] if library == "sklearn" else None
-        if (mark := (library == "catboost", most, *forms.items())) not in self._made:
-            self._made[mark] = _encoder(forms, self._frame, library == "catboost", most)
-        return self._made[mark], _by_position(replace(booster, args=args), list(known))
+        most_labels = booster["max_bins"] if library == "sklearn" else None
+        integers = library == "catboost"
+        options = integers, most_labels, *forms.items()
+        if options not in self._encoders:
+            self._encoders[options] = _encoder(forms, self._frame, integers, most_labels)
+        return self._encoders[options], _constraints_by_position(replace(booster, args=args), list(known))
 
     def _reads_category_columns(self, booster: Recipe, forms: dict[str, str]) -> bool:
         """Whether the booster takes the table's `category` columns as they are, with no step to code them."""
@@ -166,10 +185,12 @@ class Adapter:
 
 
 def has_booster(recipe: Recipe) -> bool:
+    """Whether the recipe has a booster in it, at any depth."""
     return any(isinstance(code, type) and is_booster(Recipe(code, {})) for code in recipe.code)
 
 
 def _form(kind: str, dtype: Any) -> str:
+    """The form of a column, as `ColumnForms` holds it, from its type in the spec's terms and its dtype."""
     plain = isinstance(dtype, np.dtype)
     if dtype.kind == "b":
         return _BOOLEAN if plain else _NULLABLE_BOOLEAN
@@ -177,10 +198,12 @@ def _form(kind: str, dtype: Any) -> str:
         if isinstance(dtype, pd.CategoricalDtype):
             return _CATEGORY
         return _LABEL if dtype.kind in "iuf" or dtype == "str" else _OBJECT
-    return _NUMBER if plain and dtype.kind != "O" else _NULLABLE if kind == "numeric" else kind
+    if plain and dtype.kind != "O":
+        return _NUMBER
+    return _NULLABLE if kind == "numeric" else kind
 
 
-def _after(step: Built, known: Known) -> Known:
+def _after(step: Built, known: ColumnForms) -> ColumnForms:
     """The columns after a step, if it keeps each of them under its name."""
     if not isinstance(step, Recipe) or known is None:
         return {} if step == DROP else known
@@ -189,10 +212,7 @@ def _after(step: Built, known: Known) -> Known:
         if known is None or leaf.is_sampler:
             continue
         if branches := _branches(leaf, known):
-            parts = [_after(inner, own) for inner, own in branches]
-            merged = {name: form for part in parts for name, form in (part or {}).items()}
-            whole = None not in parts and len(merged) == sum(len(part or ()) for part in parts)
-            known = merged if whole and set(merged.values()) & set(_LABELS) else None
+            known = _after_branches(branches)
         elif imputes and leaf["strategy"] not in ("mean", "median"):
             known = {name: _LABEL if form in _LABELS else _NULLABLE for name, form in known.items()}
         elif imputes or (package_of(leaf.cls) == "sklearn" and issubclass(leaf.cls, OneToOneFeatureMixin)):
@@ -202,11 +222,22 @@ def _after(step: Built, known: Known) -> Known:
     return known
 
 
+def _after_branches(branches: list[tuple[Built, dict[str, str]]]) -> ColumnForms:
+    """The columns after these branches, if each keeps its names, no name repeats and labels remain."""
+    merged: dict[str, str] = {}
+    for steps, forms in branches:
+        after = _after(steps, forms)
+        if after is None or after.keys() & merged.keys():
+            return None
+        merged |= after
+    return merged if set(merged.values()) & set(_LABELS) else None
+
+
 def _branches(step: Recipe, known: dict[str, str]) -> list[tuple[Built, dict[str, str]]]:
     """The steps and columns of each branch and of the remainder, if the step has branches by name."""
     if step.label != "sklearn.ColumnTransformer":
         return []
-    named = [[c] if isinstance(c, str) else c for *_, c in step["transformers"]]
+    named = [[selected] if isinstance(selected, str) else selected for *_, selected in step["transformers"]]
     if not all(isinstance(names, list) and known.keys() >= set(names) for names in named):
         return []
     taken = {name for names in named for name in names}
@@ -215,33 +246,41 @@ def _branches(step: Recipe, known: dict[str, str]) -> list[tuple[Built, dict[str
     return [(inner, {name: known[name] for name in names}) for inner, names in zip(steps, named, strict=True)]
 
 
-def _has_refused_name(library: str, known: Known) -> bool:
+def _has_refused_name(library: str, known: ColumnForms) -> bool:
+    """Whether a booster of this library would refuse one of the columns' names."""
     pattern = _REFUSED_IN_NAMES.get(library)
     # LightGBM turns spaces into underscores, which only matters where two names then collide.
     names = [str(name).replace(" ", "_") for name in known or ()]
-    return bool(pattern and (len(set(names)) < len(names) or any(re.search(pattern, name) for name in names)))
-
-
-def _makes_names(before: list[tuple[str, Built]], step: Recipe, table: Known) -> bool:
-    """Whether the steps end in a frame of numbers with names that the booster might refuse."""
-    last = [leaf for _, earlier in before if isinstance(earlier, Recipe) for leaf in earlier.chain][-1:]
-    libraries = set(map(package_of, step.code)) & _REFUSED_IN_NAMES.keys()
-    if not (last and libraries) or step.is_pipeline:
+    if pattern is None:
         return False
-    if last[0].label == "skrub.TableVectorizer":  # It names columns after cells, as `OneHotEncoder` does.
-        return "low_cardinality" not in last[0].args
-    framed = last[0].pandas_output or last[0].label == "sklearn.FunctionTransformer"
+    return len(set(names)) < len(names) or any(re.search(pattern, name) for name in names)
+
+
+def _makes_names(before: list[tuple[str, Built]], step: Recipe, table: ColumnForms) -> bool:
+    """Whether the steps `before` end in a frame with names that a booster in `step` might refuse."""
+    leaves = [leaf for _, earlier in before if isinstance(earlier, Recipe) for leaf in earlier.chain]
+    libraries = set(map(package_of, step.code)) & _REFUSED_IN_NAMES.keys()
+    if not (leaves and libraries) or step.is_pipeline:
+        return False
+    last = leaves[-1]
+    if last.label == "skrub.TableVectorizer":  # It names columns after cells, as `OneHotEncoder` does.
+        return "low_cardinality" not in last.args
+    framed = last.pandas_output or last.label == "sklearn.FunctionTransformer"
     return framed and any(_has_refused_name(library, table) for library in libraries)
 
 
 def _as_array(dtype: str | None) -> Recipe:
+    """A step that turns its input into an array, which drops the column names."""
     keywords = {"dtype": dtype, "accept_sparse": True, "ensure_all_finite": False}
     return Recipe(FunctionTransformer, {"func": Function(check_array), "kw_args": keywords, **_SAME_NAMES})
 
 
-def _encoder(forms: dict[str, str], frame: Any, integers: bool, most: int | None) -> Recipe:
-    """Codes for the labels, with every column in its place. A missing or unseen label becomes missing."""
-    options = {"handle_unknown": "use_encoded_value", "unknown_value": np.nan, "max_categories": most}
+def _encoder(forms: dict[str, str], frame: Any, integers: bool, most_labels: int | None) -> Recipe:
+    """A step that codes the labels and keeps each column in its place.
+
+    A missing or unseen label becomes NaN, or -1 with `integers`.
+    """
+    options = {"handle_unknown": "use_encoded_value", "unknown_value": np.nan, "max_categories": most_labels}
     if integers:
         options |= {"dtype": np.int64, "unknown_value": -1, "encoded_missing_value": -1}
     codes = Recipe(OrdinalEncoder, options)
@@ -263,7 +302,7 @@ def _encoder(forms: dict[str, str], frame: Any, integers: bool, most: int | None
     return Recipe(ColumnTransformer, {"transformers": branches, "verbose_feature_names_out": False}, integers)
 
 
-def _by_position(booster: Recipe, names: list[str]) -> Recipe:
+def _constraints_by_position(booster: Recipe, names: list[str]) -> Recipe:
     """The booster with the column names in its constraints turned into positions."""
     args: dict[str, Any] = {}
     library = package_of(booster.cls)

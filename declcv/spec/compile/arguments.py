@@ -19,7 +19,9 @@ def invalid_arguments(recipe: Recipe) -> Iterator[tuple[str | None, str, str | N
     # scikit-learn has no public way to check arguments short of fitting. Should these private names go away,
     # bad values are only found later, as failed candidates.
     constraints = getattr(estimator, "_parameter_constraints", {})
-    for name in recipe.args if hasattr(estimator, "_validate_params") else ():
+    if not hasattr(estimator, "_validate_params"):
+        return
+    for name in recipe.args:
         if name not in constraints:
             continue
         estimator._parameter_constraints = {name: constraints[name]}
@@ -39,6 +41,7 @@ def _reworded(message: str) -> str:
 
 
 def _hint(value: Any, allowed: list[Any]) -> str | None:
+    """A remedy for an argument's invalid value, given scikit-learn's constraints on that argument."""
     if isinstance(value, float) and any(getattr(kind, "type", kind) is Integral for kind in allowed):
         return "leave out the decimal point; {range: [start, stop, step]} gives whole numbers"
     if not isinstance(value, str):

@@ -24,7 +24,7 @@ _FORMS = {
 
 @dataclass(frozen=True)
 class GridAxis:
-    """`values` to try, or the two ends of a `distribution` to draw from."""
+    """The `values` of one grid key. If it has a `distribution` to draw from, they are its two ends."""
 
     values: Sequence[Any]
     distribution: Any = None
@@ -41,14 +41,17 @@ class LogRandint:
     high: int
 
     def ppf(self, share: Any) -> Any:
+        """The quantile function, under the name that scipy's distributions give it."""
         drawn = np.floor(stats.loguniform.ppf(share, self.low, self.high))
         return np.clip(drawn, self.low, self.high - 1).astype(int)
 
     def rvs(self, random_state: Any = None) -> int:
+        """One random draw, under the name that scikit-learn's `ParameterSampler` calls."""
         return int(self.ppf(stats.uniform.rvs(random_state=random_state)))
 
 
 def read_axis(value: Any, random: bool) -> GridAxis:
+    """The axis for a grid key's value in the spec. `random` tells whether it may be a distribution."""
     if isinstance(value, list):
         if not value:
             raise SpecError(Problem("a grid key needs at least one value"))
@@ -67,8 +70,10 @@ def read_axis(value: Any, random: bool) -> GridAxis:
                 "add search: {method: random, n: 50}",
             )
         )
-    sound = isinstance(numbers, list) and all(type(n) in (int, float) and abs(n) < 1e300 for n in numbers)
-    axis = _axis(form, numbers) if sound else None
+    are_numbers = isinstance(numbers, list) and all(
+        type(n) in (int, float) and abs(n) < 1e300 for n in numbers
+    )
+    axis = _axis(form, numbers) if are_numbers else None
     if axis is None:
         raise SpecError(Problem(f"{form} takes {_FORMS[form]}"))
     if not axis.values:
@@ -77,6 +82,7 @@ def read_axis(value: Any, random: bool) -> GridAxis:
 
 
 def _axis(form: str, numbers: list[Any]) -> GridAxis | None:
+    """The axis of a range or distribution of this form, or `None` if the numbers don't suit the form."""
     whole = all(type(number) is int for number in numbers)
     match form, numbers:
         case "range", [start, stop, *rest] if len(rest) < 2 and all(rest):
@@ -100,6 +106,7 @@ def _axis(form: str, numbers: list[Any]) -> GridAxis | None:
 
 
 def _check_count(count: float) -> None:
+    """Refuse a range with more values than one grid key may have."""
     if count > limits.AXIS:
         shown = f"{math.ceil(count):,}" if count < 1e15 else "too many"
         raise SpecError(

@@ -8,7 +8,6 @@ from typing import Any
 
 from declcv.core.candidate import Candidate
 from declcv.core.fit_warnings import quietly
-from declcv.core.metrics import Metric, metric_names
 from declcv.core.recipe import Recipe
 from declcv.core.roles import Handover, Roles
 from declcv.errors import Key, Problem, SpecError, suggest
@@ -18,22 +17,10 @@ from declcv.spec.compile.axes import read_axis
 from declcv.spec.compile.builder import Builder, columns_after
 from declcv.spec.compile.columns import Columns
 from declcv.spec.compile.grid import Choice, Dimension, Tuner, all_points, sampled_points, size_of
+from declcv.spec.compile.metrics import compile_metrics
 from declcv.spec.compile.placement import model_problem, step_problems, task_of
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.root import SpecFile
-
-_METRIC_SYNONYMS = {
-    **dict.fromkeys(("ap", "auprc", "pr_auc"), "average_precision"),
-    "mape": "neg_mean_absolute_percentage_error",
-    "mcc": "matthews_corrcoef",
-    "rmsle": "neg_root_mean_squared_log_error",
-    "auc": "roc_auc",
-    "auroc": "roc_auc",
-    "c_statistic": "roc_auc",
-    "logloss": "log_loss",
-    "tpr": "sensitivity",
-    "tnr": "specificity",
-}
 
 
 @quietly()
@@ -47,17 +34,18 @@ def find_task(spec: SpecFile, resolver: Resolver) -> str | None:
 
 
 def declared_roles(spec: SpecFile, classifier: bool) -> Roles:
-    data, scheme = spec.data, spec.validation
-    roles = Roles(classifier, data.groups is not None or data.group_duplicates, data.time is not None)
-    roles = replace(roles, weights=data.weights is not None, positive=data.positive, seed=spec.seed)
-    return replace(roles, gap=scheme.gap or 0, max_train_size=scheme.max_train_size)
-
-
-def _metric_hint(name: str, known: list[str]) -> str | None:
-    """One letter makes another metric of a short name, as in `mae`, `mse` and `msle`, so none is guessed."""
-    listed = "see the list in docs/validation.md, or give a function as {name, ref, higher_is_better}"
-    exact = name.casefold() in (*known, *_METRIC_SYNONYMS)
-    return (suggest(name, known, _METRIC_SYNONYMS) if exact or len(name) > 5 else None) or listed
+    """The roles that the spec gives the data, as far as they are known before it is read."""
+    data = spec.data
+    return Roles(
+        classifier=classifier,
+        groups=data.groups is not None or data.group_duplicates,
+        time=data.time is not None,
+        weights=data.weights is not None,
+        positive=data.positive,
+        gap=spec.validation.gap or 0,
+        max_train_size=spec.validation.max_train_size,
+        seed=spec.seed,
+    )
 
 
 class Compiled:
@@ -90,17 +78,19 @@ class Compiled:
             roles = replace(roles, classes=tuple(classes.tolist()), positive=positive)
         if columns is not None and columns.frame is not None:
             roles = replace(roles, rows=len(columns.frame))
-        self.adapter, self.handover = Adapter(columns, roles.classes), Handover(roles, self.places)
-        for name, recipe in self._written.items():
+        self.adapter = Adapter(columns, roles.classes)
+        self.handover = Handover(roles, self.places)
+        for name, recipe in self._untuned.items():
             for grid in self.grids[name]:
                 self._tuner.check(recipe, grid)
         self._check_steps()
         self._check_size()
         self._check_preferences()
-        self.metrics = list(self._metrics())
+        self.metrics = compile_metrics(spec, self.task, self._builder)
 
     @property
     def problems(self) -> list[Problem]:
+        """What is wrong with the spec and with the candidates made so far, each problem once."""
         return list(dict.fromkeys(self._builder.problems + self.handover.problems))
 
     @property
@@ -115,40 +105,44 @@ class Compiled:
     def pipelines(self) -> dict[str, Recipe]:
         """Each model's pipeline before the grid is applied. It may never be fitted, so it isn't refused."""
         handover = Handover(self.handover.roles, self.places)
-        return {name: handover(self.adapter(recipe)) for name, recipe in self._written.items()}
+        return {name: handover(self.adapter(recipe)) for name, recipe in self._untuned.items()}
 
     @property
     def places(self) -> dict[str, Key]:
+        """Where in the spec each class is first named, by `Recipe.label`."""
         return self._builder.places
 
     def candidate(self, model: str, point: Mapping[str, Choice]) -> Candidate:
         """The model at a point of its grid. What is wrong with it joins `problems`."""
-        recipe = self.handover(self.adapter(self._tuner.tuned(self._written[model], point)))
+        recipe = self.handover(self.adapter(self._tuner.tuned(self._untuned[model], point)))
         return Candidate(model, {key: value for key, (value, _) in point.items()}, recipe)
 
     @quietly()
     def candidates(self) -> list[Candidate]:
-        """Ordered by model, then as `ParameterGrid` orders them."""
+        """All candidates, or those that a random search draws: by model, then in `ParameterGrid`'s order."""
         found = []
         for name, grids in self.grids.items():
             n = self.spec.search.n
-            points = (
-                sampled_points(grids, n, self.spec.search_seed)
-                if n
-                else (p for grid in grids for p in all_points(grid))
-            )
+            if n:
+                points = sampled_points(grids, n, self.spec.search_seed)
+            else:
+                points = [point for grid in grids for point in all_points(grid)]
             found += [self.candidate(name, point) for point in points]
         if self.problems:
             raise SpecError(*self.problems)
         return found
 
     def _build(self, builder: Builder, columns: Columns | None) -> None:
-        spec, self._builder, self._tuner = self.spec, builder, Tuner(builder, columns)
+        """Make each model's pipeline and read its grids, with this builder."""
+        spec = self.spec
+        self._builder = builder
+        self._tuner = Tuner(builder, columns)
         builder.documents = columns is not None and columns.documents
         shared = builder.chain(spec.pipeline, ("pipeline",), columns)
         if isinstance(spec.model, tuple):
             builder.unique_names(spec.model, ("model",))
-        self._written: dict[str, Recipe] = {}
+        self._untuned: dict[str, Recipe] = {}
+        """Each model's pipeline, before the grid, the adapter and the roles are applied."""
         self._grid_values = 0
         for name, step in spec.models:
             key = self._model_keys[name]
@@ -157,34 +151,27 @@ class Compiled:
                     f"a pipeline step has the name of the model, {name!r}", "rename one", (*key, "name")
                 )
             model = builder.step(step, key, columns_after(shared, columns))
-            self._written[name] = builder.pipeline(builder.append(shared, name, model))
+            self._untuned[name] = builder.pipeline(builder.append(shared, name, model))
         self.grids = self._grids([name for name, _ in shared])
 
     def _grids(self, step_names: list[str]) -> dict[str, list[list[Dimension]]]:
-        """Each model's grids. In a list, a grid that is about other models only is not this model's."""
-        written, models = self.spec.grid or {}, list(self._written)
+        """The grids of each model, by its name. `step_names` are those of the shared pipeline's steps."""
+        given = self.spec.grid or {}
+        models = list(self._untuned)
         names = [*step_names, *models]
-        if isinstance(written, dict):
-            grids = [list(self._dimensions(written, ("grid",), names))]
+        if isinstance(given, dict):
+            grids = [list(self._dimensions(given, ("grid",), names))]
         else:
-            grids = [list(self._dimensions(grid, ("grid", i), names)) for i, grid in enumerate(written)]
-        by_model = {}
-        for model in models:
-            others = set(models) - {model}
-            heads = [{d.key.partition(".")[0] for d in grid} for grid in grids]
-            own = [
-                grid for grid, named in zip(grids, heads, strict=True) if model in named or not others & named
-            ]
-            reduced = [[d for d in grid if d.key.partition(".")[0] not in others] for grid in own or grids]
-            by_model[model] = list(
-                {tuple((d.key, d.written) for d in grid): grid for grid in reduced}.values()
-            )
-        return by_model
+            grids = [list(self._dimensions(grid, ("grid", i), names)) for i, grid in enumerate(given)]
+        return {model: _grids_of(model, set(models) - {model}, grids) for model in models}
 
     def _dimensions(self, grid: dict[str, Any], place: Key, names: list[str]) -> Iterator[Dimension]:
-        builder, random = self._builder, self.spec.search.method != "grid"
+        """The keys of the grid at this place, in scikit-learn's order. Each starts with one of `names`."""
+        builder = self._builder
+        random = self.spec.search.method != "grid"
         for key in sorted(grid, key=lambda key: key.replace(".", "__")):
-            at, dotted = (*place, key), key.replace("__", ".")
+            at = (*place, key)
+            dotted = key.replace("__", ".")
             head = dotted.partition(".")[0]
             if head not in names:
                 classes = {step.default_name: name for name, step in self.spec.models}
@@ -192,23 +179,27 @@ class Compiled:
                     suggest(head, names, classes) if "." in dotted else f"did you mean '{names[-1]}.{key}'?"
                 )
                 builder.complain(
-                    f"a grid key starts with a step's name, and none is {head!r}", hint, at, True
+                    f"a grid key starts with a step's name, and none is {head!r}", hint, at, on_key=True
                 )
             elif dotted != key:
-                builder.complain("a grid key joins names with dots, not '__'", f"write {dotted}", at, True)
+                builder.complain(
+                    "a grid key joins names with dots, not '__'", f"write {dotted}", at, on_key=True
+                )
             elif axis := builder.attempt(at, read_axis, grid[key], random):
-                self._grid_values += 0 if isinstance(axis.values, range) else len(axis.values)
+                if not isinstance(axis.values, range):  # A range takes no memory.
+                    self._grid_values += len(axis.values)
                 if self._grid_values > limits.GRID_VALUES:
                     message = f"the grid's keys have over {limits.GRID_VALUES:,} values in all"
                     raise SpecError(Problem(message, "use fewer values, or distributions", at))
                 yield Dimension(key, axis, at, repr(grid[key]))
 
     def _variants(self) -> Iterator[Recipe]:
+        """Each model's pipeline, and that pipeline with each step or list that the grid may swap in."""
         return (recipe for _, recipe in self._placed_variants())
 
     def _placed_variants(self) -> Iterator[tuple[Key, Recipe]]:
-        """Each model's pipeline, then that pipeline with each step that the grid may swap in."""
-        for name, recipe in self._written.items():
+        """The `_variants`, each with the key of the spec that gives it."""
+        for name, recipe in self._untuned.items():
             yield self._model_keys[name], recipe
             for dimension in (d for grid in self.grids[name] for d in grid):
                 for value, at in dimension.probes():
@@ -216,10 +207,12 @@ class Compiled:
                         yield at, self._tuner.tuned(recipe, {dimension.key: (value, at)})
 
     def _check_steps(self) -> None:
-        said = set()
+        """Note each step that can't do the job of its place, in any variant of the pipelines."""
+        messages = set()
         for key, recipe in self._placed_variants():
-            if (problem := model_problem(recipe, self.task, key)) and problem.message not in said:
-                said.add(problem.message)
+            problem = model_problem(recipe, self.task, key)
+            if problem and problem.message not in messages:
+                messages.add(problem.message)
                 self._builder.problems.append(problem)
             self._builder.problems += step_problems(recipe, self.places, self._builder.resolver.is_given)
 
@@ -230,65 +223,42 @@ class Compiled:
         return int(sum(min(n, sum(map(size_of, grids))) for grids in self.grids.values()))
 
     def _check_size(self) -> None:
+        """Note a grid with more candidates than the limit."""
         if (total := self.size) > limits.CANDIDATES:
             shown = f"{total:,}" if total < 1e18 else "too many"
             hint = "use fewer values, or sample them with search: {method: random, n: 100}"
             self._builder.complain(
-                f"the grid has {shown} candidates; the limit is {limits.CANDIDATES:,}", hint, ("grid",), True
+                f"the grid has {shown} candidates; the limit is {limits.CANDIDATES:,}",
+                hint,
+                ("grid",),
+                on_key=True,
             )
 
     def _check_preferences(self) -> None:
+        """Note each key of `search.prefer` that is no key of the grid."""
         keys = sorted({d.key for grids in self.grids.values() for grid in grids for d in grid})
         for key in self.spec.search.prefer:
             if key not in keys:
                 self._builder.complain(
-                    f"{key!r} is not a key of the grid", suggest(key, keys), ("search", "prefer", key), True
+                    f"{key!r} is not a key of the grid",
+                    suggest(key, keys),
+                    ("search", "prefer", key),
+                    on_key=True,
                 )
 
-    def _metrics(self) -> Iterator[Metric]:
-        builder, known, names = self._builder, metric_names(), []
-        for i, written in enumerate(self.spec.metrics or ["accuracy" if self.classifier else "r2"]):
-            name, key = written if isinstance(written, str) else written.name, ("metrics", i)
-            if name in names:
-                builder.complain(f"the metric {name!r} is listed twice", None, key)
-            names.append(name)
-            if not isinstance(written, str):
-                if name in known:
-                    builder.complain(
-                        f"{name!r} is the name of a built-in metric", "choose another", (*key, "name")
-                    )
-                elif function := builder.function({"ref": written.ref, "with": written.with_}, key):
-                    yield Metric(
-                        name, None, None, function, written.needs, written.higher_is_better, written.truth
-                    )
-            elif name not in known:
-                builder.complain(f"unknown metric {name!r}", _metric_hint(name, known), key)
-            elif self.task and Metric(name).traits.task not in (None, self.task):
-                hint = f"try {'accuracy or roc_auc' if self.classifier else 'r2 or rmse'}"
-                builder.complain(f"{name} is not a metric for {self.task}", hint, key)
-            elif name == "mase" and self.spec.data.time is None:
-                builder.complain("mase needs a time order", "name its column in data.time, or use mae", key)
-            elif i == 0 and (ideal := Metric(name).ideal) is not None:
-                message = (
-                    f"{name} is best at {ideal:g}, not when high or low, so it can't be the first metric"
-                )
-                builder.complain(message, "the first one selects: put log_loss or brier before it", key)
-            else:
-                yield Metric(name)
-        for i, gate in enumerate(self.spec.gates):
-            if gate.metric and not {gate.metric, gate.metric.removeprefix("test.")} & {*names}:
-                builder.complain(
-                    f"the gate's metric {gate.metric!r} isn't computed",
-                    "add it to 'metrics'",
-                    ("gates", i, "metric"),
-                )
-            if gate.check in self.spec.checks.mute:
-                builder.complain(
-                    f"the check {gate.check} is muted, so it can't be a gate", None, ("gates", i, "check")
-                )
-            elif gate.check == "overfit" and not self.spec.validation.train_scores:
-                builder.complain(
-                    "the overfit check needs training scores",
-                    "set validation.train_scores",
-                    ("gates", i, "check"),
-                )
+
+def _grids_of(model: str, others: set[str], grids: list[list[Dimension]]) -> list[list[Dimension]]:
+    """The distinct grids that apply to a model, each without the keys of the `others`.
+
+    A grid that names other models and not this one doesn't apply, unless that is true of every grid.
+    """
+    applicable = []
+    for grid in grids:
+        steps = {dimension.step for dimension in grid}
+        if model in steps or not others & steps:
+            applicable.append(grid)
+    distinct = {}
+    for grid in applicable or grids:
+        reduced = [dimension for dimension in grid if dimension.step not in others]
+        distinct[tuple((dimension.key, dimension.text) for dimension in reduced)] = reduced
+    return list(distinct.values())

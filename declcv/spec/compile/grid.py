@@ -31,18 +31,33 @@ class Dimension:
     key: str
     axis: GridAxis
     at: Key
-    written: str
+    text: str
     """The values as the spec gives them, which is short even for a long range."""
 
+    @property
+    def step(self) -> str:
+        """The name of the pipeline step or model that the key starts with."""
+        return self.key.partition(".")[0]
+
     def choice(self, index: int) -> Choice:
-        return self.axis.values[index], (*self.at, index) if self.axis.listed else self.at
+        """The value at this position, with its place in the spec."""
+        place = (*self.at, index) if self.axis.listed else self.at
+        return self.axis.values[index], place
+
+    def drawn(self, number: Any) -> Choice:
+        """The choice for a drawn number, which is a distribution's value or a position among the values."""
+        if self.axis.distribution:
+            return np.asarray(number).item(), self.at
+        return self.choice(int(number))
 
     def probes(self) -> list[Choice]:
         """The values worth checking: all of a list, and the two ends of a range."""
-        return [self.choice(i) for i in (range(len(self.axis.values)) if self.axis.listed else (0, -1))]
+        positions = range(len(self.axis.values)) if self.axis.listed else (0, -1)
+        return [self.choice(i) for i in positions]
 
 
 def size_of(grid: Sequence[Dimension]) -> float:
+    """The number of points in a grid, which is infinite if it has a distribution."""
     return math.prod(math.inf if d.axis.distribution else len(d.axis.values) for d in grid)
 
 
@@ -73,20 +88,15 @@ def sampled_points(grids: Sequence[Sequence[Dimension]], n: int, seed: int) -> l
     chosen = list(distinct.values())
     if size < math.inf:
         chosen.sort(key=lambda draw: sorted(draw.items()))
-    return [
-        {
-            d.key: (np.asarray(draw[d.key]).item(), d.at) if d.axis.distribution else d.choice(draw[d.key])
-            for d in grids[draw[""]]
-        }
-        for draw in chosen
-    ]
+    return [{d.key: d.drawn(draw[d.key]) for d in grids[draw[""]]} for draw in chosen]
 
 
 class Tuner:
-    """Sets grid keys on recipes. Equal changes give the same object, which keeps large grids cheap."""
+    """Sets the values of grid keys in recipes. Equal changes give one object, so large grids are cheap."""
 
     def __init__(self, builder: Builder, columns: Columns | None) -> None:
-        self._builder, self._columns = builder, columns
+        self._builder = builder
+        self._columns = columns
         self._changed: dict[Any, tuple[Recipe, Recipe]] = {}
         self._compiled: dict[Any, Any] = {}
 
@@ -109,71 +119,93 @@ class Tuner:
     def _set(
         self, recipe: Recipe, path: tuple[str, ...], choice: Choice, columns: Columns | None, check: bool
     ) -> Recipe:
-        mark = id(recipe), path, choice[1], repr(choice[0]), check
-        if mark not in self._changed:
-            self._changed[mark] = recipe, self._change(recipe, path, choice, columns, check)
-        return self._changed[mark][1]
+        """The recipe with the choice at the path of names. Each such change is made once."""
+        value, at = choice
+        change = id(recipe), path, at, repr(value), check
+        if change not in self._changed:  # The recipe is kept too, so that its id isn't reused.
+            self._changed[change] = recipe, self._change(recipe, path, choice, columns, check)
+        return self._changed[change][1]
 
     def _change(
         self, recipe: Recipe, path: tuple[str, ...], choice: Choice, columns: Columns | None, check: bool
     ) -> Recipe:
-        builder, name, (value, at) = self._builder, path[0], choice
-        hint: str | None
-        key_at = at[:-1] if isinstance(at[-1], int) else at
-        holder, position = _find_part(recipe, name)
-        if holder is not None:
-            parts = list(recipe.args[holder])
-            _, old, *selected = parts[position]
-            if recipe.is_pipeline:
-                columns = columns_after(parts[:position], columns)
-            elif selected and columns is not None:
-                columns = columns.only(selected[0]) if isinstance(selected[0], list) else None
-            new = (
-                self._inside(old, path, choice, columns, check)
-                if path[1:]
-                else self._swapped(old, choice, columns)
-            )
-            parts[position] = (name, new, *selected)
-            return recipe.with_args(**{holder: parts})
-        if (
-            name == "early_stopping"
-            and is_booster(recipe)
-            and (path[1:] or name not in defaults_of(recipe.cls))
-        ):
-            rule = recipe.early_stopping
-            given = {"rounds": rule.rounds, "fraction": rule.fraction} if rule else {}
-            written = {**given, ".".join(path[1:]): value} if path[1:] else value
-            step, problems = parse(Step, {"use": recipe.label, name: written})
-            builder.problems += [replace(problem, key=at, on_key=False) for problem in problems]
-            return builder.stopped(recipe, step.early_stopping if step else None, key_at)
-        if recipe.is_pipeline or (
-            path[1:] and not isinstance(recipe.args.get(name), Recipe) and recipe.args.get(name) != BROKEN
-        ):
-            names = [
-                *_part_names(recipe),
-                *(key for key, item in recipe.args.items() if isinstance(item, Recipe)),
-            ]
-            hint = suggest(name, names) or f"give {recipe.cls.__name__} that estimator under 'with' first"
-            builder.complain(f"there is no step {name!r} here", hint, key_at, on_key=True)
+        """The recipe with the choice at the path, whose first name is one of its parts or arguments."""
+        name, *rest = path
+        if name in _part_names(recipe):
+            return self._change_part(recipe, path, choice, columns, check)
+        if name == "early_stopping" and is_booster(recipe) and (rest or name not in defaults_of(recipe.cls)):
+            return self._change_stopping(recipe, rest, choice)
+        inner = recipe.args.get(name)
+        if recipe.is_pipeline or (rest and not isinstance(inner, Recipe) and inner != BROKEN):
+            estimators = [argument for argument, value in recipe.args.items() if isinstance(value, Recipe)]
+            hint = suggest(name, [*_part_names(recipe), *estimators])
+            hint = hint or f"give {recipe.cls.__name__} that estimator under 'with' first"
+            self._builder.complain(f"there is no step {name!r} here", hint, _key_place(choice), on_key=True)
             return recipe
-        if path[1:]:
+        if rest:
             return recipe.with_args(**{name: self._inside(recipe.args[name], path, choice, columns, check)})
-        if name not in defaults_of(recipe.cls) and (steps := _part_names(recipe)):
-            hint = suggest(name, [*steps, *defaults_of(recipe.cls)])
-            builder.complain(
-                f"{recipe.cls.__name__} has no step or parameter {name!r}", hint, key_at, on_key=True
-            )
+        if not self._takes_argument(recipe, name, _key_place(choice)):
             return recipe
-        if name not in defaults_of(recipe.cls) and not builder.knows(recipe, name, key_at):
-            return recipe
+        return self._change_argument(recipe, name, choice, columns, check)
+
+    def _change_part(
+        self, recipe: Recipe, path: tuple[str, ...], choice: Choice, columns: Columns | None, check: bool
+    ) -> Recipe:
+        """The recipe with the step, branch or member that the path starts with swapped, or changed inside."""
+        argument, position = _find_part(recipe, path[0])
+        assert argument is not None
+        parts = list(recipe.args[argument])
+        name, old, *selected = parts[position]  # A branch also has its columns.
+        if recipe.is_pipeline:
+            columns = columns_after(parts[:position], columns)
+        elif selected and columns is not None:
+            columns = columns.only(selected[0]) if isinstance(selected[0], list) else None
+        if len(path) > 1:
+            new = self._inside(old, path, choice, columns, check)
+        else:
+            new = self._swapped(old, choice, columns)
+        parts[position] = (name, new, *selected)
+        return recipe.with_args(**{argument: parts})
+
+    def _change_stopping(self, booster: Recipe, option: list[str], choice: Choice) -> Recipe:
+        """The booster with one option of its early stopping changed or, without an option, all of it."""
+        value, at = choice
+        if option:
+            rule = booster.early_stopping
+            current = {"rounds": rule.rounds, "fraction": rule.fraction} if rule else {}
+            value = {**current, ".".join(option): value}
+        step, problems = parse(Step, {"use": booster.label, "early_stopping": value})
+        self._builder.problems += [replace(problem, key=at, on_key=False) for problem in problems]
+        return self._builder.stopped(booster, step.early_stopping if step else None, _key_place(choice))
+
+    def _takes_argument(self, recipe: Recipe, name: str, key: Key) -> bool:
+        """Whether the recipe's class takes this argument. If not, that is noted as a problem at the key."""
+        defaults = defaults_of(recipe.cls)
+        if name in defaults:
+            return True
+        parts = _part_names(recipe)
+        if not parts:
+            return self._builder.knows(recipe, name, key)
+        message = f"{recipe.cls.__name__} has no step or parameter {name!r}"
+        self._builder.complain(message, suggest(name, [*parts, *defaults]), key, on_key=True)
+        return False
+
+    def _change_argument(
+        self, recipe: Recipe, name: str, choice: Choice, columns: Columns | None, check: bool
+    ) -> Recipe:
+        """The recipe with the choice as this argument. With `check`, an invalid value is a problem."""
+        builder = self._builder
+        value, at = choice
+        # In place of an estimator, a capitalized word is the name of another class.
         if isinstance(value, str) and isinstance(recipe.args.get(name), Recipe) and value[:1].isupper():
             value = {"use": value}
-        noted = len(builder.problems)
-        mark = recipe.cls, name, at, repr(value)
-        if mark not in self._compiled:
-            self._compiled[mark] = builder.argument(recipe, name, value, at, columns)
-        changed = builder.completed(recipe.with_args(**{name: self._compiled[mark]}))
-        if check and len(builder.problems) == noted and self._compiled[mark] != BROKEN:
+        earlier_problems = len(builder.problems)
+        identity = recipe.cls, name, at, repr(value)
+        if identity not in self._compiled:
+            self._compiled[identity] = builder.argument(recipe, name, value, at, columns)
+        compiled = self._compiled[identity]
+        changed = builder.completed(recipe.with_args(**{name: compiled}))
+        if check and len(builder.problems) == earlier_problems and compiled != BROKEN:
             for argument, message, hint in invalid_arguments(changed):
                 if argument == name:
                     builder.complain(message, hint, at)
@@ -182,10 +214,11 @@ class Tuner:
     def _inside(
         self, step: Built, path: tuple[str, ...], choice: Choice, columns: Columns | None, check: bool
     ) -> Built:
+        """The step that the path starts with, with the choice at the rest of the path."""
         if isinstance(step, Recipe):
             return self._set(step, path[1:], choice, columns, check)
         if step == PASSTHROUGH:
-            at = choice[1][:-1] if isinstance(choice[1][-1], int) else choice[1]
+            at = _key_place(choice)
             hint = "use a list of grids, with passthrough in a grid of its own"
             self._builder.complain(
                 f"{path[0]!r} may be passthrough, which has no {path[1]!r}", hint, at, on_key=True
@@ -193,6 +226,7 @@ class Tuner:
         return step
 
     def _swapped(self, old: Built, choice: Choice, columns: Columns | None) -> Built:
+        """The step that a choice puts in place of `old`. It gives frames if the old one did."""
         value, at = choice
         if (at, repr(value)) not in self._compiled:
             step = self._builder.parsed(PASSTHROUGH if value is None else value, at)
@@ -202,25 +236,31 @@ class Tuner:
         return with_pandas_output(new) if named else new
 
 
+def _key_place(choice: Choice) -> Key:
+    """The place in the spec of the grid key that has this choice among its values."""
+    _, at = choice
+    return at[:-1] if isinstance(at[-1], int) else at
+
+
 def _part_lists(recipe: Recipe) -> Iterator[tuple[str, list[Any]]]:
-    """The arguments that are lists of named steps."""
+    """Each argument that lists named steps, branches or members, with that list."""
     for name, value in recipe.args.items():
         if isinstance(value, list) and value and all(isinstance(item, tuple) for item in value):
             yield name, value
 
 
 def _part_names(recipe: Recipe) -> list[str]:
+    """The names of the recipe's steps, branches or members."""
     return [part[0] for _, parts in _part_lists(recipe) for part in parts]
 
 
 def _find_part(recipe: Recipe, name: str) -> tuple[str | None, int]:
-    found = (
-        (holder, i)
-        for holder, parts in _part_lists(recipe)
-        for i, part in enumerate(parts)
-        if part[0] == name
-    )
-    return next(found, (None, 0))
+    """The argument that lists a part of this name, and its position there. `None` and 0 if there is none."""
+    for argument, parts in _part_lists(recipe):
+        for position, (part_name, *_) in enumerate(parts):
+            if part_name == name:
+                return argument, position
+    return None, 0
 
 
 def value_at(recipe: Any, key: str) -> Any:

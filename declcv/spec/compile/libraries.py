@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from declcv.core.aliases import lightgbm_names, main_name
@@ -29,16 +30,17 @@ _STOPPING = {
 
 
 def further_keywords(cls: type) -> set[str]:
-    """What a library's class takes beside its named arguments."""
+    """The keywords that a library's class takes beside its named arguments."""
     library = package_of(cls)
-    return set(
-        lightgbm_names() if library == "lightgbm" else _XGBOOST_KEYWORDS.split() * (library == "xgboost")
-    )
+    if library == "lightgbm":
+        return set(lightgbm_names())
+    return set(_XGBOOST_KEYWORDS.split()) if library == "xgboost" else set()
 
 
 def touches_files(cls: type, name: str, value: Any) -> bool:
     """Whether a library could use files or the network through this value of an argument."""
-    library, name = package_of(cls), main_name(cls, name)
+    library = package_of(cls)
+    name = main_name(cls, name)
     # LightGBM joins its settings into one line of text, so a space would start another setting.
     if library == "lightgbm" and any(re.search(r"[\s=]", text) for text in _texts(value)):
         return True
@@ -54,16 +56,16 @@ def stops_early(cls: type, name: str, value: Any) -> bool:
     return bool(value) and main_name(cls, name) in _STOPPING.get(package_of(cls), "").split()
 
 
-def settings(recipe: Recipe, seed: int, threads: int) -> dict[str, Any]:
-    """The recipe's arguments with seeds, one level of threads, no logging and no files."""
-    cls, library, args = recipe.cls, package_of(recipe.cls), dict(recipe.args)
-    defaults = defaults_of(cls)
-    unshuffled = hasattr(cls, "get_n_splits") and "shuffle" in defaults and not recipe["shuffle"]
-    seeded = any(args.get(name) is not None for name in ("random_state", "random_seed", "seed"))
-    if defaults.get("random_state", "deprecated") != "deprecated" and not (seeded or unshuffled):
+def with_run_settings(recipe: Recipe, seed: int, threads: int) -> Recipe:
+    """The recipe with what declcv sets: seeds, one level of threads, no logging and no files."""
+    library = package_of(recipe.cls)
+    args = dict(recipe.args)
+    if _needs_seed(recipe):
         args["random_state"] = seed
     if library in ("lightgbm", "xgboost"):
-        args = {name: v for name, v in args.items() if main_name(cls, name) not in ("num_threads", "nthread")}
+        for name in list(args):
+            if main_name(recipe.cls, name) in ("num_threads", "nthread"):
+                del args[name]
         args["n_jobs"] = threads
     if library == "lightgbm" and "verbosity" not in args:
         args.setdefault("verbose", -1)
@@ -72,14 +74,24 @@ def settings(recipe: Recipe, seed: int, threads: int) -> dict[str, Any]:
         if not args.keys() & {"logging_level", "silent"}:
             args.setdefault("verbose", False)
     if recipe.label == "skrub.TableVectorizer" and "high_cardinality" not in args:
-        encoder = defaults["high_cardinality"]  # The default one has no seed.
-        args["high_cardinality"] = Recipe(
-            type(encoder), {"n_components": encoder.n_components, "random_state": seed}
-        )
-    return args
+        encoder = recipe["high_cardinality"]  # The default one has no seed.
+        options = {"n_components": encoder.n_components, "random_state": seed}
+        args["high_cardinality"] = Recipe(type(encoder), options)
+    return replace(recipe, args=args)
+
+
+def _needs_seed(recipe: Recipe) -> bool:
+    """Whether the class takes a `random_state`, and the spec gives it no seed under any name."""
+    defaults = defaults_of(recipe.cls)
+    if defaults.get("random_state", "deprecated") == "deprecated":
+        return False
+    if hasattr(recipe.cls, "get_n_splits") and "shuffle" in defaults and not recipe["shuffle"]:
+        return False  # A splitter that doesn't shuffle refuses a seed.
+    return all(recipe.args.get(name) is None for name in ("random_state", "random_seed", "seed"))
 
 
 def _texts(value: Any) -> Iterator[str]:
+    """Every string in an argument's value, at any depth."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, Mapping | list | tuple):

@@ -11,8 +11,9 @@ from declcv.spec.compile.grid import size_of, value_at
 
 
 def param_grid(compiled: Compiled) -> list[dict[str, list[Any]]]:
-    """One grid for each of the spec's where that keeps the order, and otherwise one for each candidate."""
-    candidates, several = compiled.candidates(), len(compiled.pipelines) > 1
+    """A `param_grid` with which `GridSearchCV` tries the spec's candidates, in the same order."""
+    candidates = compiled.candidates()
+    several_models = len(compiled.pipelines) > 1
     if any(candidate.recipe.stopping for candidate in candidates):
         message = "GridSearchCV can't set rows aside for early_stopping"
         raise SpecError(Problem(message, "use declcv.validate, or remove early_stopping"))
@@ -20,38 +21,40 @@ def param_grid(compiled: Compiled) -> list[dict[str, list[Any]]]:
     if compiled.adapter.used or compiled.handover.rewrote_arguments:
         return [{"steps": [build(candidate.recipe["steps"])]} for candidate in candidates]
     if compiled.spec.search.n:
-        return [_grid([candidate], compiled, several) for candidate in candidates]
-    return list(_grids(iter(candidates), compiled, several))
+        return [_grid([candidate], compiled, several_models) for candidate in candidates]
+    return list(_grids(iter(candidates), compiled, several_models))
 
 
 def _grids(
-    candidates: Iterator[Candidate], compiled: Compiled, several: bool
+    candidates: Iterator[Candidate], compiled: Compiled, several_models: bool
 ) -> Iterator[dict[str, list[Any]]]:
+    """One grid for each of the spec's if that keeps its candidates' order, or else one for each candidate."""
     for model, grids in compiled.grids.items():
         for grid in grids:
             members = list(islice(candidates, int(size_of(grid))))
-            keys = [_renamed(dimension.key, model, several) for dimension in grid]
-            merged = _grid(members, compiled, several)
+            keys = [_renamed(dimension.key, model, several_models) for dimension in grid]
+            merged = _grid(members, compiled, several_models)
             inside_swap = any(key.startswith(f"{other}__") for key in keys for other in keys)
-            if (
-                keys == sorted(keys)
-                and not inside_swap
-                and all(len(merged[k]) == len(d.axis.values) for k, d in zip(keys, grid, strict=True))
-            ):
+            sizes = [len(dimension.axis.values) for dimension in grid]
+            if keys == sorted(keys) and not inside_swap and [len(merged[key]) for key in keys] == sizes:
                 yield merged
             else:
-                yield from (_grid([member], compiled, several) for member in members)
+                yield from (_grid([member], compiled, several_models) for member in members)
 
 
-def _renamed(key: str, model: str, several: bool) -> str:
+def _renamed(key: str, model: str, several_models: bool) -> str:
+    """A grid key as scikit-learn spells it. Several models all take the place of one step, `model`."""
     head, *rest = key.split(".")
-    return "__".join(["model" if several and head == model else head, *rest])
+    return "__".join(["model" if several_models and head == model else head, *rest])
 
 
-def _grid(members: list[Candidate], compiled: Compiled, several: bool) -> dict[str, list[Any]]:
+def _grid(members: list[Candidate], compiled: Compiled, several_models: bool) -> dict[str, list[Any]]:
+    """The grid that lists, for each key, the distinct values of these candidates of one model."""
     model = members[0].model
-    grid = {"model": [build(value_at(compiled.pipelines[model], model))]} if several else {}
+    grid = {"model": [build(value_at(compiled.pipelines[model], model))]} if several_models else {}
     for key in members[0].params:
         distinct: dict[str, Recipe] = {repr(member.params[key]): member.recipe for member in members}
-        grid[_renamed(key, model, several)] = [build(value_at(recipe, key)) for recipe in distinct.values()]
+        grid[_renamed(key, model, several_models)] = [
+            build(value_at(recipe, key)) for recipe in distinct.values()
+        ]
     return grid

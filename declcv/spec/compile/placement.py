@@ -26,14 +26,15 @@ def task_of(pipeline: Built) -> str | None:
 
 def model_problem(pipeline: Recipe, task: str | None, key: Key) -> Problem | None:
     """What keeps the pipeline's last step from being a model for the spec's task."""
-    model, own = _leaves(pipeline)[-1], task_of(pipeline)
+    model = _leaves(pipeline)[-1]
+    model_task = task_of(pipeline)
     name = model.cls.__name__ if isinstance(model, Recipe) else model
-    if own is None and model != BROKEN:
+    if model_task is None and model != BROKEN:
         return Problem(
             f"{name} is neither a classifier nor a regressor", "preprocessing goes under 'pipeline'", key
         )
-    if own is not None and own != task:
-        return Problem(f"{name} is for {own}, but another model is for {task}", None, key)
+    if model_task is not None and model_task != task:
+        return Problem(f"{name} is for {model_task}, but another model is for {task}", None, key)
     if isinstance(model, Recipe) and (tags := _tags(model)) and not tags.target_tags.single_output:
         return Problem(f"{name} is for several targets at once, and a spec has one", None, key)
     return None
@@ -42,9 +43,12 @@ def model_problem(pipeline: Recipe, task: str | None, key: Key) -> Problem | Non
 def step_problems(
     pipeline: Recipe, places: Mapping[str, Key], is_given: Callable[[type], bool]
 ) -> Iterator[Problem]:
-    """A step that the caller gave as an object isn't judged, since its data needn't be a table."""
+    """What keeps the steps before the model from being preprocessing.
+
+    A class that the caller gave as an object (`is_given`) isn't judged, since its data needn't be a table.
+    """
     for step in _with_branches(_leaves(pipeline)[:-1]):
-        if not is_given(step.cls) and (reason := _unfit(step)):
+        if not is_given(step.cls) and (reason := _why_no_step(step)):
             hint = "a classifier or regressor goes under 'model'" if hasattr(step.cls, "predict") else None
             yield Problem(
                 f"{step.cls.__name__} {reason}, so it can't be a pipeline step", hint, places[step.label]
@@ -59,7 +63,8 @@ def step_problems(
         yield Problem(message, "list its steps directly under 'pipeline'", ("pipeline",), on_key=True)
 
 
-def _unfit(step: Recipe) -> str | None:
+def _why_no_step(step: Recipe) -> str | None:
+    """Why an estimator can't preprocess a table, as words that follow its name, or `None` if it can."""
     if not (hasattr(step.cls, "transform") or step.is_sampler):
         return "can't transform new rows"
     if step.label in _CROSS_DECOMPOSITIONS:
@@ -75,6 +80,7 @@ def _unfit(step: Recipe) -> str | None:
 
 
 def _tags(recipe: Recipe) -> Tags | None:
+    """scikit-learn's tags of the recipe's estimator, or `None` if it can't be built or has none."""
     with suppress(Exception):  # Broken arguments are reported where they stand.
         return get_tags(recipe.build())
     return None
@@ -88,8 +94,11 @@ def _leaves(step: Built) -> list[Built]:
 
 
 def _with_branches(steps: list[Built]) -> Iterator[Recipe]:
+    """The steps that are estimators, each followed by those in its column branches, at any depth."""
     for step in steps:
-        if isinstance(step, Recipe):
-            yield step
-            for _, inner, _ in step["transformers"] if step.label == "sklearn.ColumnTransformer" else ():
+        if not isinstance(step, Recipe):
+            continue
+        yield step
+        if step.label == "sklearn.ColumnTransformer":
+            for _, inner, _ in step["transformers"]:
                 yield from _with_branches(_leaves(inner))

@@ -35,7 +35,7 @@ _FUNCTION_MODULES = re.compile(
 )
 # These download a language model, or run a search of their own.
 _SKRUB_REFUSED = ("LLMEncoder", "TextEncoder", "SkrubLearner", "ParamSearch", "OptunaParamSearch")
-_ELSEWHERE = {
+_PACKAGE_BY_CLASS_NAME = {
     "^LGBM": "lightgbm",
     "^CatBoost": "catboost",
     "^(TableVectorizer|(Gap|MinHash|String|Datetime)Encoder)$": "skrub",
@@ -52,7 +52,10 @@ def _refuse(message: str, hint: str | None = None) -> SpecError:
 
 @dataclass(frozen=True)
 class Resolver:
-    """`allow` names the modules that the caller trusts, which are also looked for in `folder`."""
+    """Finds the classes and functions that a spec names, and refuses those that it may not use.
+
+    `allow` names the modules that the caller trusts, which are also looked for in `folder`.
+    """
 
     allow: Sequence[str] = ()
     folder: Path = Path()
@@ -65,40 +68,27 @@ class Resolver:
 
     def estimator(self, name: str, as_argument: bool = False) -> type:
         """The class that `use` names. As an argument, it may also be a splitter or a kernel."""
-        if inspect.isclass(given := self.objects.get(name)):
+        given = self.objects.get(name)
+        if inspect.isclass(given):
             return given
         cls = self._find(name if "." in name else _sklearn_path(name), _CLASS_MODULES)
         if not inspect.isclass(cls):
             raise _refuse(f"{name} is not a class", "a function is given as {ref: a.function}")
-        own = self._allows(cls.__module__)
-        if not own and package_of(cls) not in LIBRARIES:
-            raise _refuse(
-                f"{name} comes from {cls.__module__}, which is not allowed", _allow_hint(cls.__module__)
-            )
-        part = as_argument and (
-            own or hasattr(cls, "get_n_splits") or cls.__module__.endswith("process.kernels")
-        )
-        library = issubclass(cls, BaseEstimator) or cls.__name__ in (
-            "CatBoostClassifier",
-            "CatBoostRegressor",
-        )
-        if not part and not (hasattr(cls, "get_params") if own else library):
-            raise _refuse(
-                f"{name} is not an estimator", "a step's class derives from sklearn.base.BaseEstimator"
-            )
-        if inspect.isabstract(cls) or (
-            not part and not any(hasattr(cls, m) for m in ("fit", "fit_resample"))
-        ):
+        allowed = self._allows(cls.__module__)
+        if not allowed and package_of(cls) not in LIBRARIES:
+            message = f"{name} comes from {cls.__module__}, which is not allowed"
+            raise _refuse(message, _allow_hint(cls.__module__))
+        is_splitter_or_kernel = hasattr(cls, "get_n_splits") or cls.__module__.endswith("process.kernels")
+        if not (as_argument and (allowed or is_splitter_or_kernel)):
+            _check_estimator(name, cls, allowed)
+        if inspect.isabstract(cls):
             raise _refuse(f"{name} can't be fitted")
-        if not own and (name.endswith("SearchCV") or cls.__name__.startswith("Dask")):
-            raise _refuse(
-                f"{name} can't be a step", "declcv does the searching: list the values under 'grid'"
-            )
-        if not own and package_of(cls) == "skrub" and cls.__name__ in _SKRUB_REFUSED:
-            raise _refuse(f"{name} can use files or the network", _allow_hint("skrub"))
+        if not allowed:
+            _check_library_class(name, cls)
         return cls
 
     def function(self, name: str) -> Any:
+        """The function that `ref` names: a library's scoring function, a ufunc or an allowed module's."""
         if name in self.objects:
             return self.objects[name]
         if "." not in name:
@@ -107,11 +97,11 @@ class Resolver:
             )
         function = self._find(re.sub(r"^np\.", "numpy.", name), _FUNCTION_MODULES)
         module = getattr(function, "__module__", None) or ""
-        scores = inspect.isfunction(function) and re.match(
+        is_score = inspect.isfunction(function) and re.match(
             r"(sklearn|imblearn)\.(metrics|feature_selection)\b", module
         )
-        harmless = isinstance(function, np.ufunc) or any(function is kind for kind in np.sctypeDict.values())
-        if not (harmless or scores or (callable(function) and self._allows(module))):
+        is_numpy = isinstance(function, np.ufunc) or any(function is kind for kind in np.sctypeDict.values())
+        if not (is_numpy or is_score or (callable(function) and self._allows(module))):
             hint = _allow_hint(module) if callable(function) else None
             raise _refuse(f"{name} is not a scoring function or a numpy ufunc", hint)
         return function
@@ -133,15 +123,19 @@ class Resolver:
             raise _refuse(message, _allow_hint(package_of(cls)))
 
     def is_given(self, cls: type) -> bool:
+        """Whether the caller passed this class as an object."""
         return any(cls is thing for thing in self.objects.values())
 
     def _trusts(self, cls: type) -> bool:
+        """Whether the caller allowed or passed this class, which lifts the limits on its arguments."""
         return self._allows(cls.__module__) or self.is_given(cls)
 
     def _allows(self, module: str) -> bool:
+        """Whether the caller allowed this module, or a package that contains it."""
         return any(module == allowed or module.startswith(f"{allowed}.") for allowed in self.allow)
 
     def _find(self, path: str, trusted: re.Pattern[str]) -> Any:
+        """Import what a dotted path names, if its module is allowed or matches the `trusted` pattern."""
         module_name, _, attribute = path.rpartition(".")
         if not all(part.isidentifier() for part in path.split(".")):
             raise _refuse(f"{path!r} is not a dotted path")
@@ -171,36 +165,60 @@ class Resolver:
             raise _refuse(f"can't import {path}: {error}") from error
 
 
+def _check_estimator(name: str, cls: type, allowed: bool) -> None:
+    """Refuse a class that is no estimator. One from an `allowed` module only needs the interface."""
+    if allowed:
+        is_estimator = hasattr(cls, "get_params")
+    else:
+        is_catboost = cls.__name__ in ("CatBoostClassifier", "CatBoostRegressor")
+        is_estimator = issubclass(cls, BaseEstimator) or is_catboost
+    if not is_estimator:
+        raise _refuse(f"{name} is not an estimator", "a step's class derives from sklearn.base.BaseEstimator")
+    if not (hasattr(cls, "fit") or hasattr(cls, "fit_resample")):
+        raise _refuse(f"{name} can't be fitted")
+
+
+def _check_library_class(name: str, cls: type) -> None:
+    """Refuse a library's class that runs a search of its own, or can use files or the network."""
+    if name.endswith("SearchCV") or cls.__name__.startswith("Dask"):
+        raise _refuse(f"{name} can't be a step", "declcv does the searching: list the values under 'grid'")
+    if package_of(cls) == "skrub" and cls.__name__ in _SKRUB_REFUSED:
+        raise _refuse(f"{name} can use files or the network", _allow_hint("skrub"))
+
+
 def _allow_hint(module: str) -> str:
     return f"if you trust it, pass --allow {module} (allow=[{module!r}] in Python)"
 
 
 @cache
 def _sklearn_index() -> dict[str, str]:
-    """The module of each public class, read from the packages' `__all__` since importing them all is slow."""
-    root, index = Path(sklearn.__file__).parent, {"IterativeImputer": "sklearn.impute"}
+    """The module of each of scikit-learn's public classes, read from its source as importing all is slow."""
+    root = Path(sklearn.__file__).parent
+    index = {"IterativeImputer": "sklearn.impute"}
     for module in (*_SKLEARN_PACKAGES, "feature_extraction.text", "feature_extraction.image"):
         base = root.joinpath(*module.split("."))
         for file in filter(Path.is_file, (base / "__init__.py", base.with_suffix(".py"))):
-            listed = re.search(
-                r"^__all__ = \[(.*?)\]", file.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
-            )
-            text = (
-                listed[1]
-                if listed
-                else " ".join(re.findall(r"^class (\w+)", file.read_text(encoding="utf-8"), re.MULTILINE))
-            )
-            for name in re.findall(r"\b[A-Z]\w+", text):
+            for name in _public_classes(file.read_text(encoding="utf-8")):
                 index.setdefault(name, f"sklearn.{module}")
     return index
 
 
+def _public_classes(source: str) -> list[str]:
+    """The capitalized names in a module's `__all__` or, if it has none, among the classes that it defines."""
+    exported = re.search(r"^__all__ = \[(.*?)\]", source, re.MULTILINE | re.DOTALL)
+    names = exported[1] if exported else " ".join(re.findall(r"^class (\w+)", source, re.MULTILINE))
+    return re.findall(r"\b[A-Z]\w+", names)
+
+
 def _sklearn_path(name: str) -> str:
+    """The dotted path of a scikit-learn class's bare name. If there is none, raises with a suggestion."""
     if name in _sklearn_index():
         return f"{_sklearn_index()[name]}.{name}"
     if "(" in name:
         raise _refuse(f"{name!r} is Python, not a class name", "write {use: SVC, with: {C: 10}}")
-    package = next((package for pattern, package in _ELSEWHERE.items() if re.search(pattern, name)), None)
+    package = next(
+        (package for pattern, package in _PACKAGE_BY_CLASS_NAME.items() if re.search(pattern, name)), None
+    )
     hint = (
         f"did you mean '{package}.{name}'?" if package else suggest(name, [*_sklearn_index(), "passthrough"])
     )

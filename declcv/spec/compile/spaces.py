@@ -12,7 +12,7 @@ from declcv.spec.compile.grid import size_of
 
 
 def spaces_of(compiled: Compiled) -> list[Space]:
-    """A space for each model."""
+    """The space of each of the spec's models."""
     return [
         Space(
             [{dimension.key: _range(dimension.axis) for dimension in grid} for grid in grids],
@@ -24,6 +24,7 @@ def spaces_of(compiled: Compiled) -> list[Space]:
 
 
 def _range(axis: GridAxis) -> Range:
+    """What a Bayesian search sees of a grid key: a distribution's bounds, or positions among its values."""
     if axis.distribution:
         return Range(axis.values[0], axis.values[-1], axis.log)
     values = axis.values if axis.listed else ()
@@ -33,9 +34,9 @@ def _range(axis: GridAxis) -> Range:
 
 
 def _candidate(compiled: Compiled, model: str, grid: int, point: Mapping[str, float]) -> Candidate:
+    """The candidate at a point that was proposed in one of a model's grids. Raises if it has a problem."""
     choices = {
-        d.key: (point[d.key], d.at) if d.axis.distribution else d.choice(int(point[d.key]))
-        for d in compiled.grids[model][grid]
+        dimension.key: dimension.drawn(point[dimension.key]) for dimension in compiled.grids[model][grid]
     }
     candidate = compiled.candidate(model, choices)
     if compiled.problems:
