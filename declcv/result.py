@@ -181,18 +181,18 @@ class Result(AnalysisTables):
     def _prediction_table(self) -> pd.DataFrame:
         candidates = self.experiment.candidates
         models = [candidates[winner.candidate].model for winner in self._search.fold_winners]
-        return prediction_table(self._search.results, self.experiment.data, models)
+        return prediction_table(self._search.results.predictions, self.experiment.data, models)
 
     def _model_prediction_table(self, model: str) -> pd.DataFrame:
         folds = len(self._search.fold_winners)
-        return prediction_table(self._search.models[model], self.experiment.data, [model] * folds)
+        return prediction_table(self._search.models[model].predictions, self.experiment.data, [model] * folds)
 
     def _test_prediction_table(self) -> pd.DataFrame:
         results = self._search.test
         data = self.experiment.data.test
         assert results is not None
         assert data is not None
-        return prediction_table(results, data, [self.report.best.model]).drop(columns="fold")
+        return prediction_table(results.predictions, data, [self.report.best.model]).drop(columns="fold")
 
 
 def _lazy_text(make_text: Callable[[], str]) -> Iterator[str]:

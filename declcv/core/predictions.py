@@ -103,10 +103,8 @@ class Predictions:
         )
 
     def with_weight(self) -> "Predictions":
-        """The predictions that count in a score, as one fold whose `weights` are never `None`."""
-        if self.weights is None:
-            return replace(self.subset(), weights=np.ones(len(self)))
-        return self.subset(self.weights > 0)
+        """The predictions that count in a score, as one fold: all but those whose weight is 0."""
+        return self.subset(EVERY if self.weights is None else self.weights > 0)
 
     def shuffled(self) -> "Predictions":
         """The same responses, dealt out to the rows so evenly that they say nothing about the truth."""
@@ -130,6 +128,11 @@ class Predictions:
     def rows(self) -> np.ndarray:
         """The position in the table of each prediction's row. Repeated folds test a row more than once."""
         return np.arange(len(self)) if self.positions is None else self.positions
+
+    @cached_property
+    def weights_or_ones(self) -> np.ndarray:
+        """The weight of each prediction, which is 1 if the data has no weights."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     @cached_property
     def fold_sizes(self) -> np.ndarray:

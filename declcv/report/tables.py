@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from declcv.core.predictions import Predictions
 from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
 from declcv.data import Dataset
 from declcv.report.model import Report
 from declcv.report.text.search import searched_keys
-from declcv.search.scores import OutOfFold
 
 _RESERVED = re.compile(r"row|fold|group|time|model|actual|predicted|weight|(probability|score)_.*")
 
@@ -44,11 +44,11 @@ def _cell(value: Any) -> Any:
     return value if isinstance(value, str | int | float) else json.dumps(value, ensure_ascii=False)
 
 
-def prediction_table(results: OutOfFold, data: Dataset, models: Sequence[str]) -> pd.DataFrame:
+def prediction_table(predictions: Predictions, data: Dataset, models: Sequence[str]) -> pd.DataFrame:
     """A row per prediction. `models` names each fold's model. `row` and `fold` count from 0."""
-    order = np.argsort(results.rows, kind="stable")
-    rows = results.rows[order]
-    folds = results.fold_of[order]
+    order = np.argsort(predictions.rows, kind="stable")
+    rows = predictions.rows[order]
+    folds = predictions.fold_of[order]
     columns: dict[str, Any] = {"row": data.file_rows[rows], "fold": folds}
     columns |= {id_column(name): column.array.take(rows) for name, column in data.ids.items()}
     if data.groups is not None:
@@ -58,7 +58,7 @@ def prediction_table(results: OutOfFold, data: Dataset, models: Sequence[str]) -
         columns["time"] = data.times[data.time[rows]]
     columns["model"] = np.array(models, object)[folds]
     columns["actual"] = data.y[rows]
-    columns |= _response_columns(results.by_fold, order, data.classes)
+    columns |= _response_columns(predictions.by_fold, order, data.classes)
     if data.weights is not None:
         columns["weight"] = data.weights[rows]
     return pd.DataFrame(columns, copy=False)

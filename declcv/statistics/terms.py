@@ -49,7 +49,7 @@ def _terms_across_folds(metric: Metric, predictions: Predictions) -> tuple[np.nd
     method = metric.traits.needs[0]
     response = _ranks(metric, predictions) if metric.traits.ranks else predictions.responses[method]
     terms = closed_form(metric, predictions.truth, response, predictions.weights)
-    weights = np.ones(len(terms)) if predictions.weights is None else predictions.weights
+    weights = predictions.weights_or_ones
     fold_shares = np.bincount(predictions.fold_of, weights) / weights.sum()
     # Every fold counts the same in the mean, so a row of a small fold counts for more.
     factors = (1 / (len(scores) * fold_shares))[predictions.fold_of]

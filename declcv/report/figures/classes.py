@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from declcv.core.predictions import Predictions
 from declcv.core.responses import DECISION, PREDICT, PROBA
 from declcv.report.figures.chart import COLOURS, REFERENCE, Chart, colour, leading, model_colour, sample
 from declcv.report.figures.confusion import confusion
 from declcv.report.figures.lettering import labels
-from declcv.report.figures.predictions import Predictions, pooling_note
+from declcv.report.figures.predictions import pooling_note
 from declcv.report.model import Report
 
 _MOST_CLASSES = 6
@@ -80,7 +81,9 @@ def _two_class_plots(report: Report, names: list[str], models: list[_ScoredModel
     series = []
     probabilities = []
     for label, predictions, scores, paint in models:
-        curve = Series(label, predictions.truth == positive, scores[:, positive], predictions.weights, paint)
+        curve = Series(
+            label, predictions.truth == positive, scores[:, positive], predictions.weights_or_ones, paint
+        )
         series.append(curve)
         if PROBA in predictions.responses:
             probabilities.append(curve)
@@ -94,13 +97,13 @@ def _each_class_plots(report: Report, names: list[str], pooled: Predictions) -> 
     if scores is None:
         return
     wrong = pooled.truth != pooled.responses.get(PREDICT, scores.argmax(axis=1))
-    totals = np.bincount(pooled.truth, pooled.weights, len(names))
-    errors = np.bincount(pooled.truth, pooled.weights * wrong, len(names))
+    totals = np.bincount(pooled.truth, pooled.weights_or_ones, len(names))
+    errors = np.bincount(pooled.truth, pooled.weights_or_ones * wrong, len(names))
     error_rates = np.divide(errors, totals, out=np.full(len(names), -1.0), where=totals > 0)
     worst, _ = leading(error_rates, _MOST_CLASSES)
     which = "Each class" if len(worst) == len(names) else f"The {len(worst)} classes of lowest recall, each"
     series = [
-        Series(names[code], pooled.truth == code, scores[:, code], pooled.weights, colour(place))
+        Series(names[code], pooled.truth == code, scores[:, code], pooled.weights_or_ones, colour(place))
         for place, code in enumerate(worst)
     ]
     for chart in _ranking_plots(report, series, f"{which} against the rest"):
@@ -117,11 +120,11 @@ def _all_class_plots(report: Report, models: list[_ScoredModel]) -> Iterator[Cha
     for label, predictions, scores, paint in models:
         rows = sample(len(scores), most_rows)
         hit = predictions.truth[rows, None] == np.arange(count)
-        weights = predictions.weights[rows].repeat(count)
+        weights = predictions.weights_or_ones[rows].repeat(count)
         averaged.append(Series(label, hit.ravel(), scores[rows].ravel(), weights, paint))
         if PROBA in predictions.responses:
             right = predictions.truth == scores.argmax(axis=1)
-            likeliest.append(Series(label, right, scores.max(axis=1), predictions.weights, paint))
+            likeliest.append(Series(label, right, scores.max(axis=1), predictions.weights_or_ones, paint))
     if len(averaged) > 1:
         chart = _roc_plot("roc-models", averaged, list(map(_curves, averaged)))
         chart.add_note("Micro-averaged over the classes")

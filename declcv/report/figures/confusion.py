@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT
 from declcv.phrases import number
 from declcv.report.figures.chart import COLOURS, Chart, tint
-from declcv.report.figures.predictions import Predictions
 
 _MOST_CLASSES = 12
 _MOST_CLASSES_IN_A_COLUMN = 6
@@ -14,13 +14,13 @@ _MOST_CLASSES_IN_A_COLUMN = 6
 def confusion(labels: list[str], pooled: Predictions, note: str) -> Chart:
     """The weight of each pair of actual and predicted class. Of many classes, it has the most confused."""
     predicted = pooled.responses[PREDICT]
-    kept = _most_confused(pooled.truth, predicted, pooled.weights, len(labels))
+    kept = _most_confused(pooled.truth, predicted, pooled.weights_or_ones, len(labels))
     rows = [labels[code] for code in kept]
     columns = rows if len(kept) == len(labels) else [*rows, "(others)"]
     places = np.full(len(labels), len(kept))
     places[kept] = range(len(kept))
     size = len(kept) + 1
-    counts = np.bincount(places[pooled.truth] * size + places[predicted], pooled.weights, size * size)
+    counts = np.bincount(places[pooled.truth] * size + places[predicted], pooled.weights_or_ones, size * size)
     counts = counts.reshape(size, size)[: len(rows), : len(columns)]
 
     chart = Chart("confusion", "Confusion matrix", "predicted", "actual")
@@ -37,7 +37,7 @@ def _shades(counts: np.ndarray) -> np.ndarray:
     """Each cell's RGB colour, by its share of its row: blue on the diagonal, and red elsewhere."""
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(totals, totals, 1)
-    is_right = np.eye(*counts.shape, dtype=bool)
+    is_right = np.eye(*counts.shape, dtype=np.bool_)
     # Errors are the smaller numbers and the ones to see, so their shade rises faster.
     return np.where(is_right[..., None], tint(shares), tint(np.sqrt(shares), COLOURS[5]))
 

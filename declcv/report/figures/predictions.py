@@ -1,39 +1,20 @@
-"""The out-of-fold predictions that the plots share, and the plots of predicted numbers."""
+"""The plots of predicted numbers, and the note on which models made a plot's predictions."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from declcv.core.responses import PREDICT, Responses
+from declcv.core.predictions import Predictions
+from declcv.core.responses import PREDICT
 from declcv.data import Dataset
 from declcv.phrases import counted, joined
 from declcv.report.figures.chart import DOTS, INK, MOST_DOTS, MUTED, REFERENCE, Chart, model_colour, sample
 from declcv.report.figures.splits import time_ticks
 from declcv.report.model import Report
-from declcv.search.scores import OutOfFold
 
 _WORST = 20
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """What was predicted for the test rows of all folds. Classes are positions in the sorted labels."""
-
-    truth: np.ndarray
-    weights: np.ndarray
-    responses: Responses
-
-    @classmethod
-    def of(cls, results: OutOfFold) -> "Predictions":
-        """Rows without weight are left out, as they are of the scores."""
-        truth, weights = results.table.target(results.rows)
-        if weights is None:
-            return cls(truth, np.ones(len(truth)), results.responses)
-        kept = weights > 0
-        return cls(truth[kept], weights[kept], {m: values[kept] for m, values in results.responses.items()})
 
 
 def pooling_note(report: Report) -> str:
@@ -83,23 +64,25 @@ def regression_plots(report: Report, pooled: Predictions) -> Iterator[Chart]:
     yield chart
 
 
-def over_time(report: Report, results: OutOfFold, data: Dataset) -> Iterator[Chart]:
+def over_time(report: Report, predictions: Predictions, data: Dataset) -> Iterator[Chart]:
     """Actual and predicted numbers along the time column."""
-    if data.time is None or data.times is None or PREDICT not in results.responses:
+    if predictions.time is None or data.times is None or PREDICT not in predictions.responses:
         return
-    times, codes = np.unique(data.time[results.rows], return_inverse=True)
+    times, codes = np.unique(predictions.time, return_inverse=True)
     if len(times) < 2:
         return
     each = math.ceil(len(times) / MOST_DOTS)
     places = codes // each
-    actual, weights = results.table.target(results.rows)
-    weights = np.ones(len(codes)) if weights is None else weights
+    weights = predictions.weights_or_ones
     totals = np.bincount(places, weights)
     chart = Chart("time", "Predictions over time", report.spec["data"]["time"], data.target, wide=True)
     chart.add_note(pooling_note(report))
     if len(totals) < len(codes):
         chart.add_note(f"A point is the mean of the rows at {'one time' if each == 1 else f'{each:,} times'}")
-    lines = ("actual", actual, MUTED), ("predicted", results.responses[PREDICT], _pooled_colour(report))
+    lines = [
+        ("actual", predictions.truth, MUTED),
+        ("predicted", predictions.responses[PREDICT], _pooled_colour(report)),
+    ]
     for label, values, colour in lines:
         means = np.bincount(places, weights * values.astype(float)) / np.where(totals, totals, np.nan)
         chart.axes.plot(times[::each], means, color=colour, linewidth=0.8, label=label)

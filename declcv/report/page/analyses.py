@@ -11,7 +11,7 @@ from declcv.report.figures import analyses as plots
 from declcv.report.figures.chart import COLOURS, Chart
 from declcv.report.figures.classes import class_plots
 from declcv.report.figures.decisions import net_benefit_plot, trade_off_plot
-from declcv.report.figures.predictions import Predictions, pooling_note, regression_plots
+from declcv.report.figures.predictions import pooling_note, regression_plots
 from declcv.report.model import Report
 from declcv.report.page.section import PageSection
 from declcv.report.text import analyses as words
@@ -87,7 +87,7 @@ def _test_predictions(report: Report, search: Search, results: OutOfFold) -> Ite
     """The plots of the out-of-fold predictions, for those on the test table."""
     if results.outcomes[0].error:
         return
-    said = Predictions.of(results)
+    predictions = results.predictions.with_weight()
     alone = report.model_copy(update={"estimate": report.estimate.model_copy(update={"choices": []})})
     # The figures' notes describe one split, predicted by the winner at its final threshold.
     alone = alone.model_copy(update={"folds": report.folds[:1]})
@@ -95,11 +95,11 @@ def _test_predictions(report: Report, search: Search, results: OutOfFold) -> Ite
         final = threshold.model_copy(update={"folds": [threshold.value], "fold_scales": []})
         alone = alone.model_copy(update={"threshold": final})
     if report.data.classes:
-        charts = list(class_plots(alone, said, {report.best.model: said}))
+        charts = list(class_plots(alone, predictions, {report.best.model: predictions}))
         if curve := trade_off(results, search.experiment, (PROBA,)):
             charts += net_benefit_plot(report, {report.best.model: curve})
     else:
-        charts = list(regression_plots(alone, said))
+        charts = list(regression_plots(alone, predictions))
     for chart in charts:
         chart.on_request = chart.name not in ("roc", "calibration", "predicted") and len(charts) > 1
         chart.name = f"test-{chart.name}"

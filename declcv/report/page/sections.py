@@ -14,7 +14,7 @@ from declcv.phrases import counted, extent
 from declcv.report.faults import Faults
 from declcv.report.figures.chart import Chart, drawing
 from declcv.report.figures.classes import class_plots
-from declcv.report.figures.predictions import Predictions, over_time, regression_plots
+from declcv.report.figures.predictions import over_time, regression_plots
 from declcv.report.figures.race import race_plot, trial_plot
 from declcv.report.figures.scores import fold_scores, model_plots, overview
 from declcv.report.figures.search import search_plots
@@ -58,15 +58,19 @@ def _search(report: Report, search: Search) -> Iterator[PageSection]:
 
 
 def _predictions(report: Report, search: Search) -> Iterator[PageSection]:
-    pooled = Predictions.of(search.results)
+    pooled = search.results.predictions.with_weight()
     if report.data.classes:
         charts = list(
-            class_plots(report, pooled, {n: Predictions.of(own) for n, own in search.models.items()})
+            class_plots(
+                report,
+                pooled,
+                {name: results.predictions.with_weight() for name, results in search.models.items()},
+            )
         )
     else:
         charts = [
             *regression_plots(report, pooled),
-            *over_time(report, search.results, search.experiment.data),
+            *over_time(report, search.results.predictions, search.experiment.data),
         ]
     text = (
         "Each prediction comes from a model that did not train on its row. The folds are pooled here, so a "
