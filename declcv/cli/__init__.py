@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from declcv.cli import cache, check, models, review, start, validate
+from declcv.cli import cache, check, diff, fit, init, predict, reproduce, schema, validate
 from declcv.cli.process import become_command_line, exit_at_second_interrupt, guarded_streams
 from declcv.version import __version__
 
@@ -18,12 +18,12 @@ app = typer.Typer(
 )
 app.command()(validate.validate)
 app.command()(check.check)
-app.command()(start.init)
-app.command()(start.schema)
-app.command()(review.reproduce)
-app.command()(review.diff)
-app.command()(models.fit)
-app.command()(models.predict)
+app.command()(init.init)
+app.command()(schema.schema)
+app.command()(reproduce.reproduce)
+app.command()(diff.diff)
+app.command()(fit.fit)
+app.command()(predict.predict)
 app.add_typer(cache.app, name="cache")
 
 
@@ -43,11 +43,12 @@ def _declcv(
 
 
 def main() -> None:
-    gc.disable()  # Imports make many objects and no garbage. `common.resume_collecting` ends this.
+    """Run the command in `sys.argv`, in a process that is declcv's to set up."""
+    gc.disable()  # Imports make many objects and no garbage. `process.resume_collecting` ends this.
     become_command_line()
     exit_at_second_interrupt()
     try:
         with guarded_streams():
             app(prog_name="declcv")
     finally:
-        gc.freeze()
+        gc.freeze()  # This spares the collection at exit.

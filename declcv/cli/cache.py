@@ -2,7 +2,7 @@
 
 import typer
 
-from declcv.cli import common
+from declcv.cli.exit_status import exit_on_error
 
 app = typer.Typer(help="Look at or empty the cache of fits.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -10,7 +10,7 @@ app = typer.Typer(help="Look at or empty the cache of fits.", no_args_is_help=Tr
 @app.command()
 def info() -> None:
     """Show where the cache is and how much it holds."""
-    with common.exit_on_error(debug=False):
+    with exit_on_error(debug=False):
         from declcv.engine.cache.store import LIMIT, Cache, cache_folder
 
         usage = Cache(cache_folder()).usage()
@@ -21,7 +21,7 @@ def info() -> None:
 @app.command()
 def clear() -> None:
     """Delete every cached result."""
-    with common.exit_on_error(debug=False):
+    with exit_on_error(debug=False):
         from declcv.engine.cache.store import Cache, cache_folder
 
         Cache(cache_folder()).clear()

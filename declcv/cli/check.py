@@ -4,25 +4,27 @@ from typing import Annotated
 
 import typer
 
-from declcv.cli import common
+from declcv.cli import options, streams
+from declcv.cli.exit_status import exit_on_error
+from declcv.cli.experiments import all_prepared
 
 
 def check(
-    specs: common.Specs,
-    overrides: common.Overrides = None,
-    allow: common.Allow = None,
+    specs: options.Specs,
+    overrides: options.Overrides = None,
+    allow: options.Allow = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only errors.")] = False,
-    debug: common.Debug = False,
+    debug: options.Debug = False,
 ) -> None:
     """Check specs and their data, without fitting."""
-    sound = 0
-    with common.exit_on_error(debug):
+    checked = 0
+    with exit_on_error(debug):
         from declcv.assembly import method_of
         from declcv.checks import run_checks
         from declcv.report.text.preview import preview
 
-        for experiment in common.all_prepared(specs, overrides, allow, debug):
-            sound += 1
+        for experiment in all_prepared(specs, overrides, allow, debug):
+            checked += 1
             if not quiet:
-                common.show(preview(experiment, run_checks(experiment), method_of(experiment).notes))
-    raise typer.Exit(0 if sound == len(specs) else 2)
+                streams.show(preview(experiment, run_checks(experiment), method_of(experiment).notes))
+    raise typer.Exit(0 if checked == len(specs) else 2)

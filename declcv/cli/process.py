@@ -1,6 +1,7 @@
 """The command line's process: how it starts workers, and meets a closed pipe, a full disk and Ctrl-C."""
 
 import _thread
+import gc
 import io
 import os
 import select
@@ -35,7 +36,14 @@ def start_fork_server() -> None:
         fork_server_from_this_process()
 
 
-class _Outlet(io.RawIOBase):
+def resume_collecting() -> None:
+    """Collect garbage again once the libraries are imported, but never search their objects for it."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+
+
+class _GuardedStream(io.RawIOBase):
     """A standard stream that notes its first error and then discards, so that the command can finish."""
 
     def __init__(self, stream: Any) -> None:
@@ -44,15 +52,17 @@ class _Outlet(io.RawIOBase):
         self.error: OSError | None = None
 
     def as_text(self) -> io.TextIOWrapper:
+        """The stream in a form that can stand in for `sys.stdout`."""
         # Unlike the raw stream that PYTHONUNBUFFERED leaves, a buffer repeats a write that fell short.
         buffer = io.BufferedWriter(self)
         return io.TextIOWrapper(buffer, self._stream.encoding, "replace", line_buffering=True)
 
     def write(self, data: Any) -> int:
+        """Write as much as the stream takes, or discard it all after an error. Returns that many bytes."""
         try:
             while self.error is None:
-                if (written := self._raw.write(data)) is not None:
-                    return int(written)
+                if (count := self._raw.write(data)) is not None:
+                    return int(count)
                 select.select([], [self], [])  # The stream is non-blocking, and full.
         except OSError as error:
             self.error = error
@@ -71,8 +81,10 @@ class _Outlet(io.RawIOBase):
 @contextmanager
 def guarded_streams() -> Iterator[None]:
     """Let the block write its files whatever happens to its output, but not exit with 0 if that was lost."""
-    before, output = (sys.stdout, sys.stderr), _Outlet(sys.stdout)
-    sys.stdout, sys.stderr = output.as_text(), _Outlet(sys.stderr).as_text()
+    original_streams = (sys.stdout, sys.stderr)
+    output = _GuardedStream(sys.stdout)
+    sys.stdout = output.as_text()
+    sys.stderr = _GuardedStream(sys.stderr).as_text()
     try:
         yield
     except SystemExit as ending:
@@ -84,7 +96,7 @@ def guarded_streams() -> Iterator[None]:
             raise SystemExit(ending.code or 3) from None
         raise
     finally:
-        sys.stdout, sys.stderr = before
+        sys.stdout, sys.stderr = original_streams
 
 
 def exit_at_second_interrupt() -> None:
@@ -96,6 +108,7 @@ def exit_at_second_interrupt() -> None:
         os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))
 
     def interrupted_at() -> float:
+        """Wait for the next Ctrl-C, and give its time."""
         while signal.SIGINT not in receiver.recv(64):
             pass
         return time.monotonic()
@@ -104,8 +117,9 @@ def exit_at_second_interrupt() -> None:
         first = interrupted_at()
         while interrupted_at() < first + 0.05:  # Launchers such as `timeout` pass on one signal twice.
             pass
-        with suppress(OSError):
-            os.write(2, b"\x1b[?25h\n" * os.isatty(2))  # The progress bar hides the cursor.
+        if os.isatty(2):
+            with suppress(OSError):
+                os.write(2, b"\x1b[?25h\n")  # This shows the cursor, which the progress bar hides.
         os._exit(130)
 
     # It holds no lock, so this process can still be forked.

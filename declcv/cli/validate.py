@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from declcv.cli import common
+from declcv.cli import options, streams
+from declcv.cli.exit_status import ExitStatus, exit_on_error
+from declcv.cli.experiments import all_prepared, run_with_progress
 
 if TYPE_CHECKING:
     from declcv.result import Result
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def validate(
-    specs: common.Specs,
+    specs: options.Specs,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -27,49 +29,50 @@ def validate(
     json: Annotated[
         bool, typer.Option("--json", help="Print the report, and write no files without --out.")
     ] = False,
-    overrides: common.Overrides = None,
-    jobs: common.Jobs = None,
-    no_cache: common.NoCache = False,
-    cache_tag: common.CacheTag = None,
+    overrides: options.Overrides = None,
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+    cache_tag: options.CacheTag = None,
     reference: Annotated[
         bool, typer.Option("--reference", help="Share nothing: fit a plain Pipeline each time.")
     ] = False,
-    scheduler: common.Scheduler = None,
-    allow: common.Allow = None,
+    scheduler: options.Scheduler = None,
+    allow: options.Allow = None,
     no_html: Annotated[
         bool, typer.Option("--no-html", help="Write neither report.html nor figures/.")
     ] = False,
-    quiet: common.Quiet = False,
-    debug: common.Debug = False,
+    quiet: options.Quiet = False,
+    debug: options.Debug = False,
 ) -> None:
     """Run specs, print their summaries and write their reports."""
-    with common.exit_on_error(debug, resumes=not no_cache):
-        experiments = list(common.all_prepared(specs, overrides, allow, debug, reference))
+    with exit_on_error(debug, resumes=not no_cache):
+        experiments = list(all_prepared(specs, overrides, allow, debug, reference))
         if len(experiments) < len(specs):
             raise typer.Exit(2)
         folders = _folders(specs, experiments, out, json, html=not no_html)
-        options = {"jobs": jobs, "cache": not no_cache, "cache_tag": cache_tag, "client": scheduler}
-        status = common.ExitStatus(debug)
+        run_options = {"jobs": jobs, "cache": not no_cache, "cache_tag": cache_tag, "client": scheduler}
+        status = ExitStatus(debug)
+        are_several = len(specs) > 1
+        summarize = not (json or quiet)
         reports: list[str] = []
         saved: list[Path] = []
         for spec, folder in zip(specs, folders, strict=True):
-            prefix = f"{spec}: " if len(specs) > 1 else ""
+            prefix = f"{spec}: " if are_several else ""
             with status.guard(prefix):
-                result = common.run_with_progress(experiments.pop(0), quiet, **options)
+                # Taking it off the list frees its data once it has run.
+                result = run_with_progress(experiments.pop(0), quiet, **run_options)
                 status.raise_to(0 if result.report.passed else 1)
                 reports.append(result.report.to_json().rstrip())
                 # The result is shown first, since drawing the figures takes a while.
                 with status.guard(f"{prefix}no summary: "):
-                    _show(
-                        result, as_json=json and len(specs) == 1, summarize=not (json or quiet), quiet=quiet
-                    )
+                    _show(result, as_json=json and not are_several, summarize=summarize, quiet=quiet)
                 if folder:
                     _save(result, folder, html=not no_html, quiet=quiet)
                     saved.append(folder)
-            if len(specs) > 1 and not (json or quiet):
+            if are_several and summarize:
                 print()
-        if json and len(specs) > 1:
-            common.emit("[" + ",\n".join(reports) + "]\n")
+        if json and are_several:
+            streams.emit("[" + ",\n".join(reports) + "]\n")
         elif len(saved) > 1 and not quiet:
             _show_ranking(saved, allow or ())
         raise typer.Exit(status.value)
@@ -102,28 +105,29 @@ def _show(result: "Result", as_json: bool, summarize: bool, quiet: bool) -> None
     """Print the report or its summary, and then the warnings, notes and failed gates."""
     report = result.report
     if as_json:
-        common.emit(report.to_json())
+        streams.emit(report.to_json())
     if summarize:
         from declcv.report.text.terminal import summary
 
-        common.show(summary(report, result.run))
+        streams.show(summary(report, result.run))
     if not quiet:
         for warning in result.run.warnings:
             where = f"{warning.place}: " if warning.place else ""
-            common.say(f"{where}{warning.message} (in {warning.count:,} of the fits)")
-        common.note(result.run.notes)
+            streams.say(f"{where}{warning.message} (in {warning.count:,} of the fits)")
+        streams.note(result.run.notes)
     for gate in report.gates:
         if not gate.passed and not summarize:
-            common.say(f"Gate failed in {report.name}: {gate.message}")
+            streams.say(f"Gate failed in {report.name}: {gate.message}")
 
 
 def _save(result: "Result", folder: Path, html: bool, quiet: bool) -> None:
     result.save(folder, html=html)
     if not quiet:
-        common.say(f"Report written to {folder}")
+        streams.say(f"Report written to {folder}")
 
 
 def _show_ranking(folders: list[Path], allow: Sequence[str]) -> None:
+    """Print the reports in these folders from best to worst, as `declcv diff` does."""
     from declcv.review.ranking import Ranking
     from declcv.review.stored_report import StoredReport
 

@@ -12,14 +12,14 @@ from tests.processes import ROOT
 # A command that prints, writes a file and prints much more, without the imports of a real one.
 PROGRAM = """
 import sys, typer
-from declcv.cli import app, common, main
+from declcv.cli import app, main, streams
 
 @app.command()
 def work(status: int = 0):
-    common.show("summary")
-    common.say("note")
+    streams.show("summary")
+    streams.say("note")
     open("saved", "w").close()
-    common.emit("x" * 300_000)
+    streams.emit("x" * 300_000)
     raise typer.Exit(status)
 
 @app.command()

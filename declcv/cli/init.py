@@ -1,4 +1,4 @@
-"""`declcv init` and `declcv schema`."""
+"""`declcv init`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,10 +6,13 @@ from typing import Annotated
 
 import typer
 
-from declcv.cli import common, read_options
+from declcv.cli import options, read_options, streams
+from declcv.cli.exit_status import exit_on_error
 
 
-class TaskKind(StrEnum):
+class TargetKind(StrEnum):
+    """The choices of `--task`."""
+
     classification = "classification"
     regression = "regression"
 
@@ -27,7 +30,7 @@ def init(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace SPEC if it exists.")] = False,
     task: Annotated[
-        TaskKind | None,
+        TargetKind | None,
         typer.Option("--task", metavar="TASK", help="classification or regression. Default: by the target."),
     ] = None,
     encoding: read_options.Encoding = None,
@@ -39,10 +42,10 @@ def init(
     names: read_options.Names = None,
     missing: read_options.Missing = None,
     date_format: read_options.DateFormat = None,
-    debug: common.Debug = False,
+    debug: options.Debug = False,
 ) -> None:
     """Write a first spec for a table."""
-    with common.exit_on_error(debug):
+    with exit_on_error(debug):
         from declcv.files import check_output, file_error, write_files
         from declcv.starter.draft import starter_spec
 
@@ -54,17 +57,7 @@ def init(
         if out:
             write_files({out: text})
         else:
-            common.emit(text)
-        common.note(notes)
+            streams.emit(text)
+        streams.note(notes)
         if out:
-            common.say(f"Spec written to {out}. Run it with `declcv validate`.")
-
-
-def schema(debug: common.Debug = False) -> None:
-    """Print the JSON Schema of a spec, for editors."""
-    with common.exit_on_error(debug):
-        import json
-
-        from declcv.spec.schema import spec_schema
-
-        common.emit(json.dumps(spec_schema(), indent=1, allow_nan=False) + "\n")
+            streams.say(f"Spec written to {out}. Run it with `declcv validate`.")

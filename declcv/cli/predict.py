@@ -1,61 +1,19 @@
-"""`declcv fit` and `declcv predict`."""
+"""`declcv predict`."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from declcv.cli import common, read_options
+from declcv.cli import options, read_options, streams
+from declcv.cli.exit_status import exit_on_error
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 """The characters that would steer a terminal."""
 _HEADER = re.compile(rb"""(^|,)"?predicted"?(,probability_[^,]*|,"probability_([^"]|"")*")*\r?\n""")
 """How the first line of `predict`'s output ends."""
-
-
-def fit(
-    spec: common.SpecArgument,
-    out: Annotated[
-        Path, typer.Option("--out", "-o", metavar="MODEL", help="The file to save it in.", show_default=False)
-    ],
-    overrides: common.Overrides = None,
-    jobs: common.Jobs = None,
-    no_cache: common.NoCache = False,
-    cache_tag: common.CacheTag = None,
-    allow: common.Allow = None,
-    quiet: common.Quiet = False,
-    debug: common.Debug = False,
-) -> None:
-    """Run a spec and save its winner, refitted on all rows."""
-    with common.exit_on_error(debug, resumes=not no_cache):
-        from declcv.models.winner import check_model_path, save_model
-        from declcv.report.text.terminal import summary
-
-        experiment = common.prepared(spec, overrides, allow)
-        check_model_path(out, experiment)
-        # No report is written, so the analyses would be run in vain.
-        experiment = replace(experiment, spec=experiment.spec.model_copy(update={"analyses": None}))
-        result = common.run_with_progress(
-            experiment, quiet, jobs=jobs, cache=not no_cache, cache_tag=cache_tag
-        )
-        status = common.ExitStatus(debug)
-        if not quiet:
-            with status.guard("no summary: "):
-                common.show(summary(result.report, result.run))
-        for gate in result.report.gates:
-            if not gate.passed:
-                common.say(f"No model saved, since a gate failed: {gate.message}")
-        if not result.report.passed:
-            raise typer.Exit(1)
-        with common.output_to_stderr(), experiment.origin.resolver.importable():
-            notes = save_model(result.refit, experiment, result.report, out)
-        if not quiet:
-            common.note([*result.run.notes, *notes])
-            common.say(f"Model written to {out}")
-        raise typer.Exit(status.value)
 
 
 def predict(
@@ -80,11 +38,11 @@ def predict(
     names: read_options.Names = None,
     missing: read_options.Missing = None,
     date_format: read_options.DateFormat = None,
-    allow: common.Allow = None,
-    debug: common.Debug = False,
+    allow: options.Allow = None,
+    debug: options.Debug = False,
 ) -> None:
     """Apply a saved model to a table, and write CSV."""
-    with common.exit_on_error(debug):
+    with exit_on_error(debug):
         from declcv.core.fit_warnings import caught_warnings
         from declcv.core.imports import importable
         from declcv.files import in_terms_of_options, write_files
@@ -95,21 +53,21 @@ def predict(
         if out:
             _check_predictions_path(out, model, data)
         folders = (model.parent, Path.cwd()) if allow else ()
-        with common.output_to_stderr(), importable(folders), caught_warnings() as warned:
+        with streams.output_to_stderr(), importable(folders), caught_warnings() as warned:
             pipeline, card = load_model(model, allow or ())
             reading = read_options.given(context)
             with in_terms_of_options():
                 table, scores = predict_data(
                     pipeline, card.features, card.threads, data, reading, keep or (), card.scoring
                 )
-        common.note([*version_notes(card), *warned])
+        streams.note([*version_notes(card), *warned])
         if out:
             write_files({out: csv_pieces(table)})
-            common.say(f"Predictions written to {out}")
+            streams.say(f"Predictions written to {out}")
         else:
             _print_csv(csv_pieces(table))
         for line in scores:
-            common.say(line)
+            streams.say(line)
 
 
 def _print_csv(pieces: Iterable[str]) -> None:
@@ -117,13 +75,14 @@ def _print_csv(pieces: Iterable[str]) -> None:
     replaced = 0
     for piece in pieces:
         text, count = _CONTROL.subn(lambda found: f"\\x{ord(found[0]):02x}", piece)
-        common.emit(text)
+        streams.emit(text)
         replaced += count
     if replaced:
-        common.note(["control characters are printed as \\xNN; -o keeps them"])
+        streams.note(["control characters are printed as \\xNN; -o keeps them"])
 
 
 def _check_predictions_path(path: Path, *inputs: Path) -> None:
+    """Refuse to replace one of the inputs, or any file that doesn't hold earlier predictions."""
     from declcv.files import check_output, file_error
 
     if check_output(path, *inputs):
