@@ -50,7 +50,8 @@ def assemble(
     schema: Schema,
 ) -> Dataset:
     """The data set of the reader's rows, from its features and roles, which have been read without flaw."""
-    named, spelled = assignment.roles, assignment.spelled
+    named = assignment.roles
+    spelled = assignment.spelled
     arrays = {role: other_roles[role].array if role in other_roles else None for role in roles.READERS}
     names = {role: found.names for role, found in other_roles.items()}
 

@@ -68,7 +68,7 @@ class Dataset:
     test: "Dataset | None" = None
     """The second table. It has the same classes and feature types, but its own codes for groups and times."""
     has_other_names: bool = False
-    """Whether the frame that was passed has names that are not text, as they are in `X`."""
+    """Whether the frame that was passed has column names that are not text. `X` has them as text."""
     given: Any = None
     """The array, sparse matrix or list that the models get in place of `X`."""
     splits: list[tuple[np.ndarray, np.ndarray]] | None = None
@@ -76,6 +76,7 @@ class Dataset:
 
     @property
     def inputs(self) -> Any:
+        """The features in the form in which the models get them."""
         return self.X if self.given is None else self.given
 
     @property

@@ -7,9 +7,9 @@ import numpy as np
 from declcv.data.expressions.expression import Expression
 from declcv.data.expressions.operations import choose
 from declcv.data.expressions.values import Misuse, Value, from_column, from_constant, to_series, truth
-from declcv.data.formulas import Expressions
 from declcv.data.read.source import map_columns
 from declcv.data.reader import Reader
+from declcv.data.spec_expressions import Expressions
 from declcv.data.types.column import Column
 from declcv.errors import DataError, Problem
 from declcv.phrases import counted

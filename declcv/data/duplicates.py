@@ -9,8 +9,8 @@ def duplicate_codes(X: pd.DataFrame) -> np.ndarray:
 
     Missing values equal each other. Each column is compared only on the rows that are still tied.
     """
-    first = np.arange(len(X))
-    tied, codes = first.copy(), np.zeros(len(X), np.int64)
+    tied = np.arange(len(X))
+    codes = np.zeros(len(X), np.int64)
     for _, column in X.items():
         if not len(tied):
             break
@@ -18,14 +18,20 @@ def duplicate_codes(X: pd.DataFrame) -> np.ndarray:
         labels, distinct = pd.factorize(values if len(tied) == len(X) else values.take(tied))
         codes = pd.factorize(codes * (len(distinct) + 1) + labels + 1)[0]
         shared = np.bincount(codes)[codes] > 1
-        tied, codes = tied[shared], codes[shared]
+        tied = tied[shared]
+        codes = codes[shared]
     _, starts, inverse = np.unique(codes, return_index=True, return_inverse=True)
-    first[tied] = tied[starts][inverse]
-    return (np.cumsum(first == np.arange(len(X))) - 1)[first]
+    first_copy = np.arange(len(X))
+    first_copy[tied] = tied[starts][inverse]
+    is_first_copy = first_copy == np.arange(len(X))
+    return (np.cumsum(is_first_copy) - 1)[first_copy]
 
 
 def join_groups(groups: np.ndarray, duplicates: np.ndarray) -> np.ndarray:
-    """Merge the groups that share duplicates, directly or not. They keep the order of their lowest codes."""
+    """Each row's group code, after merging groups that share a code in `duplicates`, directly or not.
+
+    The merged groups keep the order of their lowest codes.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -17,19 +17,25 @@ from declcv.data.types.dtypes import unmasked
 
 
 def fingerprint(features: Mapping[str, pd.Series], kinds: Mapping[str, str], roles: Mapping[str, Any]) -> str:
-    """Covers values, dtypes and kinds, and names as far as they differ by more than their spelling."""
+    """A hash of the features and roles for the report, which is the same for any format of one table.
+
+    It covers values, dtypes and kinds, and names as far as they differ by more than their spelling.
+    """
     folded = [fold(name) for name in features]
     names = folded if len(set(folded)) == len(folded) else list(features)
     present = {role: pd.Series(values, copy=False) for role, values in roles.items() if values is not None}
     columns = [*features.values(), *present.values()]
-    layout = repr((names, list(kinds.values()), list(present), len(columns[0])))
-    return _digest(
-        [layout.encode(), *map_columns(lambda v: _digest(_content(v)), columns, len(columns[0]))]
-    ).hex()
+    rows = len(columns[0])
+    layout = repr((names, list(kinds.values()), list(present), rows))
+    digests = map_columns(lambda values: _digest(_content(values)), columns, rows)
+    return _digest([layout.encode(), *digests]).hex()
 
 
 def exact_key(fingerprint: str, X: pd.DataFrame) -> str:
-    """Also covers all else that a step can see: names as spelled, dtypes as named, and Python objects."""
+    """A hash for the cache, of the fingerprint and all else in `X` that a step can see.
+
+    That is the names as they are spelled, the exact dtypes, and any Python objects.
+    """
     dtypes = X.dtypes.tolist()
     parts = [fingerprint.encode(), repr((X.columns.tolist(), dtypes)).encode()]
     for at, dtype in enumerate(dtypes):
@@ -50,6 +56,7 @@ def _digest(parts: Iterable[Any]) -> bytes:
 
 
 def _content(values: pd.Series) -> Iterator[Any]:
+    """A column's type and values as buffers to hash, which don't depend on how pandas holds them."""
     if isinstance(values.dtype, pd.SparseDtype) and values.dtype.kind in "iuf":
         yield f"sparse {values.dtype} {values.array.npoints}".encode()
         yield from map(

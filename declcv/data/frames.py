@@ -10,6 +10,7 @@ _SMALL = 2_000_000
 
 
 def side_by_side(columns: list[pd.Series], labels: list[str], rows: int) -> pd.DataFrame:
+    """The columns as one frame under these labels, in the memory layout that suits its shape."""
     if len(columns) > max(1, rows / 20):
         return _in_blocks(columns, labels)
     by_label = dict(zip(labels, columns, strict=True))
@@ -20,11 +21,13 @@ def _in_blocks(columns: list[pd.Series], labels: list[str]) -> pd.DataFrame:
     """A wide table, with one block for each of NumPy's number types. pandas would go column by column."""
     by_dtype: dict[Any, list[int]] = {}
     for i, column in enumerate(columns):
-        by_dtype.setdefault(column.dtype if column.dtype in (np.float64, np.int64) else None, []).append(i)
-    blocks = [
-        pd.DataFrame({i: columns[i] for i in at})
-        if dtype is None
-        else pd.DataFrame(np.array([columns[i].values for i in at]).T, columns=at, copy=False)
-        for dtype, at in by_dtype.items()
-    ]
+        block_dtype = column.dtype if column.dtype in (np.float64, np.int64) else None
+        by_dtype.setdefault(block_dtype, []).append(i)
+    blocks = []
+    for dtype, positions in by_dtype.items():
+        if dtype is None:
+            blocks.append(pd.DataFrame({i: columns[i] for i in positions}))
+        else:
+            block = np.array([columns[i].values for i in positions]).T
+            blocks.append(pd.DataFrame(block, columns=positions, copy=False))
     return pd.concat(blocks, axis=1).reindex(columns=range(len(columns))).set_axis(labels, axis=1)

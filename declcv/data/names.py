@@ -24,4 +24,6 @@ class Names:
 
     def __call__(self, typed: str) -> str | None:
         alike = self._alike.get(fold(typed), [])
-        return typed if typed in alike else alike[0] if len(alike) == 1 else None
+        if typed in alike:
+            return typed
+        return alike[0] if len(alike) == 1 else None

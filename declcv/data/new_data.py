@@ -77,6 +77,7 @@ def _if_usable(reader: Reader, read: Callable[[], T]) -> T | None:
 
 
 def _target(table: LaterTable) -> pd.Series | None:
+    """The target as the model predicts it, so after any cut, or `None` if the table doesn't have it."""
     spec = table.reader.spec
     name = table.find(target_name(spec)) if table.schema.targets else None
     if name is None:

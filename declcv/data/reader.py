@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from declcv.data.coded_columns import apply_value_labels
 from declcv.data.frames import side_by_side
 from declcv.data.names import Names, fold, unnamed
 from declcv.data.read import layout
@@ -20,7 +21,6 @@ from declcv.data.types.cells import HEAD, as_cells, as_series, filled, quoted, t
 from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
 from declcv.data.types.inference import many_numbers, starts_with_number
-from declcv.data.types.value_labels import with_labels, without_missing
 from declcv.errors import DataError, Key, Place, Problem, suggest
 from declcv.spec.models.data import CutTarget, DataSpec, Kind
 
@@ -53,7 +53,10 @@ def _positions(source: RawTable) -> dict[str, int]:
 
 
 class Reader:
-    """Gives types to columns as they are asked for, and gathers problems to raise them together."""
+    """Gives types to columns as they are asked for, and gathers problems to raise them together.
+
+    It opens `frame`, or else the source that `spec` names, with paths relative to `folder`.
+    """
 
     def __init__(self, spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> None:
         check_date_format(spec.date_format)
@@ -81,10 +84,8 @@ class Reader:
         self._kept: dict[str, Any] = {}
         self._parsed: dict[str, Column] = {}
         self._columns_by_note: dict[str, dict[str, None]] = {}
-        self._codes: dict[str, pd.Series] = {}
-        self._coding_notes: dict[str, str] = {}
-        self._holding_labels: set[str] = set()
-        self._apply_value_labels()
+        self._coded = apply_value_labels(self.source, self.positions, spec)
+        self.notes += [column.note for column in self._coded.values() if column.note]
 
     @property
     def rows(self) -> int:
@@ -143,47 +144,23 @@ class Reader:
             if values.dtype.kind == "i" or (values.head(HEAD) % 1).any():
                 self._parsed[name] = replace(column, values=values)
 
-    def _apply_value_labels(self) -> None:
-        """Replace the codes of a Stata or SPSS column by their labels, if they all have one."""
-        missing = {self.matched(typed): codes for typed, codes in self.spec.missing_by_column.items()}
-        for name, labels in self.source.value_labels.items():
-            at = self.positions[name]
-            self._codes[name] = self.source.columns[at]
-            missing_codes = missing.get(name, self.spec.missing_elsewhere) or ()
-            codes = without_missing(self._codes[name], labels, missing_codes)
-            values, note = with_labels(codes, labels)
-            if values is not codes:
-                self._holding_labels.add(name)
-            if note:
-                self._coding_notes[name] = f"column {name!r} {note}"
-                self.notes.append(self._coding_notes[name])
-            self.source.columns[at] = values
-            if self.source.frame is not None:
-                self.source.frame[at] = values
-
     def coded(self, name: str) -> tuple[Any, dict[str, str]]:
         """The kept rows of a column before any value labels were applied, and the label of each code.
 
         The caller then chooses between codes and labels, so the note on the reader's own choice is dropped.
         """
-        if name not in self._codes or name in self.derived:
+        column = self._coded.get(name)
+        if column is None or name in self.derived:
             return self.raw(name), {}
-        if name in self._coding_notes:
-            self.notes.remove(self._coding_notes.pop(name))
-        return self._kept_rows(self._codes[name]), self._value_labels(name)
-
-    def _value_labels(self, name: str) -> dict[str, str]:
-        """The file's label for each code of a column, by the code as text."""
-        labels = self.source.value_labels[name]
-        codes = as_cells(pd.Series(list(labels))).to_pylist()
-        return dict(zip(codes, labels.values(), strict=True))
+        self.notes = [note for note in self.notes if note != column.note]
+        return self._kept_rows(column.codes), column.value_labels
 
     def notation(self, name: str) -> dict[str, Any]:
         """How the table writes a column that has been used, as fields of a `ColumnSchema`."""
         fields = self.style.learned(name)
-        if name in self._codes:
-            fields["value_labels"] = self._value_labels(name)
-            fields["holds_labels"] = name in self._holding_labels
+        if column := self._coded.get(name):
+            fields["value_labels"] = column.value_labels
+            fields["holds_labels"] = column.holds_labels
         if name in self.source.date_formats:
             fields["date_format"] = self.source.date_formats[name]
         return fields
@@ -207,7 +184,10 @@ class Reader:
         return pd.Series(values.array.take(self.file_rows), dtype=values.dtype, copy=False)
 
     def refuse_other_rows(self, names: Iterable[str], selected: np.ndarray | None = None) -> None:
-        """Refuse a file's row of units, as seen in these columns, or its row of totals, if it is selected."""
+        """Refuse a file whose first row holds units, or whose last row holds totals, unless `where` drops it.
+
+        `names` are the columns in which to look for units, and `selected` the rows that `where` keeps.
+        """
         if self.source.frame is not None:
             return
         if selected is None or selected[0]:
@@ -242,7 +222,7 @@ class Reader:
         self._parsed[name] = column
 
     def read(self, name: str, kind: Kind | None = None) -> Column:
-        """The column as a model gets it. A flaw in it is not yet a problem."""
+        """The column as a model gets it, as `kind` if that is given. Only `use` makes its flaw a problem."""
         if self.as_given:
             return read_as_given(self.raw(name), kind or self.types.get(name), self.style(name))
         return self.parse(name, kind)
@@ -282,7 +262,7 @@ class Reader:
         return pd.DataFrame(columns, index=pd.RangeIndex(self.rows), copy=False)
 
     def use(self, name: str, column: Column, *, may_be_labels: bool = True) -> Column:
-        """Make the column's flaw a problem, and its notes and spelling part of the record."""
+        """Record that a column is used: its flaw becomes a problem, and its notes and notation are kept."""
         if len(self.problems) <= _MAX_PROBLEMS:
             self.problems += self.flaws(name, column, may_be_labels=may_be_labels)
         for note in column.notes:

@@ -52,7 +52,7 @@ def _leaving_out(reader: Reader, condition: str) -> str:
 def _complete(
     reader: Reader, name: str, role: str, column: Column, *, may_be_labels: bool = False
 ) -> pd.Series | None:
-    """The values of a column that needs one in every row."""
+    """A role's values, or `None` after making a problem of each cell that is flawed, missing or infinite."""
     column = column if column.unit else replace(column, notes=[])
     values = unmasked(reader.use(name, column, may_be_labels=may_be_labels).values)
     if isinstance(values.dtype, pd.CategoricalDtype) and not values.hasnans:
@@ -69,7 +69,9 @@ def _complete(
 
 
 def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) -> Target | None:
-    spec, key = reader.spec, ("data", "target")
+    """The training table's target: classes for a classifier, and numbers for a regressor."""
+    spec = reader.spec
+    key = ("data", "target")
     cut = spec.target if isinstance(spec.target, CutTarget) else None
     if (cut or not classifier) and not column.flaw and column.values.dtype.kind not in "biuf":
         as_numbers = reader.read(name, "numeric")
@@ -128,7 +130,8 @@ def later_target(reader: Reader, name: str, column: Column, first: Dataset) -> T
 
 def _positive(reader: Reader, classes: np.ndarray | None) -> Any:
     """The class that `data.positive` names, or that labels such as 0 and 1 imply."""
-    given, key = reader.spec.positive, ("data", "positive")
+    given = reader.spec.positive
+    key = ("data", "positive")
     if classes is None:
         if given is not None:
             hint = "remove 'positive', or use a classifier"
@@ -153,6 +156,7 @@ def _spelled(label: Any) -> str:
 
 
 def read_groups(reader: Reader, name: str) -> Role | None:
+    """A code for each row's group, in the order of the ids. Ids that are all numbers sort as numbers."""
     raw = reader.raw(name)
     is_numbers = isinstance(raw, pd.Series) and raw.dtype.kind in "iuf"
     column = reader.read(name, "numeric") if is_numbers else read_labels(raw, reader.style(name))
@@ -166,6 +170,7 @@ def read_groups(reader: Reader, name: str) -> Role | None:
 
 
 def read_time(reader: Reader, name: str) -> Role | None:
+    """The rank of each row's time, from a column of dates, numbers or ordered categories."""
     column = reader.parse(name)
     ordered = isinstance(column.values.dtype, pd.CategoricalDtype) and column.values.dtype.ordered
     if ordered and not column.values.hasnans:
@@ -180,6 +185,7 @@ def read_time(reader: Reader, name: str) -> Role | None:
 
 
 def read_weights(reader: Reader, name: str) -> Role | None:
+    """Each row's weight. None may be negative, and one at least must be above 0."""
     if (values := _complete(reader, name, "weights", reader.parse(name, "numeric"))) is None:
         return None
     weights = values.to_numpy(np.float64, copy=True)
@@ -193,21 +199,23 @@ def read_weights(reader: Reader, name: str) -> Role | None:
 
 
 def read_fold(reader: Reader, name: str) -> Role | None:
+    """The fold in which each row is tested, or -1 if it only trains, from whole numbers or from words."""
     if (values := _complete(reader, name, "fold", reader.parse(name))) is None:
         return None
     if values.dtype.kind not in "iuf":
         return _named_folds(reader, name, values)
     message = f"the fold column {name!r} has {{}}, which is not a whole number"
     hint = "number the folds, with -1 for rows that only train"
-    return (
-        None
-        if reader.refuse(name, values % 1 != 0, message, hint)
-        else Role(values.to_numpy(np.int64), values)
-    )
+    if reader.refuse(name, values % 1 != 0, message, hint):
+        return None
+    return Role(values.to_numpy(np.int64), values)
 
 
 def _named_folds(reader: Reader, name: str, values: pd.Series) -> Role | None:
-    """Train and test are one split. Other pairs may be two folds or one split, so they are refused."""
+    """The folds of a column of words. "Train" and "test" give one split, and other words a fold each.
+
+    Any other pair of words may mean two folds or one split, so it is refused.
+    """
     codes, labels = pd.factorize(values, sort=True)
     words = np.array([fold(str(label)) for label in labels])
     trains = np.isin(words, ["train", "training"])
@@ -223,6 +231,7 @@ def _named_folds(reader: Reader, name: str, values: pd.Series) -> Role | None:
 
 
 def _ranked(values: pd.Series) -> Role:
+    """The role in which each row has the rank of its value among the sorted distinct ones."""
     codes, distinct = pd.factorize(values, sort=True)
     return Role(codes, values, distinct)
 

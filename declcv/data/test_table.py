@@ -8,11 +8,11 @@ from declcv.data.assembly import Assignment, assemble, read_roles
 from declcv.data.dataset import Dataset
 from declcv.data.derivation import Derivation, keep_selected
 from declcv.data.expressions.values import to_series
-from declcv.data.formulas import Expressions
 from declcv.data.names import Names
 from declcv.data.read.source import Wanted
 from declcv.data.reader import target_name
 from declcv.data.schema.table import LaterTable
+from declcv.data.spec_expressions import Expressions
 from declcv.errors import closest
 from declcv.spec.models.data import DataSpec
 
@@ -72,7 +72,8 @@ def _needed(table: LaterTable) -> tuple[list[str], list[str]]:
 
 def _require_columns(table: LaterTable) -> None:
     """Refuse a table that lacks a column that the features, the target or `where` need."""
-    reader, where = table.reader, table.expressions.where
+    reader = table.reader
+    where = table.expressions.where
     targets, features = _needed(table)
     conditions = table.expressions.inputs(where) if where else []
     for typed in dict.fromkeys([*features, *targets, *conditions]):
@@ -101,7 +102,8 @@ def _refuse_leaks(table: LaterTable) -> None:
 
 def _add_test_derive(table: LaterTable) -> None:
     """Add the columns of `test_derive`. They read the table's own columns, which the schema may not know."""
-    reader, recoded = table.reader, table.expressions.test_derive
+    reader = table.reader
+    recoded = table.expressions.test_derive
     derivation = Derivation(Expressions(DataSpec(target="")), reader)
     is_target = Names(_needed(table)[0])
     columns = {

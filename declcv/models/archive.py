@@ -23,6 +23,7 @@ from declcv.engine.provenance import versions
 from declcv.errors import SpecError
 from declcv.files import file_error
 from declcv.models import trust
+from declcv.models.indices import has_stray_indices
 from declcv.statistics.records import Record
 
 MEMBER = "declcv.json"
@@ -49,12 +50,14 @@ class Card(Record):
 
     @property
     def scoring(self) -> list[Metric]:
+        """The `metrics`, ready to score the model's classes."""
         has_text = any(isinstance(label, str) for label in self.classes or ())
         classes = None if self.classes is None else np.array(self.classes, object if has_text else None)
         return [Metric(name, classes, self.positive) for name in self.metrics]
 
 
 def packed(pipeline: Any, card: Card) -> bytes:
+    """The content of a saved model's file."""
     buffer = io.BytesIO(skops.io.dumps(pipeline, compression=ZIP_DEFLATED, compresslevel=1))
     with ZipFile(buffer, "a", ZIP_DEFLATED) as archive:
         archive.writestr(MEMBER, card.model_dump_json(indent=2))
@@ -62,6 +65,7 @@ def packed(pipeline: Any, card: Card) -> bytes:
 
 
 def is_saved_model(path: Path) -> bool:
+    """Whether the file is a zip archive with a card. One that can't be read is not."""
     with suppress(Exception), ZipFile(path) as archive:
         return MEMBER in archive.namelist()
     return False
@@ -83,7 +87,7 @@ def load_model(path: Path, allow: Sequence[str] = ()) -> tuple[Any, Card]:
             raise file_error(path, message, f"if you trust the file, pass {trust.allow_options(unknown)}")
         with warnings.catch_warnings(action="error", category=InconsistentVersionWarning):
             pipeline = skops.io.loads(content, trusted=types)
-        if trust.has_stray_indices(pipeline):
+        if has_stray_indices(pipeline):
             raise ValueError("a tree or sparse matrix in it points outside itself")
     except SpecError:
         raise
@@ -109,6 +113,7 @@ def version_notes(card: Card) -> list[str]:
 
 
 def _card(content: bytes, path: Path) -> Card:
+    """The card in a model's bytes. A later format raises `SpecError`, and a damaged card `ValueError`."""
     with ZipFile(io.BytesIO(content)) as archive:
         if MEMBER not in archive.namelist():
             raise ValueError(f"it has no {MEMBER}")

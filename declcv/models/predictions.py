@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -68,41 +68,66 @@ def predict_data(
     """
     data = Path(data) if isinstance(data, str | os.PathLike) else data
     new = read_new(schema, data, keep, **reading_keys(reading))
-    answered, notes = np.ones(len(new.X), bool), []
-    while True:
-        features = new.X if answered.all() else new.X[answered].reset_index(drop=True)
+    try:
+        predicted = _predict_rows(pipeline, new.X, np.ones(len(new.X), bool), threads)
+        notes = new.notes
+    except Exception as error:
+        if new.selected is None or new.selected.all() or not new.selected.any():
+            raise _unusable(error, new.X, data) from error
+        # The model never saw rows like those that `where` leaves out, such as ones with a missing value.
+        left_out = counted(int((~new.selected).sum()), "row")
+        notes = [*new.notes, f"No predictions for the {left_out} outside data.where: {one_line(error)[:100]}"]
         try:
-            table = predictions(fitted := responding(pipeline, features, threads))
-            break
-        except Exception as error:
-            if new.selected is None or not 0 < new.selected.sum() < answered.sum():
-                raise _unusable(error, features, data) from error
-            # The model never saw rows like those that `where` leaves out, such as ones with a missing value.
-            answered, left_out = new.selected, counted(int((~new.selected).sum()), "row")
-            notes = [f"No predictions for the {left_out} outside data.where: {one_line(error)[:100]}"]
-    table = table.set_axis(np.flatnonzero(answered)).reindex(pd.RangeIndex(len(answered)))
+            predicted = _predict_rows(pipeline, new.X, new.selected, threads)
+        except Exception as second_error:
+            raise _unusable(second_error, new.X[new.selected], data) from second_error
+    table = predicted.table
     kept = new.kept.rename(columns=lambda name: id_column(name) if name in table else name)
-    return pd.concat([kept, table], axis=1), new.notes + notes + _scores(fitted, answered, new, metrics)
+    return pd.concat([kept, table], axis=1), notes + _score_lines(predicted, new, metrics)
+
+
+class _Predicted(NamedTuple):
+    """A pipeline's predictions for some rows of new data."""
+
+    rows: np.ndarray
+    """Which rows were predicted."""
+    fitted: Fitted
+    """The responses on those rows."""
+    table: pd.DataFrame
+    """A row for each row of the data, which is empty where it was not predicted."""
+
+
+def _predict_rows(pipeline: Any, X: pd.DataFrame, rows: np.ndarray, threads: int) -> _Predicted:
+    """The predictions for the rows of `X` that the mask `rows` selects."""
+    features = X if rows.all() else X[rows].reset_index(drop=True)
+    fitted = responding(pipeline, features, threads)
+    table = predictions(fitted).set_axis(np.flatnonzero(rows))
+    return _Predicted(rows, fitted, table.reindex(pd.RangeIndex(len(X))))
 
 
 @quietly()
-def _scores(fitted: Fitted, answered: np.ndarray, new: NewData, metrics: Sequence[Metric]) -> list[str]:
+def _score_lines(predicted: _Predicted, new: NewData, metrics: Sequence[Metric]) -> list[str]:
+    """Lines that give each metric's score, on the rows that have a target and that `where` keeps."""
     if new.target is None or not metrics:
         return []
-    rows = new.target.notna().to_numpy() & (True if new.selected is None else new.selected)
+    rows = new.target.notna().to_numpy()
+    if new.selected is not None:
+        rows = rows & new.selected
     if not rows.any():
         return []
-    known, classes = new.target[rows], metrics[0].classes
+    known = new.target[rows]
+    classes = metrics[0].classes
     if classes is not None and len(unseen := known[~known.isin(classes)]):
         return [f"Not scored: the target has {unseen.tolist()[0]!r}, which is not one of the model's classes"]
     y = known.to_numpy(float) if classes is None else encode(known.to_numpy(), classes)
     weights = None if new.weights is None else new.weights[rows]
-    which = "" if rows.all() else f" of {len(rows):,}"
-    lines = [f"Scored on {counted(len(y), 'row')}{which}{'' if weights is None else ', with their weights'}:"]
+    of_all = "" if rows.all() else f" of {len(rows):,}"
+    weighted = "" if weights is None else ", with their weights"
+    lines = [f"Scored on {counted(len(y), 'row')}{of_all}{weighted}:"]
     for metric in metrics:
         try:
-            method = fitted.choose(metric.traits.needs)
-            response = fitted.respond(method, 0, classes)[rows[answered]]
+            method = predicted.fitted.choose(metric.traits.needs)
+            response = predicted.fitted.respond(method, 0, classes)[rows[predicted.rows]]
             score = number(metric.score(y, {method: response}, weights))
         except Exception as error:
             score = f"has no value ({one_line(error)})"
@@ -111,7 +136,9 @@ def _scores(fitted: Fitted, answered: np.ndarray, new: NewData, metrics: Sequenc
 
 
 def _unusable(error: Exception, features: pd.DataFrame, data: Any) -> SpecError:
-    reason, hint = str(error).partition("\n")[0][:300], None
+    """The error to show when a pipeline fails on new data, with a remedy for gaps and unseen labels."""
+    reason = str(error).partition("\n")[0][:300]
+    hint = None
     incomplete = features.columns[features.isna().any()].tolist()
     if incomplete and "nan" in reason.lower():
         names = ", ".join(map(repr, incomplete[:8]))

@@ -5,18 +5,9 @@ leads to. A name is judged as text, before anything is imported.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-from scipy import sparse
-from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
-
-_TREE = "sklearn.tree._tree.Tree"
-_BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
-_SEARCH_TREES = ("sklearn.neighbors._kd_tree.KDTree", "sklearn.neighbors._ball_tree.BallTree")
-_INDEXED = (_TREE, _BOOSTED_TREE, *_SEARCH_TREES)
-"""Native code follows the indices in these without checking them, so `has_stray_indices` does."""
+from declcv.models.indices import TREE_TYPES
 
 _NAMES = {
     "collections": "OrderedDict",
@@ -65,7 +56,9 @@ _NAMES = {
     "xgboost.core": "Booster",
     "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
 }
-_LISTED = {*_INDEXED, *(f"{module}.{name}" for module, names in _NAMES.items() for name in names.split())}
+"""For each module, the trusted names in it, with spaces between them."""
+
+_LISTED = {*TREE_TYPES, *(f"{module}.{name}" for module, names in _NAMES.items() for name in names.split())}
 _FAMILIES = re.compile(
     r"sklearn\.model_selection\._split\.([A-Z]\w*)?(KFold|Split|Out)"
     r"|sklearn\.metrics\._dist_metrics\.(Euclidean|Manhattan|Chebyshev|Minkowski)Distance(32|64)"
@@ -75,6 +68,7 @@ _FAMILIES = re.compile(
     r"|imblearn\.(over_sampling|under_sampling|combine)(\.[a-z_]+)+\.[A-Z]\w+(?<!Parallel)"
     r"|imblearn\.ensemble\._[a-z_]+\.(Balanced\w+|EasyEnsemble|RUSBoost)Classifier"
 )
+"""Trusted types that are too many to list: splitters, distances, metrics, encoders and samplers."""
 
 
 def refused(types: Iterable[str], allow: Sequence[str] = ()) -> list[str]:
@@ -88,82 +82,5 @@ def refused(types: Iterable[str], allow: Sequence[str] = ()) -> list[str]:
 
 
 def allow_options(types: Iterable[str]) -> str:
+    """The `--allow` options under which a model with these types would load."""
     return " ".join(dict.fromkeys(f"--allow {name.rpartition('.')[0]}" for name in types))
-
-
-def has_stray_indices(model: Any) -> bool:
-    """Whether a tree or sparse matrix points outside itself, or at a feature that its owner doesn't take."""
-    return not all(_is_sound(*part) for part in _indexed(model, 0, set()))
-
-
-def _indexed(value: Any, width: int, seen: set[tuple[int, int]]) -> Iterator[tuple[str, Any, int]]:
-    """Each tree and sparse matrix, with its type's name and the number of features that it will be given."""
-    if (id(value), width) in seen:
-        return
-    seen.add((id(value), width))
-    parts: Iterable[Any] = ()
-    if (name := f"{type(value).__module__}.{type(value).__name__}") in _INDEXED or sparse.issparse(value):
-        yield name, value, width
-    elif isinstance(value, dict):
-        parts = value.values()
-    elif isinstance(value, list | tuple | set):
-        parts = value
-    elif isinstance(value, np.ndarray):
-        parts = value.flat if value.dtype == object else ()
-    elif hasattr(value, "__dict__") and not isinstance(value, type):
-        parts, width = vars(value).values(), vars(value).get("n_features_in_", width)
-        if isinstance(value, GradientBoostingClassifier | GradientBoostingRegressor):
-            # Its rows go straight to the trees, past the estimators that hold them.
-            parts = [*parts, *(stage.tree_ for stage in np.ravel(getattr(value, "estimators_", ())))]
-    for part in parts:
-        yield from _indexed(part, width, seen)
-
-
-def _is_sound(name: str, tree: Any, width: int) -> bool:
-    if sparse.issparse(tree):
-        return _is_sound_matrix(tree)
-    if name in _SEARCH_TREES:
-        rows, order, nodes, _ = map(np.asarray, tree.get_arrays())
-        inner = np.flatnonzero(nodes["is_leaf"] == 0)
-        ends = (nodes["idx_start"], nodes["idx_end"])
-        return (
-            _within(order, 0, len(rows))
-            and _within(ends, 0, len(order) + 1)
-            and _within(2 * inner + 2, 0, len(nodes))
-        )
-    if name == _BOOSTED_TREE:
-        nodes = tree.nodes
-        inner, count = np.flatnonzero(nodes["is_leaf"] == 0), len(nodes)
-        left, right, feature = nodes["left"], nodes["right"], nodes["feature_idx"]
-        sets = nodes["bitset_idx"][inner][nodes["is_categorical"][inner] != 0]
-        if not _within(sets, 0, len(tree.raw_left_cat_bitsets)):
-            return False
-    elif (count := tree.node_count) == tree.capacity:
-        left, right, feature = tree.children_left, tree.children_right, tree.feature
-        inner = np.flatnonzero(left != -1)
-    else:
-        return False
-    # Children come after their parent, so no path can loop.
-    return (
-        count > 0
-        and _within((left[inner], right[inner]), inner + 1, count)
-        and _within(feature[inner], 0, width)
-    )
-
-
-def _is_sound_matrix(matrix: Any) -> bool:
-    try:
-        if matrix.format in ("csr", "csc"):
-            matrix.check_format(full_check=True)
-            return bool((np.diff(matrix.indptr) >= 0).all())  # SciPy skips this for an empty matrix.
-        # The constructors of these two formats check their indices.
-        indices = matrix.coords if matrix.format == "coo" else matrix.offsets
-        type(matrix)((matrix.data, indices), shape=matrix.shape)
-    except (ValueError, AttributeError):
-        return False
-    return True
-
-
-def _within(indices: Any, start: Any, stop: int) -> bool:
-    indices = np.asarray(indices)
-    return bool(((indices >= start) & (indices < stop)).all())

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import skops.io
 from sklearn.cluster import Birch
 from sklearn.metrics.pairwise import euclidean_distances
@@ -24,6 +25,7 @@ from declcv.study.experiment import Experiment
 
 
 def check_model_path(path: Path, experiment: Experiment) -> None:
+    """Raise `SpecError` if saving a model at this path would replace the data, or a file that is no model."""
     if check_output(path, *data_files(experiment).values()) and not is_saved_model(path):
         message = "the model would replace this file, which is not a saved model"
         raise file_error(path, message, "choose another file with -o")
@@ -52,12 +54,7 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
     try:
         content = packed(_without_birch(pipeline), card)
         types = skops.io.get_untrusted_types(data=content)
-        with caught_warnings():
-            found = predictions(responding(skops.io.loads(content, trusted=types), sample, card.threads))
-        for name, column in expected.items():
-            same = np.allclose if column.dtype.kind == "f" else np.array_equal
-            if not same(column, found[name]):
-                raise ValueError("it predicts differently once it is loaded again")
+        _check_predictions(skops.io.loads(content, trusted=types), sample, card.threads, expected)
     except Exception as error:
         hint = "in Python, declcv.validate(spec).refit() gives the pipeline, to save in another way"
         raise RunError(Problem(f"skops can't save this model: {error}", hint)) from error
@@ -67,8 +64,21 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
     return notes
 
 
+def _check_predictions(loaded: Any, sample: pd.DataFrame, threads: int, expected: pd.DataFrame) -> None:
+    """Raise `ValueError` unless a pipeline that was saved and loaded predicts the sample as it did before."""
+    with caught_warnings():
+        found = predictions(responding(loaded, sample, threads))
+    for name, column in expected.items():
+        same = np.allclose if column.dtype.kind == "f" else np.array_equal
+        if not same(column, found[name]):
+            raise ValueError("it predicts differently once it is loaded again")
+
+
 def _without_birch(step: Any) -> Any:
-    """skops refuses `Birch` for the cycles in its tree. A step needs only the distances to its centres."""
+    """The step, with each `Birch` in it replaced by a function that gives the distances to its centres.
+
+    That is all that `Birch` does as a step, and skops refuses it for the cycles in its tree.
+    """
     if isinstance(step, Pipeline):
         step.steps = [(name, _without_birch(inner)) for name, inner in step.steps]
     if type(step) is Birch:

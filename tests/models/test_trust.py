@@ -9,7 +9,8 @@ from sklearn.neighbors import KDTree
 
 from declcv.errors import SpecError
 from declcv.models.archive import Card, load_model, packed
-from declcv.models.trust import has_stray_indices, refused
+from declcv.models.indices import has_stray_indices
+from declcv.models.trust import refused
 
 X = np.random.default_rng(0).normal(size=(60, 2))
 

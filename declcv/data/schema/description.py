@@ -1,6 +1,7 @@
 """Describes the training table's columns for its schema."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ _CARRIED = {"id", "where", "derive", "weights"}
 _FEW_LABELS = 100
 """More labels than this, if most rows have their own, are names or ids, which a schema must not store."""
 
+_numpy_dtype_name = cache(str)
+"""NumPy builds a dtype's name anew each time, which takes longer than the rest of describing a column."""
+
 
 def describe_table(
     reader: Reader,
@@ -36,7 +40,8 @@ def describe_table(
     inputs: Mapping[str, Column],
 ) -> Schema:
     """The schema of the training table, from the columns that the reader has given for each purpose."""
-    spec, named = reader.spec, assignment.roles
+    spec = reader.spec
+    named = assignment.roles
 
     def describe(name: str, values: pd.Series, kind: Kind, *, as_given: bool = False) -> ColumnSchema:
         return _describe_column(assignment.name(name), values, kind, reader.notation(name), as_given=as_given)
@@ -89,9 +94,11 @@ def _describe_column(
     `notation` has the fields that only the training file shows, such as `unit`. `as_given` says that the
     values are a DataFrame's own, and so may have a dtype that no file's column has.
     """
-    fields = dict(notation)
     dtype = values.dtype
-    if as_given and not (isinstance(dtype, np.dtype) and dtype.kind != "O"):
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":  # A wide table has thousands of these.
+        return ColumnSchema(name=name, kind=kind, dtype=_numpy_dtype_name(dtype), **notation)
+    fields = dict(notation)
+    if as_given:
         fields["given"] = str(dtype)
         dtype = _dtype_in_a_file(values, kind)
     if isinstance(dtype, pd.CategoricalDtype):
@@ -120,6 +127,7 @@ def _dtype_name(dtype: Any) -> str:
 
 
 def _describe_categories(dtype: pd.CategoricalDtype) -> dict[str, Any]:
+    """The fields of a `ColumnSchema` from which a `category` dtype can be rebuilt."""
     categories = category_values(dtype)
     fields = {
         "dtype": str(categories.dtype),

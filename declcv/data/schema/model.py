@@ -32,7 +32,7 @@ class ColumnSchema(BaseModel):
     ordered: bool = False
     category_dtype: str | None = None
     """The dtype of categories that `categories` can only spell: dates, periods, durations or intervals."""
-    value_labels: dict[str, str] = {}
+    value_labels: dict[str, str] = Field(default_factory=dict)
     """The label of each code, as a Stata or SPSS training file declared it."""
     holds_labels: bool = False
     """Whether the column held those labels in place of its codes."""

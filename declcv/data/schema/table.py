@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from declcv.data.derivation import Derivation, declare_derived
-from declcv.data.formulas import parse_expressions
 from declcv.data.read.source import Wanted
 from declcv.data.reader import Reader, target_name
 from declcv.data.schema.casting import cast
 from declcv.data.schema.model import ColumnSchema, Schema
 from declcv.data.schema.value_labels import recode
+from declcv.data.spec_expressions import parse_expressions
 from declcv.data.types.column import Column
 from declcv.spec.models.data import DataSpec
 
@@ -40,7 +40,8 @@ class LaterTable:
 
     def _all_wanted(self, spec: DataSpec, wanted: Wanted) -> Wanted:
         """All that is known of the table before it is opened, which helps to find its layout."""
-        schema, expressions = self.schema, self.expressions
+        schema = self.schema
+        expressions = self.expressions
         features = [column.name for column in schema.columns]
         recoded = [name for expression in expressions.test_derive.values() for name in expression.names]
         labels = [column.name for column in schema.all_columns if column.dtype == "str"]
@@ -98,11 +99,11 @@ class LaterTable:
 
     def features(self) -> dict[str, Column]:
         """The features as the pipeline takes them, in its order, by their names here."""
-        reader, names = self.reader, self.feature_names()
+        names = self.feature_names()
         self._derivation.derive(name for name in self.expressions.derive if name in names)
         columns = {column.name: column for column in self.schema.columns}
         plain_numbers = [name for name in self.numeric_features() if not columns[names[name]].value_labels]
-        parsed = reader.read_numbers(plain_numbers)
+        parsed = self.reader.read_numbers(plain_numbers)
         features = {}
         for name, trained in names.items():
             column = columns[trained]

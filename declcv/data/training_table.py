@@ -1,4 +1,4 @@
-"""From the `data` section of a spec to a `Dataset`."""
+"""Reads the training table that a spec's `data` names, as a `Dataset` with its schema."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +9,11 @@ from declcv.data.assembly import Assignment, assemble, read_roles
 from declcv.data.dataset import Dataset
 from declcv.data.derivation import Derivation, declare_derived, keep_selected
 from declcv.data.features import choose_features
-from declcv.data.formulas import Expressions, parse_expressions
 from declcv.data.names import fold
 from declcv.data.read.source import Wanted
 from declcv.data.reader import Reader, target_name
 from declcv.data.schema.description import describe_table
+from declcv.data.spec_expressions import Expressions, parse_expressions
 from declcv.data.test_table import load_test_table
 from declcv.errors import Key, Problem
 from declcv.spec.models.data import CutTarget, DataSpec
