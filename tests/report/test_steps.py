@@ -6,6 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from declcv.report.text.methods import methods
 from declcv.report.text.steps import described, models_of, pipeline_of
 from tests.support import run, spec_of, table
 
@@ -86,3 +87,12 @@ def test_a_column_transformer_with_passthrough_and_drop_is_reported(tmp_path, re
 def test_a_mapping_with_the_key_either_is_no_step():
     step = {"use": "DummyClassifier", "with": {"class_weight": {"either": 2, "both": 1}}}
     assert described(step) == "DummyClassifier(class_weight={either: 2, both: 1})"
+
+
+def test_keys_that_a_grid_value_sets_to_null_are_not_described():
+    branch = {"select": {"pattern": "x", "dtype_include": None}}
+    steps = [{"use": "PCA", "steps": None, "columns": None}, {"columns": [branch], "remainder": "drop"}]
+    spec = spec_of("Ridge", pipeline=SCALE, grid={"scale": steps}, validation="holdout")
+    text = methods(run(spec, table(40, classes=0)).report)
+    assert text.count("PCA") >= 2
+    assert text.count("for the columns whose names match x: no change") >= 2

@@ -59,11 +59,11 @@ def described(step: StepDict | str) -> str:
         return step
     if isinstance(step, Either):
         return f"one of [{'; '.join(map(described, step['either']))}]"
-    if "columns" in step:
+    if step.get("columns"):
         branches = [f"for {selected(branch)}: {described(branch)}" for branch in step["columns"]]
         others = {"passthrough": ["other features: no change"], "drop": ["other features: dropped"]}
         return f"[{'; '.join(branches + others.get(step.get('remainder', ''), []))}]"
-    if "use" not in step:
+    if not step.get("use"):
         return ", then ".join(map(described, as_list(step.get("steps")))) or "no change"
     if step["use"] == "drop":
         return "dropped"
@@ -77,7 +77,7 @@ def arguments_of(step: StepDict) -> str:
 def value_in_full(value: Any) -> str:
     """A value of the spec with nothing left out, so that it could be typed again."""
     if is_step(value):
-        return f"[{described(value)}]" if "steps" in value else described(value)
+        return f"[{described(value)}]" if value.get("steps") else described(value)
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(value_in_full, value))}]"
     if isinstance(value, dict) and "ref" in value:
@@ -91,7 +91,8 @@ def selected(branch: StepDict) -> str:
     """The columns that a branch takes, in words."""
     select = branch["select"]
     if isinstance(select, dict):
-        rules = (f"{_SELECTORS[key]} {joined(map(str, as_list(value)))}" for key, value in select.items())
+        given = {key: as_list(value) for key, value in select.items() if value is not None}
+        rules = (f"{_SELECTORS[key]} {joined(map(str, values))}" for key, values in given.items())
         return f"the columns {joined(rules)}"
     return f"{select} features" if select in TYPE_SELECTORS else joined(map(str, as_list(select)))
 
@@ -107,7 +108,9 @@ def _by_value(key: str, points: Points) -> list[tuple[Any, Points]]:
 
 def _in_full(step: Any) -> StepDict:
     """A grid value that stands for a step, in the long form of a step."""
-    return step if isinstance(step, dict) else {"use": step or "passthrough"}
+    if isinstance(step, dict):
+        return {key: value for key, value in step.items() if value is not None}
+    return {"use": step or "passthrough"}
 
 
 def _as_run(step: StepDict, key: str, points: Points) -> StepDict:
@@ -125,7 +128,7 @@ def _as_run(step: StepDict, key: str, points: Points) -> StepDict:
 
 def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
     """A step without the arguments that every candidate overrides, unless all give them one value."""
-    parts = {kind: _parts(kind, step[kind], key, points) for kind in ("steps", "columns") if kind in step}
+    parts = {kind: _parts(kind, step[kind], key, points) for kind in ("steps", "columns") if step.get(kind)}
     given = step.get("with") or {}
     arguments = {}
     inner = {part["name"] for listed in parts.values() for part in listed}
@@ -147,7 +150,7 @@ def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
 
 def _parts(kind: str, given: Any, key: str, points: Points) -> list[StepDict]:
     """The steps or branches inside a step, under the names that grid keys know them by."""
-    if not given:  # A branch without steps passes its columns through.
+    if not given:  # An ensemble's list may be empty until the grid fills it.
         return []
     parts = getattr(Step.model_validate({kind: given}), kind)
     return [
