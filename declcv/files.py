@@ -31,6 +31,7 @@ _READING_KEY = re.compile(rf"\bdata\.({'|'.join(READING_KEYS)})\b")
 
 
 def file_error(path: Path, message: str, hint: str | None = None) -> SpecError:
+    """The error for a problem with a whole file or folder."""
     return SpecError(Problem(message, hint, place=Place(str(path))))
 
 
@@ -53,6 +54,7 @@ def check_output(path: Path, *inputs: Path | None, hint: str = "choose another f
 
 
 def as_bytes(content: str | bytes) -> bytes:
+    """The content as UTF-8, with `?` for what that can't hold."""
     return content.encode("utf-8", "replace") if isinstance(content, str) else content
 
 

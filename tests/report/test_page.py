@@ -13,6 +13,7 @@ from PIL import Image
 
 from declcv import RunError
 from declcv.report.faults import Faults
+from declcv.report.figures.chart import Chart
 from declcv.report.page.html import page_files
 
 ALWAYS = {"estimate", "folds"}
@@ -110,3 +111,13 @@ def test_a_faulty_part_of_the_page_costs_only_itself(plain, tmp_path, monkeypatc
         plain.save(tmp_path)
     for name in ("report.json", "report.html", "figures/residuals.png", lost):
         assert (tmp_path / name).exists() == (name != lost)
+
+
+def test_a_figure_that_cannot_be_saved_costs_only_itself(plain, tmp_path, monkeypatch):
+    picture = Chart.picture
+    monkeypatch.setattr(Chart, "picture", lambda chart: 1 / 0 if chart.name == "folds" else picture(chart))
+    with pytest.raises(RunError, match="without the figure folds\n"):
+        plain.save(tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert 'id="figure-folds"' not in page
+    assert 'id="figure-residuals"' in page
