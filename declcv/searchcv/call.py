@@ -33,6 +33,7 @@ class Call:
     fit_params: dict[str, Any]
     """At most one entry: the weights, under the name by which they reach the model."""
     score_params: dict[str, Any]
+    """At most one entry: the weights, if they reach the scorers."""
     scorer: Any
     """As scikit-learn calls it: one object, even for several metrics."""
     scorers: dict[str, Any]
@@ -40,6 +41,7 @@ class Call:
 
     @classmethod
     def of(cls, search: Any, X: Any, y: Any, params: dict[str, Any]) -> Self:
+        """The call `search.fit(X, y, **params)`. Raises `Unshared` if the engine can serve no part of it."""
         if untested := _MIRROR.untested:
             raise Unshared(f"declcv hasn't been tested with {untested[0]}")
         search._validate_params()
@@ -65,21 +67,22 @@ class Call:
 
 
 def _check_search(search: Any) -> None:
-    config, backend = sklearn.get_config(), type(joblib.parallel.get_active_backend()[0]).__name__
+    """Raises `Unshared` for an option of the search, of scikit-learn or of joblib that the engine lacks."""
+    config = sklearn.get_config()
     if config["enable_metadata_routing"] or config["array_api_dispatch"]:
         raise Unshared("metadata routing or the array API is on")
     if search.verbose > 1 or getattr(search, "_skl_callbacks", None):
         raise Unshared("the search reports on each fit, through verbose or a callback")
     if not type(search)._run_search.__module__.startswith("sklearn."):
         raise Unshared("a subclass chooses the candidates")
-    if (
-        backend not in ("LokyBackend", "MultiprocessingBackend")
-        and joblib.effective_n_jobs(search.n_jobs) > 1
-    ):
+    backend = type(joblib.parallel.get_active_backend()[0]).__name__
+    uses_processes = backend in ("LokyBackend", "MultiprocessingBackend")
+    if not uses_processes and joblib.effective_n_jobs(search.n_jobs) > 1:
         raise Unshared(f"the jobs are for joblib's {backend}")
 
 
 def _check_data(search: Any, X: Any, y: Any, params: dict[str, Any]) -> None:
+    """Raises `Unshared` unless `fit` has a usual X, one column as y, and at most groups and weights."""
     if type(X) not in (np.ndarray, np.memmap, pd.DataFrame, pd.Series, list) and not sparse.issparse(X):
         raise Unshared(f"X is a {type(X).__name__}")
     if type(y) not in (np.ndarray, np.memmap, pd.Series, list) or not _is_column(y, "biufOU"):
@@ -88,12 +91,13 @@ def _check_data(search: Any, X: Any, y: Any, params: dict[str, Any]) -> None:
         raise Unshared("a precomputed X is not a square array")
     given = {name: value for name, value in params.items() if name != "groups"}
     for name, value in given.items():
-        weights = name.rpartition("__")[2] == "sample_weight" and _is_column(value, "iuf")
-        if len(given) > 1 or not weights or len(value) != len(y):
+        is_weights = name.rpartition("__")[2] == "sample_weight" and _is_column(value, "iuf")
+        if len(given) > 1 or not is_weights or len(value) != len(y):
             raise Unshared(f"fit was given {name}")
 
 
 def _is_column(values: Any, kinds: str) -> bool:
+    """Whether the values make a vector with nothing missing, and with one of these NumPy dtype kinds."""
     try:
         array = np.asarray(values)
     except ValueError:  # Its rows differ in length.

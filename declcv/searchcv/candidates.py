@@ -32,9 +32,10 @@ class Converter:
     """Turns candidates into recipes. Each distinct setting of a step is cloned and checked once."""
 
     def __init__(self, call: Call) -> None:
-        self._call, self._estimator = call, call.estimator
+        self._call = call
+        self._estimator = call.estimator
         self._steps: dict[Any, Any] = {}
-        self._checked: dict[str, Recipe] = {}
+        self._adapted_steps: dict[str, Recipe] = {}
         self._base: Recipe | None = None
         self._follows_seed = numpy_is_seeded() and call.workers == 1  # A seed doesn't reach joblib's workers.
 
@@ -43,36 +44,42 @@ class Converter:
     def candidate(self, params: dict[str, Any]) -> Candidate:
         """The estimator with these parameters, for the engine. Raises `Unshared`."""
         try:
-            recipe = self._checked_steps(self._converted(params))
+            recipe = self._adapted(self._recipe(params))
         except (ValueError, TypeError, AttributeError) as error:  # The plain fit will raise it again.
             raise Unshared(one_line(error)) from error
         self._check_model(recipe)
-        if self._follows_seed and _has_idle_seed(recipe.chain[-1]):
+        if self._follows_seed and _draws_unused_seed(recipe.chain[-1]):
             return Candidate(_with_model_seed(recipe), skipped_seeds=1)
         return Candidate(recipe)
 
-    def _converted(self, params: dict[str, Any]) -> Recipe:
-        base = self._base = self._base or recipe_of(self._estimator)
-        steps = dict(self._estimator.steps) if base.is_pipeline else {}
-        by_step: dict[str, dict[str, Any]] = defaultdict(dict)
+    def _recipe(self, params: dict[str, Any]) -> Recipe:
+        """The estimator's recipe after `set_params`. A pipeline's steps are converted one by one."""
+        if self._base is None:
+            self._base = recipe_of(self._estimator)
+        steps = dict(self._estimator.steps) if self._base.is_pipeline else {}
+        params_by_step: dict[str, dict[str, Any]] = defaultdict(dict)
         for key, value in params.items():
-            name, _, rest = key.partition("__")
-            by_step[name][rest] = value
-        if not steps or by_step.keys() - steps.keys():
+            name, _, argument = key.partition("__")
+            params_by_step[name][argument] = value
+        if not steps or params_by_step.keys() - steps.keys():
             return recipe_of(clone(self._estimator).set_params(**clone(params, safe=False)))
-        changed = {name: self._step(name, steps[name], given) for name, given in by_step.items()}
-        return base.with_args(steps=[(name, changed.get(name, step)) for name, step in base["steps"]])
+        changed = {name: self._step(name, steps[name], given) for name, given in params_by_step.items()}
+        return self._base.with_args(
+            steps=[(name, changed.get(name, step)) for name, step in self._base["steps"]]
+        )
 
-    def _step(self, name: str, step: Any, given: dict[str, Any]) -> Any:
-        """A pipeline's step with these arguments. The key "" holds a step that takes its place."""
-        key = name, *((argument, id(value)) for argument, value in given.items())
+    def _step(self, name: str, step: Any, arguments: dict[str, Any]) -> Any:
+        """The recipe of a pipeline's step with these arguments. The key "" holds a step to replace it."""
+        key = name, *((argument, id(value)) for argument, value in arguments.items())
         if key not in self._steps:
-            step = given.pop("", step)
-            step = clone(step).set_params(**clone(given, safe=False)) if given else step
+            step = arguments.pop("", step)
+            if arguments:
+                step = clone(step).set_params(**clone(arguments, safe=False))
             self._steps[key] = PASSTHROUGH if step is None else value_of(step)
         return self._steps[key]
 
-    def _checked_steps(self, recipe: Any) -> Any:
+    def _adapted(self, recipe: Any) -> Any:
+        """A pipeline or a step, with each step checked and made fit for the engine. Raises `Unshared`."""
         if not isinstance(recipe, Recipe):
             if recipe != PASSTHROUGH:
                 raise Unshared("a step is not an estimator")
@@ -80,55 +87,69 @@ class Converter:
         if recipe.is_pipeline:
             if recipe["verbose"] or recipe["memory"]:
                 raise Unshared("the pipeline has verbose or memory")
-            return recipe.with_args(steps=[(n, self._checked_steps(step)) for n, step in recipe["steps"]])
-        if recipe.key not in self._checked:
-            self._checked[recipe.key] = self._checked_step(recipe)
-        return self._checked[recipe.key]
+            return recipe.with_args(steps=[(name, self._adapted(step)) for name, step in recipe["steps"]])
+        if recipe.key not in self._adapted_steps:
+            for part in _recipes_in(recipe):
+                self._check_estimator(part)
+            self._adapted_steps[recipe.key] = _with_callers_target(recipe, self._call.y)
+        return self._adapted_steps[recipe.key]
 
-    def _checked_step(self, step: Recipe) -> Recipe:
-        parts = list(_within(step))
-        for part in parts:
-            # The engine takes arguments to have been checked, as those of a spec are.
-            if hasattr(part.cls, "_parameter_constraints") and hasattr(part.cls, "_validate_params"):
-                part.build()._validate_params()
-            if package_of(part.cls) == "declcv":  # Its threads would wait for this search to end.
-                raise Unshared("the estimator holds another search")
-            # It may draw from a generator that was seeded too and can't be watched, such as PyTorch's.
-            is_unseeded = package_of(part.cls) not in LIBRARIES and part.args.get("random_state") is None
-            if self._follows_seed and is_unseeded:
-                raise Unshared(f"{part.cls.__name__} may draw from the generator of np.random.seed")
-        own = [part.cls.__name__ for part in parts if package_of(part.cls) not in LIBRARIES]
-        if not own or isinstance(y := self._call.y, np.ndarray):
-            return step
-        if isinstance(y, list) or hasattr(step.cls, "predict") or not hasattr(step.cls, "transform"):
-            raise Unshared(f"{own[0]} would be given y as an array, not as a {type(y).__name__}")
-        return Recipe(_WithSeries, {"step": step, "like": value_of(y.iloc[:0])})
+    def _check_estimator(self, recipe: Recipe) -> None:
+        """Raises scikit-learn's error for a bad argument, or `Unshared` if the class can't be shared."""
+        # The engine takes arguments to have been checked, as those of a spec are.
+        if hasattr(recipe.cls, "_parameter_constraints") and hasattr(recipe.cls, "_validate_params"):
+            recipe.build()._validate_params()
+        if package_of(recipe.cls) == "declcv":  # Its threads would wait for this search to end.
+            raise Unshared("the estimator holds another search")
+        # A user's class may draw from a generator that is seeded too but can't be watched, such as PyTorch's.
+        is_unseeded = package_of(recipe.cls) not in LIBRARIES and recipe.args.get("random_state") is None
+        if self._follows_seed and is_unseeded:
+            raise Unshared(f"{recipe.cls.__name__} may draw from the generator of np.random.seed")
 
     def _check_model(self, recipe: Recipe) -> None:
-        path, model = "", recipe
+        """Raises `Unshared` unless the engine would score and weight the last step as scikit-learn does."""
+        prefix = ""
+        model = recipe
         while isinstance(model, Recipe) and model.is_pipeline:
             name, model = model["steps"][-1]
-            path += f"{name}__"
+            prefix += f"{name}__"
         if not isinstance(model, Recipe) or not issubclass(model.cls, ClassifierMixin | RegressorMixin):
             raise Unshared("the last step is neither a classifier nor a regressor")
         if self._call.search.scoring is None and getattr(model.cls, "score", None) not in _USUAL_SCORES:
             raise Unshared(f"{model.cls.__name__} has a score method of its own; set scoring")
-        weighted = list(self._call.fit_params)
-        if weighted and (weighted != [f"{path}sample_weight"] or len(list(_within(model))) > 1):
+        if not self._call.fit_params:
+            return
+        wraps_others = len(list(_recipes_in(model))) > 1
+        if wraps_others or f"{prefix}sample_weight" not in self._call.fit_params:
             raise Unshared("the weights are for another step than a plain model at the end")
 
 
-def _within(value: Any) -> Iterator[Recipe]:
+def _with_callers_target(step: Recipe, y: Any) -> Recipe:
+    """The step, wrapped if need be, so that a user's class gets `y` in its given type. Raises `Unshared`."""
+    user_classes = [part.cls for part in _recipes_in(step) if package_of(part.cls) not in LIBRARIES]
+    if not user_classes or isinstance(y, np.ndarray):
+        return step
+    is_transformer = hasattr(step.cls, "transform") and not hasattr(step.cls, "predict")
+    if isinstance(y, list) or not is_transformer:
+        raise Unshared(
+            f"{user_classes[0].__name__} would be given y as an array, not as a {type(y).__name__}"
+        )
+    return Recipe(_WithSeries, {"step": step, "like": value_of(y.iloc[:0])})
+
+
+def _recipes_in(value: Any) -> Iterator[Recipe]:
     """The recipes in a value, at any depth."""
     if isinstance(value, Recipe):
         yield value
         value = value.args
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _within(item)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _recipes_in(item)
 
 
-def _has_idle_seed(model: Recipe) -> bool:
+def _draws_unused_seed(model: Recipe) -> bool:
     """Whether a model draws a seed from NumPy's global generator in each fit, and makes no use of it."""
     if model.label not in ("sklearn.SVC", "sklearn.NuSVC"):
         return False
@@ -147,7 +168,8 @@ class _WithSeries(TransformerMixin, BaseEstimator):
     """Gives the user's own transformer `y` as the `Series` that it was. The engine holds an array."""
 
     def __init__(self, step: Any, like: pd.Series) -> None:
-        self.step, self.like = step, like
+        self.step = step
+        self.like = like
 
     def fit(self, X: Any, y: np.ndarray) -> "_WithSeries":
         self.fit_transform(X, y)

@@ -13,13 +13,12 @@ from typing import Any, Self
 from sklearn import model_selection
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import _validation
-from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from declcv.searchcv.call import Call, Unshared
-from declcv.searchcv.evaluation import shared_results
 from declcv.searchcv.generators import draw_libsvm_seeds
+from declcv.searchcv.results import shared_results
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class Sharing:
 
 
 class _SharedSearch(model_selection._search.BaseSearchCV):
+    """The `fit` of both search classes, which has the engine make every result that it can."""
+
     n_splits_: int
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
@@ -48,22 +49,25 @@ class _SharedSearch(model_selection._search.BaseSearchCV):
             count = len(self.cv_results_["params"]) * self.n_splits_
             self._sharing = Sharing(0, count, count, str(reason))
             return self
-        X, y = indexable(X, y)
-        cv = self._checked_cv_orig = model_selection.check_cv(self.cv, y, classifier=is_classifier(self))
-        self.n_splits_ = cv.get_n_splits(X, y, groups=params.get("groups"))
+        groups = params.get("groups")
+        cv = model_selection.check_cv(self.cv, call.y, classifier=is_classifier(self))
+        self._checked_cv_orig = cv
+        self.n_splits_ = cv.get_n_splits(call.X, call.y, groups=groups)
         # Candidates are drawn before the rows are shuffled, since both may use NumPy's global generator.
         candidates = list(self._candidates())
-        splits = list(cv.split(X, y, groups=params.get("groups")))
+        splits = list(cv.split(call.X, call.y, groups=groups))
         if len(splits) != self.n_splits_:
             counts = f"Expected {self.n_splits_} splits, got {len(splits)}"
             raise ValueError(f"cv.split and cv.get_n_splits return inconsistent results. {counts}")
         if not splits or not candidates:
             raise ValueError("No fits were performed. Was the CV iterator empty? Were there no candidates?")
         if self.verbose:
-            folds, count = len(splits), len(candidates)
-            print(f"Fitting {folds} folds for each of {count} candidates, totalling {folds * count} fits")
+            fits = len(splits) * len(candidates)
+            print(
+                f"Fitting {len(splits)} folds for each of {len(candidates)} candidates, totalling {fits} fits"
+            )
         results = self._results(call, candidates, splits)
-        self._conclude(call, self._format_results(candidates, len(splits), results))
+        self._select_and_refit(call, self._format_results(candidates, len(splits), results))
         return self
 
     @property
@@ -73,6 +77,7 @@ class _SharedSearch(model_selection._search.BaseSearchCV):
         return self._sharing
 
     def _candidates(self) -> Iterable[dict[str, Any]]:
+        """The parameters of each candidate, in scikit-learn's order."""
         raise NotImplementedError
 
     def _results(self, call: Call, candidates: list[dict[str, Any]], splits: list[Any]) -> list[Any]:
@@ -117,8 +122,8 @@ class _SharedSearch(model_selection._search.BaseSearchCV):
             verbose=0,
         )
 
-    def _conclude(self, call: Call, results: dict[str, Any]) -> None:
-        """Choose the winner and refit it."""
+    def _select_and_refit(self, call: Call, results: dict[str, Any]) -> None:
+        """Choose the winner, refit it, and set the attributes that scikit-learn's `fit` sets."""
         self.multimetric_ = call.is_multimetric
         if self.refit or not self.multimetric_:
             metric = self.refit if self.multimetric_ else "score"
@@ -154,5 +159,6 @@ class RandomizedSearchCV(_SharedSearch, model_selection.RandomizedSearchCV):
     """
 
     def _candidates(self) -> Iterable[dict[str, Any]]:
-        distributions, seed = self.param_distributions, self.random_state
-        return model_selection.ParameterSampler(distributions, self.n_iter, random_state=seed)
+        return model_selection.ParameterSampler(
+            self.param_distributions, self.n_iter, random_state=self.random_state
+        )

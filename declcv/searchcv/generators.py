@@ -16,7 +16,7 @@ _LARGEST_CHOSEN_SEED = 2**64
 def numpy_is_seeded() -> bool:
     """Whether the user has seeded NumPy's global generator, and so expects the same draws in each run."""
     # `np.random.seed` drops the seed sequence that the generator started with.
-    sequence = np.random.get_bit_generator().seed_seq  # type: ignore[attr-defined]
+    sequence: Any = np.random.get_bit_generator().seed_seq  # type: ignore[attr-defined]
     return sequence is None or np.max(sequence.entropy) <= _LARGEST_CHOSEN_SEED
 
 

@@ -86,20 +86,18 @@ class Executor:
                     raise OutOfTime
 
     def _run_on_pool(self, pool: Pool, tasks: Sequence[Task], deadline: float) -> Iterator[Batch]:
+        """Run the tasks on the pool's workers, after a head start in this process if that is allowed."""
         scheduler = Scheduler(tasks, pool, self._banned)
-        # A fit in this process can't be stopped at a deadline, and a user's code is the likeliest to crash.
-        may_fit_here = self._head_start and deadline == math.inf
-        if (
-            may_fit_here
-            and isinstance(pool, ProcessPool)
-            and pool.is_starting()
-            and not _have_user_code(tasks)
-        ):
+        if isinstance(pool, ProcessPool) and pool.is_starting() and self._may_fit_here(tasks, deadline):
             yield from run_while_pool_starts(self._caller, scheduler, pool)
-            if pool.is_starting():
+            if scheduler.is_finished and pool.is_starting():  # No worker took part.
                 return
         yield from scheduler.run(deadline)
         self.workers = max(self.workers, pool.size)
+
+    def _may_fit_here(self, tasks: Sequence[Task], deadline: float) -> bool:
+        # A fit in this process can't be stopped at a deadline, and a user's code is the likeliest to crash.
+        return self._head_start and deadline == math.inf and not _have_user_code(tasks)
 
 
 def _have_user_code(tasks: Sequence[Task]) -> bool:

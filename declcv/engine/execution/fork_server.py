@@ -163,7 +163,8 @@ if IS_AVAILABLE:
 def main(descriptor: int, modules: list[str]) -> None:
     """The program of a spawned server."""
     for module in modules:
-        import_module(module)
+        with suppress(ImportError):  # The worker that needs it will report that.
+            import_module(module)
     _answer_requests(Connection(descriptor))
     os._exit(0)  # The caller is waiting, and unloading the libraries would take a while.
 

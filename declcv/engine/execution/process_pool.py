@@ -57,6 +57,7 @@ class ProcessPool:
         return task
 
     def wait(self, running: Iterable[Any]) -> list[EndedTask]:
+        """The tasks that end within a moment. A worker whose fit has passed its time limit is killed."""
         started = time.monotonic()
         readable = wait(list(self._busy), timeout=0.1)
         self._seconds_waited += time.monotonic() - started

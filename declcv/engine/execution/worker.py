@@ -24,7 +24,7 @@ _one_at_a_time = ProcessLock()
 
 
 class Worker:
-    """Runs tasks in the process that made it."""
+    """Runs tasks in the process that made it, and remembers the work that later tasks can reuse."""
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting

@@ -46,6 +46,7 @@ class CallerState:
 
     @classmethod
     def current(cls) -> Self:
+        """The state of this process."""
         try:
             directory = os.getcwd()
         except FileNotFoundError:  # It was deleted, so no fit can depend on it.

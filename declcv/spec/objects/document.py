@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -24,15 +25,17 @@ def is_estimator(value: Any) -> bool:
 
 
 def plain_document(spec: Mapping[str, Any], names: ObjectNames) -> dict[str, Any]:
-    """The spec with each object written out. What a search says gives way to the spec's own keys."""
-    spec, writer = dict(spec), StepWriter(names)
+    """The spec with plain values in place of each object. What a search says gives way to the spec's keys."""
+    spec = dict(spec)
+    writer = StepWriter(names)
     try:
         if hasattr(spec.get("validation"), "split") and not isinstance(spec["validation"], str):
-            spec = validation_document(spec.pop("validation"), names) | spec
+            splitter = spec.pop("validation")
+            spec = validation_document(splitter, names) | spec
         if isinstance(spec.get("pipeline"), Pipeline):
             spec["pipeline"] = writer.step(recipe_of(spec["pipeline"]))["steps"]
-        if is_estimator(model := spec.get("model")):
-            spec = _with_model(spec, model, writer)
+        if is_estimator(spec.get("model")):
+            spec = _with_model(spec, writer)
     except ConversionError as error:
         raise SpecError(Problem(str(error), key=("model",))) from error
     document: dict[str, Any] = plain_value(spec, names, ())
@@ -40,66 +43,88 @@ def plain_document(spec: Mapping[str, Any], names: ObjectNames) -> dict[str, Any
 
 
 def plain_value(value: Any, names: ObjectNames, at: Key) -> Any:
-    """A part of a spec, at the given key, with each object written out."""
+    """The part of a spec that stands at the given key, with plain values in place of each object."""
+    return plain(value, partial(_object_document, names), at)
+
+
+def _object_document(names: ObjectNames, thing: Any, key: Key) -> Any:
+    """The plain value for an object at this key of a spec. Raises `SpecError` if it can't stand there."""
+    section = key[0]
+    if section == "metrics" and len(key) <= 2 and callable(thing):
+        return metric_document(thing, None, names)
+    if section == "grid" and hasattr(thing, "rvs"):
+        hint = "use uniform, loguniform or randint, or pass a RandomizedSearchCV as the model"
+        return distribution_document(thing) or _refuse("a spec has no such distribution", hint, key)
+    if key[-1] in ("use", "ref") and callable(thing) and not is_estimator(thing):
+        return names.of(thing)
+    if section not in ("pipeline", "model", "grid"):
+        _refuse(f"this key takes plain values, not a {type(thing).__name__}", None, key)
+    is_inside_argument = "with" in key[:-2] and key[-2] != "with"
+    is_listed_step = isinstance(key[-1], int) and (is_estimator(thing) or isinstance(thing, tuple))
+    if is_inside_argument and not is_listed_step:
+        hint = "pass the whole estimator as an object"
+        _refuse(f"a {type(thing).__name__} can't stand inside an argument", hint, key)
+    try:
+        return _step_or_argument(thing, str(key[-1]), names)
+    except ConversionError as error:
+        _refuse(str(error), None, key)
+
+
+def _step_or_argument(thing: Any, argument_name: str, names: ObjectNames) -> Any:
+    """The plain value for an estimator's class, a `(name, estimator)` pair, or an argument's value."""
     writer = StepWriter(names)
-
-    def written(thing: Any, key: Key) -> Any:
-        section = key[0]
-        if section == "metrics" and len(key) <= 2 and callable(thing):
-            return metric_document(thing, None, names)
-        if section == "grid" and hasattr(thing, "rvs"):
-            hint = "use uniform, loguniform or randint, or pass a RandomizedSearchCV as the model"
-            return distribution_document(thing) or _refuse("a spec has no such distribution", hint, key)
-        if key[-1] in ("use", "ref") and callable(thing) and not is_estimator(thing):
-            return names.of(thing)
-        if section not in ("pipeline", "model", "grid"):
-            _refuse(f"this key takes plain values, not a {type(thing).__name__}", None, key)
-        is_listed_step = isinstance(key[-1], int) and (is_estimator(thing) or isinstance(thing, tuple))
-        if "with" in key[:-2] and key[-2] != "with" and not is_listed_step:
-            hint = "pass the whole estimator as an object"
-            _refuse(f"a {type(thing).__name__} can't stand inside an argument", hint, key)
-        try:
-            if isinstance(thing, type) and hasattr(thing, "fit"):
-                return {"use": names.of(thing)}
-            if isinstance(thing, tuple):
-                return {"name": spec_name(thing[0]), **writer.step(recipe_of(thing[1]))}
-            return writer.argument(None, str(key[-1]), value_of(thing))
-        except ConversionError as error:
-            _refuse(str(error), None, key)
-
-    return plain(value, written, at)
+    if isinstance(thing, type) and hasattr(thing, "fit"):
+        return {"use": names.of(thing)}
+    if isinstance(thing, tuple):
+        return {"name": spec_name(thing[0]), **writer.step(recipe_of(thing[1]))}
+    return writer.argument(None, argument_name, value_of(thing))
 
 
 def _refuse(message: str, hint: str | None, key: Key) -> NoReturn:
     raise SpecError(Problem(message, hint, key))
 
 
-def _with_model(spec: dict[str, Any], model: Any, writer: StepWriter) -> dict[str, Any]:
-    """The spec with a live model's steps, and with the grid, folds and metrics of a search."""
-    inherited: dict[str, Any] = {}
+def _with_model(spec: dict[str, Any], writer: StepWriter) -> dict[str, Any]:
+    """The spec with the steps of the object that is its `model`, and a search's grid, folds and metrics."""
+    model = spec["model"]
+    from_search: dict[str, Any] = {}
     if isinstance(model, GridSearchCV | RandomizedSearchCV):
-        inherited, model = _search_document(model, writer.names), model.estimator
+        from_search = _search_document(model, writer.names)
+        model = model.estimator
     elif hasattr(model, "param_grid") or hasattr(model, "param_distributions"):
         hint = "use GridSearchCV or RandomizedSearchCV; search: {race: true} drops weak candidates early"
         _refuse(f"a {type(model).__name__} can't be taken as a search", hint, ("model",))
-    recipe, grids = recipe_of(model), spec.get("grid", inherited.get("grid")) or {}
+    recipe = recipe_of(model)
+    grids = spec.get("grid", from_search.get("grid")) or {}
     grids = list(grids) if isinstance(grids, list | tuple) else [grids]
     if not recipe.is_pipeline or "pipeline" in spec:
         recipe = Recipe(Pipeline, {"steps": [("model", recipe)]})
         if "grid" not in spec:
             grids = [{f"model__{key}": axis for key, axis in grid.items()} for grid in grids]
-    *steps, (name, last) = recipe["steps"]
-    if all(isinstance(grid, Mapping) and is_listed(grid.get(name)) and len(grid[name]) for grid in grids):
-        last = value_of(grids[0][name][0])  # The pipeline's own last step may be a mere placeholder.
-    written: dict[str, Any] = {"pipeline": writer.steps(steps)} if steps else {}
-    written["model"] = ({} if name == "model" else {"name": spec_name(name)}) | writer.step(last)
-    if any(grids) and all(isinstance(grid, Mapping) for grid in grids):
-        documents = [grid_document(grid, recipe, writer) for grid in grids]
-        written["grid"] = documents if len(documents) > 1 else documents[0]
+    document = from_search | spec | _pipeline_document(recipe, grids, writer)
     for key in ("validation", "search"):
+        # Options without a scheme or a method add to the search's, and don't replace them.
         if isinstance(spec.get(key), dict) and not spec[key].keys() & {"scheme", "method"}:
-            written[key] = inherited.get(key, {}) | spec[key]
-    return inherited | spec | written
+            document[key] = from_search.get(key, {}) | spec[key]
+    return document
+
+
+def _pipeline_document(pipeline: Recipe, grids: list[Any], writer: StepWriter) -> dict[str, Any]:
+    """The keys `pipeline`, `model` and `grid` for a pipeline and its grids in scikit-learn's form."""
+    *steps, (model_name, model) = pipeline["steps"]
+    are_mappings = all(isinstance(grid, Mapping) for grid in grids)
+    if are_mappings and all(is_listed(grid.get(model_name)) and len(grid[model_name]) for grid in grids):
+        model = value_of(grids[0][model_name][0])  # The pipeline's last step may be a mere placeholder.
+    document: dict[str, Any] = {}
+    if steps:
+        document["pipeline"] = writer.steps(steps)
+    document["model"] = writer.step(model)
+    if model_name != "model":
+        document["model"] = {"name": spec_name(model_name), **document["model"]}
+    if are_mappings and any(grids):
+        grid_documents = [grid_document(grid, pipeline, writer) for grid in grids]
+        document["grid"] = grid_documents if len(grids) > 1 else grid_documents[0]
+    return document
 
 
 def _search_document(search: GridSearchCV | RandomizedSearchCV, names: ObjectNames) -> dict[str, Any]:

@@ -29,7 +29,8 @@ class ObjectNames:
 
 def public_path(thing: Any) -> str | None:
     """The shortest dotted path by which another process can import a class or a function."""
-    name, module = getattr(thing, "__name__", ""), getattr(thing, "__module__", None) or "scipy.special"
+    name = getattr(thing, "__name__", "")
+    module = getattr(thing, "__module__", None) or "scipy.special"  # Its ufuncs name no module.
     for package in accumulate(module.split("."), "{}.{}".format):
         if package != "__main__" and getattr(sys.modules.get(package), "__dict__", {}).get(name) is thing:
             return f"{package}.{name}"
@@ -37,6 +38,7 @@ def public_path(thing: Any) -> str | None:
 
 
 def _short_name(thing: Any) -> str | None:
+    """A class's bare name, such as `Ridge`, if that is enough for a spec to find it."""
     with suppress(SpecError):
         if inspect.isclass(thing) and Resolver().estimator(thing.__name__, as_argument=True) is thing:
             return thing.__name__
@@ -52,7 +54,7 @@ def references(value: Any, objects: Mapping[str, Any], at: Key = ()) -> Iterator
             yield from references(item, objects, (*at, key))
 
 
-def nameless(key: Key, thing: Any) -> Problem:
+def unnamed_object_problem(key: Key, thing: Any) -> Problem:
     """The problem of an object that a file can't refer to."""
     if not hasattr(thing, "__name__"):
         hint = "give it as plain values or as an estimator, or keep this spec in Python"

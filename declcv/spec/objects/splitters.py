@@ -30,17 +30,26 @@ _SCHEMES: dict[type, tuple[str, dict[str, Any]]] = {
 
 
 def is_seed(value: Any) -> bool:
+    """Whether a `random_state` is a number that a spec can have as its `seed`."""
     return isinstance(value, Integral) and 0 <= int(value) < 2**31
 
 
 def validation_document(cv: Any, names: ObjectNames) -> dict[str, Any]:
-    """The `validation` that gives the same folds, with the `seed` that it needs."""
-    if cv is None or isinstance(cv, Integral):
-        return {"validation": {**({} if cv in (None, 5) else {"n_splits": int(cv)}), "shuffle": False}}
+    """The `validation` that gives the same folds as a search's `cv`, with the `seed` that it needs."""
+    if cv is None or (isinstance(cv, Integral) and cv == 5):
+        return {"validation": {"shuffle": False}}
+    if isinstance(cv, Integral):
+        return {"validation": {"n_splits": int(cv), "shuffle": False}}
     seed = getattr(cv, "random_state", None)
     if type(cv) not in _SCHEMES or not (seed is None or is_seed(seed)):
         splitter = list(cv) if isinstance(cv, Iterable) else cv
         return {"validation": {"scheme": "custom", "splitter": names.of(splitter)}}
+    validation = _scheme_document(cv)
+    return {"seed": int(seed), "validation": validation} if seed else {"validation": validation}
+
+
+def _scheme_document(cv: Any) -> dict[str, Any]:
+    """The scheme of one of scikit-learn's splitters, with the options that differ from a spec's defaults."""
     given = value_of(cv).args
     scheme, defaults = _SCHEMES[type(cv)]
     options = defaults | {"repeats" if name == "n_repeats" else name: value for name, value in given.items()}
@@ -49,12 +58,13 @@ def validation_document(cv: Any, names: ObjectNames) -> dict[str, Any]:
         del options["test_size"]
     if options.get("shuffle") and "shuffle" in defaults:
         del options["shuffle"]
-    return {**({"seed": int(seed)} if seed else {}), "validation": {"scheme": scheme, **options}}
+    return {"scheme": scheme, **options}
 
 
 def custom_splits(cv: Any, X: Any, y: np.ndarray, groups: np.ndarray | None) -> list[tuple[Any, Any]]:
     """The positions of the training and test rows that a splitter, or a list of splits, gives."""
-    key, rows = ("validation", "splitter"), np.arange(len(y))
+    key = ("validation", "splitter")
+    rows = np.arange(len(y))
     if cv is None:
         hint = "in Python, pass it as a search's cv; in a file, use scheme: predefined with a column of folds"
         raise SpecError(Problem("the custom scheme takes a splitter object", hint, key))

@@ -18,26 +18,39 @@ _RESERVED_KEYS = {"use", "steps", "columns", "ref"}
 
 
 class StepWriter:
+    """Turns recipes into the plain values of a spec. `names` keeps the objects that those refer to."""
+
     def __init__(self, names: ObjectNames) -> None:
         self.names = names
 
     def step(self, step: Recipe | str | None) -> dict[str, Any]:
+        """An estimator, a pipeline, `"drop"` or `"passthrough"` as a step of a spec, without its name."""
         if not isinstance(step, Recipe):
             return {"use": step or PASSTHROUGH}
         if step.is_pipeline:
             return {"steps": self.steps(step["steps"])}
         document: dict[str, Any]
-        arguments, pandas_output = dict(step.args), step.pandas_output
+        arguments = dict(step.args)
+        pandas_output = step.pandas_output
         if step.label == "sklearn.ColumnTransformer":
             document = {"columns": [self._branch(*branch) for branch in arguments.pop("transformers")]}
-            rest = step["remainder"]
-            document["remainder"] = arguments.pop("remainder", rest) if isinstance(rest, str) else "drop"
+            if isinstance(step["remainder"], str):
+                document["remainder"] = step["remainder"]
+                arguments.pop("remainder", None)
+            else:
+                document["remainder"] = (
+                    "drop"  # The estimator stays among the arguments, which override this.
+                )
             pandas_output |= sklearn.get_config()["transform_output"] == "pandas"
         else:
             document = {"use": self.names.of(step.cls)}
         if arguments:
-            document["with"] = {name: self.argument(step.cls, name, v) for name, v in arguments.items()}
-        return document | ({"output": "pandas"} if pandas_output else {})
+            document["with"] = {
+                name: self.argument(step.cls, name, value) for name, value in arguments.items()
+            }
+        if pandas_output:
+            document["output"] = "pandas"
+        return document
 
     def steps(self, named: Sequence[tuple[str, Any]]) -> list[dict[str, Any]]:
         """The steps under their own names, which are left out if they are the ones that a spec would give."""
@@ -53,7 +66,7 @@ class StepWriter:
         ]
 
     def argument(self, owner: type | None, name: str, value: Any) -> Any:
-        """A value as the spec writes it. What plain values can't express is referred to by name."""
+        """The argument `name` of the class `owner` as a plain value, or else as a reference to the object."""
         if isinstance(value, Recipe):
             return self.step(value)
         if isinstance(value, Function):
@@ -73,17 +86,23 @@ class StepWriter:
             return {"ref": self.names.of(value)}
 
     def _branch(self, name: str, step: Any, columns: Any) -> dict[str, Any]:
-        steps = step["steps"] if isinstance(step, Recipe) and step.is_pipeline else [(lone_name(step), step)]
-        branch = {"name": spec_name(name), "select": self._selection(columns, steps[0][1])}
-        return branch if step == PASSTHROUGH else branch | {"steps": self.steps(steps)}
+        """One of a `ColumnTransformer`'s transformers as an entry of a spec's `columns`."""
+        is_pipeline = isinstance(step, Recipe) and step.is_pipeline
+        steps = step["steps"] if is_pipeline else [(sole_step_name(step), step)]
+        _, first_step = steps[0]
+        branch = {"name": spec_name(name), "select": self._selection(columns, first_step)}
+        if step != PASSTHROUGH:
+            branch["steps"] = self.steps(steps)
+        return branch
 
-    def _selection(self, columns: Any, first: Any) -> Any:
+    def _selection(self, columns: Any, first_step: Any) -> Any:
+        """The columns of a `ColumnTransformer`'s transformer as the `select` of a branch."""
         if isinstance(columns, Recipe):
             return {
                 name: value if name == "pattern" else _dtype_names(value)
                 for name, value in columns.args.items()
             }
-        if isinstance(columns, str) and isinstance(first, Recipe) and first.label in VECTORIZERS:
+        if isinstance(columns, str) and isinstance(first_step, Recipe) and first_step.label in VECTORIZERS:
             return [columns]
         if isinstance(columns, list | tuple | range | np.ndarray | pd.Index):
             items = pd.Series(columns, dtype=object).tolist()
@@ -95,21 +114,25 @@ class StepWriter:
 
 
 def spec_name(name: str) -> str:
-    """In a spec, dots separate the names in a grid key."""
+    """A step's name without dots, which in a spec separate the names in a grid key."""
     return name.replace(".", "_")
 
 
-def lone_name(step: Any) -> str:
+def sole_step_name(step: Any) -> str:
     """The name of a branch's only step, which in scikit-learn needs no pipeline around it."""
     return step.cls.__name__.lower() if isinstance(step, Recipe) else str(step)
 
 
 def _are_named_steps(value: Any) -> bool:
-    pairs = isinstance(value, list | tuple) and all(type(p) is tuple and len(p) == 2 for p in value)
-    return pairs and any(isinstance(step, Recipe) for _, step in value)
+    """Whether an argument is a list of `(name, estimator)` pairs, as an ensemble or a union takes."""
+    are_pairs = isinstance(value, list | tuple) and all(
+        type(item) is tuple and len(item) == 2 for item in value
+    )
+    return are_pairs and any(isinstance(step, Recipe) for _, step in value)
 
 
 def _dtype_names(dtypes: Any) -> list[str]:
+    """The names by which a spec selects the dtype, or the dtypes, that `make_column_selector` was given."""
     listed = dtypes if isinstance(dtypes, list | tuple) else [dtypes]
     return [getattr(dtype, "__name__", str(dtype)).removesuffix("_") for dtype in listed]
 

@@ -1,4 +1,4 @@
-"""Getting a search's results from the evaluator, in the form that scikit-learn gives its own."""
+"""The results of a search that come from the engine, in the form that scikit-learn gives its own."""
 
 import math
 import warnings
@@ -128,22 +128,33 @@ class _IndexedTable(Table):
 
 
 def _table(call: Call, recipes: list[Recipe]) -> Table:
-    classifiers = {issubclass(recipe.chain[-1].cls, ClassifierMixin) for recipe in recipes}
-    y, weights = np.asarray(call.y), next(map(np.asarray, call.fit_params.values()), None)
-    if len(classifiers) > 1 or (classifiers == {False} and y.dtype.kind not in "iuf"):
+    """The call's data as the engine holds it. Raises `Unshared` if y doesn't suit all the models."""
+    y = np.asarray(call.y)
+    classifies = [issubclass(recipe.chain[-1].cls, ClassifierMixin) for recipe in recipes]
+    if all(classifies):
+        if y.dtype.kind == "f" and (y % 1).any():
+            raise Unshared("a classifier is searched on a continuous target")
+        classes = np.unique(y)
+    elif any(classifies) or y.dtype.kind not in "iuf":
         raise Unshared("a regressor is searched beside a classifier, or on labels")
-    if classifiers == {True} and y.dtype.kind == "f" and (y % 1).any():
-        raise Unshared("a classifier is searched on a continuous target")
-    own_code = any(package_of(code) not in LIBRARIES for recipe in recipes for code in recipe.code)
-    kind = _IndexedTable if own_code or isinstance(call.X, pd.Series) else Table
-    return kind(call.X, y, np.unique(y) if classifiers == {True} else None, weights)
+    else:
+        classes = None
+    weights = next(map(np.asarray, call.fit_params.values()), None)
+    has_user_code = any(package_of(code) not in LIBRARIES for recipe in recipes for code in recipe.code)
+    table_class = _IndexedTable if has_user_code or isinstance(call.X, pd.Series) else Table
+    return table_class(call.X, y, classes, weights)
 
 
 def _as_result(call: Call, outcome: Outcome) -> dict[str, Any]:
-    if outcome.error or not all(map(math.isfinite, outcome.scores[0] + outcome.train_scores)):
-        raise Unshared(
-            outcome.error or next(iter(outcome.failures.values()), "a score is not a finite number")
-        )
+    """An outcome in the form of scikit-learn's `_fit_and_score`, whose warnings are given now.
+
+    Raises `Unshared` for any failure, which scikit-learn must meet for itself.
+    """
+    if outcome.error:
+        raise Unshared(outcome.error)
+    (test_scores,) = outcome.scores
+    if not all(map(math.isfinite, test_scores + outcome.train_scores)):
+        raise Unshared(next(iter(outcome.failures.values()), "a score is not a finite number"))
     for text in outcome.warnings:
         name, _, message = text.partition(": ")
         try:
@@ -151,12 +162,18 @@ def _as_result(call: Call, outcome: Outcome) -> dict[str, Any]:
         except Warning as error:
             raise Unshared(f"a warning is set to be an error: {text}") from error
 
-    def named(scores: tuple[float, ...]) -> Any:
+    def by_metric(scores: tuple[float, ...]) -> Any:
         return dict(zip(call.scorers, scores, strict=True)) if call.is_multimetric else scores[0]
 
-    result = {"fit_error": None, "test_scores": named(outcome.scores[0])}
-    result |= {"fit_time": outcome.seconds, "score_time": 0.0}
-    return result | ({"train_scores": named(outcome.train_scores)} if outcome.train_scores else {})
+    result = {
+        "fit_error": None,
+        "test_scores": by_metric(test_scores),
+        "fit_time": outcome.seconds,
+        "score_time": 0.0,
+    }
+    if outcome.train_scores:
+        result["train_scores"] = by_metric(outcome.train_scores)
+    return result
 
 
 def _category(name: str) -> type[Warning]:
