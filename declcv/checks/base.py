@@ -10,7 +10,7 @@ import pandas as pd
 from declcv.checks.copies import Duplicates
 from declcv.checks.sample import Sample, draw
 from declcv.core.metrics import Metric
-from declcv.data.types.dtypes import unmasked
+from declcv.data.types.precision import unmasked
 from declcv.study.experiment import Experiment
 
 FEWEST_ROWS = 20

@@ -8,7 +8,7 @@ import pandas as pd
 from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict
 from declcv.checks.sample import draw, ranked
 from declcv.checks.variation import target_share
-from declcv.data.types.dtypes import unmasked
+from declcv.data.types.precision import unmasked
 
 _ROWS, _MOST_COLUMNS = 3000, 10
 _PERIODS = (10, 60)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from declcv.data.names import Names
-from declcv.data.read.source import RawTable
+from declcv.data.read.raw_table import RawTable
 from declcv.data.types.cells import as_cells
 from declcv.data.types.value_labels import with_labels, without_missing
 from declcv.spec.models.data import DataSpec

@@ -7,7 +7,7 @@ import numpy as np
 from declcv.data.expressions.expression import Expression
 from declcv.data.expressions.operations import choose
 from declcv.data.expressions.values import Misuse, Value, from_column, from_constant, to_series, truth
-from declcv.data.read.source import map_columns
+from declcv.data.read.raw_table import map_columns
 from declcv.data.reader import Reader
 from declcv.data.spec_expressions import Expressions
 from declcv.data.types.column import Column

@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from declcv.data.names import fold
-from declcv.data.read.source import map_columns
+from declcv.data.read.raw_table import map_columns
 from declcv.data.types.cells import as_cells, chunks_of, content
-from declcv.data.types.dtypes import unmasked
+from declcv.data.types.precision import unmasked
 
 
 def fingerprint(features: Mapping[str, pd.Series], kinds: Mapping[str, str], roles: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.data import roles
-from declcv.data.read.source import Wanted
+from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader, target_name
 from declcv.data.schema.model import Schema
 from declcv.data.schema.table import LaterTable

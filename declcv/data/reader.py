@@ -12,15 +12,15 @@ import pyarrow as pa
 from declcv.data.coded_columns import apply_value_labels
 from declcv.data.frames import side_by_side
 from declcv.data.names import Names, fold, unnamed
-from declcv.data.read import layout
+from declcv.data.read.extra_rows import refuse_totals_row, refuse_units_row
 from declcv.data.read.formats import open_source
-from declcv.data.read.source import RawTable, Wanted, first_few, map_columns, refusal
+from declcv.data.read.raw_table import RawTable, Wanted, first_few, map_columns, refusal
 from declcv.data.styles import Styles, check_date_format
 from declcv.data.types import numbers
 from declcv.data.types.cells import HEAD, as_cells, as_series, filled, quoted, tidy
 from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
-from declcv.data.types.inference import many_numbers, starts_with_number
+from declcv.data.types.number_columns import many_numbers, starts_with_number
 from declcv.errors import DataError, Key, Place, Problem, suggest
 from declcv.spec.models.data import CutTarget, DataSpec, Kind
 
@@ -196,9 +196,9 @@ class Reader:
                 self.positions[name] for name in in_file if self.types.get(name, "numeric") == "numeric"
             ]
             codes = [self.spec.missing_elsewhere or (), *self.spec.missing_by_column.values()]
-            layout.refuse_units_row(self.source, untyped, [code for each in codes for code in each])
+            refuse_units_row(self.source, untyped, [code for each in codes for code in each])
         if selected is None or selected[-1]:
-            layout.refuse_totals_row(self.source)
+            refuse_totals_row(self.source)
 
     def raw(self, name: str) -> Any:
         """The kept rows of a column: text as it was written, or a `Series`."""

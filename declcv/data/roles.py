@@ -15,7 +15,8 @@ from declcv.data.reader import Reader
 from declcv.data.types import numbers
 from declcv.data.types.cells import MARKERS, as_cells, quoted
 from declcv.data.types.column import Column
-from declcv.data.types.dtypes import read_labels, unmasked
+from declcv.data.types.dtypes import read_labels
+from declcv.data.types.precision import unmasked
 from declcv.errors import Problem, suggest
 from declcv.phrases import joined
 from declcv.spec.models.data import CutTarget

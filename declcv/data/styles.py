@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from declcv.data.read.source import RawTable
+from declcv.data.read.raw_table import RawTable
 from declcv.data.types import dates
 from declcv.data.types.column import Column, Style
 from declcv.errors import DataError, Problem

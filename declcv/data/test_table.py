@@ -9,7 +9,7 @@ from declcv.data.dataset import Dataset
 from declcv.data.derivation import Derivation, keep_selected
 from declcv.data.expressions.values import to_series
 from declcv.data.names import Names
-from declcv.data.read.source import Wanted
+from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import target_name
 from declcv.data.schema.table import LaterTable
 from declcv.data.spec_expressions import Expressions

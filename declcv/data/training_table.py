@@ -10,7 +10,7 @@ from declcv.data.dataset import Dataset
 from declcv.data.derivation import Derivation, declare_derived, keep_selected
 from declcv.data.features import choose_features
 from declcv.data.names import fold
-from declcv.data.read.source import Wanted
+from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader, target_name
 from declcv.data.schema.description import describe_table
 from declcv.data.spec_expressions import Expressions, parse_expressions

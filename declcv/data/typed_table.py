@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from declcv.data.derivation import Derivation, keep_selected
-from declcv.data.read.source import Wanted
+from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader, target_name
 from declcv.data.spec_expressions import Expressions
 from declcv.errors import Problem

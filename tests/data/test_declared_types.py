@@ -87,6 +87,32 @@ def test_short_whole_numbers_beside_a_null(load_as, form):
     assert str(load_as(form, columns, id="n").ids.n[1]) == "1"
 
 
+@pytest.mark.parametrize("form", FORMATS)
+def test_expressions_keep_long_whole_numbers_exact_beside_a_null(load_as, form):
+    derive = {
+        "last": "g % 10",
+        "third": f"g == {LONG[2]}",
+        "spelled": "'no ' + str(g + 1)",
+        "kept": f"max(g, {LONG[4]}) - {LONG[1]}",
+        "chosen": f"({LONG[1]} if a > 1 else None) % 10",
+        "undefined": "g % 0",
+    }
+    X = load_as(form, {"g": LONG}, derive=derive, where=f"g != {LONG[5]}").X
+    assert X["last"].fillna(0).tolist() == [0, 1, 2, 2, 3]
+    assert X.third.tolist() == [False, False, True, True, False]
+    assert X.spelled.dropna().tolist() == [f"no {g + 1}" for g in LONG[1:5]]
+    assert X.kept.fillna(0).tolist() == [0, 2, 2, 2, 2]
+    assert X.chosen.fillna(0).tolist() == [0, 0, 0, 1, 1]
+    assert X.undefined.isna().all()
+
+
+def test_unsigned_hashes_are_exact_in_expressions(load_as):
+    hashes = pa.array([2**64 - 1, 2**64 - 2, None, 7], pa.uint64())
+    for form in ("csv", "parquet", "jsonl"):
+        X = load_as(form, {"g": hashes}, derive={"last": "g % 10"}, where=f"g != {2**64 - 2}").X
+        assert X["last"].fillna(0).tolist() == [5, 0, 7]
+
+
 def test_a_missing_code_rounds_no_long_number(load_as):
     data = load_as("parquet", {"g": [-1, *LONG[1:]]}, missing={"g": [-1, LONG[2]]})
     assert data.X.g.isna().tolist() == [True, False, True, True, False, False]
@@ -110,6 +136,20 @@ def test_dates_with_one_offset_keep_their_clock(load_as, form):
     assert X.apart.tolist() == X.beside.tolist() == [0] * 4
     assert X["first"].tolist() == seen[2:].tolist()
     assert load_as(form, columns, where="seen >= '2025-01-01 03:00'").rows == 3
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_dates_across_the_start_of_summer_time(load_as, form):
+    derive = {"h": "hour(seen)", "since": "round(24 * days(seen, '2025-03-29T22:00Z'))"}
+    X = load_as(form, {"seen": BERLIN}, derive=derive, where="seen >= '2025-03-30'").X
+    assert X.h.tolist() == [0, 1, 3, 4, 5]
+    assert X.since.tolist() == [1, 2, 3, 4, 5]
+
+
+def test_a_given_date_format_keeps_the_offset(load):
+    text = "t,y\nWed Oct 10 20:19:24 -0330 2018,1\nThu Oct 11 01:00:00 -0330 2018,2\n"
+    X = load(text, date_format="%a %b %d %H:%M:%S %z %Y", derive={"h": "hour(t)"}).X
+    assert X.h.tolist() == [20, 1]
 
 
 def test_a_zoned_constant_needs_a_zoned_column(problems):

@@ -1,36 +1,23 @@
-"""One expression: parsed by Python's parser, and evaluated by walking the few forms that are allowed."""
+"""One expression: its text, its syntax tree from Python's parser, and errors that point into it."""
 
 import ast
 import keyword
 import re
-import unicodedata
 import warnings
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
-from declcv.data.expressions import operations
-from declcv.data.expressions.operations import ARITHMETIC, COMPARISONS, FUNCTIONS
-from declcv.data.expressions.values import UNKNOWN, Misuse, Value, from_constant
-from declcv.errors import DataError, Key, Place, Problem, closest, suggest
+from declcv.data.expressions.interpreter import CONSTANTS, Interpreter
+from declcv.data.expressions.values import UNKNOWN, Misuse, Value
+from declcv.errors import DataError, Key, Place, Problem
 
 _LONGEST = 2_000
-_DEEPEST = 100
-_HIGHEST_POWER = 100
 
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|`(?:[^`]|``)+`|#""")
-_CONSTANTS = {"true": True, "false": False, "null": None}
+"""Text in quotes, a name in back quotes, or a `#` outside both."""
 _BACK_QUOTES = "a name with spaces or signs in it, or a word of Python's, goes in back quotes: `unit price`"
-_ONE_ROW = "an expression sees one row at a time; what is learned from many rows belongs in the pipeline"
-_MEANT: dict[type, str] = {
-    ast.BitAnd: "write 'and'",
-    ast.BitOr: "write 'or'",
-    ast.Invert: "write 'not'",
-    ast.BitXor: "a power is written x ** 2",
-    **dict.fromkeys((ast.Is, ast.IsNot), "use present(x) to ask for a missing value, or else =="),
-}
 
 Lookup = Callable[[str], Value]
 """Gives the column of a name, or raises `Misuse`."""
@@ -38,15 +25,19 @@ Lookup = Callable[[str], Value]
 
 def quoted_name(name: str) -> str:
     """A column's name as an expression writes it."""
-    is_bare = name.isidentifier() and not keyword.iskeyword(name) and name not in _CONSTANTS
+    is_bare = name.isidentifier() and not keyword.iskeyword(name) and name not in CONSTANTS
     return name if is_bare else f"`{name.replace('`', '``')}`"
 
 
 class Expression:
-    """Raises `DataError` at `key` for all that is wrong with the text whatever the data."""
+    """An expression of `where` or `derive`, which stands at `key` in the spec.
+
+    Making one raises `DataError` for all that is wrong with the text, whatever the data.
+    """
 
     def __init__(self, text: str, key: Key) -> None:
-        self.text, self.key = re.sub(r"[\t\n\r\f]", " ", text).strip(), key
+        self.text = re.sub(r"[\t\n\r\f]", " ", text).strip()
+        self.key = key
         if len(self.text) > _LONGEST:
             hint = "derive its parts as columns of their own"
             raise self.error(f"an expression may have up to {_LONGEST:,} characters", hint, _LONGEST)
@@ -54,25 +45,42 @@ class Expression:
         self._tree = self._parse()
         self.names: dict[str, tuple[int, int]] = {}
         """The columns that it uses, as typed, with the start and end of each one's first use."""
-        self.tests_presence = False
-        self.evaluate(lambda name: UNKNOWN)
+        self.tests_presence = any(map(_calls_present, ast.walk(self._tree)))
+        """Whether it calls `present`, and so deals with missing values itself."""
+        self.evaluate(lambda name: UNKNOWN)  # This checks every form, and fills `names`.
 
     def evaluate(self, lookup: Lookup) -> Value:
+        """The expression's value, given a function from a name to its column. Raises `DataError`."""
+
+        def error_at(misuse: Misuse, node: ast.expr) -> DataError:
+            return self.error(misuse.message, misuse.hint, *self._span(node))
+
         with np.errstate(all="ignore"):
-            return self._value(self._tree, lookup, 0)
+            return Interpreter(partial(self._column, lookup), error_at).value(self._tree)
+
+    def _column(self, lookup: Lookup, node: ast.expr) -> Value:
+        """The column that a node names. The name comes from the text, as the tree has it masked."""
+        start, end = self._span(node)
+        name = self.text[start:end]
+        if name.startswith("`"):
+            name = name[1:-1].replace("``", "`")
+        self.names.setdefault(name, (start, end))
+        return lookup(name)
 
     def error(self, message: str, hint: str | None, start: int = 0, end: int | None = None) -> DataError:
+        """An error that underlines the expression's text from `start` to `end`, or all of it."""
         width = (len(self.text) if end is None else end) - start
         inside = Place("", column=start + 1, text=self.text, width=max(1, width))
         return DataError(Problem(message, hint, self.key, inside=inside))
 
     def _masked(self, found: re.Match[str]) -> str:
-        """A back-quoted name becomes an identifier of the same length, so that positions stay true."""
+        """What Python's parser gets for a quoted part: text as it is, and a name as so many underscores."""
         if found[0] == "#":
             raise self.error("'#' has no meaning here", _BACK_QUOTES, *found.span())
         return found[1] or "_" * len(found[0])
 
     def _parse(self) -> ast.expr:
+        """The syntax tree, or an error at the spot where Python's parser gives up."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(self._source, mode="eval").body
@@ -87,98 +95,10 @@ class Expression:
             raise self.error("this expression can't be read", None) from None
 
     def _span(self, node: ast.expr) -> tuple[int, int]:
+        """The characters at which a node starts and ends. The tree counts in bytes."""
         source = self._source.encode()
         return len(source[: node.col_offset].decode()), len(source[: node.end_col_offset].decode())
 
-    def _value(self, node: ast.expr, lookup: Lookup, depth: int) -> Value:
-        try:
-            if depth > _DEEPEST:
-                raise Misuse(f"an expression may nest {_DEEPEST} deep", "derive its parts as columns")
-            return self._dispatch(node, lookup, partial(self._value, lookup=lookup, depth=depth + 1))
-        except Misuse as misuse:
-            raise self.error(misuse.message, misuse.hint, *self._span(node)) from None
 
-    def _dispatch(self, node: ast.expr, lookup: Lookup, value: Callable[[ast.expr], Value]) -> Value:
-        match node:
-            case ast.Constant(value=str(text)):
-                return from_constant(unicodedata.normalize("NFC", text))
-            case ast.Constant():
-                return from_constant(node.value)
-            case ast.Name(id=name) if name in _CONSTANTS:
-                return from_constant(_CONSTANTS[name])
-            case ast.Name() | ast.Attribute() if _is_name(node):
-                start, end = self._span(node)
-                name = self.text[start:end]
-                name = name[1:-1].replace("``", "`") if name.startswith("`") else name
-                self.names.setdefault(name, (start, end))
-                return lookup(name)
-            case ast.BinOp(op=op) if type(op) in ARITHMETIC:
-                left, right = value(node.left), value(node.right)
-                is_constant = right.type == "number" and not np.ndim(right.data)
-                if isinstance(op, ast.Pow) and is_constant and abs(right.data) > _HIGHEST_POWER:
-                    raise Misuse(f"a power may be from -{_HIGHEST_POWER} to {_HIGHEST_POWER}")
-                return _apply(partial(operations.calculate, ARITHMETIC[type(op)]), left, right)
-            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as op):
-                sign = np.negative if isinstance(op, ast.USub) else np.positive
-                return _apply(partial(operations.calculate, sign), value(node.operand))
-            case ast.UnaryOp(op=ast.Not()):
-                return _apply(operations.negate, value(node.operand))
-            case ast.BoolOp(op=op):
-                combine = operations.both if isinstance(op, ast.And) else operations.either
-                return _apply(combine, *map(value, node.values))
-            case ast.IfExp():
-                return _apply(operations.choose, *map(value, (node.test, node.body, node.orelse)))
-            case ast.Compare():
-                return _compared(node, value)
-            case ast.Call(func=ast.Name(id=name), keywords=[]):
-                self.tests_presence |= name == "present"
-                return _apply(_function(name, len(node.args)), *map(value, node.args))
-            case ast.Call(func=ast.Attribute(attr=name)):
-                raise Misuse(
-                    "an expression has no methods", f"write {name}(x)" if name in FUNCTIONS else _ONE_ROW
-                )
-        raise Misuse("this is not part of an expression", _MEANT.get(type(getattr(node, "op", None))))
-
-
-def _is_name(node: ast.expr) -> bool:
-    """R's names have points in them, as in `Sepal.Length`."""
-    while isinstance(node, ast.Attribute):
-        node = node.value
-    return isinstance(node, ast.Name)
-
-
-def _apply(operation: Callable[..., Value], *values: Value) -> Value:
-    return UNKNOWN if any(value is UNKNOWN for value in values) else operation(*values)
-
-
-def _function(name: str, count: int) -> Callable[..., Value]:
-    if (function := FUNCTIONS.get(name)) is None:
-        known = f"there are {', '.join(FUNCTIONS)}"
-        if name in ("mean", "median", "sum", "std", "sd", "rank", "count", "lag", "shift", "scale"):
-            known = _ONE_ROW
-        elif closest(name, FUNCTIONS):
-            known = suggest(name, FUNCTIONS) or known
-        raise Misuse(f"there is no function {name!r}", known)
-    if count not in function.counts:
-        hint = _ONE_ROW if name in ("min", "max") else None
-        raise Misuse(f"{name} is called as {name}({function.parameters})", hint)
-    return function.call
-
-
-def _compared(node: ast.Compare, value: Callable[[ast.expr], Value]) -> Value:
-    last, results = node.comparators[-1], []
-    choices = last.elts if isinstance(last, ast.List | ast.Tuple | ast.Set) else None
-    if not isinstance(node.ops[-1], ast.In | ast.NotIn):
-        choices = None
-    sides = [[value(side)] for side in (node.left, *node.comparators[:-1])]
-    sides.append(list(map(value, [last] if choices is None else choices)))
-    for op, (left, right) in zip(node.ops, pairwise(sides), strict=True):
-        if type(op) in COMPARISONS:
-            results.append(_apply(partial(operations.compare, COMPARISONS[type(op)]), *left, *right))
-        elif isinstance(op, ast.In | ast.NotIn):
-            is_list = choices is not None and right is sides[-1]
-            found = _apply(operations.is_among if is_list else operations.contains, *left, *right)
-            results.append(found if isinstance(op, ast.In) else _apply(operations.negate, found))
-        else:
-            raise Misuse("'is' is not part of an expression", _MEANT[type(op)])
-    return _apply(operations.both, *results)
+def _calls_present(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "present"

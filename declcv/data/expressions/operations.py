@@ -47,23 +47,29 @@ COMPARISONS: dict[type, str] = {
     ast.Gt: "greater",
     ast.GtE: "greater_equal",
 }
-"""The names that NumPy and Arrow both give them."""
+"""For each comparison, the name of its function, which is the same in NumPy and in Arrow."""
 
 
 def calculate(operator: np.ufunc, *values: Value) -> Value:
-    """Whole numbers stay whole, unless they would overflow or be divided by zero."""
+    """An arithmetic operator's result. Whole numbers stay whole, unless they overflow or are divided by 0."""
     if operator is np.add and all(value.type == "text" for value in values):
         return _joined(*values)
     operands = [as_type(value, "number") for value in values]
     result = operator(*operands, dtype=np.float64)
-    whole = all(operand.dtype.kind == "i" for operand in operands) and operator is not np.true_divide
-    if whole and np.abs(result).max() < 2**62 and not (operator is np.power and (operands[1] < 0).any()):
+    if _stays_whole(operator, operands) and np.abs(result).max() < 2**62:
         result = operator(*operands)
     if not np.ndim(result) and np.isinf(result):
         raise Misuse("this is infinite")
     if result.dtype.kind == "f":
         return _recalculated(operator, values, result)
     return Value("number", result)
+
+
+def _stays_whole(operator: np.ufunc, operands: list[Any]) -> bool:
+    """Whether the operands are integers, and the operator makes no fraction of them."""
+    if operator is np.true_divide or any(operand.dtype.kind != "i" for operand in operands):
+        return False
+    return operator is not np.power or bool((operands[1] >= 0).all())
 
 
 def _recalculated(operator: np.ufunc, values: Sequence[Value], rounded: Any) -> Value:
@@ -79,19 +85,21 @@ def _recalculated(operator: np.ufunc, values: Sequence[Value], rounded: Any) -> 
 
 
 def _joined(first: Value, second: Value) -> Value:
+    """Two texts, one after the other. The limit keeps a chain of such sums from filling the memory."""
     if np.max(np.nan_to_num(_length(first).data + _length(second).data)) > _LONGEST_TEXT:
         raise Misuse(f"this makes text of more than {_LONGEST_TEXT:,} characters")
     return Value("text", pc.binary_join_element_wise(first.data, second.data, pa.scalar("", first.data.type)))
 
 
 def _numpy(result: Any) -> Any:
+    """An array or a scalar of Arrow's as one of NumPy's, with NaN for null."""
     if isinstance(result, pa.Scalar):
         return np.asarray(np.nan if result.as_py() is None else result.as_py())[()]
     return result.to_numpy(zero_copy_only=False)
 
 
 def compare(name: str, first: Value, second: Value) -> Value:
-    """A missing value differs from everything, and is neither less nor greater."""
+    """One of `COMPARISONS`. A missing value differs from everything, and is neither less nor greater."""
     types = {first.type, second.type}
     if "none" in types:
         raise Misuse("nothing can be compared with None", "use present(x), or not present(x)")
@@ -121,10 +129,12 @@ def _compare_numbers(comparison: np.ufunc, first: Value, second: Value) -> Any:
 
 
 def is_among(value: Value, *choices: Value) -> Value:
+    """`value in [choice, ...]`."""
     return either(Value("boolean", np.False_), *(compare("equal", value, choice) for choice in choices))
 
 
 def contains(part: Value, whole: Value) -> Value:
+    """`'part' in whole`, where the part is a constant and the whole is text."""
     if whole.type != "text" or not isinstance(part.data, pa.Scalar) or not part.data.is_valid:
         raise Misuse("'in' takes a list, or looks for text in quotes", "write x in [1, 2], or 'Dr' in name")
     return Value("boolean", _numpy(pc.fill_null(pc.match_substring(whole.data, part.data.as_py()), False)))
@@ -175,12 +185,14 @@ def _choose_dates(holds: Any, first: Value, second: Value) -> Value:
 
 
 def _present(value: Value) -> Value:
-    return Value(
-        "boolean", _numpy(pc.is_valid(value.data)) if value.type == "text" else value.data == value.data
-    )
+    """Where a value is not missing."""
+    if value.type == "text":
+        return Value("boolean", _numpy(pc.is_valid(value.data)))
+    return Value("boolean", ~np.isnan(value.data))
 
 
 def _real(function: np.ufunc, value: Value) -> Value:
+    """A function of a number whose result is always a float, such as `log`."""
     return Value("number", function(as_type(value, "number"), dtype=np.float64))
 
 
@@ -208,19 +220,22 @@ def _extreme(comparison: str, *values: Value) -> Value:
 
 
 def _date_part(name: str, value: Value) -> Value:
+    """The part of each date, on its local clock, that pandas calls `name`."""
     dates = as_type(value, "date")
     parts = getattr(pd.DatetimeIndex(np.ravel(dates), copy=False), name).to_numpy()
-    return Value(
-        "number", (parts.astype(np.int64) if parts.dtype.kind == "i" else parts).reshape(dates.shape)[()]
-    )
+    if parts.dtype.kind == "i":
+        parts = parts.astype(np.int64)
+    return Value("number", parts.reshape(dates.shape)[()])
 
 
 def _days(later: Value, earlier: Value) -> Value:
+    """The days from one date to another, with their fraction."""
     end, start = on_one_timeline(later, earlier)
     return Value("number", (end - start) / np.timedelta64(1, "D"))
 
 
 def _text(value: Value) -> Value:
+    """`str(value)`, in which a whole number has no `.0`."""
     if value.type == "text":
         return value
     cells = as_cells(to_series(value, 1)).cast(pa.large_string())
@@ -232,8 +247,11 @@ def _length(value: Value) -> Value:
 
 
 class Builtin(NamedTuple):
+    """A function that an expression may call."""
+
     call: Callable[..., Value]
     parameters: str = "x"
+    """How a message shows its arguments."""
     counts: range = range(1, 2)
     """How many arguments it may have."""
 

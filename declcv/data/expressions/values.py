@@ -1,5 +1,6 @@
 """What an expression computes with: a column or a constant of one type."""
 
+import re
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +13,8 @@ from declcv.data.types.column import Column
 from declcv.data.types.numbers import ANY
 from declcv.data.types.precision import as_doubles, long_integers, nullable_integers, unmasked
 
+_has_surrogate = re.compile(r"[\ud800-\udfff]").search
+
 Type = Literal["number", "boolean", "text", "date", "none", "unknown"]
 WORDS = {"number": "a number", "boolean": "true or false", "text": "text", "date": "a date", "none": "None"}
 
@@ -20,11 +23,15 @@ class Misuse(Exception):
     """An operation that can't be done with these values."""
 
     def __init__(self, message: str, hint: str | None = None) -> None:
-        self.message, self.hint = message, hint
+        self.message = message
+        self.hint = hint
 
 
 class Value(NamedTuple):
-    """Text is held by Arrow and the rest by NumPy. Booleans are floats if some of them are missing."""
+    """A column or a constant, with its type.
+
+    Text is held by Arrow and the rest by NumPy. Booleans are floats if some of them are missing.
+    """
 
     type: Type
     data: Any = None
@@ -41,6 +48,7 @@ UNKNOWN = Value("unknown")
 
 
 def from_constant(constant: Any) -> Value:
+    """One of Python's constants as a value. Bytes, complex numbers and the like are a misuse."""
     match constant:
         case None:
             return Value("none", np.float64("nan"))
@@ -52,7 +60,7 @@ def from_constant(constant: Any) -> Value:
             return Value("number", np.float64(constant), integers=np.asarray(constant, object))
         case int() | float() if abs(constant) < 1e308:
             return Value("number", np.float64(constant))
-        case str() if not any("\ud800" <= c <= "\udfff" for c in constant):
+        case str() if not _has_surrogate(constant):
             return Value("text", pa.scalar(constant, pa.large_string()))
     raise Misuse("this is not an ordinary number or text")
 
@@ -132,7 +140,7 @@ def _widened(data: Any) -> Any:
 
 
 def as_type(value: Value, wanted: Type) -> Any:
-    """The data of a value. Booleans count as 0 and 1, and text in quotes may stand for a date."""
+    """A value's data as the wanted type. Booleans count as 0 and 1, and text in quotes may be a date."""
     if wanted == "date":
         return as_date(value).data
     if value.type == wanted:
@@ -198,6 +206,7 @@ def _wrong_type(value: Value, wanted: Type) -> Misuse:
 
 
 def _hint(value: Value, wanted: Type) -> str | None:
+    """The advice for a value that is used where another type is wanted."""
     if value.type == "date":
         return "days(later, earlier), year(date) and the like give numbers"
     if value.type == "text" and not isinstance(value.data, pa.Scalar):
@@ -208,13 +217,12 @@ def _hint(value: Value, wanted: Type) -> str | None:
 
 
 def described(value: Value) -> str:
-    if (
-        value.type == "text"
-        and not isinstance(value.data, pa.Scalar)
-        and len(cells := value.data.drop_null())
-    ):
-        first_word = int(np.argmin(matches(cells, ANY)))
-        return f"text such as {quoted(cells[first_word])}"
+    """A value's type in words. A column of text also shows a cell, one that is no number if it has any."""
+    if value.type == "text" and not isinstance(value.data, pa.Scalar):
+        cells = value.data.drop_null()
+        if len(cells):
+            first_word = int(np.argmin(matches(cells, ANY)))
+            return f"text such as {quoted(cells[first_word])}"
     return WORDS[value.type]
 
 
@@ -226,7 +234,7 @@ def common_type(*values: Value) -> Type:
 
 
 def truth(value: Value) -> Any:
-    """Where a condition holds. A missing value doesn't."""
+    """In which rows a condition holds. It may be booleans, or 0 and 1, and is false where it is missing."""
     is_flag = value.type == "number" and np.isin(np.nan_to_num(value.data), (0, 1)).all()
     if value.type == "boolean" or is_flag:
         return value.data == 1

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
-from declcv.data.read import layout
 from declcv.data.read.datafile import DataFile
-from declcv.data.read.source import RawTable, Wanted, refusal
+from declcv.data.read.raw_table import RawTable, Wanted, refusal
+from declcv.data.read.rows import transpose
 from declcv.data.read.textfile import TextFile
 from declcv.errors import Place
 from declcv.spec.models.data import DataSpec, Kind
@@ -73,7 +73,7 @@ def read_arff(file: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
             row_lines.append(number)
             yield _split_row(line, len(attributes), file.shown, number)
 
-    columns = layout.transpose(rows(), len(attributes))
+    columns = transpose(rows(), len(attributes))
     names = [attribute.name for attribute in attributes]
     table = RawTable(file.shown, names, columns, partial(_place, file.shown, row_lines), {"format": "arff"})
     for attribute, cells in zip(attributes, columns, strict=True):

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from declcv.data.read.source import refusal
+from declcv.data.read.raw_table import refusal
 from declcv.errors import Place
 from declcv.phrases import joined
 
 _RATIO = 300
+"""A file may unpack to this many times its own size."""
 _ALWAYS = 32 * 10**6
 """This many bytes are allowed whatever the size of the file."""
 
@@ -26,8 +27,11 @@ _is_prose = re.compile(r"(?i)(^|/)(read.?me|licen[cs]e|index$)|\.(names|info|md|
 
 @dataclass(frozen=True)
 class DataFile:
+    """The file that holds a table, which may be compressed or lie in a zip archive."""
+
     path: Path
     shown: str
+    """The path as messages give it."""
     member: str | None = None
     """The table's name within a zip archive."""
 
@@ -38,17 +42,21 @@ class DataFile:
         return PurePosixPath(name.stem).suffix if name.suffix in _STREAMS and not self.member else name.suffix
 
     def read(self) -> bytes:
+        """All of the table's bytes, unpacked if need be."""
         if not self.member and self.path.suffix.lower() not in _STREAMS:
             return self.path.read_bytes()
-        blocks, size = [], 0
+        blocks = []
+        size = 0
         with self._unpacked() as stream:
             while block := stream.read(2**24):
                 blocks.append(block)
-                self.check_size(size := size + len(block))
+                size += len(block)
+                self.check_size(size)
         return b"".join(blocks)
 
     @contextmanager
     def _unpacked(self) -> Iterator[Any]:
+        """A stream of the bytes inside an archive or a compressed file."""
         if self.member:
             with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as stream:
                 yield stream
@@ -57,8 +65,9 @@ class DataFile:
                 yield stream
 
     def check_size(self, size: int) -> None:
-        """Refuse a file that holds so many bytes once it is unpacked."""
-        if size > (limit := max(_ALWAYS, _RATIO * self.path.stat().st_size)):
+        """Refuse the file if `size`, its bytes once it is unpacked, is out of proportion to its own."""
+        limit = max(_ALWAYS, _RATIO * self.path.stat().st_size)
+        if size > limit:
             message = f"the file unpacks to more than {limit / 1e6:,.0f} MB, over {_RATIO} times its own size"
             hint = "if it is meant to be so large, unpack it or save it as plain CSV, which has no limit"
             raise refusal(message, hint, Place(self.shown))
@@ -69,11 +78,12 @@ def data_file(path: Path, shown: str) -> DataFile:
     if path.suffix.lower() != ".zip":
         return DataFile(path, shown)
     with zipfile.ZipFile(path) as archive:
-        files = {m.filename: m for m in archive.infolist() if not _is_hidden(m.filename)}
+        files = {file.filename: file for file in archive.infolist() if not _is_hidden(file.filename)}
     tables = [name for name in files if not _is_prose(name)]
     if len(tables) != 1:
         found = f"{len(tables)} tables: {joined(list(map(repr, tables)), 6)}" if tables else "no table"
         raise refusal(f"the archive holds {found}", "unpack it, and name one file", Place(shown))
-    if files[tables[0]].flag_bits & 1:
+    is_encrypted = files[tables[0]].flag_bits & 1
+    if is_encrypted:
         raise refusal("the archive needs a password", "unpack it, and name the file in it", Place(shown))
     return DataFile(path, shown, tables[0])

@@ -12,12 +12,14 @@ from typing import Any
 import pyarrow as pa
 
 from declcv.data.names import Names
-from declcv.data.read import labelled
+from declcv.data.read import statistical_file
 from declcv.data.read.arff import read_arff
+from declcv.data.read.arrow_file import read_arrow
 from declcv.data.read.datafile import DataFile, data_file
-from declcv.data.read.delimited import read_delimited
-from declcv.data.read.source import RawTable, Wanted, refusal
-from declcv.data.read.typed import as_pandas, from_frame, read_arrow, read_json_lines
+from declcv.data.read.dataframe import as_pandas, from_frame
+from declcv.data.read.delimited_text import read_delimited
+from declcv.data.read.json_lines import read_json_lines
+from declcv.data.read.raw_table import RawTable, Wanted, refusal
 from declcv.data.read.workbook import read_workbook
 from declcv.errors import DataError, Key, Place, Problem, closest, suggest
 from declcv.spec.models.data import DataSpec
@@ -27,7 +29,7 @@ _READERS: dict[str, Callable[[DataFile, DataSpec, Wanted], RawTable]] = {
     **dict.fromkeys((".parquet", ".pq"), partial(read_arrow, "parquet")),
     **dict.fromkeys((".feather", ".arrow", ".ipc"), partial(read_arrow, "feather")),
     **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
-    **dict.fromkeys(labelled.READERS, labelled.read_labelled),
+    **dict.fromkeys(statistical_file.READERS, statistical_file.read_statistical_file),
     ".arff": read_arff,
 }
 """A file with any other suffix is delimited text."""
@@ -47,10 +49,13 @@ _UNSUPPORTED = {
     ("a document", _SAVE): ".pdf .doc .docx .odt .numbers",
     ("this kind of archive", "unpack it, and name the table"): ".tar .tgz .7z .rar .zst .z .zip .gz .bz2 .xz",
 }
+"""For the name of each format that can't be read, and the remedy, the suffixes that it goes by."""
 _DAMAGE = (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+"""What the standard library raises for a file that is unreadable, cut short or wrongly packed."""
 
 
 def open_source(spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> RawTable:
+    """The `frame` if there is one, or else the data that the spec names, whose path starts at `folder`."""
     if frame is not None:
         return from_frame(as_pandas(frame), "DataFrame", "dataframe", first_row=0)
     if spec.builtin is not None:
@@ -75,6 +80,7 @@ def open_source(spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> Raw
 
 
 def _existing(path: Path, shown: str, key: Key) -> Path:
+    """The path of the file as it is spelled on disk, or an error at the spec's `key` if there is none."""
     if path.is_file():
         return path
     if path.exists():

@@ -9,7 +9,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from declcv.data.read.datafile import DataFile
-from declcv.data.read.source import refusal
+from declcv.data.read.raw_table import refusal
 from declcv.errors import DataError, Place, Problem
 
 _HINT = "save the file as UTF-8, or set data.encoding to its encoding, such as cp1252 or utf-16"
@@ -22,10 +22,11 @@ _SIGNATURES = {
     b"PAR1": "Parquet (.parquet)",
     b"ARROW1": "Feather (.feather)",
 }
+"""The first bytes of each format that is not text, and what a message calls it."""
 
 
 def _is_utf8(data: bytes) -> bool:
-    """Arrow checks the bytes where they are, and Python would decode them into a copy."""
+    """Whether the bytes are valid UTF-8. Arrow checks them in place, where Python would make a copy."""
     ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
     try:
         pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
@@ -36,6 +37,8 @@ def _is_utf8(data: bytes) -> bool:
 
 @dataclass
 class TextFile:
+    """A data file that holds text, which is decoded when it is first asked for."""
+
     file: DataFile
     encoding: str
     training_encoding: str | None = None
@@ -58,6 +61,7 @@ class TextFile:
         return self._decoded(data)
 
     def _decoded(self, data: bytes) -> bytes:
+        """The bytes converted from `encoding` to clean UTF-8, or an error at the first that isn't text."""
         try:
             if codecs.lookup(self.encoding).name != "utf-8" or not _is_utf8(data):
                 data = data.decode(self.encoding).encode()
@@ -74,9 +78,11 @@ class TextFile:
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
     def lines(self) -> Iterator[str]:
+        """The lines from the start of the file, each with its line end."""
         return map(bytes.decode, io.BytesIO(self.content))
 
     def _not_text(self, before: str, found: str) -> DataError:
+        """The error for something that was `found` right after the text `before`."""
         lines = f"{before}?".encode().splitlines()
         place = Place(self.file.shown, len(lines), len(lines[-1].decode()))
         return refusal(f"the file is not {self.encoding} text: it has {found}", _HINT, place)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.data.derivation import Derivation, declare_derived
-from declcv.data.read.source import Wanted
+from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader, target_name
 from declcv.data.schema.casting import cast
 from declcv.data.schema.model import ColumnSchema, Schema

@@ -34,11 +34,17 @@ def tidy(cells: Cells, missing: Collection[str]) -> Cells:
     """The cells without spaces around them, with composed accents, and null where empty or missing."""
     cells = pc.utf8_trim_whitespace(cells)
     if not is_ascii(cells):
-        loose = pc.unique(cells.filter(matches(cells, r"(?s).*[\pM\x{1100}-\x{11ff}].*")))
-        if len(loose):
-            composed = pa.array([unicodedata.normalize("NFC", v) for v in loose.to_pylist()], cells.type)
-            cells = pc.coalesce(pc.take(composed, pc.index_in(cells, loose)), cells)
+        cells = _composed(cells)
     return without(cells, ["", *missing])
+
+
+def _composed(cells: Cells) -> Cells:
+    """The cells in Unicode's form NFC. Only those with a loose accent or Korean letter need converting."""
+    loose = pc.unique(cells.filter(matches(cells, r"(?s).*[\pM\x{1100}-\x{11ff}].*")))
+    if not len(loose):
+        return cells
+    composed = pa.array([unicodedata.normalize("NFC", cell) for cell in loose.to_pylist()], cells.type)
+    return pc.coalesce(pc.take(composed, pc.index_in(cells, loose)), cells)
 
 
 def is_ascii(cells: Cells) -> bool:
@@ -66,6 +72,7 @@ def only(cells: Cells, keep: np.ndarray) -> Cells:
 
 
 def filled(cells: Cells) -> np.ndarray:
+    """Which cells are not null."""
     return np.asarray(cells.is_valid())
 
 
@@ -81,23 +88,30 @@ def quoted(value: object) -> str:
 
 
 def as_series(cells: Cells) -> pd.Series:
+    """The cells as a `Series` of pandas' `str` dtype, without a copy."""
     return pd.Series(pd.arrays.ArrowStringArray(cells, dtype=_STR), copy=False)
 
 
 def as_cells(values: Any) -> Cells:
-    """A `Series` of any dtype as it would be written, where whole floats lose their `.0`; text as it is."""
+    """A `Series` of any dtype as text, in which whole floats lose their `.0`. Cells stay as they are."""
     if not isinstance(values, pd.Series):
         return values
     if values.dtype.kind in "iuf":
         return pa.array(values, from_pandas=True).cast(pa.string())
-    if values.dtype == object:  # may hold bytes that are not text
-        values = pd.Series(
-            [v.decode(errors="backslashreplace") if type(v) is bytes else v for v in values], dtype=object
-        )
-    return pa.array((values if isinstance(values.dtype, pd.StringDtype) else values.astype("str")).array)
+    if values.dtype == object:
+        values = pd.Series(list(map(_decoded, values)), dtype=object)
+    if not isinstance(values.dtype, pd.StringDtype):
+        values = values.astype("str")
+    return pa.array(values.array)
+
+
+def _decoded(value: Any) -> Any:
+    """Bytes as text, with an escape for each that is not UTF-8. Any other value stays as it is."""
+    return value.decode(errors="backslashreplace") if type(value) is bytes else value
 
 
 def chunks_of(cells: Cells) -> list[pa.Array]:
+    """The contiguous arrays that hold the cells."""
     return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
@@ -118,7 +132,9 @@ class Distinct:
         encoded = chunks_of(pc.dictionary_encode(raw, null_encoding="encode"))
         self.raw = raw
         self.cells: pa.Array = encoded[-1].dictionary
+        """Each distinct cell once, null included."""
         self.codes: np.ndarray = np.concatenate([chunk.indices.to_numpy() for chunk in encoded])
+        """For each row, the position of its cell in `cells`."""
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -126,14 +142,14 @@ class Distinct:
         return np.bincount(self.codes)
 
     def sample(self, cells: Cells) -> list[str]:
-        """Up to `HEAD` rows from all over the column, of a form of the distinct cells, without nulls."""
+        """Up to `HEAD` filled rows from all over the column, given a new text for each distinct cell."""
         codes = self.codes[filled(cells)[self.codes]] if cells.null_count else self.codes
         return cells.take(codes[:: 1 + len(codes) // (HEAD + 1)]).to_pylist()
 
     def text(self, cells: Cells) -> pd.Series:
-        """Every row, from a form of the distinct cells."""
+        """The text of every row, given a new text for each distinct cell."""
         return as_series(self.raw if cells.equals(self.cells) else cells.take(self.codes))
 
     def rows(self, values: pd.Series) -> pd.Series:
-        """Every row, from the value of each distinct cell."""
+        """The value of every row, given the value of each distinct cell."""
         return pd.Series(values.array.take(self.codes), dtype=values.dtype, copy=False)

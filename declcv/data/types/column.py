@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from declcv.data.types.cells import NUMERIC_MARKERS
+from declcv.data.types.cells import NUMERIC_MARKERS, Cells, as_series
 from declcv.spec.models.data import Kind
 
 
@@ -15,6 +15,7 @@ class Style:
     """How a table writes its values."""
 
     missing: Collection[str] | None = None
+    """The codes in `data.missing`, or `None` if it is not set."""
     keeps_markers: bool = False
     """Whether `missing` adds to the usual markers among numbers, dates and booleans, or replaces them."""
     date_format: str | None = None
@@ -45,7 +46,7 @@ class Flaw:
     message: str
     remedies: tuple[str, ...]
     once: bool = False
-    """Whether one row is example enough."""
+    """Whether a message shows the first row only, as the others would add nothing."""
 
 
 @dataclass
@@ -56,11 +57,19 @@ class Column:
     kind: Kind
     flaw: Flaw | None = None
     notes: list[str] = field(default_factory=list)
-    """Each follows "column X"."""
+    """Remarks for the report, each of which follows the words "column X"."""
     decimal: str | None = None
+    """The decimal mark, if the cells or the style settled it."""
     day_first: bool | None = None
+    """Whether the day came before the month, if the cells have their year last."""
     unit: str | None = None
+    """The unit that the numbers were written with."""
     integers: pd.Series | None = None
     """The same numbers as nullable integers, if a gap made floats of them and some are too long for that."""
     clock: pd.Series | None = None
     """Each date's local time as it was written, if the offsets vary, so that `values` had to be in UTC."""
+
+
+def flawed(cells: Cells, wrong: np.ndarray, message: str, *remedies: str, once: bool = False) -> Column:
+    """A column that keeps its text, with a flaw in the cells where `wrong` is true."""
+    return Column(as_series(cells), "categorical", Flaw(np.flatnonzero(wrong), message, remedies, once))

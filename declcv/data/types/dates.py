@@ -44,27 +44,34 @@ def by_format(cells: Cells, date_format: str) -> pd.Series:
 def parse(cells: Cells, day_first: bool | None) -> tuple[pd.Series, bool | None]:
     """The dates, or NaT where a cell is not one, and whether the day came first if that mattered.
 
-    `day_first` is used where the cells leave the order open. Dates with an offset are given in UTC.
+    `day_first` is used where the cells leave the order open. Dates with an offset are given in UTC, and
+    beside them a cell without one is no date.
     """
     texts = _in_full(only(cells, matches(cells, f"{DATE}|{_PERIOD}")))
     if matches(texts, f"(?i){_YEAR_LAST}{_CLOCK}").any():
-        day_first = _order(texts, day_first)
+        day_first = _is_day_first(texts, day_first)
         texts = _year_first(texts, day_first)
     else:
         day_first = None
     zoned = matches(texts, _ZONED)
     if zoned.any():
         texts = only(texts, zoned)
-    written = as_series(texts)
-    dates = pd.to_datetime(written, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
-    if (rest := dates.isna() & written.notna()).any():
-        rest &= ~written.str.match(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)")  # these would be read as year, day, month
-        dates[rest] = pd.to_datetime(written[rest], format="mixed", errors="coerce", utc=True).dt.as_unit(
-            "us"
-        )
+    dates = _in_utc(as_series(texts))
     if not zoned.any():
         dates = dates.dt.tz_localize(None)
     return dates, day_first
+
+
+def _in_utc(texts: pd.Series) -> pd.Series:
+    """Dates whose day and month can't be confused, or NaT. One without an offset is taken to be in UTC."""
+    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    not_iso = dates.isna() & texts.notna()
+    if not_iso.any():
+        # pandas would read a month above 12 as the day.
+        not_iso &= ~texts.str.match(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)")
+        others = pd.to_datetime(texts[not_iso], format="mixed", errors="coerce", utc=True)
+        dates[not_iso] = others.dt.as_unit("us")
+    return dates
 
 
 def localized(dates: pd.Series, cells: Cells) -> tuple[pd.Series, pd.Series | None]:
@@ -85,25 +92,32 @@ def localized(dates: pd.Series, cells: Cells) -> tuple[pd.Series, pd.Series | No
     return dates, dates.dt.tz_localize(None) + offsets
 
 
-def _order(texts: Cells, default: bool | None) -> bool:
+def _is_day_first(texts: Cells, default: bool | None) -> bool:
+    """Whether dates with the year last start with the day, as numbers above 12 show, or else `default`.
+
+    Raises `TwoOrders` if neither settles it, and the two orders would give different dates.
+    """
     parts = pc.extract_regex(texts, _PARTS)
     first, second = (np.asarray(pc.struct_field(parts, i).cast("int64").fill_null(0)) for i in (0, 1))
-    if lead := int((first > 12).sum()) - int((second > 12).sum()):
-        return lead > 0
+    days_first = (first > 12).sum()
+    days_second = (second > 12).sum()
+    if days_first != days_second:
+        return bool(days_first > days_second)
     if default is not None:
         return default
-    if (first > 12).any() or (first == second).all():
+    if days_first or (first == second).all():
         return True
     raise TwoOrders(int(np.argmax(first != second)))
 
 
 def _year_first(texts: Cells, day_first: bool) -> Cells:
+    """Dates such as `31/01/2025` rewritten as `2025-01-31`."""
     month_day = r"\2-\1" if day_first else r"\1-\2"
     return pc.replace_substring_regex(texts, r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", rf"\3-{month_day}")
 
 
 def _in_full(texts: Cells) -> Cells:
-    """Two-digit years get the century that `strptime` gives them, and quarters their first month."""
+    """The dates with `strptime`'s century before a two-digit year, and a month in place of a quarter."""
     if matches(texts, rf"(?i){_YEAR_FIRST}{_CLOCK}").sum() + texts.null_count == len(texts):
         return texts
     before_year = rf"(?i)^(\d\d?[/.]\d\d?[/.]|{_BEFORE_YEAR})"

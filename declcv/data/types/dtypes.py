@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from declcv.data.types.cells import Cells, Distinct, among, as_cells, tidy
 from declcv.data.types.column import Column, Style
-from declcv.data.types.inference import from_text, number_column
+from declcv.data.types.inference import from_text
+from declcv.data.types.number_columns import number_column
 from declcv.data.types.precision import long_integers, unmasked, without_codes
 from declcv.spec.models.data import Kind
 
@@ -69,11 +70,8 @@ def _strings(cells: Cells, kind: Kind | None, style: Style) -> Column:
 
 def read_as_given(values: pd.Series, kind: Kind | None, style: Style) -> Column:
     """A DataFrame's column with its own cells and dtype, unless `kind` or `style.missing` changes them."""
-    if (
-        isinstance(values.dtype, pd.SparseDtype)
-        and values.dtype.kind in "iuf"
-        and not (kind or style.missing)
-    ):
+    is_sparse_numbers = isinstance(values.dtype, pd.SparseDtype) and values.dtype.kind in "iuf"
+    if is_sparse_numbers and not (kind or style.missing):
         return Column(values, "numeric")
     plain = unmasked(values)
     column = read_column(plain, kind, style)

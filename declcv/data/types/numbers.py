@@ -27,13 +27,18 @@ TWO_WAYS = rf"{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}"
 """A number such as `1,234`, whose value depends on the decimal mark."""
 
 ANY = f"(?:{NUMBER['.']}|{NUMBER[',']})"
+"""The pattern of a number with either decimal mark."""
+
 has_digit = re.compile("[0-9]").search
 is_bare = re.compile(r"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?").fullmatch
 is_number = re.compile(ANY).fullmatch
 
 
 def plain(cells: Cells, mark: str = ".") -> np.ndarray | None:
-    """The values, if every filled cell is a bare number. Integers stay integers if none is missing."""
+    """The values, if every filled cell is a bare number: one with no digit groups and no unit.
+
+    Integers stay integers if none is missing.
+    """
     if len(cells) > 20 * HEAD and plain(cells[:HEAD], mark) is None:
         return None
     if mark == ",":
@@ -76,7 +81,7 @@ def are_integers(cells: Cells) -> np.ndarray:
 
 
 def parse(cells: Cells, mark: str) -> np.ndarray:
-    """The value of each cell, or NaN where it is not a number."""
+    """The value of each cell with this decimal mark, digit groups allowed, or NaN where it is no number."""
     cells = only(cells, matches(cells, NUMBER[mark]))
     cells = pc.replace_substring_regex(cells, rf"^\+|[{OTHER_MARK[mark]}{_SPACES}]", "")
     values = plain(cells if is_ascii(cells) else pc.replace_substring(cells, "\u2212", "-"), mark)
@@ -87,5 +92,8 @@ def parse(cells: Cells, mark: str) -> np.ndarray:
 def decimal_mark(cells: Cells) -> str | None:
     """The mark that most cells require, or `None` if they all read either way."""
     cells = pc.utf8_trim_whitespace(cells)
-    lead = int(matches(cells, NUMBER["."]).sum()) - int(matches(cells, NUMBER[","]).sum())
-    return "." if lead > 0 else "," if lead < 0 else None
+    with_point = matches(cells, NUMBER["."]).sum()
+    with_comma = matches(cells, NUMBER[","]).sum()
+    if with_point == with_comma:
+        return None
+    return "." if with_point > with_comma else ","

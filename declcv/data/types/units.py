@@ -17,19 +17,24 @@ _PARTS = (
 
 @cache
 def _pattern() -> re.Pattern[str]:
-    """A number with a unit or an accountant's minus. It is slow to compile, and seldom needed."""
+    """The pattern of a number with a unit or an accountant's minus. It is slow to compile."""
     after = _AFTER.replace(r"\pL", r"[^\W\d_]")
     sign = "[-+\u2212]?"
     return re.compile(rf"{sign}([{CURRENCIES}])[ \xa0]?{ANY}|\([{CURRENCIES}]?{ANY}\)|{ANY}-|{ANY}({after})")
 
 
 def are_measurements(sample: list[str], distinct: Cells) -> bool:
-    """Whether cells are amounts with units, where a few values such as `36 months` would be labels."""
-    found = [match for cell in sample if (match := _pattern().fullmatch(cell))]
-    if not found or len(found) + sum(bool(is_number(cell)) for cell in sample) < MOST * len(sample):
+    """Whether a column holds amounts with units, given a sample of its rows and its distinct cells.
+
+    Amounts take many values. A few that repeat, as `36 months` and `60 months` do, are labels.
+    """
+    with_unit = [match for cell in sample if (match := _pattern().fullmatch(cell))]
+    bare = sum(bool(is_number(cell)) for cell in sample)
+    if not with_unit or len(with_unit) + bare < MOST * len(sample):
         return False
-    units = {singular((match[1] or match[2] or "").strip()) for match in found}
-    if len(units) == 1 and "" not in units and len(found) == len(sample):
+    units = {singular((match[1] or match[2] or "").strip()) for match in with_unit}
+    all_have_one_unit = len(units) == 1 and "" not in units and len(with_unit) == len(sample)
+    if all_have_one_unit:
         is_amount = len(distinct) > max(2, min(10, len(sample) / 2))
     else:
         is_amount = len(units) <= 4 and len(set(sample)) > max(5, min(20, len(sample) / 2))
@@ -39,6 +44,7 @@ def are_measurements(sample: list[str], distinct: Cells) -> bool:
 
 
 def singular(unit: str) -> str:
+    """A unit without its plural s, so that `1 day` and `2 days` have one unit. `ms` keeps its s."""
     return unit.removesuffix("s") if len(unit) > 3 or unit in ("lbs", "hrs", "yrs") else unit
 
 

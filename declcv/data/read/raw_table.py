@@ -18,7 +18,7 @@ SHOWN = 3
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the caller knows of the columns before the data is opened. `Reader` folds the names."""
+    """What the caller knows of the columns before the data is opened. Readers get the names folded."""
 
     names: Collection[str]
     """Columns that should be there. They help to find a file's separator, sheet and header."""
@@ -42,6 +42,7 @@ class RawTable:
     place: Callable[[int, int], Place]
     """Where the cell at a row and column position is. Row -1 is the header."""
     reading: dict[str, Any]
+    """How the file was read, for the report: its format, and its separator, sheet and the like."""
     notes: list[str] = field(default_factory=list)
     decimal: str | None = "."
     """The decimal mark of the text, unless the first rows leave it open."""
@@ -62,7 +63,7 @@ class RawTable:
 
 
 def map_columns(work: Callable[[Any], Any], columns: Iterable[Any], rows: int) -> list[Any]:
-    """Long columns are worked on side by side, as Arrow and hashlib release the interpreter's lock."""
+    """The result of `work` on each column. Long ones get threads, as Arrow and hashlib release the GIL."""
     if rows < 50_000:
         return list(map(work, columns))
     with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
@@ -75,7 +76,7 @@ def refusal(message: str, hint: str | None, place: Place) -> DataError:
 
 
 def first_few(items: Sequence[Any] | np.ndarray, describe: Callable[[Any], Problem]) -> list[Problem]:
-    """The problems of the first items. The last one counts the items that are left out."""
+    """The problems that `describe` makes of the first few items. The last one counts those left out."""
     problems = [describe(item) for item in items[:SHOWN]]
     if len(items) > SHOWN:
         last = problems.pop()

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from declcv.data.read.datafile import DataFile
+from declcv.data.read.dataframe import from_frame
 from declcv.data.read.epochs import as_times
-from declcv.data.read.source import RawTable, Wanted, refusal
-from declcv.data.read.typed import from_frame
+from declcv.data.read.raw_table import RawTable, Wanted, refusal
 from declcv.data.types.cells import as_cells, as_series, tidy
 from declcv.data.types.numbers import EXACT_BELOW
 from declcv.data.types.precision import as_doubles, nullable_integers
@@ -26,7 +26,7 @@ READERS = {
 """For each suffix, the program that writes such files and pyreadstat's function that reads them."""
 
 
-def read_labelled(file: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
+def read_statistical_file(file: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
     """The file's columns as codes, with their labels in `value_labels`.
 
     The codes that a file declares missing, such as Stata's `.a`, are made so by pyreadstat.
