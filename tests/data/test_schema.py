@@ -1,3 +1,5 @@
+from datetime import date, time
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -358,6 +360,24 @@ def test_categories_that_are_not_text_come_back_from_text(load, reread, categori
     pd.testing.assert_frame_equal(
         reread(load(frame), frame.to_csv(index=False)), frame[["c"]], check_freq=False
     )
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.period_range("2025-01", periods=2, freq="M"),
+        [date(2025, 1, 1), date(2025, 1, 2)],
+        pd.Categorical([date(2025, 1, 1), date(2025, 1, 2)]),
+        [time(8), time(9, 30)],
+    ],
+    ids=["periods", "dates", "categories of dates", "times"],
+)
+def test_a_training_frames_objects_come_back_from_text(load, reread, values):
+    frame = pd.DataFrame({"c": values, "y": [1, 2]})
+    pd.testing.assert_frame_equal(reread(load(frame), frame.to_csv(index=False)), frame[["c"]])
+    assert reread(load(frame), "c,y\n,1\n").c.isna().all()
+    with pytest.raises(DataError, match="'soon', which is not a"):
+        reread(load(frame), "c,y\nsoon,1\n")
 
 
 def test_a_well_typed_frame_is_not_copied(load):

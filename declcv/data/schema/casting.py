@@ -1,7 +1,7 @@
 """Gives a later table's column the type that its schema states. Its own cells decide nothing."""
 
 from dataclasses import replace
-from datetime import UTC, timezone
+from datetime import UTC, date, time, timezone
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,8 @@ def cast(raw: Any, column: ColumnSchema, style: Style) -> Column:
     if result.flaw:
         return result
     values = result.values if column.categories is None else _as_category(result.values, raw, column)
+    if column.objects:
+        return _as_objects(values, raw, column)
     return replace(result, values=values, kind=column.kind)
 
 
@@ -229,6 +231,29 @@ def _as_category(values: pd.Series, raw: Any, column: ColumnSchema) -> pd.Series
         known = _parse_categories(known, pd.api.types.pandas_dtype(column.category_dtype))
         categories = known.astype(object).append(unseen) if len(unseen) else known
     return pd.Series(pd.Categorical.from_codes(codes, categories, ordered=column.ordered))
+
+
+def _as_objects(values: pd.Series, raw: Any, column: ColumnSchema) -> Column:
+    """Python's dates or times, or periods, as a training DataFrame had. An encoder knows only those."""
+    if values.dtype.kind == "M":
+        return Column(values.dt.date, column.kind)
+    is_category = column.categories is not None
+    objects = {}
+    for text in values.cat.categories if is_category else values.dropna().unique():
+        try:
+            objects[text] = _parse_object(text, column)
+        except ValueError:
+            return _flawed(raw, values == text, f"which is not a {column.objects}", "correct the cell")
+    if is_category:
+        return Column(values.cat.rename_categories(objects), column.kind)
+    return Column(values.astype(object).map(objects).astype(column.given), column.kind)
+
+
+def _parse_object(text: str, column: ColumnSchema) -> Any:
+    """The date, time or period that the text spells. Raises `ValueError` if it spells none."""
+    if column.objects == "period":
+        return pd.Period(text, pd.api.types.pandas_dtype(column.given).freq)
+    return time.fromisoformat(text) if column.objects == "time" else date.fromisoformat(text)
 
 
 def _parse_categories(texts: pd.Index, dtype: Any) -> pd.Index:

@@ -100,6 +100,7 @@ def _describe_column(
     fields = dict(notation)
     if as_given:
         fields["given"] = str(dtype)
+        fields["objects"] = _kind_of_objects(values)
         dtype = _dtype_in_a_file(values, kind)
     if isinstance(dtype, pd.CategoricalDtype):
         fields |= _describe_categories(dtype)
@@ -108,6 +109,15 @@ def _describe_column(
     if kind == "categorical" and isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         fields |= _describe_labels(values, fields)
     return ColumnSchema(name=name, kind=kind, **fields)
+
+
+def _kind_of_objects(values: pd.Series) -> str | None:
+    """Whether a DataFrame's column holds Python's dates or times, or periods, which a file can only spell."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return "period"
+    cells = values.dtype.categories if isinstance(values.dtype, pd.CategoricalDtype) else values
+    objects = infer_dtype(cells) if cells.dtype == object else None
+    return objects if objects in ("date", "time") else None
 
 
 def _dtype_in_a_file(values: pd.Series, kind: Kind) -> Any:

@@ -1,7 +1,7 @@
 """What the training table's columns are. Saved models store this, so a new field needs a default."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -23,6 +23,8 @@ class ColumnSchema(BaseModel):
     """The dtype that a file's column gets, with its time zone. For a `category`, that of `categories`."""
     given: str | None = None
     """The column's dtype in a training DataFrame, unless that is one of NumPy's for numbers or dates."""
+    objects: Literal["date", "time", "period"] | None = None
+    """What a training DataFrame's cells or categories were, if the pipeline got objects that no file has."""
     labels: list[str] | None = None
     """The distinct labels of a column of text. Those of free text, names and ids are not kept."""
     words: bool = False
