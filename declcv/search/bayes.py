@@ -63,6 +63,7 @@ class _ModelSearch:
             self._study = optuna.create_study(direction="maximize", sampler=self._tpe)
 
     def ask(self) -> list[int]:
+        """The next batch, with no candidate that this study has proposed before."""
         wanted = min(self._n - len(self._tried), next(self._sizes, _BATCH))
         repeats = 0
         while len(self._batch) < wanted and repeats < _REPEATS * self._n:

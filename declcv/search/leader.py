@@ -20,6 +20,7 @@ def with_leader(progress: Progress | None, leader: Leader, scoreboard: Scoreboar
     due = 0.0
 
     def report(done: int, total: int) -> None:
+        """Pass the progress on, after telling of the leader if that is due."""
         nonlocal due
         started = time.monotonic()
         if started > due:

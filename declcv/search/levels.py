@@ -1,8 +1,7 @@
 """Laying the folds out as the engine's jobs, and deciding which metrics must be pooled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -13,7 +12,7 @@ from declcv.core.table import Table
 from declcv.core.threshold import Threshold
 from declcv.core.view import View
 from declcv.engine.work import Job
-from declcv.errors import Problem, SpecError
+from declcv.errors import Key, Problem, SpecError
 from declcv.splits.folds import Folds
 
 
@@ -25,11 +24,13 @@ class Level:
     slots: list[tuple[Job, int]]
     """For each split, its job and its position among that job's test sets."""
     metrics: tuple[Metric, ...]
+    """The metrics that are computed on each split."""
     pooled: tuple[Metric, ...]
     """The metrics that are computed once, on the predictions of all the splits."""
 
     @property
     def jobs(self) -> list[Job]:
+        """The distinct jobs of the splits."""
         return list(dict.fromkeys(job for job, _ in self.slots))
 
     def part(self, folds: Sequence[int]) -> "Level":
@@ -44,6 +45,8 @@ class Level:
 
 @dataclass(frozen=True)
 class Levels:
+    """The outer folds and, for a nested search, the inner folds of each."""
+
     outer: Level
     inner: list[Level]
 
@@ -71,72 +74,89 @@ def lay_out(
     threshold: Threshold | None = None,
     race: bool = False,
 ) -> Levels:
-    """With `race`, every outcome keeps the responses for the first metric."""
-    direct, pooled = _divide(metrics, [folds.outer], table, inner=False)
-    view, kept = partial(View.of, table), tuple(dict.fromkeys([*pooled, *metrics[:race]]))
-    on_training = (direct + pooled) * train_scores
-    slots = [
-        (Job(view(s.train), (view(s.test),), direct, kept, on_training, threshold), 0) for s in folds.outer
+    """The levels of some folds. Raises `SpecError` for a metric that they can't score.
+
+    With `race`, every outcome keeps the responses for the first metric, by which candidates are compared.
+    """
+    raced = tuple(metrics[:1]) if race else ()
+    by_fold, pooled = _divide(metrics, [folds.outer], table, inner=False)
+    kept = tuple(dict.fromkeys(pooled + raced))
+    on_training = by_fold + pooled if train_scores else ()
+    jobs = [
+        Job(View.of(table, split.train), (View.of(table, split.test),), by_fold, kept, on_training, threshold)
+        for split in folds.outer
     ]
-    outer = Level(folds.outer, slots, direct, pooled)
-    # Inner folds only select, unless they stand in for the outer ones in the list of candidates.
-    direct, pooled = _divide(
-        metrics if len(folds.inner) == 1 else metrics[:1], folds.inner, table, inner=True
-    )
-    return Levels(outer, shared_levels(folds.inner, table, direct, pooled, threshold, metrics[:race]))
+    outer = Level(folds.outer, [(job, 0) for job in jobs], by_fold, pooled)
+
+    # Inner folds only select, unless they stand in for a hold-out in the list of candidates.
+    inner_metrics = metrics if len(folds.inner) == 1 else metrics[:1]
+    by_fold, pooled = _divide(inner_metrics, folds.inner, table, inner=True)
+    return Levels(outer, shared_levels(folds.inner, table, by_fold, pooled, threshold, raced))
 
 
 def shared_levels(
     levels: Sequence[list[Split]],
     table: Table,
-    direct: tuple[Metric, ...],
+    by_fold: tuple[Metric, ...],
     pooled: tuple[Metric, ...],
     threshold: Threshold | None,
-    kept: Sequence[Metric] = (),
+    raced: Sequence[Metric] = (),
 ) -> list[Level]:
-    """Splits with the same training rows are one job, which is tested on the rows of each."""
-    view, kept = partial(View.of, table), tuple(dict.fromkeys([*pooled, *kept]))
-    alike: dict[str, dict[str, Split]] = {}
+    """A level for each list of splits. Splits with the same training rows are one job, tested on each."""
+    kept = tuple(dict.fromkeys([*pooled, *raced]))
+    by_training_rows: dict[str, dict[str, Split]] = {}
     for split in chain(*levels):
-        alike.setdefault(split.train.key, {})[split.key] = split
-    slot_of: dict[str, tuple[Job, int]] = {}
-    for splits in alike.values():
-        train = next(iter(splits.values())).train
-        job = Job(
-            view(train), tuple(view(split.test) for split in splits.values()), direct, kept, (), threshold
-        )
-        slot_of |= {key: (job, test) for test, key in enumerate(splits)}
-    return [Level(own, [slot_of[split.key] for split in own], direct, pooled) for own in levels]
+        by_training_rows.setdefault(split.train.key, {})[split.key] = split
+    slots: dict[str, tuple[Job, int]] = {}
+    for alike in by_training_rows.values():
+        train = next(iter(alike.values())).train
+        tests = tuple(View.of(table, split.test) for split in alike.values())
+        job = Job(View.of(table, train), tests, by_fold, kept, (), threshold)
+        slots |= {key: (job, test) for test, key in enumerate(alike)}
+    return [Level(splits, [slots[split.key] for split in splits], by_fold, pooled) for splits in levels]
 
 
 def _divide(
     metrics: Sequence[Metric], levels: list[list[Split]], table: Table, inner: bool
 ) -> tuple[tuple[Metric, ...], tuple[Metric, ...]]:
-    """The metrics that every test fold defines, and those that must be pooled."""
-    pooled, problems = set(), []
+    """The metrics that every test fold of the levels defines, and those that must be pooled."""
+    pooled = set()
+    problems = []
     for splits in levels:
-        folds = list(_targets(splits, table))
-        together, by_group = np.concatenate(folds), tests_single_groups(splits, table)
+        truths = [_counted_truth(table, split.test.index) for split in splits]
+        all_truth = np.concatenate(truths)
+        single_groups = tests_single_groups(splits, table)
         for i, metric in enumerate(metrics):
-            present = None
-            if metric.traits.requires is Requires.EVERY_CLASS and table.classes is not None:
-                present = len(table.classes) if metric.traits.ranks else len(np.unique(together))
-            if all(_defines(metric, y, present) for y in folds) and not (by_group and is_skill(metric)):
+            classes = _classes_needed(metric, table, all_truth)
+            is_defined = all(_defines(metric, truth, classes) for truth in truths)
+            if is_defined and not (single_groups and is_skill(metric)):
                 continue
             pooled.add(metric)
-            where, needs = "an inner test fold" if inner else "a test fold", metric.traits.requires.value
-            if metric.traits.ranks:
-                message = f"{metric.name} needs {needs}, which {where} lacks, and pooling folds would bias it"
-                hint = "use stratified_kfold or stratified_group_kfold with fewer folds, or log_loss"
-                problems.append(
-                    Problem(message, hint + (", also under 'nested'" if inner else ""), ("metrics", i))
-                )
-            elif not _defines(metric, together, present):
-                message = f"{metric.name} needs {needs}, which the {'inner ' * inner}test rows lack"
-                problems.append(Problem(message, "use another scheme or another metric", ("metrics", i)))
+            if metric.traits.ranks or not _defines(metric, all_truth, classes):
+                problems.append(_cannot_pool(metric, inner, ("metrics", i)))
     if problems:
         raise SpecError(*problems)
     return tuple(m for m in metrics if m not in pooled), tuple(m for m in metrics if m in pooled)
+
+
+def _classes_needed(metric: Metric, table: Table, truth: np.ndarray) -> int | None:
+    """How many classes each part of these rows must have, for a metric that needs every class."""
+    if metric.traits.requires is not Requires.EVERY_CLASS or table.classes is None:
+        return None
+    return len(table.classes) if metric.traits.ranks else len(np.unique(truth))
+
+
+def _cannot_pool(metric: Metric, inner: bool, key: Key) -> Problem:
+    """The problem of a metric that some test fold leaves undefined, and that pooling doesn't help."""
+    needs = f"{metric.name} needs {metric.traits.requires.value}"
+    if not metric.traits.ranks:
+        rows = "the inner test rows" if inner else "the test rows"
+        return Problem(f"{needs}, which {rows} lack", "use another scheme or another metric", key)
+    fold = "an inner test fold" if inner else "a test fold"
+    hint = "use stratified_kfold or stratified_group_kfold with fewer folds, or log_loss"
+    if inner:
+        hint += ", also under 'nested'"
+    return Problem(f"{needs}, which {fold} lacks, and pooling folds would bias it", hint, key)
 
 
 def tests_single_groups(splits: list[Split], table: Table) -> bool:
@@ -153,20 +173,21 @@ def is_skill(metric: Metric) -> bool:
 
 def lacking(metric: Metric, table: Table, rows: np.ndarray) -> str | None:
     """What the rows lack for the metric to mean anything on them, if anything."""
-    y, weights = table.target(rows)
-    y, classes = y if weights is None else y[weights > 0], None
-    if table.classes is not None:
-        classes = len(table.classes) if metric.traits.ranks else max(2, len(np.unique(y)))
-    return None if _defines(metric, y, classes) else metric.traits.requires.value
+    truth = _counted_truth(table, rows)
+    classes = _classes_needed(metric, table, truth)
+    if classes is not None:
+        classes = max(classes, 2)
+    return None if _defines(metric, truth, classes) else metric.traits.requires.value
 
 
-def _targets(splits: list[Split], table: Table) -> Iterator[np.ndarray]:
-    for split in splits:
-        y, weights = table.target(split.test.index)
-        yield y if weights is None else y[weights > 0]
+def _counted_truth(table: Table, rows: np.ndarray) -> np.ndarray:
+    """The target of those of the rows that have any weight."""
+    truth, weights = table.target(rows)
+    return truth if weights is None else truth[weights > 0]
 
 
 def _defines(metric: Metric, y: np.ndarray, classes: int | None) -> bool:
+    """Whether a metric has a value on rows with this target. `classes` is as `_classes_needed` gives it."""
     match metric.traits.requires:
         case Requires.A_ROW:
             return len(y) > 0

@@ -135,6 +135,7 @@ def _schedules(scoreboard: Scoreboard, levels: Sequence[Level], procedure: Proce
 
 
 def _strategies(scoreboard: Scoreboard, levels: Sequence[Level], procedure: Procedure) -> list[Strategy]:
+    """A strategy for each level. Listed candidates are one batch, unless a clock may stop the search."""
     candidates = scoreboard.candidates
     if procedure.spaces:
         from declcv.search.bayes import Bayes  # Optuna is an extra.

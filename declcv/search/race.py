@@ -31,6 +31,7 @@ class Race:
     """For the one-standard-error rule: the simpler end of some grid keys."""
 
     def run(self, trials: Trials, batch: list[int]) -> Pending[None]:
+        """Race the batch's candidates of each model, all models in step."""
         candidates = trials.scoreboard.candidates
         entering = set(batch)
         earlier = {c: score for c, score in trials.finalists.items() if c not in entering}
@@ -125,6 +126,7 @@ class LateRace(Race):
         return trials.scores_on(self.rounds.folds[0], batch)
 
     def finish(self, trials: Trials) -> Pending[None]:
+        """Race those of each model's candidates that did best in the first round."""
         entrants = []
         for tried in trials.scoreboard.candidates.by_model(trials.working(trials.folds)).values():
             ranked = _best_first(self.feedback(trials, tried))

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
+
+import numpy as np
 
 from declcv.core.metrics import Metric
 from declcv.core.table import Table
@@ -33,23 +36,28 @@ class Scoreboard:
         """What the metric's scores are multiplied by, so that greater is better."""
         return 1 if self.metric.higher_is_better else -1
 
-    def fit(self, level: Level, candidates: Sequence[int], complete: bool = False) -> Pending[None]:
-        """Fit candidates on every split of a level. With `complete`, their outcomes hold all responses.
+    def fit(self, level: Level, candidates: Sequence[int], complete: bool = False) -> Pending[list[int]]:
+        """Fit candidates on every split of a level, and return those with a failure of any kind in a job.
 
-        Levels share jobs, and one level's test rows are those that another must not see. So a candidate
-        that fails on a shared job is fitted again for this level's test rows alone.
+        With `complete`, their outcomes hold all responses. Levels share jobs, and one level's test rows are
+        those that another must not see. So a candidate that fails in a shared job is fitted again for this
+        level's test rows alone.
         """
         recipes = self.candidates.recipes(candidates)
         details = {job: self._detail(job, complete) for job in level.jobs}
         yield Requests([Request(job, recipes, detail) for job, detail in details.items()])
+        troubled = set()
         retries = []
         for job, test in level.slots:
-            if len(job.tests) > 1:
-                failed = [recipe for recipe in recipes if _has_failure(self.evaluator.outcome(job, recipe))]
-                if failed:
-                    retries.append(Request(_tested_alone(job, test), failed, details[job]))
+            outcomes = (self.evaluator.outcome(job, recipe) for recipe in recipes)
+            failed = list(compress(candidates, map(_has_failure, outcomes)))
+            troubled.update(failed)
+            if failed and len(job.tests) > 1:
+                alone = _tested_alone(job, test)
+                retries.append(Request(alone, self.candidates.recipes(failed), details[job]))
         if retries:
             yield Requests(retries)
+        return sorted(troubled)
 
     def _detail(self, job: Job, complete: bool) -> Detail:
         if complete or self._needs_responses(job.metrics + job.kept):
@@ -94,6 +102,19 @@ class Scoreboard:
             if results.defines(self.metric):
                 scores[candidate] = self.sign * results.mean(self.metric)
         return scores
+
+    def signed_fold_means(self, level: Level, candidates: Sequence[int]) -> Mapping[int, float]:
+        """`signed_scores` for candidates without any failure, at once. Empty unless these are plain means."""
+        if self.metric in level.pooled or self._needs_responses(level.metrics + level.pooled):
+            return {}
+        column = level.metrics.index(self.metric)
+        by_fold = [
+            [self.evaluator.outcome(job, recipe).scores[test][column] for job, test in level.slots]
+            for recipe in self.candidates.recipes(candidates)
+        ]
+        # As a matrix, the folds are summed in the order of `GridSearchCV`, so the same candidates tie.
+        means = np.reshape(by_fold, (len(candidates), len(level.slots))).mean(axis=1)
+        return dict(zip(candidates, (self.sign * means).tolist(), strict=True))
 
 
 def _has_failure(outcome: Outcome) -> bool:

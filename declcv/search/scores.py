@@ -1,4 +1,4 @@
-"""The scores and predictions of one model for each fold."""
+"""The results on a level: the scores and predictions of one model for each of its splits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,43 +27,48 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class OutOfFold:
-    """What some models, one for each split of a level, said about their test rows."""
+    """The outcomes of some models, one for each split of a level, read as scores and predictions."""
 
     level: Level
     table: Table
     outcomes: Sequence[Outcome]
 
     def folds(self, metric: Metric) -> np.ndarray:
+        """Each fold's score on a metric that isn't pooled."""
         column = self.level.metrics.index(metric)
-        return np.array(
-            [o.scores[test][column] for o, (_, test) in zip(self.outcomes, self.level.slots, strict=True)]
-        )
+        tests = zip(self.outcomes, self.level.slots, strict=True)
+        return np.array([outcome.scores[test][column] for outcome, (_, test) in tests])
 
     def failure(self, metric: Metric) -> str | None:
         """Why one of the level's metrics has no value for these models, if so."""
         for outcome in self.outcomes:
             if cause := outcome.error or outcome.failures.get(metric.name):
                 return cause
+        if metric in self.level.metrics:
+            return None
         try:
             self.mean(metric)
-        except Exception as error:
+        except Exception as error:  # The user's function may raise anything.
             return one_line(error)
         return None
 
     def defines(self, metric: Metric) -> bool:
+        """Whether the level has a metric, and it has a value for these models."""
         return metric in self.level.metrics + self.level.pooled and not self.failure(metric)
 
     def train_folds(self, metric: Metric) -> list[float] | None:
+        """Each fold's score on its training rows, if those were scored and none failed."""
         column = (self.level.metrics + self.level.pooled).index(metric)
         scores = [outcome.train_scores[column] for outcome in self.outcomes if outcome.train_scores]
         return scores if scores and not np.isnan(scores).any() else None
 
     def mean(self, metric: Metric) -> float:
+        """The mean of the folds' scores, or a pooled metric's one score."""
         if metric not in self.level.pooled:
             return float(self.folds(metric).mean())
         if metric not in self._pooled:
             with quietly():
-                self._pooled[metric] = self.score_on(metric, slice(None))
+                self._pooled[metric] = self._pooled_score(metric)
         return self._pooled[metric]
 
     @cached_property
@@ -71,6 +76,7 @@ class OutOfFold:
         return {}
 
     def score(self, metric: Metric) -> Summary:
+        """A metric over the folds, as a report lists it."""
         if metric in self.level.pooled:
             return Summary(self.mean(metric), None, [], True)
         folds = self.folds(metric)
@@ -87,6 +93,7 @@ class OutOfFold:
 
     @cached_property
     def by_fold(self) -> list[Responses]:
+        """Each fold's responses on its test rows."""
         return [
             outcome.responses[test]
             for outcome, (_, test) in zip(self.outcomes, self.level.slots, strict=True)
@@ -105,10 +112,9 @@ class OutOfFold:
             predictions, known_scores={metric: self.folds(metric) for metric in self.level.metrics}
         )
 
-    def score_on(self, metric: Metric, chosen: np.ndarray | slice) -> float:
-        """The metric, computed once on some of the predictions: positions in `rows`, or a mask over them."""
-        y, weights = self.table.target(self.rows[chosen])
-        method = next((method for method in metric.traits.needs if method in self.responses), None)
-        if method is None:
+    def _pooled_score(self, metric: Metric) -> float:
+        """The metric, computed once on the predictions of all folds."""
+        truth, weights = self.table.target(self.rows)
+        if not any(method in self.responses for method in metric.traits.needs):
             raise ValueError(f"the folds' models don't all give the same kind of score for {metric.name}")
-        return metric.score(y, {method: self.responses[method][chosen]}, weights)
+        return metric.score(truth, self.responses, weights)

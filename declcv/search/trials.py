@@ -1,6 +1,6 @@
 """The trials of one level: which candidates have run which folds, with their scores and failures."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from declcv.engine.execution.scheduler import TOO_SLOW
@@ -101,35 +101,37 @@ class Trials:
 
     def run(self, candidates: Sequence[int], folds: Sequence[int]) -> Pending[None]:
         """Fit candidates on some folds. One whose fit or selecting metric fails is out, on this level."""
-        part = self.level.part(folds)
-        metric = self.scoreboard.metric
-        is_final = len(folds) == len(self.level.splits)
-        fitted = yield from self.fit(candidates, part)
-        for candidate, results in fitted.items():
-            error = first_failure(results.outcomes, metric.name)
-            if not error and is_final:
-                error = self._record_score(candidate, results)
-            if error:
+        troubled = yield from self.fit(candidates, self.level.part(folds))
+        for candidate, results in troubled.items():
+            if error := first_failure(results.outcomes, self.scoreboard.metric.name):
                 self._errors.setdefault(candidate, error)
         self.folds |= dict.fromkeys(candidates, folds)
+        if len(folds) == len(self.level.splits):
+            self._record_scores(self.working(candidates), troubled.keys())
 
     def fit(self, candidates: Sequence[int], level: Level) -> Pending[dict[int, OutOfFold]]:
-        """Fit the candidates that haven't failed, and return their raw results. Only timeouts are noted."""
+        """Fit the candidates that haven't failed on a level's splits, and note those that are too slow.
+
+        Returns the raw results of those with a failure of any kind in some job.
+        """
         call = self.timeouts.start_call(self.working(candidates))
-        working = self.working(candidates)
-        yield from self.scoreboard.fit(level, working)
-        fitted = {candidate: self.scoreboard.raw_results(level, candidate) for candidate in working}
-        for candidate, results in fitted.items():
+        troubled = yield from self.scoreboard.fit(level, self.working(candidates))
+        found = {candidate: self.scoreboard.raw_results(level, candidate) for candidate in troubled}
+        for candidate, results in found.items():
             if any(outcome is TOO_SLOW for outcome in results.outcomes):
                 self.timeouts.first_call.setdefault(candidate, call)
-        return fitted
+        return found
 
-    def _record_score(self, candidate: int, results: OutOfFold) -> str | None:
-        """Note a candidate's score from its raw results on every fold, or return why it has none."""
+    def _record_scores(self, candidates: list[int], troubled: Collection[int]) -> None:
+        """Note the scores of candidates that have run every fold. A pooled metric may only fail now."""
         scoreboard = self.scoreboard
-        if scoreboard.postprocessors:
+        means = scoreboard.signed_fold_means(self.level, [c for c in candidates if c not in troubled])
+        self._scores.update(means)
+        for candidate in candidates:
+            if candidate in means:
+                continue
             results = scoreboard.results(self.level, candidate)
-        error = results.failure(scoreboard.metric)
-        if not error:
-            self._scores[candidate] = scoreboard.sign * results.mean(scoreboard.metric)
-        return error
+            if error := results.failure(scoreboard.metric):
+                self._errors[candidate] = error
+            else:
+                self._scores[candidate] = scoreboard.sign * results.mean(scoreboard.metric)

@@ -82,6 +82,7 @@ def _model_problems(candidates: Sequence[Candidate], is_fixed: bool) -> Iterator
 
 
 def _model_problem(model: Recipe, is_fixed: bool) -> Problem | None:
+    """Why one model can have no threshold, and what to do about it, if so."""
     name = model.cls.__name__
     if name in _HAVE_A_THRESHOLD:
         return Problem(f"{name} has a threshold of its own", "keep only one of the two", KEY)
