@@ -8,8 +8,8 @@ from declcv.version import __version__
 
 if TYPE_CHECKING:
     from declcv.api import validate
+    from declcv.formats import Report
     from declcv.loader import Spec, from_sklearn, load
-    from declcv.report.model import Report
     from declcv.result import Result
     from declcv.searchcv import GridSearchCV, RandomizedSearchCV
 
@@ -35,7 +35,7 @@ _HOMES = {
     "load": "loader",
     "from_sklearn": "loader",
     "Spec": "loader",
-    "Report": "report.model",
+    "Report": "formats",
     "Result": "result",
     "GridSearchCV": "searchcv",
     "RandomizedSearchCV": "searchcv",

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
+from declcv.analyses.run import AnalysisResults
 from declcv.checks import run_checks
 from declcv.checks.gates import judge
 from declcv.core.metrics import Metric
+from declcv.formats import Report
 from declcv.report import model
 from declcv.search.levels import Level, is_skill, tests_single_groups
 from declcv.search.scores import OutOfFold
@@ -22,7 +24,7 @@ from declcv.study.fold_names import fold_names, period
 from declcv.study.search import Search
 
 
-def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any]) -> model.Report:
+def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults) -> model.Report:
     experiment, spec, data = search.experiment, search.experiment.spec, search.experiment.data
 
     def choice(candidate: int) -> model.Choice:
@@ -45,8 +47,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
         if c != search.winner.candidate and rounded(merit[c]) == rounded(merit[search.winner.candidate])
     ]
     rounds = [outcome.facts.get("rounds") for outcome in search.results.outcomes]
-    on_test = {f"test.{name}": own for name, own in analyses["test"].metrics.items()} if data.test else {}
-    return model.Report(
+    return Report(
         name=spec.name,
         task="regression" if data.classes is None else "classification",
         spec=resolved(spec),
@@ -78,8 +79,8 @@ def assemble(search: Search, versions: dict[str, str], analyses: dict[str, Any])
             {name: own.spreads[experiment.metrics[0]] for name, own in by_model.items()}
         ),
         checks=checks,
-        gates=[judge(gate, metrics | on_test, checks) for gate in spec.gates],
-        **analyses,
+        gates=[judge(gate, metrics | analyses.gate_scores, checks) for gate in spec.gates],
+        **analyses.fields,
     )
 
 

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator
 
 from declcv.core.fit_warnings import one_at_a_time
 from declcv.errors import Problem, SpecError
+from declcv.formats import SPEC_FORMAT, SpecFile
 from declcv.spec.compile.compiler import Compiled
 from declcv.spec.compile.param_grid import param_grid
 from declcv.spec.models.data import DataSpec
-from declcv.spec.models.root import SpecFile
 from declcv.spec.objects.document import is_estimator
 from declcv.spec.objects.text import spec_text
 from declcv.splits.folds import make_folds
@@ -99,7 +99,7 @@ def loaded_from(
     }
     document, origin = read_document(spec, allowed, named | dict(overrides or {}), earlier)
     is_table = not given and (data is None or hasattr(data, "columns"))
-    return load_spec(document, origin, None if is_table else Arrays.of(data, given))
+    return load_spec(SPEC_FORMAT, document, origin, None if is_table else Arrays.of(data, given))
 
 
 @one_at_a_time()

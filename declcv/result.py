@@ -18,11 +18,11 @@ from declcv.engine.work import fitting
 from declcv.errors import Place
 from declcv.files import Content
 from declcv.models.predictions import predict_data, predictions, responding
-from declcv.report.analysis_tables import AnalysisTables
 from declcv.report.csv_text import csv_pieces
 from declcv.report.faults import Faults
 from declcv.report.folder import check_folder, data_files, model_files, write_folder
 from declcv.report.model import Report, Run
+from declcv.report.part_tables import PartTables
 from declcv.report.tables import candidate_table, prediction_table
 from declcv.report.text.findings import headline, verdict
 from declcv.report.text.markdown import to_markdown
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(AnalysisTables):
+class Result(PartTables):
     """A finished run. `report` is the model behind `report.json`, and `run` that behind `run.json`."""
 
     report: Report

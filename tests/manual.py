@@ -14,10 +14,12 @@ import shutil
 import tempfile
 from contextlib import chdir, contextmanager
 from pathlib import Path
+from typing import get_args
 
 from pydantic_core import PydanticUndefined
 
-from declcv.spec.models import analyses, checks, data, metrics, root, search, steps, validation
+from declcv import formats
+from declcv.spec.models import analyses, checks, data, metrics, search, steps, validation
 from tests.support import cli, run
 
 ROOT = Path(__file__).parents[1]
@@ -25,7 +27,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 NAMED = re.compile(r"# ([\w-]+\.yaml)\n")
 SECTIONS = {
-    "Top level": root.SpecFile,
+    "Top level": formats.SpecFile,
     "`data`": data.DataSpec,
     "`data.target` as a threshold": data.CutTarget,
     "A step": steps.Step,
@@ -36,8 +38,13 @@ SECTIONS = {
     "`validation`": validation.Validation,
     "A metric of your own": metrics.CustomMetric,
     "`threshold` as a goal": analyses.ThresholdGoal,
-    "`analyses`": analyses.Analyses,
-    "`analyses.importance`": analyses.ImportanceOptions,
+    "`analyses`": formats.Analyses,
+    **{
+        f"`analyses.{name}`": form
+        for name, field in formats.Analyses.model_fields.items()
+        for form in get_args(field.annotation)
+        if hasattr(form, "model_fields")
+    },
     "A gate": checks.Gate,
     "`checks`": checks.Checks,
 }

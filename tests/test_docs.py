@@ -5,7 +5,8 @@ from functools import cache
 
 import pytest
 
-from declcv.report.model import Report, Run
+from declcv.formats import Report
+from declcv.report.model import Run
 from declcv.spec import limits
 from tests.manual import PAGES, ROOT, spec_reference, with_real_output
 

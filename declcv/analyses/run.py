@@ -1,43 +1,86 @@
-"""Running the analyses that a spec asks for."""
+"""Checking, costing and running the analyses that a spec asks for."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from declcv.analyses.coefficients import Readings, coefficients
-from declcv.analyses.external import external_scores, results_on_test
-from declcv.analyses.importance import importance
-from declcv.analyses.learning_curve import learning_curve
-from declcv.analyses.permutation_test import permutation_test
-from declcv.analyses.subgroups import subgroups
-from declcv.analyses.threshold import applied_threshold
-from declcv.core.fit_warnings import quietly
-from declcv.core.threshold import Threshold
-from declcv.spec.models.analyses import Analyses
+from declcv.analyses import ANALYSES
+from declcv.analyses.base import Analysis
+from declcv.analyses.external.analysis import results_on_test
+from declcv.data import Dataset
+from declcv.errors import Problem
+from declcv.report.part import ReportPart
+from declcv.report.text.finding import Finding, Listing
+from declcv.spec.models.root import SpecFile
+from declcv.statistics.records import Estimated, Record
+from declcv.study.experiment import Experiment
 from declcv.study.search import Search
+from declcv.study.setup import Setup
 
 
-def run_analyses(search: Search) -> tuple[Search, dict[str, Any]]:
-    """The search with its results on the test table, and the report's fields that the spec asks for.
+class NotesRecord(Record):
+    analysis_notes: list[str] = []
+    """What an analysis had to leave out, and why."""
 
-    The search's evaluator must still be open. An analysis that can't be finished leaves a note.
+
+class NotesPart(ReportPart[NotesRecord]):
+    """The notes of all the analyses."""
+
+    record_type = NotesRecord
+
+    def findings(self) -> list[Finding]:
+        return [Finding("Note", note) for note in self.record.analysis_notes]
+
+
+@dataclass
+class AnalysisResults:
+    """What the analyses of one run found."""
+
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Their records, by the report's keys."""
+    gate_scores: dict[str, Estimated] = field(default_factory=dict)
+    """The scores that gates may test, besides the estimate's."""
+
+
+def requested(spec: SpecFile, data: Dataset) -> Iterator[Analysis[Any, Any]]:
+    """The analyses that the spec asks for, each with its options."""
+    for analysis in ANALYSES:
+        options = analysis.options_in(spec, data)
+        if options is not None:
+            yield analysis(options)
+
+
+def analysis_refusals(setup: Setup) -> Iterator[Problem]:
+    """Why any of the spec's analyses can't be run."""
+    for analysis in requested(setup.spec, setup.data):
+        yield from analysis.refusals(setup)
+
+
+def cost_findings(experiment: Experiment) -> Iterator[Finding]:
+    """For `declcv check`: a table of the fits that each analysis adds to the search's."""
+    rows = []
+    for analysis in requested(experiment.spec, experiment.data):
+        if cost := analysis.cost(experiment):
+            rows.append((analysis.name.replace("_", " "), f"{cost.fits:,}", cost.work))
+    if rows:
+        yield Finding("Analyses", listing=Listing(("", "more fits, at most", ""), "<><", rows))
+
+
+def run_analyses(search: Search) -> tuple[Search, AnalysisResults]:
+    """The search with its results on any test table, and what the analyses found.
+
+    The search's evaluator must still be open.
     """
-    experiment, notes = search.experiment, list[str]()
-    wanted, found = experiment.spec.analyses or Analyses(), dict[str, Any]()
+    experiment = search.experiment
     if experiment.test_table is not None:
         search = replace(search, test=results_on_test(search))
+    results = AnalysisResults()
+    notes = []
     with search.evaluator.scratch():
-        if wanted.importance:
-            readings: Readings = {}
-            found["importance"] = importance(search, wanted.importance.repeats, readings, notes)
-            found["coefficients"] = coefficients(search, readings, notes)
-        if wanted.learning_curve:
-            found["learning_curve"] = learning_curve(search, wanted.learning_curve, notes)
-        if wanted.permutation_test:
-            found["permutation_test"] = permutation_test(search, wanted.permutation_test, notes)
-    with quietly():
-        if search.test is not None:
-            found["test"] = external_scores(experiment, search.test, search.winner.find(Threshold))
-        if threshold := search.winner.find(Threshold):
-            found["threshold"] = applied_threshold(search, threshold)
-        found["subgroups"], found["subgroup_gaps"] = subgroups(search, wanted.subgroups)
-    return search, found | {"analysis_notes": notes}
+        for analysis in requested(experiment.spec, experiment.data):
+            record = analysis.run(search)
+            results.fields.update(record)
+            results.gate_scores.update(analysis.gate_scores(record))
+            notes += analysis.notes
+    results.fields.update(NotesRecord(analysis_notes=notes))
+    return search, results

@@ -1,9 +1,22 @@
 """Testing a result against the spec's gates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from declcv.errors import Problem
 from declcv.spec.models.checks import Gate
 from declcv.statistics.records import CheckResult, Estimated, GateResult
+from declcv.study.setup import Setup
+
+
+def gate_refusals(setup: Setup) -> Iterator[Problem]:
+    """A problem for each gate that needs a test table, if there is none."""
+    if setup.data.test:
+        return
+    metric_names = {getattr(metric, "name", metric) for metric in setup.spec.metrics}
+    for i, gate in enumerate(setup.spec.gates):
+        on_test = str(gate.metric).startswith("test.") and gate.metric not in metric_names
+        if on_test or gate.check == "test-overlap":
+            yield Problem("this gate needs a test table", "give one as data.test", ("gates", i))
 
 
 def judge(gate: Gate, metrics: Mapping[str, Estimated], checks: Sequence[CheckResult]) -> GateResult:

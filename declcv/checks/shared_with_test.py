@@ -1,6 +1,6 @@
 """Whether the test table holds rows, groups or times that the model has trained on."""
 
-from declcv.analyses.overlap import shared_with
+from declcv.analyses.external.overlap import shared_with
 from declcv.checks.base import Case, Verdict
 from declcv.phrases import counted, joined
 

@@ -19,6 +19,7 @@ def check(
     """Check specs and their data, without fitting."""
     checked = 0
     with exit_on_error(debug):
+        from declcv.analyses.run import cost_findings
         from declcv.assembly import method_of
         from declcv.checks import run_checks
         from declcv.report.text.preview import preview
@@ -26,5 +27,6 @@ def check(
         for experiment in all_prepared(specs, overrides, allow, debug):
             checked += 1
             if not quiet:
-                streams.show(preview(experiment, run_checks(experiment), method_of(experiment).notes))
+                notes = method_of(experiment).notes
+                streams.show(preview(experiment, run_checks(experiment), notes, cost_findings(experiment)))
     raise typer.Exit(0 if checked == len(specs) else 2)

@@ -24,7 +24,7 @@ def reproduce(
 ) -> None:
     """Rerun a report without the cache and say what differs."""
     with exit_on_error(debug):
-        from declcv.report.model import Report
+        from declcv.formats import Report
         from declcv.review.reproduction import compare_runs, prepare_again
 
         stored = Report.read(folder / "report.json")

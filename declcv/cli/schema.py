@@ -9,6 +9,7 @@ def schema(debug: options.Debug = False) -> None:
     with exit_on_error(debug):
         import json
 
+        from declcv.formats import SpecFile
         from declcv.spec.schema import spec_schema
 
-        streams.emit(json.dumps(spec_schema(), indent=1, allow_nan=False) + "\n")
+        streams.emit(json.dumps(spec_schema(SpecFile), indent=1, allow_nan=False) + "\n")

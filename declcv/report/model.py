@@ -3,12 +3,12 @@
 import json
 import math
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ValidationError
 
-from declcv.analyses import records as analyses
 from declcv.errors import Place, Problem, SpecError
+from declcv.report.part import ReportPart
 from declcv.statistics.records import (
     Baseline,
     CheckResult,
@@ -155,6 +155,9 @@ class Stored(Record):
 class Report(Stored):
     """All that follows from the spec, the data and the library versions, and nothing else."""
 
+    # `declcv.formats.Report` adds the keys of the analyses to these, and lists their parts here.
+    part_types: ClassVar[list[type[ReportPart[Any]]]] = []
+
     format: Literal[1] = 1
     name: str
     task: Literal["classification", "regression"]
@@ -172,16 +175,12 @@ class Report(Stored):
     comparisons: list[Comparison]
     checks: list[CheckResult]
     gates: list[GateResult]
-    test: analyses.ExternalScores | None = None
-    threshold: analyses.AppliedThreshold | None = None
-    subgroups: list[analyses.Subgroup] = []
-    subgroup_gaps: list[analyses.Gap] = []
-    importance: list[analyses.Importance] = []
-    coefficients: list[analyses.Coefficient] = []
-    permutation_test: analyses.PermutationTest | None = None
-    learning_curve: list[analyses.CurvePoint] = []
-    analysis_notes: list[str] = []
-    """What an analysis had to leave out, and why."""
+
+    @property
+    def parts(self) -> list[ReportPart[Any]]:
+        """What the analyses add to this report, in the order of the summary and the page."""
+        ordered = sorted(self.part_types, key=lambda part: not part.in_procedure)
+        return [part(self) for part in ordered]
 
     @property
     def metric(self) -> str:

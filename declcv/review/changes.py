@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from declcv.analyses.external.report import ExternalPart
+from declcv.formats import SpecFile
 from declcv.phrases import clipped, listed
 from declcv.report.model import Report
 from declcv.spec.models.parser import parse
-from declcv.spec.models.root import SpecFile
 from declcv.spec.resolved import resolved
 
 TOLERANCE = 1e-9
@@ -90,8 +91,9 @@ def data_changes(a: Report, b: Report) -> list[object]:
     found: list[object] = []
     if first.hash != second.hash:
         found.append(f"the content differs (hash {first.hash[:10]} -> {second.hash[:10]})")
-    if a.test and b.test and a.test.hash != b.test.hash:
-        found.append(f"the test table differs (hash {a.test.hash[:10]} -> {b.test.hash[:10]})")
+    test_a, test_b = (ExternalPart.record_in(report).test for report in (a, b))
+    if test_a and test_b and test_a.hash != test_b.hash:
+        found.append(f"the test table differs (hash {test_a.hash[:10]} -> {test_b.hash[:10]})")
     for verb, having, lacking in (("removed", first, second), ("added", second, first)):
         if names := [name for name in having.features if name not in lacking.features]:
             found.append(f"features {verb}: {listed(names, 12)}")

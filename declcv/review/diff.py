@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from declcv.analyses.external.report import ExternalPart
 from declcv.errors import printable
 from declcv.phrases import joined, number, wrapped
 from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, spec_of
@@ -143,7 +144,8 @@ class Diff:
             if test := self.paired(metric):
                 row += cells_of(test)
             rows.append(row)
-        a, b = (stored.report.test.metrics if stored.report.test else {} for stored in (self.a, self.b))
+        tests = [ExternalPart.record_in(stored.report).test for stored in (self.a, self.b)]
+        a, b = (test.metrics if test else {} for test in tests)
         for metric in a | b:
             row = [printable(f"test.{metric}"), _mean_cell(a, metric), _mean_cell(b, metric)]
             if metric in a and metric in b:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from declcv.analyses.external.report import ExternalPart
 from declcv.errors import Place, SpecError
 from declcv.files import file_error
 from declcv.loader import loaded_from
@@ -38,7 +39,7 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
     if data is None and framed:
         hint = "save the frame as Parquet, which keeps its types, and name the file with --data"
         raise file_error(folder, "this run was given a DataFrame, so its spec names no data", hint)
-    if stored.test and "test" not in spec_of(stored).get("data", {}):
+    if ExternalPart.record_in(stored).test and "test" not in spec_of(stored).get("data", {}):
         hint = "run it again from Python, or save the test table as a file and name it as data.test"
         raise file_error(folder, "this run's test table came from Python, so its spec doesn't name it", hint)
     if data is not None and spec_of(stored).get("data", {}).get("builtin"):

@@ -13,8 +13,8 @@ from declcv.core.metrics import Metric
 from declcv.core.predictions import Predictions
 from declcv.engine.fast.formulas import with_formula
 from declcv.errors import SpecError
+from declcv.formats import Report
 from declcv.loader import loaded_from
-from declcv.report.model import Report
 from declcv.review.changes import spec_of
 from declcv.review.predictions_file import read_predictions
 from declcv.statistics.records import Estimated

@@ -22,9 +22,10 @@ _RANGES = {
 _NULL = {"type": "null"}
 
 
-def spec_schema() -> Schema:
+def spec_schema(model: type[SpecFile]) -> Schema:
+    """The schema for editors of the spec's `model`."""
     """The JSON Schema with which an editor completes and checks a spec."""
-    schema = _tidied(SpecFile.model_json_schema())
+    schema = _tidied(model.model_json_schema())
     _describe_names_and_arguments(schema)
     _allow_empty_keys(schema)
     _require_keys_unless_extending(schema)

@@ -24,9 +24,9 @@ from declcv.spec.compile.compiler import Candidate, Compiled
 from declcv.spec.models.root import SpecFile
 from declcv.splits.folds import Folds, make_folds
 from declcv.splits.schemes import Layout
-from declcv.study.analyses import analysis_problems, curve_size_problems
 from declcv.study.loader import LoadedSpec
 from declcv.study.origin import Origin
+from declcv.study.setup import Setup
 from declcv.study.strata import strata_of
 from declcv.study.suitability import features_used, unsuitable
 from declcv.study.tuning import tuning_folds_for
@@ -117,8 +117,8 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         metrics = [replace(metric, classes=data.classes, positive=positive) for metric in compiled.metrics]
         metrics = metrics if reference else list(map(with_formula, metrics))
         problems = list(unsuitable(candidates, metrics, data, compiled.places))
-        problems += curve_size_problems(spec, len(folds.outer), data.rows)
-        if problems := [*problems, *analysis_problems(spec, data, table, candidates[0])]:
+        problems += loaded.spec_format.refusals(Setup(spec, data, table, candidates, folds))
+        if problems:
             raise SpecError(*problems)
         postprocessors = postprocessors_of(spec, data, candidates, metrics)
         tuning_folds = tuning_folds_for(postprocessors, folds, validation, layout, table, spec.seed)

@@ -17,6 +17,7 @@ from declcv.spec.objects.splitters import custom_splits
 from declcv.splits.options import scheme_problems, with_defaults
 from declcv.study.arrays import Arrays
 from declcv.study.origin import Origin
+from declcv.study.setup import SpecFormat
 
 # These take the place of required sections that can't be parsed, so that the others can still be checked.
 _PLACEHOLDERS = {"data": {"builtin": "iris"}, "model": "passthrough"}
@@ -37,6 +38,7 @@ class LoadedSpec:
     """A spec without its malformed keys. Their `problems` are raised along with any that are found later."""
 
     spec: SpecFile
+    spec_format: SpecFormat
     origin: Origin
     problems: list[Problem]
     placeholders: Collection[str] = ()
@@ -107,21 +109,23 @@ class LoadedSpec:
         return declared_roles(self.spec, self.task != "regression")
 
 
-def load_spec(document: dict[str, Any], origin: Origin, arrays: Arrays | None = None) -> LoadedSpec:
+def load_spec(
+    spec_format: SpecFormat, document: dict[str, Any], origin: Origin, arrays: Arrays | None = None
+) -> LoadedSpec:
     """Parse a document. `arrays` are its data, and give it the names of its roles."""
     if arrays is not None:
         arrays = _assign_roles(document, arrays, bool(origin.objects))
     if origin.objects and "data" not in document:
-        loaded = load_spec(document | {"data": _PLACEHOLDERS["data"]}, origin)
+        loaded = load_spec(spec_format, document | {"data": _PLACEHOLDERS["data"]}, origin)
         return replace(loaded, placeholders={*loaded.placeholders, "data", "validation"})
-    spec, problems = parse(SpecFile, document)
+    spec, problems = parse(spec_format.model, document)
     problems = [*(origin.source.problems if origin.source else ()), *problems]
     if spec is not None:
-        return LoadedSpec(spec, origin, problems, arrays=arrays)
+        return LoadedSpec(spec, spec_format, origin, problems, arrays=arrays)
     sound = SpecFile.model_fields.keys() - _sections_of(problems)
     kept = {key: value for key, value in document.items() if key in sound}
-    if spec := parse(SpecFile, _PLACEHOLDERS | kept)[0]:
-        return LoadedSpec(spec, origin, problems, _PLACEHOLDERS.keys() - kept.keys(), arrays)
+    if spec := parse(spec_format.model, _PLACEHOLDERS | kept)[0]:
+        return LoadedSpec(spec, spec_format, origin, problems, _PLACEHOLDERS.keys() - kept.keys(), arrays)
     raise origin.error(problems)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score, recall_score, roc_auc_score
 
-from declcv.report.text.analysis_methods import analysis_sentences
+from declcv.report.text.methods import methods
 from tests.analyses.mixed import PIPELINE, mixed
 from tests.support import assert_close, refusal, run, spec_of, table
 
@@ -115,7 +115,7 @@ def test_the_rows_that_where_leaves_out_are_counted(saved):
     result = run(spec_of("LogisticRegression", {"test": saved(test), "where": "age >= 10"}), train)
     assert (result.report.test.rows, result.report.test.excluded) == (80, 40)
     assert "leaves out 40 of its 120 rows" in " ".join(str(result).split())
-    assert "which left out 40." in " ".join(analysis_sentences(result.report))
+    assert "which left out 40." in methods(result.report)
 
 
 @pytest.mark.parametrize("spelling", ["{}", "{}.0", "{:04}", " {} "])

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.preprocessing import OneHotEncoder
 
-from declcv.analyses import importance
+from declcv.analyses.importance import shuffles
 from tests.analyses.mixed import PIPELINE, mixed, plain, splits_of
 from tests.support import assert_close, run, spec_of, table
 
@@ -50,7 +50,7 @@ def test_a_column_is_shuffled_even_if_it_is_constant_in_each_test_fold():
 def test_each_fold_is_fitted_once_or_once_for_each_batch(monkeypatch):
     spec = spec_of("KNeighborsRegressor", analyses=WANTED)
     whole = run(spec, table(classes=0))
-    monkeypatch.setattr(importance, "_MOST_RESPONSES", 500)
+    monkeypatch.setattr(shuffles, "_MOST_RESPONSES", 500)
     batched = run(spec, table(classes=0))
     assert (whole.run.fits.done, batched.run.fits.done) == (10, 15)
     assert batched.report == whole.report

@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import learning_curve
 
-from declcv.analyses.learning_curve import smaller_training_sets
+from declcv.analyses.learning_curve.subsets import smaller_training_sets
 from tests.analyses.mixed import PIPELINE, mixed, plain, splits_of
 from tests.support import assert_close, run, spec_of, table
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import permutation_test_score
 
-from declcv.analyses.shuffles import Shuffles
+from declcv.analyses.permutation_test.shuffles import Shuffles
 from tests.analyses.mixed import PIPELINE, mixed, plain
 from tests.support import assert_close, run, spec_of, table
 

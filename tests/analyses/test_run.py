@@ -5,7 +5,6 @@ import re
 import pytest
 
 from declcv.report.figures.chart import drawing
-from declcv.report.page.analyses import analysis_sections
 from tests.analyses.mixed import PIPELINE, mixed
 from tests.support import cli, refusal, run, spec_of
 
@@ -48,7 +47,8 @@ def test_workers_the_cache_and_a_saved_report_give_the_same(spec, tmp_path):
     ):
         assert words in methods
     with drawing():
-        names = {c.name for own in analysis_sections(first.report, first._search) for c in own.charts}
+        sections = [section for part in first.report.parts for section in part.sections(first._search)]
+    names = {chart.name for section in sections for chart in section.charts}
     assert names >= {
         "threshold",
         "net-benefit",

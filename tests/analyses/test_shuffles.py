@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from declcv.analyses.shuffles import Shuffles
+from declcv.analyses.permutation_test.shuffles import Shuffles
 from declcv.core.rows import Rows, Split
 from declcv.core.table import Table
 from declcv.splits.folds import Folds

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from declcv.study.analyses import parts_of
+from declcv.analyses.subgroups.partition import partition
 from tests.support import assert_close, refusal, run, spec_of, table
 
 
@@ -93,7 +93,7 @@ def test_a_part_may_be_one_group():
     ],
 )
 def test_how_a_column_is_divided(column, values, sizes):
-    found, codes = parts_of(pd.Series(column))
+    found, codes = partition(pd.Series(column))
     assert found == values
     assert list(np.bincount(codes)) == sizes
 

@@ -6,6 +6,7 @@ from jsonschema import Draft202012Validator
 
 import declcv
 from declcv.errors import SpecError
+from declcv.formats import SpecFile
 from declcv.spec.compile.axes import _FORMS
 from declcv.spec.resolved import resolved
 from declcv.spec.schema import spec_schema
@@ -16,7 +17,7 @@ SPECS = sorted(Path(__file__).parents[2].glob("specs/*.yaml"))
 
 @pytest.fixture(scope="module")
 def validator():
-    return Draft202012Validator(spec_schema())
+    return Draft202012Validator(spec_schema(SpecFile))
 
 
 def spec(text):

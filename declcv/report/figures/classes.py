@@ -49,7 +49,8 @@ def class_plots(report: Report, pooled: Predictions, models: Mapping[str, Predic
     names = [str(label) for label in report.data.classes]
     if PREDICT in pooled.responses:
         chart = confusion(names, pooled, pooling_note(report))
-        chart.add_note(_threshold_note(report))
+        for part in report.parts:
+            chart.add_note(part.label_note())
         yield chart
     scored = list(_scored_models(report, models))
     if len(names) == 2:
@@ -57,21 +58,6 @@ def class_plots(report: Report, pooled: Predictions, models: Mapping[str, Predic
     else:
         yield from _each_class_plots(report, names, pooled)
         yield from _all_class_plots(report, scored)
-
-
-def _threshold_note(report: Report) -> str:
-    """At which threshold the labels were predicted, if the spec has one."""
-    threshold = report.threshold
-    if threshold is None:
-        return ""
-    if threshold.fold_scales:
-        return "At each fold's tuned threshold"
-    low = min(threshold.folds)
-    high = max(threshold.folds)
-    where = f"{threshold.scale} of {report.data.positive}"
-    if low == high:
-        return f"At a threshold of {low:.3g} on the {where}"
-    return f"At each fold's tuned threshold, {low:.3g} to {high:.3g} on the {where}"
 
 
 def _two_class_plots(report: Report, names: list[str], models: list[_ScoredModel]) -> Iterator[Chart]:

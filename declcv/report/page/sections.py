@@ -20,7 +20,6 @@ from declcv.report.figures.scores import fold_scores, model_plots, overview
 from declcv.report.figures.search import search_plots
 from declcv.report.figures.splits import fold_picture
 from declcv.report.model import Report
-from declcv.report.page.analyses import analysis_sections
 from declcv.report.page.section import PageSection
 from declcv.report.text.finding import Finding
 from declcv.report.text.folds import fold_listing
@@ -90,7 +89,6 @@ SECTIONS: tuple[Callable[[Report, Search], Iterable[PageSection]], ...] = (
     _models,
     _search,
     _predictions,
-    analysis_sections,
 )
 
 
@@ -100,6 +98,9 @@ def sections_of(report: Report, search: Search, faults: Faults) -> list[PageSect
     for part in SECTIONS:
         with faults.guard(f"the page's {part.__name__.strip('_').replace('_', ' ')}"):
             sections.extend(part(report, search))
+    for analysis in report.parts:
+        with faults.guard(f"the page's {' and '.join(analysis.record_type.model_fields)}"):
+            sections.extend(analysis.sections(search))
     taken: Counter[str] = Counter()
     for chart in charts_of(sections):
         name = re.sub(r"[^a-z0-9_]+", "-", chart.name.lower())[:80].strip("-")

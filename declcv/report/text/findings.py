@@ -8,7 +8,6 @@ from statistics import fmean
 
 from declcv.phrases import clipped, counted, duration, number, span, written
 from declcv.report.model import Report, Run
-from declcv.report.text.analyses import analysis_findings
 from declcv.report.text.comparisons import model_findings
 from declcv.report.text.finding import Finding, scale, with_interval
 from declcv.report.text.folds import per_row
@@ -121,6 +120,11 @@ def _training(report: Report) -> Iterator[Finding]:
         yield Finding("Training", f"{', '.join(scores)} on the training rows")
 
 
+def _analyses(report: Report) -> Iterator[Finding]:
+    for part in report.parts:
+        yield from part.findings()
+
+
 def note_findings(notes: Sequence[str], most: int = 8) -> list[Finding]:
     """The first few notes, and how many more there are."""
     more = [f"and {len(notes) - most:,} more notes"] if len(notes) > most else []
@@ -150,7 +154,7 @@ PARTS: tuple[Callable[[Report], Iterable[Finding]], ...] = (
     failures,
     model_findings,
     _training,
-    analysis_findings,
+    _analyses,
     _notes,
     _gates,
 )

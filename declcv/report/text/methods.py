@@ -8,7 +8,6 @@ from typing import Any
 
 from declcv.phrases import counted, extent, joined, number, span
 from declcv.report.model import Report
-from declcv.report.text.analysis_methods import analysis_sentences, threshold_sentences
 from declcv.report.text.comparisons import comparison_sentences
 from declcv.report.text.finding import scale, with_interval
 from declcv.report.text.folds import per_row_sentences
@@ -220,6 +219,18 @@ def _result(report: Report) -> Iterator[str]:
     yield f"Intervals were taken from the {score.interval_method}."
 
 
+def _post_processing(report: Report) -> Iterator[str]:
+    for part in report.parts:
+        if part.in_procedure:
+            yield from part.methods()
+
+
+def _analyses(report: Report) -> Iterator[str]:
+    for part in report.parts:
+        if not part.in_procedure:
+            yield from part.methods()
+
+
 def _software(report: Report) -> Iterator[str]:
     versions = joined(f"{name} {version}" for name, version in report.versions.items())
     yield f"The analysis used {versions}, with random seed {report.spec['seed']}."
@@ -234,12 +245,12 @@ PARTS: tuple[Callable[[Report], Iterable[str]], ...] = (
     _validation,
     search_sentences,
     _nesting,
-    threshold_sentences,
+    _post_processing,
     _metrics,
     _result,
     per_row_sentences,
     comparison_sentences,
     winner_sentences,
-    analysis_sentences,
+    _analyses,
     _software,
 )

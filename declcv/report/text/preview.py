@@ -1,7 +1,7 @@
 """What `declcv check` shows: the data, the folds and the planned fits."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from declcv.engine.plan import cost_of, explain, plan_units
 from declcv.errors import printable
 from declcv.phrases import by_type, counted, extent, listed, written
 from declcv.report.run import plain_fits
-from declcv.report.text.analyses import cost_findings
 from declcv.report.text.finding import Finding, Listing
 from declcv.report.text.findings import check_findings, note_findings
 from declcv.report.text.search import limit
@@ -26,7 +25,12 @@ from declcv.study.search import fit_range
 _LISTED_FOLDS = 10
 
 
-def preview(experiment: Experiment, checks: list[CheckResult], notes: Sequence[str] = ()) -> RenderableType:
+def preview(
+    experiment: Experiment,
+    checks: list[CheckResult],
+    notes: Sequence[str] = (),
+    costs: Iterable[Finding] = (),
+) -> RenderableType:
     """The whole screen. `notes` are those on the method, which the report will have too."""
     points = [
         *_data(experiment),
@@ -34,7 +38,7 @@ def preview(experiment: Experiment, checks: list[CheckResult], notes: Sequence[s
         _candidates(experiment),
         *_fits(experiment),
         *_sweeps(experiment),
-        *cost_findings(experiment),
+        *costs,
         *note_findings([*notes, *experiment.data.notes]),
         *check_findings(checks),
     ]

@@ -77,7 +77,7 @@ class SpecFile(Section):
         "tune it for, such as `{sensitivity: 0.9}`. Default: the model's own `predict`.",
     )
     analyses: Analyses | None = Field(
-        default=None, description="Subgroups, importance, a permutation test and a learning curve."
+        default=None, description="Further questions about the result, each under its own key."
     )
     gates: Annotated[tuple[Gate, ...], BeforeValidator(as_list, json_schema_input_type=list[Gate] | Gate)] = (
         Field(default=(), description="Conditions that the result must meet.")

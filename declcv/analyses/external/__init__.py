@@ -1,0 +1,1 @@
+"""External validation: the refitted winner on the test table, which nothing was chosen on."""

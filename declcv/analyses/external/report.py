@@ -1,0 +1,144 @@
+"""The test table in the report's text, page and tables."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from declcv.analyses.external.record import ExternalRecord, ExternalScores, Shared, Shift
+from declcv.analyses.tables import SCORE_COLUMNS, record_table, score_rows
+from declcv.analyses.threshold.report import ThresholdPart
+from declcv.analyses.wording import MOST_TABLE_ROWS, metrics_by_cause, scores_in_words
+from declcv.phrases import counted, joined, written
+from declcv.report.page.section import PageSection
+from declcv.report.part import ReportPart
+from declcv.report.text.finding import Finding, Listing, with_interval
+from declcv.study.search import Search
+
+
+class ExternalPart(ReportPart[ExternalRecord]):
+    record_type = ExternalRecord
+    tables = ("test", "moved")
+
+    def findings(self) -> Iterator[Finding]:
+        """The test table's scores, and what has moved in it."""
+        if not (test := self.record.test):
+            return
+        yield Finding("Test", f"the refitted winner on {self._rows_in_words(test)}")
+        if test.excluded:
+            total = test.rows + test.excluded
+            yield Finding("Test", f"data.where leaves out {test.excluded:,} of its {total:,} rows")
+        for name, score in test.metrics_and_rates.items():
+            yield Finding("Test", scores_in_words({name: score}))
+        yield from _failed_metrics("Test", test)
+        if test.target_moved:
+            yield Finding("Test", f"the target has moved: {_shift_in_words(test.target_moved)}")
+        if test.moved:
+            others = [written(shift.column) for shift in test.moved[1:]]
+            also = f"; also {joined(others, 6)}" if others else ""
+            moved = f"{counted(len(test.moved), 'feature has', 'features have')} moved"
+            yield Finding("Test", f"{moved}: {_shift_in_words(test.moved[0])}{also}")
+        for note in test.notes:
+            yield Finding("Test", note)
+
+    def methods(self) -> Iterator[str]:
+        """How the test table was scored, and which of its rows and columns were changed."""
+        if not (test := self.record.test):
+            return
+        data_spec = self.report.spec["data"]
+        if test.metrics:
+            scores = joined(f"{name} {with_interval(score)}" for name, score in test.metrics.items())
+            yield (
+                f"The final model, fitted on all {self.report.data.rows:,} rows, was then scored once on "
+                f"{self._rows_in_words(test)}, which informed no choice: {scores}."
+            )
+        if test.excluded:
+            yield (
+                f"That table had {test.rows + test.excluded:,} rows, of which we kept those where "
+                f"{data_spec['where']}, which left out {test.excluded:,}."
+            )
+        if derived := data_spec.get("test_derive"):
+            formulas = "; ".join(f"{name} as {formula}" for name, formula in derived.items())
+            yield f"In that table, we derived {formulas}."
+
+    def sections(self, search: Search) -> Iterator[PageSection]:
+        """The test scores beside the estimate, the shared rows, and the columns that have moved."""
+        from declcv.analyses.external.figures import prediction_plots, score_plot, shift_plot
+
+        if not (test := self.record.test):
+            return
+        text = (
+            f"The winner, refitted on all {self.report.data.rows:,} rows, was scored once on "
+            f"{self._rows_in_words(test)}. They took no part in any choice."
+        )
+        charts = [*score_plot(self.report, test), *shift_plot(test), *prediction_plots(self.report, search)]
+        findings = [
+            Finding("Scores", listing=self._score_listing(test)),
+            *_failed_metrics("Scores", test),
+            Finding(
+                "Shared", f"Among its {counted(test.rows, 'row')}, it has {_shared_in_words(test.shared)}."
+            ),
+            _shift_finding(test),
+        ]
+        yield PageSection("test", "Test table", text, charts, findings)
+
+    def test(self, search: Search) -> pd.DataFrame:
+        """A row per metric, and per rate of a threshold, on the table of `data.test`."""
+        scores = self.record.test.metrics_and_rates if self.record.test else {}
+        return pd.DataFrame(score_rows(scores), columns=SCORE_COLUMNS)
+
+    def moved(self, search: Search) -> pd.DataFrame:
+        """The features whose distribution in the test table has moved, and where it differs most."""
+        return record_table(Shift, self.record.test.moved if self.record.test else [])
+
+    def _rows_in_words(self, test: ExternalScores) -> str:
+        """Such as "the 300 rows of second.csv"."""
+        path = self.report.spec["data"].get("test")
+        table = path if isinstance(path, str) else "a second table"
+        return f"the {counted(test.rows, 'row')} of {table}"
+
+    def _score_listing(self, test: ExternalScores) -> Listing:
+        """Each score on the test table, beside its cross-validated estimate."""
+        threshold = ThresholdPart.record_in(self.report).threshold
+        estimates = (threshold.rates if threshold else {}) | self.report.estimate.metrics
+        rows = [
+            (written(name), with_interval(estimates[name]) if name in estimates else "", with_interval(score))
+            for name, score in test.metrics_and_rates.items()
+        ]
+        return Listing(("", "cross-validation", "test table"), "<>>", rows)
+
+
+def _failed_metrics(label: str, test: ExternalScores) -> Iterator[Finding]:
+    for cause, metrics in metrics_by_cause(test.failed_metrics).items():
+        yield Finding(label, f"no {metrics}: {cause}", "warn")
+
+
+def _shared_in_words(shared: Shared) -> str:
+    counts = {
+        "with the features and target of a training row": shared.rows,
+        "with the id of a training row": shared.ids,
+        "with the group of a training row": shared.groups,
+        "no later than the last training row": shared.times,
+    }
+    return joined(f"{count:,} {words}" for words, count in counts.items() if count is not None)
+
+
+def _shift_finding(test: ExternalScores) -> Finding:
+    """A table of the columns whose distribution has moved, the target first."""
+    shifts = [test.target_moved] if test.target_moved else []
+    shifts += test.moved[:MOST_TABLE_ROWS]
+    if not shifts:
+        return Finding("Moved", "No column's distribution differs much, and beyond chance.")
+    rows = [(written(s.column), s.rows, _percent(s.train), _percent(s.test)) for s in shifts]
+    return Finding("Moved", listing=Listing(("column", "rows", "training", "test"), "<<>>", rows))
+
+
+def _shift_in_words(shift: Shift) -> str:
+    return (
+        f"{written(shift.column)} is {shift.rows} in {_percent(shift.test)} of the test rows and "
+        f"{_percent(shift.train)} of the training rows"
+    )
+
+
+def _percent(share: float) -> str:
+    """A share as a percentage, with a decimal if it is near 0 or 1."""
+    return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.1 else f"{share:.0%}"

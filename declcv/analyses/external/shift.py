@@ -1,0 +1,100 @@
+"""Columns whose distribution in the test table is not that of the training table."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from declcv.analyses.external.record import Shift
+from declcv.data import Dataset
+from declcv.phrases import written
+
+SMALLEST = 0.1
+"""A share must differ by this much, since large tables differ beyond chance in nearly everything."""
+
+
+def moved_features(train: Dataset, test: Dataset, features: Sequence[str]) -> list[Shift]:
+    """The largest shift of each feature that has moved beyond chance, the most changed first."""
+    names = [name for name in features if name in train.X and name in test.X]
+    least = _least_shift(train, test, len(names))
+    shifts = [_largest_shift(name, train.kinds[name], train.X[name], test.X[name]) for name in names]
+    return sorted((shift for shift in shifts if _size(shift) >= least), key=_size, reverse=True)
+
+
+def moved_target(train: Dataset, test: Dataset) -> Shift | None:
+    """The target's largest shift, if it has moved beyond chance."""
+    train_y = pd.Series(train.y)
+    test_y = pd.Series(test.y)
+    if train.positive is None:
+        kind = "numeric" if train.classes is None else "categorical"
+        shift = _largest_shift(train.target, kind, train_y, test_y)
+    else:
+        shift = Shift(
+            column=train.target,
+            rows=_equal_to(train.positive),
+            train=train_y.eq(train.positive).mean(),
+            test=test_y.eq(train.positive).mean(),
+        )
+    # A rare outcome can double without moving by a tenth, and that spoils calibration.
+    share = (shift.train + shift.test) / 2
+    spread = 2 * math.sqrt(share * (1 - share))
+    return shift if _size(shift) > spread * _least_shift(train, test, 1) else None
+
+
+def _least_shift(train: Dataset, test: Dataset, columns: int) -> float:
+    """The Kolmogorov-Smirnov distance that any of so many columns exceeds by chance once in 20 times."""
+    variance = 1 / _independent_rows(train) + 1 / _independent_rows(test)
+    return max(SMALLEST, math.sqrt(math.log(40 * max(columns, 1)) * variance / 2))
+
+
+def _independent_rows(data: Dataset) -> int:
+    """The number of groups, or of rows if there are no groups."""
+    return data.rows if data.groups is None else int(data.groups.max()) + 1
+
+
+def _largest_shift(name: str, kind: str, train: pd.Series, test: pd.Series) -> Shift:
+    """The kind of row, by its value in one column, whose share differs most between the tables."""
+    shifts = [Shift(column=name, rows="missing", train=train.isna().mean(), test=test.isna().mean())]
+    if kind != "text" and train.count() and test.count():
+        compare = _shifts_of_categories if kind == "categorical" else _shifts_of_numbers
+        shifts += compare(name, train.dropna(), test.dropna())
+    return max(shifts, key=_size)
+
+
+def _shifts_of_numbers(name: str, train: pd.Series, test: pd.Series) -> list[Shift]:
+    """The shares of the rows above the number or date at which those shares differ most."""
+    dated = train.dtype.kind in "Mm"
+    dtype = f"{train.dtype.kind}8[us]" if dated else float
+    train_values = np.sort(train.to_numpy(dtype))
+    test_values = np.sort(test.to_numpy(dtype))
+    bounds = np.union1d(train_values, test_values)
+    train_above = 1 - np.searchsorted(train_values, bounds, "right") / len(train)
+    test_above = 1 - np.searchsorted(test_values, bounds, "right") / len(test)
+    at = np.abs(train_above - test_above).argmax()
+    if dated:
+        rows = f"after {str(bounds[at])[:10]}"
+    else:
+        rows = f"above {written(float(bounds[at])).removesuffix('.0')}"
+    return [Shift(column=name, rows=rows, train=train_above[at], test=test_above[at])]
+
+
+def _shifts_of_categories(name: str, train: pd.Series, test: pd.Series) -> list[Shift]:
+    """The shares of the category that differs most, and those of the categories that training lacks."""
+    codes, values = pd.factorize(np.concatenate([train.to_numpy(object), test.to_numpy(object)]))
+    train_shares = np.bincount(codes[: len(train)], minlength=len(values)) / len(train)
+    test_shares = np.bincount(codes[len(train) :], minlength=len(values)) / len(test)
+    at = np.abs(train_shares - test_shares).argmax()
+    unseen = test_shares[train_shares == 0].sum()
+    return [
+        Shift(column=name, rows=_equal_to(values[at]), train=train_shares[at], test=test_shares[at]),
+        Shift(column=name, rows="a value that training lacks", train=0.0, test=unseen),
+    ]
+
+
+def _equal_to(value: object) -> str:
+    return f"equal to {written(np.asarray(value).item())}"
+
+
+def _size(shift: Shift) -> float:
+    return abs(shift.test - shift.train)

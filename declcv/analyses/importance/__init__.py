@@ -1,0 +1,1 @@
+"""Permutation importance of the features, and a linear winner's coefficients."""

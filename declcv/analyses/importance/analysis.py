@@ -1,0 +1,117 @@
+"""What the first metric loses when one column is shuffled in the outer test rows."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from declcv.analyses.base import Analysis, Cost, switch
+from declcv.analyses.importance.coefficients import MOST_FOLDS, LinearFits, coefficients, is_linear
+from declcv.analyses.importance.correlation import correlated
+from declcv.analyses.importance.record import Importance, ImportanceRecord
+from declcv.analyses.importance.report import ImportancePart
+from declcv.analyses.importance.shuffles import feature_batches, shuffled_responses
+from declcv.core.fit_warnings import quietly
+from declcv.engine.reference import takes_kernel
+from declcv.errors import Problem
+from declcv.phrases import counted
+from declcv.spec import limits
+from declcv.spec.models.base import Count, Section
+from declcv.statistics.comparisons import difference
+from declcv.statistics.spread import Spread
+from declcv.study.experiment import Experiment
+from declcv.study.search import Search
+from declcv.study.setup import Setup
+
+
+class ImportanceOptions(Section):
+    """How the importance of the columns is measured."""
+
+    repeats: Annotated[Count, Field(le=limits.IMPORTANCE_REPEATS)] = Field(
+        default=5, description="How many times each column is shuffled in each test fold."
+    )
+
+
+class ImportanceAnalysis(Analysis[ImportanceOptions, ImportanceRecord]):
+    name = "importance"
+    option = Annotated[
+        ImportanceOptions | None,
+        switch({}, ImportanceOptions, f"{{repeats: 20}}, with up to {limits.IMPORTANCE_REPEATS:,} repeats"),
+        Field(
+            default=None,
+            description="`true`: what the first metric loses when a column is shuffled in the test rows, "
+            "and a linear winner's coefficients.",
+        ),
+    ]
+    part = ImportancePart
+
+    def refusals(self, setup: Setup) -> Iterator[Problem]:
+        """The features must be a table's columns."""
+        table = setup.table
+        has_columns = isinstance(table.X, pd.DataFrame | np.ndarray) and table.X.ndim == 2
+        if not has_columns or takes_kernel(setup.candidates[0].recipe, table):
+            yield Problem(
+                "importance shuffles a table's columns, so it can't take sparse rows, documents or a kernel",
+                "pass a DataFrame, or remove it",
+                ("analyses", self.name),
+                on_key=True,
+            )
+
+    def cost(self, experiment: Experiment) -> Cost:
+        """A fit of each fold for each batch of features, and more for a linear winner's coefficients."""
+        repeats = self.options.repeats
+        folds = len(experiment.folds.outer)
+        fits = folds * len(feature_batches(experiment, repeats))
+        if any(is_linear(candidate.recipe, experiment.table.classes) for candidate in experiment.candidates):
+            fits += 1
+            if experiment.levels.inner:  # A fold may have chosen another candidate than the final winner.
+                fits += min(folds, MOST_FOLDS)
+        features = counted(len(experiment.features_used), "feature")
+        return Cost(fits, f"{features}, {counted(repeats, 'shuffle')} each")
+
+    def run(self, search: Search) -> ImportanceRecord:
+        linear_fits: LinearFits = {}
+        importance = self._importance(search, linear_fits)
+        return ImportanceRecord(
+            importance=importance, coefficients=coefficients(search, linear_fits, self.notes)
+        )
+
+    def _importance(self, search: Search, linear_fits: LinearFits) -> list[Importance]:
+        """Every feature, the most important first. One that the pipeline drops has 0.
+
+        The coefficients of the linear models that it fits are added to `linear_fits`.
+        """
+        experiment = search.experiment
+        metric = experiment.metrics[0]
+        predictions = search.results.predictions
+        intact = Spread.of(metric, predictions)
+        losses = dict.fromkeys(experiment.data.kinds, 0.0)
+        intervals = dict.fromkeys(experiment.data.kinds, (0.0, 0.0))
+        try:
+            for name, shuffles in shuffled_responses(search, self.options.repeats, linear_fits):
+                with quietly():
+                    spreads = [Spread.of(metric, predictions.with_responses(by_fold)) for by_fold in shuffles]
+                    shuffled = Spread.mean(spreads)
+                    if metric.higher_is_better:
+                        loss = difference(intact, shuffled)
+                    else:
+                        loss = difference(shuffled, intact)
+                losses[name] = loss.value
+                intervals[name] = loss.interval
+        except ValueError as error:
+            self.notes.append(f"There is no importance, since scoring shuffled rows failed: {error}")
+            return []
+        ranked = sorted(losses, key=lambda name: -losses[name])
+        used = set(experiment.features_used)
+        partners = correlated(experiment.data, [name for name in ranked if name in used])
+        return [
+            Importance(
+                feature=name,
+                mean=losses[name],
+                interval=intervals[name],
+                correlated_with=partners.get(name, []),
+            )
+            for name in ranked
+        ]

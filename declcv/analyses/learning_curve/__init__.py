@@ -1,0 +1,1 @@
+"""The learning curve: each fold's winner on growing parts of its training set."""

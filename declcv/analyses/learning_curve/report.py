@@ -1,0 +1,86 @@
+"""The learning curve in the report's text, page and tables."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from declcv.analyses.learning_curve.record import LearningCurveRecord
+from declcv.analyses.tables import SCORE_COLUMNS, score_rows
+from declcv.analyses.threshold.report import goal_in_words
+from declcv.phrases import joined, number, written
+from declcv.report.page.section import PageSection
+from declcv.report.part import ReportPart
+from declcv.report.text.finding import Finding, Listing, scale, with_interval
+from declcv.study.search import Search
+
+_MOST_POINTS = 6
+"""With more points than this, the summary has the first, the middle and the last."""
+_MOST_METRICS = 3
+
+
+class LearningCurvePart(ReportPart[LearningCurveRecord]):
+    record_type = LearningCurveRecord
+    tables = ("learning_curve",)
+
+    def findings(self) -> Iterator[Finding]:
+        """The first metric at each training size."""
+        if not (points := self.record.learning_curve):
+            return
+        if len(points) > _MOST_POINTS:
+            points = [points[0], points[len(points) // 2], points[-1]]
+        metric = self.report.metric
+        like = scale(self.report.estimate.metrics[metric])
+        scores = joined(f"{number(point.metrics[metric].mean, like)} on {point.rows:,}" for point in points)
+        yield Finding("Learning", f"{written(metric)} {scores} training rows")
+
+    def methods(self) -> Iterator[str]:
+        """How the training sets were made smaller."""
+        if not (points := self.record.learning_curve):
+            return
+        sizes = joined(f"{point.rows:,}" for point in points)
+        threshold = ", with its threshold unchanged" if goal_in_words(self.report) else ""
+        yield (
+            f"For a learning curve, each split's model was fitted again on {self._subsets_in_words()} of its "
+            f"training set ({sizes} rows on average){threshold}."
+        )
+
+    def sections(self, search: Search) -> Iterator[PageSection]:
+        """The curve, and a table of its scores."""
+        from declcv.analyses.learning_curve.figures import learning_plot
+
+        if not (points := self.record.learning_curve):
+            return
+        text = (
+            "Each fold's model was fitted on growing parts of its training set, and tested on the same rows."
+        )
+        chart = learning_plot(self.report, points)
+        scores = Finding("Scores", listing=self._score_listing())
+        yield PageSection("learning-curve", "Learning curve", text, [chart], [scores])
+
+    def learning_curve(self, search: Search) -> pd.DataFrame:
+        """A row per training size and metric."""
+        points = self.record.learning_curve
+        rows = [(point.rows, *score) for point in points for score in score_rows(point.metrics)]
+        return pd.DataFrame(rows, columns=["rows", *SCORE_COLUMNS])
+
+    def _subsets_in_words(self) -> str:
+        """How the smaller training sets were drawn, as the methods say it."""
+        report = self.report
+        if "time" in report.spec["data"]:
+            return "the latest rows"
+        if report.data.groups:
+            return "nested random sets of whole groups"
+        strata = ["class"] if report.task == "classification" else []
+        if column := report.spec["validation"].get("stratify_by"):
+            strata.append(column)
+        return f"nested random parts, stratified by {joined(strata)}," if strata else "nested random parts"
+
+    def _score_listing(self) -> Listing:
+        """A row for each size, and a column for each of the first metrics."""
+        metrics = list(self.report.estimate.metrics)[:_MOST_METRICS]
+        rows = []
+        for point in self.record.learning_curve:
+            cells = [with_interval(point.metrics[name]) if name in point.metrics else "" for name in metrics]
+            rows.append((f"{point.rows:,}", *cells))
+        header = ("training rows", *map(written, metrics))
+        return Listing(header, ">" * len(header), rows)

@@ -1,0 +1,1 @@
+"""The permutation test: the whole procedure, search included, on shuffled targets."""

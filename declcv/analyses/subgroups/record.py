@@ -1,0 +1,32 @@
+"""What `report.json` holds about the subgroups."""
+
+from declcv.analyses.wording import Label
+from declcv.statistics.records import Estimated, Real, Record
+
+
+class Subgroup(Record):
+    column: str
+    value: Label | None
+    """The rows' value, a range of numbers in words, or `None` for the rows that have no value."""
+    rows: int
+    metrics: dict[str, Estimated]
+    too_small: dict[str, str] = {}
+    """What the subgroup lacks, for each metric that it has no score for."""
+
+
+class Gap(Record):
+    """The difference between the two subgroups of a column whose scores differ most clearly."""
+
+    column: str
+    metric: str
+    higher: Label | None
+    lower: Label | None
+    difference: Real
+    interval: tuple[Real, Real]
+    p_value: Real
+    """Like the interval, it is adjusted for all the pairs of subgroups, among which this one was picked."""
+
+
+class SubgroupRecord(Record):
+    subgroups: list[Subgroup] = []
+    subgroup_gaps: list[Gap] = []

@@ -1,0 +1,137 @@
+"""The threshold and the net benefit in the report's text, page and tables."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from declcv.analyses.threshold.net_benefit import decision_curve, trade_off
+from declcv.analyses.threshold.record import AppliedThreshold, NetBenefit, ThresholdRecord
+from declcv.analyses.wording import scores_in_words
+from declcv.core.responses import PROBA
+from declcv.core.threshold import SCORES
+from declcv.phrases import number, span, written
+from declcv.report.model import Report
+from declcv.report.page.section import PageSection
+from declcv.report.part import ReportPart
+from declcv.report.text.finding import Finding
+from declcv.study.search import Search
+
+_NET_BENEFIT = (
+    "Net benefit counts the true positives and takes off the false ones, each weighted by the "
+    "threshold's odds: at a threshold of 0.2, four false positives cancel a true one."
+)
+
+
+class ThresholdPart(ReportPart[ThresholdRecord]):
+    """The decision curve needs no threshold, so any model of two classes' probabilities gets it."""
+
+    record_type = ThresholdRecord
+    in_procedure = True
+    tables = ("thresholds", "net_benefit")
+
+    def findings(self) -> Iterator[Finding]:
+        """The threshold, its rates, its net benefit and any warnings on its tuning."""
+        if not (threshold := self.record.threshold):
+            return
+        positive = written(self.report.data.positive)
+        text = f"predicts {positive} from a {threshold.scale} of {threshold.value:.3g} up"
+        if goal := goal_in_words(self.report):
+            text += f", tuned for {goal}{_fold_range(threshold)}"
+        yield Finding("Threshold", text)
+        # The rates that are among the metrics have their lines already.
+        metrics = self.report.estimate.metrics
+        if rates := {name: rate for name, rate in threshold.rates.items() if name not in metrics}:
+            yield Finding("Threshold", scores_in_words(rates))
+        if threshold.net_benefit:
+            yield Finding("Threshold", _benefit_in_words(threshold.net_benefit))
+        for note in threshold.notes:
+            yield Finding("Threshold", note, "warn")
+
+    def methods(self) -> Iterator[str]:
+        """How the threshold was set."""
+        if not (threshold := self.record.threshold):
+            return
+        rule = f"A row was classified as {self.report.data.positive} from a predicted {threshold.scale}"
+        if goal := goal_in_words(self.report):
+            yield (
+                f"{rule} that was tuned for {goal}, on the out-of-fold predictions of {threshold.inner} "
+                f"within each training set; for the final model, this threshold was {threshold.value:.4g}."
+            )
+        else:
+            yield f"{rule} of {threshold.value:.12g} up, a threshold that was not tuned."
+        if threshold.net_benefit:
+            yield "Net benefit was computed on the out-of-fold probabilities (Vickers and Elkin, 2006)."
+
+    def label_note(self) -> str:
+        """At which threshold the labels were predicted, if the spec has one."""
+        if not (threshold := self.record.threshold):
+            return ""
+        if threshold.fold_scales:
+            return "At each fold's tuned threshold"
+        low = min(threshold.folds)
+        high = max(threshold.folds)
+        scale = f"{threshold.scale} of {self.report.data.positive}"
+        if low == high:
+            return f"At a threshold of {low:.3g} on the {scale}"
+        return f"At each fold's tuned threshold, {low:.3g} to {high:.3g} on the {scale}"
+
+    def sections(self, search: Search) -> Iterator[PageSection]:
+        """The trade-off of the rates, and the decision curves."""
+        from declcv.analyses.threshold.figures import model_curves, net_benefit_plot, trade_off_plot
+
+        curves = model_curves(search)
+        charts = [*trade_off_plot(self.report, search), *net_benefit_plot(self.report, curves)]
+        if charts:
+            title = "Threshold" if self.record.threshold else "Net benefit"
+            text = _NET_BENEFIT if curves else ""
+            yield PageSection("decisions", title, text, charts, list(self.findings()))
+
+    def thresholds(self, search: Search) -> pd.DataFrame:
+        """For two classes: the rates with every distinct out-of-fold score as the threshold."""
+        columns = ["threshold", "sensitivity", "specificity", "precision"]
+        curve = trade_off(search.results, search.experiment, SCORES)
+        if not curve:
+            return pd.DataFrame(columns=columns, dtype=float)
+        falling = [curve.thresholds, curve.sensitivity, curve.specificity, curve.precision]
+        return pd.DataFrame({name: values[::-1] for name, values in zip(columns, falling, strict=True)})
+
+    def net_benefit(self, search: Search) -> pd.DataFrame:
+        """For two classes: the decision curve of the out-of-fold probabilities."""
+        if curve := trade_off(search.results, search.experiment, (PROBA,)):
+            return decision_curve(curve)
+        return pd.DataFrame(columns=["threshold", "net_benefit", "all_positive"])
+
+
+def goal_in_words(report: Report) -> str | None:
+    """What the threshold was tuned for, or `None` if it wasn't tuned."""
+    goal = report.spec.get("threshold")
+    if not isinstance(goal, dict):
+        return None
+    ((name, value),) = goal.items()
+    if isinstance(value, str):
+        return f"the {'highest' if name == 'maximize' else 'lowest'} {value}"
+    return f"a {name} of at least {value:g}"
+
+
+def _fold_range(threshold: AppliedThreshold) -> str:
+    """A clause on the range of the folds' thresholds, or nothing if they are all the same."""
+    values = threshold.folds_on_scale
+    if len(set(values)) < 2:
+        return ""
+    folds = "folds"
+    if threshold.fold_scales:
+        folds = f"{len(values)} folds that chose a model with a {threshold.scale}"
+    return f"; {min(values):.3g} to {max(values):.3g} in the {folds}"
+
+
+def _benefit_in_words(benefit: NetBenefit) -> str:
+    """The net benefit at the threshold, beside that of calling every row or none positive."""
+    like = max(abs(benefit.mean), abs(benefit.all_positive), 1e-3)
+    useful = "at no threshold"
+    if benefit.useful:
+        useful = f"at thresholds from {benefit.useful[0]:g} to {benefit.useful[1]:g}"
+    return (
+        f"net benefit {number(benefit.mean, like)} ({span(benefit.interval, like)}), against "
+        f"{number(benefit.all_positive, like)} for calling every row positive and 0 for none; the model "
+        f"beats both {useful}"
+    )

@@ -1,0 +1,40 @@
+"""The wording and the limits that several analyses share."""
+
+from collections.abc import Mapping
+
+from declcv.phrases import joined, written
+from declcv.report.text.finding import with_interval
+from declcv.statistics.records import Estimated
+
+Label = bool | int | float | str
+"""A class, or a value of a column, as `report.json` holds it."""
+
+MOST_TABLE_ROWS = 40
+"""The most rows in one of the page's tables. `report.json` and the DataFrames have the rest."""
+MOST_PLOT_ROWS = 20
+"""The most rows in a plot that has one for each feature or subgroup."""
+
+
+def label_name(value: Label | None) -> str:
+    return "(missing)" if value is None else written(value)
+
+
+def scores_in_words(scores: Mapping[str, Estimated]) -> str:
+    """Each metric's name, score and interval."""
+    return ", ".join(f"{written(name)} {with_interval(score)}" for name, score in scores.items())
+
+
+def metrics_by_cause(causes: Mapping[str, str]) -> dict[str, str]:
+    """From why each metric has no score, the metrics that each cause affects, in words."""
+    metrics: dict[str, list[str]] = {}
+    for metric, cause in causes.items():
+        metrics.setdefault(cause, []).append(written(metric))
+    return {cause: joined(names) for cause, names in metrics.items()}
+
+
+def plot_note(count: int, which: str, pooling_note: str = "") -> str:
+    """The note under a plot of `count` rows, which says `which` are shown if they are too many."""
+    notes = [f"The {MOST_PLOT_ROWS} {which} of {count:,}"] if count > MOST_PLOT_ROWS else []
+    if pooling_note:
+        notes.append(pooling_note)
+    return ". ".join(notes)
