@@ -105,9 +105,10 @@ def test_a_fit_that_swallows_ctrl_c_is_not_kept():
     assert stored() == 1
 
 
-def test_what_an_estimator_prints_stays_out_of_the_json(tmp_path):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_what_an_estimator_prints_stays_out_of_the_json(tmp_path, jobs):
     with command(
-        {**SLOW, "model": {"use": MODEL, "with": {"does": "print"}}, "grid": {}}, tmp_path, "--jobs", 1
+        {**SLOW, "model": {"use": MODEL, "with": {"does": "print"}}, "grid": {}}, tmp_path, "--jobs", jobs
     ) as process:
         output, errors = process.communicate()
     assert declcv.Report.model_validate_json(output).format == 1

@@ -29,6 +29,10 @@ from declcv.engine.execution.worker_loop import READY, CallerState, serve
 IS_AVAILABLE = sys.platform == "linux"
 """Windows can't fork, and the system's libraries on macOS don't survive it."""
 
+# The requests to a server. Any other is the pid of a worker to kill.
+_START_WORKER = "start"
+_STOP = "stop"
+
 _PROGRAM = """
 import signal, sys
 signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -93,7 +97,7 @@ class ForkServer:
         with self._lock:
             self.wait_until_started()
             try:
-                self._pipe.send(None)
+                self._pipe.send(_START_WORKER)
                 reduction.send_handle(self._pipe, worker_pipe.fileno(), self._pid)
                 pid: int = self._pipe.recv()
             except BaseException:  # After Ctrl-C, the next request would get the answer to this one.
@@ -114,6 +118,8 @@ class ForkServer:
         if not self._has_started:
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
+        with suppress(OSError):  # Closing isn't enough if native code has forked a child that holds the pipe.
+            self._pipe.send(_STOP)
         self.disconnect()
         with suppress(ChildProcessError):
             self._wait()
@@ -170,17 +176,17 @@ def main(descriptor: int, modules: list[str]) -> None:
 
 
 def _answer_requests(pipe: Connection) -> None:
-    """Until the caller has gone, fork a worker for each `None` and kill one for each pid."""
+    """Fork and kill workers on request, until the caller says stop or has gone. Then kill the rest."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     workers: set[int] = set()
     is_limited = False
     with suppress(EOFError, OSError):
         pipe.send(READY)
-        while True:
-            if (pid := pipe.recv()) is not None:
-                workers.remove(pid)
-                _kill([pid])
+        for request in iter(pipe.recv, _STOP):
+            if request != _START_WORKER:
+                workers.remove(request)
+                _kill([request])
                 continue
             if not is_limited:
                 # Most fits have one thread. Setting that in each worker would make OpenBLAS start the others.
