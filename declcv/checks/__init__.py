@@ -1,28 +1,12 @@
-"""Checks on the experiment. Each is one file, listed here."""
+"""Checks on the experiment. Each is the file named for its id, and `CheckId` in the spec lists the ids."""
 
 import logging
-from collections.abc import Callable
-from functools import partial
+from importlib import import_module
+from typing import get_args
 
 import numpy as np
 
-from declcv.checks import (
-    duplicate_rows,
-    grid_edge,
-    id_column,
-    ignored_time,
-    inconsistent_labels,
-    no_better_than_baseline,
-    not_converged,
-    overfit,
-    possible_groups,
-    rare_class,
-    shared_with_test,
-    sorted_rows,
-    target_leak,
-    unstable_selection,
-)
-from declcv.checks.base import Case, Verdict
+from declcv.checks.base import Check, Context, Verdict
 from declcv.core.fit_warnings import quietly
 from declcv.spec.models.checks import CheckId
 from declcv.statistics.estimates import Estimates
@@ -30,47 +14,37 @@ from declcv.statistics.records import CheckResult
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
 
+CHECKS: dict[str, Check] = {
+    name: import_module(f"{__name__}.{name.replace('-', '_')}").CHECK for name in get_args(CheckId)
+}
+"""Every check by its id, in the order of the report."""
+
 
 def run_checks(
     experiment: Experiment, search: Search | None = None, estimates: Estimates | None = None
 ) -> list[CheckResult]:
     """The result of every check. Without a search and its estimates, only of those that need no fit."""
-    case = Case(experiment)
-    checks: dict[CheckId, Callable[[], Verdict]] = {
-        "id-column": partial(id_column.check, case),
-        "duplicate-rows": partial(duplicate_rows.check, case, estimates),
-        "possible-groups": partial(possible_groups.check, case),
-        "target-leak": partial(target_leak.check, case),
-        "sorted-rows": partial(sorted_rows.check, case),
-        "ignored-time": partial(ignored_time.check, case),
-        "rare-class": partial(rare_class.check, case),
-        "inconsistent-labels": partial(inconsistent_labels.check, case),
-    }
-    if experiment.data.test:
-        checks["test-overlap"] = partial(shared_with_test.check, case)
-    if search is not None and estimates is not None:
-        checks |= {
-            "no-better-than-baseline": partial(no_better_than_baseline.check, estimates),
-            "not-converged": partial(not_converged.check, search),
-            "grid-edge": partial(grid_edge.check, search),
-            "unstable-selection": partial(unstable_selection.check, search, estimates),
-            "overfit": partial(overfit.check, estimates),
-        }
-    muted = experiment.spec.checks.mute
-    with quietly(), np.errstate(all="ignore"):
-        return [
-            CheckResult(id=name, **(_MUTED if name in muted else _guarded(check))._asdict())
-            for name, check in checks.items()
-        ]
+    context = Context(experiment, search, estimates)
+    results = []
+    for name, check in CHECKS.items():
+        if not check.can_run(context):
+            continue
+        if name in experiment.spec.checks.mute:
+            verdict = Verdict("skip", "It is muted in the spec.")
+        else:
+            verdict = _guarded(check, context)
+        results.append(CheckResult(id=name, status=verdict.status, message=verdict.message))
+    return results
 
 
-_MUTED = Verdict("skip", "It is muted in the spec.")
+def _guarded(check: Check, context: Context) -> Verdict:
+    """A check's verdict, or a warning if it raises.
 
-
-def _guarded(check: Callable[[], Verdict]) -> Verdict:
-    """A check is advice, and must not cost the user a finished search. Nor may it pass a gate unchecked."""
+    A check is advice, and must not cost the user a finished search. Nor may it pass a gate unchecked.
+    """
     try:
-        return check()
+        with quietly(), np.errstate(all="ignore"):
+            return check.verdict(context)
     except Exception as error:
         logging.getLogger(__name__).debug("a check failed", exc_info=True)
         return Verdict("warn", f"It failed on this data, with {type(error).__name__}, so nothing is known.")

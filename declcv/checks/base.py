@@ -1,5 +1,6 @@
-"""What every check is given, what it answers, and the wording that checks share."""
+"""What a check is, what it is given and what it answers, and the wording that checks share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -7,11 +8,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from declcv.checks.copies import Duplicates
+from declcv.checks.duplicate_sets import Duplicates
 from declcv.checks.sample import Sample, draw
 from declcv.core.metrics import Metric
 from declcv.data.types.precision import unmasked
+from declcv.statistics.estimates import Estimates
 from declcv.study.experiment import Experiment
+from declcv.study.search import Search
 
 FEWEST_ROWS = 20
 """In a smaller table, any pattern in a column may be chance."""
@@ -20,6 +23,8 @@ _SCREENED = 500
 
 
 class Verdict(NamedTuple):
+    """A check's answer. A warning's message has the evidence, and then the remedy."""
+
     status: Literal["pass", "warn", "skip"]
     message: str
 
@@ -28,13 +33,31 @@ TOO_SMALL = Verdict("skip", f"There are fewer than {FEWEST_ROWS} rows.")
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
-    """An experiment, with the summaries of its data that several checks need."""
+class Context:
+    """What a check is given: an experiment, any results, and summaries of the data that checks share."""
 
     experiment: Experiment
+    _search: Search | None = None
+    _estimates: Estimates | None = None
+
+    @property
+    def has_results(self) -> bool:
+        """Whether there are a `search` and its `estimates`. `declcv check` has neither."""
+        return self._search is not None and self._estimates is not None
+
+    @property
+    def search(self) -> Search:
+        assert self._search is not None
+        return self._search
+
+    @property
+    def estimates(self) -> Estimates:
+        assert self._estimates is not None
+        return self._estimates
 
     @cached_property
     def features(self) -> dict[str, pd.Series]:
+        """The features that some candidate uses."""
         data = self.experiment.data
         dropped = data.kinds.keys() - set(self.experiment.features_used)
         return {name: unmasked(column) for name, column in data.X.items() if name not in dropped}
@@ -46,6 +69,7 @@ class Case:
 
     @cached_property
     def sample(self) -> Sample:
+        """A few hundred rows of the features, for a first look at all of them."""
         return self.sample_of(self.features, _SCREENED)
 
     @cached_property
@@ -53,13 +77,15 @@ class Case:
         return Duplicates(self.features, self.sample, self.experiment.table.truth)
 
     def sample_of(self, columns: dict[str, pd.Series], size: int) -> Sample:
+        """About `size` rows of these columns, with extra rows of rare classes."""
         table = self.experiment.table
         rows = draw(len(table.y), size, None if table.classes is None else table.truth)
         return Sample(columns, rows, self.experiment.data.kinds)
 
-    def crossing(self, codes: np.ndarray) -> np.ndarray:
+    def seen_in_training(self, codes: np.ndarray) -> np.ndarray:
         """For each test row, fold after fold, whether one of its training rows has the same code."""
-        found, count = [], codes.max() + 1
+        found = []
+        count = codes.max() + 1
         for split in self.experiment.folds.outer:
             trained = np.zeros(count, bool)
             trained[codes[split.train.index]] = True
@@ -67,14 +93,29 @@ class Case:
         return np.concatenate(found)
 
 
-def is_unit(metric: Metric) -> bool:
+@dataclass(frozen=True)
+class Check:
+    """A check's file defines one of these as `CHECK`. Without what it `needs`, the report leaves it out."""
+
+    verdict: Callable[[Context], Verdict]
+    needs: Literal["data", "test table", "results"] = "data"
+
+    def can_run(self, context: Context) -> bool:
+        if self.needs == "results":
+            return context.has_results
+        if self.needs == "test table":
+            return context.experiment.data.test is not None
+        return True
+
+
+def is_best_at_one(metric: Metric) -> bool:
     """Whether a perfect score is 1, so that differences mean the same on any data."""
     return metric.higher_is_better and metric.bounds[1] == 1
 
 
 def scale_of(metric: Metric, score: float) -> float:
-    """What a difference from a score is measured against."""
-    return 1.0 if is_unit(metric) else abs(score)
+    """What a difference from a score is measured against: 1 if a perfect score is 1, or else the score."""
+    return 1.0 if is_best_at_one(metric) else abs(score)
 
 
 def signed(metric: Metric, score: float) -> float:
@@ -82,9 +123,15 @@ def signed(metric: Metric, score: float) -> float:
     return score if metric.higher_is_better else -score
 
 
-def removal(case: Case, count: int) -> str:
-    """The spec change that takes some features out."""
+def removal_advice(context: Context, count: int) -> str:
+    """How to take `count` features out of this spec, in words."""
     them = "it" if count == 1 else "them"
-    if case.experiment.spec.data.features is None:
+    if context.experiment.spec.data.features is None:
         return f"add {them} to data.drop"
     return f"remove {them} from data.features"
+
+
+def role_advice(context: Context, column: str) -> str:
+    """The clause that ends the advice to give a column a role, if the spec lists it as a feature."""
+    is_listed = column in (context.experiment.spec.data.features or ())
+    return " and remove it from data.features" if is_listed else ""

@@ -2,36 +2,47 @@
 
 import math
 
-from declcv.checks.base import Case, Verdict
-from declcv.statistics.estimates import Estimates
+from declcv.checks.base import Check, Context, Verdict
 
 _HARMLESS = 0.01
 """A smaller share of the test rows can't move the score much."""
+_NO_DUPLICATES = Verdict("pass", "No test row has an identical row in training.")
 
 
-def check(case: Case, estimates: Estimates | None = None) -> Verdict:
-    duplicates, experiment = case.duplicates, case.experiment
-    if duplicates.count == experiment.data.rows or not (seen := case.crossing(duplicates.codes)).any():
-        return Verdict("pass", "No test row has an identical row in training.")
+def check(context: Context) -> Verdict:
+    """Warn if test rows have copies in training, and more of them than chance explains."""
+    duplicates = context.duplicates
+    experiment = context.experiment
+    if duplicates.count == experiment.data.rows:
+        return _NO_DUPLICATES
+    seen = context.seen_in_training(duplicates.codes)
+    if not seen.any():
+        return _NO_DUPLICATES
     evidence = f"{seen.sum():,} of {len(seen):,} test rows ({seen.mean():.0%}) have a duplicate in training"
     if seen.mean() < _HARMLESS:
         return Verdict("pass", f"Under {_HARMLESS:.0%} of the test rows have a duplicate in training.")
     if not duplicates.are_copies:
         return Verdict("pass", f"{evidence}, which chance can explain.")
-    scores, metric = "", experiment.metrics[0]
-    if estimates is not None and not seen.all():
-        every, fresh = (estimates.predictions.subset(rows).mean(metric) for rows in (slice(None), ~seen))
+    scores = ""
+    metric = experiment.metrics[0]
+    if context.has_results and not seen.all():
+        every = context.estimates.predictions.subset().mean(metric)
+        fresh = context.estimates.predictions.subset(~seen).mean(metric)
         if math.isfinite(every + fresh):
             scores = f" Pooled {metric.name} is {every:.3g} with them and {fresh:.3g} without."
-    return Verdict("warn", f"{evidence}.{scores} {_remedy(case)}")
+    return Verdict("warn", f"{evidence}.{scores} {_remedy(context)}")
 
 
-def _remedy(case: Case) -> str:
-    experiment = case.experiment
+def _remedy(context: Context) -> str:
+    """How this spec can keep duplicates on one side of each split."""
+    experiment = context.experiment
     scheme = experiment.spec.validation.scheme
     if experiment.data.time is not None or scheme == "predefined":
         return "These folds can't keep duplicates together, so remove the copies from the data."
     remedy = "Set data.group_duplicates: true"
-    if len(case.features) < len(experiment.data.kinds):
+    if len(context.features) < len(experiment.data.kinds):
         remedy += ", drop the features that the pipeline doesn't use"
     return f"{remedy}, and leave validation.scheme unset or grouped."
+
+
+CHECK = Check(check)

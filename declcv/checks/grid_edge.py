@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from declcv.checks.base import Verdict, scale_of
+from declcv.checks.base import Check, Context, Verdict, scale_of
 from declcv.checks.sample import ranked
 from declcv.phrases import joined
 from declcv.spec.compile.arguments import invalid_arguments
@@ -14,8 +14,10 @@ from declcv.spec.compile.axes import GridAxis
 from declcv.spec.compile.grid import value_at
 from declcv.study.search import Search
 
-_GAIN, _EFFORT_GAIN = 0.0005, 0.002
+_GAIN = 0.0005
 """The winner must beat every candidate away from its end by this, or for a loss by this share."""
+_EFFORT_GAIN = 0.002
+"""The least gain for the arguments that `_EFFORT` matches."""
 _NO_SCALE = re.compile("random_state|seed|n_jobs|verbose")
 _EFFORT = re.compile("n_estimators|max_iter|n_init")
 """More of these never stops helping a little, so the gain must also be three standard errors."""
@@ -23,7 +25,9 @@ _FRACTION = re.compile(r"subsample|colsample\w*|\w*(fraction|ratio)")
 _WIDTH = re.compile("k|n_components|max_features|n_features_to_select")
 
 
-def check(search: Search) -> Verdict:
+def check(context: Context) -> Verdict:
+    """Warn of each numeric key on which the winner is at an end, and the score still improves."""
+    search = context.search
     params = search.experiment.candidates[search.winner.candidate].params
     ranges = dict(_ranges(search))
     if not ranges:
@@ -66,30 +70,31 @@ def _numbers(axes: list[GridAxis]) -> list[float]:
     return sorted({value for axis in axes for value in axis.values if _is_number(value)})
 
 
-def _merits(search: Search) -> dict[int, float]:
-    """One that lost a race is as far behind the winner as it was on its folds, or last if it ran none."""
-    merit = dict(search.scores)
-    for c in search.folds.keys() - merit.keys() - search.errors.keys():
-        own = (
-            search.scoreboard.signed_scores(search.ranked(c).level, [c, search.winner.candidate])
-            if search.folds[c]
-            else {}
-        )
-        merit[c] = (
-            merit[search.winner.candidate] + own[c] - own[search.winner.candidate]
-            if len(own) == 2
-            else -np.inf
-        )
-    return dict(sorted(merit.items()))
+def _signed_scores(search: Search) -> dict[int, float]:
+    """The score of each candidate that didn't fail, signed so that greater is better.
+
+    One that lost a race is as far behind the winner as it was on its folds, or last if it ran none.
+    """
+    winner = search.winner.candidate
+    scores = dict(search.scores)
+    for dropped in search.folds.keys() - scores.keys() - search.errors.keys():
+        scores[dropped] = -np.inf
+        if search.folds[dropped]:
+            on_its_folds = search.scoreboard.signed_scores(search.ranked(dropped).level, [dropped, winner])
+            if len(on_its_folds) == 2:
+                scores[dropped] = scores[winner] + on_its_folds[dropped] - on_its_folds[winner]
+    return dict(sorted(scores.items()))
 
 
 def _open_end(search: Search, key: str, axes: list[GridAxis]) -> int:
-    """1 or -1 if the range should be extended up or down, else 0."""
-    candidates, merit, numbers = search.experiment.candidates, _merits(search), _numbers(axes)
+    """1 or -1 if a key's range should be extended up or down, else 0."""
+    candidates = search.experiment.candidates
+    scores = _signed_scores(search)
+    numbers = _numbers(axes)
     winner = candidates[search.winner.candidate]
     tried = {
         c: candidates[c].params[key]
-        for c in merit
+        for c in scores
         if candidates[c].model == winner.model and _is_number(candidates[c].params.get(key))
     }
     # A distribution has no last value, so its outer tenth stands for that.
@@ -97,49 +102,74 @@ def _open_end(search: Search, key: str, axes: list[GridAxis]) -> int:
     low, high = drawn.ppf([0.1, 0.9]) if drawn else (numbers[0], numbers[-1])
     end = int(winner.params[key] >= high) - int(winner.params[key] <= low)
     inner = [c for c, value in tried.items() if (value < high if end > 0 else value > low)]
-    if not end or not inner or not _can_pass(search, key, axes, numbers[-1 if end > 0 else 0], end):
+    if not end or not inner or not _can_extend(search, key, axes, end):
         return 0
-    metric, rival = search.experiment.metrics[0], max(inner, key=merit.__getitem__)
-    gain, least = (
-        merit[search.winner.candidate] - merit[rival],
-        _GAIN * scale_of(metric, merit[search.winner.candidate]),
-    )
-    if _EFFORT.fullmatch(key.rpartition(".")[2]):
-        least = least * _EFFORT_GAIN / _GAIN
-        if metric in search.experiment.levels.ranking.metrics and search.folds[rival]:
-            other = search.ranked(rival)
-            gains = search.scoreboard.results(other.level, search.winner.candidate).folds(
-                metric
-            ) - other.folds(metric)
-            least = max(least, 3 * gains.std() / np.sqrt(max(len(gains) - 1, 1)))
-    if drawn:  # The other keys vary too, so one draw may be at an end by luck. Ask for a trend.
-        values, scores = (
-            ranked(np.array(v)) - 0.5 for v in (list(tried.values()), [merit[c] for c in tried])
-        )
-        if end * (values * scores).mean() <= 1.64 * values.std() * scores.std() / np.sqrt(len(tried)):
-            return 0
-    return end if gain > least else 0
+    # The other keys vary too, so one draw may be at an end by luck.
+    if drawn and not _has_trend(list(tried.values()), [scores[c] for c in tried], end):
+        return 0
+    rival = max(inner, key=scores.__getitem__)
+    gain = scores[search.winner.candidate] - scores[rival]
+    return end if gain > _least_gain(search, key, rival) else 0
 
 
-def _can_pass(search: Search, key: str, axes: list[GridAxis], last: float, end: int) -> bool:
-    """Whether there is any value beyond the last one that the grid doesn't cover."""
-    experiment, (path, _, name) = search.experiment, key.rpartition(".")
+def _least_gain(search: Search, key: str, rival: int) -> float:
+    """By how much the winner must beat `rival`, the best candidate away from its end of a key's range."""
+    metric = search.metric
+    scale = scale_of(metric, search.scores[search.winner.candidate])
+    if not _EFFORT.fullmatch(key.rpartition(".")[2]):
+        return _GAIN * scale
+    if metric not in search.experiment.levels.ranking.metrics or not search.folds[rival]:
+        return _EFFORT_GAIN * scale
+    rival_results = search.ranked(rival)
+    winner_results = search.scoreboard.results(rival_results.level, search.winner.candidate)
+    gains = winner_results.folds(metric) - rival_results.folds(metric)
+    standard_error = gains.std() / np.sqrt(max(len(gains) - 1, 1))
+    return max(_EFFORT_GAIN * scale, 3 * standard_error)
+
+
+def _has_trend(values: list[float], scores: list[float], end: int) -> bool:
+    """Whether the scores rise towards the high (1) or low (-1) end, by a one-sided rank test at 5%."""
+    value_ranks = ranked(np.array(values)) - 0.5
+    score_ranks = ranked(np.array(scores)) - 0.5
+    standard_error = value_ranks.std() * score_ranks.std() / np.sqrt(len(values))
+    return bool(end * (value_ranks * score_ranks).mean() > 1.64 * standard_error)
+
+
+def _can_extend(search: Search, key: str, axes: list[GridAxis], end: int) -> bool:
+    """Whether the estimator takes a value beyond the high (1) or low (-1) end that the grid doesn't cover."""
+    path, _, name = key.rpartition(".")
+    last = _numbers(axes)[-1 if end > 0 else 0]
+    if end < 0 and _is_lowest(name, last):
+        return False
+    if end > 0 and _is_highest(name, last, axes, len(search.experiment.features_used)):
+        return False
     whole = type(last) is int
-    if end < 0 and (
-        last == 0 or (whole and last == -1) or (whole and last == 1 and name not in ("C", "alpha", "gamma"))
-    ):
-        return False
-    if end > 0 and (
-        any(value in (None, "all", -1) for axis in axes if axis.listed for value in axis.values)
-        or (last == 1 and _FRACTION.fullmatch(name))
-        or (whole and _WIDTH.fullmatch(name) and last == len(experiment.features_used))
-        or np.isinf(last)
-    ):
-        return False
-    owner = value_at(experiment.candidates[search.winner.candidate].recipe, path)
     beyond = [last + end] if whole else []
-    beyond += [last + end * 0.02 * abs(last or 1)] if not whole or (last == 1 and end < 0) else []
+    if not whole or (last == 1 and end < 0):
+        beyond.append(last + end * 0.02 * abs(last or 1))
+    owner = value_at(search.experiment.candidates[search.winner.candidate].recipe, path)
     return any(
         all(argument != name for argument, *_ in invalid_arguments(owner.with_args(**{name: value})))
         for value in beyond
     )
+
+
+def _is_lowest(name: str, value: float) -> bool:
+    """Whether no lower value of an argument would make sense, as with 0 or a count of 1."""
+    if type(value) is int and value == 1:
+        return name not in ("C", "alpha", "gamma")
+    return value == 0 or (type(value) is int and value == -1)
+
+
+def _is_highest(name: str, value: float, axes: list[GridAxis], features: int) -> bool:
+    """Whether no higher value of an argument would make sense, or the grid has one that means "no limit"."""
+    if any(listed in (None, "all", -1) for axis in axes if axis.listed for listed in axis.values):
+        return True
+    if _FRACTION.fullmatch(name) and value == 1:
+        return True
+    if _WIDTH.fullmatch(name) and type(value) is int and value == features:
+        return True
+    return bool(np.isinf(value))
+
+
+CHECK = Check(check, needs="results")

@@ -5,23 +5,25 @@ import re
 import numpy as np
 import pandas as pd
 
-from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict
+from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, role_advice
 from declcv.checks.sample import draw, ranked
 from declcv.checks.variation import target_share
 from declcv.data.types.precision import unmasked
 
-_ROWS, _MOST_COLUMNS = 3000, 10
+_ROWS = 3000
+_MOST_COLUMNS = 10
 _PERIODS = (10, 60)
 """A few long periods show a trend, and many short ones a season."""
 _ROWS_PER_PERIOD = 5
-_CROSSING = 0.5
+_SEEN_SHARE = 0.5
 """The folds mix the dates if this share of the test rows have rows of their own period in training."""
 _BIRTH = re.compile(r"birth|(?<![a-z])(born|dob)(?![a-z])", re.IGNORECASE)
 """A target that follows the date of birth follows age, which is no drift."""
 
 
-def check(case: Case) -> Verdict:
-    data = case.experiment.data
+def check(context: Context) -> Verdict:
+    """Warn of the first column of dates that the target drifts with, if the folds mix its dates."""
+    data = context.experiment.data
     if data.time is not None:
         return Verdict("skip", "The spec names its time column.")
     dates = {
@@ -35,8 +37,8 @@ def check(case: Case) -> Verdict:
     if data.rows < FEWEST_ROWS:
         return TOO_SMALL
     for name in list(dates)[:_MOST_COLUMNS]:
-        if share := _drift(case, dates[name]):
-            also = " and remove it from data.features" * (name in (case.experiment.spec.data.features or ()))
+        if share := _drift(context, dates[name]):
+            also = role_advice(context, name)
             return Verdict(
                 "warn",
                 f"The target drifts with {name!r}, whose periods explain {share:.0%} of its variation, and "
@@ -46,9 +48,10 @@ def check(case: Case) -> Verdict:
     return Verdict("pass", "The target doesn't drift with a date that the folds mix.")
 
 
-def _drift(case: Case, column: pd.Series) -> float:
+def _drift(context: Context, column: pd.Series) -> float:
     """The share of the target's variation between periods, or 0 if it is small or the folds keep to them."""
-    table, codes = case.experiment.table, pd.factorize(column, sort=True)[0]
+    table = context.experiment.table
+    codes = pd.factorize(column, sort=True)[0]
     rows = np.flatnonzero(codes >= 0)
     if table.groups is not None:  # A group's rows of one date are one piece of evidence.
         rows = rows[np.unique(table.groups[rows] * len(codes) + codes[rows], return_index=True)[1]]
@@ -61,5 +64,8 @@ def _drift(case: Case, column: pd.Series) -> float:
         periods = (place * min(most, len(rows) // _ROWS_PER_PERIOD)).astype(int)
         if share := target_share(table.truth[rows], table.classes is not None, periods[rows]):
             finest = (place * min(_PERIODS[-1], len(rows) // _ROWS_PER_PERIOD)).astype(int)
-            return share if case.crossing(finest).mean() >= _CROSSING else 0
+            return share if context.seen_in_training(finest).mean() >= _SEEN_SHARE else 0
     return 0
+
+
+CHECK = Check(check)

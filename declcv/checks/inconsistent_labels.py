@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pandas as pd
 
-from declcv.checks.base import Case, Verdict
+from declcv.checks.base import Check, Context, Verdict
 from declcv.phrases import counted, joined
 
 _MOST_LABELS = 20_000
@@ -20,16 +20,21 @@ _USUAL = 0.9
 """Any other code of one or two letters counts only if one spelling has this share of its rows."""
 
 
-def check(case: Case) -> Verdict:
-    data, sample = case.experiment.data, case.sample
+def check(context: Context) -> Verdict:
+    """Warn of the first column, the target included, that spells one label in several ways."""
+    data = context.experiment.data
+    sample = context.sample
     # In a column of ids, case may well be all that tells two values apart.
     repeats = sample.distinct <= np.maximum(50, 0.9 * sample.present)
     columns = {
-        sample.names[i]: case.features[sample.names[i]] for i in np.flatnonzero(sample.labels & repeats)
+        sample.names[i]: context.features[sample.names[i]] for i in np.flatnonzero(sample.labels & repeats)
     }
     labels = {name: column.array for name, column in columns.items() if column.dtype.kind == "O"}
     if data.classes is not None and data.y.dtype.kind == "O":
-        labels = {data.target: pd.Categorical.from_codes(case.experiment.table.truth, data.classes), **labels}
+        labels = {
+            data.target: pd.Categorical.from_codes(context.experiment.table.truth, data.classes),
+            **labels,
+        }
     found = {name: variants for name, column in labels.items() if (variants := _variants(column))}
     if not found:
         return Verdict("pass", "No labels differ only in case or punctuation.")
@@ -50,19 +55,23 @@ def _variants(column: pd.api.extensions.ExtensionArray) -> Counter[str] | None:
     spellings = defaultdict(list)
     for label in distinct.tolist():
         if isinstance(label, str):
-            spellings[_plain(label)].append(label)
+            spellings[_without_noise(label)].append(label)
     rows = None
-    for plain, labels in spellings.items():
-        if len(labels) > 1 and any(map(str.isalnum, plain)):
+    for normal, labels in spellings.items():
+        if len(labels) > 1 and any(map(str.isalnum, normal)):
             rows = pd.Series(column).value_counts() if rows is None else rows
             counts = Counter({label: int(rows[label]) for label in labels})
             # Short codes, such as the genotypes AA, Aa and aa, differ by case on purpose. Slips are rare.
-            by_case = len(plain) <= 2 and all(map(str.isalnum, labels)) and plain not in _SHORT_WORDS
+            by_case = len(normal) <= 2 and all(map(str.isalnum, labels)) and normal not in _SHORT_WORDS
             if not by_case or max(counts.values()) >= _USUAL * counts.total():
                 return counts
     return None
 
 
-def _plain(label: str) -> str:
+def _without_noise(label: str) -> str:
+    """A label in lower case, without the spaces and punctuation that carry no meaning."""
     text = unicodedata.normalize("NFC", label).casefold()
     return text if text.isalnum() else _NOISE.sub(r"\g<kept>", text)
+
+
+CHECK = Check(check)

@@ -1,15 +1,17 @@
 """`no-better-than-baseline`: an estimate that can't be told from guessing, or is worse on any metric."""
 
-from declcv.checks.base import Verdict, signed
+from declcv.checks.base import Check, Context, Verdict, signed
 from declcv.core.metrics import Metric
 from declcv.core.responses import PROBA
 from declcv.phrases import joined
 from declcv.statistics.estimates import Estimates
 
 
-def check(estimates: Estimates) -> Verdict:
+def check(context: Context) -> Verdict:
+    """Warn unless the first metric beats its baseline, and no other metric is clearly behind its own."""
+    estimates = context.estimates
     first, *later = estimates.metrics
-    verdict = _first(estimates, first)
+    verdict = _first_metric_verdict(estimates, first)
     if not (worse := [metric for metric in later if _is_worse(estimates, metric)]):
         return verdict
     found = "; ".join(_evidence(estimates, metric) for metric in worse[:3])
@@ -23,31 +25,30 @@ def check(estimates: Estimates) -> Verdict:
     return Verdict("warn", f"{before}On {names} the model is worse than the baseline: {found}. {remedy}")
 
 
-def _first(estimates: Estimates, metric: Metric) -> Verdict:
-    """The model must be ahead at p < 0.05."""
+def _first_metric_verdict(estimates: Estimates, metric: Metric) -> Verdict:
+    """The verdict on the first metric, on which the model must beat the baseline at p < 0.05."""
     if metric not in estimates.baselines:
         return Verdict("skip", f"{metric.name} isn't defined for a baseline.")
-    lead, evidence = estimates.over_baseline(metric), _evidence(estimates, metric)
+    lead = estimates.over_baseline(metric)
+    evidence = _evidence(estimates, metric)
     ahead = signed(metric, lead.value) > 0
     if ahead and lead.distinct:
         return Verdict("pass", f"{evidence}.")
     finding = (
         "The model is worse" if lead.distinct else f"The data can't tell them apart (p = {lead.p_value:.2f})"
     )
-    remedy = "Try other features or another model" + ", or get a surer estimate from more rows" * ahead
+    remedy = "Try other features or another model"
+    if ahead:
+        remedy += ", or get a surer estimate from more rows"
     return Verdict("warn", f"{evidence}. {finding}. {remedy}.")
 
 
 def _is_worse(estimates: Estimates, metric: Metric) -> bool:
-    """Whether it is behind its baseline by more than a standard error."""
+    """Whether the model is behind a metric's baseline by more than a standard error."""
     if metric not in estimates.baselines:
         return False
-    if (
-        signed(
-            metric, estimates.predictions.mean(metric) - estimates.baselines[metric].predictions.mean(metric)
-        )
-        >= 0
-    ):
+    baseline_score = estimates.baselines[metric].predictions.mean(metric)
+    if signed(metric, estimates.predictions.mean(metric) - baseline_score) >= 0:
         return False
     lead = estimates.over_baseline(metric)
     return abs(lead.value) > lead.error
@@ -55,5 +56,9 @@ def _is_worse(estimates: Estimates, metric: Metric) -> bool:
 
 def _evidence(estimates: Estimates, metric: Metric) -> str:
     baseline = estimates.baselines[metric]
-    own, other = estimates.predictions.mean(metric), baseline.predictions.mean(metric)
-    return f"{metric.name} is {own:.3g}, against {other:.3g} for {baseline.words}"
+    score = estimates.predictions.mean(metric)
+    baseline_score = baseline.predictions.mean(metric)
+    return f"{metric.name} is {score:.3g}, against {baseline_score:.3g} for {baseline.words}"
+
+
+CHECK = Check(check, needs="results")

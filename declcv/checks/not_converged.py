@@ -2,29 +2,36 @@
 
 from sklearn.exceptions import ConvergenceWarning
 
-from declcv.checks.base import Verdict
-from declcv.search.result import SearchResult
+from declcv.checks.base import Check, Context, Verdict
 from declcv.search.scores import OutOfFold
 
 _CATEGORY = f"{ConvergenceWarning.__name__}:"
 
 
-def check(search: SearchResult) -> Verdict:
+def check(context: Context) -> Verdict:
+    """Warn if a fit behind the estimate, or of a ranked candidate, raised a `ConvergenceWarning`."""
+    search = context.search
     folds = len(search.results.outcomes)
     candidates = [c for c, ran in search.folds.items() if ran and c not in search.errors]
-    own = _stopped(search.results)
-    others = [c for c in candidates if _stopped(search.ranked(c))] if len(candidates) > 1 else []
-    if not own and not others:
+    stopped_folds = _unconverged_folds(search.results)
+    stopped_candidates = (
+        [c for c in candidates if _unconverged_folds(search.ranked(c))] if len(candidates) > 1 else []
+    )
+    if not stopped_folds and not stopped_candidates:
         return Verdict("pass", "No fit warned that it didn't converge.")
-    found, harm = [], "Such a model may be far from the one that the spec describes"
-    if own:
-        where = f" in {own:,} of the {folds:,} folds" if folds > 1 else ""
+    found = []
+    harm = "Such a model may be far from the one that the spec describes"
+    if stopped_folds:
+        where = f" in {stopped_folds:,} of the {folds:,} folds" if folds > 1 else ""
         found.append(f"The fit behind the estimate didn't converge{where}.")
     else:
         harm = "They may have ranked otherwise"
-    if others:
-        winner = "the winner among them" if search.winner.candidate in others else "but not the winner"
-        found.append(f"Fits didn't converge for {len(others):,} of {len(candidates):,} candidates, {winner}.")
+    if stopped_candidates:
+        winner = (
+            "the winner among them" if search.winner.candidate in stopped_candidates else "but not the winner"
+        )
+        share = f"{len(stopped_candidates):,} of {len(candidates):,} candidates"
+        found.append(f"Fits didn't converge for {share}, {winner}.")
     return Verdict(
         "warn",
         f"{' '.join(found)} {harm}. Scale the features, as with StandardScaler, or raise max_iter. "
@@ -32,6 +39,9 @@ def check(search: SearchResult) -> Verdict:
     )
 
 
-def _stopped(results: OutOfFold) -> int:
+def _unconverged_folds(results: OutOfFold) -> int:
     """The number of folds in which some step didn't converge."""
     return sum(any(text.startswith(_CATEGORY) for text in outcome.warnings) for outcome in results.outcomes)
+
+
+CHECK = Check(check, needs="results")

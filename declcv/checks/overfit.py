@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from declcv.checks.base import Verdict, is_unit, signed
-from declcv.statistics.estimates import Estimates
+from declcv.checks.base import Check, Context, Verdict, is_best_at_one, signed
 
 _GAP = 0.1
 """For a metric whose best is 1."""
@@ -11,12 +10,16 @@ _LOSS_GAP = 0.2
 """For any other: a share of the baseline's score, or of the test score if that is larger."""
 
 
-def check(estimates: Estimates) -> Verdict:
+def check(context: Context) -> Verdict:
+    """Warn if the first metric is much better on the training rows than on the test rows."""
+    estimates = context.estimates
     metric = estimates.metrics[0]
     if (folds := estimates.results.train_folds(metric)) is None:
         return Verdict("skip", "It needs validation.train_scores: true.")
-    train, test, least = float(np.mean(folds)), estimates.predictions.mean(metric), _GAP
-    if not is_unit(metric):
+    train = float(np.mean(folds))
+    test = estimates.predictions.mean(metric)
+    least = _GAP
+    if not is_best_at_one(metric):
         baseline = estimates.baselines.get(metric)
         least = _LOSS_GAP * max(abs(test), abs(baseline.predictions.mean(metric) if baseline else train))
     evidence = f"{metric.name} is {train:.3g} on the training rows and {test:.3g} on the test rows."
@@ -27,3 +30,6 @@ def check(estimates: Estimates) -> Verdict:
         f"{evidence} The test score stands, but a simpler model may beat it: "
         "add stronger regularisation, such as a lower max_depth or C, to the grid.",
     )
+
+
+CHECK = Check(check, needs="results")

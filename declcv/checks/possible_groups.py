@@ -2,25 +2,27 @@
 
 import numpy as np
 
-from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict
+from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, role_advice
 from declcv.checks.neighbours import Pairs, find_pairs
 from declcv.checks.subjects import find_subjects
 
-_CROSSING = 0.1
+_SEEN_SHARE = 0.1
 """The share of the test rows, or of the near-identical pairs, whose subject must be in training."""
 
 
-def check(case: Case) -> Verdict:
-    data, spec = case.experiment.data, case.experiment.spec.data
+def check(context: Context) -> Verdict:
+    """Warn of a column of subjects, or of near-identical rows, that the folds divide."""
+    data = context.experiment.data
+    spec = context.experiment.spec.data
     if data.time is not None:
         return Verdict("skip", "The folds follow time, where a subject may recur.")
     if data.rows < FEWEST_ROWS:
         return TOO_SMALL
-    for subject, codes in find_subjects(case):
+    for subject, codes in find_subjects(context):
         if spec.groups and not (subject.named and _holds_whole(codes, data.groups)):
             continue
-        if (share := case.crossing(codes).mean()) >= _CROSSING:
-            also = " and remove it from data.features" * (subject.name in (spec.features or ()))
+        if (share := context.seen_in_training(codes).mean()) >= _SEEN_SHARE:
+            also = role_advice(context, subject.name)
             return Verdict(
                 "warn",
                 f"{subject.name!r} looks like a subject: its {subject.values:,} values have "
@@ -28,7 +30,7 @@ def check(case: Case) -> Verdict:
                 f"{share:.0%} of the test rows have their subject in training. "
                 f"To score on new subjects, set data.groups: {subject.name}{also}.",
             )
-    if not spec.groups and (pairs := find_pairs(case)) and _are_parted(pairs, case):
+    if not spec.groups and (pairs := find_pairs(context)) and _are_parted(pairs, context):
         return Verdict(
             "warn",
             f"{pairs.evidence}, as with repeated measurements of one subject. The folds part such rows. "
@@ -45,7 +47,11 @@ def _holds_whole(codes: np.ndarray, groups: np.ndarray | None) -> bool:
     return bool((subject_of[groups] == codes).all())
 
 
-def _are_parted(pairs: Pairs, case: Case) -> bool:
-    codes = np.arange(case.experiment.data.rows)
+def _are_parted(pairs: Pairs, context: Context) -> bool:
+    """Whether the folds put enough of the pairs of near-identical rows on both sides of a split."""
+    codes = np.arange(context.experiment.data.rows)
     codes[pairs.rows] = codes[pairs.nearest] = np.minimum(pairs.rows, pairs.nearest)
-    return bool(case.crossing(codes).sum() >= _CROSSING * len(pairs.rows))
+    return bool(context.seen_in_training(codes).sum() >= _SEEN_SHARE * len(pairs.rows))
+
+
+CHECK = Check(check)

@@ -2,43 +2,77 @@
 
 import numpy as np
 
-from declcv.checks.base import Case, Verdict
+from declcv.checks.base import Check, Context, Verdict
+from declcv.core.rows import Split
+from declcv.core.table import Table
 from declcv.phrases import counted, joined
 from declcv.splits.schemes import definition_of
+from declcv.study.experiment import Experiment
 
 _ROWS_PER_FOLD = 5
 """A class is rare if a test fold has fewer of its rows, or groups, on average."""
 
 
-def check(case: Case) -> Verdict:
-    experiment = case.experiment
-    table, splits, validation = experiment.table, experiment.folds.outer, experiment.spec.validation
+def check(context: Context) -> Verdict:
+    """Warn of classes that are too small to be on both sides of every split."""
+    experiment = context.experiment
+    table = experiment.table
     if table.classes is None:
         return Verdict("skip", "The target has no classes.")
-    y, count = table.truth, len(table.classes)
-    sizes, unit = np.bincount(y, minlength=count), "row"
-    if table.groups is not None and experiment.data.time is None:
-        sizes, unit = np.bincount(np.unique(table.groups * count + y) % count, minlength=count), "group"
-    rare, lack = sizes < 2, "can't be in both the training and the test rows"
-    if not (validation.scheme or "").startswith("leave_one"):
-        # A large class that a fold lacks is a matter of order, not of size.
-        small = sizes * sum(len(split.test) for split in splits) < _ROWS_PER_FOLD * len(splits) * len(y)
-        sides = (side for split in splits for side in (split.test, split.train)) if small.any() else ()
-        for side in sides:
-            rare |= small & (np.bincount(y[side.index], minlength=count) == 0)
+    sizes, noun = _class_sizes(table, len(table.classes))
+    rare = sizes < 2
+    lack = "can't be in both the training and the test rows"
+    if not (experiment.spec.validation.scheme or "").startswith("leave_one"):
+        rare |= _small_and_missing(sizes, table.truth, experiment.folds.outer)
         lack = "is missing from the test or training rows of some fold"
     if not rare.any():
-        return Verdict("pass", f"The smallest class has {counted(sizes.min(), unit)}.")
+        return Verdict("pass", f"The smallest class has {counted(sizes.min(), noun)}.")
     labels = table.classes.tolist()
-    found = [
-        f"{labels[c]!r} ({counted(sizes[c], unit)})" for c in np.argsort(sizes, kind="stable") if rare[c]
-    ]
-    who = f"The class {found[0]}" if len(found) == 1 else f"Each of the classes {joined(found, 3)}"
-    remedy, fewest, definition = "Merge or remove rare classes", sizes.min(), definition_of(validation)
+    smallest_first = np.argsort(sizes, kind="stable")
+    found = [f"{labels[c]!r} ({counted(sizes[c], noun)})" for c in smallest_first if rare[c]]
+    subject = f"The class {found[0]}" if len(found) == 1 else f"Each of the classes {joined(found, 3)}"
+    return Verdict("warn", f"{subject} {lack}. {_remedy(experiment, sizes)}.")
+
+
+def _class_sizes(table: Table, classes: int) -> tuple[np.ndarray, str]:
+    """Each class's size, and what that counts: its groups if the folds keep them whole, or else its rows."""
+    if table.groups is None or table.time is not None:
+        return np.bincount(table.truth, minlength=classes), "row"
+    group_and_class = np.unique(table.groups * classes + table.truth)
+    return np.bincount(group_and_class % classes, minlength=classes), "group"
+
+
+def _small_and_missing(sizes: np.ndarray, truth: np.ndarray, splits: list[Split]) -> np.ndarray:
+    """Whether each class is small, and missing from a side of some split.
+
+    A large class that a fold lacks is a matter of order, not of size.
+    """
+    tested = sum(len(split.test) for split in splits)
+    small = sizes * tested < _ROWS_PER_FOLD * len(splits) * len(truth)
+    missing = np.zeros(len(sizes), bool)
+    if small.any():
+        for split in splits:
+            for side in (split.test, split.train):
+                missing |= np.bincount(truth[side.index], minlength=len(sizes)) == 0
+    return small & missing
+
+
+def _remedy(experiment: Experiment, sizes: np.ndarray) -> str:
+    """What to change in the data or the spec, given the classes' sizes."""
+    validation = experiment.spec.validation
+    definition = definition_of(validation)
+    fewest = sizes.min()
+    remedy = "Merge or remove rare classes"
     if definition.is_kfold and fewest >= 2:
-        changes = [f"n_splits: {fewest}"] * int(fewest < (validation.n_splits or 0))
-        changes += [f"scheme: stratified_{validation.scheme}"] * (not definition.stratified)
-        remedy += f", or under validation set {joined(changes or ['a lower n_splits'])}"
-    elif table.y.dtype.kind in "iuf" and count > 10:
-        remedy += ", or use a regressor if the target is a quantity"
-    return Verdict("warn", f"{who} {lack}. {remedy}.")
+        changes = []
+        if fewest < (validation.n_splits or 0):
+            changes.append(f"n_splits: {fewest}")
+        if not definition.stratified:
+            changes.append(f"scheme: stratified_{validation.scheme}")
+        return f"{remedy}, or under validation set {joined(changes or ['a lower n_splits'])}"
+    if experiment.table.y.dtype.kind in "iuf" and len(sizes) > 10:
+        return f"{remedy}, or use a regressor if the target is a quantity"
+    return remedy
+
+
+CHECK = Check(check)

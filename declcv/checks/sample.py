@@ -40,8 +40,10 @@ class Sample:
     """Some rows of some columns. Each array has one entry, or one row, per column."""
 
     def __init__(self, columns: Mapping[str, pd.Series], rows: np.ndarray, kinds: Mapping[str, str]) -> None:
-        self.names, self.rows = list(columns), rows
-        series, count = list(columns.values()), len(columns)
+        self.names = list(columns)
+        self.rows = rows
+        series = list(columns.values())
+        count = len(columns)
         self.numeric = np.array(
             [is_number(column) and kinds.get(name) != "categorical" for name, column in columns.items()], bool
         )
@@ -62,7 +64,8 @@ class Sample:
             values = np.where(missing, np.inf, np.minimum(values, np.finfo(float).max))
             self.whole[part] = self.numeric[part] & (values == np.rint(values)).all(axis=1)
             order = values.argsort(axis=1) + np.arange(0, values.size, len(rows))[:, None]
-            ordered, ranks = values.ravel()[order], np.zeros(values.shape, np.int16)
+            ordered = values.ravel()[order]
+            ranks = np.zeros(values.shape, np.int16)
             ranks[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
             self.codes[part].ravel()[order] = ranks.cumsum(axis=1, dtype=np.int16)
         self.distinct = self.codes.max(axis=1).astype(int) + 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from declcv.checks.base import Case, Verdict
+from declcv.checks.base import Check, Context, Verdict
 from declcv.checks.variation import share_between, target_share
 from declcv.core.rows import Split
 from declcv.spec.models.validation import Scheme
@@ -11,15 +11,17 @@ _FEATURE_SHARE = 0.4
 """The fold must explain this much of a feature. Less is enough for the target."""
 
 
-def check(case: Case) -> Verdict:
-    validation, folds = case.experiment.spec.validation, case.experiment.folds
+def check(context: Context) -> Verdict:
+    """Warn if folds that are cut in the file's order differ in the target or in a feature."""
+    validation = context.experiment.spec.validation
+    folds = context.experiment.folds
     levels = [("validation", folds.outer)] if _in_file_order(validation) else []
     if folds.inner and isinstance(validation.nested, Scheme) and _in_file_order(validation.nested):
         levels.append(("validation.nested", folds.inner[0]))
     if not levels:
         return Verdict("skip", "The folds aren't cut from the rows in file order.")
     for key, splits in levels:
-        if evidence := _order(case, splits):
+        if evidence := _order(context, splits):
             return Verdict(
                 "warn",
                 f"The folds aren't shuffled and the rows are in order: {evidence}. "
@@ -32,13 +34,15 @@ def _in_file_order(scheme: Scheme) -> bool:
     return scheme.scheme in ("kfold", "stratified_kfold") and not scheme.shuffle
 
 
-def _order(case: Case, splits: list[Split]) -> str | None:
+def _order(context: Context, splits: list[Split]) -> str | None:
     """What differs between the folds. Many small folds are joined into ten."""
-    sample, table = case.sample, case.experiment.table
+    sample = context.sample
+    table = context.experiment.table
     fold = np.full(len(table.y), -1)
     for i, split in enumerate(splits):
         fold[split.test.index] = i * min(10, len(splits)) // len(splits)
-    fold, y = fold[sample.rows], table.truth[sample.rows]
+    fold = fold[sample.rows]
+    y = table.truth[sample.rows]
     if share := target_share(y, table.classes is not None, fold):
         return f"the fold explains {share:.0%} of the target's variation"
     # A row number follows the file's order even when nothing else does.
@@ -47,3 +51,6 @@ def _order(case: Case, splits: list[Split]) -> str | None:
         if share := share_between(sample.codes[i], fold, len(sample.names), _FEATURE_SHARE):
             return f"the fold explains {share:.0%} of the variation of {sample.names[i]!r}"
     return None
+
+
+CHECK = Check(check)

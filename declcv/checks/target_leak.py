@@ -6,47 +6,52 @@ That finds numbers in any smooth relation, labels, and patterns of missing cells
 
 import numpy as np
 
-from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Case, Verdict, removal
-from declcv.checks.names import meaning
+from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, removal_advice
 from declcv.checks.sample import Sample, as_floats, ranked
+from declcv.data.identifiers import name_meaning
 from declcv.phrases import joined
 
-_SUSPECTS, _CONFIRMING_ROWS, _BLOCK = 8, 10_000, 128
+_SUSPECTS = 8
+_CONFIRMING_ROWS = 10_000
+_BLOCK = 128
 _FEW = 20
 """A column with at most this many values is judged as a set of labels."""
 
 
-def check(case: Case) -> Verdict:
-    table = case.experiment.table
+def check(context: Context) -> Verdict:
+    """Warn of features that each explain nearly all of the target's variation."""
+    table = context.experiment.table
     if len(table.y) < FEWEST_ROWS:
         return TOO_SMALL
-    classifies, sample = table.classes is not None, case.sample
+    classifies = table.classes is not None
+    sample = context.sample
     if not _informative(table.truth[sample.rows], classifies, len(sample.names)):
         return Verdict("skip", "The target varies too little to tell a leak from chance.")
     shares, by_missing = _explained(sample, table.truth[sample.rows], classifies)
     if shares.max() >= 0.8 and len(sample.rows) < len(table.y):
         names = [sample.names[i] for i in np.argsort(-shares, kind="stable")[:_SUSPECTS]]
-        sample = case.sample_of({name: case.features[name] for name in names}, _CONFIRMING_ROWS)
+        sample = context.sample_of({name: context.features[name] for name in names}, _CONFIRMING_ROWS)
         shares, by_missing = _explained(sample, table.truth[sample.rows], classifies)
 
-    found = _standing_out(case, sample, shares, by_missing)
+    found = _standing_out(context, sample, shares, by_missing)
     if found:
         best = found[0]
         who = f"The missingness of {sample.names[best]!r}" if by_missing[best] else repr(sample.names[best])
         evidence = f"{who} alone explains {shares[best]:.1%} of the target's variation"
-    elif not classifies and (found := _cut_from_target(case.sample, table.truth[case.sample.rows])):
-        sample = case.sample
+    elif not classifies and (found := _bands_of_target(context.sample, table.truth[context.sample.rows])):
+        sample = context.sample
         evidence = f"{sample.names[found[0]]!r} divides the rows just as ranges of the target do"
     else:
         return Verdict("pass", "No single feature determines the target.")
     if found[1:]:
         evidence += f", and it is much the same with {joined([repr(sample.names[i]) for i in found[1:]], 3)}"
     return Verdict(
-        "warn", f"{evidence}. If that isn't known before the target is, {removal(case, len(found))}."
+        "warn",
+        f"{evidence}. If that isn't known before the target is, {removal_advice(context, len(found))}.",
     )
 
 
-def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_missing: np.ndarray) -> list[int]:
+def _standing_out(context: Context, sample: Sample, shares: np.ndarray, by_missing: np.ndarray) -> list[int]:
     """The leaks, strongest first. Honest strong features come in company, so a weaker leak must be alone.
 
     | target  | feature                                 | explains | and leaves at most             |
@@ -59,9 +64,11 @@ def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_missing: np
     | number  | any                                     | 96.5%    | a quarter of the second best's |
     | number  | in the target's own units               | 93%      | a quarter of the second best's |
     """
-    order, labels = np.argsort(-shares, kind="stable").tolist(), case.experiment.data.classes
+    order = np.argsort(-shares, kind="stable").tolist()
+    labels = context.experiment.data.classes
     classes = 0 if labels is None else len(labels)
-    best, left = order[0], np.r_[1 - shares[order], 1, 1, 1]
+    best = order[0]
+    left = np.r_[1 - shares[order], 1, 1, 1]
 
     def leaving(most: float) -> list[int]:
         return order[: np.count_nonzero(left <= most)]
@@ -70,7 +77,7 @@ def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_missing: np
         return found
     if not classes:
         return leaving(
-            min(0.07 if _in_same_units(case, sample.names[best], sample.rows) else 0.035, left[1] / 4)
+            min(0.07 if _in_same_units(context, sample.names[best], sample.rows) else 0.035, left[1] / 4)
         )
     # One value in a measurement, such as a refund of 0, often stands for "doesn't apply".
     if by_missing[best] or (
@@ -82,10 +89,10 @@ def _standing_out(case: Case, sample: Sample, shares: np.ndarray, by_missing: np
     return leaving(min(0.08, left[1] / 10))
 
 
-def _in_same_units(case: Case, name: str, rows: np.ndarray) -> bool:
+def _in_same_units(context: Context, name: str, rows: np.ndarray) -> bool:
     """Whether the feature is close to the target as it stands, and not only in its order."""
-    y = case.experiment.data.y[rows]
-    return bool(np.nanmean((as_floats(case.features[name], rows) - y) ** 2) < 0.1 * y.var())
+    y = context.experiment.data.y[rows]
+    return bool(np.nanmean((as_floats(context.features[name], rows) - y) ** 2) < 0.1 * y.var())
 
 
 def _informative(y: np.ndarray, classifies: bool, features: int) -> bool:
@@ -106,11 +113,16 @@ def _explained(sample: Sample, y: np.ndarray, classifies: bool) -> tuple[np.ndar
         shares[part] = _smoothness(sample.codes[part], y, classifies, ordered)
     # A label with few rows for each value only tells rows or subjects apart.
     for i in np.flatnonzero(~sample.numeric & (sample.distinct > max(_FEW, 2 * classifies * y.max()))):
-        if not sample.labels[i] or 10 * sample.distinct[i] > len(y) or meaning(sample.names[i]) == "subject":
+        if (
+            not sample.labels[i]
+            or 10 * sample.distinct[i] > len(y)
+            or name_meaning(sample.names[i]) == "subject"
+        ):
             shares[i] = 0
     missing = np.zeros(len(shares))
-    for start in range(0, len(holed := np.flatnonzero(sample.present < len(y))), _BLOCK):
-        some = holed[start : start + _BLOCK]
+    incomplete = np.flatnonzero(sample.present < len(y))
+    for start in range(0, len(incomplete), _BLOCK):
+        some = incomplete[start : start + _BLOCK]
         missing[some] = _smoothness(sample.missing[some], y, classifies, np.zeros(len(some), bool))
     return np.maximum(shares, missing), (missing > 0) & (missing >= shares - 0.02)
 
@@ -121,16 +133,22 @@ def _smoothness(codes: np.ndarray, y: np.ndarray, classifies: bool, ordered: np.
     Labels have no order, so only rows with the same label are neighbours.
     """
     keys = np.sort((codes.astype(np.int32) << 16) | np.arange(len(y), dtype=np.int32), axis=1)
-    values, path = keys >> 16, y.take(keys & 0xFFFF)
+    values = keys >> 16
+    path = y.take(keys & 0xFFFF)
     steps = values[:, 1:] != values[:, :-1]
     if classifies:
         counts = np.bincount(y)
-        changes, usual = path[:, 1:] != path[:, :-1], 1 - ((counts / len(y)) ** 2).sum()
+        changes = path[:, 1:] != path[:, :-1]
+        usual = 1 - ((counts / len(y)) ** 2).sum()
         free = int(np.count_nonzero(counts)) - 1
     else:
-        changes, usual, free = np.diff(path, axis=1) ** 2, 2 * y.var(), 0
-    count, between = steps.sum(axis=1), (changes * steps).sum(axis=1)
-    within, ties = changes.sum(axis=1) - between, len(y) - 1 - count
+        changes = np.diff(path, axis=1) ** 2
+        usual = 2 * y.var()
+        free = 0
+    count = steps.sum(axis=1)
+    between = (changes * steps).sum(axis=1)
+    within = changes.sum(axis=1) - between
+    ties = len(y) - 1 - count
     between = np.maximum(between - free, 0)
     # A number that is constant for each subject matches the target within its ties, but not between them.
     change = np.where(ordered, (within + between) / (len(y) - 1), within / np.maximum(ties, 1))
@@ -138,14 +156,22 @@ def _smoothness(codes: np.ndarray, y: np.ndarray, classifies: bool, ordered: np.
     return np.where(erratic | (~ordered & (2 * ties < len(y))), 0, 1 - change / usual)
 
 
-def _cut_from_target(sample: Sample, y: np.ndarray) -> list[int]:
+def _bands_of_target(sample: Sample, y: np.ndarray) -> list[int]:
     """The features whose few values, or missing cells, are bands of a numeric target."""
-    order, found = np.argsort(y, kind="stable"), []
+    order = np.argsort(y, kind="stable")
+    found = []
     for i in np.flatnonzero((sample.distinct <= _FEW) | (sample.present < len(y))):
-        for codes in (sample.missing[i], *[sample.codes[i]] * int(sample.distinct[i] <= _FEW)):
-            path, counts = codes[order], np.bincount(codes)
+        codings = [sample.missing[i]]
+        if sample.distinct[i] <= _FEW:
+            codings.append(sample.codes[i])
+        for codes in codings:
+            path = codes[order]
+            counts = np.bincount(codes)
             changes = np.count_nonzero(path[1:] != path[:-1]) - (np.count_nonzero(counts) - 1)
             if len(y) - counts.max() >= 15 and changes <= 0.04 * (len(y) - (counts**2).sum() / len(y)):
                 found.append(int(i))
                 break
     return found
+
+
+CHECK = Check(check)

@@ -2,9 +2,7 @@
 
 from collections import Counter
 
-from declcv.checks.base import Verdict, scale_of, signed
-from declcv.statistics.estimates import Estimates
-from declcv.study.search import Search
+from declcv.checks.base import Check, Context, Verdict, scale_of, signed
 
 _GAIN = 0.02
 """The selection score must beat the nested estimate by this (as a share, for a loss) and a standard error."""
@@ -12,24 +10,32 @@ _AGREEMENT = 0.75
 """A candidate that wins more than this share of the outer folds is a stable choice."""
 
 
-def check(search: Search, estimates: Estimates) -> Verdict:
+def check(context: Context) -> Verdict:
+    """Warn if the folds choose different winners, and the selection score is well above the estimate."""
+    search = context.search
+    estimates = context.estimates
     if len(search.levels.inner) < 2:
         return Verdict("skip", "There is no nested search over several folds.")
-    metric, picks = search.experiment.metrics[0], Counter(winner.candidate for winner in search.fold_winners)
+    metric = search.experiment.metrics[0]
+    picks = Counter(winner.candidate for winner in search.fold_winners)
     if len(picks) == 1:
         return Verdict("pass", "Every fold chose the same candidate.")
-    nested, selection = search.results.mean(metric), search.ranked(search.winner.candidate).mean(metric)
+    nested = search.results.mean(metric)
+    selection = search.ranked(search.winner.candidate).mean(metric)
     least = max(_GAIN * scale_of(metric, nested), estimates.spreads[metric].error)
     evidence = f"The {len(search.fold_winners):,} folds chose {len(picks)} different candidates"
     if signed(metric, selection - nested) <= least or max(picks.values()) > _AGREEMENT * len(
         search.fold_winners
     ):
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")
-    remedy = "Use a smaller grid" + ", or search.select: one_standard_error" * (
-        not search.experiment.spec.search.prefer
-    )
+    remedy = "Use a smaller grid"
+    if not search.experiment.spec.search.prefer:
+        remedy += ", or search.select: one_standard_error"
     return Verdict(
         "warn",
         f"{evidence}. The winner's {metric.name} of {selection:.3g} is partly luck: "
         f"choosing without the test rows gives {nested:.3g}. {remedy}.",
     )
+
+
+CHECK = Check(check, needs="results")

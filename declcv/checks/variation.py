@@ -13,7 +13,10 @@ _MOST_CLASSES = 20
 
 
 def target_share(y: np.ndarray, classifies: bool, parts: np.ndarray) -> float:
-    """`share_between` for the target's ranks, or the largest for any of the commonest classes."""
+    """The share of the target's variance that lies between parts, or 0 if it is small or may be chance.
+
+    A number counts by its ranks, and classes by whichever of the commonest gives the largest share.
+    """
     commonest = np.argsort(-np.bincount(y), kind="stable")[:_MOST_CLASSES] if classifies else ()
     targets = [y == label for label in commonest] or [ranked(y)]
     return max(share_between(values, parts, len(targets), _TARGET_SHARE) for values in targets)
@@ -24,8 +27,10 @@ def share_between(values: np.ndarray, parts: np.ndarray, tests: int, least: floa
 
     Rows whose part is -1 are left out.
     """
-    values, parts = values[parts >= 0].astype(float), parts[parts >= 0]
-    counts, values = np.bincount(parts), values - values.mean()
+    values = values[parts >= 0].astype(float)
+    parts = parts[parts >= 0]
+    counts = np.bincount(parts)
+    values = values - values.mean()
     share = (np.bincount(parts, values) ** 2 / np.maximum(counts, 1)).sum() / max((values**2).sum(), 1e-300)
     chance = special.chdtrc(np.count_nonzero(counts) - 1, share * (len(parts) - 1))
     return float(share) if share >= least and chance * tests < _CHANCE else 0.0

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from declcv.checks.names import meaning
 from declcv.data import TypedTable
 from declcv.data.expressions.expression import quoted_name
+from declcv.data.identifiers import UNIQUE_SHARE, is_named_as_id, is_row_id
 from declcv.data.names import fold
 
 MOST_LABELS = 30
 """The most one-hot columns that one feature becomes."""
 _FEWEST_TEXTS = 10
-_UNIQUE = 0.95
 _TIME_NAMES = {"date", "time", "timestamp", "year", "period"}
 
 
@@ -48,11 +47,11 @@ def survey(table: TypedTable, target: str) -> Survey:
         # NumPy is far quicker than pandas on each of many short columns.
         values = column.to_numpy() if kind == "numeric" else column.array
         values = values[~pd.isna(values)]
-        distinct, names_ids = len(pd.unique(values)), meaning(name) in ("subject", "id") or name == "rownames"
+        distinct, names_ids = len(pd.unique(values)), is_named_as_id(name)
         if name not in table.problems and len(values) == len(column) and distinct >= 5:
             if kind == "datetime" or (kind == "numeric" and fold(name) in _TIME_NAMES):
                 found.times.append(name)
-            elif names_ids and _is_discrete(values) and distinct < _UNIQUE * len(values):
+            elif names_ids and _is_discrete(values) and distinct < UNIQUE_SHARE * len(values):
                 found.groups.append(name)
 
         if column.dtype.kind == "M" and _derive_parts(name, column, taken, found):
@@ -108,13 +107,13 @@ def _reason_to_drop(table: TypedTable, name: str, values: Any, distinct: int, na
         return "has infinite values"
     # A name such as `family` or `device` may also be that of a count or a category.
     fewest = 5 if fold(name).endswith("id") else MOST_LABELS + 1
-    if names_ids and _is_discrete(values) and distinct >= min(fewest, _UNIQUE * len(values)):
+    if names_ids and _is_discrete(values) and distinct >= min(fewest, UNIQUE_SHARE * len(values)):
         return "looks like an id"
-    if len(values) >= 10 and _is_discrete(values):
-        if kind == "categorical" and distinct >= _UNIQUE * len(values):
-            return "looks like an id: nearly every row has its own value"
-        if kind == "numeric" and values[0] in (0, 1) and (np.diff(values) == 1).all():
-            return "looks like an id: it numbers the rows"
+    # A column of years has a value of its own in each row of a yearly series.
+    could_be_id = len(values) >= 10 and _is_discrete(values) and fold(name) not in _TIME_NAMES
+    if could_be_id and is_row_id(name, pd.Series(values), are_numbers=kind == "numeric"):
+        why = "it numbers the rows" if kind == "numeric" else "nearly every row has its own value"
+        return f"looks like an id: {why}"
     return None
 
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
-from declcv.checks import overfit
+from declcv.checks import CHECKS
+from declcv.checks.base import Check
 from declcv.spec.models.checks import CheckId
 
 IDS = list(get_args(CheckId))
@@ -29,7 +30,7 @@ def test_a_muted_check_is_skipped(table, unfitted):
 
 
 def test_a_failing_check_costs_no_run(table, fitted, monkeypatch):
-    monkeypatch.setattr(overfit, "check", lambda *_: 1 / 0)
+    monkeypatch.setitem(CHECKS, "overfit", Check(lambda context: 1 / 0))
     with pytest.raises(AssertionError, match="ZeroDivisionError"):
         fitted(table())
 

@@ -22,6 +22,7 @@ CheckId = Literal[
     "unstable-selection",
     "overfit",
 ]
+"""Every check, in the order of the report. Each is the file of that name in `declcv.checks`."""
 
 
 class Gate(Section):

@@ -1,14 +1,17 @@
-"""Whether the test table holds rows, groups or times that the model has trained on."""
+"""`test-overlap`: whether the test table holds rows, groups or times that the model has trained on."""
 
 from declcv.analyses.external.overlap import shared_with
-from declcv.checks.base import Case, Verdict
+from declcv.checks.base import Check, Context, Verdict
 from declcv.phrases import counted, joined
 
 
-def check(case: Case) -> Verdict:
-    data, spec = case.experiment.data, case.experiment.spec.data
+def check(context: Context) -> Verdict:
+    """Warn if the test table repeats training rows or groups, or is no later than the training rows."""
+    data = context.experiment.data
+    spec = context.experiment.spec.data
     assert data.test is not None
-    shared, found = shared_with(data, data.test), []
+    shared = shared_with(data, data.test)
+    found = []
     if shared.rows > shared.rows_by_chance:
         found.append(f"{shared.rows:,} with the features and target of a training row")
     if shared.groups and data.time is None:  # With time, a group's future is a fair test.
@@ -22,3 +25,6 @@ def check(case: Case) -> Verdict:
             "Its scores may be optimistic: remove those rows from one of the two tables.",
         )
     return Verdict("pass", "Nothing suggests that the test table's rows were seen in training.")
+
+
+CHECK = Check(check, needs="test table")

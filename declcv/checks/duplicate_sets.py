@@ -20,7 +20,8 @@ class Duplicates:
     def __init__(self, features: dict[str, pd.Series], sample: Sample, y: np.ndarray) -> None:
         # The most varied columns come first, since they leave the fewest rows to compare further.
         self._columns = [features[sample.names[i]] for i in np.argsort(-sample.distinct, kind="stable")]
-        self._y, self.codes = y, _codes(self._columns, len(y))
+        self._y = y
+        self.codes = _codes(self._columns, len(y))
         self.sizes = np.bincount(self.codes)
         self.count = len(self.sizes)
 
@@ -36,7 +37,8 @@ class Duplicates:
         Such sets must be half of all the repeated ones, and exceed three times their expectation by 3, or by
         0.5% of the distinct rows. That margin is 10% if most duplicates disagree on the target.
         """
-        repeated, fewest = self.sizes > 1, max(3, 0.005 * self.count)
+        repeated = self.sizes > 1
+        fewest = max(3, 0.005 * self.count)
         if repeated.sum() < fewest or self.count < 0.03 * len(self.codes):
             return False
         differing = np.unique(self.codes[self._y != self._y[self.firsts][self.codes]])
@@ -54,7 +56,9 @@ class Duplicates:
         their dependence: it counts the rows that differ in one column only, and asks how many of those
         would have hit the same value there too.
         """
-        rows, firsts, sizes = len(self.codes), self.firsts, self.sizes
+        rows = len(self.codes)
+        firsts = self.firsts
+        sizes = self.sizes
         later = self._columns[_PROBED:]
         probed = self._columns[:_PROBED] + later[-_PROBED:]
         columns = [pd.factorize(column.array.take(firsts))[0] + 1 for column in probed]
@@ -71,9 +75,10 @@ class Duplicates:
 
 
 def _codes(columns: list[pd.Series], rows: int) -> np.ndarray:
-    """`duplicate_codes`, on a few columns first, which is nearly always enough to tell all rows apart."""
-    codes = np.zeros(rows, np.int64)
-    for part in (columns[:2], columns):
-        if part and (part is not columns or len(part) > 2) and codes.max() < rows - 1:
-            codes = duplicate_codes(pd.DataFrame(dict(enumerate(part)), copy=False))
+    """A code that equal rows share. Two columns are tried first, which nearly always tell all rows apart."""
+    if not columns:
+        return np.zeros(rows, np.int64)
+    codes = duplicate_codes(pd.DataFrame(dict(enumerate(columns[:2])), copy=False))
+    if len(columns) > 2 and codes.max() < rows - 1:
+        codes = duplicate_codes(pd.DataFrame(dict(enumerate(columns)), copy=False))
     return codes
