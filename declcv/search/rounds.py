@@ -1,13 +1,12 @@
 """The rounds of a race on each level: the folds that each has run, and a first one on part of the rows."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from declcv.core.clusters import dense_codes
+from declcv.core.clusters import dense_codes, stretches_of_time
 from declcv.core.metrics import Metric
 from declcv.core.rows import Rows, Split
 from declcv.core.table import Table
@@ -49,8 +48,7 @@ def plan_rounds(levels: Sequence[Level], table: Table, metric: Metric, seed: int
 def clusters_of(table: Table, rows: np.ndarray) -> np.ndarray:
     """A code from 0 for each row, the same for rows whose results aren't independent."""
     if table.time is not None:
-        ranks = dense_codes(table.time[rows])
-        return ranks // round(math.sqrt(ranks.max() + 1))
+        return stretches_of_time(table.time[rows])
     return dense_codes(rows if table.groups is None else table.groups[rows])
 
 
