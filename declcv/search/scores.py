@@ -9,7 +9,7 @@ import numpy as np
 from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.metrics import Metric
 from declcv.core.predictions import Predictions
-from declcv.core.responses import Responses, concatenate
+from declcv.core.responses import Responses
 from declcv.core.table import Table
 from declcv.engine.work import Outcome
 from declcv.search.levels import Level
@@ -83,26 +83,12 @@ class OutOfFold:
         return Summary(folds.mean(), folds.std(), folds.tolist(), False)
 
     @cached_property
-    def rows(self) -> np.ndarray:
-        """The position in the data of each prediction, fold after fold."""
-        return np.concatenate([split.test.index for split in self.level.splits])
-
-    @cached_property
-    def fold_of(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.level.splits)), [len(split.test) for split in self.level.splits])
-
-    @cached_property
     def by_fold(self) -> list[Responses]:
         """Each fold's responses on its test rows."""
         return [
             outcome.responses[test]
             for outcome, (_, test) in zip(self.outcomes, self.level.slots, strict=True)
         ]
-
-    @cached_property
-    def responses(self) -> Responses:
-        """The responses that all the folds' models gave, in the order of `rows`."""
-        return concatenate(self.by_fold)
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -114,7 +100,7 @@ class OutOfFold:
 
     def _pooled_score(self, metric: Metric) -> float:
         """The metric, computed once on the predictions of all folds."""
-        truth, weights = self.table.target(self.rows)
-        if not any(method in self.responses for method in metric.traits.needs):
+        predictions = self.predictions
+        if not any(method in predictions.responses for method in metric.traits.needs):
             raise ValueError(f"the folds' models don't all give the same kind of score for {metric.name}")
-        return metric.score(truth, self.responses, weights)
+        return metric.score(predictions.truth, predictions.responses, predictions.weights)

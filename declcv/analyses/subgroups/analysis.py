@@ -73,7 +73,7 @@ class SubgroupAnalysis(Analysis[Sequence[str], SubgroupRecord]):
         gaps = []
         for column in self.options:
             values, row_codes = partition(search.experiment.data.column(column))
-            codes = row_codes[results.rows]
+            codes = row_codes[results.predictions.rows]
             subgroups = [
                 _subgroup(column, value, results, metrics, codes == code) for code, value in enumerate(values)
             ]
@@ -88,7 +88,7 @@ def _subgroup(
     column: str, value: Label | None, results: OutOfFold, metrics: Sequence[Metric], chosen: np.ndarray
 ) -> Subgroup:
     """The scores of the predictions that the mask `chosen` marks."""
-    rows = np.unique(results.rows[chosen])
+    rows = np.unique(results.predictions.rows[chosen])
     scores = {}
     causes = {}
     for metric in metrics:

@@ -31,12 +31,16 @@ def trade_off(results: OutOfFold, experiment: Experiment, methods: Sequence[str]
     data = experiment.data
     if data.classes is None or len(data.classes) != 2 or data.positive is None:
         return None
-    responses = {method: results.responses[method] for method in methods if method in results.responses}
+    predictions = results.predictions
+    responses = {
+        method: predictions.responses[method] for method in methods if method in predictions.responses
+    }
     if not responses:
         return None
     positive = data.classes.tolist().index(data.positive)
-    truth, weights = results.table.target(results.rows)
-    curve = TradeOff.of(truth == positive, positive_scores(responses, positive), weights)
+    curve = TradeOff.of(
+        predictions.truth == positive, positive_scores(responses, positive), predictions.weights
+    )
     return curve if curve.has_both_classes and np.isfinite(curve.thresholds).all() else None
 
 
