@@ -10,6 +10,11 @@ from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
 SCORES = (PROBA, DECISION)
 """The responses that a threshold can apply to, in the order of `FixedThresholdClassifier`."""
 
+NO_ROW = 1e38
+EVERY_ROW = -1e38
+"""The thresholds that call no row positive and every row, on any scale. JSON has no infinity, and these
+are finite in single precision too."""
+
 
 def positive_scores(responses: Responses, positive: int) -> np.ndarray:
     """Each row's probability of the positive class or, failing that, its decision score for it."""

@@ -8,6 +8,7 @@ from declcv.core.predictions import Predictions
 from declcv.core.table import Table
 from declcv.engine.evaluator import Detail
 from declcv.errors import Problem
+from declcv.phrases import settings
 from declcv.search.candidates import Candidates
 from declcv.search.failures import SearchFailed, all_failed, remedy_for
 from declcv.search.levels import Level, Levels
@@ -156,10 +157,13 @@ class NestedSearch:
         failed = [fold for fold, outcome in enumerate(outcomes) if first_failure([outcome], metric)]
         fold = failed[0] if failed else 0
         candidate = self._candidates[estimate.winners[fold].candidate]
+        name = candidate.model
+        if candidate.params:
+            name += f" with {settings(candidate.params, candidate.model)}"
         if len(outcomes) == 1:
-            subject = f"the winner, {candidate.model}, failed on the held-out split"
+            subject = f"the winner ({name}) failed on the held-out split"
         elif failed:
-            subject = f"the winner of fold {fold + 1}, {candidate.model}, failed on that fold"
+            subject = f"the winner of fold {fold + 1} ({name}) failed on that fold"
         else:
             subject = "the folds' winners failed on their pooled test rows"
         hint = remedy_for(cause) or "mend the pipeline or the metric: test rows may not choose another winner"

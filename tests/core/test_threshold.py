@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from declcv.core.metrics import Metric
 from declcv.core.responses import DECISION, PROBA
-from declcv.core.threshold import TradeOff
+from declcv.core.threshold import EVERY_ROW, NO_ROW, TradeOff
 from declcv.engine.fast.formulas import with_formula
 from declcv.postprocess.threshold.goal import Goal
 
@@ -35,13 +35,15 @@ def test_a_rate_is_met_at_the_threshold_of_scikit_learns_curves(drawn, level):
     precision, _, precision_cuts = metrics.precision_recall_curve(y, risk, sample_weight=weights)
     expected = {
         "sensitivity": cuts[true >= level - 1e-12][:1],
-        "specificity": cuts[1:][1 - false[1:] >= level - 1e-12][-1:],
+        "specificity": cuts[1 - false >= level - 1e-12][-1:],
         "precision": precision_cuts[precision[:-1] >= level - 1e-12][:1],
     }
     for rate, cut in expected.items():
         threshold = tuned(Goal(1, rate, level), y, risk, weights)
         assert threshold.meets_goal == bool(len(cut))
-        assert not len(cut) or threshold.value == pytest.approx(cut[0], abs=1e-11)
+        if len(cut):
+            ends = {np.inf: NO_ROW, risk.min(): EVERY_ROW}
+            assert threshold.value == pytest.approx(ends.get(cut[0], cut[0]), abs=1e-11)
 
 
 @settings(max_examples=20)
@@ -54,7 +56,7 @@ def test_no_threshold_beats_the_tuned_one(drawn, name):
     def score(cut):
         return metric.score(y, {"predict": (risk >= cut).astype(int)}, weights)
 
-    assert score(threshold.value) >= max(map(score, np.unique(risk[y == 1]))) - 1e-9
+    assert score(threshold.value) >= max(map(score, [*np.unique(risk[y == 1]), 0, 2])) - 1e-9
 
 
 def test_the_reported_digits_call_the_same_rows_positive():

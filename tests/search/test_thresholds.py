@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
@@ -11,6 +12,9 @@ from sklearn.model_selection import (
 )
 from sklearn.svm import LinearSVC
 
+from declcv.core.threshold import EVERY_ROW, NO_ROW
+from declcv.formats import Report
+from declcv.report.text.markdown import to_markdown
 from tests.support import assert_close, candidate_folds, cli, folds, refusal, run, spec_of, table
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -133,6 +137,47 @@ def test_the_saved_model_applies_it(tmp_path):
     rows = cli("predict", tmp_path / "m.skops", tmp_path / "d.csv").stdout.splitlines()[1:]
     expected = LogisticRegression().fit(X, ILL).predict_proba(X)[:, 1] >= 0.1
     assert [row.startswith("ill,") for row in rows] == list(expected)
+
+
+def weak_signal():
+    """Whatever `x` is, a row is most likely `common`."""
+    random = np.random.default_rng(0)
+    x = random.integers(0, 2, 400)
+    return pd.DataFrame({"x": x, "y": np.where(random.random(400) < 0.07 + 0.06 * x, "rare", "common")})
+
+
+@pytest.mark.parametrize("model", ["LogisticRegression", "LinearSVC"])
+@pytest.mark.parametrize(("positive", "value"), [("rare", NO_ROW), ("common", EVERY_ROW)])
+def test_a_tuned_threshold_may_call_no_row_positive_or_every_row(model, positive, value):
+    frame = weak_signal()
+    result = run(spec({"maximize": "accuracy"}, model, {"positive": positive}, metrics=["accuracy"]), frame)
+    stored = Report.model_validate_json(result.report.to_json())
+    assert [stored.threshold.value, *stored.threshold.folds] == [value] * 6
+    assert stored.estimate.metrics["accuracy"].mean == pytest.approx(frame.y.eq("common").mean())
+    text = " ".join((str(result) + to_markdown(result.report)).split())
+    assert ("for no row" if value == NO_ROW else "for every row") in text
+    assert "e+38" not in text
+    assert max(map(abs, result.plot("threshold").axes[0].get_xlim())) < 10
+    far_out = pd.DataFrame({"x": [-1000, 0, 1, 1000]})
+    assert set(result.refit().predict(far_out)) == set(result.predict(far_out).predicted) == {"common"}
+
+
+def test_a_saved_model_calls_no_row_positive(tmp_path):
+    weak_signal().to_csv(tmp_path / "d.csv", index=False)
+    text = (
+        "data: {path: d.csv, target: y, positive: rare}\nmodel: GaussianNB\nthreshold: {maximize: accuracy}\n"
+    )
+    (tmp_path / "s.yaml").write_text(text)
+    (tmp_path / "new.csv").write_text("x\n0\n1\n1000\n")
+    assert cli("fit", tmp_path / "s.yaml", "-o", tmp_path / "m.skops", "--jobs", 1).exit_code == 0
+    rows = cli("predict", tmp_path / "m.skops", tmp_path / "new.csv").stdout.splitlines()[1:]
+    assert [row.split(",")[0] for row in rows] == ["common"] * 3
+
+
+def test_a_specificity_that_only_calling_no_row_reaches_is_met():
+    report = run(spec({"specificity": 0.9}, "DummyClassifier", metrics=["specificity"]), FRAME).report
+    assert report.estimate.metrics["specificity"].mean == 1
+    assert not report.threshold.notes
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from declcv.analyses.threshold.net_benefit import decision_curve, trade_off
-from declcv.analyses.threshold.report import ThresholdPart
+from declcv.analyses.threshold.report import ThresholdPart, threshold_in_words
 from declcv.analyses.threshold.scales import results_on_final_scale
 from declcv.core.responses import PROBA
-from declcv.core.threshold import SCORES, TradeOff
+from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES, TradeOff
 from declcv.report.figures.chart import COLOURS, INK, MUTED, REFERENCE, Chart, model_colour
 from declcv.report.figures.lettering import labels
 from declcv.report.figures.predictions import pooling_note
@@ -38,10 +38,16 @@ def trade_off_plot(report: Report, search: Search) -> Iterator[Chart]:
     for i, rate in enumerate(("sensitivity", "specificity", "precision")):
         values = getattr(curve, rate)[kept]
         chart.axes.plot(curve.thresholds[kept], values, drawstyle="steps-post", color=COLOURS[i], label=rate)
-    chart.axes.axvline(threshold.value, **_THRESHOLD_LINE, label=f"threshold {threshold.value:.3g}")
+
+    def drawn_at(value: float) -> float:
+        """Where a threshold is on the axis. One that lies beyond all scores is at their end."""
+        return {NO_ROW: curve.thresholds[0], EVERY_ROW: curve.thresholds[-1]}.get(value, value)
+
+    label = f"threshold {threshold_in_words(threshold.value)}"
+    chart.axes.axvline(drawn_at(threshold.value), **_THRESHOLD_LINE, label=label)
     if len(set(threshold.folds_on_scale)) > 1:
-        low = min(threshold.folds_on_scale)
-        high = max(threshold.folds_on_scale)
+        low = min(map(drawn_at, threshold.folds_on_scale))
+        high = max(map(drawn_at, threshold.folds_on_scale))
         chart.axes.axvspan(low, high, color=MUTED, alpha=0.15, linewidth=0, label="the folds' thresholds")
     chart.axes.set_ylim(-0.03, 1.03)
     yield chart

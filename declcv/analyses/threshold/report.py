@@ -8,7 +8,7 @@ from declcv.analyses.threshold.net_benefit import decision_curve, trade_off
 from declcv.analyses.threshold.record import AppliedThreshold, NetBenefit, ThresholdRecord
 from declcv.analyses.wording import scores_in_words
 from declcv.core.responses import PROBA
-from declcv.core.threshold import SCORES
+from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES
 from declcv.phrases import number, span, written
 from declcv.report.model import Report
 from declcv.report.page.section import PageSection
@@ -20,6 +20,8 @@ _NET_BENEFIT = (
     "Net benefit counts the true positives and takes off the false ones, each weighted by the "
     "threshold's odds: at a threshold of 0.2, four false positives cancel a true one."
 )
+_ENDS = {NO_ROW: "no row", EVERY_ROW: "every row"}
+"""The rows that the thresholds beyond all scores call positive."""
 
 
 class ThresholdPart(ReportPart[ThresholdRecord]):
@@ -35,6 +37,8 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
             return
         positive = written(self.report.data.positive)
         text = f"predicts {positive} from a {threshold.scale} of {threshold.value:.3g} up"
+        if threshold.value in _ENDS:
+            text = f"predicts {positive} for {_ENDS[threshold.value]}"
         if goal := goal_in_words(self.report):
             text += f", tuned for {goal}{_fold_range(threshold)}"
         yield Finding("Threshold", text)
@@ -53,9 +57,10 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
             return
         rule = f"A row was classified as {self.report.data.positive} from a predicted {threshold.scale}"
         if goal := goal_in_words(self.report):
+            value = threshold_in_words(threshold.value, digits=4)
             yield (
                 f"{rule} that was tuned for {goal}, on the out-of-fold predictions of {threshold.inner} "
-                f"within each training set; for the final model, this threshold was {threshold.value:.4g}."
+                f"within each training set; for the final model, this threshold was {value}."
             )
         else:
             yield f"{rule} of {threshold.value:.12g} up, a threshold that was not tuned."
@@ -71,9 +76,11 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
         low = min(threshold.folds)
         high = max(threshold.folds)
         scale = f"{threshold.scale} of {self.report.data.positive}"
-        if low == high:
-            return f"At a threshold of {low:.3g} on the {scale}"
-        return f"At each fold's tuned threshold, {low:.3g} to {high:.3g} on the {scale}"
+        if low != high:
+            return f"At each fold's tuned threshold, {_range_in_words(low, high)} on the {scale}"
+        if low in _ENDS:
+            return f"With {_ENDS[low]} called positive"
+        return f"At a threshold of {low:.3g} on the {scale}"
 
     def sections(self, search: Search) -> Iterator[PageSection]:
         """The trade-off of the rates, and the decision curves."""
@@ -113,6 +120,17 @@ def goal_in_words(report: Report) -> str | None:
     return f"a {name} of at least {value:g}"
 
 
+def threshold_in_words(value: float, digits: int = 3) -> str:
+    """A threshold's number, or words for one that lies beyond all scores."""
+    if value in _ENDS:
+        return "above all scores" if value == NO_ROW else "below all scores"
+    return f"{value:.{digits}g}"
+
+
+def _range_in_words(low: float, high: float) -> str:
+    return f"{threshold_in_words(low)} to {threshold_in_words(high)}"
+
+
 def _fold_range(threshold: AppliedThreshold) -> str:
     """A clause on the range of the folds' thresholds, or nothing if they are all the same."""
     values = threshold.folds_on_scale
@@ -121,7 +139,7 @@ def _fold_range(threshold: AppliedThreshold) -> str:
     folds = "folds"
     if threshold.fold_scales:
         folds = f"{len(values)} folds that chose a model with a {threshold.scale}"
-    return f"; {min(values):.3g} to {max(values):.3g} in the {folds}"
+    return f"; {_range_in_words(min(values), max(values))} in the {folds}"
 
 
 def _benefit_in_words(benefit: NetBenefit) -> str:

@@ -7,13 +7,15 @@ import numpy as np
 
 from declcv.core.metrics import Metric
 from declcv.core.responses import PREDICT, Responses
-from declcv.core.threshold import Threshold, TradeOff, positive_scores
+from declcv.core.threshold import EVERY_ROW, NO_ROW, Threshold, TradeOff, positive_scores
 
 _MOST_TRIED = 64
 """A metric is computed at the corners of the ROC curve's convex hull, and at this many other corners."""
 _DIGITS = 12
 """The significant digits of a report's numbers."""
 _TOLERANCE = 1e-12
+_NO_POINT = -1
+"""Stands for the point before a curve's first, where no row is called positive."""
 
 
 @dataclass(frozen=True)
@@ -45,16 +47,24 @@ class Goal:
         """The point of the curve that just reaches the rate's level or comes closest, and which it does."""
         rates = getattr(curve, self.rate)
         meets_goal = bool(rates.max() >= self.level - _TOLERANCE)
+        if not meets_goal and self.rate == "specificity":
+            return _NO_POINT, True
         enough = np.flatnonzero(rates >= min(self.level, rates.max()) - _TOLERANCE)
         return (enough[0] if self.rate == "sensitivity" else enough[-1]), meets_goal
 
     def _best_point(self, metric: Metric, curve: TradeOff) -> int:
-        """The point of the curve with the metric's best score. A tie goes to the highest threshold."""
+        """The point of the curve with the metric's best score.
+
+        A tie goes to the highest threshold among the corners, and only then to calling every row or none.
+        """
         sign = 1 if metric.higher_is_better else -1
+        points = [*_corners(curve).tolist(), len(curve.thresholds) - 1]
+        positives = {point: (curve.true[point], curve.false[point]) for point in points}
+        positives[_NO_POINT] = 0, 0
         scores = {}
-        for point in _corners(curve).tolist():
+        for point, (true, false) in positives.items():
             try:
-                score = self._score(metric, curve, curve.true[point], curve.false[point])
+                score = self._score(metric, curve, true, false)
             except (ValueError, ZeroDivisionError):  # A ratio is undefined at the ends of the curve.
                 continue
             scores[point] = sign * float(f"{score:.{_DIGITS}g}")
@@ -78,7 +88,14 @@ class Goal:
 
 
 def _value_at(curve: TradeOff, point: int) -> float:
-    """The threshold at a point of the curve. Rounded down to a report's digits, it calls the same rows."""
+    """The threshold at a point of the curve. Rounded down to a report's digits, it calls the same rows.
+
+    The two ends hold for new rows too, whose scores may lie beyond all that the curve has seen.
+    """
+    if point == _NO_POINT:
+        return NO_ROW
+    if point == len(curve.thresholds) - 1:
+        return EVERY_ROW
     return float(Context(_DIGITS, ROUND_FLOOR).create_decimal(repr(float(curve.thresholds[point]))))
 
 
