@@ -74,7 +74,7 @@ class Result(PartTables):
 
     @cached_property
     def model_predictions(self) -> dict[str, pd.DataFrame]:
-        """The same for each model on its own, by name. A model whose candidates all failed has none."""
+        """Each model's out-of-fold predictions, by name. A model whose candidates all failed has none."""
         return {model: self._model_prediction_table(model) for model in self._search.models}
 
     @cached_property
@@ -107,7 +107,8 @@ class Result(PartTables):
 
         `keep` names columns to copy. `reading` takes the keys of a spec's `data`, such as `encoding`.
         """
-        experiment, kept = self.experiment, [keep] if isinstance(keep, str) else keep
+        experiment = self.experiment
+        kept = [keep] if isinstance(keep, str) else keep
         threads = experiment.spec.threads
         with experiment.origin.resolver.importable():
             if experiment.data.given is None or isinstance(data, str | os.PathLike):
@@ -184,10 +185,11 @@ class Result(PartTables):
         return prediction_table(self._search.results.predictions, self.experiment.data, models)
 
     def _model_prediction_table(self, model: str) -> pd.DataFrame:
-        folds = len(self._search.fold_winners)
-        return prediction_table(self._search.models[model].predictions, self.experiment.data, [model] * folds)
+        models = [model] * len(self._search.fold_winners)
+        return prediction_table(self._search.models[model].predictions, self.experiment.data, models)
 
     def _test_prediction_table(self) -> pd.DataFrame:
+        """The winner's predictions on `data.test`, which the spec must have."""
         results = self._search.test
         data = self.experiment.data.test
         assert results is not None

@@ -138,6 +138,7 @@ class Stored(Record):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """The record in this JSON file. Raises `SpecError` if it is missing or holds something else."""
         try:
             return cls.model_validate_json(path.read_bytes())
         except OSError as error:

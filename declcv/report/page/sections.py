@@ -25,22 +25,24 @@ from declcv.report.text.finding import Finding
 from declcv.report.text.folds import fold_listing
 from declcv.study.search import Search
 
+_MOST_LISTED_FOLDS = 60
+
 
 def _estimate(report: Report, search: Search) -> Iterator[PageSection]:
     yield PageSection("verdict", "", charts=[overview(report)])
 
 
 def _folds(report: Report, search: Search) -> Iterator[PageSection]:
-    train, test = extent([f.train for f in report.folds]), extent([f.test for f in report.folds])
+    """The picture of the splits, the scores of the folds, and a table of the folds if they have names."""
+    train = extent([fold.train for fold in report.folds])
+    test = extent([fold.test for fold in report.folds])
     text = f"{counted(len(report.folds), 'split')}, with {train} training and {test} test rows."
-    charts, listing = (
-        [fold_picture(report, search.experiment), *fold_scores(report)],
-        fold_listing(report, 60),
-    )
-    named = listing and len(report.folds) > 1 and any(fold.name for fold in report.folds)
-    yield PageSection(
-        "folds", "Folds", text, charts, [Finding("Each fold", listing=listing)] if named else []
-    )
+    charts = [fold_picture(report, search.experiment), *fold_scores(report)]
+    tables = []
+    listing = fold_listing(report, _MOST_LISTED_FOLDS)
+    if listing and len(report.folds) > 1 and any(fold.name for fold in report.folds):
+        tables.append(Finding("Each fold", listing=listing))
+    yield PageSection("folds", "Folds", text, charts, tables)
 
 
 def _models(report: Report, search: Search) -> Iterator[PageSection]:
@@ -57,6 +59,7 @@ def _search(report: Report, search: Search) -> Iterator[PageSection]:
 
 
 def _predictions(report: Report, search: Search) -> Iterator[PageSection]:
+    """The plots of the out-of-fold predictions, if the models' responses allow any."""
     pooled = search.results.predictions.with_weight()
     if report.data.classes:
         charts = list(
