@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.core.predictions import Predictions
-from declcv.core.responses import DECISION, PREDICT, PROBA, Responses
+from declcv.core.responses import DECISION, PREDICT, PROBA, SCALED, Responses
 from declcv.data import Dataset
 from declcv.report.model import Report
 from declcv.report.text.search import searched_keys
@@ -67,11 +67,14 @@ def prediction_table(predictions: Predictions, data: Dataset, models: Sequence[s
 def _response_columns(
     by_fold: Sequence[Responses], order: np.ndarray, classes: np.ndarray | None
 ) -> dict[str, np.ndarray]:
-    """The predictions, probabilities and decision scores. `order` sorts the rows of all folds."""
+    """A column for each response, or for each class's. `order` sorts the rows of all folds."""
     columns = {}
     if all(PREDICT in responses for responses in by_fold):
         predicted = np.concatenate([responses[PREDICT] for responses in by_fold])[order]
         columns["predicted"] = predicted if classes is None else classes[predicted]
+    for name in by_fold[0]:
+        if name not in (PREDICT, PROBA, DECISION, SCALED):  # A post-processor has added it.
+            columns[name] = _gathered(by_fold, name, order)
     if classes is None:
         return columns
     if any(PROBA in responses for responses in by_fold):

@@ -33,7 +33,7 @@ class Shift:
     amount: float
 
     def apply(self, responses):
-        return {PREDICT: responses[PREDICT] + self.amount}
+        return {PREDICT: responses[PREDICT] + self.amount, "unshifted": responses[PREDICT]}
 
     def wrap(self, pipeline):
         pipeline[-1].intercept_ += self.amount
@@ -135,4 +135,5 @@ def test_a_post_processor_learns_within_each_training_set_from_the_searchs_own_f
         inner = [(np.setdiff1d(train, other), other) for _, other in splits if other is not test]
         expected.append(mean_absolute_error(frame.y[test], predict(train, test) + shift(inner)))
     assert_close(folds(result), expected)
+    assert_close(result.predictions.unshifted, plain.predictions.predicted)
     assert_close(result.refit().predict(X), predict(X.index, X.index) + shift(splits))
