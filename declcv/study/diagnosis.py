@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import OneToOneFeatureMixin
 
+from declcv.core.columns import ColumnBranch, column_branches
 from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.recipe import Recipe, package_of
 from declcv.core.roles.training import fit_transform
@@ -23,7 +24,8 @@ _BY_COLUMN = (
     "SimpleImputer",
     "SplineTransformer",
 )
-_MOST_CAUSES, _MOST_SPLITS = 5, 30
+_MOST_CAUSES = 5
+_MOST_SPLITS = 30
 
 
 @quietly()
@@ -36,17 +38,15 @@ def column_problems(failures: Mapping[str, Recipe], table: Table, folds: Folds) 
 
 
 def _blamed(cause: str, recipe: Recipe, table: Table, splits: list[Split]) -> Iterator[str]:
-    first = recipe.chain[0]
-    branches: list[tuple[Sequence[Recipe], Any]] = [(recipe.chain[:-1], list(table.X.columns))]
-    if first.label == "sklearn.ColumnTransformer":
-        branches = [
-            (inner.chain, names) for _, inner, names in first["transformers"] if isinstance(inner, Recipe)
-        ]
+    """A message for each split and branch in which one column alone makes a step fail with this cause."""
+    columns = list(table.X.columns)
+    branches = column_branches(recipe.chain[0], columns) or [ColumnBranch(recipe.chain[:-1], columns, False)]
     for split in splits:
-        for steps, names in branches:
-            if not (isinstance(names, list) and names and set(names) <= set(table.X.columns)):
+        for branch in branches:
+            names = branch.columns
+            if not (branch.steps and names):
                 continue
-            trial = _Trial(steps, table, split, cause)
+            trial = _Trial(branch.steps, table, split, cause)
             if not trial.fault(names):
                 continue
             while len(names) > 1:
@@ -60,15 +60,19 @@ class _Trial:
     """Runs the leading steps that treat each column alone, on some of the columns."""
 
     def __init__(self, steps: Sequence[Recipe], table: Table, split: Split, cause: str) -> None:
-        self._steps, self._cause, self._training = steps, cause, table.roles(split.train.index)
+        self._steps = steps
+        self._cause = cause
+        self._training = table.roles(split.train.index)
         self._sides = [table.features(rows.index) for rows in (split.train, split.test)]
 
     def fault(self, names: list[str]) -> str | None:
+        """Words such as "StandardScaler fails on", if a step goes wrong on these columns."""
         train, test = (side[names] for side in self._sides)
         for step in self._steps:
             if not _works_by_column(step):
                 return None
-            finite, name = _is_finite(train) and _is_finite(test), step.cls.__name__
+            finite = _is_finite(train) and _is_finite(test)
+            name = step.cls.__name__
             try:
                 made = step.build(self._training)
                 train = fit_transform(made, train, self._training.y)

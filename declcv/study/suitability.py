@@ -1,13 +1,13 @@
 """Whether the models and metrics can take this data. Only what is sure to fail is refused."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
+from declcv.core.columns import column_branches, follow_columns
 from declcv.core.metrics import POSITIVE_SCORERS, Metric
 from declcv.core.recipe import Recipe, package_of
 from declcv.core.responses import SCALED
@@ -15,7 +15,7 @@ from declcv.core.roles.stopping import is_booster
 from declcv.data import Dataset
 from declcv.errors import Key, Problem
 from declcv.phrases import listed
-from declcv.spec.compile.builder import DROP, VECTORIZERS
+from declcv.spec.compile.builder import VECTORIZERS
 from declcv.spec.compile.compiler import Candidate
 
 _ENCODERS = {"sklearn.OneHotEncoder", "sklearn.OrdinalEncoder", "sklearn.TargetEncoder"}
@@ -23,16 +23,11 @@ _SCALERS = ("MaxAbsScaler", "MinMaxScaler", "RobustScaler", "StandardScaler")
 _KEEP_MISSING = {f"sklearn.{name}" for name in (*_SCALERS, "PowerTransformer", "QuantileTransformer")}
 
 
-@dataclass(frozen=True)
-class _Flow:
-    """The features whose words or missing values are sure to reach a step."""
+_WORDS = "words"
+_MISSING = "missing"
 
-    words: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-
-    def only(self, names: Sequence[str]) -> "_Flow":
-        wanted = set(names)
-        return _Flow(*(tuple(name for name in part if name in wanted) for part in (self.words, self.missing)))
+_Obstacles = dict[str, set[str]]
+"""For each feature, which of `_WORDS` and `_MISSING` it is sure to have when it reaches a step."""
 
 
 def unsuitable(
@@ -40,16 +35,12 @@ def unsuitable(
 ) -> Iterator[Problem]:
     """The problems of each model none of whose candidates could be fitted and scored."""
     yield from _metric_problems(metrics, data)
-    words = tuple(
-        name for name, kind in data.kinds.items() if kind != "numeric" and _first_word(data, name) is not None
-    )
-    flow = _Flow(words, tuple(data.X.columns[data.X.isna().any()])) if data.given is None else _Flow()
+    obstacles = _obstacles_in(data) if data.given is None else None
     for _, group in groupby(candidates, lambda candidate: candidate.model):
         recipes = [candidate.recipe for candidate in group]
 
         def problems(recipe: Recipe) -> list[Problem]:
-            found: list[Problem] = []
-            _follow(recipe.chain, flow, data, found)
+            found = _step_problems(recipe.chain, obstacles, data)
             return found + list(_model_problems(recipe.chain[-1], metrics, data, places))
 
         if all(map(problems, recipes)):
@@ -59,23 +50,24 @@ def unsuitable(
 def features_used(candidates: Sequence[Candidate], data: Dataset) -> list[str]:
     """The features that some candidate doesn't drop in its first step."""
     used: set[str] = set()
-    for step in {
-        candidate.recipe.chain[0].key: candidate.recipe.chain[0] for candidate in candidates
-    }.values():
-        selections = _selections(step)
-        if selections is None or step["remainder"] != "drop":
+    first_steps = {candidate.recipe.chain[0].key: candidate.recipe.chain[0] for candidate in candidates}
+    for step in first_steps.values():
+        branches = column_branches(step, data.kinds)
+        if branches is None:
             return list(data.kinds)
-        used.update(*selections)
+        used.update(name for branch in branches if not branch.is_dropped for name in branch.columns)
     return [name for name in data.kinds if name in used]
 
 
-def _selections(step: Recipe) -> list[list[str]] | None:
-    """Each branch's columns, if the step has branches and they all name theirs."""
-    if step.label != "sklearn.ColumnTransformer":
-        return None
-    selections = [[columns] if isinstance(columns, str) else columns for *_, columns in step["transformers"]]
-    named = all(isinstance(names, list) and all(isinstance(n, str) for n in names) for names in selections)
-    return selections if named else None
+def _obstacles_in(data: Dataset) -> _Obstacles:
+    """The words and the missing values that each feature has before the first step."""
+    obstacles: _Obstacles = {name: set() for name in data.kinds}
+    for name, kind in data.kinds.items():
+        if kind != "numeric" and _first_word(data, name) is not None:
+            obstacles[name].add(_WORDS)
+    for name in data.X.columns[data.X.isna().any()]:
+        obstacles[name].add(_MISSING)
+    return obstacles
 
 
 def _first_word(data: Dataset, name: str) -> int | None:
@@ -91,82 +83,91 @@ def _first_word(data: Dataset, name: str) -> int | None:
     return None
 
 
-def _follow(steps: Sequence[Recipe], flow: _Flow, data: Dataset, found: list[Problem]) -> _Flow:
-    """What is left of the flow after the steps, as far as that is certain."""
-    for step in steps:
-        if not (flow.words or flow.missing):
-            break
-        if (selections := _selections(step)) is not None:
-            branches = [
-                inner.chain if isinstance(inner, Recipe) else () for _, inner, _ in step["transformers"]
-            ]
-            parts = [
-                _follow(b, flow.only(names), data, found)
-                for b, names, (_, inner, _) in zip(branches, selections, step["transformers"], strict=True)
-                if inner != DROP
-            ]
-            if step["remainder"] == "passthrough":
-                parts.append(flow.only(list(set(data.kinds).difference(*selections))))
-            flow = _Flow(sum((part.words for part in parts), ()), sum((part.missing for part in parts), ()))
-        elif step.label == "sklearn.VotingClassifier" and len(step["estimators"]) == 1:
-            return _follow(getattr(step["estimators"][0][1], "chain", ()), flow, data, found)
-        elif step.label == "sklearn.FunctionTransformer" and step.code == {step.cls, np.ravel}:
-            continue
-        else:
-            found += _refusals(step, flow, data)
-            keeps_words = step.label == "sklearn.SimpleImputer" and _takes_words(step, flow, data)
-            flow = _Flow(
-                flow.words if keeps_words else (), flow.missing if step.label in _KEEP_MISSING else ()
-            )
-    return flow
+def _step_problems(steps: Sequence[Recipe], obstacles: _Obstacles | None, data: Dataset) -> list[Problem]:
+    """A problem for each step that is sure to get words or missing values, and can't take them."""
+    problems: list[Problem] = []
+
+    def after_step(step: Recipe, before: _Obstacles) -> _Obstacles | None:
+        if not any(before.values()):
+            return before
+        if step.label == "sklearn.VotingClassifier" and len(step["estimators"]) == 1:
+            member = getattr(step["estimators"][0][1], "chain", ())
+            return follow_columns(member, before, after_step, _joined)
+        if step.label == "sklearn.FunctionTransformer" and step.code == {step.cls, np.ravel}:
+            return before
+        words = [name for name in data.kinds if _WORDS in before.get(name, ())]
+        missing = [name for name in data.kinds if _MISSING in before.get(name, ())]
+        if _is_known_to_check_input(step):
+            problems.extend(_word_problems(step, words, data))
+            problems.extend(_missing_problems(step, missing, data))
+        kept = {_MISSING} if step.label in _KEEP_MISSING else set()
+        if step.label == "sklearn.SimpleImputer" and _takes_words(step, words, data):
+            kept.add(_WORDS)
+        return {name: found & kept for name, found in before.items()}
+
+    follow_columns(steps, obstacles, after_step, _joined)
+    return problems
 
 
-def _takes_words(step: Recipe, flow: _Flow, data: Dataset) -> bool:
+def _joined(outputs: list[_Obstacles | None]) -> _Obstacles:
+    """The obstacles that come out of any of some branches."""
+    joined: _Obstacles = {}
+    for output in outputs:
+        for name, found in (output or {}).items():
+            joined.setdefault(name, set()).update(found)
+    return joined
+
+
+def _takes_words(step: Recipe, features: Sequence[str], data: Dataset) -> bool:
+    """Whether the step can take these features, which hold words."""
     if step.label == "sklearn.SimpleImputer":
         return step["strategy"] not in ("mean", "median")
     if is_booster(step):
-        categories = all(isinstance(data.X[name].dtype, pd.CategoricalDtype) for name in flow.words)
+        categories = all(isinstance(data.X[name].dtype, pd.CategoricalDtype) for name in features)
         # Positions in a tuple are those of label columns that have been coded by now.
         declared = (step.args.get(name) for name in ("categorical_features", "cat_features", "text_features"))
         return categories or any(v and not (type(v) is tuple and type(v[0]) is int) for v in declared)
     return step.label in _ENCODERS | VECTORIZERS or get_tags(step.build()).input_tags.string
 
 
-def _refusals(step: Recipe, flow: _Flow, data: Dataset) -> Iterator[Problem]:
-    if (
-        package_of(step.cls) not in ("sklearn", "lightgbm", "xgboost", "catboost")
-        or len(step.code) > 1
-        or "Dummy" in step.label
-    ):
+def _is_known_to_check_input(step: Recipe) -> bool:
+    """Whether the step is a library's own, with nothing inside, so that its tags say what it refuses."""
+    if step.label == "sklearn.FunctionTransformer" or "Dummy" in step.label or len(step.code) > 1:
+        return False
+    return package_of(step.cls) in ("sklearn", "lightgbm", "xgboost", "catboost")
+
+
+def _word_problems(step: Recipe, features: Sequence[str], data: Dataset) -> Iterator[Problem]:
+    """A problem if the step takes only numbers, given the features that reach it with words."""
+    if not features or _takes_words(step, features, data):
         return
-    if step.label == "sklearn.FunctionTransformer":
+    column = features[0]
+    row = _first_word(data, column) or 0
+    word = str(data.X[column].iloc[row])[:40]
+    message = f"{step.cls.__name__} takes numbers, and {column!r} holds {word!r}{_others(features)}"
+    hint = "encode it, as in pipeline: [{columns: [{select: categorical, steps: [OneHotEncoder]}, ...]}]"
+    if data.kinds[column] == "datetime":
+        hint = f"set data.time to {column!r} to test on the future, or list it in data.drop"
+    elif data.kinds[column] == "text":
+        hint = "give it a 'columns' branch with TfidfVectorizer, or list it in data.drop"
+        if is_booster(step):
+            hint += "; if it holds labels, declare it categorical in data.types"
+    yield Problem(message, hint, place=data.place(row, column))
+
+
+def _missing_problems(step: Recipe, features: Sequence[str], data: Dataset) -> Iterator[Problem]:
+    """A problem if the step can't take missing values, given the features that reach it with some."""
+    if not features or step.label == "sklearn.OneHotEncoder" or get_tags(step.build()).input_tags.allow_nan:
         return
-    tags, name = get_tags(step.build()), step.cls.__name__
-    if flow.words and not _takes_words(step, flow, data):
-        column, row = flow.words[0], _first_word(data, flow.words[0]) or 0
-        word = str(data.X[column].iloc[row])[:40]
-        message = f"{name} takes numbers, and {column!r} holds {word!r}{_others(flow.words)}"
-        hint = "encode it, as in pipeline: [{columns: [{select: categorical, steps: [OneHotEncoder]}, ...]}]"
-        if data.kinds[column] == "datetime":
-            hint = f"set data.time to {column!r} to test on the future, or list it in data.drop"
-        elif data.kinds[column] == "text":
-            hint = "give it a 'columns' branch with TfidfVectorizer, or list it in data.drop"
-            hint += "; if it holds labels, declare it categorical in data.types" * is_booster(step)
-        yield Problem(message, hint, place=data.place(row, column))
-    if flow.missing and not tags.input_tags.allow_nan and step.label != "sklearn.OneHotEncoder":
-        column = flow.missing[0]
-        missing = data.X[column].isna().to_numpy()
-        message = (
-            f"{name} can't take missing values, and {column!r} has {missing.sum():,}{_others(flow.missing)}"
-        )
-        fill = (
-            "{use: SimpleImputer, with: {strategy: constant, fill_value: ''}}"
-            if step.label in VECTORIZERS
-            else "SimpleImputer"
-        )
-        yield Problem(
-            message, f"put {fill} before it in the pipeline", place=data.place(int(missing.argmax()), column)
-        )
+    column = features[0]
+    missing = data.X[column].isna().to_numpy()
+    count = f"{missing.sum():,}{_others(features)}"
+    message = f"{step.cls.__name__} can't take missing values, and {column!r} has {count}"
+    imputer = "SimpleImputer"
+    if step.label in VECTORIZERS:
+        imputer = "{use: SimpleImputer, with: {strategy: constant, fill_value: ''}}"
+    place = data.place(int(missing.argmax()), column)
+    yield Problem(message, f"put {imputer} before it in the pipeline", place=place)
 
 
 def _others(names: Sequence[str]) -> str:
@@ -176,6 +177,7 @@ def _others(names: Sequence[str]) -> str:
 def _model_problems(
     model: Recipe, metrics: Sequence[Metric], data: Dataset, places: dict[str, Key]
 ) -> Iterator[Problem]:
+    """A problem for each metric that needs a response which the model doesn't give."""
     name = model.cls.__name__
     for i, metric in enumerate(metrics if model.is_simple else ()):
         if not any(method == SCALED or hasattr(model.build(), method) for method in metric.traits.needs):
@@ -185,6 +187,7 @@ def _model_problems(
 
 
 def _metric_problems(metrics: Sequence[Metric], data: Dataset) -> Iterator[Problem]:
+    """A problem for each metric that can't take this target, its positive class or the weights."""
     for i, metric in enumerate(metrics):
         if data.weights is not None and not metric.traits.weights:
             hint = (
