@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.metrics import roc_auc_score
 
 FLAGS = [
     "--disable-gpu",
@@ -90,7 +91,9 @@ def test_a_saved_figure_opens_alone_and_back_keeps_the_filter_and_table_in_step(
     before = settings(page)
     page.click("#figure-roc a:text('SVG')")
     page.wait_for_url("**/figures/roc.svg")
-    assert {"ROC curve", "knn", "a random guess"} <= set(page.locator("text").all_text_contents())
+    knn = wide.model_predictions["knn"]
+    key = f"knn: AUC {roc_auc_score(knn.actual == 'left', knn.probability_left):.3f}"
+    assert {"ROC curve", key, "a random guess"} <= set(page.locator("text").all_text_contents())
     png = (saved(wide) / "figures/roc.png").read_bytes()
     assert_alike(page.locator("svg").screenshot(), png)
     page.go_back()

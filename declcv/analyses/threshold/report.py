@@ -6,6 +6,7 @@ import pandas as pd
 
 from declcv.analyses.threshold.net_benefit import decision_curve, trade_off
 from declcv.analyses.threshold.record import AppliedThreshold, NetBenefit, ThresholdRecord
+from declcv.analyses.threshold.scales import results_on_final_scale
 from declcv.analyses.wording import scores_in_words
 from declcv.core.responses import PROBA
 from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES
@@ -96,7 +97,8 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
     def thresholds(self, search: Search) -> pd.DataFrame:
         """For two classes: the rates with every distinct out-of-fold score as the threshold."""
         columns = ["threshold", "sensitivity", "specificity", "precision"]
-        curve = trade_off(search.results, search.experiment, SCORES)
+        results = results_on_final_scale(search)
+        curve = trade_off(results, search.experiment, SCORES) if results else None
         if not curve:
             return pd.DataFrame(columns=columns, dtype=float)
         falling = [curve.thresholds, curve.sensitivity, curve.specificity, curve.precision]
