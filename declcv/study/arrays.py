@@ -15,7 +15,9 @@ from declcv.data.dataset import Dataset
 from declcv.errors import DataError, Place, Problem
 from declcv.spec.models.data import DataSpec
 
-_CHECKED_COLUMNS, _CHECKED_CELLS = 100, 2_000_000
+_CHECKED_COLUMNS = 100
+_CHECKED_CELLS = 2_000_000
+"""The checks see at most this many columns of a sparse matrix, and about this many cells."""
 
 
 def _error(message: str, hint: str | None = None) -> DataError:
@@ -35,7 +37,8 @@ class Arrays:
     def of(cls, data: Any, roles: Mapping[str, Any]) -> "Arrays":
         """From `(X, y)`, or from a frame that holds its target. Rows are matched by position."""
         if isinstance(data, tuple) and len(data) == 2 and data[1] is not None:
-            data, roles = data[0], {"target": data[1], **roles}
+            roles = {"target": data[1], **roles}
+            data = data[0]
         elif not hasattr(data, "columns"):
             raise _error("pass the data as (X, y), or as a DataFrame that holds the target")
         X = _features(data)
@@ -43,17 +46,20 @@ class Arrays:
         return cls(X, {role: _role(role, values, rows) for role, values in roles.items()})
 
     def later(self, test: Any) -> "Arrays":
-        """A test set's `(X, y)`."""
+        """The arrays of a test set's `(X, y)`, which must have the form of these."""
         arrays = replace(Arrays.of(test, {}), first=self)
-        ours, theirs = (getattr(X, "shape", (0,))[1:] for X in (self.X, arrays.X))
+        training_shape = getattr(self.X, "shape", ())[1:]
+        test_shape = getattr(arrays.X, "shape", ())[1:]
         if (self._sparse is None) != (arrays._sparse is None):
             raise _error("the training and the test set must both be sparse, or neither")
-        if ours != theirs and not isinstance(self.X, pd.DataFrame):
-            raise _error(f"each row of the test set has the shape {theirs}, and each training row {ours}")
+        if training_shape != test_shape and not isinstance(self.X, pd.DataFrame):
+            raise _error(
+                f"each row of the test set has the shape {test_shape}, and each training row {training_shape}"
+            )
         return arrays
 
     def with_row_order(self) -> "Arrays":
-        """With each row's position as its time, which is what `TimeSeriesSplit` takes it for."""
+        """These arrays with each row's position as its time, which is what `TimeSeriesSplit` takes it for."""
         return replace(self, roles={"time": pd.Series(range(len(self._table)), name="row"), **self.roles})
 
     def name_roles(self, section: dict[str, Any]) -> None:
@@ -61,10 +67,11 @@ class Arrays:
         taken = {str(name).casefold() for name in self._table.columns}
         section.pop("builtin", None)
         for role, values in self.roles.items():
-            holder, key = (
-                (section[role], "column") if isinstance(section.get(role), dict) else (section, role)
-            )
-            name = str(holder.get(key) or (values.name if isinstance(values.name, str) else "") or role)
+            is_nested = isinstance(section.get(role), dict)
+            holder = section[role] if is_nested else section
+            key = "column" if is_nested else role
+            series_name = values.name if isinstance(values.name, str) else None
+            name = str(holder.get(key) or series_name or role)
             if holder.get(key) and name.casefold() in taken:
                 raise _error(f"data.{role} names the column {name!r} of X, and is passed as an array too")
             while name.casefold() in taken:
@@ -79,18 +86,18 @@ class Arrays:
 
     def restore(self, dataset: Dataset) -> Dataset:
         """The data set that was read from `frame`, set to give the models `X` in its own form."""
-        X, matrix = self.X, self._sparse
-        if (
-            matrix is None
-            and isinstance(X, pd.DataFrame)
-            and all(isinstance(name, str) for name in X.columns)
-        ):
+        X = self.X
+        matrix = self._sparse
+        has_text_names = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+        if matrix is None and has_text_names:
             return dataset
         if list(dataset.kinds) != list(map(str, self._table.columns)):
             if matrix is None and getattr(X, "ndim", 1) == 2:
                 return dataset
             raise _error("the spec changes the columns, which needs a dense table", "change X itself")
-        kinds, notes, content = dataset.kinds, dataset.notes, X
+        kinds = dataset.kinds
+        notes = dataset.notes
+        content = X  # What the fingerprint of the table that was read doesn't cover.
         if matrix is not None:
             kinds = dict.fromkeys(self._names(range(matrix.shape[1])), "numeric")
             content = "\0".join(kinds), matrix.data, matrix.indices, matrix.indptr
@@ -106,6 +113,7 @@ class Arrays:
 
     @cached_property
     def _sparse(self) -> Any:
+        """`X` as a sparse matrix, if it is one or a frame of sparse columns. Otherwise `None`."""
         if sparse.issparse(self.X):
             return sparse.csr_array(self.X)
         dtypes = set(self.X.dtypes) if isinstance(self.X, pd.DataFrame) and "target" in self.roles else ()
@@ -139,14 +147,16 @@ class Arrays:
 
     @cached_property
     def _checked_columns(self) -> np.ndarray:
-        """Those of a sparse matrix that are most correlated with the target, as a leak would be."""
-        matrix, codes = self._sparse.astype(float), pd.factorize(self.roles["target"], sort=True)[0]
+        """The columns of a sparse matrix that are most correlated with the target, as a leak would be."""
+        matrix = self._sparse.astype(float)
+        codes = pd.factorize(self.roles["target"], sort=True)[0]
         spread = matrix.power(2).sum(axis=0) - matrix.sum(axis=0) ** 2 / len(codes)
         correlation = np.abs((codes - codes.mean()) @ matrix) / np.sqrt(np.maximum(spread, 1e-12))
         most = max(5, min(_CHECKED_COLUMNS, _CHECKED_CELLS // max(len(codes), 1)))
         return np.sort(np.argsort(-correlation, kind="stable")[:most])
 
     def _names(self, positions: Any) -> list[str]:
+        """The names of the columns at these positions: a frame's own, or else `x0`, `x1` and so on."""
         if isinstance(self.X, pd.DataFrame):
             return [str(name) for name in self.X.columns[positions]]
         return [f"x{position}" for position in positions]
@@ -172,6 +182,7 @@ def _is_numbers(row: Any) -> bool:
 
 
 def _role(role: str, values: Any, rows: int) -> pd.Series:
+    """A role's values as a series with one for each row. Raises `DataError` for any other shape."""
     name = "y" if role == "target" else role
     if np.ndim(values) == 2 and np.shape(values)[1] == 1:
         values = values.iloc[:, 0] if isinstance(values, pd.DataFrame) else np.asarray(values)[:, 0]

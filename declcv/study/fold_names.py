@@ -11,6 +11,7 @@ _MOST_GROUPS = 4
 
 
 def fold_names(data: Dataset, splits: list[Split], predefined: bool) -> list[str | None]:
+    """Each split's name, from its test rows' label, dates or groups. `None` where none of these helps."""
     tests = [split.test.index for split in splits]
     if predefined and data.fold is not None:
         codes = [int(data.fold[rows[0]]) for rows in tests]
@@ -20,7 +21,7 @@ def fold_names(data: Dataset, splits: list[Split], predefined: bool) -> list[str
     if data.groups is not None and data.group_names is not None:
         groups = [np.unique(data.groups[rows]) for rows in tests]
         if max(map(len, groups)) <= _MOST_GROUPS:
-            return [joined(clipped(str(name), 60) for name in data.group_names[own]) for own in groups]
+            return [joined(clipped(str(name), 60) for name in data.group_names[codes]) for codes in groups]
     return [None] * len(splits)
 
 

@@ -35,10 +35,11 @@ class Origin:
         return Resolver(self.allow, self.folder, self.objects)
 
     def locate(self, problem: Problem) -> Problem:
+        """The problem with its place: the override that set its key, or else its line in the spec."""
         for key, typed in self.overridden.items():
-            if problem.place is None and (
-                problem.key[: len(key)] == key or (problem.on_key and key[:-1] == problem.key)
-            ):
+            is_within = problem.key[: len(key)] == key
+            is_on_parent = problem.on_key and key[:-1] == problem.key
+            if problem.place is None and (is_within or is_on_parent):
                 return replace(problem, place=Place(f"--set {typed}"))
         return self.source.locate(problem).narrowed() if self.source else problem
 
@@ -73,25 +74,28 @@ def read_document(
     A dict that was made from a loaded spec comes with that spec's origin.
     """
     origin = earlier or Origin(Path.cwd())
-    names, overrides = ObjectNames(origin.objects), dict(overrides)
+    names = ObjectNames(origin.objects)
+    overrides = dict(overrides)
     extends = plain_value({key: overrides.pop(key) for key in overrides.keys() & {"extends"}}, names, ())
-    test = None if "data.test" in overrides else origin.test
-    if (
-        isinstance(given, Mapping)
-        and isinstance(data := given.get("data"), Mapping)
-        and _is_data(data.get("test"))
-    ):
-        given = {**given, "data": {**data, "test": None}}
-        test = None if "data.test" in overrides else data["test"]
+
+    # A test set that is given as data has no place in a document, so the origin keeps it.
+    test = origin.test
+    if isinstance(given, Mapping) and _has_test_data(given):
+        test = given["data"]["test"]
+        given = {**given, "data": {**given["data"], "test": None}}
     if _is_data(overrides.get("data.test")):
-        test, overrides["data.test"] = overrides["data.test"], None
+        test = overrides["data.test"]
+        overrides["data.test"] = None
+    elif "data.test" in overrides:
+        test = None
+
     if isinstance(given, Mapping):
         source = Source.of(plain_document(given, names) | extends)
         inherit(source, origin.folder if earlier else Path())
     else:
-        source = read_mapping(path := Path(given))
-        name = re.sub(r"[/\\:\x00-\x1f]", "-", path.stem).strip(". ")[:60] or "experiment"
-        source.value = {"name": name} | source.value | extends
+        path = Path(given)
+        source = read_mapping(path)
+        source.value = {"name": _name_from(path)} | source.value | extends
         inherit(source, path.parent, (path,))
         origin = Origin(path.absolute().parent)
     overridden = {
@@ -108,5 +112,16 @@ def read_document(
     )
 
 
+def _name_from(path: Path) -> str:
+    """The name of a spec that gives none: its file's, made safe as the name of a folder."""
+    return re.sub(r"[/\\:\x00-\x1f]", "-", path.stem).strip(". ")[:60] or "experiment"
+
+
+def _has_test_data(document: Mapping[str, Any]) -> bool:
+    data = document.get("data")
+    return isinstance(data, Mapping) and _is_data(data.get("test"))
+
+
 def _is_data(value: Any) -> bool:
+    """Whether a value is a frame or an `(X, y)`, and not the path of a file."""
     return isinstance(value, tuple) or hasattr(value, "columns")
