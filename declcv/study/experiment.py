@@ -1,4 +1,4 @@
-"""Preparing an experiment."""
+"""An experiment: a spec joined with its data and folds, and checked against them."""
 
 import os
 from collections.abc import Sequence
@@ -34,6 +34,8 @@ from declcv.study.tuning import tuning_folds_for
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
+    """All that is settled before the first fit."""
+
     spec: SpecFile
     """The spec with its scheme and metrics settled."""
     origin: Origin
@@ -69,11 +71,8 @@ class Experiment:
 
     @property
     def data_path(self) -> Path | None:
-        return (
-            None
-            if self.spec.data.path is None
-            else self.origin.folder / os.path.expanduser(self.spec.data.path)
-        )
+        path = self.spec.data.path
+        return None if path is None else self.origin.folder / os.path.expanduser(path)
 
     @cached_property
     def test_table(self) -> Table | None:
@@ -81,6 +80,7 @@ class Experiment:
 
     @property
     def setting(self) -> Setting:
+        """What the evaluator needs. A replay follows the earlier run's timeouts, so it has no time limit."""
         limit = None if self.replay else self.spec.search.fit_seconds
         tables = {table.key: table for table in (self.test_table, self.table) if table}
         return Setting(tables, self.spec.threads, self.reference, fit_seconds=limit)
@@ -96,7 +96,10 @@ def table_of(data: Dataset) -> Table:
 
 
 def layout_of(data: Dataset, table: Table, stratify_by: str | None = None) -> Layout:
-    labels = strata_of(data, stratify_by) if stratify_by else None if data.classes is None else table.truth
+    """What a scheme splits the rows by. They are stratified by a column or else, for classes, by class."""
+    labels = None if data.classes is None else table.truth
+    if stratify_by:
+        labels = strata_of(data, stratify_by)
     return Layout(data.rows, labels, data.groups, data.time, data.fold, table.order, data.splits)
 
 
@@ -104,9 +107,12 @@ def layout_of(data: Dataset, table: Table, stratify_by: str | None = None) -> La
 def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> Experiment:
     """Read the data and check the spec against it. The problems of both are raised together."""
     data = loaded.read_data(frame)
-    spec, origin, compiled = loaded.spec, loaded.origin, loaded.compile(data)
+    compiled = loaded.compile(data)
+    spec = loaded.spec
+    origin = loaded.origin
     with origin.locating():
-        validation, table = loaded.validation, table_of(data)
+        validation = loaded.validation
+        table = table_of(data)
         layout = layout_of(data, table, validation.stratify_by)
         folds = make_folds(validation, layout, spec.seed, compiled.size)
         candidates = compiled.candidates()
@@ -124,12 +130,7 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         tuning_folds = tuning_folds_for(postprocessors, folds, validation, layout, table, spec.seed)
         threshold = fixed_threshold_of(postprocessors)
         levels = lay_out(folds, table, metrics, validation.train_scores, threshold, spec.search.race)
-        if spec.search.method == "bayes" and not find_spec("optuna"):
-            hint = "install declcv with its extra 'optuna'"
-            raise SpecError(Problem("a Bayesian search needs Optuna", hint, ("search", "method")))
-        if spec.search.prefer and any(len(level.splits) < 2 for level in (levels.ranking, *levels.inner)):
-            message = "one split gives no standard error"
-            raise SpecError(Problem(message, "select on a scheme with several folds", ("search", "select")))
+        _check_search(spec, levels)
     source = spec.data if frame is None else spec.data.model_copy(update={"path": None})
     settled = {"validation": validation, "metrics": spec.metrics or (metrics[0].name,), "data": source}
     return Experiment(
@@ -146,3 +147,13 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         postprocessors,
         tuning_folds,
     )
+
+
+def _check_search(spec: SpecFile, levels: Levels) -> None:
+    """Raise `SpecError` if the spec's search can't run here, or on these levels."""
+    if spec.search.method == "bayes" and not find_spec("optuna"):
+        hint = "install declcv with its extra 'optuna'"
+        raise SpecError(Problem("a Bayesian search needs Optuna", hint, ("search", "method")))
+    if spec.search.prefer and any(len(level.splits) < 2 for level in levels.searched):
+        message = "one split gives no standard error"
+        raise SpecError(Problem(message, "select on a scheme with several folds", ("search", "select")))

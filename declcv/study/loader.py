@@ -61,28 +61,42 @@ class LoadedSpec:
         if "data" in self.placeholders:
             hint = "pass data=(X, y), or name a frame's target, as in overrides={'data.target': 'outcome'}"
             raise self.origin.error([*self._compile(None)[1], Problem("the spec has no data yet", hint)])
-        spec, arrays, inner = self.spec, self.arrays, self.spec.validation.nested
         try:
-            test, later = self.origin.test, None
-            if isinstance(test, tuple):
-                later = arrays.later(test) if arrays else Arrays.of(test, {})
-            data = load_dataset(
-                spec.data,
-                folder=self.origin.folder,
-                frame=arrays.frame(spec.data) if arrays else frame,
-                test_frame=later.frame(spec.data) if later else test,
-                classifier=self._roles.classifier,
-                fold_column=spec.validation.column or (inner.column if isinstance(inner, Scheme) else None),
-            )
-            data = arrays.restore(data) if arrays else data
-            data = replace(data, test=later.restore(data.test)) if later and data.test else data
-            if spec.validation.scheme != "custom":
-                return data
-            cv = self.origin.objects.get(spec.validation.splitter or "")
-            return replace(data, splits=custom_splits(cv, data.inputs, data.y, data.groups))
+            return self._with_custom_splits(self._dataset(frame))
         except SpecError as error:
             problems = [*self._compile(None)[1], *error.problems]
             raise self.origin.error(problems, type(error)) from error.__cause__
+
+    def _dataset(self, frame: Any) -> Dataset:
+        """Read the training and the test table. Arrays are read as a frame, and then get their form back."""
+        spec = self.spec
+        arrays = self.arrays
+        test = self.origin.test
+        test_arrays = None
+        if isinstance(test, tuple):
+            test_arrays = arrays.later(test) if arrays else Arrays.of(test, {})
+        inner = spec.validation.nested
+        inner_fold_column = inner.column if isinstance(inner, Scheme) else None
+        data = load_dataset(
+            spec.data,
+            folder=self.origin.folder,
+            frame=arrays.frame(spec.data) if arrays else frame,
+            test_frame=test_arrays.frame(spec.data) if test_arrays else test,
+            classifier=self._roles.classifier,
+            fold_column=spec.validation.column or inner_fold_column,
+        )
+        if arrays:
+            data = arrays.restore(data)
+        if test_arrays and data.test:
+            data = replace(data, test=test_arrays.restore(data.test))
+        return data
+
+    def _with_custom_splits(self, data: Dataset) -> Dataset:
+        """The data with the splits of the caller's own splitter, if the spec names one."""
+        if self.spec.validation.scheme != "custom":
+            return data
+        splitter = self.origin.objects.get(self.spec.validation.splitter or "")
+        return replace(data, splits=custom_splits(splitter, data.inputs, data.y, data.groups))
 
     def compile(self, data: Dataset | None = None) -> Compiled:
         """The spec's pipelines and metrics. Without `data`, what depends on the columns is left unchecked."""
@@ -92,6 +106,7 @@ class LoadedSpec:
         return compiled
 
     def _compile(self, data: Dataset | None) -> tuple[Compiled, list[Problem]]:
+        """The compiled spec and all its problems, without those that may only follow from another."""
         known = (_columns_of(data), data.classes, data.positive) if data else ()
         with self.origin.locating():
             compiled = Compiled(self.spec, self.origin.resolver, *known)
@@ -102,6 +117,7 @@ class LoadedSpec:
 
     @property
     def _faulty(self) -> set[str]:
+        """The sections that have a malformed key."""
         return _sections_of(self.problems)
 
     @property
@@ -130,15 +146,19 @@ def load_spec(
 
 
 def _assign_roles(document: dict[str, Any], arrays: Arrays, from_objects: bool) -> Arrays:
-    data, validation = document.setdefault("data", {}), document.get("validation")
+    """Name the arrays' roles in the document, and return the arrays.
+
+    For a spec made from scikit-learn's objects, folds that follow time get what they need.
+    """
+    data = document.setdefault("data", {})
+    validation = document.get("validation")
     if not isinstance(data, dict):
         return arrays
     if from_objects and isinstance(validation, dict):
+        has_time = "time" in data or "time" in arrays.roles
         if validation.get("scheme") == "time_series" and "time" not in data:
             arrays = arrays.with_row_order()
-        elif (
-            "scheme" not in validation and "time" in {*data, *arrays.roles} and not validation.get("shuffle")
-        ):
+        elif has_time and "scheme" not in validation and not validation.get("shuffle"):
             validation.pop("shuffle", None)  # A number as `cv` means unshuffled folds, and time's never are.
     arrays.name_roles(data)
     return arrays

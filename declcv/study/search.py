@@ -100,6 +100,7 @@ def estimates(experiments: Sequence[Experiment], like: Search) -> list[OutOfFold
 def _nested_search(
     experiment: Experiment, evaluator: Evaluator, tables: Mapping[str, Table], replay: Stops | None
 ) -> NestedSearch:
+    """The search that an experiment's spec describes, ready to run."""
     asked = experiment.spec.search
     spaces = spaces_of(experiment.compiled) if asked.method == "bayes" else []
     seed = experiment.spec.search_seed
