@@ -13,7 +13,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.svm import SVC
 
 import declcv
-from declcv.engine.execution import fork_server, worker_process
+from declcv.engine.execution import caller, fork_server, worker_process
 from declcv.engine.execution.process_pool import ProcessPool
 from declcv.engine.execution.worker import Worker
 from tests.processes import ROOT, alive, started, wait_until
@@ -215,10 +215,23 @@ def fitted_here(monkeypatch):
     ],
 )
 def test_what_is_fitted_here_while_workers_start(spec, jobs, is_here, fitted_here, monkeypatch):
-    monkeypatch.setattr(ProcessPool, "is_starting", lambda self: True)
+    monkeypatch.setattr(ProcessPool, "is_cold", lambda self: True)
     report = run(spec, table(), allow="tests", jobs=jobs).report
     assert bool(fitted_here) == is_here
     assert report == run(spec, table(), allow="tests").report
+
+
+def test_a_program_starts_workers_only_once_it_has_fitted_for_a_while(monkeypatch):
+    warm_ups = []
+    monkeypatch.setattr(ProcessPool, "is_cold", lambda self: True)
+    monkeypatch.setattr(ProcessPool, "warm_up", lambda self: warm_ups.append(self))
+    monkeypatch.setattr(caller, "_SECONDS_BEFORE_WORKERS", 999)
+    monkeypatch.setattr(caller, "_seconds_fitted", 0)
+    assert run(SEARCH, jobs=None).run.workers == 1
+    assert not warm_ups
+    monkeypatch.setattr(caller, "_SECONDS_BEFORE_WORKERS", caller._seconds_fitted + 1e-6)
+    run(SEARCH, jobs=None)
+    assert warm_ups
 
 
 def test_workers_do_not_wait_for_a_long_fit_here(monkeypatch):
@@ -231,7 +244,7 @@ def test_workers_do_not_wait_for_a_long_fit_here(monkeypatch):
         time.sleep(0.1)
         return run_task(self, task)
 
-    monkeypatch.setattr(ProcessPool, "is_starting", lambda self: not begun)
+    monkeypatch.setattr(ProcessPool, "is_cold", lambda self: not begun)
     monkeypatch.setattr(
         ProcessPool, "submit", lambda self, task: submitted.append(task) or submit(self, task)
     )

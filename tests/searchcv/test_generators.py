@@ -102,7 +102,7 @@ def test_skipped_draws_keep_their_place_among_plain_fits():
 
 
 def test_with_workers_only_the_refit_draws_from_the_global_seed(monkeypatch):
-    monkeypatch.setattr("declcv.engine.execution.process_pool.ProcessPool.is_starting", lambda self: True)
+    monkeypatch.setattr("declcv.engine.execution.process_pool.ProcessPool.is_cold", lambda self: True)
     forest = ensemble.RandomForestClassifier(2)
     np.random.seed(0)
     search = declcv.GridSearchCV(forest, {}, n_jobs=2).fit(X, Y)

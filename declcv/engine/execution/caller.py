@@ -3,6 +3,7 @@
 import pickle
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,11 @@ from declcv.engine.walk import Batch
 
 _TURN_SECONDS = 60
 """Jobs take turns this long, so that an interrupted search has some candidates finished."""
+_SECONDS_BEFORE_WORKERS = 0.5
+"""A program that fits for less than this in all would only be slowed by starting other processes."""
+
+_seconds_fitted = 0.0
+"""How long this process has fitted in its workers' stead, over all runs."""
 
 
 def run_in_caller(worker: Worker, tasks: Sequence[Task]) -> Generator[Batch, None, None]:
@@ -37,9 +43,9 @@ def run_in_caller(worker: Worker, tasks: Sequence[Task]) -> Generator[Batch, Non
             queue.append(task.without(finished))
 
 
-def run_while_pool_starts(worker: Worker, scheduler: Scheduler, pool: ProcessPool) -> Iterator[Batch]:
+def run_until_pool_is_warm(worker: Worker, scheduler: Scheduler, pool: ProcessPool) -> Iterator[Batch]:
     """Run the scheduler's queued tasks here, one by one, until the pool can take over."""
-    while scheduler.queue and pool.is_starting():
+    while scheduler.queue and pool.is_cold():
         task = scheduler.queue.popleft()
         # A fit fills the caches of objects that the task shares with those that the thread may be pickling.
         private_task = pickle.loads(cloudpickle.dumps(task))
@@ -58,10 +64,17 @@ def run_while_pool_starts(worker: Worker, scheduler: Scheduler, pool: ProcessPoo
 
 
 def _schedule_until(caller_is_free: threading.Event, scheduler: Scheduler, pool: ProcessPool) -> list[Batch]:
-    """Feed the workers as soon as they have started, so that they don't wait for a long fit in the caller."""
+    """While the caller fits: start the pool once that pays, and then feed it, however long the fit takes."""
+    global _seconds_fitted
+    started = time.monotonic()
+    caller_is_free.wait(max(0, _SECONDS_BEFORE_WORKERS - _seconds_fitted))
+    _seconds_fitted += time.monotonic() - started
+    if _seconds_fitted < _SECONDS_BEFORE_WORKERS:
+        return []
+    pool.warm_up()
     batches: list[Batch] = []
     while not (caller_is_free.is_set() or scheduler.is_finished):
-        if pool.is_starting():
+        if pool.is_cold():
             caller_is_free.wait(0.05)
         else:
             batches += scheduler.step()

@@ -12,7 +12,7 @@ import joblib
 
 from declcv.core.fit_warnings import one_line
 from declcv.core.recipe import LIBRARIES, package_of
-from declcv.engine.execution.caller import run_in_caller, run_while_pool_starts
+from declcv.engine.execution.caller import run_in_caller, run_until_pool_is_warm
 from declcv.engine.execution.process_pool import ProcessPool
 from declcv.engine.execution.scheduler import OutOfTime, Pool, Scheduler
 from declcv.engine.execution.worker import Worker
@@ -88,9 +88,9 @@ class Executor:
     def _run_on_pool(self, pool: Pool, tasks: Sequence[Task], deadline: float) -> Iterator[Batch]:
         """Run the tasks on the pool's workers, after a head start in this process if that is allowed."""
         scheduler = Scheduler(tasks, pool, self._banned)
-        if isinstance(pool, ProcessPool) and pool.is_starting() and self._may_fit_here(tasks, deadline):
-            yield from run_while_pool_starts(self._caller, scheduler, pool)
-            if scheduler.is_finished and pool.is_starting():  # No worker took part.
+        if isinstance(pool, ProcessPool) and pool.is_cold() and self._may_fit_here(tasks, deadline):
+            yield from run_until_pool_is_warm(self._caller, scheduler, pool)
+            if scheduler.is_finished and pool.is_cold():  # No worker took part.
                 return
         yield from scheduler.run(deadline)
         self.workers = max(self.workers, pool.size)

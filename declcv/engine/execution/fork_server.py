@@ -138,6 +138,11 @@ def shared_server(modules: Iterable[str] = ()) -> ForkServer:
     return _server
 
 
+def is_ready() -> bool:
+    """Whether this process has a fork server that has done its imports."""
+    return _server is not None and not _server.is_starting()
+
+
 def fork_server_from_this_process() -> None:
     """Only for a process that is declcv's own, before it has read data, fitted or imported a user's code."""
     global _server

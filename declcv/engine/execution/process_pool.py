@@ -28,10 +28,7 @@ class ProcessPool:
     """A `Pool` of at most `max_workers` processes. `modules` are worth importing once for all of them."""
 
     def __init__(self, setting: Setting, max_workers: int, modules: Iterable[str] = ()) -> None:
-        try:
-            self._server = fork_server.shared_server(modules) if fork_server.IS_AVAILABLE else None
-        except OSError as error:
-            raise _worker_error(f"didn't start: {error}") from error
+        self._modules = modules
         self._setting = PackedSetting(setting)
         self._caller = CallerState.current()
         self._fit_seconds = setting.fit_seconds or math.inf
@@ -47,9 +44,17 @@ class ProcessPool:
             return self._max_workers
         return min(self._max_workers, _FIRST_WORKERS)
 
-    def is_starting(self) -> bool:
-        """Whether a task would have to wait for the fork server's imports."""
-        return self._server is not None and self._server.is_starting()
+    def is_cold(self) -> bool:
+        """Whether a task would have to wait for a fork server to start and to do its imports."""
+        return fork_server.IS_AVAILABLE and not fork_server.is_ready()
+
+    def warm_up(self) -> None:
+        """Start the fork server if there is none, without waiting for it."""
+        try:
+            if fork_server.IS_AVAILABLE:
+                fork_server.shared_server(self._modules)
+        except OSError as error:
+            raise _worker_error(f"didn't start: {error}") from error
 
     def submit(self, task: Task) -> Task:
         self._queue.append(task)
@@ -120,6 +125,7 @@ class ProcessPool:
             process.assign(self._queue.popleft())
 
     def _new_worker(self) -> WorkerProcess:
+        self.warm_up()
         try:
             process = available_worker()
         except (OSError, EOFError) as error:
