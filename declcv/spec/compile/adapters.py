@@ -19,9 +19,10 @@ from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
 from sklearn.utils import check_array
 
 from declcv.core.aliases import main_name
+from declcv.core.columns import DROP, column_branches, follow_columns
 from declcv.core.recipe import PASSTHROUGH, Function, Recipe, package_of
 from declcv.core.roles.stopping import is_booster
-from declcv.spec.compile.builder import DROP, Built, with_pandas_output
+from declcv.spec.compile.builder import Built, with_pandas_output
 from declcv.spec.compile.columns import Columns
 
 ColumnForms = dict[str, str] | None
@@ -108,9 +109,10 @@ class Adapter:
             if set(known.values()) <= {_BOOLEAN, _NULLABLE_BOOLEAN}:  # It refuses a table of only these.
                 cast = _as_array("float64" if _NULLABLE_BOOLEAN in known.values() else "object")
                 return replace(cast, pandas_output=True), step
-        elif known and (branches := _branches(step, known)):
+        elif known and (branches := column_branches(step, known)):
             adapted = []
-            for (name, inner, selected), (_, forms) in zip(step["transformers"], branches, strict=False):
+            for (name, inner, selected), branch in zip(step["transformers"], branches, strict=False):
+                forms = {column: known[column] for column in branch.columns}
                 pipeline = self._pipeline(inner, forms, coded) if isinstance(inner, Recipe) else inner
                 adapted.append((name, pipeline, selected))
             return None, step.with_args(transformers=adapted)
@@ -207,43 +209,30 @@ def _after(step: Built, known: ColumnForms) -> ColumnForms:
     """The columns after a step, if it keeps each of them under its name."""
     if not isinstance(step, Recipe) or known is None:
         return {} if step == DROP else known
-    for leaf in step.chain:
-        imputes = leaf.label == "sklearn.SimpleImputer" and not leaf["add_indicator"]
-        if known is None or leaf.is_sampler:
-            continue
-        if branches := _branches(leaf, known):
-            known = _after_branches(branches)
-        elif imputes and leaf["strategy"] not in ("mean", "median"):
-            known = {name: _LABEL if form in _LABELS else _NULLABLE for name, form in known.items()}
-        elif imputes or (package_of(leaf.cls) == "sklearn" and issubclass(leaf.cls, OneToOneFeatureMixin)):
-            known = dict.fromkeys(known, _NUMBER) if leaf.label != "sklearn.TargetEncoder" else None
-        else:
-            known = None
-    return known
+    return follow_columns(step.chain, known, _forms_after_step, _joined_forms)
 
 
-def _after_branches(branches: list[tuple[Built, dict[str, str]]]) -> ColumnForms:
-    """The columns after these branches, if each keeps its names, no name repeats and labels remain."""
+def _forms_after_step(step: Recipe, known: dict[str, str]) -> ColumnForms:
+    """The columns after one step without branches, if it keeps each of them under its name."""
+    if step.is_sampler:
+        return known
+    imputes = step.label == "sklearn.SimpleImputer" and not step["add_indicator"]
+    if imputes and step["strategy"] not in ("mean", "median"):
+        return {name: _LABEL if form in _LABELS else _NULLABLE for name, form in known.items()}
+    one_to_one = package_of(step.cls) == "sklearn" and issubclass(step.cls, OneToOneFeatureMixin)
+    if imputes or (one_to_one and step.label != "sklearn.TargetEncoder"):
+        return dict.fromkeys(known, _NUMBER)
+    return None
+
+
+def _joined_forms(outputs: list[ColumnForms]) -> ColumnForms:
+    """The columns that some branches give, if each keeps its names, no name repeats and labels remain."""
     merged: dict[str, str] = {}
-    for steps, forms in branches:
-        after = _after(steps, forms)
-        if after is None or after.keys() & merged.keys():
+    for forms in outputs:
+        if forms is None or forms.keys() & merged.keys():
             return None
-        merged |= after
+        merged |= forms
     return merged if set(merged.values()) & set(_LABELS) else None
-
-
-def _branches(step: Recipe, known: dict[str, str]) -> list[tuple[Built, dict[str, str]]]:
-    """The steps and columns of each branch and of the remainder, if the step has branches by name."""
-    if step.label != "sklearn.ColumnTransformer":
-        return []
-    named = [[selected] if isinstance(selected, str) else selected for *_, selected in step["transformers"]]
-    if not all(isinstance(names, list) and known.keys() >= set(names) for names in named):
-        return []
-    taken = {name for names in named for name in names}
-    steps = [*(inner for _, inner, _ in step["transformers"]), step["remainder"]]
-    named.append([name for name in known if name not in taken])
-    return [(inner, {name: known[name] for name in names}) for inner, names in zip(steps, named, strict=True)]
 
 
 def _has_refused_name(library: str, known: ColumnForms) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from declcv.core.columns import DROP
 from declcv.core.recipe import PASSTHROUGH, Function, Recipe, defaults_of, package_of
 from declcv.core.roles.stopping import EarlyStopping, is_booster
 from declcv.errors import Key, Problem, SpecError, suggest
@@ -21,7 +22,6 @@ from declcv.spec.models.steps import Branch, ColumnSelector, Step, Stopping, nam
 
 Built = Recipe | str
 """A step's recipe, or `passthrough`."""
-DROP = "drop"
 """Leaves out a branch, or a member of a union or an ensemble."""
 BROKEN = "<broken>"
 """Stands for a step that has a problem, so that checking can go on."""

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from sklearn.utils import Tags, get_tags
 
+from declcv.core.columns import DROP
 from declcv.core.recipe import Recipe
 from declcv.errors import Key, Problem
-from declcv.spec.compile.builder import BROKEN, DROP, VECTORIZERS, Built
+from declcv.spec.compile.builder import BROKEN, VECTORIZERS, Built
 
 _TASKS = {"classifier": "classification", "regressor": "regression"}
 _CROSS_DECOMPOSITIONS = {f"sklearn.{name}" for name in ("CCA", "PLSCanonical", "PLSRegression", "PLSSVD")}
