@@ -1,4 +1,4 @@
-"""Small searches from Python, by the clock: the first three calls of a new process, against scikit-learn's.
+"""Small searches by the clock, against scikit-learn's: two calls in a new process, and a later one.
 
     python -m tests.benchmarks.small_searches [REPEATS]
 
@@ -22,7 +22,6 @@ from sklearn.svm import SVC
 from declcv import GridSearchCV, validate
 
 JOBS = 2
-CALLS = 3
 
 
 def boosting():
@@ -61,10 +60,16 @@ WAYS = {
 def seconds_of_calls(search, way):
     function, option = WAYS[way]
     arguments = *SEARCHES[search](), load_breast_cancer(return_X_y=True)
-    for _ in range(CALLS):
+
+    def seconds():
         started = time.perf_counter()
         function(option, *arguments)
-        yield time.perf_counter() - started
+        return time.perf_counter() - started
+
+    first, second = seconds(), seconds()
+    if way in ("declcv.GridSearchCV", "validate"):
+        run_spec(JOBS, *arguments)  # A number of jobs waits for the workers.
+    return first, second, seconds()
 
 
 def in_new_process(search, way):
@@ -72,7 +77,7 @@ def in_new_process(search, way):
 
 
 def main(repeats=5):
-    print("| search | by | first call | second | third |\n| --- | --- | --- | --- | --- |")
+    print("| search | by | first call | second | once workers run |\n| --- | --- | --- | --- | --- |")
     for search in SEARCHES:
         seconds = [[in_new_process(search, way) for way in WAYS] for _ in range(repeats)]
         for way, medians in zip(WAYS, np.median(seconds, axis=0), strict=True):
@@ -82,6 +87,6 @@ def main(repeats=5):
 
 if __name__ == "__main__":
     if len(sys.argv) == 3:
-        print(json.dumps(list(seconds_of_calls(*sys.argv[1:]))))
+        print(json.dumps(seconds_of_calls(*sys.argv[1:])))
     else:
         main(*map(int, sys.argv[1:]))
