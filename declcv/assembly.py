@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from operator import is_
 from typing import Any
 
-import numpy as np
 from scipy.stats import rankdata
 
 from declcv.analyses.run import AnalysisResults
 from declcv.checks import run_checks
 from declcv.checks.gates import judge
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.formats import Report
 from declcv.report import model
-from declcv.search.levels import Level, is_skill, tests_single_groups
+from declcv.search.levels import Level, tests_single_groups
 from declcv.search.scores import OutOfFold
 from declcv.spec.resolved import resolved
 from declcv.statistics.comparisons import compare_models
@@ -49,7 +48,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults
     rounds = [outcome.facts.get("rounds") for outcome in search.results.outcomes]
     return Report(
         name=spec.name,
-        task="regression" if data.classes is None else "classification",
+        task=data.target.kind,
         spec=resolved(spec),
         data=_data(experiment),
         versions=versions,
@@ -95,9 +94,9 @@ def method_of(experiment: Experiment, failures: Sequence[str] = ()) -> model.Met
         notes.append("The splits follow time, so a group may recur in training and test rows.")
 
     def reason(metric: Metric, level: Level, fold: str) -> str:
-        if is_skill(metric) and tests_single_groups(level.splits, experiment.table):
+        if metric.is_skill and tests_single_groups(level.splits, experiment.table):
             return "it is meant across groups, and each test fold is one group"
-        return f"{fold} lacks {metric.traits.requires.value}"
+        return f"{fold} lacks {metric.requires.words}"
 
     for metric in levels.outer.pooled:
         notes.append(
@@ -127,13 +126,14 @@ def _folds(experiment: Experiment) -> list[Fold]:
 
 def _data(experiment: Experiment) -> model.Data:
     data = experiment.data
+    target = data.target.stored()
     return model.Data(
         rows=data.rows,
         hash=data.fingerprint,
-        target=data.target,
+        target=target.name,
         features=dict(data.kinds),
-        classes=None if data.classes is None else data.classes.tolist(),
-        positive=np.asarray(data.positive).item(),
+        classes=target.classes,
+        positive=target.positive,
         groups=None if data.groups is None else int(data.groups.max()) + 1,
         period=period(data),
         excluded=data.excluded,

@@ -18,6 +18,7 @@ from declcv.report.part import ReportPart
 from declcv.spec.models import analyses as core_analyses
 from declcv.spec.models import root as core_spec
 from declcv.study.setup import Setup, SpecFormat
+from declcv.targets import KINDS
 
 _PARTS: list[type[ReportPart[Any]]] = [*(analysis.part for analysis in ANALYSES), NotesPart]
 
@@ -56,5 +57,6 @@ else:
     )
     Report = _extended(core_report.Report, _record_fields())
 Report.part_types = _PARTS
+core_report.Report.target_kinds = KINDS
 
-SPEC_FORMAT = SpecFormat(SpecFile, _refusals)
+SPEC_FORMAT = SpecFormat(SpecFile, KINDS, _refusals)

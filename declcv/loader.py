@@ -97,7 +97,9 @@ def loaded_from(
     named = {
         f"data.{role}": given.pop(role) for role in list(given) if role == "test" or np.isscalar(given[role])
     }
-    document, origin = read_document(spec, allowed, named | dict(overrides or {}), earlier)
+    document, origin = read_document(
+        spec, allowed, named | dict(overrides or {}), SPEC_FORMAT.targets.metric_names, earlier
+    )
     is_table = not given and (data is None or hasattr(data, "columns"))
     return load_spec(SPEC_FORMAT, document, origin, None if is_table else Arrays.of(data, given))
 

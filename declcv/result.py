@@ -110,11 +110,14 @@ class Result(PartTables):
         experiment = self.experiment
         kept = [keep] if isinstance(keep, str) else keep
         threads = experiment.spec.threads
+        target = experiment.data.target
         with experiment.origin.resolver.importable():
             if experiment.data.given is None or isinstance(data, str | os.PathLike):
-                table, _ = predict_data(self._winner, experiment.data.schema, threads, data, reading, kept)
+                table, _ = predict_data(
+                    self._winner, target, experiment.data.schema, threads, data, reading, kept
+                )
             else:  # It was trained on an array, a sparse matrix or documents, which need no reading.
-                table = predictions(responding(self._winner, data, threads))
+                table = predictions(responding(self._winner, data, threads), target)
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
 
     @cached_property

@@ -7,6 +7,9 @@ from typer.testing import CliRunner
 
 import declcv
 from declcv.cli import app
+from declcv.core.metric import MetricFunction
+from declcv.core.recipe import Function
+from declcv.targets import Classes, Number
 
 
 def table(rows=120, columns=4, classes=2, seed=0):
@@ -45,3 +48,18 @@ def refusal(spec, frame=None, **options):
 
 def cli(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)))
+
+
+def target_of(classes=None, positive=None):
+    """A numeric target, or one of these classes, of which the one at position `positive` is positive."""
+    if classes is None:
+        return Number()
+    return Classes(classes=classes, positive_label=None if positive is None else classes[positive])
+
+
+def metric_of(name, classes=None, positive=None):
+    return target_of(classes, positive).metric(name)
+
+
+def function_metric(function, higher_is_better=True):
+    return Number().metric(MetricFunction("own", Function(function), higher_is_better))

@@ -117,5 +117,6 @@ def test_estimator(kind, name, cls, tmp_path):
     with warnings.catch_warnings(action="ignore"):
         pipeline, card = load_model(path)
         assert_close(
-            predict_data(pipeline, card.features, 1, frame, {})[0].predicted, predicted.ravel()
+            predict_data(pipeline, card.target_of(pipeline), card.features, 1, frame, {})[0].predicted,
+            predicted.ravel(),
         )

@@ -10,7 +10,8 @@ import pandas as pd
 
 from declcv.checks.duplicate_sets import Duplicates
 from declcv.checks.sample import Sample, draw
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
+from declcv.core.variable import Variable
 from declcv.data.types.precision import unmasked
 from declcv.statistics.estimates import Estimates
 from declcv.study.experiment import Experiment
@@ -76,10 +77,15 @@ class Context:
     def duplicates(self) -> Duplicates:
         return Duplicates(self.features, self.sample, self.experiment.table.truth)
 
+    @property
+    def target(self) -> Variable:
+        """The target's first variable, for the checks that look at only one."""
+        return self.experiment.table.variables[0]
+
     def sample_of(self, columns: dict[str, pd.Series], size: int) -> Sample:
         """About `size` rows of these columns, with extra rows of rare classes."""
         table = self.experiment.table
-        rows = draw(len(table.y), size, None if table.classes is None else table.truth)
+        rows = draw(len(table.y), size, table.strata)
         return Sample(columns, rows, self.experiment.data.kinds)
 
     def seen_in_training(self, codes: np.ndarray) -> np.ndarray:
@@ -116,11 +122,6 @@ def is_best_at_one(metric: Metric) -> bool:
 def scale_of(metric: Metric, score: float) -> float:
     """What a difference from a score is measured against: 1 if a perfect score is 1, or else the score."""
     return 1.0 if is_best_at_one(metric) else abs(score)
-
-
-def signed(metric: Metric, score: float) -> float:
-    """The score, such that greater is better."""
-    return score if metric.higher_is_better else -score
 
 
 def removal_advice(context: Context, count: int) -> str:

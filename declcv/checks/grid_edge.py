@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from declcv.checks.base import Check, Context, Verdict, scale_of
-from declcv.checks.sample import ranked
+from declcv.core.variable import ranked
 from declcv.phrases import joined
 from declcv.spec.compile.arguments import invalid_arguments
 from declcv.spec.compile.axes import GridAxis

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, role_advice
-from declcv.checks.sample import draw, ranked
+from declcv.checks.sample import draw
 from declcv.checks.variation import target_share
+from declcv.core.variable import ranked
 from declcv.data.types.precision import unmasked
 
 _ROWS = 3000
@@ -62,7 +63,7 @@ def _drift(context: Context, column: pd.Series) -> float:
     place[codes >= 0] = ranked(codes[codes >= 0])
     for most in _PERIODS:
         periods = (place * min(most, len(rows) // _ROWS_PER_PERIOD)).astype(int)
-        if share := target_share(table.truth[rows], table.classes is not None, periods[rows]):
+        if share := target_share(context.target.take(rows), periods[rows]):
             finest = (place * min(_PERIODS[-1], len(rows) // _ROWS_PER_PERIOD)).astype(int)
             return share if context.seen_in_training(finest).mean() >= _SEEN_SHARE else 0
     return 0

@@ -22,7 +22,6 @@ _USUAL = 0.9
 
 def check(context: Context) -> Verdict:
     """Warn of the first column, the target included, that spells one label in several ways."""
-    data = context.experiment.data
     sample = context.sample
     # In a column of ids, case may well be all that tells two values apart.
     repeats = sample.distinct <= np.maximum(50, 0.9 * sample.present)
@@ -30,11 +29,8 @@ def check(context: Context) -> Verdict:
         sample.names[i]: context.features[sample.names[i]] for i in np.flatnonzero(sample.labels & repeats)
     }
     labels = {name: column.array for name, column in columns.items() if column.dtype.kind == "O"}
-    if data.classes is not None and data.y.dtype.kind == "O":
-        labels = {
-            data.target: pd.Categorical.from_codes(context.experiment.table.truth, data.classes),
-            **labels,
-        }
+    targets = {variable.name: variable.column().array for variable in context.experiment.table.variables}
+    labels = {name: column for name, column in targets.items() if column.dtype.kind == "O"} | labels
     found = {name: variants for name, column in labels.items() if (variants := _variants(column))}
     if not found:
         return Verdict("pass", "No labels differ only in case or punctuation.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from declcv.checks.base import Context
-from declcv.checks.sample import as_floats, draw, ranked
+from declcv.checks.sample import as_floats, draw
 
 _FIRST_QUERIES = 24
 _QUERIES = 128
@@ -42,14 +42,13 @@ def find_pairs(context: Context) -> Pairs | None:
         return None
     space = _Space(context, fine, pool)
     rows = pool[draw(len(pool), _QUERIES)]
-    table = context.experiment.table
     count = min(_NEIGHBOURS, len(pool) // 2)
     for asked, first_look in ((rows[:_FIRST_QUERIES], True), (rows, False)):  # A few rows clear most tables.
         near, distances = space.nearest(asked, count)
         random_rows = np.random.default_rng(0).choice(pool, (len(asked), 16))
-        y = table.truth[np.column_stack([asked, near, random_rows])]
-        y = ranked(y.ravel()).reshape(y.shape)
-        target_gaps = np.abs(y[:, 1:] - y[:, :1]) if table.classes is None else 1.0 * (y[:, 1:] != y[:, :1])
+        target = context.target.take(np.column_stack([asked, near, random_rows]))
+        y = target.comparable()
+        target_gaps = target.distances(y[:, 1:], y[:, :1])
         if (at := _clumped(distances, target_gaps, len(pool), first_look)) is not None:
             found = Pairs(
                 asked[at], near[at, 0], f"{len(at)} of {len(asked)} sampled rows have near-identical rows"

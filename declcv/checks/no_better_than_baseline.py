@@ -1,7 +1,7 @@
 """`no-better-than-baseline`: an estimate that can't be told from guessing, or is worse on any metric."""
 
-from declcv.checks.base import Check, Context, Verdict, signed
-from declcv.core.metrics import Metric
+from declcv.checks.base import Check, Context, Verdict
+from declcv.core.metric import Metric
 from declcv.core.responses import PROBA
 from declcv.phrases import joined
 from declcv.statistics.estimates import Estimates
@@ -17,7 +17,7 @@ def check(context: Context) -> Verdict:
     found = "; ".join(_evidence(estimates, metric) for metric in worse[:3])
     names = joined([metric.name for metric in worse])
     remedy = "Select on a metric by listing it first, or don't rely on it."
-    if verdict.status == "pass" and all(metric.traits.needs == (PROBA,) for metric in worse):
+    if verdict.status == "pass" and all(metric.needs == (PROBA,) for metric in worse):
         remedy = (
             "The probabilities are off: wrap the model in CalibratedClassifierCV, or drop any class weights."
         )
@@ -31,7 +31,7 @@ def _first_metric_verdict(estimates: Estimates, metric: Metric) -> Verdict:
         return Verdict("skip", f"{metric.name} isn't defined for a baseline.")
     lead = estimates.over_baseline(metric)
     evidence = _evidence(estimates, metric)
-    ahead = signed(metric, lead.value) > 0
+    ahead = metric.signed(lead.value) > 0
     if ahead and lead.distinct:
         return Verdict("pass", f"{evidence}.")
     finding = (
@@ -48,7 +48,7 @@ def _is_worse(estimates: Estimates, metric: Metric) -> bool:
     if metric not in estimates.baselines:
         return False
     baseline_score = estimates.baselines[metric].predictions.mean(metric)
-    if signed(metric, estimates.predictions.mean(metric) - baseline_score) >= 0:
+    if metric.signed(estimates.predictions.mean(metric) - baseline_score) >= 0:
         return False
     lead = estimates.over_baseline(metric)
     return abs(lead.value) > lead.error

@@ -75,9 +75,3 @@ class Sample:
     def commonest(self, column: int) -> float:
         """The share of the rows that have the column's most frequent value."""
         return float(np.bincount(self.codes[column]).max() / len(self.rows))
-
-
-def ranked(values: np.ndarray) -> np.ndarray:
-    """Ranks between 0 and 1. Equal values share the middle of their ranks."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ((np.cumsum(counts) - counts / 2) / len(values))[codes]

@@ -42,8 +42,7 @@ def _order(context: Context, splits: list[Split]) -> str | None:
     for i, split in enumerate(splits):
         fold[split.test.index] = i * min(10, len(splits)) // len(splits)
     fold = fold[sample.rows]
-    y = table.truth[sample.rows]
-    if share := target_share(y, table.classes is not None, fold):
+    if share := target_share(context.target.take(sample.rows), fold):
         return f"the fold explains {share:.0%} of the target's variation"
     # A row number follows the file's order even when nothing else does.
     serial = sample.whole & (sample.distinct == len(fold))

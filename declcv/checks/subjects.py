@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.checks.base import Context
-from declcv.checks.sample import Sample, draw, is_number, ranked
+from declcv.checks.sample import Sample, draw, is_number
 from declcv.data.identifiers import name_meaning
 
 _SUSPECTS = 4
@@ -125,13 +125,12 @@ def _rows_are_alike(suspect: Suspect, codes: np.ndarray, context: Context) -> bo
     rows = np.concatenate([first, second, random.choice(order, len(at)) if trusted else beside])
 
     sample = context.sample
-    table = context.experiment.table
     varied = np.flatnonzero((sample.distinct > 1) & (sample.numeric | sample.labels))
     names = [sample.names[i] for i in varied if sample.names[i] != suspect.name]
     names = names[:: max(1, len(names) // _PROBES)][:_PROBES]
     probes = Sample({name: context.features[name] for name in names}, rows, context.experiment.data.kinds)
-    values = np.vstack([ranked(table.truth[rows]), probes.codes]).reshape(-1, 3, len(at))
-    numeric = np.r_[table.classes is None, probes.numeric][:, None]
+    values = np.vstack([context.target.take(rows).comparable(), probes.codes]).reshape(-1, 3, len(at))
+    numeric = np.r_[context.target.column_type == "numeric", probes.numeric][:, None]
 
     def distance(other: np.ndarray) -> np.ndarray:
         return np.where(numeric, np.abs(values[:, 0] - other), values[:, 0] != other)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from declcv.checks.base import Check, Context, Verdict, scale_of, signed
+from declcv.checks.base import Check, Context, Verdict, scale_of
 
 _GAIN = 0.02
 """The selection score must beat the nested estimate by this (as a share, for a loss) and a standard error."""
@@ -24,7 +24,7 @@ def check(context: Context) -> Verdict:
     selection = search.ranked(search.winner.candidate).mean(metric)
     least = max(_GAIN * scale_of(metric, nested), estimates.spreads[metric].error)
     evidence = f"The {len(search.fold_winners):,} folds chose {len(picks)} different candidates"
-    if signed(metric, selection - nested) <= least or max(picks.values()) > _AGREEMENT * len(
+    if metric.signed(selection - nested) <= least or max(picks.values()) > _AGREEMENT * len(
         search.fold_winners
     ):
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")

@@ -3,23 +3,21 @@
 import numpy as np
 from scipy import special
 
-from declcv.checks.sample import ranked
+from declcv.core.variable import Variable
 
 _TARGET_SHARE = 0.05
 """The parts must explain this much of the target."""
 _CHANCE = 0.001
 """The p-value that a share must stay under, after correcting for the number of tests."""
-_MOST_CLASSES = 20
 
 
-def target_share(y: np.ndarray, classifies: bool, parts: np.ndarray) -> float:
+def target_share(target: Variable, parts: np.ndarray) -> float:
     """The share of the target's variance that lies between parts, or 0 if it is small or may be chance.
 
     A number counts by its ranks, and classes by whichever of the commonest gives the largest share.
     """
-    commonest = np.argsort(-np.bincount(y), kind="stable")[:_MOST_CLASSES] if classifies else ()
-    targets = [y == label for label in commonest] or [ranked(y)]
-    return max(share_between(values, parts, len(targets), _TARGET_SHARE) for values in targets)
+    indicators = target.indicators()
+    return max(share_between(values, parts, len(indicators), _TARGET_SHARE) for values in indicators)
 
 
 def share_between(values: np.ndarray, parts: np.ndarray, tests: int, least: float) -> float:

@@ -58,7 +58,14 @@ def predict(
             reading = read_options.given(context)
             with in_terms_of_options():
                 table, scores = predict_data(
-                    pipeline, card.features, card.threads, data, reading, keep or (), card.scoring
+                    pipeline,
+                    card.target_of(pipeline),
+                    card.features,
+                    card.threads,
+                    data,
+                    reading,
+                    keep or (),
+                    card.metrics,
                 )
         streams.note([*version_notes(card), *warned])
         if out:

@@ -11,5 +11,6 @@ def schema(debug: options.Debug = False) -> None:
 
         from declcv.formats import SpecFile
         from declcv.spec.schema import spec_schema
+        from declcv.targets import KINDS
 
-        streams.emit(json.dumps(spec_schema(SpecFile), indent=1, allow_nan=False) + "\n")
+        streams.emit(json.dumps(spec_schema(SpecFile, KINDS.metric_names), indent=1, allow_nan=False) + "\n")

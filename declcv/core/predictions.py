@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from declcv.core.clusters import GROUPS, ROWS, STRETCHES, dense_codes, stretches_of_time
-from declcv.core.influence import score_or_nan
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.responses import Responses, concatenate
 from declcv.core.rows import Split
 from declcv.core.table import Table
@@ -66,7 +65,7 @@ class Predictions:
     ) -> "Predictions":
         """From the responses of each split's model for that split's test rows."""
         rows = np.concatenate([split.test.index for split in splits])
-        truth, weights = table.target(rows)
+        truth, weights = table.truth_of(rows)
         mean_training_rows = float(np.mean([len(split.train) for split in splits]))
         return cls(
             truth,
@@ -158,7 +157,7 @@ class Predictions:
         if metric not in self.known_scores:
             folds = [(EVERY, self.responses)] if metric in self.pooled else self.each_fold()
             scores = [
-                score_or_nan(metric, self.truth[fold], responses, self.weights_of(fold))
+                metric.score_or_nan(self.truth[fold], responses, self.weights_of(fold))
                 for fold, responses in folds
             ]
             self.known_scores[metric] = np.array(scores)

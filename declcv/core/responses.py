@@ -5,15 +5,16 @@ column for every class, so that a class missing from the training rows shifts no
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-PREDICT, PROBA, DECISION = "predict", "predict_proba", "decision_function"
-SCALED = "scaled"
-"""Two columns: the prediction, and the naive forecast's error on the model's training rows."""
+PREDICT = "predict"
+PROBA = "predict_proba"
+DECISION = "decision_function"
+
 Responses = dict[str, np.ndarray]
 """Each method's output on some rows."""
 
@@ -35,38 +36,21 @@ class Fitted:
             methods, lambda method, i: getattr(model, method)(sets[i]), getattr(model, "classes_", None)
         )
 
-    def with_scale(self, scale: float) -> "Fitted":
-        """The model with the `SCALED` response too."""
-
-        def call(method: str, i: int) -> Any:
-            return scaled(self.respond(PREDICT, i, None), scale) if method == SCALED else self.call(method, i)
-
-        return replace(self, methods=[*self.methods, SCALED], call=call)
-
     def choose(self, options: Sequence[str]) -> str:
         for method in options:
             if method in self.methods:
                 return method
         raise AttributeError(f"the model has no {' or '.join(options)}, which a metric needs")
 
-    def respond(self, method: str, i: int, classes: np.ndarray | None) -> np.ndarray:
-        """One method's output, aligned to `classes`: all of the data's, as the model was given them."""
-        raw = np.asarray(self.call(method, i))
-        if method == PREDICT:
-            raw = raw[:, 0] if raw.ndim == 2 and raw.shape[1] == 1 else raw
-            return raw if classes is None else encode(raw, classes)
-        if classes is None or self.classes is None or np.array_equal(self.classes, classes):
-            return raw
-        seen = encode(np.asarray(self.classes), classes)
-        if method == DECISION and raw.ndim == 1:
-            raw = np.column_stack([-raw, raw])
-        full = np.full((len(raw), len(classes)), 0 if method == PROBA else np.finfo(raw.dtype).min, raw.dtype)
-        full[:, seen] = raw[:, : len(seen)]
-        return full[:, 1] if method == DECISION and len(classes) == 2 else full
+    def output(self, method: str, i: int) -> np.ndarray:
+        """One method's output on the `i`-th set of rows as an array. A lone predicted column is flat."""
+        output = np.asarray(self.call(method, i))
+        return output[:, 0] if method == PREDICT and output.shape[1:] == (1,) else output
 
 
-def scaled(predicted: np.ndarray, scale: float) -> np.ndarray:
-    return np.column_stack([predicted, np.full(len(predicted), scale)])
+def repeated(responses: Responses, rows: int) -> Responses:
+    """The responses of one row, for this many rows. Any that have that many stay as they are."""
+    return {method: np.broadcast_to(one, (rows, *one.shape[1:])) for method, one in responses.items()}
 
 
 def labels_from(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from declcv.core.responses import encode
 from declcv.core.roles import TrainingRoles
 from declcv.core.roles.order import oldest_first
+from declcv.core.target import Target
+from declcv.core.variable import Variable
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The data. `classes` are the sorted labels, or `None` for regression."""
+    """The data as the engine holds it."""
 
     X: Any
     """A frame, an array, a sparse matrix that can be indexed by row, or a list of documents."""
     y: np.ndarray
-    classes: np.ndarray | None = None
+    """The target's values as `fit` gets them."""
+    target: Target
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
@@ -37,8 +39,18 @@ class Table:
 
     @cached_property
     def truth(self) -> np.ndarray:
-        """The target as metrics take it: labels are coded by their position in `classes`."""
-        return self.y if self.classes is None else encode(self.y, self.classes)
+        """The target as metrics take it: labels are coded by their position among the classes."""
+        return self.target.encode(self.y)
+
+    @cached_property
+    def strata(self) -> np.ndarray | None:
+        """A code for each row, such as its class, whose shares folds should keep, if the target has any."""
+        return self.target.strata(self.truth)
+
+    @property
+    def variables(self) -> list[Variable]:
+        """The target's columns as labels or amounts."""
+        return self.target.variables(self.truth)
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -52,7 +64,7 @@ class Table:
         """A copy has one block for each type, which makes taking rows from a small table far quicker."""
         return self.X.copy() if len(self.X) < 20_000 and self.X.size < 5_000_000 else self.X
 
-    def target(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    def truth_of(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The truth and the weights of some rows."""
         return self.truth[index], None if self.weights is None else self.weights[index]
 

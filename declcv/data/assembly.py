@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.core.roles.order import oldest_first
+from declcv.core.target import TargetValues
 from declcv.data import roles
 from declcv.data.dataset import Dataset
 from declcv.data.duplicates import duplicate_codes, join_groups
@@ -23,8 +24,9 @@ from declcv.errors import Place
 class Assignment:
     """What each of a table's columns is for."""
 
+    targets: Sequence[str]
     roles: Mapping[str, str]
-    """The column of each role."""
+    """The column of each role other than the target."""
     ids: Sequence[str]
     spelled: Mapping[str, str]
     """The spec's spelling of each name that it mentions, by the table's spelling."""
@@ -45,7 +47,7 @@ def assemble(
     reader: Reader,
     assignment: Assignment,
     features: Mapping[str, Column],
-    target: roles.Target,
+    target: TargetValues,
     other_roles: Mapping[str, roles.Role],
     schema: Schema,
 ) -> Dataset:
@@ -59,10 +61,12 @@ def assemble(
     if reader.spec.group_duplicates:
         arrays["groups"] = _groups_with_duplicates(X, arrays["groups"], arrays["time"])
         names["groups"] = None
-    used = {*features, *named.values()}
+    used = {*features, *assignment.targets, *named.values()}
     unused = reader.read_all(name for name in reader.positions if name not in used)
     with_role = {assignment.name(named[role]): found.values for role, found in other_roles.items()}
-    with_role[assignment.name(named["target"])] = target.column
+    with_role |= {assignment.name(name): column for name, column in target.columns.items()}
+    first, *further = target.values
+    target_values = {"target": first} | {f"target {i}": column for i, column in enumerate(further, 2)}
     kinds = {assignment.name(name): column.kind for name, column in features.items()}
     values = {assignment.name(name): column.values for name, column in features.items()}
     positions = reader.positions | {spelling: reader.positions[name] for name, spelling in spelled.items()}
@@ -70,9 +74,7 @@ def assemble(
         X=X,
         kinds=kinds,
         y=target.y,
-        target=assignment.name(named["target"]),
-        classes=target.classes,
-        positive=target.positive,
+        target=target.target,
         groups=arrays["groups"],
         time=arrays["time"],
         weights=arrays["weights"],
@@ -85,7 +87,7 @@ def assemble(
         ids=reader.verbatim(assignment.ids, spelled),
         file_rows=reader.file_rows,
         excluded=reader.source.rows - reader.rows,
-        fingerprint=fingerprint(values, kinds, {"target": target.values, **arrays}),
+        fingerprint=fingerprint(values, kinds, target_values | arrays),
         reading=reader.style.reading(spelled),
         schema=schema,
         notes=reader.all_notes(),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from declcv.core.target import Target
 from declcv.data.fingerprint import exact_key
 from declcv.data.names import Names
 from declcv.data.schema.model import Schema
@@ -24,12 +25,8 @@ class Dataset:
     kinds: dict[str, Kind]
     """The type of each feature. Booleans are `categorical`."""
     y: np.ndarray
-    """Numbers or booleans in their own dtype; text labels as objects."""
-    target: str
-    classes: np.ndarray | None
-    """The sorted distinct labels, or `None` for regression."""
-    positive: Any
-    """The positive one of `classes`, if the spec or the labels settle it, else `None`."""
+    """The target's values as `fit` gets them: numbers or booleans in their own dtype, and text as objects."""
+    target: Target
     groups: np.ndarray | None
     """Codes from 0, in the sort order of the ids. They include the effect of `group_duplicates`."""
     time: np.ndarray | None

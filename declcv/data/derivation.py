@@ -92,7 +92,7 @@ class Derivation:
 
     def _derived(self, name: str) -> Value:
         if name not in self._values:
-            is_target = name == self._expressions.target
+            is_target = name in self._expressions.targets
             self._values[name] = self.evaluate(self._expressions.derive[name], is_target=is_target)
         return self._values[name]
 

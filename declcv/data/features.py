@@ -16,15 +16,17 @@ def choose_features(
 
     `role_of` gives the role of each column that has one, and `find` the column that a name in the spec means.
     """
-    target = next((name for name, role in role_of.items() if role == "target"), None)
-    target_sources = _sources(reader, expressions, target) if target else []
+    sources = {
+        name: _sources(reader, expressions, name) for name, role in role_of.items() if role == "target"
+    }
+    target_sources = list(dict.fromkeys(source for each in sources.values() for source in each))
     if reader.spec.features is None:
         dropped = {find(name, ("data", "drop", i)) for i, name in enumerate(reader.spec.drop)}
         features = _remaining_columns(reader, dropped | role_of.keys(), target_sources)
     else:
         features = _listed_columns(reader, role_of, find)
-    if target:
-        _check_leaks(reader, expressions, set(features), target, target_sources)
+    for target in sources:
+        _check_leaks(reader, expressions, set(features), target, sources[target])
     if not features and not reader.problems:
         hint = "keep at least one column that has no role"
         reader.problems.append(Problem("no column is left to be a feature", hint, ("data",)))

@@ -10,11 +10,11 @@ import pandas as pd
 
 from declcv.data import roles
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader, target_name
+from declcv.data.reader import Reader
 from declcv.data.schema.model import Schema
 from declcv.data.schema.table import LaterTable
 from declcv.errors import DataError
-from declcv.spec.models.data import CutTarget, DataSpec
+from declcv.spec.models.data import DataSpec
 
 T = TypeVar("T")
 
@@ -28,8 +28,8 @@ class NewData:
     """Those of the id columns that the table has, and then the columns asked for, as it spells them."""
     notes: list[str]
     """What was taken for granted in reading the features."""
-    target: pd.Series | None
-    """The target as in training, with NaN where it is missing."""
+    target: pd.DataFrame | None
+    """The target's columns as in training, with NaN where it is missing."""
     weights: np.ndarray | None
     selected: np.ndarray | None
     """The rows that the spec's `where` keeps."""
@@ -76,16 +76,14 @@ def _if_usable(reader: Reader, read: Callable[[], T]) -> T | None:
     return found
 
 
-def _target(table: LaterTable) -> pd.Series | None:
+def _target(table: LaterTable) -> pd.DataFrame | None:
     """The target as the model predicts it, so after any cut, or `None` if the table doesn't have it."""
-    spec = table.reader.spec
-    name = table.find(target_name(spec)) if table.schema.targets else None
-    if name is None:
+    columns = table.targets()
+    if columns is None or table.reader.problems:
         return None
-    values = table.target(name).values
-    if isinstance(spec.target, CutTarget) and not table.reader.problems:
-        return (values > spec.target.above).astype(np.int64).where(values.notna())
-    return values
+    return pd.DataFrame(
+        {name: roles.after_cut(column.values, table.reader.spec) for name, column in columns.items()}
+    )
 
 
 def _weights(table: LaterTable) -> np.ndarray | None:

@@ -27,9 +27,16 @@ from declcv.spec.models.data import CutTarget, DataSpec, Kind
 _MAX_PROBLEMS = 20
 
 
-def target_name(spec: DataSpec) -> str:
-    """The spec's name for the column that the target comes from."""
-    return spec.target.column if isinstance(spec.target, CutTarget) else spec.target or "target"
+def target_keys(spec: DataSpec) -> dict[str, Key]:
+    """The spec's name for each column that the target comes from, with the key that names it."""
+    if isinstance(spec.target, CutTarget):
+        return {spec.target.column: ("data", "target", "column")}
+    return {spec.target or "target": ("data", "target")}
+
+
+def target_names(spec: DataSpec) -> list[str]:
+    """The spec's names for the columns that the target comes from."""
+    return list(target_keys(spec))
 
 
 def _positions(source: RawTable) -> dict[str, int]:

@@ -2,13 +2,12 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from declcv.data.dataset import Dataset
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import fold
 from declcv.data.reader import Reader
@@ -17,21 +16,9 @@ from declcv.data.types.cells import MARKERS, as_cells, quoted
 from declcv.data.types.column import Column
 from declcv.data.types.dtypes import read_labels
 from declcv.data.types.precision import unmasked
-from declcv.errors import Problem, suggest
+from declcv.errors import Problem
 from declcv.phrases import joined
-from declcv.spec.models.data import CutTarget
-
-_PLAIN_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"))
-
-
-@dataclass(frozen=True)
-class Target:
-    column: pd.Series
-    """The column with its type, before any cut."""
-    values: pd.Series
-    y: np.ndarray
-    classes: np.ndarray | None
-    positive: Any
+from declcv.spec.models.data import CutTarget, DataSpec
 
 
 class Role(NamedTuple):
@@ -50,7 +37,7 @@ def _leaving_out(reader: Reader, condition: str) -> str:
     return f"leave such rows out with where: {json.dumps(condition, ensure_ascii=False)}"
 
 
-def _complete(
+def complete(
     reader: Reader, name: str, role: str, column: Column, *, may_be_labels: bool = False
 ) -> pd.Series | None:
     """A role's values, or `None` after making a problem of each cell that is flawed, missing or infinite."""
@@ -69,91 +56,11 @@ def _complete(
     return None if failed or column.flaw else values
 
 
-def read_target(reader: Reader, name: str, column: Column, *, classifier: bool) -> Target | None:
-    """The training table's target: classes for a classifier, and numbers for a regressor."""
-    spec = reader.spec
-    key = ("data", "target")
-    cut = spec.target if isinstance(spec.target, CutTarget) else None
-    if (cut or not classifier) and not column.flaw and column.values.dtype.kind not in "biuf":
-        as_numbers = reader.read(name, "numeric")
-        if as_numbers.flaw and len(as_numbers.flaw.rows) == column.values.count():
-            example = quoted(column.values.dropna().iloc[0])
-            needs = "'above'" if cut else "a regressor"
-            hint = "name a numeric column" if cut else "use a classifier, or name a numeric column"
-            message = f"the target {name!r} has values such as {example}, but {needs} needs numbers"
-            reader.problems.append(Problem(message, hint, key))
-            return None
-        column = as_numbers
-    if (values := _complete(reader, name, "target", column, may_be_labels=classifier and not cut)) is None:
-        return None
-    y = values if values.dtype.kind in "biuf" else values.astype("str")
-    if cut:
-        y = (y > cut.above).astype(np.int64)
-    fractions = y[y != np.trunc(y)] if classifier and y.dtype.kind == "f" else y[:0]
-    if fractions.size and column.kind == "categorical":
-        y = y.astype("str")
-    if fractions.size and column.kind != "categorical":
-        message = (
-            f"the target {name!r} is continuous (it has {fractions.iloc[0]}), but the model is a classifier"
-        )
-        hint = f"use a regressor, or cut it with {{column: {name}, above: {np.median(y):g}}}"
-        reader.problems.append(Problem(message, hint, key))
-    elif (y == y.iloc[0]).all():
-        message = (
-            f"the target {name!r} has one {'class' if classifier else 'value'} only: {quoted(y.iloc[0])}"
-        )
-        hint = "a model needs at least two to tell apart"
-        if cut:
-            hint = f"its values run from {values.min():g} to {values.max():g}: set 'above' between these"
-        reader.problems.append(Problem(message, hint, key))
-    else:
-        codes, labels = pd.factorize(y, sort=True) if classifier else (None, None)
-        classes = None if labels is None else labels.to_numpy(copy=True)
-        array = y.to_numpy(copy=True) if classes is None else classes[codes]
-        return Target(values, y, array, classes, _positive(reader, classes))
-    return None
-
-
-def later_target(reader: Reader, name: str, column: Column, first: Dataset) -> Target | None:
-    """The target of a second table, whose classes must be among the first one's."""
-    if reader.problems or (values := _complete(reader, name, "target", column)) is None:
-        return None
-    cut = reader.spec.target
-    y = (values > cut.above).astype(np.int64) if isinstance(cut, CutTarget) else values
-    if first.classes is None:
-        return Target(values, y, y.to_numpy(copy=True), None, None)
-    codes = pd.Index(first.classes).get_indexer(y)
-    message = f"the target column {name!r} has {{}}, which is not a class of the first table"
-    known = joined(list(map(quoted, first.classes)), 6)
-    reader.refuse(name, codes < 0, message, f"its classes are {known}; data.where can leave rows out")
-    return Target(values, y, first.classes[codes], first.classes, first.positive)
-
-
-def _positive(reader: Reader, classes: np.ndarray | None) -> Any:
-    """The class that `data.positive` names, or that labels such as 0 and 1 imply."""
-    given = reader.spec.positive
-    key = ("data", "positive")
-    if classes is None:
-        if given is not None:
-            hint = "remove 'positive', or use a classifier"
-            reader.problems.append(Problem("a regressor has no positive class", hint, key))
-        return None
-    labels = classes.tolist()
-    spelled = [_spelled(label) for label in labels]
-    pair = next((pair for pair in _PLAIN_PAIRS if tuple(sorted(spelled)) == pair), None)
-    if given is None:
-        return labels[spelled.index(pair[1])] if pair else None
-    if given in labels:
-        return labels[labels.index(given)]
-    if spelled.count(_spelled(given)) == 1:
-        return labels[spelled.index(_spelled(given))]
-    message = f"the target has no class {given!r}"
-    reader.problems.append(Problem(message, suggest(given, map(str, labels)), key))
-    return None
-
-
-def _spelled(label: Any) -> str:
-    return str(label).removesuffix(".0") if isinstance(label, float) else fold(str(label))
+def after_cut(values: pd.Series, spec: DataSpec) -> pd.Series:
+    """A target's values, as 0 and 1 if the spec cuts them. Missing ones stay missing."""
+    if not isinstance(spec.target, CutTarget):
+        return values
+    return (values > spec.target.above).astype(np.int64).where(values.notna())
 
 
 def read_groups(reader: Reader, name: str) -> Role | None:
@@ -161,7 +68,7 @@ def read_groups(reader: Reader, name: str) -> Role | None:
     raw = reader.raw(name)
     is_numbers = isinstance(raw, pd.Series) and raw.dtype.kind in "iuf"
     column = reader.read(name, "numeric") if is_numbers else read_labels(raw, reader.style(name))
-    if (ids := _complete(reader, name, "groups", column)) is None:
+    if (ids := complete(reader, name, "groups", column)) is None:
         return None
     codes, distinct = pd.factorize(ids, sort=True)
     values = None if is_numbers else numbers.plain(as_cells(pd.Series(distinct)))
@@ -181,13 +88,13 @@ def read_time(reader: Reader, name: str) -> Role | None:
         column = column if as_dates.flaw else as_dates
     elif column.values.dtype.kind not in "iufMm" and not column.flaw:
         column = reader.parse(name, "datetime")
-    times = _complete(reader, name, "time", column)
+    times = complete(reader, name, "time", column)
     return None if times is None else _ranked(times)
 
 
 def read_weights(reader: Reader, name: str) -> Role | None:
     """Each row's weight. None may be negative, and one at least must be above 0."""
-    if (values := _complete(reader, name, "weights", reader.parse(name, "numeric"))) is None:
+    if (values := complete(reader, name, "weights", reader.parse(name, "numeric"))) is None:
         return None
     weights = values.to_numpy(np.float64, copy=True)
     message = f"the weights column {name!r} has {{}}, which is negative"
@@ -201,7 +108,7 @@ def read_weights(reader: Reader, name: str) -> Role | None:
 
 def read_fold(reader: Reader, name: str) -> Role | None:
     """The fold in which each row is tested, or -1 if it only trains, from whole numbers or from words."""
-    if (values := _complete(reader, name, "fold", reader.parse(name))) is None:
+    if (values := complete(reader, name, "fold", reader.parse(name))) is None:
         return None
     if values.dtype.kind not in "iuf":
         return _named_folds(reader, name, values)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from declcv.data.expressions.expression import Expression
 from declcv.data.names import Names
-from declcv.data.reader import target_name
+from declcv.data.reader import target_names
 from declcv.errors import DataError, Problem
 from declcv.spec.models.data import DataSpec
 
@@ -19,8 +19,8 @@ class Expressions:
         self.derived_name = Names(texts)
         """Finds the derived column that a typed name means."""
         self.derive: dict[str, Expression] = {}
-        self.target = self.derived_name(target_name(spec))
-        """The derived column that is the target, if one is."""
+        self.targets = set(map(self.derived_name, target_names(spec)))
+        """The derived columns that are part of the target."""
         self.where: Expression | None = None
         self.test_derive: dict[str, Expression] = {}
         self._position = {name: position for position, name in enumerate(texts)}

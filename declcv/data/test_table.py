@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from declcv.data import roles
 from declcv.data.assembly import Assignment, assemble, read_roles
 from declcv.data.dataset import Dataset
 from declcv.data.derivation import Derivation, keep_selected
 from declcv.data.expressions.values import to_series
 from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import target_name
+from declcv.data.reader import target_names
 from declcv.data.schema.table import LaterTable
 from declcv.data.spec_expressions import Expressions
 from declcv.errors import closest
@@ -26,7 +25,7 @@ def load_test_table(first: Dataset, spec: DataSpec, folder: Path, frame: Any) ->
     _require_columns(table)
     keep_selected(reader, table.where(), table.numeric_features())
 
-    given = {"target": first.target, "groups": spec.groups, "time": spec.time, "weights": spec.weights}
+    given = {"groups": spec.groups, "time": spec.time, "weights": spec.weights}
     named = {role: name for role, typed in given.items() if (name := table.find(typed))}
     ids = [name for typed in first.ids if (name := table.find(typed))]
     if spec.weights and "weights" not in named:
@@ -35,14 +34,17 @@ def load_test_table(first: Dataset, spec: DataSpec, folder: Path, frame: Any) ->
         if table.find(name) is None:
             del reader.positions[name]
     features = table.features()
-    target = roles.later_target(reader, named["target"], table.target(named["target"]), first)
+    targets = table.targets() or {}
+    target = None if reader.problems else first.target.read_later(reader, targets)
     _type_roles(table, named)
     other_roles = read_roles(reader, named)
     assert target is not None
     spelled = {name: typed for typed in first.column_names if (name := reader.matched(typed))}
     spelled |= table.feature_names()
     spelled = {name: typed for name, typed in spelled.items() if name in reader.positions}
-    return assemble(reader, Assignment(named, ids, spelled), features, target, other_roles, first.schema)
+    return assemble(
+        reader, Assignment(list(targets), named, ids, spelled), features, target, other_roles, first.schema
+    )
 
 
 def _open(first: Dataset, spec: DataSpec, folder: Path, frame: Any) -> LaterTable:
@@ -53,7 +55,7 @@ def _open(first: Dataset, spec: DataSpec, folder: Path, frame: Any) -> LaterTabl
     derive = {name: text for name, text in (spec.derive or {}).items() if not recoded(name)}
     spec = spec.model_copy(update={**defaults, "path": spec.test, "derive": derive})
     labels = [spec.groups] if spec.groups else []
-    wanted = Wanted([target_name(spec)], labels, like=stated, key=("data", "test"))
+    wanted = Wanted(target_names(spec), labels, like=stated, key=("data", "test"))
     table = LaterTable(first.schema, spec, folder, frame, wanted)
     table.remedies = ["recode it in data.test_derive"]
     if spec.test_derive:
@@ -67,7 +69,7 @@ def _needed(table: LaterTable) -> tuple[list[str], list[str]]:
     """The table's own columns from which the target comes, and those from which the features come."""
     table_columns = table.expressions.table_columns
     features = [column.name for column in table.schema.columns]
-    return table_columns([target_name(table.reader.spec)]), table_columns(features)
+    return table_columns(target_names(table.reader.spec)), table_columns(features)
 
 
 def _require_columns(table: LaterTable) -> None:

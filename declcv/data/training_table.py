@@ -4,19 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from declcv.data import roles
+from declcv.core.target import Target
 from declcv.data.assembly import Assignment, assemble, read_roles
 from declcv.data.dataset import Dataset
 from declcv.data.derivation import Derivation, declare_derived, keep_selected
 from declcv.data.features import choose_features
 from declcv.data.names import fold
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader, target_name
+from declcv.data.reader import Reader, target_keys, target_names
 from declcv.data.schema.description import describe_table
 from declcv.data.spec_expressions import Expressions, parse_expressions
 from declcv.data.test_table import load_test_table
 from declcv.errors import Key, Problem
-from declcv.spec.models.data import CutTarget, DataSpec
+from declcv.spec.models.data import DataSpec
 
 
 def load_dataset(
@@ -25,19 +25,20 @@ def load_dataset(
     folder: Path,
     frame: Any = None,
     test_frame: Any = None,
-    classifier: bool,
+    target: Target,
     fold_column: str | None = None,
 ) -> Dataset:
     """Read the data and give each column its role. Raises `DataError` with all the problems found.
 
     The spec's paths are relative to `folder`. A pandas or Polars `frame` replaces the spec's source, and
-    `test_frame` its `test`. `fold_column` is the column of a predefined split.
+    `test_frame` its `test`. `target` is the unread target. `fold_column` is the column of a predefined split.
     """
     expressions = parse_expressions(spec)
-    given = {"target": target_name(spec), "groups": spec.groups, "time": spec.time, "weights": spec.weights}
+    given = {"groups": spec.groups, "time": spec.time, "weights": spec.weights}
     typed = {role: name for role, name in (given | {"fold": fold_column}).items() if name is not None}
     labels = [*filter(None, [spec.groups]), *(spec.id or ())]
-    reader = Reader(spec, folder, frame, Wanted(expressions.table_columns(typed.values()), labels))
+    wanted = Wanted(expressions.table_columns([*target_names(spec), *typed.values()]), labels)
+    reader = Reader(spec, folder, frame, wanted)
     _refuse_taken_names(reader, expressions)
     declare_derived(expressions, reader)
     reader.apply_settings()
@@ -46,22 +47,22 @@ def load_dataset(
     named = assignment.roles
 
     where = Derivation(expressions, reader)
-    keep_selected(
-        reader, where, [*feature_names, *(name for role, name in named.items() if role != "groups")]
-    )
+    measured = [name for role, name in named.items() if role != "groups"]
+    keep_selected(reader, where, [*feature_names, *assignment.targets, *measured])
     derivation = Derivation(expressions, reader)
     derivation.derive(expressions.derive)
 
-    features = reader.read_all([named["target"], *feature_names])
-    target = roles.read_target(reader, named["target"], features.pop(named["target"]), classifier=classifier)
+    features = reader.read_all([*assignment.targets, *feature_names])
+    target = replace(target, name=", ".join(map(assignment.name, assignment.targets)))
+    values = target.read(reader, {name: features.pop(name) for name in assignment.targets})
     for name, column in features.items():
         reader.use(name, column)
     other_roles = read_roles(reader, named)
-    assert target is not None
+    assert values is not None
     schema = describe_table(
-        reader, assignment, features, target, other_roles, where.inputs, derivation.inputs
+        reader, assignment, features, values, other_roles, where.inputs, derivation.inputs
     )
-    dataset = assemble(reader, assignment, features, target, other_roles, schema)
+    dataset = assemble(reader, assignment, features, values, other_roles, schema)
     if any(not isinstance(name, str) for name in getattr(frame, "columns", ())):
         dataset = replace(dataset, has_other_names=True)
     if spec.test is None and test_frame is None:
@@ -92,29 +93,30 @@ def _assign(reader: Reader, expressions: Expressions, typed: dict[str, str]) -> 
             spelled.setdefault(found, name)
         return found
 
-    named = {role: name for role in typed if (name := find(typed[role], _key(spec, role)))}
+    targets = [name for typed_name, key in target_keys(spec).items() if (name := find(typed_name, key))]
+    named = {role: name for role in typed if (name := find(typed[role], _key(role)))}
     ids = [name for i, each in enumerate(spec.id or ()) if (name := find(each, ("data", "id", i)))]
-    features = choose_features(reader, expressions, _roles_by_column(reader, named, ids), find)
+    features = choose_features(reader, expressions, _roles_by_column(reader, targets, named, ids), find)
     spelled = {match: name for name in spec.types if (match := reader.matched(name))} | spelled
     if reader.as_given:
         spelled = {name: name for name in spelled}
-    if "target" not in named:
+    if len(targets) < len(target_keys(spec)):
         reader.raise_problems()
-    return Assignment(named, ids, spelled), features
+    return Assignment(targets, named, ids, spelled), features
 
 
-def _key(spec: DataSpec, role: str) -> Key:
+def _key(role: str) -> Key:
     """The key of the spec that names the column of a role."""
-    if role == "target" and isinstance(spec.target, CutTarget):
-        return ("data", "target", "column")
     return ("validation", "column") if role == "fold" else ("data", role)
 
 
-def _roles_by_column(reader: Reader, named: dict[str, str], ids: list[str]) -> dict[str, str]:
+def _roles_by_column(
+    reader: Reader, targets: list[str], named: dict[str, str], ids: list[str]
+) -> dict[str, str]:
     """The first role of each column that has one. The target having a second role is a problem."""
     pairs = [*named.items(), *(("id", name) for name in ids)]
     for role, name in pairs:
-        if role != "target" and name == named.get("target"):
+        if name in targets:
             message = f"{name!r} is the target, so it can't be the {role} column too"
-            reader.problems.append(Problem(message, "name another column", _key(reader.spec, role)))
-    return {name: role for role, name in reversed(pairs)}
+            reader.problems.append(Problem(message, "name another column", _key(role)))
+    return {name: role for role, name in reversed(pairs)} | dict.fromkeys(targets, "target")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from declcv.data.derivation import Derivation, keep_selected
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader, target_name
+from declcv.data.reader import Reader, target_names
 from declcv.data.spec_expressions import Expressions
 from declcv.errors import Problem
 from declcv.spec.models.data import DataSpec, Kind
@@ -28,7 +28,7 @@ class TypedTable:
 
 def read_table(spec: DataSpec, *, folder: Path, frame: Any = None) -> TypedTable:
     """Read every column. `where` is applied but the roles are not, and a flawed column is no error."""
-    reader = Reader(spec, folder, frame, Wanted([target_name(spec)]))
+    reader = Reader(spec, folder, frame, Wanted(target_names(spec)))
     reader.apply_settings()
     reader.check_settings()
     reader.raise_problems()

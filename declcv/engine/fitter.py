@@ -53,7 +53,7 @@ class ModelFitter:
         for model in models:
             try:
                 with caught_warnings() as warned:
-                    outcome = self._scorer.outcome(stage.decode(answer(model)), stage.classes, strict=True)
+                    outcome = self._scorer.outcome(stage.decode(answer(model)), stage.target, strict=True)
             except Exception as error:
                 answers.append(error)
             else:
@@ -76,7 +76,7 @@ class ModelFitter:
         with caught_warnings() as warned:
             try:
                 fitted = stage.responses(stage.fit(sharing_bins(model, stage)))
-                outcome = self._scorer.outcome(stage.decode(fitted), stage.classes)
+                outcome = self._scorer.outcome(stage.decode(fitted), stage.target)
             except Exception as error:
                 outcome = Outcome.failure(error)
         return replace(outcome, warnings=tuple(warned), seconds=time.perf_counter() - started)

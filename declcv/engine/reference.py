@@ -57,7 +57,7 @@ def reference_outcome(
                 return getattr(pipeline, method)(scorer.sets[i].features(tables, columns))
 
             facts = stopping_facts(pipeline) if recipe.stopping else {}
-            outcome = scorer.outcome(replace(fitted, call=call, facts=facts), table.classes)
+            outcome = scorer.outcome(replace(fitted, call=call, facts=facts), table.target)
             if job.inspect:
                 outcome = replace(outcome, facts={**outcome.facts, **job.inspect(pipeline)})
         except Exception as error:

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from declcv.core.fit_warnings import one_line
-from declcv.core.metrics import Metric
-from declcv.core.responses import DECISION, PREDICT, PROBA, SCALED, Fitted, Responses
+from declcv.core.metric import Metric
+from declcv.core.responses import PREDICT, Fitted, Responses
 from declcv.core.table import Table
+from declcv.core.target import DerivedResponse, Target
 from declcv.core.threshold import SCORES, Threshold
 from declcv.engine.work import Job, Outcome
 
@@ -20,18 +21,22 @@ class _Answers:
 
     fitted: Fitted
     i: int
-    classes: np.ndarray | None
+    target: Target
+    derived: Mapping[str, DerivedResponse]
+    threshold: Threshold | None
     failures: dict[str, str]
     strict: bool
-    threshold: Threshold | None
-    said: Responses = field(default_factory=dict)
+    responses: Responses = field(default_factory=dict)
 
     def respond(self, name: str, methods: tuple[str, ...]) -> str | None:
-        """The first of the methods that the model has, or `None` once `name`'s failure is noted."""
+        """Get the response of the first of the methods that the model has, and return that method.
+
+        On an error it returns `None`, and notes the failure under `name`.
+        """
         method = None
         try:
-            if (method := self.fitted.choose(methods)) not in self.said:
-                self.said[method] = self._response(method)
+            method = self.fitted.choose(methods)
+            self._response(method)
         except Exception as error:
             if self.strict and method:
                 raise
@@ -40,59 +45,78 @@ class _Answers:
         return method
 
     def _response(self, method: str) -> np.ndarray:
-        if method != PREDICT or self.threshold is None:
-            return self.fitted.respond(method, self.i, self.classes)
-        if (scores := self.fitted.choose(SCORES)) not in self.said:
-            self.said[scores] = self._response(scores)
-        return self.threshold.labels(self.said)
+        if method not in self.responses:
+            self.responses[method] = self._computed(method)
+        return self.responses[method]
 
-    def score(self, metric: Metric, y: np.ndarray, weights: np.ndarray | None) -> float:
-        if method := self.respond(metric.name, metric.traits.needs):
+    def _computed(self, method: str) -> np.ndarray:
+        if method in self.derived:
+            source, derive = self.derived[method]
+            return derive(self._response(source))
+        if method == PREDICT and self.threshold is not None:
+            self._response(self.fitted.choose(SCORES))
+            return self.threshold.labels(self.responses)
+        return self.target.response(self.fitted, method, self.i)
+
+    def score(self, metric: Metric, truth: np.ndarray, weights: np.ndarray | None) -> float:
+        """The metric's score, or NaN once its failure is noted."""
+        if method := self.respond(metric.name, metric.needs):
             try:
-                return metric.score(y, {method: self.said[method]}, weights)
+                return metric.score(truth, {method: self.responses[method]}, weights)
             except Exception as error:
                 self.failures.setdefault(metric.name, one_line(error))
         return math.nan
+
+    def shown(self) -> Responses:
+        """The responses so far, with all that a report shows and the model has."""
+        for methods in self.target.shown:
+            if any(method in self.fitted.methods for method in methods):
+                self.respond(methods[0], methods)
+        return self.responses
 
 
 class Scorer:
     """Scores models on one job. A metric that fails, fails alone."""
 
     def __init__(self, tables: Mapping[str, Table], job: Job, complete: bool) -> None:
-        self._job, self._complete = job, complete
-        self.sets = [*job.tests, *[job.train] * bool(job.train_metrics)]
+        self._job = job
+        self._complete = complete
+        self.sets = [*job.tests, job.train] if job.train_metrics else list(job.tests)
         """The rows that a model must answer for: the test sets, then the training set if it is scored."""
-        self._targets = [view.source(tables).target(view.rows.index) for view in self.sets]
-        self._scale = None
-        if any(SCALED in metric.traits.needs for metric in job.metrics + job.kept + job.train_metrics):
-            self._scale = job.train.source(tables).roles(job.train.rows.index).naive_error
+        self._truths = [view.source(tables).truth_of(view.rows.index) for view in self.sets]
+        self._derived: Mapping[str, DerivedResponse] = {}
+        metrics = job.metrics + job.kept + job.train_metrics
+        if needs := {method for metric in metrics if metric.needs_training for method in metric.needs}:
+            table = job.train.source(tables)
+            self._derived = table.target.derived_responses(needs, table.roles(job.train.rows.index))
 
-    def outcome(self, fitted: Fitted, classes: np.ndarray | None, strict: bool = False) -> Outcome:
-        """With `strict`, an error in the model's own methods is raised."""
-        fitted = fitted if self._scale is None else fitted.with_scale(self._scale)
-        job, scores, responses = self._job, [], []
+    def outcome(self, fitted: Fitted, target: Target, strict: bool = False) -> Outcome:
+        """The outcome of a model that was fitted on this target. With `strict`, its own errors are raised."""
+        if self._derived:
+            derivable = [method for method, (source, _) in self._derived.items() if source in fitted.methods]
+            fitted = replace(fitted, methods=[*fitted.methods, *derivable])
+        job = self._job
+        scores = []
+        responses = []
         failures: dict[str, str] = {}
         for i in range(len(job.tests)):
-            answers = _Answers(fitted, i, classes, failures, strict, job.threshold)
-            scores.append(tuple(answers.score(metric, *self._targets[i]) for metric in job.metrics))
-            kept = [answers.respond(metric.name, metric.traits.needs) for metric in job.kept]
+            answers = _Answers(fitted, i, target, self._derived, job.threshold, failures, strict)
+            scores.append(tuple(answers.score(metric, *self._truths[i]) for metric in job.metrics))
+            kept = [answers.respond(metric.name, metric.needs) for metric in job.kept]
             if self._complete:
-                for methods in _shown(classes):
-                    if any(method in fitted.methods for method in methods):
-                        answers.respond(methods[0], methods)
-                responses.append(answers.said)
+                responses.append(answers.shown())
             elif kept:
-                responses.append({method: answers.said[method] for method in kept if method})
-        answers = _Answers(fitted, len(job.tests), classes, {}, strict, job.threshold)
-        train = tuple(answers.score(metric, *self._targets[-1]) for metric in job.train_metrics)
-        failures |= {f"{name} on the training rows": cause for name, cause in answers.failures.items()}
+                responses.append({method: answers.responses[method] for method in kept if method})
+        train_scores: tuple[float, ...] = ()
+        if job.train_metrics:
+            answers = _Answers(fitted, len(job.tests), target, self._derived, job.threshold, {}, strict)
+            train_scores = tuple(answers.score(metric, *self._truths[-1]) for metric in job.train_metrics)
+            failures |= {f"{name} on the training rows": cause for name, cause in answers.failures.items()}
         return Outcome(
-            tuple(scores), train, tuple(responses), self._complete, failures=failures, facts=fitted.facts
+            tuple(scores),
+            train_scores,
+            tuple(responses),
+            self._complete,
+            failures=failures,
+            facts=fitted.facts,
         )
-
-
-def _shown(classes: np.ndarray | None) -> list[tuple[str, ...]]:
-    """The responses that a report shows, each as the methods that can give it."""
-    if classes is None:
-        return [(PREDICT,)]
-    return [(PREDICT,), (PROBA, DECISION) if len(classes) == 2 else (PROBA,)]

@@ -19,6 +19,7 @@ from declcv.core.responses import Fitted
 from declcv.core.roles import TrainingRoles
 from declcv.core.roles.stopping import EarlyStopping, stopping_facts
 from declcv.core.roles.training import fit_transform
+from declcv.core.target import Target
 from declcv.engine.recent import LARGEST, Recent, size_of
 
 
@@ -28,7 +29,7 @@ class Stage:
     y: np.ndarray
     sets: list[Any]
     """The features of each set of rows to answer for."""
-    classes: np.ndarray | None
+    target: Target
     weights: np.ndarray | None
     groups: np.ndarray | None
     time: np.ndarray | None

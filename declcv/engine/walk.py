@@ -150,7 +150,7 @@ class Walk:
             views += [View(table.key, Rows(held))] if len(held) else []
         X, *sets = (view.features(self._setting.tables, train if kernel else None) for view in views)
         roles, threads = table.roles(train), self._setting.threads or 0
-        stage = Stage(X, roles.y, sets, table.classes, roles.weights, roles.groups, roles.time, threads)
+        stage = Stage(X, roles.y, sets, table.target, roles.weights, roles.groups, roles.time, threads)
         stage.stopping = (stopping, table.roles(held)) if stopping else None
         stage.key = kernel, *((view.table, view.rows.key) for view in views)
         stage.target_key = self._job.train.key, stopping

@@ -11,7 +11,7 @@ import sklearn
 from threadpoolctl import ThreadpoolController
 
 from declcv.core.fit_warnings import one_line
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.recipe import code_in, digest
 from declcv.core.responses import Responses
 from declcv.core.table import Table

@@ -16,8 +16,8 @@ import skops.io
 from pydantic import Field, ValidationError
 from sklearn.exceptions import InconsistentVersionWarning
 
-from declcv.core.metrics import Metric
 from declcv.core.recipe import LIBRARIES
+from declcv.core.target import StoredTarget, Target
 from declcv.data import Schema
 from declcv.engine.provenance import versions
 from declcv.errors import SpecError
@@ -25,6 +25,7 @@ from declcv.files import file_error
 from declcv.models import trust
 from declcv.models.indices import has_stray_indices
 from declcv.statistics.records import Record
+from declcv.targets import KINDS
 
 MEMBER = "declcv.json"
 _REFIT = "run `declcv fit` again"
@@ -47,13 +48,19 @@ class Card(Record):
     classes: list[Any] | None = None
     positive: int | None = None
     """The position of the positive class in `classes`."""
+    task: str | None = None
+    """The kind of target. Models of 0.2.0 and before don't say, and are classifiers or regressors."""
 
-    @property
-    def scoring(self) -> list[Metric]:
-        """The `metrics`, ready to score the model's classes."""
-        has_text = any(isinstance(label, str) for label in self.classes or ())
-        classes = None if self.classes is None else np.array(self.classes, object if has_text else None)
-        return [Metric(name, classes, self.positive) for name in self.metrics]
+    def target_of(self, pipeline: Any) -> Target:
+        """The target that the saved pipeline predicts."""
+        classes = self.classes
+        if self.task is None and hasattr(pipeline, "classes_"):  # The cards of 0.1.0 list no classes.
+            classes = np.asarray(pipeline.classes_).tolist()
+        kind = self.task or ("classification" if classes else "regression")
+        positive = None if classes is None or self.positive is None else classes[self.positive]
+        return KINDS.restore(
+            StoredTarget(kind, self.target, self.features.data.get("target"), classes, positive)
+        )
 
 
 def packed(pipeline: Any, card: Card) -> bytes:

@@ -13,15 +13,15 @@ import sklearn
 from threadpoolctl import ThreadpoolController
 
 from declcv.core.fit_warnings import one_line, quietly
-from declcv.core.metrics import Metric
-from declcv.core.responses import PREDICT, PROBA, Fitted, encode
+from declcv.core.responses import Fitted
 from declcv.core.roles.weights import leaves
+from declcv.core.target import Target
 from declcv.data import NewData, Schema, read_new
 from declcv.engine.work import fitting
 from declcv.errors import Place, Problem, SpecError
 from declcv.files import reading_keys
 from declcv.phrases import counted, number
-from declcv.report.tables import id_column, probability_columns
+from declcv.report.tables import id_column
 
 
 def responding(pipeline: Any, features: Any, threads: int) -> Fitted:
@@ -44,22 +44,22 @@ def responding(pipeline: Any, features: Any, threads: int) -> Fitted:
     return replace(Fitted.of(model, [features]), call=call)
 
 
-def predictions(fitted: Fitted) -> pd.DataFrame:
+def predictions(fitted: Fitted, target: Target) -> pd.DataFrame:
     """A row per row of features, with the column names of a report's `predictions.csv`."""
-    columns = {"predicted": np.ravel(fitted.call(PREDICT, 0))}
-    if PROBA in fitted.methods:
-        columns |= probability_columns(fitted.classes, np.asarray(fitted.call(PROBA, 0)))
-    return pd.DataFrame(columns)
+    methods = [preferred for preferred, *_ in target.shown if preferred in fitted.methods]
+    responses = {method: target.response(fitted, method, 0) for method in methods}
+    return pd.DataFrame(target.response_columns(responses))
 
 
 def predict_data(
     pipeline: Any,
+    target: Target,
     schema: Schema,
     threads: int,
     data: Any,
     reading: Mapping[str, Any],
     keep: Sequence[str] = (),
-    metrics: Sequence[Metric] = (),
+    metrics: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, list[str]]:
     """The predictions for a file or a frame, after its ids and the columns that `keep` names.
 
@@ -69,7 +69,7 @@ def predict_data(
     data = Path(data) if isinstance(data, str | os.PathLike) else data
     new = read_new(schema, data, keep, **reading_keys(reading))
     try:
-        predicted = _predict_rows(pipeline, new.X, np.ones(len(new.X), bool), threads)
+        predicted = _predict_rows(pipeline, target, new.X, np.ones(len(new.X), bool), threads)
         notes = new.notes
     except Exception as error:
         if new.selected is None or new.selected.all() or not new.selected.any():
@@ -78,12 +78,12 @@ def predict_data(
         left_out = counted(int((~new.selected).sum()), "row")
         notes = [*new.notes, f"No predictions for the {left_out} outside data.where: {one_line(error)[:100]}"]
         try:
-            predicted = _predict_rows(pipeline, new.X, new.selected, threads)
+            predicted = _predict_rows(pipeline, target, new.X, new.selected, threads)
         except Exception as second_error:
             raise _unusable(second_error, new.X[new.selected], data) from second_error
     table = predicted.table
     kept = new.kept.rename(columns=lambda name: id_column(name) if name in table else name)
-    return pd.concat([kept, table], axis=1), notes + _score_lines(predicted, new, metrics)
+    return pd.concat([kept, table], axis=1), notes + _score_lines(predicted, new, target, metrics)
 
 
 class _Predicted(NamedTuple):
@@ -97,38 +97,39 @@ class _Predicted(NamedTuple):
     """A row for each row of the data, which is empty where it was not predicted."""
 
 
-def _predict_rows(pipeline: Any, X: pd.DataFrame, rows: np.ndarray, threads: int) -> _Predicted:
+def _predict_rows(
+    pipeline: Any, target: Target, X: pd.DataFrame, rows: np.ndarray, threads: int
+) -> _Predicted:
     """The predictions for the rows of `X` that the mask `rows` selects."""
     features = X if rows.all() else X[rows].reset_index(drop=True)
     fitted = responding(pipeline, features, threads)
-    table = predictions(fitted).set_axis(np.flatnonzero(rows))
+    table = predictions(fitted, target).set_axis(np.flatnonzero(rows))
     return _Predicted(rows, fitted, table.reindex(pd.RangeIndex(len(X))))
 
 
 @quietly()
-def _score_lines(predicted: _Predicted, new: NewData, metrics: Sequence[Metric]) -> list[str]:
+def _score_lines(predicted: _Predicted, new: NewData, target: Target, metrics: Sequence[str]) -> list[str]:
     """Lines that give each metric's score, on the rows that have a target and that `where` keeps."""
     if new.target is None or not metrics:
         return []
-    rows = new.target.notna().to_numpy()
+    rows = new.target.notna().all(axis=1).to_numpy()
     if new.selected is not None:
         rows = rows & new.selected
     if not rows.any():
         return []
-    known = new.target[rows]
-    classes = metrics[0].classes
-    if classes is not None and len(unseen := known[~known.isin(classes)]):
-        return [f"Not scored: the target has {unseen.tolist()[0]!r}, which is not one of the model's classes"]
-    y = known.to_numpy(float) if classes is None else encode(known.to_numpy(), classes)
+    try:
+        truth = target.truth_of(new.target[rows])
+    except ValueError as error:
+        return [f"Not scored: {error}"]
     weights = None if new.weights is None else new.weights[rows]
     of_all = "" if rows.all() else f" of {len(rows):,}"
     weighted = "" if weights is None else ", with their weights"
-    lines = [f"Scored on {counted(len(y), 'row')}{of_all}{weighted}:"]
-    for metric in metrics:
+    lines = [f"Scored on {counted(len(truth), 'row')}{of_all}{weighted}:"]
+    for metric in map(target.metric, metrics):
         try:
-            method = predicted.fitted.choose(metric.traits.needs)
-            response = predicted.fitted.respond(method, 0, classes)[rows[predicted.rows]]
-            score = number(metric.score(y, {method: response}, weights))
+            method = predicted.fitted.choose(metric.needs)
+            response = target.response(predicted.fitted, method, 0)[rows[predicted.rows]]
+            score = number(metric.score(truth, {method: response}, weights))
         except Exception as error:
             score = f"has no value ({one_line(error)})"
         lines.append(f"  {metric.name} {score}")

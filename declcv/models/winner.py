@@ -13,7 +13,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from declcv.core.fit_warnings import caught_warnings
-from declcv.core.responses import SCALED
 from declcv.errors import Problem, RunError
 from declcv.files import check_output, file_error, write_files
 from declcv.models import trust
@@ -33,6 +32,7 @@ def check_model_path(path: Path, experiment: Experiment) -> None:
 
 def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report, path: Path) -> list[str]:
     """Refit, see that the model survives saving, and write it. Returns notes for the user."""
+    target = experiment.data.target
     card = Card(
         name=report.name,
         target=report.data.target,
@@ -40,21 +40,24 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
         threads=experiment.spec.threads,
         versions=report.versions | {"skops": skops.__version__},
         data_hash=report.data.hash,
-        metrics=[m.name for m in experiment.metrics if not m.function and SCALED not in m.traits.needs],
-        classes=None if experiment.data.classes is None else experiment.data.classes.tolist(),
-        positive=experiment.metrics[0].positive,
+        metrics=[m.name for m in experiment.metrics if not m.function and not m.needs_training],
+        classes=target.stored().classes,
+        positive=target.positive,
+        task=target.kind,
     )
     sample = experiment.data.X.iloc[:50]
     with caught_warnings() as notes:
         try:
             pipeline = refit()
-            expected = predictions(responding(pipeline, sample, card.threads))
+            expected = predictions(responding(pipeline, sample, card.threads), target)
         except Exception as error:
             raise RunError(Problem(f"the winner can't be fitted on all rows: {error}")) from error
     try:
         content = packed(_without_birch(pipeline), card)
         types = skops.io.get_untrusted_types(data=content)
-        _check_predictions(skops.io.loads(content, trusted=types), sample, card.threads, expected)
+        with caught_warnings():
+            loaded = skops.io.loads(content, trusted=types)
+            _check_predictions(predictions(responding(loaded, sample, card.threads), target), expected)
     except Exception as error:
         hint = "in Python, declcv.validate(spec).refit() gives the pipeline, to save in another way"
         raise RunError(Problem(f"skops can't save this model: {error}", hint)) from error
@@ -64,10 +67,8 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
     return notes
 
 
-def _check_predictions(loaded: Any, sample: pd.DataFrame, threads: int, expected: pd.DataFrame) -> None:
-    """Raise `ValueError` unless a pipeline that was saved and loaded predicts the sample as it did before."""
-    with caught_warnings():
-        found = predictions(responding(loaded, sample, threads))
+def _check_predictions(found: pd.DataFrame, expected: pd.DataFrame) -> None:
+    """Raise `ValueError` unless a pipeline that was saved and loaded predicts as it did before."""
     for name, column in expected.items():
         same = np.allclose if column.dtype.kind == "f" else np.array_equal
         if not same(column, found[name]):

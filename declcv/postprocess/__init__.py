@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from declcv.core.candidate import Candidate
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.data import Dataset
 from declcv.postprocess.threshold.spec import threshold_from_spec
 from declcv.search.postprocessor import PostProcessor

@@ -5,8 +5,9 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator, ValidationError, field_validator
 
+from declcv.core.target import StoredTarget, Target, TargetKinds
 from declcv.errors import Place, Problem, SpecError
 from declcv.report.part import ReportPart
 from declcv.statistics.records import (
@@ -156,12 +157,14 @@ class Stored(Record):
 class Report(Stored):
     """All that follows from the spec, the data and the library versions, and nothing else."""
 
-    # `declcv.formats.Report` adds the keys of the analyses to these, and lists their parts here.
+    # `declcv.formats` adds the analyses' keys to these, and lists their parts and the kinds of target here.
     part_types: ClassVar[list[type[ReportPart[Any]]]] = []
+    target_kinds: ClassVar[TargetKinds]
 
     format: Literal[1] = 1
     name: str
-    task: Literal["classification", "regression"]
+    task: str
+    """The kind of target, such as `classification` or `regression`."""
     spec: Json
     data: Data
     versions: dict[str, str]
@@ -176,6 +179,22 @@ class Report(Stored):
     comparisons: list[Comparison]
     checks: list[CheckResult]
     gates: list[GateResult]
+
+    @property
+    def target(self) -> Target:
+        """What was predicted."""
+        data = self.data
+        in_spec = self.spec.get("data", {}).get("target")
+        return self.target_kinds.restore(
+            StoredTarget(self.task, data.target, in_spec, data.classes, data.positive)
+        )
+
+    @field_validator("task")
+    @classmethod
+    def _is_known_kind(cls, task: str) -> str:
+        if task not in {kind.kind for kind in cls.target_kinds.kinds}:
+            raise ValueError(f"{task!r} is no kind of target that this version knows")
+        return task
 
     @property
     def parts(self) -> list[ReportPart[Any]]:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from declcv.core.predictions import Predictions
-from declcv.core.responses import DECISION, PREDICT, PROBA, SCALED, Responses
+from declcv.core.responses import PREDICT, Responses
+from declcv.core.target import Target
 from declcv.data import Dataset
 from declcv.report.model import Report
 from declcv.report.text.search import searched_keys
@@ -57,32 +58,30 @@ def prediction_table(predictions: Predictions, data: Dataset, models: Sequence[s
     if data.time is not None and data.times is not None:
         columns["time"] = data.times[data.time[rows]]
     columns["model"] = np.array(models, object)[folds]
-    columns["actual"] = data.y[rows]
-    columns |= _response_columns(predictions.by_fold, order, data.classes)
+    columns |= data.target.actual_columns(data.y[rows])
+    columns |= _response_columns(predictions.by_fold, order, data.target)
     if data.weights is not None:
         columns["weight"] = data.weights[rows]
     return pd.DataFrame(columns, copy=False)
 
 
 def _response_columns(
-    by_fold: Sequence[Responses], order: np.ndarray, classes: np.ndarray | None
+    by_fold: Sequence[Responses], order: np.ndarray, target: Target
 ) -> dict[str, np.ndarray]:
-    """A column for each response, or for each class's. `order` sorts the rows of all folds."""
-    columns = {}
-    if all(PREDICT in responses for responses in by_fold):
-        predicted = np.concatenate([responses[PREDICT] for responses in by_fold])[order]
-        columns["predicted"] = predicted if classes is None else classes[predicted]
-    for name in by_fold[0]:
-        if name not in (PREDICT, PROBA, DECISION, SCALED):  # A post-processor has added it.
-            columns[name] = _gathered(by_fold, name, order)
-    if classes is None:
-        return columns
-    if any(PROBA in responses for responses in by_fold):
-        columns |= probability_columns(classes, _gathered(by_fold, PROBA, order))
-    scores_alone = any(DECISION in responses and PROBA not in responses for responses in by_fold)
-    if scores_alone and len(classes) == 2:
-        columns[f"score_{classes[1]}"] = _gathered(by_fold, DECISION, order)
-    return columns
+    """The columns of the responses that a report shows, and of those that post-processors have added.
+
+    `order` sorts the rows of all folds.
+    """
+    shown = {}
+    for alternatives in target.shown:
+        preferred = {next((method for method in alternatives if method in fold), None) for fold in by_fold}
+        for method in filter(preferred.__contains__, alternatives):
+            if method != PREDICT:
+                shown[method] = _gathered(by_fold, method, order)
+            elif None not in preferred:  # Labels have no NaN for the folds that lack them.
+                shown[method] = np.concatenate([fold[method] for fold in by_fold])[order]
+    added = {name: _gathered(by_fold, name, order) for name in by_fold[0] if name not in target.methods}
+    return target.response_columns(shown) | added
 
 
 def _gathered(by_fold: Sequence[Responses], method: str, order: np.ndarray) -> np.ndarray:
@@ -98,10 +97,6 @@ def _gathered(by_fold: Sequence[Responses], method: str, order: np.ndarray) -> n
             gathered[places[start:end]] = responses[method]
         start = end
     return gathered
-
-
-def probability_columns(classes: Any, shares: np.ndarray) -> dict[str, np.ndarray]:
-    return {f"probability_{label}": shares[:, i] for i, label in enumerate(np.asarray(classes).tolist())}
 
 
 def id_column(name: str) -> str:

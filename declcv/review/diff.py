@@ -62,7 +62,7 @@ class Diff:
         b = self.b.scores[metric]
         if abs(a.mean - b.mean) <= TOLERANCE * max(abs(a.mean), abs(b.mean)):
             return 0
-        return a.mean - b.mean if a.higher_is_better else b.mean - a.mean
+        return a.signed(a.mean - b.mean)
 
     def paired(self, metric: str) -> Difference | None:
         """The paired test, on the predictions where both folders have them, or else on the folds' scores."""

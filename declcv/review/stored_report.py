@@ -8,17 +8,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
-from declcv.engine.fast.formulas import with_formula
+from declcv.engine.fast.formulas import with_shortcut
 from declcv.errors import SpecError
 from declcv.formats import Report
-from declcv.loader import loaded_from
 from declcv.review.changes import spec_of
 from declcv.review.predictions_file import read_predictions
+from declcv.spec.compile.builder import Builder
+from declcv.spec.compile.metrics import metric_entry
+from declcv.spec.compile.resolver import Resolver
+from declcv.spec.models.metrics import CustomMetric
 from declcv.statistics.records import Estimated
 from declcv.statistics.spread import Spread
+from declcv.targets import KINDS
 
 _log = logging.getLogger(__name__)
 
@@ -87,18 +92,14 @@ class StoredReport:
 
     def _metric(self, name: str) -> Metric | None:
         """One metric of the spec, without loading its models, which may not be installed or allowed."""
-        labels = self.report.data.classes
-        positive = self.report.data.positive
-        model = "DummyRegressor" if labels is None else "DummyClassifier"
-        spec = {"data": {"target": "y"}, "model": model, "metrics": [self._spec_entry(name)]}
+        entry = self._spec_entry(name)
+        builder = Builder(Resolver(self.allow), seed=0, threads=1)
         try:
-            (metric,) = loaded_from(spec, self.allow).compile().metrics
-        except SpecError:
+            parsed = entry if isinstance(entry, str) else CustomMetric.model_validate(entry)
+            given = metric_entry(parsed, (), KINDS, builder)
+            if given is None:
+                raise SpecError(*builder.problems)
+            return with_shortcut(self.report.target.metric(given))
+        except (SpecError, ValidationError, KeyError):
             _log.debug("%s can't be computed from the predictions", name, exc_info=True)
             return None
-        if labels is not None:
-            classes = np.array(labels, object if isinstance(labels[0], str) else None)
-            metric = replace(
-                metric, classes=classes, positive=None if positive is None else labels.index(positive)
-            )
-        return with_formula(metric)

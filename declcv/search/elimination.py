@@ -11,8 +11,7 @@ import numpy as np
 from scipy import special
 
 from declcv.core.influence import influence
-from declcv.core.metrics import Metric
-from declcv.core.responses import PREDICT
+from declcv.core.metric import Metric
 from declcv.search.rounds import clusters_of
 from declcv.search.scores import OutOfFold
 from declcv.search.selection import complexities
@@ -59,8 +58,7 @@ class _Lead:
         self._quantile = special.stdtrit(self._clusters.max(), _CONFIDENCE)
         self._worthwhile = _WORTHWHILE * abs(signed_score - _signed_best(metric))
         # Labels that agree on every row so far may still differ on about one row in as many again.
-        reads_labels = metric.classes is not None and metric.traits.needs == (PREDICT,)
-        self._least_error = 1 / len(rows) if reads_labels else 0
+        self._least_error = 1 / len(rows) if metric.reads_labels else 0
 
     @property
     def margin_for_simpler(self) -> float:
@@ -85,7 +83,7 @@ class _Lead:
 
 def _signed_best(metric: Metric) -> float:
     """A metric's best score, signed so that greater is better, or 0 if it has no bound."""
-    best = metric.bounds[1] if metric.higher_is_better else -metric.bounds[0]
+    best = metric.signed(metric.best)
     return best if math.isfinite(best) else 0
 
 

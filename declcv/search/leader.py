@@ -44,7 +44,7 @@ def _best_so_far(scoreboard: Scoreboard, level: Level) -> str | None:
         by_folds.setdefault(tuple(folds), []).append(position)
     for furthest in sorted(filter(None, by_folds), key=len, reverse=True):
         if scores := scoreboard.signed_scores(level.part(furthest), by_folds[furthest]):
-            words = f"best {scoreboard.metric.name} {number(scoreboard.sign * max(scores.values()))}"
+            words = f"best {scoreboard.metric.name} {number(scoreboard.metric.signed(max(scores.values())))}"
             if len(furthest) < len(level.slots):
                 words += f" on {len(furthest)} of {len(level.slots)} folds"
             return words

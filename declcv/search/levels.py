@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from declcv.core.metrics import Metric, Requires
+from declcv.core.metric import Metric
 from declcv.core.rows import Split
 from declcv.core.table import Table
 from declcv.core.threshold import Threshold
@@ -127,29 +127,21 @@ def _divide(
         all_truth = np.concatenate(truths)
         single_groups = tests_single_groups(splits, table)
         for i, metric in enumerate(metrics):
-            classes = _classes_needed(metric, table, all_truth)
-            is_defined = all(_defines(metric, truth, classes) for truth in truths)
-            if is_defined and not (single_groups and is_skill(metric)):
+            is_defined = all(metric.requires.is_met(truth, all_truth) for truth in truths)
+            if is_defined and not (single_groups and metric.is_skill):
                 continue
             pooled.add(metric)
-            if metric.traits.ranks or not _defines(metric, all_truth, classes):
+            if metric.ranks or not metric.requires.is_met(all_truth, all_truth):
                 problems.append(_cannot_pool(metric, inner, ("metrics", i)))
     if problems:
         raise SpecError(*problems)
     return tuple(m for m in metrics if m not in pooled), tuple(m for m in metrics if m in pooled)
 
 
-def _classes_needed(metric: Metric, table: Table, truth: np.ndarray) -> int | None:
-    """How many classes each part of these rows must have, for a metric that needs every class."""
-    if metric.traits.requires is not Requires.EVERY_CLASS or table.classes is None:
-        return None
-    return len(table.classes) if metric.traits.ranks else len(np.unique(truth))
-
-
 def _cannot_pool(metric: Metric, inner: bool, key: Key) -> Problem:
     """The problem of a metric that some test fold leaves undefined, and that pooling doesn't help."""
-    needs = f"{metric.name} needs {metric.traits.requires.value}"
-    if not metric.traits.ranks:
+    needs = f"{metric.name} needs {metric.requires.words}"
+    if not metric.ranks:
         rows = "the inner test rows" if inner else "the test rows"
         return Problem(f"{needs}, which {rows} lack", "use another scheme or another metric", key)
     fold = "an inner test fold" if inner else "a test fold"
@@ -166,36 +158,12 @@ def tests_single_groups(splits: list[Split], table: Table) -> bool:
     return all(np.ptp(groups[split.test.index]) == 0 for split in splits)
 
 
-def is_skill(metric: Metric) -> bool:
-    """Whether it is relative to the test rows' own mean, as R² is. One group's mean is no fair baseline."""
-    return metric.bounds == (-np.inf, 1)
-
-
 def lacking(metric: Metric, table: Table, rows: np.ndarray) -> str | None:
     """What the rows lack for the metric to mean anything on them, if anything."""
-    truth = _counted_truth(table, rows)
-    classes = _classes_needed(metric, table, truth)
-    if classes is not None:
-        classes = max(classes, 2)
-    return None if _defines(metric, truth, classes) else metric.traits.requires.value
+    return None if metric.requires.is_met(_counted_truth(table, rows)) else metric.requires.words
 
 
 def _counted_truth(table: Table, rows: np.ndarray) -> np.ndarray:
     """The target of those of the rows that have any weight."""
-    truth, weights = table.target(rows)
+    truth, weights = table.truth_of(rows)
     return truth if weights is None else truth[weights > 0]
-
-
-def _defines(metric: Metric, y: np.ndarray, classes: int | None) -> bool:
-    """Whether a metric has a value on rows with this target. `classes` is as `_classes_needed` gives it."""
-    match metric.traits.requires:
-        case Requires.A_ROW:
-            return len(y) > 0
-        case Requires.TWO_ROWS:
-            return len(y) > 1
-        case Requires.VARIATION:
-            return len(y) > 1 and bool((y != y[0]).any())
-        case Requires.A_POSITIVE:
-            return len(y) > 1 and bool((y == metric.positive).any())
-        case Requires.EVERY_CLASS:
-            return len(y) > 1 and np.count_nonzero(np.bincount(y)) == classes

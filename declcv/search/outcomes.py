@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from declcv.core.fit_warnings import one_line, quietly
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.responses import Responses
 from declcv.core.table import Table
 from declcv.engine.evaluator import Detail, Request
@@ -86,13 +86,13 @@ def _combined(by_member: list[Outcome], job: Job, winner: Winner, tables: Mappin
     failures = {name: cause for name, cause in inherited.items() if name not in scored}
     scores = []
     for view, on_view in zip(job.tests, responses, strict=False):
-        target = view.source(tables).target(view.rows.index)
+        target = view.source(tables).truth_of(view.rows.index)
         values, failed = _scores(job.metrics, on_view, target)
         scores.append(values)
         failures |= {name: inherited.get(name, cause) for name, cause in failed.items()}
     train_scores: tuple[float, ...] = ()
     if job.train_metrics:
-        target = job.train.source(tables).target(job.train.rows.index)
+        target = job.train.source(tables).truth_of(job.train.rows.index)
         train_scores, failed = _scores(job.train_metrics, responses.pop(), target)
         failures |= {f"{name} on the training rows": cause for name, cause in failed.items()}
     facts = {} if winner.is_blend else by_member[0].facts
@@ -108,7 +108,7 @@ def with_responses(results: OutOfFold, by_fold: Iterable[Responses], metrics: Se
     for split, (_, test), outcome, responses in zip(
         level.splits, level.slots, results.outcomes, by_fold, strict=True
     ):
-        values, failed = _scores(changed, responses, results.table.target(split.test.index))
+        values, failed = _scores(changed, responses, results.table.truth_of(split.test.index))
         scores = dict(zip(level.metrics, outcome.scores[test], strict=True))
         scores.update(zip(changed, values, strict=True))
         failures = {name: cause for name, cause in outcome.failures.items() if name not in names}

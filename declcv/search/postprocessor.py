@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 from declcv.core.responses import Responses
 from declcv.core.table import Table

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.table import Table
 from declcv.engine.evaluator import Evaluator
 from declcv.phrases import counted

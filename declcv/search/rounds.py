@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from declcv.core.clusters import dense_codes, stretches_of_time
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.rows import Rows, Split
 from declcv.core.table import Table
 from declcv.engine.work import Job

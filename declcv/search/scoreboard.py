@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.table import Table
 from declcv.engine.evaluator import Detail, Evaluator, Request
 from declcv.engine.work import Job, Outcome
@@ -30,11 +30,6 @@ class Scoreboard:
     kept_jobs: frozenset[Job] = frozenset()
     """The jobs whose fits keep all their responses, so that a candidate which wins needs no second fit."""
     _rescored: dict[tuple[object, str], OutOfFold] = field(default_factory=dict)
-
-    @property
-    def sign(self) -> int:
-        """What the metric's scores are multiplied by, so that greater is better."""
-        return 1 if self.metric.higher_is_better else -1
 
     def fit(self, level: Level, candidates: Sequence[int], complete: bool = False) -> Pending[list[int]]:
         """Fit candidates on every split of a level, and return those with a failure of any kind in a job.
@@ -100,7 +95,7 @@ class Scoreboard:
         for candidate in candidates:
             results = self.results(level, candidate)
             if results.defines(self.metric):
-                scores[candidate] = self.sign * results.mean(self.metric)
+                scores[candidate] = self.metric.signed(results.mean(self.metric))
         return scores
 
     def signed_fold_means(self, level: Level, candidates: Sequence[int]) -> Mapping[int, float]:
@@ -114,7 +109,7 @@ class Scoreboard:
         ]
         # As a matrix, the folds are summed in the order of `GridSearchCV`, so the same candidates tie.
         means = np.reshape(by_fold, (len(candidates), len(level.slots))).mean(axis=1)
-        return dict(zip(candidates, (self.sign * means).tolist(), strict=True))
+        return dict(zip(candidates, self.metric.signed(means).tolist(), strict=True))
 
 
 def _has_failure(outcome: Outcome) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from declcv.core.fit_warnings import one_line, quietly
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 from declcv.core.responses import Responses
 from declcv.core.table import Table
@@ -101,6 +101,6 @@ class OutOfFold:
     def _pooled_score(self, metric: Metric) -> float:
         """The metric, computed once on the predictions of all folds."""
         predictions = self.predictions
-        if not any(method in predictions.responses for method in metric.traits.needs):
+        if not any(method in predictions.responses for method in metric.needs):
             raise ValueError(f"the folds' models don't all give the same kind of score for {metric.name}")
         return metric.score(predictions.truth, predictions.responses, predictions.weights)

@@ -8,7 +8,7 @@ import numpy as np
 
 from declcv.core.candidate import Candidate
 from declcv.core.fit_warnings import quietly
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.search.scores import OutOfFold
 from declcv.search.trials import Trials
 

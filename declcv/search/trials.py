@@ -134,4 +134,4 @@ class Trials:
             if error := results.failure(scoreboard.metric):
                 self._errors[candidate] = error
             else:
-                self._scores[candidate] = scoreboard.sign * results.mean(scoreboard.metric)
+                self._scores[candidate] = scoreboard.metric.signed(results.mean(scoreboard.metric))

@@ -16,13 +16,15 @@ from declcv.core.fit_warnings import one_at_a_time, one_line
 from declcv.core.recipe import LIBRARIES, Recipe, package_of
 from declcv.core.rows import Rows
 from declcv.core.table import Table
+from declcv.core.target import Target
 from declcv.core.view import View
 from declcv.engine.evaluator import Evaluator, Request
 from declcv.engine.work import Job, Outcome, Setting
 from declcv.searchcv.call import Call, Unshared
 from declcv.searchcv.candidates import Candidate, Converter
 from declcv.searchcv.generators import GeneratorSnapshot
-from declcv.searchcv.metrics import metrics_for
+from declcv.searchcv.metrics import has_every_class, metrics_for
+from declcv.targets import Classes, Number
 
 Pair = tuple[int, int]
 """The positions of a candidate and of a split."""
@@ -90,7 +92,7 @@ def _job(call: Call, table: Table, split: Any) -> Job:
     """The engine's job for a split, whose two sides may be positions or masks. Raises `Unshared`."""
     positions = np.arange(len(table.y))
     train, test = (positions[np.asarray(rows)] for rows in split)
-    if table.classes is not None and len(np.unique(table.truth[train])) < len(table.classes):
+    if not has_every_class(table, train):
         raise Unshared("a training set lacks a class")  # The engine would add columns for it.
     return Job(
         View(table.key, Rows(train)),
@@ -135,14 +137,15 @@ def _table(call: Call, recipes: list[Recipe]) -> Table:
         if y.dtype.kind == "f" and (y % 1).any():
             raise Unshared("a classifier is searched on a continuous target")
         classes = np.unique(y)
+        target: Target = Classes(classes=classes, positive_label=classes.tolist()[-1])
     elif any(classifies) or y.dtype.kind not in "iuf":
         raise Unshared("a regressor is searched beside a classifier, or on labels")
     else:
-        classes = None
+        target = Number()
     weights = next(map(np.asarray, call.fit_params.values()), None)
     has_user_code = any(package_of(code) not in LIBRARIES for recipe in recipes for code in recipe.code)
     table_class = _IndexedTable if has_user_code or isinstance(call.X, pd.Series) else Table
-    return table_class(call.X, y, classes, weights)
+    return table_class(call.X, y, target, weights)
 
 
 def _as_result(call: Call, outcome: Outcome) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from declcv.core.metrics import metric_names
 from declcv.core.recipe import PASSTHROUGH
 from declcv.spec.catalogue import arguments_of, estimators, summary_of
 from declcv.spec.compile.builder import DROP
@@ -22,14 +21,14 @@ _RANGES = {
 _NULL = {"type": "null"}
 
 
-def spec_schema(model: type[SpecFile]) -> Schema:
-    """The schema for editors of the spec's `model`."""
-    """The JSON Schema with which an editor completes and checks a spec."""
+def spec_schema(model: type[SpecFile], metric_names: list[str]) -> Schema:
+    """The JSON Schema with which an editor completes and checks a spec of this `model`."""
     schema = _tidied(model.model_json_schema())
     _describe_names_and_arguments(schema)
     _allow_empty_keys(schema)
     _require_keys_unless_extending(schema)
     _add_estimators(schema["$defs"])
+    _add_metrics(schema["$defs"], metric_names)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "declcv spec", **schema}
 
 
@@ -50,7 +49,6 @@ def _describe_names_and_arguments(schema: Schema) -> None:
     _replace(step["properties"], "with", type=["object", "null"], additionalProperties=_ref("Argument"))
     _replace(fields, "grid", anyOf=[_ref("Grid"), {"type": "array", "items": _ref("Grid")}, _NULL])
     fields["checks"].setdefault("description", definitions["Checks"]["description"])
-    definitions["Gate"]["properties"]["metric"]["examples"] = metric_names()
 
 
 def _allow_empty_keys(schema: Schema) -> None:
@@ -81,6 +79,14 @@ def _add_estimators(definitions: Schema) -> None:
     step["allOf"] = [_arguments_rule(name, cls) for name, cls in classes.items()]
     names = [name for name in classes if name != "ColumnTransformer"]
     definitions |= _extra_definitions({name: summary_of(classes[name]) for name in names})
+
+
+def _add_metrics(definitions: Schema, names: list[str]) -> None:
+    definitions["MetricName"] = {
+        "description": "A scikit-learn scorer, or one of declcv's metrics.",
+        "enum": names,
+    }
+    definitions["Gate"]["properties"]["metric"]["examples"] = names
 
 
 def _ref(name: str) -> Schema:
@@ -162,10 +168,6 @@ def _extra_definitions(summaries: dict[str, str]) -> Schema:
                 {"enum": list(summaries), "enumDescriptions": list(summaries.values())},
                 {"pattern": r"^[^.\s]+(\.[^.\s]+)+$"},
             ],
-        },
-        "MetricName": {
-            "description": "A scikit-learn scorer, or one of declcv's losses.",
-            "enum": metric_names(),
         },
         "Argument": {
             "items": _ref("Argument"),

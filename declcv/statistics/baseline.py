@@ -7,18 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric, Weights
 from declcv.core.predictions import Predictions
-from declcv.core.responses import PREDICT, PROBA, SCALED, Responses, scaled
+from declcv.core.responses import PREDICT, Responses, repeated
 from declcv.core.rows import Split
 from declcv.core.table import Table
-
-_CONSTANT_IS_BEST = ("accuracy", "matthews_corrcoef", "recall_macro", "recall_weighted", "_micro")
-"""The endings of the metrics of labels on which random labels do no better than a constant one."""
 
 
 @dataclass(frozen=True)
 class Guess:
+    """One way to predict without the features."""
+
     words: str
     """What it predicts."""
     predictions: Predictions
@@ -39,95 +38,93 @@ class Guesses:
         """
         if metric.ideal is not None:
             return None
-        labels = self.table.classes is not None and metric.traits.needs == (PREDICT,)
-        guesses = [
-            guess for guess in self._plain(metric, labels) if not math.isnan(guess.predictions.mean(metric))
-        ]
-        if not guesses or (labels and not metric.name.endswith(_CONSTANT_IS_BEST)):
+        guesses = [guess for guess in self._plain(metric) if not math.isnan(guess.predictions.mean(metric))]
+        if not guesses or metric.rewards_guessing:
             # Never calling a row positive has a specificity of 1, which is no bar for a model to clear.
-            guesses = [guess for guess in guesses if guess.predictions.mean(metric) != metric.bounds[1]]
+            perfect = self._perfect_score(metric)
+            guesses = [guess for guess in guesses if guess.predictions.mean(metric) != perfect]
             if not math.isnan(self._shuffled.mean(metric)):
                 guesses.append(Guess("the model's own predictions, shuffled", self._shuffled))
-        sign = 1 if metric.higher_is_better else -1
-        return max(
-            guesses, key=lambda guess: float(f"{sign * guess.predictions.mean(metric):.9g}"), default=None
-        )
 
-    def _plain(self, metric: Metric, labels: bool) -> list[Guess]:
-        if self.table.classes is None:
-            own, overall = "the training mean", "the mean of all rows"
-        elif labels:
-            own, overall = "the most frequent class", "the most frequent class of all rows"
-        else:
-            own, overall = "the training class shares", "the class shares of all rows"
+        def signed_score(guess: Guess) -> float:
+            return metric.signed(float(f"{guess.predictions.mean(metric):.9g}"))
+
+        return max(guesses, key=signed_score, default=None)
+
+    def _plain(self, metric: Metric) -> list[Guess]:
+        """The metric's best constant and, with time, the latest value."""
         if self.table.time is not None:
-            last = "the last training value" + " of the same group" * (self.table.groups is not None)
-            return [Guess(own, self._training), Guess(last, self._last)]
+            return [self._training_constant(metric), self._latest_value(metric)]
+        if len(self.splits) == 1:
+            return [self._training_constant(metric)]
         # What a test fold has too much of, its training rows lack, so their constant does worse than chance.
-        if len(self.splits) > 1 and self.predictions.fold_sizes.max() == 1:
-            return [Guess(overall, self._overall)]
-        biased = len(self.splits) > 1 and (
-            metric in self.predictions.pooled or (labels and not self.predictions.stratified)
-        )
-        return [Guess(own, self._training), *([Guess(overall, self._overall)] if biased else [])]
+        if self.predictions.fold_sizes.max() == 1:
+            return [self._overall_constant(metric)]
+        if metric in self.predictions.pooled or (metric.reads_labels and not self.predictions.stratified):
+            return [self._training_constant(metric), self._overall_constant(metric)]
+        return [self._training_constant(metric)]
 
-    @cached_property
-    def _training(self) -> Predictions:
-        """What `DummyClassifier` and `DummyRegressor` predict."""
-        return self._answered([self._constant(self._mean(s.train.index), s) for s in self.splits])
+    def _training_constant(self, metric: Metric) -> Guess:
+        """The best constant for each fold's training rows, as scikit-learn's dummy models have it."""
+        by_fold = [
+            repeated(metric.constant.fit(metric, *self._truth_of(split.train.index)), len(split.test))
+            for split in self.splits
+        ]
+        return self._guess(metric.constant.of_training, by_fold, metric)
 
-    @cached_property
-    def _overall(self) -> Predictions:
-        mean = self._mean(np.arange(len(self.table.y)))
-        return self._answered([self._constant(mean, split) for split in self.splits])
+    def _overall_constant(self, metric: Metric) -> Guess:
+        constant = metric.constant.fit(metric, *self._truth_of(np.arange(len(self.table.y))))
+        by_fold = [repeated(constant, len(split.test)) for split in self.splits]
+        return self._guess(metric.constant.of_all, by_fold, metric)
 
-    @cached_property
-    def _last(self) -> Predictions:
-        return self._answered([self._responses(self._latest(split)) for split in self.splits])
+    def _latest_value(self, metric: Metric) -> Guess:
+        words = "the last training value"
+        if self.table.groups is not None:
+            words += " of the same group"
+        return self._guess(words, list(map(self._latest, self.splits)), metric)
+
+    def _latest(self, split: Split) -> Responses:
+        """For each test row, the average at its group's last training time, or else over all training."""
+        table = self.table
+        assert table.time is not None
+        train = split.train.index
+        groups = np.zeros(len(table.y), int) if table.groups is None else table.groups.astype(int)
+        count = groups.max() + 1
+        last_time = np.full(count, -1)
+        np.maximum.at(last_time, groups[train], table.time[train])
+        last = train[table.time[train] == last_time[groups[train]]]
+        truth, weights = self._truth_of(last)
+        by_group = table.target.averages(truth, weights, groups[last], count)
+        overall = table.target.averages(*self._truth_of(train), np.zeros(len(train), int), 1)
+        tested = groups[split.test.index]
+        is_known = np.bincount(groups[last], weights, count) > 0
+        sources = np.where(is_known[tested], tested, count)
+        return {method: np.concatenate([by_group[method], overall[method]])[sources] for method in overall}
+
+    def _guess(self, words: str, by_fold: list[Responses], metric: Metric) -> Guess:
+        """A guess from each fold's responses, with those that the metric derives from them."""
+        if metric.needs_training:
+            for split, responses in zip(self.splits, by_fold, strict=True):
+                derived = self.table.target.derived_responses(
+                    metric.needs, self.table.roles(split.train.index)
+                )
+                responses |= {
+                    method: derive(responses[source]) for method, (source, derive) in derived.items()
+                }
+        return Guess(words, self.predictions.with_responses(by_fold))
+
+    def _truth_of(self, rows: np.ndarray) -> tuple[np.ndarray, Weights]:
+        """The truth and the weights of some rows. If all their weights are 0, the rows count alike."""
+        truth, weights = self.table.truth_of(rows)
+        return truth, weights if weights is not None and weights.any() else None
+
+    def _perfect_score(self, metric: Metric) -> float:
+        """The score of predictions without any error. That of a function has to be computed."""
+        if math.isfinite(metric.best) or not metric.reads_labels:
+            return metric.best
+        by_fold = [{PREDICT: self.predictions.truth[fold]} for fold, _ in self.predictions.each_fold()]
+        return self.predictions.with_responses(by_fold).mean(metric)
 
     @cached_property
     def _shuffled(self) -> Predictions:
         return self.predictions.shuffled()
-
-    def _answered(self, by_fold: list[Responses]) -> Predictions:
-        for said, own in zip(by_fold, self.predictions.by_fold, strict=True):
-            if SCALED in own:  # The scale of `mase` comes from the training rows, whatever the model.
-                said[SCALED] = scaled(said[PREDICT], own[SCALED][0, 1])
-        return self.predictions.with_responses(by_fold)
-
-    def _means(self, rows: np.ndarray, parts: np.ndarray, count: int) -> np.ndarray:
-        """For each part of some rows, the mean target or the class shares. A part without weight has NaN."""
-        y, weights = self.table.target(rows)
-        weights = weights if weights is not None and weights.any() else np.ones(len(rows))
-        if self.table.classes is None:
-            sums = np.bincount(parts, weights * y, count)[:, None]
-        else:
-            size = len(self.table.classes)
-            sums = np.bincount(parts * size + y, weights, count * size).reshape(count, size)
-        with np.errstate(invalid="ignore"):
-            return sums / np.bincount(parts, weights, count)[:, None]
-
-    def _mean(self, rows: np.ndarray) -> np.ndarray:
-        return self._means(rows, np.zeros(len(rows), int), 1)
-
-    def _latest(self, split: Split) -> np.ndarray:
-        """For each test row, the mean at its group's last training time, or else the training mean."""
-        table, train = self.table, split.train.index
-        assert table.time is not None
-        groups = np.zeros(len(table.y), int) if table.groups is None else table.groups.astype(int)
-        latest = np.full(groups.max() + 1, -1)
-        np.maximum.at(latest, groups[train], table.time[train])
-        last = train[table.time[train] == latest[groups[train]]]
-        means = self._means(last, groups[last], len(latest))[groups[split.test.index]]
-        return np.where(np.isnan(means), self._mean(train), means)
-
-    def _constant(self, mean: np.ndarray, split: Split) -> Responses:
-        rows = len(split.test)
-        return {
-            m: np.broadcast_to(said, (rows, *said.shape[1:])) for m, said in self._responses(mean).items()
-        }
-
-    def _responses(self, means: np.ndarray) -> Responses:
-        if self.table.classes is None:
-            return {PREDICT: means[:, 0]}
-        return {PREDICT: means.argmax(axis=1), PROBA: means}

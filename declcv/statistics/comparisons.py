@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 from declcv.statistics.records import Comparison, Fold
 from declcv.statistics.spread import Spread, corrected_error, six_digits, t_quantile

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.search.scores import OutOfFold
 from declcv.splits.schemes import definition_of
 from declcv.statistics.baseline import Guess, Guesses
@@ -21,7 +21,7 @@ def is_stratified(experiment: Experiment) -> bool:
     """Whether the outer folds have the class shares of the data."""
     validation = experiment.spec.validation
     data = experiment.data
-    if data.classes is None or data.time is not None or validation.stratify_by:
+    if experiment.table.strata is None or data.time is not None or validation.stratify_by:
         return False
     return definition_of(validation).stratified or (bool(validation.stratify) and data.groups is None)
 
@@ -76,7 +76,7 @@ class Estimates:
         predictions = self.predictions
         if metric in predictions.pooled or predictions.fold_sizes.max() <= 2 * predictions.fold_sizes.min():
             return None
-        if metric.traits.ranks:  # Rows can't be ranked across the folds' models.
+        if metric.ranks:  # Rows can't be ranked across the folds' models.
             return float(
                 np.average(
                     predictions.scores(metric), weights=np.bincount(predictions.fold_of, predictions.weights)

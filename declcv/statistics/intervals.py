@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from declcv.core.influence import closed_form, has_closed_form
-from declcv.core.metrics import Metric
+from declcv.core.influence import closed_form
+from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
-from declcv.core.responses import PREDICT
-from declcv.search.levels import is_skill
+from declcv.core.responses import PREDICT, repeated
 from declcv.statistics.records import Estimated
 from declcv.statistics.spread import Spread, corrected_error, count_distinct, six_digits, t_quantile
 
@@ -66,12 +65,12 @@ def estimated(spread: Spread, **more: Any) -> Estimated:
 def _interval(spread: Spread) -> tuple[float, float]:
     """The low and the high end. They hold the score, and keep to the metric's range."""
     value = spread.value
-    sign = 1 if spread.metric.higher_is_better else -1
+    signed = spread.metric.signed
     margins = _margins(spread)
     # The margins are around the score without its bias, but always leave the estimate itself some room.
-    worse = max(margins.worse + sign * spread.bias, spread.error)
-    better = max(margins.better - sign * spread.bias, spread.error)
-    low, high = sorted((value - sign * six_digits(worse), value + sign * six_digits(better)))
+    worse = max(margins.worse + signed(spread.bias), spread.error)
+    better = max(margins.better - signed(spread.bias), spread.error)
+    low, high = sorted((value - signed(six_digits(worse)), value + signed(six_digits(better))))
     lowest, highest = spread.metric.bounds
     return min(max(low, lowest), value), max(min(high, highest), value)
 
@@ -113,16 +112,16 @@ def _multiples(spread: Spread, model_share: float) -> Sides:
     quantile = t_quantile(moments.clusters - 1)
     worse = quantile * (1 + model_share * _allowance(spread.predictions, _ALLOWANCE_WORSE))
     better = quantile * (1 + model_share * _allowance(spread.predictions, _ALLOWANCE_BETTER))
-    is_unbounded = metric.ideal is None and math.isinf(_extremes(metric).worse)
-    is_heavy = is_unbounded and metric.scorer != "neg_mean_absolute_error"
-    skew_to_worse = -moments.skew if metric.higher_is_better else moments.skew
+    is_unbounded = metric.ideal is None and math.isinf(metric.worst)
+    is_heavy = is_unbounded and not metric.has_light_tail
+    skew_to_worse = -metric.signed(moments.skew)
     if skew_to_worse > 0:
         worse += skew_to_worse * (_HEAVY_SKEW if is_heavy else _SKEW)
         better -= skew_to_worse * _SKEW / 2
     else:
         better -= skew_to_worse * _SKEW
     if is_unbounded:
-        unseen = _HEAVY_UNSEEN if is_heavy and not is_skill(metric) else _UNSEEN
+        unseen = _HEAVY_UNSEEN if is_heavy and not metric.is_skill else _UNSEEN
         worse += min(unseen / moments.clusters, 1.5)
     return Sides(worse, better)
 
@@ -149,7 +148,7 @@ def _margin_below_auc(spread: Spread) -> float:
     A few positive rows that all happen to rank high show too little spread. Other metrics get 0.
     """
     value = spread.value
-    if spread.metric.function or spread.metric.name != "roc_auc" or not 0 < value <= 1:
+    if not spread.metric.is_two_class_auc or not 0 < value <= 1:
         return 0
     rare = spread.evidence
     common = max(count_distinct(spread.predictions.rows[spread.chosen]) - rare, 1)
@@ -168,7 +167,7 @@ def _model_share(spread: Spread) -> float:
     metric = spread.metric
     predictions = spread.predictions
     # On a ranking or a skill score, such as AUC or R², a constant has no variance.
-    if spread.within is not None or metric.traits.ranks or is_skill(metric) or not has_closed_form(metric):
+    if spread.within is not None or metric.ranks or metric.is_skill or metric.gradient is None:
         return 1
     kind = spread.moments.kind
     by_row = closed_form(metric, predictions.truth, _constant(metric, predictions), predictions.weights)
@@ -184,11 +183,10 @@ def _model_share(spread: Spread) -> float:
 
 def _constant(metric: Metric, predictions: Predictions) -> np.ndarray:
     """For every row the same response: the truth's mean, its most frequent class or its class shares."""
-    if metric.classes is None:
-        return np.full(len(predictions), np.average(predictions.truth, weights=predictions.weights))
-    totals = np.bincount(predictions.truth, predictions.weights, len(metric.classes))
-    response = totals.argmax() if metric.traits.needs == (PREDICT,) else totals / totals.sum()
-    return np.broadcast_to(response, (len(predictions), *response.shape))
+    assert metric.target is not None
+    one_part = np.zeros(len(predictions), int)
+    average = metric.target.averages(predictions.truth, predictions.weights, one_part, 1)
+    return repeated(average, len(predictions))[metric.method_in(average)]
 
 
 def _least_margins(spread: Spread) -> Sides:
@@ -201,9 +199,9 @@ def _least_margins(spread: Spread) -> Sides:
     if len(spread.predictions) == 1:  # One row shows no spread, so its size must stand for that.
         margin = t_quantile(1) * (abs(value) or 1)
         return Sides(margin, margin)
-    ends = _extremes(metric)
-    if metric.name.startswith("roc_auc") and not metric.function:
-        ends = Sides(min(value, 0.5), ends.better)
+    ends = Sides(metric.worst, metric.best)
+    if metric.chance is not None:
+        ends = Sides(min(value, metric.chance), ends.better)
     elif math.isinf(ends.worse):
         ends = Sides(_chance_if_flat(spread), value)
     share = _Z_SQUARED / (spread.evidence + _Z_SQUARED)
@@ -217,7 +215,7 @@ def _chance_if_flat(spread: Spread) -> float:
     if spread.error > 1e-9 * max(abs(value), *sizes, 1):
         return value
     predictions = spread.predictions.subset(spread.chosen)
-    if spread.metric.classes is None and _is_exact_beyond_luck(predictions):
+    if _is_exact_beyond_luck(predictions):
         return value
     chance = predictions.shuffled().mean(spread.metric)
     return chance if spread.error <= 1e-9 * abs(chance - value) else value
@@ -231,7 +229,12 @@ def _is_exact_beyond_luck(predictions: Predictions) -> bool:
     """
     truth = predictions.truth
     predicted = predictions.responses.get(PREDICT)
-    if predicted is None or predicted.shape != truth.shape or truth.dtype.names:
+    if (
+        predicted is None
+        or predicted.dtype.kind != "f"
+        or predicted.shape != truth.shape
+        or truth.dtype.names
+    ):
         return False
     if not np.allclose(predicted, truth, rtol=1e-6, atol=1e-6 * truth.std()):
         return False
@@ -239,9 +242,3 @@ def _is_exact_beyond_luck(predictions: Predictions) -> bool:
     _, counts = np.unique(truth[once_each], axis=0, return_counts=True)
     pairs = len(once_each) * (len(once_each) - 1)
     return bool((counts * (counts - 1)).sum() < _LUCKY_HIT * pairs)
-
-
-def _extremes(metric: Metric) -> Sides:
-    """The worst and the best value that a metric can have."""
-    low, high = metric.bounds
-    return Sides(low, high) if metric.higher_is_better else Sides(high, low)

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
+from declcv.core.metric import signed
+
 
 def rounded(value: float) -> float:
     """The value to 12 significant digits, which drops the noise of the last few bits."""
@@ -42,6 +44,10 @@ class Estimated(Score):
     train_folds: list[Real] | None = None
     per_row: Real | None = None
     """Where one test fold has over twice the rows of another: the score with every row counting the same."""
+
+    def signed(self, score: float) -> float:
+        """A score on this metric, or a difference of two, signed so that greater is better."""
+        return signed(score, self.higher_is_better)
 
 
 class Fold(Record):

@@ -10,8 +10,7 @@ import numpy as np
 from scipy import special
 
 from declcv.core.clusters import GROUPS
-from declcv.core.influence import score_or_nan
-from declcv.core.metrics import Metric, Requires
+from declcv.core.metric import Metric
 from declcv.core.predictions import EVERY, Predictions, Selection
 from declcv.core.responses import PREDICT
 from declcv.statistics.terms import terms_of
@@ -125,13 +124,7 @@ class Spread:
         predictions = self.predictions
         clusters = predictions.clusters.get(GROUPS, predictions.rows)[self.chosen]
         truth = predictions.truth[self.chosen]
-        match self.metric.traits.requires:
-            case Requires.A_POSITIVE:
-                parts = [clusters[truth == self.metric.positive]]
-            case Requires.EVERY_CLASS:
-                parts = [clusters[truth == label] for label in np.flatnonzero(np.bincount(truth))]
-            case _:
-                parts = [clusters]
+        parts = [clusters[rows] for rows in self.metric.requires.scarce_rows(truth)]
         return max(min(map(count_distinct, parts)), 1)
 
     @cached_property
@@ -141,7 +134,7 @@ class Spread:
         It is `None` unless the metric is one of labels, with a worst and a best value.
         """
         lowest, highest = self.metric.bounds
-        if self.metric.traits.needs != (PREDICT,) or math.isinf(highest - lowest):
+        if not self.metric.reads_labels or math.isinf(highest - lowest):
             return None
         predictions = self.predictions.subset(self.chosen)
         clusters = self.predictions.clusters.get(GROUPS, self.predictions.rows)[self.chosen]
@@ -169,7 +162,7 @@ def _step(metric: Metric, predictions: Predictions, actual: int, mistaken: int) 
     if weights is not None:
         weights = np.append(weights, weights[predictions.truth == actual].mean())
     right, wrong = (
-        score_or_nan(metric, truth, {PREDICT: np.append(predictions.responses[PREDICT], label)}, weights)
+        metric.score_or_nan(truth, {PREDICT: np.append(predictions.responses[PREDICT], label)}, weights)
         for label in (actual, mistaken)
     )
     return abs(right - wrong)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from declcv.core.influence import closed_form, has_closed_form, influence, score_or_nan
-from declcv.core.metrics import Metric, Requires
+from declcv.core.influence import closed_form, influence
+from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 
 BLOCKS = 50
@@ -22,7 +22,7 @@ def terms_of(
     if within is not None or len(predictions.scores(metric)) == 1:
         chosen = np.ones(len(predictions), bool) if within is None else within
         return {kind: _pooled_terms(metric, predictions, chosen, clusters) for kind, clusters in kinds}, 0
-    if predictions.time is None and has_closed_form(metric):
+    if predictions.time is None and metric.gradient is not None:
         ((kind, clusters),) = kinds
         if not _is_one_cluster(predictions, clusters).all():
             terms, bias = _terms_across_folds(metric, predictions)
@@ -46,8 +46,8 @@ def _terms_across_folds(metric: Metric, predictions: Predictions) -> tuple[np.nd
     The terms are taken among all the rows, since a fold may have too few of a rare class to show any.
     """
     scores = predictions.scores(metric)
-    method = metric.traits.needs[0]
-    response = _ranks(metric, predictions) if metric.traits.ranks else predictions.responses[method]
+    method = metric.needs[0]
+    response = _ranks(metric, predictions) if metric.ranks else predictions.responses[method]
     terms = closed_form(metric, predictions.truth, response, predictions.weights)
     weights = predictions.weights_or_ones
     fold_shares = np.bincount(predictions.fold_of, weights) / weights.sum()
@@ -55,9 +55,9 @@ def _terms_across_folds(metric: Metric, predictions: Predictions) -> tuple[np.nd
     factors = (1 / (len(scores) * fold_shares))[predictions.fold_of]
     terms *= factors
     terms -= terms.sum() * factors * weights / weights.sum()
-    if metric.traits.requires is Requires.A_ROW or metric.name.startswith("roc_auc"):
+    if metric.is_average:
         return terms, 0.0  # A mean over rows, or over pairs of them, has no such bias.
-    pooled = score_or_nan(metric, predictions.truth, {method: response}, predictions.weights)
+    pooled = metric.score_or_nan(predictions.truth, {method: response}, predictions.weights)
     return terms, float(np.nan_to_num((fold_shares * scores).sum() - pooled))
 
 
@@ -65,7 +65,7 @@ def _ranks(metric: Metric, predictions: Predictions) -> np.ndarray:
     """Each response's rank within its fold, since the folds' models may respond on different scales."""
     ranks = []
     for responses in predictions.by_fold:
-        response = next(responses[method] for method in metric.traits.needs if method in responses)
+        response = responses[metric.method_in(responses)]
         if response.shape[1:] == (2,):
             response = response[:, 1]
         ranks.append((rankdata(response, axis=0) - 0.5) / len(response))
@@ -75,7 +75,7 @@ def _ranks(metric: Metric, predictions: Predictions) -> np.ndarray:
 def _terms_fold_by_fold(metric: Metric, predictions: Predictions, clusters: np.ndarray) -> np.ndarray:
     """Each cluster's term within its folds, plus its share of those folds' distance from the mean."""
     scores = predictions.scores(metric)
-    if not has_closed_form(metric) and not _is_one_cluster(predictions, clusters).all():
+    if metric.gradient is None and not _is_one_cluster(predictions, clusters).all():
         clusters = _blocks(predictions, clusters)
     distance_per_row = (scores - scores.mean()) / predictions.fold_sizes
     terms = np.bincount(clusters, distance_per_row[predictions.fold_of])

@@ -108,7 +108,11 @@ class Arrays:
         elif "document" in kinds:
             kinds = {"document": "text"}
         fingerprint = joblib.hash((dataset.fingerprint, type(X).__name__, content), "sha1")
-        given = _features(Table(X, dataset.y).features(dataset.file_rows)) if dataset.excluded else X
+        given = (
+            _features(Table(X, dataset.y, dataset.target).features(dataset.file_rows))
+            if dataset.excluded
+            else X
+        )
         return replace(dataset, given=given, kinds=kinds, notes=notes, fingerprint=fingerprint)
 
     @cached_property

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from declcv.core.fit_warnings import quietly
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.table import Table
 from declcv.core.threshold import Threshold
 from declcv.data import Dataset
-from declcv.engine.fast.formulas import with_formula
+from declcv.engine.fast.formulas import with_shortcut
 from declcv.engine.work import Setting
 from declcv.errors import Problem, SpecError
 from declcv.postprocess import postprocessors_of
@@ -92,12 +92,12 @@ class Experiment:
 
 
 def table_of(data: Dataset) -> Table:
-    return Table(data.inputs, data.y, data.classes, data.weights, data.groups, data.time, data.key)
+    return Table(data.inputs, data.y, data.target, data.weights, data.groups, data.time, data.key)
 
 
 def layout_of(data: Dataset, table: Table, stratify_by: str | None = None) -> Layout:
-    """What a scheme splits the rows by. They are stratified by a column or else, for classes, by class."""
-    labels = None if data.classes is None else table.truth
+    """What a scheme splits the rows by. They are stratified by a column or else by the target's strata."""
+    labels = table.strata
     if stratify_by:
         labels = strata_of(data, stratify_by)
     return Layout(data.rows, labels, data.groups, data.time, data.fold, table.order, data.splits)
@@ -118,10 +118,7 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         candidates = compiled.candidates()
         if len(candidates) == 1:
             folds = Folds(folds.outer, [], folds.words)
-        labels = [] if data.classes is None else data.classes.tolist()
-        positive = labels.index(data.positive) if data.positive in labels else None
-        metrics = [replace(metric, classes=data.classes, positive=positive) for metric in compiled.metrics]
-        metrics = metrics if reference else list(map(with_formula, metrics))
+        metrics = compiled.metrics if reference else list(map(with_shortcut, compiled.metrics))
         problems = list(unsuitable(candidates, metrics, data, compiled.places))
         problems += loaded.spec_format.refusals(Setup(spec, data, table, candidates, folds))
         if problems:

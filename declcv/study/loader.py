@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from declcv.core.roles import Roles
+from declcv.core.target import Target
 from declcv.data import Dataset, Expressions, load_dataset
 from declcv.errors import Problem, SpecError
 from declcv.spec.compile.columns import Columns
@@ -47,7 +48,12 @@ class LoadedSpec:
 
     @cached_property
     def task(self) -> str | None:
-        return find_task(self.spec, self.origin.resolver)
+        return find_task(self.spec, self.origin.resolver, self.spec_format.targets)
+
+    @cached_property
+    def target(self) -> Target:
+        """The target, as far as it is known before the data is read."""
+        return self.spec_format.targets.for_spec(self.spec.data.target, self.task)
 
     @property
     def validation(self) -> Validation:
@@ -82,7 +88,7 @@ class LoadedSpec:
             folder=self.origin.folder,
             frame=arrays.frame(spec.data) if arrays else frame,
             test_frame=test_arrays.frame(spec.data) if test_arrays else test,
-            classifier=self._roles.classifier,
+            target=self.target,
             fold_column=spec.validation.column or inner_fold_column,
         )
         if arrays:
@@ -107,9 +113,9 @@ class LoadedSpec:
 
     def _compile(self, data: Dataset | None) -> tuple[Compiled, list[Problem]]:
         """The compiled spec and all its problems, without those that may only follow from another."""
-        known = (_columns_of(data), data.classes, data.positive) if data else ()
+        known = (_columns_of(data), data.target) if data else ()
         with self.origin.locating():
-            compiled = Compiled(self.spec, self.origin.resolver, *known)
+            compiled = Compiled(self.spec, self.origin.resolver, self.spec_format.targets, *known)
         muted = {*self.placeholders, *(name for cause in self._faulty for name in _DEPENDENTS.get(cause, ()))}
         found = [*compiled.problems, *scheme_problems(self.validation, self._roles)]
         found += Expressions(self.spec.data).problems
@@ -122,7 +128,7 @@ class LoadedSpec:
 
     @property
     def _roles(self) -> Roles:
-        return declared_roles(self.spec, self.task != "regression")
+        return declared_roles(self.spec, self.target)
 
 
 def load_spec(

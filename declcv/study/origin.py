@@ -67,6 +67,7 @@ def read_document(
     given: str | PathLike[str] | Mapping[str, Any],
     allow: Sequence[str],
     overrides: Mapping[str, Any],
+    metric_names: Sequence[str],
     earlier: Origin | None = None,
 ) -> tuple[dict[str, Any], Origin]:
     """A file or a dict as plain values, with all that it extends and with the overrides.
@@ -74,7 +75,7 @@ def read_document(
     A dict that was made from a loaded spec comes with that spec's origin.
     """
     origin = earlier or Origin(Path.cwd())
-    names = ObjectNames(origin.objects)
+    names = ObjectNames(origin.objects, metric_names)
     overrides = dict(overrides)
     extends = plain_value({key: overrides.pop(key) for key in overrides.keys() & {"extends"}}, names, ())
 

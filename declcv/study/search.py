@@ -126,7 +126,7 @@ def _jobs_to_keep(search: NestedSearch) -> frozenset[Job]:
     procedure = search.procedure
     table = search.scoreboard.table
     candidates = procedure.n * len(procedure.spaces) or len(search.scoreboard.candidates)
-    columns = 1 if table.classes is None else 1 + 2 * len(table.classes)
+    columns = table.target.response_width
     share = FIRST_SHARE if procedure.race else 1
     kept: set[Job] = set()
     size = 0

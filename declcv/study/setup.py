@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from declcv.core.candidate import Candidate
 from declcv.core.table import Table
+from declcv.core.target import TargetKinds
 from declcv.data import Dataset
 from declcv.errors import Problem
 from declcv.spec.models.root import SpecFile
@@ -22,7 +23,8 @@ class Setup(NamedTuple):
 
 
 class SpecFormat(NamedTuple):
-    """The model that a spec is parsed into, and why its gates and analyses may refuse a setup."""
+    """A spec's model, its kinds of target, and the reasons why its gates and analyses may refuse a setup."""
 
     model: type[SpecFile]
+    targets: TargetKinds
     refusals: Callable[[Setup], Iterable[Problem]]

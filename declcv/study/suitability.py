@@ -1,16 +1,17 @@
 """Whether the models and metrics can take this data. Only what is sure to fail is refused."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 from sklearn.utils import get_tags
 
 from declcv.core.columns import column_branches, follow_columns
-from declcv.core.metrics import POSITIVE_SCORERS, Metric
+from declcv.core.metric import Metric
 from declcv.core.recipe import Recipe, package_of
-from declcv.core.responses import SCALED
 from declcv.core.roles.stopping import is_booster
 from declcv.data import Dataset
 from declcv.errors import Key, Problem
@@ -180,45 +181,19 @@ def _model_problems(
     """A problem for each metric that needs a response which the model doesn't give."""
     name = model.cls.__name__
     for i, metric in enumerate(metrics if model.is_simple else ()):
-        if not any(method == SCALED or hasattr(model.build(), method) for method in metric.traits.needs):
+        if not metric.needs_training and not any(hasattr(model.build(), method) for method in metric.needs):
             hint = f"wrap it: {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
-            message = f"{metric.name} needs {' or '.join(metric.traits.needs)}, which {name} doesn't have"
-            yield Problem(message, hint if data.classes is not None else None, ("metrics", i))
+            message = f"{metric.name} needs {' or '.join(metric.needs)}, which {name} doesn't have"
+            yield Problem(message, hint if is_classifier(model.build()) else None, ("metrics", i))
 
 
 def _metric_problems(metrics: Sequence[Metric], data: Dataset) -> Iterator[Problem]:
     """A problem for each metric that can't take this target, its positive class or the weights."""
     for i, metric in enumerate(metrics):
-        if data.weights is not None and not metric.traits.weights:
+        if data.weights is not None and not metric.takes_weights:
             hint = (
                 "give the function a sample_weight argument" if metric.function else "choose another metric"
             )
             yield Problem(f"{metric.name} can't take data.weights", hint, ("metrics", i))
-        if metric.function_truth == "binary" and (data.classes is None or len(data.classes) > 2):
-            yield Problem("truth: binary is for two classes", "remove it", ("metrics", i, "truth"))
-        if data.classes is None:
-            continue
-        if metric.truth_is_unclear:
-            message = (
-                f"the positive class {data.positive!r} sorts first, and {metric.name} may expect it last"
-            )
-            hint = "add truth: binary to give it 1 for positive rows and 0 for others, or truth: labels"
-            yield Problem(message, hint, ("metrics", i))
-        given = metric.function.keywords.get("pos_label") if metric.function else None
-        if given is not None and given not in data.classes.tolist():
-            message = f"the target has no class {given!r}"
-            yield Problem(message, "remove pos_label, and set data.positive", ("metrics", i, "with"))
-        if metric.traits.binary and len(data.classes) > 2:
-            other = f"{metric.scorer}_macro" if metric.scorer in POSITIVE_SCORERS else "f1_macro"
-            other = (
-                "roc_auc_ovr" if metric.traits.ranks else "log_loss" if metric.ideal is not None else other
-            )
-            yield Problem(
-                f"{metric.name} is for two classes, and there are {len(data.classes)}",
-                f"use {other}",
-                ("metrics", i),
-            )
-        elif metric.needs_positive and data.positive is None:
-            first, second = data.classes.tolist()
-            hint = f"set data.positive to {first!r} or {second!r}"
-            yield Problem(f"{metric.name} depends on which class is positive", hint, ("metrics", i))
+        for problem in metric.problems:
+            yield replace(problem, key=("metrics", i, *problem.key))

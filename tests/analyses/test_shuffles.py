@@ -8,12 +8,14 @@ from declcv.analyses.permutation_test.shuffles import Shuffles
 from declcv.core.rows import Rows, Split
 from declcv.core.table import Table
 from declcv.splits.folds import Folds
+from tests.support import target_of
 
 
 def shuffles(y, k=2, **roles):
     fold = np.arange(len(y)) % k
     splits = [Split(Rows(np.flatnonzero(fold != i)), Rows(np.flatnonzero(fold == i))) for i in range(k)]
-    return Shuffles(Table(np.zeros((len(y), 1)), y, **roles), Folds(splits, [], ""), 0)
+    classes = roles.pop("classes", None)
+    return Shuffles(Table(np.zeros((len(y), 1)), y, target_of(classes), **roles), Folds(splits, [], ""), 0)
 
 
 def test_folds_keep_their_own_targets_unless_they_are_tiny():

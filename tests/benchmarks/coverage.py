@@ -85,7 +85,7 @@ def held_out(sample, scheme):
         )
         for learner, said in sample.said.items()
     }
-    return held, [metric for metric in metrics.values() if not (metric.traits.ranks and metric in pooled)]
+    return held, [metric for metric in metrics.values() if not (metric.ranks and metric in pooled)]
 
 
 def outcomes(sample, scheme):

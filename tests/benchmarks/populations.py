@@ -19,8 +19,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from declcv.core.metrics import Metric
-from declcv.engine.fast.formulas import with_formula
+from declcv.engine.fast.formulas import with_shortcut
+from tests.support import metric_of
 
 # name | package and table | target | features | groups. A target that is a condition gives two classes.
 _TABLES = """
@@ -101,7 +101,7 @@ def population(name):
 def metrics_for(classifier):
     keywords = {"classes": np.arange(2), "positive": 1} if classifier else {}
     names = CLASSIFICATION if classifier else REGRESSION
-    return {name: with_formula(Metric(name, **keywords)) for name in names}
+    return {name: with_shortcut(metric_of(name, **keywords)) for name in names}
 
 
 def responses(said, classifier):

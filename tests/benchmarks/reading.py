@@ -17,6 +17,7 @@ from pyarrow import csv
 
 from declcv.data import load_dataset
 from declcv.spec.models.data import DataSpec
+from declcv.targets import Classes
 
 REPEATS = 3
 
@@ -92,7 +93,7 @@ def main(rows):
             spec, size = DataSpec(path=path.name, target="y", **keys), path.stat().st_size / 1e6
             readers = (
                 partial(by_pandas, path),
-                partial(load_dataset, spec, folder=path.parent, classifier=True),
+                partial(load_dataset, spec, folder=path.parent, target=Classes()),
             )
             best = np.min([[seconds(read) for read in readers] for _ in range(REPEATS)], axis=0)
             for kind, (theirs, ours) in zip(("clock", "CPU"), best.T, strict=True):

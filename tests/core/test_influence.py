@@ -5,8 +5,7 @@ import pytest
 from sklearn.metrics import mean_absolute_error
 
 from declcv.core.influence import influence
-from declcv.core.metrics import Metric
-from declcv.core.recipe import Function
+from tests.support import function_metric, metric_of
 
 REGRESSION = ["mae", "mse", "rmse", "neg_mean_absolute_error", "neg_mean_absolute_percentage_error", "r2"]
 LABELS = ["accuracy", "brier", "log_loss", "balanced_accuracy", "f1_macro", "matthews_corrcoef"]
@@ -33,7 +32,7 @@ def case(classes, rows=40):
     ],
 )
 def test_a_term_is_what_scikit_learn_gains_from_more_of_the_row(name, classes, positive):
-    metric, (y, said) = Metric(name, np.arange(classes) if classes else None, positive), case(classes)
+    metric, (y, said) = metric_of(name, np.arange(classes) if classes else None, positive), case(classes)
     weights = np.random.default_rng(0).integers(0, 4, len(y)).astype(float)
     nudged = [metric.score(y, said, weights * (1 + 1e-6 * row)) for row in np.eye(len(y))[:8]]
     expected = (np.array(nudged) - metric.score(y, said, weights)) / 1e-6
@@ -41,20 +40,22 @@ def test_a_term_is_what_scikit_learn_gains_from_more_of_the_row(name, classes, p
 
 
 def own(function):
-    return Metric("own", function=Function(function, {}), function_rises=False)
+    return function_metric(function, higher_is_better=False)
 
 
 @pytest.mark.parametrize("units", [None, np.arange(40) // 4])
 def test_the_jackknife_of_a_mean_is_its_closed_form(units):
     y, said = case(0)
-    expected = influence(Metric("mae"), y, said, units=units)
-    np.testing.assert_allclose(influence(own(mean_absolute_error), y, said, units=units, blocks=40), expected)
+    expected = influence(metric_of("mae"), y, said, clusters=units)
+    np.testing.assert_allclose(
+        influence(own(mean_absolute_error), y, said, clusters=units, blocks=40), expected
+    )
 
 
 def test_blocks_of_rows_give_the_variance_of_the_rows():
     y, said = case(0, 5000)
     variances = [
-        (influence(m, y, said, blocks=200) ** 2).sum() for m in (own(mean_absolute_error), Metric("mae"))
+        (influence(m, y, said, blocks=200) ** 2).sum() for m in (own(mean_absolute_error), metric_of("mae"))
     ]
     assert variances[0] == pytest.approx(variances[1], rel=0.25)
 

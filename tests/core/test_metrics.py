@@ -9,11 +9,19 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_predict, cross_validate
 
 import declcv
-from declcv.core.metrics import LOSSES, Metric, metric_names
-from declcv.engine.fast.formulas import with_formula
-from tests.support import assert_close, folds, refusal, run, spec_of, table
+from declcv.engine.fast.formulas import with_shortcut
+from declcv.targets import KINDS, Classes, Number
+from tests.support import assert_close, folds, metric_of, refusal, run, spec_of, table, target_of
 
 CV = StratifiedKFold(5, shuffle=True, random_state=0)
+
+LOSSES = {
+    "rmse": "neg_root_mean_squared_error",
+    "mse": "neg_mean_squared_error",
+    "mae": "neg_mean_absolute_error",
+    "log_loss": "neg_log_loss",
+    "brier": "neg_brier_score",
+}
 
 
 @settings(max_examples=40)
@@ -47,8 +55,8 @@ def test_formulas_give_the_bits_of_scikit_learn(seed, weighted, classes):
             ["r2", "mse", "rmse", "mae", "neg_mean_absolute_percentage_error", "neg_median_absolute_error"],
         )
     for name in names:
-        metric = Metric(name, np.arange(classes) if classes else None, seed % 2)
-        quick, plain = (m.score(y, responses, weights) for m in (with_formula(metric), metric))
+        metric = metric_of(name, np.arange(classes) if classes else None, seed % 2)
+        quick, plain = (m.score(y, responses, weights) for m in (with_shortcut(metric), metric))
         assert quick == (pytest.approx(plain, rel=1e-14) if weighted else plain), name
 
 
@@ -57,13 +65,11 @@ def test_every_scorer_by_name(classes):
     frame = table(classes=classes)
     frame["y"] += 0 if classes else 20
     model = LogisticRegression() if classes else Ridge()
-    task = "classification" if classes else "regression"
-    names = [
-        n
-        for n in metric_names()
-        if Metric(n).traits.task == task and not (Metric(n).traits.binary and classes > 2)
-    ]
-    assert all(Metric(name).traits.task for name in metric_names())
+    target = target_of(np.arange(classes) if classes else None, 1)
+    names = [metric.name for metric in target.named_metrics() if not metric.problems]
+    assert {name for name in metrics.get_scorer_names() if not name.endswith("_samples")} <= {
+        *KINDS.metric_names
+    }
     names = [name for name in names if name in (*LOSSES, *metrics.get_scorer_names())]
     names = [name for name in names if not (name == "top_k_accuracy" and classes == 2)]
     spec = declcv.load(spec_of(type(model).__name__, metrics=names))
@@ -73,9 +79,7 @@ def test_every_scorer_by_name(classes):
     for name in names:
         assert_close(folds(result, name), expected[f"test_{name}"] * (-1 if name in LOSSES else 1))
         score = result.report.estimate.metrics[name]
-        assert (
-            Metric(name, np.arange(classes)).bounds[0] <= score.interval[0] <= score.mean <= score.interval[1]
-        )
+        assert target.metric(name).bounds[0] <= score.interval[0] <= score.mean <= score.interval[1]
 
 
 @pytest.mark.parametrize("positive", ["bad", "good"])
@@ -108,14 +112,15 @@ def test_a_likelihood_ratio_follows_the_positive_class():
     assert_close(folds(first), np.divide(folds(first, "recall"), 1 - np.array(folds(second, "recall"))))
 
 
-@pytest.mark.parametrize("name", metrics.get_scorer_names())
+@pytest.mark.parametrize("name", sorted({*metrics.get_scorer_names()} & {*KINDS.metric_names}))
 def test_it_is_known_which_scorers_take_weights(name):
     function = repr(metrics.get_scorer(name)).removeprefix("make_scorer(").partition(",")[0]
     takes = (
         hasattr(metrics, function)
         and "sample_weight" in inspect.signature(getattr(metrics, function)).parameters
     )
-    assert Metric(name).traits.weights == (takes and "_ovo" not in name)
+    metric = next(m for kind in (Classes, Number) for m in kind().named_metrics() if m.name == name)
+    assert metric.takes_weights == (takes and "_ovo" not in name)
 
 
 def test_labels_1_and_2_do_not_settle_the_positive_class():

@@ -5,6 +5,7 @@ from declcv.core.clusters import GROUPS, ROWS, STRETCHES, stretches_of_time
 from declcv.core.predictions import Predictions, divide_by_fold
 from declcv.core.rows import Rows, Split
 from declcv.core.table import Table
+from declcv.targets import Number
 
 NUMBERS = np.arange(12.0)
 TRUTHS = {
@@ -21,7 +22,7 @@ def test_the_truth_and_the_responses_may_have_any_shape(truth):
     rows = np.concatenate(tests)
     bounds = np.stack([TRUTHS["columns"] - 1, TRUTHS["columns"] + 1], axis=2)
     by_fold = divide_by_fold({"predict": NUMBERS[rows], "bounds": bounds[rows]}, [7, 5])
-    predictions = Predictions.of_splits(Table(None, truth, weights=NUMBERS % 3), splits, by_fold)
+    predictions = Predictions.of_splits(Table(None, truth, Number(), weights=NUMBERS % 3), splits, by_fold)
     assert predictions.fold_of.tolist() == [0] * 7 + [1] * 5
     assert predictions.sizes == (6, 12)
 

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from declcv.core.metrics import Metric
 from declcv.core.responses import DECISION, PROBA
 from declcv.core.threshold import EVERY_ROW, NO_ROW, TradeOff
-from declcv.engine.fast.formulas import with_formula
+from declcv.engine.fast.formulas import with_shortcut
 from declcv.postprocess.threshold.goal import Goal
+from tests.support import metric_of
 
 CLASSES = np.array([0, 1])
 SAMPLES = st.tuples(
@@ -50,7 +50,7 @@ def test_a_rate_is_met_at_the_threshold_of_scikit_learns_curves(drawn, level):
 @given(SAMPLES, st.sampled_from(["f1", "accuracy", "balanced_accuracy", "matthews_corrcoef"]))
 def test_no_threshold_beats_the_tuned_one(drawn, name):
     y, risk, weights = sample(*drawn)
-    metric = with_formula(Metric(name, CLASSES, 1))
+    metric = with_shortcut(metric_of(name, CLASSES, 1))
     threshold = tuned(Goal(1, metric=metric), y, risk, weights)
 
     def score(cut):

@@ -3,6 +3,7 @@ import pytest
 from declcv.data import load_dataset
 from declcv.errors import DataError
 from declcv.spec.models.data import DataSpec
+from declcv.targets import Classes, Number
 
 
 @pytest.fixture
@@ -15,7 +16,11 @@ def load(tmp_path):
             (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
         spec = DataSpec(**{"path": name, "target": "y"} | keys)
         return load_dataset(
-            spec, folder=tmp_path, frame=frame, classifier=classifier, fold_column=fold_column
+            spec,
+            folder=tmp_path,
+            frame=frame,
+            target=Classes() if classifier else Number(),
+            fold_column=fold_column,
         )
 
     return load

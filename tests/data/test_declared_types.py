@@ -83,7 +83,10 @@ def test_long_whole_numbers_beside_a_null_keep_their_roles(load_as, form):
 def test_short_whole_numbers_beside_a_null(load_as, form):
     columns = {"n": [None, 1, 2, 1], "other": [1, 2, 3, 4]}
     assert load_as(form, columns).X.dtypes[["n", "other"]].tolist() == [np.float64, np.int64]
-    assert load_as(form, columns, target="n", where="present(n)", classifier=True).classes.dtype == np.int64
+    assert (
+        load_as(form, columns, target="n", where="present(n)", classifier=True).target.classes.dtype
+        == np.int64
+    )
     assert str(load_as(form, columns, id="n").ids.n[1]) == "1"
 
 

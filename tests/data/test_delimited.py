@@ -169,7 +169,8 @@ def test_a_plain_file_imports_no_other_reader(tmp_path):
     code = (
         "import sys, pathlib; from declcv.data import load_dataset;"
         "from declcv.spec.models.data import DataSpec;"
-        "load_dataset(DataSpec(path='t.csv', target='y'), folder=pathlib.Path(), classifier=False);"
+        "from declcv.targets import Number;"
+        "load_dataset(DataSpec(path='t.csv', target='y'), folder=pathlib.Path(), target=Number());"
         "print({'clevercsv', 'python_calamine', 'pyarrow.parquet', 'sklearn.datasets'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "set()"

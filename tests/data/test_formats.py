@@ -135,7 +135,7 @@ def test_a_frames_cells_names_and_dtypes_reach_the_pipeline_as_they_are(load):
     data = load(frame, classifier=True, features=[name.strip().upper() for name in FRAME_CELLS])
     pd.testing.assert_frame_equal(data.X, frame.drop(columns="y"))
     assert data.X["objects"][1] is None
-    assert (data.y.tolist(), data.positive) == (frame.y.tolist(), " yes")
+    assert (data.y.tolist(), data.target.positive_label) == (frame.y.tolist(), " yes")
     assert [name for name, kind in data.kinds.items() if kind == "numeric"] == ["nullable", "arrow", "boxed"]
     assert any("'figures' holds numbers or dates as text" in note for note in data.notes)
 

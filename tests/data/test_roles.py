@@ -8,7 +8,7 @@ from declcv.data import duplicate_codes
 def test_columns_with_a_role_are_not_features(load):
     text = "a,G,t,w,k,b,junk,Y\n1,p,3,1,0,1,x,0\n2,q,1,2,-1,1,x,1\n"
     data = load(text, groups="g", time="t", weights="w", fold_column="k", drop=["junk"])
-    assert (list(data.X), list(data.unused), data.target) == (["a", "b"], ["junk"], "y")
+    assert (list(data.X), list(data.unused), data.target.name) == (["a", "b"], ["junk"], "y")
     assert [role.tolist() for role in (data.time, data.weights, data.fold)] == [[1, 0], [1, 2], [0, -1]]
 
 
@@ -111,7 +111,7 @@ def test_a_role_that_does_not_fit(problems, table, cells, keys, key, says):
 def test_a_marker_in_the_target_is_a_class_once_missing_says_so(load, problems, table):
     text, keys = table(["None", "Mild"]), {"target": "x", "classifier": True}
     assert "data.missing" in problems(text, **keys)[0].hint
-    assert load(text, missing=[], **keys).classes.tolist() == ["Mild", "None"]
+    assert load(text, missing=[], **keys).target.classes.tolist() == ["Mild", "None"]
 
 
 @pytest.mark.parametrize(
@@ -130,18 +130,18 @@ def test_a_marker_in_the_target_is_a_class_once_missing_says_so(load, problems, 
     ],
 )
 def test_positive(load, table, cells, given, positive):
-    found = load(table(cells), target="x", classifier=True, positive=given).positive
+    found = load(table(cells), target="x", classifier=True, positive=given).target.positive_label
     assert (found, type(found)) == (positive, type(positive))
 
 
 def test_fractions_are_classes_when_declared_so(load, table):
     data = load(table([1.5, 2.5]), target="x", classifier=True, types={"x": "categorical"})
-    assert data.classes.tolist() == ["1.5", "2.5"]
+    assert data.target.classes.tolist() == ["1.5", "2.5"]
 
 
 def test_a_cut_target(load, table):
     data = load(table([4.5, 5, 6]), target={"column": "x", "above": 5}, classifier=True)
-    assert (data.y.tolist(), data.positive, list(data.X)) == ([0, 0, 1], 1, ["a", "y"])
+    assert (data.y.tolist(), data.target.positive_label, list(data.X)) == ([0, 0, 1], 1, ["a", "y"])
 
 
 def test_duplicates_are_those_of_pandas():

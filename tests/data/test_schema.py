@@ -121,7 +121,10 @@ def test_new_data_is_derived_and_keeps_every_row(load, tmp_path):
     new = read_new(saved(load(FIRST, **SHAPED)), tmp_path / "new.csv", keep=["w"])
     assert new.X.to_dict("list") == {"site": ["01", "A1"], "bmi": [15, 5], "dow": [0, 1]}
     assert new.kept.to_dict("list") == {"code": ["010", "11"], "w": ["60", "5"]}
-    assert (new.target.fillna("").tolist(), new.selected.tolist()) == (["", "no"], [False, True])
+    assert (new.target.squeeze(axis=1).fillna("").tolist(), new.selected.tolist()) == (
+        ["", "no"],
+        [False, True],
+    )
 
 
 def test_a_table_without_a_target_is_still_read(load):
@@ -158,7 +161,7 @@ def test_a_test_table_in_another_format_gets_the_first_ones_types(load, tmp_path
     data = load(FIRST, **SHAPED, test="test.xlsx", groups="code")
     assert data.test.X.to_dict("list") == {"site": ["01"] * 2, "bmi": [4, 6], "dow": [0, 0]}
     assert data.test.X.dtypes.equals(data.X.dtypes)
-    assert (data.test.y.tolist(), data.test.classes.tolist()) == (["yes"] * 2, ["no", "yes"])
+    assert (data.test.y.tolist(), data.test.target.classes.tolist()) == (["yes"] * 2, ["no", "yes"])
     assert (data.test.file_rows.tolist(), data.test.groups, data.test.column("W").tolist()) == (
         [0, 2],
         None,
@@ -409,7 +412,7 @@ def test_the_features_that_0_2_0_saved_become_a_schema(tmp_path):
     (tmp_path / "new.csv").write_text("w,seen,c,cost,y\n70 kg,03/04/2025,a,$2,no\n")
     new = read_new(Schema.model_validate_json(stored), tmp_path / "new.csv")
     assert new.X.iloc[0].tolist() == [70, 4, " a"]
-    assert (new.target.tolist(), new.weights.tolist()) == (["no"], [2])
+    assert (new.target.squeeze(axis=1).tolist(), new.weights.tolist()) == (["no"], [2])
 
 
 def test_a_long_chain_of_derived_columns_is_evaluated_once_for_each_table(load, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from declcv.data import Schema, load_dataset, read_new
 from declcv.spec.models.data import DataSpec
+from declcv.targets import Number
 
 ROWS = 12
 CODES = {1: "low", 2: "high", 8: "other", 9: "other"}
@@ -149,7 +150,7 @@ def check(first, second, names, rows):
             folder=Path(),
             frame=None if "path" in paths else training,
             test_frame=None if "test" in paths else later,
-            classifier=False,
+            target=Number(),
         )
         trained = dataset.X.iloc[rows].reset_index(drop=True)
         assert_same_features(dataset.test.X, trained)

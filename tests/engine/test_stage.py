@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from declcv.engine.stage import Stage, copied
+from declcv.targets import Number
 from tests.support import assert_close, candidate_folds, run, spec_of, table
 
 NUMBERS = np.arange(1.0, 49).reshape(8, 6)
@@ -39,7 +40,7 @@ class Scribbler(BaseEstimator):
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 def test_features_target_weights_and_sets_survive_a_writer(form):
     X, rows, y, weights = form(NUMBERS.copy()), form(NUMBERS.copy()), np.ones(8), np.ones(8)
-    stage = Stage(X, y, [rows], None, weights, None, None, 1)
+    stage = Stage(X, y, [rows], Number(), weights, None, None, 1)
     stage.through(Scribbler())
     stage.responses(stage.fit(Scribbler())).call("predict", 0)
     assert all(np.all(part.data if sparse.issparse(part) else part) for part in (X, rows, y, weights))

@@ -19,6 +19,7 @@ import declcv
 from declcv.models.archive import Card, load_model, packed
 from declcv.models.predictions import predictions, responding
 from declcv.spec.yaml.source import Source
+from declcv.targets import Number
 
 ENCODED = [{"columns": [{"select": "numeric"}, {"select": "categorical", "steps": ["OneHotEncoder"]}]}]
 
@@ -183,7 +184,7 @@ def test_predictions_use_the_threads_of_the_spec(cli, spec):
 
     cli("fit", spec(threads=3), "-o", "m.skops")
     assert predictions(
-        responding(Threads(), None, load_model(Path("m.skops"))[1].threads)
+        responding(Threads(), None, load_model(Path("m.skops"))[1].threads), Number()
     ).predicted.tolist() == [3]
 
 

@@ -10,9 +10,9 @@ from sklearn import calibration, metrics
 import declcv
 from declcv.report.faults import Faults
 from declcv.report.figures.chart import COLOURS, Chart, drawing
-from declcv.report.figures.classes import calibration_points, ranking_curves
 from declcv.report.figures.lettering import fallbacks, labels
 from declcv.report.page.sections import charts_of, figure_named, sections_of
+from declcv.targets.classes.figures import calibration_points, ranking_curves
 from tests.support import run, spec_of, table
 
 CLASSES = {"confusion", "roc", "precision-recall", "calibration"}

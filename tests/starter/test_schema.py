@@ -11,13 +11,14 @@ from declcv.spec.compile.axes import _FORMS
 from declcv.spec.resolved import resolved
 from declcv.spec.schema import spec_schema
 from declcv.spec.yaml.source import Source
+from declcv.targets import KINDS
 
 SPECS = sorted(Path(__file__).parents[2].glob("specs/*.yaml"))
 
 
 @pytest.fixture(scope="module")
 def validator():
-    return Draft202012Validator(spec_schema(SpecFile))
+    return Draft202012Validator(spec_schema(SpecFile, KINDS.metric_names))
 
 
 def spec(text):

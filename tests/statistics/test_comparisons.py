@@ -4,13 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from declcv.core.metrics import Metric
 from declcv.core.predictions import Predictions, TrainingSizes
 from declcv.statistics.comparisons import Difference, adjusted, difference, gap
 from declcv.statistics.spread import Spread
-from tests.support import assert_close, folds, run, spec_of, table
+from tests.support import assert_close, folds, metric_of, run, spec_of, table
 
-MAE = Metric("mae")
+MAE = metric_of("mae")
 
 
 def held(errors, **roles):
@@ -78,7 +77,7 @@ def labelled(truth, wrong, **roles):
 def test_two_rows_of_difference_are_as_small_on_a_mean_over_classes_as_on_accuracy(name):
     truth = np.arange(400) % 10
     widths = []
-    for metric in (Metric(name, np.arange(10)), Metric("accuracy", np.arange(10))):
+    for metric in (metric_of(name, np.arange(10)), metric_of("accuracy", np.arange(10))):
         a, b = (Spread.of(metric, labelled(truth, wrong)) for wrong in ([3, 150], [3, 150, 205, 377]))
         test = difference(a, b)
         assert not test.distinct
@@ -94,7 +93,7 @@ def test_two_rows_of_difference_are_as_small_on_a_mean_over_classes_as_on_accura
 )
 def test_one_row_counts_as_it_does_in_the_metric(name, step, positive):
     truth = np.where(np.arange(400) % 20 == 0, positive, 1 - positive)
-    metric = Metric(name, np.arange(2), positive)
+    metric = metric_of(name, np.arange(2), positive)
     assert Spread.of(metric, labelled(truth, [])).label_step == pytest.approx(step)
     grouped = labelled(truth, [], groups=np.arange(400) // 2, weights=np.full(400, 7.0))
     assert Spread.of(metric, grouped).label_step == pytest.approx(min(2 * step, 1 / 20))

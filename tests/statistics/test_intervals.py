@@ -6,15 +6,13 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import mean_absolute_error
 
-from declcv.core.metrics import Metric
 from declcv.core.predictions import Predictions, TrainingSizes
-from declcv.core.recipe import Function
 from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread
-from tests.support import assert_close, run, spec_of, table
+from tests.support import assert_close, function_metric, metric_of, run, spec_of, table
 
 SEPARABLE = pd.DataFrame({"x": np.arange(30) % 2 * 10 + np.arange(30) / 100, "y": np.arange(30) % 2})
-MAE = Metric("mae")
+MAE = metric_of("mae")
 
 
 def estimate(spec, frame):
@@ -52,7 +50,7 @@ def test_the_training_sets_widen_it_and_most_on_the_better_side():
 
 
 def test_a_long_tail_stretches_the_worse_side():
-    score = estimated(Spread.of(Metric("rmse"), held(np.random.default_rng(0).lognormal(size=200))))
+    score = estimated(Spread.of(metric_of("rmse"), held(np.random.default_rng(0).lognormal(size=200))))
     assert score.interval[1] - score.mean > 1.5 * (score.mean - score.interval[0])
 
 
@@ -68,7 +66,7 @@ def test_folds_that_differ_beyond_chance_get_their_own_t_interval(errors):
     assert width(MAE, held(errors + np.repeat(shifts, 500), 4)) == pytest.approx(expected, rel=0.05)
 
 
-@pytest.mark.parametrize("metric", [MAE, Metric("own", function=Function(mean_absolute_error))])
+@pytest.mark.parametrize("metric", [MAE, function_metric(mean_absolute_error)])
 def test_copies_of_a_row_add_nothing(metric, errors):
     """They may be one group, or the same row in repeated folds."""
     once, rows = errors[:200], np.arange(200)
@@ -97,13 +95,13 @@ def test_periods_get_at_least_the_corrected_t_interval(errors):
 def test_a_few_positive_rows_that_rank_alike_are_no_certainty():
     y = np.isin(np.arange(150), np.arange(118, 126)).astype(int)
     lucky = Predictions(y, [{"decision_function": np.arange(150.0)}])
-    score = estimated(Spread.of(Metric("roc_auc", np.arange(2), 1), lucky))
+    score = estimated(Spread.of(metric_of("roc_auc", np.arange(2), 1), lucky))
     assert score.mean == pytest.approx(118 / 142)
     assert score.interval[0] == pytest.approx(0.63, abs=0.01)
 
 
 def test_the_users_total_is_on_the_scale_of_a_fold(errors):
-    total = Metric("cost", function=Function(lambda y, said: np.abs(y - said).sum()), function_rises=False)
+    total = function_metric(lambda y, said: np.abs(y - said).sum(), higher_is_better=False)
     assert Spread.of(total, held(errors)).error == pytest.approx(400 * stats.sem(errors), rel=0.3)
 
 
@@ -113,7 +111,7 @@ def test_folds_may_rank_on_different_scales():
     alike = Predictions(y, [{"decision_function": part} for part in parts])
     proba = stats.logistic.cdf(parts[1])
     mixed = alike.with_responses([alike.by_fold[0], {"predict_proba": np.column_stack([1 - proba, proba])}])
-    auc = Metric("roc_auc", np.arange(2), 1)
+    auc = metric_of("roc_auc", np.arange(2), 1)
     assert estimated(Spread.of(auc, mixed)) == estimated(Spread.of(auc, alike))
 
 
@@ -166,7 +164,7 @@ def test_an_exact_fit_of_many_different_numbers_is_no_luck(metric, perfect, vali
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.integers(0, 999), st.integers(6, 40), st.sampled_from(["accuracy", "f1", "brier", "roc_auc"]))
 def test_an_interval_holds_its_estimate_within_the_range(seed, rows, name):
-    random, metric = np.random.default_rng(seed), Metric(name, np.arange(2), seed % 2)
+    random, metric = np.random.default_rng(seed), metric_of(name, np.arange(2), seed % 2)
     y = np.arange(rows) % 2
     proba = np.clip(y * random.random() + random.random(rows) - 0.3, 0, 1).round(1)
     said = [

@@ -100,4 +100,4 @@ def _rates(results: OutOfFold, threshold: Threshold | None) -> dict[str, Estimat
     """The sensitivity, specificity and predictive values on the test table, if there is a threshold."""
     if not threshold or results.outcomes[0].error or PREDICT not in results.predictions.responses:
         return {}
-    return rates_of(results.predictions.of_final_model(), results.table.classes, threshold.positive)
+    return rates_of(results.predictions.of_final_model(), results.table.target, threshold.positive)

@@ -9,8 +9,6 @@ from declcv.analyses.threshold.report import ThresholdPart
 from declcv.analyses.wording import MOST_PLOT_ROWS, plot_note
 from declcv.core.responses import PROBA
 from declcv.report.figures.chart import COLOURS, DOTS, MUTED, Chart
-from declcv.report.figures.classes import class_plots
-from declcv.report.figures.predictions import regression_plots
 from declcv.report.model import Report
 from declcv.study.search import Search
 
@@ -46,16 +44,13 @@ def shift_plot(test: ExternalScores) -> Iterator[Chart]:
 def prediction_plots(report: Report, search: Search) -> Iterator[Chart]:
     """The same plots as the out-of-fold predictions get, for the predictions on the test table."""
     results = search.test
-    if results is None or results.outcomes[0].error:
+    data = search.experiment.data.test
+    if data is None or results is None or results.outcomes[0].error:
         return
-    predictions = results.predictions.with_weight()
-    one_model = _as_one_split(report)
-    if report.data.classes:
-        charts = list(class_plots(one_model, predictions, {report.best.model: predictions}))
-        if curve := trade_off(results, search.experiment, (PROBA,)):
-            charts += net_benefit_plot(report, {report.best.model: curve})
-    else:
-        charts = list(regression_plots(one_model, predictions))
+    by_model = {report.best.model: results.predictions}
+    charts = list(data.target.figures(_as_one_split(report), data, results.predictions, by_model))
+    if curve := trade_off(results, search.experiment, (PROBA,)):
+        charts += net_benefit_plot(report, {report.best.model: curve})
     for chart in charts:
         chart.on_request = chart.name not in ("roc", "calibration", "predicted") and len(charts) > 1
         chart.name = f"test-{chart.name}"

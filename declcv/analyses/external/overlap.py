@@ -12,7 +12,7 @@ from declcv.data import Dataset, duplicate_codes, shared_codes
 def shared_with(train: Dataset, test: Dataset) -> Shared:
     """How many test rows share their values, id or group with a training row, or are no later than one."""
     train_rows, test_rows = _codes(
-        *(pd.concat([d.X, pd.Series(d.y)], axis=1, ignore_index=True) for d in (train, test))
+        *(pd.concat([d.X, pd.DataFrame(d.y)], axis=1, ignore_index=True) for d in (train, test))
     )
     # Where features have few values, rows repeat by chance, as often as they do within the training table.
     rate = float((np.bincount(train_rows)[train_rows] > 1).mean())

@@ -24,17 +24,15 @@ def moved_features(train: Dataset, test: Dataset, features: Sequence[str]) -> li
 
 def moved_target(train: Dataset, test: Dataset) -> Shift | None:
     """The target's largest shift, if it has moved beyond chance."""
-    train_y = pd.Series(train.y)
-    test_y = pd.Series(test.y)
-    if train.positive is None:
-        kind = "numeric" if train.classes is None else "categorical"
-        shift = _largest_shift(train.target, kind, train_y, test_y)
+    first, second = (data.target.variables(data.target.encode(data.y))[0] for data in (train, test))
+    if first.positive is None:
+        shift = _largest_shift(first.name, first.column_type, first.column(), second.column())
     else:
         shift = Shift(
-            column=train.target,
-            rows=_equal_to(train.positive),
-            train=train_y.eq(train.positive).mean(),
-            test=test_y.eq(train.positive).mean(),
+            column=first.name,
+            rows=_equal_to(first.positive),
+            train=first.column().eq(first.positive).mean(),
+            test=second.column().eq(first.positive).mean(),
         )
     # A rare outcome can double without moving by a tenth, and that spoils calibration.
     share = (shift.train + shift.test) / 2

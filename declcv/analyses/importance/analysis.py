@@ -64,7 +64,7 @@ class ImportanceAnalysis(Analysis[ImportanceOptions, ImportanceRecord]):
         repeats = self.options.repeats
         folds = len(experiment.folds.outer)
         fits = folds * len(feature_batches(experiment, repeats))
-        if any(is_linear(candidate.recipe, experiment.table.classes) for candidate in experiment.candidates):
+        if any(is_linear(candidate.recipe, experiment.table) for candidate in experiment.candidates):
             fits += 1
             if experiment.levels.inner:  # A fold may have chosen another candidate than the final winner.
                 fits += min(folds, MOST_FOLDS)

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from declcv.analyses.importance.record import INTERCEPT, Coefficient
 from declcv.core.recipe import Recipe
+from declcv.core.table import Table
 from declcv.engine.work import Outcome
 from declcv.search.outcomes import WinnerFit, first_failure
 from declcv.study.search import Search
@@ -25,14 +26,14 @@ LinearFits = dict[tuple[str, str], Mapping[str, Any]]
 """What `read_coefficients` found in each fit, by the keys of its training rows and its recipe."""
 
 
-def is_linear(recipe: Recipe, classes: np.ndarray | None) -> bool:
+def is_linear(recipe: Recipe, table: Table) -> bool:
     """Whether a pipeline's model has one coefficient for each of its input columns, and class."""
     model = recipe.chain[-1]
     if model.label == "sklearn.TransformedTargetRegressor":
         regressor = model["regressor"]
-        return not isinstance(regressor, Recipe) or is_linear(regressor, classes)
+        return not isinstance(regressor, Recipe) or is_linear(regressor, table)
     if model.label in _KERNELS:  # With more classes, their coefficients are those of pairs of classes.
-        return model["kernel"] == "linear" and (classes is None or len(classes) == 2)
+        return model["kernel"] == "linear" and (table.strata is None or table.strata.max() < 2)
     in_family = model.cls.__module__.startswith("sklearn.linear_model") and "RANSAC" not in model.label
     return in_family or model.label in _LINEAR
 
@@ -45,7 +46,7 @@ def coefficients(search: Search, linear_fits: LinearFits, notes: list[str]) -> l
     data = search.experiment.data
     final_job, winner = search.final_fit()
     recipe = search.recipe_of(winner)
-    if recipe is None or not is_linear(recipe, data.classes):
+    if recipe is None or not is_linear(recipe, search.experiment.table):
         return []
     jobs = search.levels.outer.jobs
     spaced_jobs = jobs[:: math.ceil(len(jobs) / MOST_FOLDS)]
@@ -63,7 +64,7 @@ def coefficients(search: Search, linear_fits: LinearFits, notes: list[str]) -> l
     facts = [linear_fits[train.rows.key, recipe.key] for train in training_sets]
     if step := facts[0]["unnamed_by"]:
         notes.append(f"The coefficients' terms are numbered, since {step} doesn't name its output columns.")
-    final, *folds = (_by_class_and_term(fit, data.positive) for fit in facts)
+    final, *folds = (_by_class_and_term(fit, data.target.stored().positive) for fit in facts)
     ranked = sorted(final, key=lambda key: (key[1] != INTERCEPT, -abs(final[key])))
     if len(ranked) > _MOST_TERMS:
         notes.append(f"Of {len(ranked):,} coefficients, the report has the {_MOST_TERMS:,} largest.")

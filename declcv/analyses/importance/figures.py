@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from declcv.analyses.importance.record import INTERCEPT, Coefficient, Importance
 from declcv.analyses.wording import MOST_PLOT_ROWS, plot_note
 from declcv.report.figures.chart import COLOURS, REFERENCE, Chart
-from declcv.report.figures.predictions import pooling_note
+from declcv.report.figures.pooling import pooling_note
 from declcv.report.model import Report
 
 

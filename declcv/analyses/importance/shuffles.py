@@ -24,9 +24,8 @@ _MOST_RESPONSES = 40_000_000
 def feature_batches(experiment: Experiment, repeats: int) -> list[Sequence[str]]:
     """The features in batches, each of which is shuffled for one fit of each fold."""
     names = experiment.features_used
-    classes = experiment.table.classes
     tested = sum(len(split.test) for split in experiment.folds.outer)
-    responses_per_feature = tested * repeats * (1 if classes is None else len(classes))
+    responses_per_feature = tested * repeats * experiment.table.target.response_width
     size = max(1, _MOST_RESPONSES // responses_per_feature)
     return [names[start : start + size] for start in range(0, len(names), size)]
 
@@ -52,7 +51,7 @@ def shuffled_responses(
         for (job, winner), rows, donors in zip(winners, test_rows, donor_rows, strict=True):
             tests = tuple(View(table.key, rows, donors, columns[name]) for name in names)
             recipe = search.recipe_of(winner)
-            inspect = read_coefficients if recipe and is_linear(recipe, table.classes) else None
+            inspect = read_coefficients if recipe and is_linear(recipe, table) else None
             job = replace(job, tests=tests, metrics=(), kept=(metric,), train_metrics=(), inspect=inspect)
             fits.append((job, winner))
         with search.evaluator.scratch():

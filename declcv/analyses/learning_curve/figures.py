@@ -6,7 +6,7 @@ import numpy as np
 
 from declcv.analyses.learning_curve.record import CurvePoint
 from declcv.report.figures.chart import COLOURS, Chart
-from declcv.report.figures.predictions import pooling_note
+from declcv.report.figures.pooling import pooling_note
 from declcv.report.model import Report
 
 

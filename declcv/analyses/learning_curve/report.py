@@ -70,7 +70,7 @@ class LearningCurvePart(ReportPart[LearningCurveRecord]):
             return "the latest rows"
         if report.data.groups:
             return "nested random sets of whole groups"
-        strata = ["class"] if report.task == "classification" else []
+        strata = list(filter(None, [report.target.strata_name]))
         if column := report.spec["validation"].get("stratify_by"):
             strata.append(column)
         return f"nested random parts, stratified by {joined(strata)}," if strata else "nested random parts"

@@ -39,7 +39,7 @@ def _first_rows(train: Rows, order: np.ndarray, share: float) -> Rows:
 def _strata(experiment: Experiment) -> np.ndarray:
     """A code for each row's class and value of `validation.stratify_by`. Subsets keep the codes' shares."""
     table = experiment.table
-    strata = np.zeros(len(table.y), int) if table.classes is None else table.truth
+    strata = np.zeros(len(table.y), int) if table.strata is None else table.strata
     if name := experiment.spec.validation.stratify_by:
         by_column = strata_of(experiment.data, name)
         strata = strata * (by_column.max() + 1) + by_column

@@ -71,9 +71,8 @@ class PermutationAnalysis(Analysis[int, PermutationRecord]):
             )
         if not scores:
             return PermutationRecord()
-        sign = 1 if metric.higher_is_better else -1
         observed = rounded(search.results.mean(metric))
-        as_good = sum(sign * rounded(score) >= sign * observed for score in scores)
+        as_good = sum(metric.signed(rounded(score) - observed) >= 0 for score in scores)
         p_value = (1 + as_good) / (1 + len(scores))
         test = PermutationTest(n=len(scores), p_value=p_value, shuffle=shuffles.words, scores=scores)
         return PermutationRecord(permutation_test=test)
@@ -124,14 +123,14 @@ def _stratifies_by_target(experiment: Experiment) -> bool:
     """Whether `validation.stratify_by` names the target's own column."""
     name = experiment.spec.validation.stratify_by
     column = experiment.data.column(name) if name else None
-    return column is not None and column.name == experiment.data.target
+    return column is not None and column.name in (variable.name for variable in experiment.table.variables)
 
 
 def _folds_follow_target(experiment: Experiment) -> bool:
     """Whether other targets get other folds. Keeping folds that balance the real one would favour it."""
     if experiment.table.time is not None:
         return False
-    if experiment.table.classes is None and not _stratifies_by_target(experiment):
+    if experiment.table.strata is None and not _stratifies_by_target(experiment):
         return False
     donors = np.random.default_rng(0).permutation(experiment.data.rows)
     try:

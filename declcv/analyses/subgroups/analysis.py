@@ -14,7 +14,7 @@ from declcv.analyses.subgroups.record import Gap, Subgroup, SubgroupRecord
 from declcv.analyses.subgroups.report import SubgroupPart
 from declcv.analyses.wording import Label
 from declcv.core.fit_warnings import quietly
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 from declcv.errors import Problem, suggest
 from declcv.phrases import counted

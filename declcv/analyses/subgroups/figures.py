@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from declcv.analyses.subgroups.record import Subgroup
 from declcv.analyses.wording import MOST_PLOT_ROWS, label_name, plot_note
 from declcv.report.figures.chart import REFERENCE, Chart
-from declcv.report.figures.predictions import pooling_note
+from declcv.report.figures.pooling import pooling_note
 from declcv.report.model import Report
 
 

@@ -11,12 +11,12 @@ from declcv.analyses.threshold.record import AppliedThreshold, ThresholdRecord
 from declcv.analyses.threshold.report import ThresholdPart
 from declcv.analyses.threshold.scales import final_scale, scale_of
 from declcv.core.fit_warnings import quietly
-from declcv.core.metrics import Metric
 from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT, PROBA
+from declcv.core.target import Target
 from declcv.core.threshold import Threshold
 from declcv.data import Dataset
-from declcv.engine.fast.formulas import with_formula
+from declcv.engine.fast.formulas import with_shortcut
 from declcv.postprocess.threshold.goal import TunedThreshold
 from declcv.postprocess.threshold.postprocessors import ThresholdTuner
 from declcv.spec.models.root import SpecFile
@@ -56,14 +56,14 @@ class ThresholdAnalysis(Analysis[object, ThresholdRecord]):
         fold_scales = [scale_of(responses) for responses in search.results.by_fold]
         benefit = None
         if scale == "probability" and PROBA in predictions.responses and 0 < final.value < 1:
-            benefit = net_benefit_at(predictions, experiment.table.classes, final)
+            benefit = net_benefit_at(predictions, experiment.table.target, final)
         applied = AppliedThreshold(
             value=final.value,
             folds=[threshold.value for threshold in by_fold],
             inner=tuning_folds.inner_words if tuning_folds else None,
             scale=scale,
             fold_scales=[] if set(fold_scales) == {scale} else fold_scales,
-            rates=rates_of(predictions, experiment.table.classes, final.positive),
+            rates=rates_of(predictions, experiment.table.target, final.positive),
             net_benefit=benefit,
             notes=list(_tuning_notes(experiment, [final, *by_fold])),
         )
@@ -81,7 +81,7 @@ def tuning_fits(experiment: Experiment) -> int:
     return len({split.train.key for split in splits})
 
 
-def rates_of(predictions: Predictions, classes: np.ndarray | None, positive: int) -> dict[str, Estimated]:
+def rates_of(predictions: Predictions, target: Target, positive: int) -> dict[str, Estimated]:
     """The sensitivity, specificity and predictive values of the pooled labels, as far as they are defined."""
     predicted = predictions.responses[PREDICT]
     denominators = {
@@ -94,7 +94,7 @@ def rates_of(predictions: Predictions, classes: np.ndarray | None, positive: int
     rates = {}
     for name, rows in denominators.items():
         if rows.any():
-            metric = with_formula(Metric(name, classes, positive))
+            metric = with_shortcut(target.metric(name))
             with suppress(ValueError):  # The rows that it needs may all have the weight 0.
                 rates[name] = estimated(Spread.of(metric, predictions, within=every_row))
     return rates

@@ -12,7 +12,7 @@ from declcv.core.responses import PROBA
 from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES, TradeOff
 from declcv.report.figures.chart import COLOURS, INK, MUTED, REFERENCE, Chart, model_colour
 from declcv.report.figures.lettering import labels
-from declcv.report.figures.predictions import pooling_note
+from declcv.report.figures.pooling import pooling_note
 from declcv.report.model import Report
 from declcv.study.search import Search
 

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from declcv.analyses.threshold.record import NetBenefit
-from declcv.core.metrics import Metric
+from declcv.core.metric import MetricFunction
 from declcv.core.predictions import Predictions
 from declcv.core.recipe import Function
 from declcv.core.responses import PROBA
+from declcv.core.target import Target
 from declcv.core.threshold import Threshold, TradeOff, positive_scores
 from declcv.search.scores import OutOfFold
 from declcv.statistics.intervals import estimated
@@ -28,8 +29,8 @@ def trade_off(results: OutOfFold, experiment: Experiment, methods: Sequence[str]
 
     `None` unless the target has two classes with a positive one, and the model has one of the `methods`.
     """
-    data = experiment.data
-    if data.classes is None or len(data.classes) != 2 or data.positive is None:
+    positive = experiment.data.target.positive
+    if positive is None:
         return None
     predictions = results.predictions
     responses = {
@@ -37,7 +38,6 @@ def trade_off(results: OutOfFold, experiment: Experiment, methods: Sequence[str]
     }
     if not responses:
         return None
-    positive = data.classes.tolist().index(data.positive)
     curve = TradeOff.of(
         predictions.truth == positive, positive_scores(responses, positive), predictions.weights
     )
@@ -55,10 +55,10 @@ def decision_curve(curve: TradeOff, thresholds: np.ndarray = THRESHOLDS) -> pd.D
     return pd.DataFrame({"threshold": thresholds, "net_benefit": model, "all_positive": all_positive})
 
 
-def net_benefit_at(predictions: Predictions, classes: np.ndarray | None, threshold: Threshold) -> NetBenefit:
+def net_benefit_at(predictions: Predictions, target: Target, threshold: Threshold) -> NetBenefit:
     """The net benefit of the pooled probabilities at one threshold, with its interval."""
     function = Function(_mean_benefit, {"threshold": threshold.value})
-    metric = Metric("net_benefit", classes, threshold.positive, function, PROBA, function_truth="binary")
+    metric = target.metric(MetricFunction("net_benefit", function, needs=(PROBA,), truth="binary"))
     score = estimated(Spread.of(metric, predictions, within=np.ones(len(predictions), bool)))
     probabilities = predictions.responses[PROBA][:, threshold.positive]
     curve = TradeOff.of(predictions.truth == threshold.positive, probabilities, predictions.weights)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection as sk
 
-from declcv.core.metrics import POSITIVE_SCORERS
 from declcv.core.recipe import LIBRARIES, Deferred, Recipe, build, defaults_of, package_of
 from declcv.core.roles.declared import STACKING, Roles
 from declcv.core.roles.order import LatestTimes, feasible_sizes, forward_splits
 from declcv.core.roles.training import TrainingRoles
+from declcv.core.scorers import POSITIVE_SCORERS
 
 Refuse = Callable[[Recipe, str, str], None]
 """Notes that a step is refused, with a message and a hint."""

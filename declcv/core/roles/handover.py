@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from declcv.core.metrics import LIKELIHOOD_RATIOS, POSITIVE_SCORERS, scorer_for
 from declcv.core.recipe import Deferred, Recipe, defaults_of, package_of
 from declcv.core.roles.declared import Roles
 from declcv.core.roles.folds import cv_for
@@ -12,6 +11,7 @@ from declcv.core.roles.labels import Classes, class_arguments, with_translated_l
 from declcv.core.roles.positive import directed_arguments, mirrored
 from declcv.core.roles.stopping import EarlyStopping, is_booster, unstoppable_mode
 from declcv.core.roles.weights import WeightsError, request_weights
+from declcv.core.scorers import LIKELIHOOD_RATIOS, POSITIVE_SCORERS, scorer_for
 from declcv.errors import Key, Problem, SpecError
 
 _STOPS_ABOVE = 10_000

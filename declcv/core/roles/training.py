@@ -1,13 +1,11 @@
 """The roles of the rows that an estimator is fitted on."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import sklearn
 
-from declcv.core.measures import naive_error
 from declcv.core.roles.weights import leaves, request_weights
 
 
@@ -19,11 +17,6 @@ class TrainingRoles:
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
-
-    @property
-    def naive_error(self) -> float:
-        """The mean error of repeating the previous value, which `mase` divides by. NaN without times."""
-        return math.nan if self.time is None else naive_error(self.y, self.weights, self.groups, self.time)
 
     def fit(self, estimator: Any, X: Any) -> Any:
         """Fit a model, or a pipeline that ends in one, with the weights."""

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 
+from declcv.core.target import TargetValues
 from declcv.data import roles
 from declcv.data.assembly import Assignment
-from declcv.data.reader import Reader, target_name
+from declcv.data.reader import Reader
 from declcv.data.schema.model import ColumnSchema, Schema, category_values
 from declcv.data.types import numbers
 from declcv.data.types.cells import as_cells, matches
@@ -20,8 +21,8 @@ from declcv.data.types.column import Column
 from declcv.data.types.precision import unmasked
 from declcv.spec.models.data import CutTarget, DataSpec, Kind
 
-_CARRIED = {"id", "where", "derive", "weights"}
-"""The keys of `data` that a saved model needs, besides the target and how the file was read."""
+_CARRIED = {"target", "id", "where", "derive", "weights"}
+"""The keys of `data` that a saved model needs, besides how the file was read."""
 
 _FEW_LABELS = 100
 """More labels than this, if most rows have their own, are names or ids, which a schema must not store."""
@@ -34,7 +35,7 @@ def describe_table(
     reader: Reader,
     assignment: Assignment,
     features: Mapping[str, Column],
-    target: roles.Target,
+    target: TargetValues,
     other_roles: Mapping[str, roles.Role],
     where_inputs: Mapping[str, Column],
     inputs: Mapping[str, Column],
@@ -52,7 +53,7 @@ def describe_table(
             for typed, column in columns.items()
         }
 
-    target_values = target.column if isinstance(spec.target, CutTarget) else target.values
+    uncut = target.columns.values() if isinstance(spec.target, CutTarget) else target.values
     measured = {named[role]: other_roles[role].values for role in ("time", "weights") if role in named}
     identifiers = [*assignment.ids, *filter(None, [named.get("groups")])]
     return Schema(
@@ -60,7 +61,10 @@ def describe_table(
             describe(name, column.values, column.kind, as_given=reader.as_given)
             for name, column in features.items()
         ],
-        targets=[describe(named["target"], target_values, _kind_of(target_values))],
+        targets=[
+            describe(name, values, _kind_of(values))
+            for name, values in zip(target.columns, uncut, strict=True)
+        ],
         roles=[describe(name, values, _kind_of(values)) for name, values in measured.items()],
         identifiers=[
             ColumnSchema(name=assignment.name(name), kind="categorical", dtype="str", **reader.notation(name))
@@ -82,8 +86,7 @@ def _kind_of(values: pd.Series) -> Kind:
 
 def _carried_keys(spec: DataSpec) -> dict[str, Any]:
     """The keys of `data` that apply to every table, as JSON values."""
-    target = spec.target.model_dump() if isinstance(spec.target, CutTarget) else target_name(spec)
-    return spec.model_dump(mode="json", include=_CARRIED, exclude_none=True) | {"target": target}
+    return {"target": "target"} | spec.model_dump(mode="json", include=_CARRIED, exclude_none=True)
 
 
 def _describe_column(

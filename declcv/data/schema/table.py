@@ -11,7 +11,7 @@ import pandas as pd
 
 from declcv.data.derivation import Derivation, declare_derived
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader, target_name
+from declcv.data.reader import Reader, target_names
 from declcv.data.schema.casting import cast
 from declcv.data.schema.model import ColumnSchema, Schema
 from declcv.data.schema.value_labels import recode
@@ -47,7 +47,7 @@ class LaterTable:
         labels = [column.name for column in schema.all_columns if column.dtype == "str"]
         training_file = schema.reading | dict(wanted.like)
         training_file["names"] = schema.names
-        training_file["target"] = expressions.table_columns([target_name(spec)])
+        training_file["target"] = expressions.table_columns(target_names(spec))
         return replace(
             wanted,
             names=expressions.table_columns([*features, *wanted.names]) + recoded,
@@ -111,12 +111,18 @@ class LaterTable:
             features[name] = _without_objects(result) if column.dtype == "bool" else result
         return features
 
-    def target(self, name: str) -> Column:
-        """The target's column with its training type, before any cut."""
-        column = self.read(name, self.schema.targets[0])
-        if isinstance(column.values.dtype, pd.CategoricalDtype):
-            return replace(column, values=pd.Series(np.asarray(column.values)))
-        return column
+    def targets(self) -> dict[str, Column] | None:
+        """The target's columns with their training types, before any cut, or `None` if one is absent."""
+        names = [self.find(typed) for typed in target_names(self.reader.spec)]
+        if not self.schema.targets or None in names:
+            return None
+        columns = {}
+        for name, trained in zip(map(str, names), self.schema.targets, strict=True):
+            column = self.read(name, trained)
+            if isinstance(column.values.dtype, pd.CategoricalDtype):
+                column = replace(column, values=pd.Series(np.asarray(column.values)))
+            columns[name] = column
+        return columns
 
     def read(self, name: str, column: ColumnSchema, parsed: pd.Series | None = None) -> Column:
         """The table's column of this name, with the type that `column` states.

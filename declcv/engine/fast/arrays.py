@@ -8,7 +8,6 @@ import pandas as pd
 import sklearn
 from scipy import sparse
 
-from declcv.core.responses import encode
 from declcv.engine.fast.mirror import Mirror, sklearn_labels
 from declcv.engine.stage import Stage
 
@@ -29,10 +28,8 @@ def as_arrays(stage: Stage) -> Stage:
 def as_numbers(stage: Stage) -> Stage:
     """The same, with the labels coded too. It suits a model whose arguments name no label or column."""
     if "numbers" not in stage.shared:
-        coded = as_arrays(stage)
-        if stage.classes is not None and stage.y.dtype.kind in "OU":
-            coded = replace(coded, y=encode(stage.y, stage.classes), classes=np.arange(len(stage.classes)))
-        stage.shared["numbers"] = coded
+        target, y = stage.target.as_numbers(stage.y)
+        stage.shared["numbers"] = replace(as_arrays(stage), y=y, target=target)
     return stage.shared["numbers"]
 
 

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from scipy.special import xlogy
 
-from declcv.core.metrics import Formula, Metric
+from declcv.core.metric import Formula, Metric
 from declcv.engine.fast.mirror import Mirror
 
 MIRROR = Mirror("metric formulas", frozenset())
@@ -140,10 +140,11 @@ def _brier(y: np.ndarray, proba: np.ndarray, weights: Weights) -> float:
     return _mean(errors, weights) * (0.5 if binary else 1)
 
 
-def with_formula(metric: Metric) -> Metric:
-    if metric.function or MIRROR.untested:
+def with_shortcut(metric: Metric) -> Metric:
+    """The metric with the formula here that mirrors its scorer, if there is one."""
+    if metric.scorer is None or MIRROR.untested:
         return metric
-    return replace(metric, formula=_formula_for(metric.scorer, metric.positive))
+    return replace(metric, shortcut=_formula_for(metric.scorer, metric.positive))
 
 
 def _formula_for(scorer: str, positive: int | None) -> Formula | None:

@@ -5,7 +5,7 @@ from decimal import ROUND_FLOOR, Context
 
 import numpy as np
 
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.responses import PREDICT, Responses
 from declcv.core.threshold import EVERY_ROW, NO_ROW, Threshold, TradeOff, positive_scores
 
@@ -57,7 +57,6 @@ class Goal:
 
         A tie goes to the highest threshold among the corners, and only then to calling every row or none.
         """
-        sign = 1 if metric.higher_is_better else -1
         points = [*_corners(curve).tolist(), len(curve.thresholds) - 1]
         positives = {point: (curve.true[point], curve.false[point]) for point in points}
         positives[_NO_POINT] = 0, 0
@@ -67,7 +66,7 @@ class Goal:
                 score = self._score(metric, curve, true, false)
             except (ValueError, ZeroDivisionError):  # A ratio is undefined at the ends of the curve.
                 continue
-            scores[point] = sign * float(f"{score:.{_DIGITS}g}")
+            scores[point] = metric.signed(float(f"{score:.{_DIGITS}g}"))
         if not scores:
             raise ValueError(f"{metric.name} is undefined at every threshold")
         return max(scores, key=scores.__getitem__)
@@ -81,7 +80,7 @@ class Goal:
         truth = np.array([self.positive, self.positive, negative, negative])
         labels = np.array([self.positive, negative, self.positive, negative])
         cells = np.array([true, curve.true[-1] - true, false, curve.false[-1] - false])
-        if metric.traits.weights:
+        if metric.takes_weights:
             return metric.score(truth, {PREDICT: labels}, cells)
         rows = np.repeat(np.arange(4), cells.astype(int))
         return metric.score(truth[rows], {PREDICT: labels[rows]}, None)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from declcv.core.fit_warnings import one_line, quietly
-from declcv.core.metrics import Metric
+from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
-from declcv.core.responses import PREDICT
 from declcv.core.table import Table
 from declcv.core.threshold import SCORES, Threshold
 from declcv.errors import Problem, SpecError
@@ -19,11 +18,6 @@ from declcv.search.scores import OutOfFold
 from declcv.splits.folds import Folds
 
 KEY = ("threshold",)
-
-
-def reads_labels(metric: Metric) -> bool:
-    """Whether a metric is computed from predicted labels, which a threshold changes."""
-    return metric.traits.needs == (PREDICT,)
 
 
 @dataclass(frozen=True)
@@ -42,7 +36,7 @@ class ThresholdTuner(PostProcessor):
 
     def check(self, table: Table, folds: Folds) -> None:
         for number, splits in enumerate(folds.inner, 1):
-            truth, weights = table.target(np.concatenate([split.test.index for split in splits]))
+            truth, weights = table.truth_of(np.concatenate([split.test.index for split in splits]))
             if len(np.unique(truth if weights is None else truth[weights > 0])) < 2:
                 message = (
                     f"the inner folds of fold {number} test only one class, so no threshold can be tuned"
@@ -50,14 +44,14 @@ class ThresholdTuner(PostProcessor):
                 raise SpecError(Problem(message, "give a fixed threshold, or use fewer folds", KEY))
 
     def changes(self, metric: Metric) -> bool:
-        return reads_labels(metric)
+        return metric.reads_labels
 
     def needs_responses(self, metrics: Sequence[Metric]) -> bool:
-        return any(map(reads_labels, metrics))
+        return any(metric.reads_labels for metric in metrics)
 
     def rescore(self, results: OutOfFold) -> OutOfFold:
         """A candidate's results at the threshold that is tuned on those very results."""
-        metrics = list(filter(reads_labels, results.level.metrics + results.level.pooled))
+        metrics = [metric for metric in results.level.metrics + results.level.pooled if metric.reads_labels]
         if not metrics or any(outcome.error for outcome in results.outcomes):
             return results
         try:

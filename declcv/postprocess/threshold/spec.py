@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from declcv.core.candidate import Candidate
-from declcv.core.metrics import Metric, metric_names
+from declcv.core.metric import Metric
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PROBA
 from declcv.core.threshold import SCORES, Threshold
 from declcv.data import Dataset
-from declcv.engine.fast.formulas import with_formula
+from declcv.engine.fast.formulas import with_shortcut
 from declcv.errors import Problem, SpecError, suggest
 from declcv.postprocess.threshold.goal import Goal
-from declcv.postprocess.threshold.postprocessors import KEY, FixedThreshold, ThresholdTuner, reads_labels
+from declcv.postprocess.threshold.postprocessors import KEY, FixedThreshold, ThresholdTuner
 from declcv.search.postprocessor import PostProcessor
 from declcv.spec.models.root import SpecFile
 
@@ -27,26 +25,24 @@ def threshold_from_spec(
     given = spec.threshold
     if given is None:
         return None
-    problems = list(_data_problems(data)) or list(_model_problems(candidates, isinstance(given, float)))
+    positive = data.target.positive_code("a threshold", KEY)
+    problems = list(_model_problems(candidates, isinstance(given, float)))
     if problems:
         raise SpecError(*problems)
-    positive = np.asarray(data.classes).tolist().index(data.positive)
     if isinstance(given, float):
         return FixedThreshold(Threshold(given, positive))
     ((key, value),) = given.model_dump(exclude_none=True).items()
     if isinstance(value, str):
-        return ThresholdTuner(Goal(positive, metric=_goal_metric(key, value, data, positive, metrics)))
+        return ThresholdTuner(Goal(positive, metric=_goal_metric(key, value, data, metrics)))
     return ThresholdTuner(Goal(positive, rate=key, level=value))
 
 
-def _goal_metric(
-    direction: str, name: str, data: Dataset, positive: int, metrics: Sequence[Metric]
-) -> Metric:
+def _goal_metric(direction: str, name: str, data: Dataset, metrics: Sequence[Metric]) -> Metric:
     """The metric that a threshold is to `maximize` or `minimize`: one of the spec's, or any built-in one."""
     key = (*KEY, direction)
-    known = {builtin: Metric(builtin, data.classes, positive) for builtin in metric_names()}
+    known = {metric.name: metric for metric in data.target.named_metrics()}
     known |= {metric.name: metric for metric in metrics}
-    usable = [n for n, metric in known.items() if reads_labels(metric) and metric.traits.task != "regression"]
+    usable = [n for n, metric in known.items() if metric.reads_labels]
     hint = "name a metric of labels, such as f1, balanced_accuracy or matthews_corrcoef"
     if name not in known:
         raise SpecError(Problem(f"unknown metric {name!r}", suggest(name, usable) or hint, key))
@@ -56,21 +52,9 @@ def _goal_metric(
     right, better = ("maximize", "higher") if metric.higher_is_better else ("minimize", "lower")
     if direction != right:
         raise SpecError(Problem(f"{name} is better when {better}", f"write {right}", key, on_key=True))
-    if data.weights is not None and not metric.traits.weights:
+    if data.weights is not None and not metric.takes_weights:
         raise SpecError(Problem(f"{name} can't take data.weights", "choose another metric", key))
-    return with_formula(metric)
-
-
-def _data_problems(data: Dataset) -> Iterator[Problem]:
-    """Why the target can have no threshold, if so."""
-    if data.classes is None or len(data.classes) != 2:
-        found = "is a number" if data.classes is None else f"has {len(data.classes)}"
-        hint = "remove it, or make a target of two classes, as in target: {column: NAME, above: 5}"
-        yield Problem(f"a threshold is for two classes, and the target {found}", hint, KEY)
-    elif data.positive is None:
-        first, second = data.classes.tolist()
-        hint = f"set data.positive to {first!r} or {second!r}"
-        yield Problem("a threshold depends on which class is positive", hint, KEY)
+    return with_shortcut(metric)
 
 
 def _model_problems(candidates: Sequence[Candidate], is_fixed: bool) -> Iterator[Problem]:

@@ -95,7 +95,7 @@ def _all_numbers(values: Sequence[Any]) -> bool:
 
 def _direction(report: Report) -> int:
     """The factor that makes higher scores of the first metric better."""
-    return 1 if report.estimate.metrics[report.metric].higher_is_better else -1
+    return int(report.estimate.metrics[report.metric].signed(1))
 
 
 def _signed_scores(report: Report, candidates: Sequence[CandidateResult]) -> np.ndarray:

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
+from declcv.core.variable import Amounts
 from declcv.report.figures.chart import COLOURS, MUTED, PALE, Chart, colour, leading, sample
 from declcv.report.figures.lettering import labels
 from declcv.report.model import Report
@@ -14,6 +15,7 @@ _MOST_RUNS = 300
 _MOST_FOLDS = 15
 _MOST_GROUPS = 40
 _MOST_CLASSES = 6
+_LOW_TO_HIGH = ("#c7e6dd", "#73bfab", "#14705a")
 _TRAIN, _TEST, _GAP, _UNUSED = range(4)
 Keys = list[tuple[str, str]]
 """The label and colour of each code in a strip."""
@@ -41,7 +43,7 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
     target_sampled = _draw(chart, target[None, rows], len(splits), target_keys)
 
     names = [fold.name or f"fold {i}" for i, fold in enumerate(report.folds[: len(splits)], 1)]
-    chart.name_ticks("y", [*names, "target" if data.classes is None else "class"])
+    chart.name_ticks("y", [*names, data.target.strata_name or "target"])
     chart.axes.set_xlim(0, len(rows))
     chart.axes.grid(False)
     chart.axes.spines[:].set_visible(False)
@@ -98,15 +100,16 @@ def time_ticks(chart: Chart, times: pd.Index, places: np.ndarray, codes: np.ndar
 
 def _target(experiment: Experiment) -> tuple[np.ndarray, Keys]:
     """A code for each row's class, or for its tercile of a numeric target, and the keys to the codes."""
-    classes = experiment.data.classes
-    truth = experiment.table.truth
-    if classes is None:
-        thirds = np.searchsorted(np.quantile(truth.astype(float), [1 / 3, 2 / 3]), truth)
-        return thirds, [("low target", "#c7e6dd"), ("middle", "#73bfab"), ("high", "#14705a")]
-    kept, places = leading(np.bincount(truth), _MOST_CLASSES)
-    names = labels(f"class {label}" for label in classes[kept].tolist())
+    variable = experiment.table.variables[0]
+    codes, names = variable.bands()
+    if isinstance(variable, Amounts):
+        return codes, list(zip(names, _LOW_TO_HIGH, strict=True))
+    kept, places = leading(np.bincount(codes), _MOST_CLASSES)
     paints = [colour(i) for i in (1, 2, 3, 4, 6, 7)]
-    return places[truth], [*zip(names, paints, strict=False), ("other classes", MUTED)]
+    return places[codes], [
+        *zip(labels(names[code] for code in kept), paints, strict=False),
+        ("other classes", MUTED),
+    ]
 
 
 def _draw(chart: Chart, strips: np.ndarray, top: int, keys: Keys) -> bool:

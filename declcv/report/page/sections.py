@@ -13,8 +13,6 @@ from declcv.errors import Problem, SpecError
 from declcv.phrases import counted, extent
 from declcv.report.faults import Faults
 from declcv.report.figures.chart import Chart, drawing
-from declcv.report.figures.classes import class_plots
-from declcv.report.figures.predictions import over_time, regression_plots
 from declcv.report.figures.race import race_plot, trial_plot
 from declcv.report.figures.scores import fold_scores, model_plots, overview
 from declcv.report.figures.search import search_plots
@@ -60,20 +58,9 @@ def _search(report: Report, search: Search) -> Iterator[PageSection]:
 
 def _predictions(report: Report, search: Search) -> Iterator[PageSection]:
     """The plots of the out-of-fold predictions, if the models' responses allow any."""
-    pooled = search.results.predictions.with_weight()
-    if report.data.classes:
-        charts = list(
-            class_plots(
-                report,
-                pooled,
-                {name: results.predictions.with_weight() for name, results in search.models.items()},
-            )
-        )
-    else:
-        charts = [
-            *regression_plots(report, pooled),
-            *over_time(report, search.results.predictions, search.experiment.data),
-        ]
+    data = search.experiment.data
+    by_model = {name: results.predictions for name, results in search.models.items()}
+    charts = list(data.target.figures(report, data, search.results.predictions, by_model))
     text = (
         "Each prediction comes from a model that did not train on its row. The folds are pooled here, so a "
         "plot can differ from a mean over folds."
@@ -81,7 +68,7 @@ def _predictions(report: Report, search: Search) -> Iterator[PageSection]:
     if sum(fold.test for fold in report.folds) > report.data.rows:
         text += " A row counts each time it is tested."
     if "weights" in report.spec["data"]:
-        text += " Rows count by their weights." if report.data.classes else " A dot doesn't show its weight."
+        text += f" {data.target.weights_in_figures}"
     if charts:
         yield PageSection("predictions", "Out-of-fold predictions", text, charts)
 

@@ -20,9 +20,7 @@ def better_of(report: Report, pair: Comparison) -> str | None:
     """The better model, if the data can tell the two apart."""
     if not pair.distinct:
         return None
-    first_is_higher = pair.difference > 0
-    higher_is_better = report.estimate.metrics[report.metric].higher_is_better
-    return pair.a if first_is_higher == higher_is_better else pair.b
+    return pair.a if report.estimate.metrics[report.metric].signed(pair.difference) > 0 else pair.b
 
 
 def shown_pairs(report: Report, most: int) -> list[Comparison]:
@@ -81,9 +79,9 @@ def _differences(report: Report, pairs: list[Comparison], like: float) -> Findin
 
 def why_not_the_best(report: Report) -> str | None:
     """Why the winner is not of the model with the best estimate, if it isn't."""
-    sign = 1 if report.estimate.metrics[report.metric].higher_is_better else -1
+    signed = report.estimate.metrics[report.metric].signed
     signed_scores = {
-        m.name: sign * m.metrics[report.metric].mean for m in report.models if report.metric in m.metrics
+        m.name: signed(m.metrics[report.metric].mean) for m in report.models if report.metric in m.metrics
     }
     winner = report.best.model
     leader = max(signed_scores, key=signed_scores.__getitem__)

@@ -55,14 +55,9 @@ def _target(report: Report) -> Iterator[str]:
     data = report.data
     spec = report.spec["data"]
     target = spec.get("target")
-    if isinstance(target, dict):
+    what = report.target.description()
+    if isinstance(target, dict) and "above" in target:
         what = f"whether {target['column']} was above {target['above']:.12g}"
-    elif not data.classes:
-        what = f"{data.target} (regression)"
-    elif data.positive is None:
-        what = f"{data.target} ({len(data.classes):,} classes)"
-    else:
-        what = f"{data.target} ({len(data.classes):,} classes, with {data.positive} as the positive one)"
     count = counted(len(data.features), "feature")
     if "features" in spec or len(data.features) <= _MOST_FEATURES:
         yield f"We predicted {what} from {count}: {joined(data.features)}."

@@ -58,17 +58,8 @@ def _data(experiment: Experiment) -> Iterator[Finding]:
         yield Finding("Where", f"{spec.where}: keeps {data.rows:,} of {data.rows + data.excluded:,} rows")
     for name, formula in (spec.derive or {}).items():
         yield Finding("Derived", f"{name} = {formula}{_range_of(data.column(name))}")
-    if data.classes is None:
-        values = f"numbers from {written(float(data.y.min()))} to {written(float(data.y.max()))}"
-    else:
-        counts = np.bincount(experiment.table.truth, minlength=len(data.classes))
-        values = "classes " + listed(
-            [
-                f"{written(label)} ({count:,}{', positive' if label == data.positive else ''})"
-                for label, count in zip(data.classes.tolist(), counts.tolist(), strict=True)
-            ]
-        )
-    yield Finding("Target", f"{written(data.target)}: {values}")
+    for variable in experiment.table.variables:
+        yield Finding("Target", f"{written(variable.name)}: {variable.describe()}")
     for kind, names in by_type(data.kinds).items():
         yield Finding("Features", f"{len(names):,} {kind}: {listed(names, 8)}")
     if len(data.unused.columns):

@@ -26,10 +26,10 @@ def named(report: Report, candidate: Choice | CandidateResult) -> str:
 def in_order(report: Report) -> list[CandidateResult]:
     """The candidates by rank. Dropped ones follow, by how far they came, and then those without a score."""
     metric = report.metric
-    sign = -1 if report.estimate.metrics[metric].higher_is_better else 1
+    signed = report.estimate.metrics[metric].signed
 
     def place(c: CandidateResult) -> tuple[float, ...]:
-        score = sign * c.metrics[metric].mean if c.ran and metric in c.metrics else 0
+        score = -signed(c.metrics[metric].mean) if c.ran and metric in c.metrics else 0
         return c.rank or math.inf, c.status != "dropped", -len(c.ran or ()), score
 
     return sorted(report.candidates, key=place)

@@ -10,6 +10,7 @@ from declcv.core.candidate import Candidate
 from declcv.core.fit_warnings import quietly
 from declcv.core.recipe import Recipe
 from declcv.core.roles import Handover, Roles
+from declcv.core.target import Target, TargetKinds
 from declcv.errors import Key, Problem, SpecError, suggest
 from declcv.spec import limits
 from declcv.spec.compile.adapters import Adapter, has_booster
@@ -24,20 +25,20 @@ from declcv.spec.models.root import SpecFile
 
 
 @quietly()
-def find_task(spec: SpecFile, resolver: Resolver) -> str | None:
+def find_task(spec: SpecFile, resolver: Resolver, kinds: TargetKinds) -> str | None:
     """`classification` or `regression`, from the models alone where they tell."""
     with suppress(SpecError):  # Compiling the whole spec reports it.
         builder = Builder(resolver, spec.seed, 1)
         tasks = (task_of(builder.step(step, ("model",))) for _, step in spec.models)
-        return next(filter(None, tasks), None) or Compiled(spec, resolver).task
+        return next(filter(None, tasks), None) or Compiled(spec, resolver, kinds).task
     return None
 
 
-def declared_roles(spec: SpecFile, classifier: bool) -> Roles:
-    """The roles that the spec gives the data, as far as they are known before it is read."""
+def declared_roles(spec: SpecFile, target: Target) -> Roles:
+    """The roles that the spec gives the data, with what is known of the target so far."""
     data = spec.data
-    return Roles(
-        classifier=classifier,
+    roles = Roles(
+        classifier=False,
         groups=data.groups is not None or data.group_duplicates,
         time=data.time is not None,
         weights=data.weights is not None,
@@ -46,19 +47,20 @@ def declared_roles(spec: SpecFile, classifier: bool) -> Roles:
         max_train_size=spec.validation.max_train_size,
         seed=spec.seed,
     )
+    return target.with_roles(roles)
 
 
 class Compiled:
-    """The spec's pipelines and metrics. `columns`, `classes` and `positive` come from the data, once read."""
+    """The spec's pipelines and metrics. `columns` and `target` come from the data, once read."""
 
     @quietly()
     def __init__(
         self,
         spec: SpecFile,
         resolver: Resolver,
+        kinds: TargetKinds,
         columns: Columns | None = None,
-        classes: Any = None,
-        positive: Any = None,
+        target: Target | None = None,
     ) -> None:
         self.spec = spec
         self._model_keys: dict[str, Key] = {
@@ -72,10 +74,8 @@ class Compiled:
         tasks = {task_of(recipe) for recipe in self._variants()}
         self.task = next((task for task in ("classification", "regression") if task in tasks), None)
         """What the models do, or `None` if none of them could be built."""
-        self.classifier = self.task != "regression"
-        roles = declared_roles(spec, self.classifier)
-        if classes is not None:
-            roles = replace(roles, classes=tuple(classes.tolist()), positive=positive)
+        self.target = target or kinds.for_spec(spec.data.target, self.task)
+        roles = declared_roles(spec, self.target)
         if columns is not None and columns.frame is not None:
             roles = replace(roles, rows=len(columns.frame))
         self.adapter = Adapter(columns, roles.classes)
@@ -86,7 +86,7 @@ class Compiled:
         self._check_steps()
         self._check_size()
         self._check_preferences()
-        self.metrics = compile_metrics(spec, self.task, self._builder)
+        self.metrics = compile_metrics(spec, self.target if self.task else None, kinds, self._builder)
 
     @property
     def problems(self) -> list[Problem]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from declcv.core.metrics import Metric, metric_names
+from declcv.core.metric import Metric, MetricFunction
+from declcv.core.target import Target, TargetKinds
 from declcv.errors import Key, Problem, suggest
 from declcv.spec.compile.builder import Builder
 from declcv.spec.models.metrics import CustomMetric
@@ -22,55 +23,64 @@ _METRIC_SYNONYMS = {
 }
 
 
-def compile_metrics(spec: SpecFile, task: str | None, builder: Builder) -> list[Metric]:
-    """The spec's metrics, or the default one. Their problems and those of the gates join the builder's."""
-    default = "r2" if task == "regression" else "accuracy"
+def compile_metrics(
+    spec: SpecFile, target: Target | None, kinds: TargetKinds, builder: Builder
+) -> list[Metric]:
+    """The spec's metrics, or the target's default one. Their problems and the gates' join the builder's.
+
+    Without a target, as when no model could be built, there are no metrics, but their names are checked.
+    """
+    default = [target.default_metric] if target else []
     names: list[str] = []
     metrics = []
-    for i, entry in enumerate(spec.metrics or [default]):
+    for i, entry in enumerate(spec.metrics or default):
         name = entry if isinstance(entry, str) else entry.name
         key = ("metrics", i)
         if name in names:
             builder.complain(f"the metric {name!r} is listed twice", None, key)
         names.append(name)
-        if not isinstance(entry, str):
-            if metric := _custom_metric(entry, key, builder):
-                metrics.append(metric)
-        elif problem := _built_in_problem(name, i, spec, task):
-            builder.problems.append(problem)
+        given = metric_entry(entry, key, kinds, builder)
+        if given is None or target is None:
+            continue
+        try:
+            metrics.append(target.metric(given))
+        except KeyError:
+            builder.complain(f"{name} is not a metric for {target.kind}", f"try {target.usual_metrics}", key)
         else:
-            metrics.append(Metric(name))
-    builder.problems += _gate_problems(spec, names)
+            builder.problems += _placement_problems(metrics[-1], i, spec)
+    builder.problems += _gate_problems(spec, names or kinds.metric_names)
     return metrics
 
 
-def _custom_metric(entry: CustomMetric, key: Key, builder: Builder) -> Metric | None:
-    """The metric for a function that the spec names, or `None` once its problems have been noted."""
-    if entry.name in metric_names():
+def metric_entry(
+    entry: str | CustomMetric, key: Key, kinds: TargetKinds, builder: Builder
+) -> str | MetricFunction | None:
+    """One of the spec's metrics as `Target.metric` takes it, or `None` once its problems have been noted."""
+    known = kinds.metric_names
+    if isinstance(entry, str):
+        if entry in known:
+            return entry
+        builder.complain(f"unknown metric {entry!r}", _metric_hint(entry, known), key)
+        return None
+    if entry.name in known:
         builder.complain(f"{entry.name!r} is the name of a built-in metric", "choose another", (*key, "name"))
         return None
     function = builder.function({"ref": entry.ref, "with": entry.with_}, key)
     if function is None:
         return None
-    return Metric(entry.name, None, None, function, entry.needs, entry.higher_is_better, entry.truth)
+    needs = [entry.needs] if isinstance(entry.needs, str) else entry.needs or []
+    return MetricFunction(entry.name, function, entry.higher_is_better, tuple(needs), entry.truth)
 
 
-def _built_in_problem(name: str, position: int, spec: SpecFile, task: str | None) -> Problem | None:
-    """What keeps a metric given by name from standing at this position in the spec's list."""
+def _placement_problems(metric: Metric, position: int, spec: SpecFile) -> Iterator[Problem]:
+    """What keeps a metric from standing at this position in this spec's list."""
     key = ("metrics", position)
-    known = metric_names()
-    if name not in known:
-        return Problem(f"unknown metric {name!r}", _metric_hint(name, known), key)
-    metric = Metric(name)
-    if task and metric.traits.task not in (None, task):
-        hint = "try r2 or rmse" if task == "regression" else "try accuracy or roc_auc"
-        return Problem(f"{name} is not a metric for {task}", hint, key)
-    if name == "mase" and spec.data.time is None:
-        return Problem("mase needs a time order", "name its column in data.time, or use mae", key)
-    if position == 0 and metric.ideal is not None:
-        message = f"{name} is best at {metric.ideal:g}, not when high or low, so it can't be the first metric"
-        return Problem(message, "the first one selects: put log_loss or brier before it", key)
-    return None
+    if metric.needs_time and spec.data.time is None:
+        yield Problem(f"{metric.name} needs a time order", "name its column in data.time, or use mae", key)
+    elif position == 0 and metric.ideal is not None:
+        best = f"{metric.name} is best at {metric.ideal:g}, not when high or low"
+        message = f"{best}, so it can't be the first metric"
+        yield Problem(message, "the first one selects: put log_loss or brier before it", key)
 
 
 def _metric_hint(name: str, known: list[str]) -> str | None:

@@ -16,7 +16,7 @@ class CutTarget(Section):
     above: Number = Field(description="Rows with a greater value get 1, the others 0.")
 
 
-Target = Annotated[
+TargetSpec = Annotated[
     Annotated[Text, Tag("<name>")] | Annotated[CutTarget, Tag("<cut>")],
     Discriminator(lambda value: "<cut>" if isinstance(value, dict | CutTarget) else "<name>"),
 ]
@@ -52,7 +52,7 @@ class DataSpec(Section):
         default=None,
         description="One of scikit-learn's bundled data sets, instead of `path`. It needs no `target`.",
     )
-    target: Target | None = Field(
+    target: TargetSpec | None = Field(
         default=None,
         description="The column to predict, or `{column: quality, above: 5}` for a 0/1 target cut from a "
         "number.",

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate, count
 from typing import Any
@@ -14,8 +14,10 @@ from declcv.spec.compile.resolver import Resolver
 class ObjectNames:
     """Hands out names, and keeps the `objects` that they stand for."""
 
-    def __init__(self, objects: Mapping[str, Any]) -> None:
+    def __init__(self, objects: Mapping[str, Any], metrics: Collection[str] = ()) -> None:
         self.objects = dict(objects)
+        self.metrics = metrics
+        """The names of the built-in metrics, which a function can't have."""
 
     def of(self, thing: Any) -> str:
         """The name that imports the object, or else one in angle brackets, such as `<lambda>`."""

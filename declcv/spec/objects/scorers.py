@@ -7,7 +7,6 @@ from typing import Any, Self
 
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from declcv.core.metrics import metric_names
 from declcv.core.recipe import LIBRARIES, package_of
 from declcv.errors import Problem, SpecError
 from declcv.spec.objects.names import ObjectNames
@@ -88,7 +87,7 @@ def _function_document(definition: ScorerDefinition, name: str | None, names: Ob
     """A metric of a spec that calls the scorer's function on the response that the scorer would give it."""
     function = definition.function
     name = name or getattr(function, "__name__", "score").strip("<>")
-    if name in metric_names():
+    if name in names.metrics:
         name += "_scorer"
     try:
         keywords = plain(definition.keywords)

@@ -18,13 +18,14 @@ from declcv.engine.fast.numbers import MOST_CELLS, filled, standardized
 from declcv.engine.fast.preprocessor import Preprocessor
 from declcv.engine.fast.text import vectorized
 from declcv.engine.stage import Stage
+from declcv.targets import Number
 from tests.support import run, spec_of
 
 WORDS = np.array(["the", "Bad", "bad", "good", "très", "tres", "良い", "a", *(f"w{i}" for i in range(40))])
 
 
 def stage_of(train, test):
-    stage = Stage(train, np.zeros(train.shape[0]), [test], None, None, None, None, 1)
+    stage = Stage(train, np.zeros(train.shape[0]), [test], Number(), None, None, None, 1)
     if isinstance(train, pd.DataFrame):
         # The table has rows, and so labels, that this job doesn't use.
         table = pd.concat([test, train, pd.DataFrame("A", [0], train.select_dtypes("str").columns)])

@@ -1,14 +1,13 @@
-"""The metrics that scikit-learn has no scorer for. Classes are coded 1 for positive and 0 for the other."""
+"""The metrics of two classes that scikit-learn lacks. The positive class is coded 1, and the other 0."""
 
-import math
 import warnings
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 from sklearn.exceptions import UndefinedMetricWarning
 
-Weights = np.ndarray | None
+from declcv.core.metric import Weights
+
 _CERTAIN = 1e-12
 """Probabilities are kept this far from 0 and 1, whose logits are infinite."""
 
@@ -70,20 +69,3 @@ def _logistic(X: np.ndarray, offset: np.ndarray | float, y: np.ndarray, weights:
             step /= 2
         found += step
     raise ValueError("the calibration model didn't converge")
-
-
-def mase(y: np.ndarray, scaled: np.ndarray, weights: Weights) -> float:
-    """The mean absolute scaled error, from each row's prediction and its model's `naive_error`."""
-    predicted, scale = scaled.T
-    if not (scale > 0).all():
-        raise ValueError("mase needs a target that changes from one time to the next in the training rows")
-    return float(np.average(abs(y - predicted) / scale, weights=weights))
-
-
-def naive_error(y: np.ndarray, weights: Weights, groups: np.ndarray | None, time: np.ndarray) -> float:
-    """The mean absolute error of predicting each row by its group's mean at the time before."""
-    rows = pd.DataFrame({"group": 0 if groups is None else groups, "time": time, "y": y.astype(np.float64)})
-    before = rows.groupby(["group", "time"])["y"].mean().groupby("group").shift().rename("before")
-    errors = abs(rows["y"] - rows.join(before, on=["group", "time"])["before"]).to_numpy()
-    counted = ~np.isnan(errors) * (1.0 if weights is None else weights)
-    return float(np.nan_to_num(errors) @ counted / counted.sum()) if counted.any() else math.nan

@@ -8,10 +8,10 @@ import numpy as np
 from declcv.core.predictions import Predictions
 from declcv.core.responses import DECISION, PREDICT, PROBA
 from declcv.report.figures.chart import COLOURS, REFERENCE, Chart, colour, leading, model_colour, sample
-from declcv.report.figures.confusion import confusion
 from declcv.report.figures.lettering import labels
-from declcv.report.figures.predictions import pooling_note
+from declcv.report.figures.pooling import pooling_note
 from declcv.report.model import Report
+from declcv.targets.classes.confusion import confusion
 
 _MOST_CLASSES = 6
 _MOST_POINTS = 300

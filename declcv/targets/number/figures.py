@@ -1,7 +1,6 @@
-"""The plots of predicted numbers, and the note on which models made a plot's predictions."""
+"""The plots of predicted numbers."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,26 +8,12 @@ import numpy as np
 from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT
 from declcv.data import Dataset
-from declcv.phrases import counted, joined
-from declcv.report.figures.chart import DOTS, INK, MOST_DOTS, MUTED, REFERENCE, Chart, model_colour, sample
+from declcv.report.figures.chart import DOTS, MOST_DOTS, MUTED, REFERENCE, Chart, sample
+from declcv.report.figures.pooling import pooled_colour, pooling_note
 from declcv.report.figures.splits import time_ticks
 from declcv.report.model import Report
 
 _WORST = 20
-
-
-def pooling_note(report: Report) -> str:
-    """For a plot of the estimate's predictions: which models made them, if there were several to choose."""
-    chosen = Counter(choice.model for choice in report.estimate.choices) or {report.best.model: 0}
-    if len(chosen) > 1:
-        return "Pools " + joined(f"{name} ({counted(n, 'fold')})" for name, n in chosen.items())
-    return f"Predictions of {next(iter(chosen))}" if len(report.models) > 1 else ""
-
-
-def _pooled_colour(report: Report) -> str:
-    """The colour of the model that made the estimate's predictions, or ink if several did."""
-    chosen = {choice.model for choice in report.estimate.choices} or {report.best.model}
-    return model_colour(report, chosen.pop()) if len(chosen) == 1 else INK
 
 
 def regression_plots(report: Report, pooled: Predictions) -> Iterator[Chart]:
@@ -46,7 +31,7 @@ def regression_plots(report: Report, pooled: Predictions) -> Iterator[Chart]:
         predicted = predicted[kept]
     target = report.data.target
     note = pooling_note(report)
-    dots = {**DOTS, "color": _pooled_colour(report), "alpha": 0.4, "markersize": 4}
+    dots = {**DOTS, "color": pooled_colour(report), "alpha": 0.4, "markersize": 4}
 
     chart = Chart("predicted", "Predicted against actual", f"actual {target}", "predicted", note=note)
     chart.add_note(sampled)
@@ -75,13 +60,13 @@ def over_time(report: Report, predictions: Predictions, data: Dataset) -> Iterat
     places = codes // each
     weights = predictions.weights_or_ones
     totals = np.bincount(places, weights)
-    chart = Chart("time", "Predictions over time", report.spec["data"]["time"], data.target, wide=True)
+    chart = Chart("time", "Predictions over time", report.spec["data"]["time"], data.target.name, wide=True)
     chart.add_note(pooling_note(report))
     if len(totals) < len(codes):
         chart.add_note(f"A point is the mean of the rows at {'one time' if each == 1 else f'{each:,} times'}")
     lines = [
         ("actual", predictions.truth, MUTED),
-        ("predicted", predictions.responses[PREDICT], _pooled_colour(report)),
+        ("predicted", predictions.responses[PREDICT], pooled_colour(report)),
     ]
     for label, values, colour in lines:
         means = np.bincount(places, weights * values.astype(float)) / np.where(totals, totals, np.nan)

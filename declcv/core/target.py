@@ -1,0 +1,228 @@
+"""What declcv asks of a target. Each kind of target answers in its own folder of `declcv.targets`.
+
+Three forms of the target's values recur. `y` is what `fit` gets. The *truth* is what metrics get, which for
+classes is their positions. A *response* is a model's output, in the form of the truth.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from declcv.core.metric import Metric, MetricFunction, Weights
+from declcv.core.responses import PREDICT, Fitted, Responses
+from declcv.core.roles import Roles, TrainingRoles
+from declcv.core.variable import Variable
+from declcv.errors import Problem, SpecError
+
+if TYPE_CHECKING:
+    from declcv.core.predictions import Predictions
+    from declcv.data import Dataset
+    from declcv.data.reader import Reader
+    from declcv.data.types.column import Column
+    from declcv.report.figures.chart import Chart
+    from declcv.report.model import Report
+
+
+class StoredTarget(NamedTuple):
+    """What a report or a saved model holds of its target."""
+
+    kind: str
+    name: str
+    in_spec: Any = None
+    """The spec's `data.target`, as JSON values."""
+    classes: list[Any] | None = None
+    positive: Any = None
+    """The positive label."""
+
+
+class TargetValues(NamedTuple):
+    """A table's target, read."""
+
+    target: "Target"
+    y: np.ndarray
+    columns: dict[str, pd.Series]
+    """Its columns with their types, by the table's names."""
+    values: list[pd.Series]
+    """What `y` was made of: the same columns, after any cut."""
+
+
+class DerivedResponse(NamedTuple):
+    """A response that no model gives, but that follows from one that it does give."""
+
+    source: str
+    derive: Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Target(ABC):
+    """What a study predicts. Before the data is read, an instance knows only what the spec says."""
+
+    name: str = "target"
+
+    kind: ClassVar[str]
+    """The `task` in a report."""
+    default_metric: ClassVar[str]
+    usual_metrics: ClassVar[str]
+    """A few of its metrics, as advice."""
+    methods: ClassVar[tuple[str, ...]] = (PREDICT,)
+    """Every response that its models give or that it derives. Any other comes from a post-processor."""
+    strata_name: ClassVar[str | None] = None
+    """What its strata are called, such as "class", if it has any."""
+    weights_in_figures: ClassVar[str] = "Rows count by their weights."
+
+    # Choosing and storing
+
+    @classmethod
+    @abstractmethod
+    def for_spec(cls, in_spec: Any, model_task: str | None) -> "Target | None":
+        """The unread target, if a spec's `data.target` and what its models are for make it of this kind."""
+
+    @classmethod
+    def restore(cls, stored: StoredTarget) -> "Target":
+        """The target that `stored` gave this record."""
+        return cls(stored.name)
+
+    def stored(self) -> StoredTarget:
+        return StoredTarget(self.kind, self.name)
+
+    # Reading
+
+    @abstractmethod
+    def read(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """The training table's target from its columns, or `None` once the reader has been told why not."""
+
+    @abstractmethod
+    def read_later(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """Like `read` for a test table, whose columns already have the training table's types."""
+
+    @abstractmethod
+    def truth_of(self, columns: pd.DataFrame) -> np.ndarray:
+        """The truth of new data whose target is known. Raises `ValueError` if it can't be this target's."""
+
+    # Fitting
+
+    def encode(self, y: np.ndarray) -> np.ndarray:
+        """The truth, from the values that `fit` gets."""
+        return y
+
+    def as_numbers(self, y: np.ndarray) -> tuple["Target", np.ndarray]:
+        """An equal target without text, which scikit-learn fits sooner, and `y` in its terms."""
+        return self, y
+
+    def strata(self, truth: np.ndarray) -> np.ndarray | None:
+        """A code for each row, whose shares the folds should keep, or `None` if it has no strata."""
+        return None
+
+    def with_roles(self, roles: Roles) -> Roles:
+        """The spec's roles, with what steps and schemes must know of the target."""
+        return roles
+
+    # Responses
+
+    @property
+    def shown(self) -> list[tuple[str, ...]]:
+        """The responses that a report shows, each as the methods that can give it, the preferred first."""
+        return [(PREDICT,)]
+
+    @property
+    def response_width(self) -> int:
+        """The most numbers that one row's responses take."""
+        return 1
+
+    def response(self, fitted: Fitted, method: str, i: int) -> np.ndarray:
+        """One method's response for a model's `i`-th set of rows."""
+        return fitted.output(method, i)
+
+    def derived_responses(
+        self, needs: Collection[str], training: TrainingRoles
+    ) -> dict[str, DerivedResponse]:
+        """How to make those of the needed responses that depend on a model's training rows."""
+        return {}
+
+    def positive_code(self, subject: str, key: tuple[str, ...]) -> int:
+        """The position of the positive one of two classes. Raises `SpecError` if `subject` can't have one."""
+        raise SpecError(for_two_classes(subject, f"is for {self.kind}", key))
+
+    @property
+    def positive(self) -> int | None:
+        """The position of the positive class, if the target has two classes and one of them is that."""
+        return None
+
+    # Metrics and baselines
+
+    @abstractmethod
+    def named_metrics(self) -> Iterable[Metric]:
+        """Every metric that a spec can name for this kind. One that can't apply here has `problems`."""
+
+    @abstractmethod
+    def function_metric(self, given: MetricFunction) -> Metric:
+        """The metric that calls one of the spec's functions."""
+
+    def metric(self, given: str | MetricFunction) -> Metric:
+        """A metric on this target, by its name or as a function. Raises `KeyError` for an unknown name."""
+        if isinstance(given, MetricFunction):
+            return replace(self.function_metric(given), target=self)
+        return replace({metric.name: metric for metric in self.named_metrics()}[given], target=self)
+
+    @abstractmethod
+    def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
+        """For each of `count` parts of the rows, the responses of predicting the part's average."""
+
+    # Checks, tables and figures
+
+    @abstractmethod
+    def variables(self, truth: np.ndarray) -> list[Variable]:
+        """The target's columns as labels or amounts. Where only one is looked at, it is the first."""
+
+    def actual_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        """The columns of a table of predictions that hold the target itself."""
+        return {"actual": y}
+
+    def response_columns(self, responses: Responses) -> dict[str, np.ndarray]:
+        """The columns of a table of predictions that hold these responses."""
+        return {"predicted": responses[PREDICT]} if PREDICT in responses else {}
+
+    @abstractmethod
+    def read_predictions(self, table: pd.DataFrame) -> tuple[np.ndarray, Responses]:
+        """The truth and the responses in a stored table of predictions, whose cells are text."""
+
+    @abstractmethod
+    def figures(
+        self, report: "Report", data: "Dataset", pooled: "Predictions", by_model: Mapping[str, "Predictions"]
+    ) -> Iterable["Chart"]:
+        """The figures of the `pooled` predictions for rows of `data`, and of each model's own."""
+
+    def description(self) -> str:
+        """What is predicted, to follow "We predicted" in the methods."""
+        return f"{self.name} ({self.kind})"
+
+
+def for_two_classes(subject: str, instead: str, key: tuple[str, ...]) -> Problem:
+    """The problem of something that needs two classes. `instead` completes "the target ..."."""
+    hint = "remove it, or make a target of two classes, as in target: {column: NAME, above: 5}"
+    return Problem(f"{subject} is for two classes, and the target {instead}", hint, key)
+
+
+@dataclass(frozen=True)
+class TargetKinds:
+    """The kinds of target, in the order in which they may claim a spec. The last one claims any."""
+
+    kinds: Sequence[type[Target]]
+
+    def for_spec(self, in_spec: Any, model_task: str | None) -> Target:
+        """The unread target of a spec with this `data.target`, whose models are for `model_task`."""
+        return next(filter(None, (kind.for_spec(in_spec, model_task) for kind in self.kinds)))
+
+    def restore(self, stored: StoredTarget) -> Target:
+        """The target of a report or a saved model. Raises `KeyError` for an unknown kind."""
+        return {kind.kind: kind for kind in self.kinds}[stored.kind].restore(stored)
+
+    @cached_property
+    def metric_names(self) -> list[str]:
+        """The names of the metrics of all kinds."""
+        return sorted({metric.name for kind in self.kinds for metric in kind().named_metrics()})

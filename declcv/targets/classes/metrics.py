@@ -1,0 +1,181 @@
+"""The metrics of classes. Only here does a named metric learn the classes and the positive one."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from declcv.core.metric import A_ROW, VARIATION, Formula, Metric, Weights
+from declcv.core.responses import DECISION, PREDICT, PROBA
+from declcv.core.scorers import ALL_LABELS_SCORERS, POSITIVE_SCORERS
+from declcv.errors import Problem
+from declcv.targets.classes import constants, gradients, measures
+from declcv.targets.classes.requirements import EveryClass, PositiveRow
+from declcv.targets.scorers import ScorerFormula, named_losses
+
+_RATIOS = ("f1", "precision", "recall", "jaccard")
+_SYNONYMS = {"recall": "sensitivity", "precision": "ppv"}
+_SCORES = (DECISION, PROBA)
+_MOST_CLASSES = 12
+"""A larger confusion matrix costs more calls of the metric than the jackknife does."""
+
+_CLUSTERING_BOUNDS = {
+    "mutual_info_score": (-1, math.inf),
+    "adjusted_mutual_info_score": (-1, 1),
+    "adjusted_rand_score": (-1, 1),
+    "completeness_score": (0, 1),
+    "fowlkes_mallows_score": (0, 1),
+    "homogeneity_score": (0, 1),
+    "normalized_mutual_info_score": (0, 1),
+    "rand_score": (0, 1),
+    "v_measure_score": (0, 1),
+}
+
+
+@dataclass(frozen=True)
+class ClassMetrics:
+    """Every metric that a spec can name for these labels, of which the one at `positive` is positive."""
+
+    labels: list[Any]
+    positive: int | None
+
+    def __iter__(self) -> Iterator[Metric]:
+        yield from self._of_all_labels()
+        yield from self._of_positive_label()
+        yield from self._of_probabilities()
+        yield from self._of_ranks()
+
+    def _of_all_labels(self) -> Iterator[Metric]:
+        """The metrics of predicted labels that treat all classes alike."""
+        yield self._labels("accuracy", requires=A_ROW, is_average=True, gradient=gradients.accuracy)
+        yield self._labels("balanced_accuracy", requires=EveryClass())
+        yield self._labels("matthews_corrcoef", requires=VARIATION, bounds=(-1, 1))
+        for ratio in _RATIOS:
+            guessing = ratio != "recall"
+            yield self._labels(f"{ratio}_micro", requires=A_ROW, is_average=True)
+            yield self._labels(f"{ratio}_macro", requires=EveryClass(), rewards_guessing=guessing)
+            yield self._labels(f"{ratio}_weighted", requires=VARIATION, rewards_guessing=guessing)
+        for name, bounds in _CLUSTERING_BOUNDS.items():
+            yield self._labels(
+                name, requires=VARIATION, bounds=bounds, takes_weights=False, rewards_guessing=True
+            )
+
+    def _of_positive_label(self) -> Iterator[Metric]:
+        """The metrics of predicted labels that tell the positive class from the other one."""
+        common: dict[str, Any] = {
+            "constant": constants.best_label(len(self.labels)),
+            "rewards_guessing": True,
+        }
+        for name in _RATIOS:
+            ratio = self._labels(name, requires=PositiveRow(positive=self.positive), **common)
+            yield self._directed(ratio, f"{name}_macro")
+            if name in _SYNONYMS:
+                yield self._directed(replace(ratio, name=_SYNONYMS[name]), f"{name}_macro")
+        for name, measure in (("specificity", measures.specificity), ("npv", measures.npv)):
+            rate = self._labels(
+                name, compute=self._coded(measure), scorer=None, requires=EveryClass(), **common
+            )
+            yield self._directed(rate, "f1_macro")
+        common |= {"requires": VARIATION, "bounds": (0, math.inf), "takes_weights": False}
+        for name in ("positive_likelihood_ratio", "neg_negative_likelihood_ratio"):
+            ratio = self._labels(
+                name, compute=self._coded(ScorerFormula(name, classes=np.arange(2))), **common
+            )
+            yield self._directed(ratio.as_negative(name) if name.startswith("neg_") else ratio, "f1_macro")
+
+    def _of_probabilities(self) -> Iterator[Metric]:
+        """The proper scoring rules, and the measures of calibration."""
+        loss: dict[str, Any] = {"requires": A_ROW, "is_average": True, "higher_is_better": False}
+        log_loss = self._scorer(
+            "neg_log_loss", (PROBA,), bounds=(0, math.inf), gradient=gradients.log_loss, **loss
+        )
+        yield from named_losses(replace(log_loss, name="log_loss"))
+        worst = 1 if len(self.labels) == 2 else 2
+        brier = self._scorer("neg_brier_score", (PROBA,), bounds=(0, worst), gradient=gradients.brier, **loss)
+        yield from named_losses(replace(brier, name="brier"))
+        for name in ("d2_brier_score", "d2_log_loss_score"):
+            yield self._scorer(name, (PROBA,), requires=VARIATION, bounds=(-math.inf, 1))
+        yield self._scorer("top_k_accuracy", _SCORES, requires=A_ROW, is_average=True)
+        slope = self._calibration("calibration_slope", measures.calibration_slope, ideal=1.0)
+        yield self._for_two(slope, "log_loss")
+        intercept = self._calibration("calibration_intercept", measures.calibration_intercept, ideal=0.0)
+        yield self._directed(intercept, "log_loss")
+
+    def _of_ranks(self) -> Iterator[Metric]:
+        """The areas under the ROC curve and the precision-recall curve."""
+        ranking: dict[str, Any] = {"requires": EveryClass(count=len(self.labels)), "ranks": True}
+        auc = ranking | {"chance": 0.5, "is_average": True}
+        of_two = self._scorer("roc_auc", _SCORES, gradient=gradients.roc_auc, is_two_class_auc=True, **auc)
+        yield self._for_two(of_two, "roc_auc_ovr")
+        yield self._scorer("roc_auc_ovr", (PROBA,), gradient=gradients.roc_auc, **auc)
+        yield self._scorer("roc_auc_ovr_weighted", (PROBA,), **auc)
+        for name in ("roc_auc_ovo", "roc_auc_ovo_weighted"):
+            yield self._scorer(name, (PROBA,), takes_weights=False, **auc)
+        precision = self._scorer("average_precision", _SCORES, **ranking)
+        if len(self.labels) == 2:
+            precision = self._directed(
+                replace(precision, gradient=gradients.average_precision), "roc_auc_ovr"
+            )
+        yield precision
+
+    def _scorer(self, name: str, needs: tuple[str, ...], **traits: Any) -> Metric:
+        """The metric of one of scikit-learn's scorers, on classes that are coded by their position."""
+        codes = np.arange(len(self.labels))
+        keywords: dict[str, Any] = {}
+        if name in POSITIVE_SCORERS and len(codes) == 2:
+            keywords["pos_label"] = self.positive
+        elif name in ALL_LABELS_SCORERS:
+            keywords["labels"] = codes
+        usual: dict[str, Any] = {
+            "compute": ScorerFormula(name, needs, codes, keywords),
+            "constant": constants.prior(len(codes)),
+            "bounds": (0, 1),
+            "scorer": name,
+        }
+        return Metric(name, needs=needs, **usual | traits)
+
+    def _labels(self, name: str, **traits: Any) -> Metric:
+        """A metric of predicted labels."""
+        usual: dict[str, Any] = {"constant": constants.most_frequent(len(self.labels))}
+        if traits.get("takes_weights", True) and len(self.labels) <= _MOST_CLASSES:
+            usual["gradient"] = gradients.by_confusion
+        return self._scorer(name, (PREDICT,), reads_labels=True, **usual | traits)
+
+    def _calibration(self, name: str, measure: Formula, ideal: float) -> Metric:
+        constant = constants.prior(len(self.labels))
+        return Metric(name, self._coded(measure), constant, (PROBA,), EveryClass(), ideal=ideal)
+
+    def _coded(self, measure: Formula) -> Formula:
+        return partial(_on_positive, measure, 1 if self.positive is None else self.positive)
+
+    def _for_two(self, metric: Metric, otherwise: str) -> Metric:
+        """The metric, refused for more than two classes with the advice to use another."""
+        if len(self.labels) <= 2:
+            return metric
+        message = f"{metric.name} is for two classes, and there are {len(self.labels)}"
+        return replace(metric, problems=[Problem(message, f"use {otherwise}")])
+
+    def _directed(self, metric: Metric, otherwise: str) -> Metric:
+        """A metric of two classes whose score depends on which one is positive."""
+        if len(self.labels) != 2:
+            return self._for_two(metric, otherwise)
+        problems = [] if self.positive is not None else [unknown_positive(metric.name, self.labels)]
+        return replace(metric, positive=self.positive, problems=problems)
+
+
+def unknown_positive(subject: str, labels: list[Any]) -> Problem:
+    """The problem of something that needs the positive one of two labels, when nothing settles it."""
+    first, second = labels
+    hint = f"set data.positive to {first!r} or {second!r}"
+    return Problem(f"{subject} depends on which class is positive", hint)
+
+
+def _on_positive(
+    measure: Formula, positive: int, truth: np.ndarray, response: np.ndarray, weights: Weights
+) -> float:
+    """A measure with 1 for the positive class and 0 for the other, or with that class's probability."""
+    response = response[:, positive] if response.ndim == 2 else (response == positive).astype(int)
+    return measure((truth == positive).astype(int), response, weights)

@@ -1,0 +1,43 @@
+"""The classes that test rows must hold for a metric to mean anything on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from declcv.core.metric import Requirement
+
+
+@dataclass(frozen=True)
+class PositiveRow(Requirement):
+    """Asks for a row of the class at position `positive`."""
+
+    words: str = "a row of the positive class"
+    positive: int | None = None
+
+    def is_met(self, truth: np.ndarray, among: np.ndarray | None = None) -> bool:
+        return super().is_met(truth) and bool((truth == self.positive).any())
+
+    def scarce_rows(self, truth: np.ndarray) -> list[np.ndarray]:
+        return [truth == self.positive]
+
+
+@dataclass(frozen=True)
+class EveryClass(Requirement):
+    """Asks for all `count` classes of the data or, without a count, for all that any test fold has."""
+
+    words: str = "a row of every class"
+    count: int | None = None
+
+    def is_met(self, truth: np.ndarray, among: np.ndarray | None = None) -> bool:
+        if not super().is_met(truth):
+            return False
+        if self.count is None and among is None:
+            return _present(truth) >= 2
+        return _present(truth) == (self.count or _present(among))
+
+    def scarce_rows(self, truth: np.ndarray) -> list[np.ndarray]:
+        return [truth == label for label in np.flatnonzero(np.bincount(truth))]
+
+
+def _present(truth: np.ndarray | None) -> int:
+    return int(np.count_nonzero(np.bincount(np.asarray(truth))))

@@ -1,0 +1,88 @@
+"""A number as the target."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from declcv.core.metric import Metric, MetricFunction, Weights
+from declcv.core.responses import PREDICT, Responses
+from declcv.core.roles import TrainingRoles
+from declcv.core.target import DerivedResponse, Target, TargetValues, for_two_classes
+from declcv.core.variable import Amounts, Variable
+from declcv.errors import SpecError
+from declcv.targets.cells import numbers_in
+from declcv.targets.functions import function_metric
+from declcv.targets.number import constants, naive
+from declcv.targets.number.metrics import number_metrics
+
+if TYPE_CHECKING:
+    from declcv.core.predictions import Predictions
+    from declcv.data import Dataset
+    from declcv.data.reader import Reader
+    from declcv.data.types.column import Column
+    from declcv.report.figures.chart import Chart
+    from declcv.report.model import Report
+
+
+class Number(Target):
+    """One column of numbers, which regressors predict."""
+
+    kind = "regression"
+    default_metric = "r2"
+    usual_metrics = "r2 or rmse"
+    methods = (PREDICT, naive.SCALED)
+    weights_in_figures = "A dot doesn't show its weight."
+
+    @classmethod
+    def for_spec(cls, in_spec: Any, model_task: str | None) -> Target | None:
+        return cls() if model_task == "regression" else None
+
+    def read(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        from declcv.targets.number.reading import read_numbers
+
+        return read_numbers(self, reader, columns)
+
+    def read_later(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        from declcv.targets.number.reading import read_later_numbers
+
+        return read_later_numbers(self, reader, columns)
+
+    def truth_of(self, columns: pd.DataFrame) -> np.ndarray:
+        return columns.iloc[:, 0].to_numpy(float)
+
+    def derived_responses(
+        self, needs: Collection[str], training: TrainingRoles
+    ) -> dict[str, DerivedResponse]:
+        if naive.SCALED not in needs:
+            return {}
+        scale = naive.naive_error(training)
+        return {naive.SCALED: DerivedResponse(PREDICT, partial(naive.scaled, scale=scale))}
+
+    def positive_code(self, subject: str, key: tuple[str, ...]) -> int:
+        raise SpecError(for_two_classes(subject, "is a number", key))
+
+    def named_metrics(self) -> Iterable[Metric]:
+        return number_metrics()
+
+    def function_metric(self, given: MetricFunction) -> Metric:
+        return function_metric(given, constants.SEARCHED)
+
+    def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
+        return {PREDICT: constants.means(truth, weights, parts, count)}
+
+    def variables(self, truth: np.ndarray) -> list[Variable]:
+        return [Amounts(self.name, truth)]
+
+    def read_predictions(self, table: pd.DataFrame) -> tuple[np.ndarray, Responses]:
+        responses = {PREDICT: numbers_in(table["predicted"])} if "predicted" in table else {}
+        return numbers_in(table["actual"]), responses
+
+    def figures(
+        self, report: "Report", data: "Dataset", pooled: "Predictions", by_model: Mapping[str, "Predictions"]
+    ) -> Iterable["Chart"]:
+        from declcv.targets.number.figures import over_time, regression_plots
+
+        return [*regression_plots(report, pooled.with_weight()), *over_time(report, pooled, data)]
