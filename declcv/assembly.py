@@ -13,7 +13,7 @@ from declcv.core.metric import Metric
 from declcv.formats import Report
 from declcv.report import model
 from declcv.search.levels import Level, tests_single_groups
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.spec.resolved import resolved
 from declcv.statistics.comparisons import compare_models
 from declcv.statistics.estimates import Estimates, is_stratified
@@ -179,5 +179,5 @@ def _search(search: Search) -> model.SearchRecord | None:
     )
 
 
-def _failures(results: OutOfFold, experiment: Experiment) -> dict[str, str]:
+def _failures(results: LevelScores, experiment: Experiment) -> dict[str, str]:
     return {m.name: cause for m in experiment.metrics[1:] if (cause := results.failure(m))}

@@ -64,7 +64,7 @@ def wrapped(text: str, width: int = 80, indent: str = "") -> list[str]:
     return textwrap.wrap(printable(text), width, subsequent_indent=indent, break_on_hyphens=False)
 
 
-def written(value: Any) -> str:
+def short_text(value: Any) -> str:
     """A value of the spec as short text: a step as a call, and a float to about four digits."""
     match value:
         case str():
@@ -72,13 +72,17 @@ def written(value: Any) -> str:
         case float():
             return repr(float(f"{value:.4g}") if abs(value) < 1000 else round(float(value), 1))
         case {"use": str(use)}:
-            return f"{written(use)}({settings(value['with'])})" if value.get("with") else written(use)
+            return f"{short_text(use)}({settings(value['with'])})" if value.get("with") else short_text(use)
         case {"ref": str(ref)}:
-            return written(ref)
+            return short_text(ref)
         case dict():
-            return "{" + listed([f"{written(key)}: {written(item)}" for key, item in value.items()], 8) + "}"
+            return (
+                "{"
+                + listed([f"{short_text(key)}: {short_text(item)}" for key, item in value.items()], 8)
+                + "}"
+            )
         case list() | tuple():
-            return f"[{listed([written(item) for item in value], 8)}]"
+            return f"[{listed([short_text(item) for item in value], 8)}]"
     return json.dumps(value, default=str)
 
 
@@ -87,14 +91,14 @@ def settings(params: Mapping[str, Any], owner: str = "") -> str:
     pairs = []
     for key, value in params.items():
         name = str(key).removeprefix(f"{owner}.")
-        pairs.append(f"{written(name)}={written(value)}")
+        pairs.append(f"{short_text(name)}={short_text(value)}")
     return listed(pairs, 12)
 
 
 def by_type(kinds: Mapping[str, str]) -> dict[str, list[str]]:
     """The names of the features of each type, as short text, given each feature's type."""
     return {
-        kind: [written(name) for name in kinds if kinds[name] == kind]
+        kind: [short_text(name) for name in kinds if kinds[name] == kind]
         for kind in dict.fromkeys(kinds.values())
     }
 

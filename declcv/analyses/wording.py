@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from declcv.phrases import joined, written
+from declcv.phrases import joined, short_text
 from declcv.report.text.finding import with_interval
 from declcv.statistics.records import Estimated
 
@@ -16,19 +16,19 @@ MOST_PLOT_ROWS = 20
 
 
 def label_name(value: Label | None) -> str:
-    return "(missing)" if value is None else written(value)
+    return "(missing)" if value is None else short_text(value)
 
 
 def scores_in_words(scores: Mapping[str, Estimated]) -> str:
     """Each metric's name, score and interval."""
-    return ", ".join(f"{written(name)} {with_interval(score)}" for name, score in scores.items())
+    return ", ".join(f"{short_text(name)} {with_interval(score)}" for name, score in scores.items())
 
 
 def metrics_by_cause(causes: Mapping[str, str]) -> dict[str, str]:
     """From why each metric has no score, the metrics that each cause affects, in words."""
     metrics: dict[str, list[str]] = {}
     for metric, cause in causes.items():
-        metrics.setdefault(cause, []).append(written(metric))
+        metrics.setdefault(cause, []).append(short_text(metric))
     return {cause: joined(names) for cause, names in metrics.items()}
 
 

@@ -3,7 +3,7 @@
 from sklearn.exceptions import ConvergenceWarning
 
 from declcv.checks.base import Check, Context, Verdict
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 
 _CATEGORY = f"{ConvergenceWarning.__name__}:"
 
@@ -39,7 +39,7 @@ def check(context: Context) -> Verdict:
     )
 
 
-def _unconverged_folds(results: OutOfFold) -> int:
+def _unconverged_folds(results: LevelScores) -> int:
     """The number of folds in which some step didn't converge."""
     return sum(any(text.startswith(_CATEGORY) for text in outcome.warnings) for outcome in results.outcomes)
 

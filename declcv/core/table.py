@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.core.roles import TrainingRoles
-from declcv.core.roles.order import oldest_first
+from declcv.core.roles.time_order import oldest_first
 from declcv.core.target import Target
 from declcv.core.variable import Variable
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from declcv.phrases import listed, written
+from declcv.phrases import listed, short_text
 
 _MOST_INDICATORS = 20
 
@@ -82,7 +82,7 @@ class Labels(Variable):
         parts = []
         for label, count in zip(self.labels.tolist(), counts.tolist(), strict=True):
             role = ", positive" if label == self.positive else ""
-            parts.append(f"{written(label)} ({count:,}{role})")
+            parts.append(f"{short_text(label)} ({count:,}{role})")
         return f"classes {listed(parts)}"
 
 
@@ -106,7 +106,9 @@ class Amounts(Variable):
         return thirds, ["low target", "middle", "high"]
 
     def describe(self) -> str:
-        return f"numbers from {written(float(self.values.min()))} to {written(float(self.values.max()))}"
+        return (
+            f"numbers from {short_text(float(self.values.min()))} to {short_text(float(self.values.max()))}"
+        )
 
 
 def ranked(values: np.ndarray) -> np.ndarray:

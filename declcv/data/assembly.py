@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from declcv.core.roles.order import oldest_first
+from declcv.core.roles.time_order import oldest_first
 from declcv.core.target import TargetValues
 from declcv.data import roles
 from declcv.data.dataset import Dataset

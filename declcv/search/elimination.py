@@ -13,7 +13,7 @@ from scipy import special
 from declcv.core.influence import influence
 from declcv.core.metric import Metric
 from declcv.search.rounds import clusters_of
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.search.selection import complexities
 from declcv.search.trials import Trials
 
@@ -47,7 +47,7 @@ def survivors(
 class _Lead:
     """A leader's results on the folds so far, to which the others are compared."""
 
-    def __init__(self, trials: Trials, results: OutOfFold, signed_score: float) -> None:
+    def __init__(self, trials: Trials, results: LevelScores, signed_score: float) -> None:
         metric = trials.scoreboard.metric
         rows = results.predictions.rows
         self._metric = metric
@@ -65,7 +65,7 @@ class _Lead:
         """How far behind the one-standard-error rule may still pick a candidate. It is noisy, so doubled."""
         return 2 * math.sqrt(self._influence @ self._influence * self._share_seen)
 
-    def can_be_lost(self, gap: float, rival: OutOfFold) -> bool:
+    def can_be_lost(self, gap: float, rival: LevelScores) -> bool:
         """Whether a rival that is this far behind may yet win, and by enough to be worth its fits."""
         error = max(float(np.linalg.norm(self._influence - self._influence_of(rival))), self._least_error)
         folds = len(rival.outcomes)
@@ -75,7 +75,7 @@ class _Lead:
         error *= math.sqrt(1 - self._share_seen)  # Only the folds still to come can change the order.
         return gap < self._quantile * error and _expected_gain(gap, error) > self._worthwhile
 
-    def _influence_of(self, results: OutOfFold) -> np.ndarray:
+    def _influence_of(self, results: LevelScores) -> np.ndarray:
         """What each cluster of test rows adds to the error of a candidate's score."""
         found = results.predictions
         return influence(self._metric, found.truth, found.responses, found.weights, self._clusters)

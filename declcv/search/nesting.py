@@ -17,7 +17,7 @@ from declcv.search.pending import Pending, together
 from declcv.search.procedure import Procedure, explore
 from declcv.search.result import Estimate, SearchResult
 from declcv.search.scoreboard import Scoreboard
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.search.selection import select
 from declcv.search.trials import Trials
 from declcv.search.winner import Winner
@@ -57,7 +57,7 @@ class NestedSearch:
         in_grid_order = not self.procedure.spaces
         return SearchResult.of(self.levels, searched, stops, winner, estimate, estimates, in_grid_order)
 
-    def run_for_estimate(self) -> Pending[OutOfFold | None]:
+    def run_for_estimate(self) -> Pending[LevelScores | None]:
         """Only the results on the outer test rows, or `None` if the search fails."""
         levels = self.levels.inner or [self.levels.outer]
         searched, _ = yield from explore(self.scoreboard, levels, self.procedure)
@@ -111,7 +111,7 @@ class NestedSearch:
         winners = [winner for winner in tuned if isinstance(winner, Winner)]
         fits = list(zip(outer.jobs, winners, strict=True))
         outcomes = yield from winner_outcomes(self.scoreboard, self.tables, fits, detail)
-        estimate = Estimate(winners, OutOfFold(outer, self.scoreboard.table, outcomes))
+        estimate = Estimate(winners, LevelScores(outer, self.scoreboard.table, outcomes))
         cause = estimate.results.failure(self.scoreboard.metric)
         return self._failed_on_test_rows(estimate, cause) if cause else estimate
 

@@ -15,7 +15,7 @@ from declcv.engine.evaluator import Detail, Request
 from declcv.engine.work import Job, Outcome
 from declcv.search.pending import Pending, Requests
 from declcv.search.scoreboard import Scoreboard
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.search.winner import Winner
 
 WinnerFit = tuple[Job, Winner]
@@ -99,7 +99,9 @@ def _combined(by_member: list[Outcome], job: Job, winner: Winner, tables: Mappin
     return Outcome(tuple(scores), train_scores, tuple(responses), True, warnings, None, failures, facts)
 
 
-def with_responses(results: OutOfFold, by_fold: Iterable[Responses], metrics: Sequence[Metric]) -> OutOfFold:
+def with_responses(
+    results: LevelScores, by_fold: Iterable[Responses], metrics: Sequence[Metric]
+) -> LevelScores:
     """Results with other responses for each fold. Of the level's metrics, the given ones are scored anew."""
     level = results.level
     changed = [metric for metric in level.metrics if metric in metrics]
@@ -120,7 +122,7 @@ def with_responses(results: OutOfFold, by_fold: Iterable[Responses], metrics: Se
                 failures=failures | failed,
             )
         )
-    return OutOfFold(level, results.table, outcomes)
+    return LevelScores(level, results.table, outcomes)
 
 
 def _scores(

@@ -8,7 +8,7 @@ from declcv.core.predictions import Predictions
 from declcv.core.responses import Responses
 from declcv.core.table import Table
 from declcv.core.threshold import Threshold
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.splits.folds import Folds
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class PostProcessor:
         """Whether `rescore` or `select` reads every candidate's responses, on a level with these metrics."""
         return False
 
-    def rescore(self, results: OutOfFold) -> OutOfFold:
+    def rescore(self, results: LevelScores) -> LevelScores:
         """The results with which a candidate competes, given those of its model."""
         return results
 

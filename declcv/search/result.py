@@ -14,7 +14,7 @@ from declcv.search.failures import SearchFailed
 from declcv.search.levels import Levels
 from declcv.search.procedure import Stops
 from declcv.search.scoreboard import Scoreboard
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.search.trials import Trials
 from declcv.search.winner import Winner
 
@@ -23,7 +23,7 @@ class Estimate(NamedTuple):
     """Each outer fold's winner, and their results on the outer test rows."""
 
     winners: list[Winner]
-    results: OutOfFold
+    results: LevelScores
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,9 @@ class SearchResult:
     """The final model, to be fitted on all rows."""
     fold_winners: list[Winner]
     """The model that each outer fold chose within its training rows."""
-    results: OutOfFold
+    results: LevelScores
     """The results of `fold_winners` on the outer test rows: the estimate."""
-    models: dict[str, OutOfFold]
+    models: dict[str, LevelScores]
     """The same for each model on its own, if it has an estimate."""
     folds: dict[int, Sequence[int]]
     """The folds that each candidate ran."""
@@ -112,7 +112,7 @@ class SearchResult:
             return "nested"
         return "selection" if len(self.candidates) > 1 else "plain"
 
-    def ranked(self, candidate: int) -> OutOfFold:
+    def ranked(self, candidate: int) -> LevelScores:
         """A candidate's results on the folds that it ran of the level that ranks the candidates."""
         if len(self.candidates) == 1 and not self.levels.inner:
             return self.results  # Nothing was chosen, so its scores are those of the estimate.

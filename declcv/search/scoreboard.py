@@ -14,7 +14,7 @@ from declcv.search.candidates import Candidates
 from declcv.search.levels import Level
 from declcv.search.pending import Pending, Requests
 from declcv.search.postprocessor import PostProcessor
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Scoreboard:
     postprocessors: Sequence[PostProcessor] = ()
     kept_jobs: frozenset[Job] = frozenset()
     """The jobs whose fits keep all their responses, so that a candidate which wins needs no second fit."""
-    _rescored: dict[tuple[object, str], OutOfFold] = field(default_factory=dict)
+    _rescored: dict[tuple[object, str], LevelScores] = field(default_factory=dict)
 
     def fit(self, level: Level, candidates: Sequence[int], complete: bool = False) -> Pending[list[int]]:
         """Fit candidates on every split of a level, and return those with a failure of any kind in a job.
@@ -62,12 +62,12 @@ class Scoreboard:
     def _needs_responses(self, metrics: Sequence[Metric]) -> bool:
         return any(postprocessor.needs_responses(metrics) for postprocessor in self.postprocessors)
 
-    def raw_results(self, level: Level, candidate: int) -> OutOfFold:
+    def raw_results(self, level: Level, candidate: int) -> LevelScores:
         """A fitted candidate's results on a level, as its model gave them."""
         recipe = self.candidates[candidate].recipe
         outcomes = [self.evaluator.outcome(job, recipe) for job, _ in level.slots]
         if not any(map(_has_failure, outcomes)):
-            return OutOfFold(level, self.table, outcomes)
+            return LevelScores(level, self.table, outcomes)
         slots = list(level.slots)
         for fold, (job, test) in enumerate(level.slots):
             if len(job.tests) > 1 and _has_failure(outcomes[fold]):
@@ -75,9 +75,9 @@ class Scoreboard:
                 if self.evaluator.has(alone, recipe):
                     slots[fold] = alone, 0
                     outcomes[fold] = self.evaluator.outcome(alone, recipe)
-        return OutOfFold(replace(level, slots=slots), self.table, outcomes)
+        return LevelScores(replace(level, slots=slots), self.table, outcomes)
 
-    def results(self, level: Level, candidate: int) -> OutOfFold:
+    def results(self, level: Level, candidate: int) -> LevelScores:
         """A fitted candidate's results on a level, as it competes: at its own tuned threshold, if any."""
         if not self._needs_responses(level.metrics + level.pooled):
             return self.raw_results(level, candidate)

@@ -26,7 +26,7 @@ class Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class OutOfFold:
+class LevelScores:
     """The outcomes of some models, one for each split of a level, read as scores and predictions."""
 
     level: Level

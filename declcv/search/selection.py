@@ -9,7 +9,7 @@ import numpy as np
 from declcv.core.candidate import Candidate
 from declcv.core.fit_warnings import quietly
 from declcv.core.metric import Metric
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.search.trials import Trials
 
 
@@ -41,7 +41,7 @@ def complexities(
     return dict(zip(points, zip(*by_key, strict=True), strict=True))
 
 
-def _standard_error(results: OutOfFold, metric: Metric) -> float:
+def _standard_error(results: LevelScores, metric: Metric) -> float:
     """The standard error of a metric's mean over folds or, for a pooled metric, its jackknife over folds."""
     if metric not in results.level.pooled:
         folds = results.folds(metric)

@@ -8,7 +8,7 @@ from declcv.search.levels import Level
 from declcv.search.outcomes import first_failure
 from declcv.search.pending import Pending
 from declcv.search.scoreboard import Scoreboard
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 
 
 @dataclass
@@ -91,7 +91,7 @@ class Trials:
         too_slow = self.timeouts.first_call
         return [c for c in candidates if c not in self._errors and c not in too_slow]
 
-    def results(self, candidate: int, folds: Sequence[int]) -> OutOfFold:
+    def results(self, candidate: int, folds: Sequence[int]) -> LevelScores:
         """A candidate's results on some of the folds that it has run."""
         return self.scoreboard.results(self.level.part(folds), candidate)
 
@@ -109,7 +109,7 @@ class Trials:
         if len(folds) == len(self.level.splits):
             self._record_scores(self.working(candidates), troubled.keys())
 
-    def fit(self, candidates: Sequence[int], level: Level) -> Pending[dict[int, OutOfFold]]:
+    def fit(self, candidates: Sequence[int], level: Level) -> Pending[dict[int, LevelScores]]:
         """Fit the candidates that haven't failed on a level's splits, and note those that are too slow.
 
         Returns the raw results of those with a failure of any kind in some job.

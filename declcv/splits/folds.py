@@ -7,7 +7,7 @@ import numpy as np
 
 from declcv.core.fit_warnings import quietly
 from declcv.core.roles import Roles
-from declcv.core.roles.order import feasible_sizes
+from declcv.core.roles.time_order import feasible_sizes
 from declcv.core.rows import Rows, Split
 from declcv.errors import Key, Problem, SpecError
 from declcv.spec import limits

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection as sk
 
-from declcv.core.roles.order import forward_splits
+from declcv.core.roles.time_order import forward_splits
 from declcv.spec.models.validation import Scheme
 
 Pairs = Iterable[tuple[np.ndarray, np.ndarray]]

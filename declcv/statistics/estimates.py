@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from declcv.core.metric import Metric
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.splits.schemes import definition_of
 from declcv.statistics.baseline import Guess, Guesses
 from declcv.statistics.comparisons import Difference, difference
@@ -32,7 +32,7 @@ class Estimates:
     Of the given metrics, `metrics` keeps those that the results define.
     """
 
-    def __init__(self, results: OutOfFold, metrics: Sequence[Metric], stratified: bool = False) -> None:
+    def __init__(self, results: LevelScores, metrics: Sequence[Metric], stratified: bool = False) -> None:
         self.results = results
         self.predictions = replace(results.predictions, stratified=stratified)
         self.metrics = [metric for metric in metrics if results.defines(metric)]

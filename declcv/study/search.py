@@ -23,7 +23,7 @@ from declcv.search.race import FEWEST_SCREENED, FIRST_SHARE
 from declcv.search.result import SearchResult
 from declcv.search.rounds import plan_rounds
 from declcv.search.scoreboard import Scoreboard
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.search.winner import Winner
 from declcv.spec.compile.spaces import spaces_of
 from declcv.study.diagnosis import column_problems
@@ -39,7 +39,7 @@ class Search(SearchResult):
     """What the search of an experiment found. The experiment has just the candidates that it lists."""
 
     experiment: Experiment
-    test: OutOfFold | None = None
+    test: LevelScores | None = None
     """The refitted winner's results on the test table, once the analyses have run."""
 
     def fold_fits(self) -> list[WinnerFit]:
@@ -80,7 +80,7 @@ def run_search(experiment: Experiment, evaluator: Evaluator, leader: Leader | No
     return Search(**vars(found), experiment=replace(experiment, candidates=found.candidates))
 
 
-def estimates(experiments: Sequence[Experiment], like: Search) -> list[OutOfFold | None]:
+def estimates(experiments: Sequence[Experiment], like: Search) -> list[LevelScores | None]:
     """The results on the outer test rows of several searches, run in step and each as far as `like` got.
 
     The experiments are that of `like` with other targets. One whose search fails gives `None`.

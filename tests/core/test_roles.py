@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import declcv
-from declcv.core.roles.order import oldest_first
+from declcv.core.roles.time_order import oldest_first
 from tests.support import assert_close, folds, refusal, run, spec_of, table
 
 FEATURES = ["x0", "x1", "x2"]

@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 
 from declcv.loader import loaded_from
-from declcv.phrases import number, written
+from declcv.phrases import number, short_text
 from declcv.report.text.comparisons import why_not_the_best
 from declcv.report.text.findings import verdict
 from declcv.report.text.preview import preview
@@ -117,7 +117,7 @@ def test_numbers_keep_their_digits_at_any_size():
     assert [number(value) for value in values] == ["0.848", "54.32", "180,921", "0.00123", "3e-09", "0.000"]
     assert number(-1e-7, like=0.5) == "0.000"
     values = (1, 1.0, None, {"use": "PCA", "with": {"whiten": True}})
-    assert [written(value) for value in values] == ["1", "1.0", "null", "PCA(whiten=true)"]
+    assert [short_text(value) for value in values] == ["1", "1.0", "null", "PCA(whiten=true)"]
 
 
 def test_a_result_shows_its_estimate_in_python_and_in_a_notebook(plain):

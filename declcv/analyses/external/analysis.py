@@ -19,7 +19,7 @@ from declcv.data import Dataset
 from declcv.engine.evaluator import Detail
 from declcv.phrases import counted
 from declcv.search.levels import Level, lacking
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.spec.models.root import SpecFile
 from declcv.statistics.intervals import estimated
 from declcv.statistics.records import Estimated
@@ -68,7 +68,7 @@ class ExternalValidation(Analysis[Dataset, ExternalRecord]):
         return {f"test.{name}": score for name, score in record.test.metrics.items()}
 
 
-def results_on_test(search: Search) -> OutOfFold:
+def results_on_test(search: Search) -> LevelScores:
     """The final winner's results on the test table, as one fold with the metrics that its rows define."""
     experiment = search.experiment
     table = experiment.test_table
@@ -78,10 +78,10 @@ def results_on_test(search: Search) -> OutOfFold:
     metrics = tuple(metric for metric in experiment.metrics if not lacking(metric, table, rows.index))
     job = replace(job, tests=(View.of(table, rows),), metrics=metrics)
     (outcome,) = search.outcomes([(job, winner)], Detail.COMPLETE)
-    return OutOfFold(Level([Split(job.train.rows, rows)], [(job, 0)], metrics, ()), table, [outcome])
+    return LevelScores(Level([Split(job.train.rows, rows)], [(job, 0)], metrics, ()), table, [outcome])
 
 
-def _scores(experiment: Experiment, results: OutOfFold) -> tuple[dict[str, Estimated], dict[str, str]]:
+def _scores(experiment: Experiment, results: LevelScores) -> tuple[dict[str, Estimated], dict[str, str]]:
     """The score of each metric that has one on the test table, and why each other metric has none."""
     (outcome,) = results.outcomes
     scores = {}
@@ -96,7 +96,7 @@ def _scores(experiment: Experiment, results: OutOfFold) -> tuple[dict[str, Estim
     return scores, causes
 
 
-def _rates(results: OutOfFold, threshold: Threshold | None) -> dict[str, Estimated]:
+def _rates(results: LevelScores, threshold: Threshold | None) -> dict[str, Estimated]:
     """The sensitivity, specificity and predictive values on the test table, if there is a threshold."""
     if not threshold or results.outcomes[0].error or PREDICT not in results.predictions.responses:
         return {}

@@ -8,7 +8,7 @@ from declcv.analyses.external.record import ExternalRecord, ExternalScores, Shar
 from declcv.analyses.tables import SCORE_COLUMNS, record_table, score_rows
 from declcv.analyses.threshold.report import ThresholdPart
 from declcv.analyses.wording import MOST_TABLE_ROWS, metrics_by_cause, scores_in_words
-from declcv.phrases import counted, joined, written
+from declcv.phrases import counted, joined, short_text
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
 from declcv.report.text.finding import Finding, Listing, with_interval
@@ -33,7 +33,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
         if test.target_moved:
             yield Finding("Test", f"the target has moved: {_shift_in_words(test.target_moved)}")
         if test.moved:
-            others = [written(shift.column) for shift in test.moved[1:]]
+            others = [short_text(shift.column) for shift in test.moved[1:]]
             also = f"; also {joined(others, 6)}" if others else ""
             moved = f"{counted(len(test.moved), 'feature has', 'features have')} moved"
             yield Finding("Test", f"{moved}: {_shift_in_words(test.moved[0])}{also}")
@@ -101,7 +101,11 @@ class ExternalPart(ReportPart[ExternalRecord]):
         threshold = ThresholdPart.record_in(self.report).threshold
         estimates = (threshold.rates if threshold else {}) | self.report.estimate.metrics
         rows = [
-            (written(name), with_interval(estimates[name]) if name in estimates else "", with_interval(score))
+            (
+                short_text(name),
+                with_interval(estimates[name]) if name in estimates else "",
+                with_interval(score),
+            )
             for name, score in test.metrics_and_rates.items()
         ]
         return Listing(("", "cross-validation", "test table"), "<>>", rows)
@@ -128,13 +132,13 @@ def _shift_finding(test: ExternalScores) -> Finding:
     shifts += test.moved[:MOST_TABLE_ROWS]
     if not shifts:
         return Finding("Moved", "No column's distribution differs much, and beyond chance.")
-    rows = [(written(s.column), s.rows, _percent(s.train), _percent(s.test)) for s in shifts]
+    rows = [(short_text(s.column), s.rows, _percent(s.train), _percent(s.test)) for s in shifts]
     return Finding("Moved", listing=Listing(("column", "rows", "training", "test"), "<<>>", rows))
 
 
 def _shift_in_words(shift: Shift) -> str:
     return (
-        f"{written(shift.column)} is {shift.rows} in {_percent(shift.test)} of the test rows and "
+        f"{short_text(shift.column)} is {shift.rows} in {_percent(shift.test)} of the test rows and "
         f"{_percent(shift.train)} of the training rows"
     )
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from declcv.analyses.external.record import Shift
 from declcv.data import Dataset
-from declcv.phrases import written
+from declcv.phrases import short_text
 
 SMALLEST = 0.1
 """A share must differ by this much, since large tables differ beyond chance in nearly everything."""
@@ -73,7 +73,7 @@ def _shifts_of_numbers(name: str, train: pd.Series, test: pd.Series) -> list[Shi
     if dated:
         rows = f"after {str(bounds[at])[:10]}"
     else:
-        rows = f"above {written(float(bounds[at])).removesuffix('.0')}"
+        rows = f"above {short_text(float(bounds[at])).removesuffix('.0')}"
     return [Shift(column=name, rows=rows, train=train_above[at], test=test_above[at])]
 
 
@@ -91,7 +91,7 @@ def _shifts_of_categories(name: str, train: pd.Series, test: pd.Series) -> list[
 
 
 def _equal_to(value: object) -> str:
-    return f"equal to {written(np.asarray(value).item())}"
+    return f"equal to {short_text(np.asarray(value).item())}"
 
 
 def _size(shift: Shift) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 from declcv.analyses.importance.record import INTERCEPT, Coefficient, Importance, ImportanceRecord
 from declcv.analyses.tables import record_table
 from declcv.analyses.wording import MOST_TABLE_ROWS, label_name
-from declcv.phrases import counted, joined, listed, number, span, written
+from declcv.phrases import counted, joined, listed, number, short_text, span
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
 from declcv.report.text.finding import Finding, Listing, scale
@@ -25,9 +25,9 @@ class ImportancePart(ReportPart[ImportanceRecord]):
         metric = self.report.metric
         like = max(abs(features[0].mean), scale(self.report.estimate.metrics[metric]))
         top = [
-            f"{written(f.feature)} {number(f.mean, like)} ({span(f.interval, like)})" for f in features[:3]
+            f"{short_text(f.feature)} {number(f.mean, like)} ({span(f.interval, like)})" for f in features[:3]
         ]
-        yield Finding("Importance", f"{written(metric)} lost by shuffling: {', '.join(top)}")
+        yield Finding("Importance", f"{short_text(metric)} lost by shuffling: {', '.join(top)}")
         yield from _correlation_findings(features, 3)
 
     def methods(self) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _correlation_findings(features: Sequence[Importance], most: int) -> Iterator
     for feature in features:
         partners = feature.correlated_with
         if partners and feature.feature not in named:
-            sets.append(f"{written(feature.feature)} with {joined(map(written, partners), 2)}")
+            sets.append(f"{short_text(feature.feature)} with {joined(map(short_text, partners), 2)}")
             named.update((feature.feature, *partners))
     if sets:
         text = "correlated columns can hide each other's importance"
@@ -97,7 +97,7 @@ def _coefficient_finding(coefficients: Sequence[Coefficient]) -> Finding:
         )
     rows = []
     for coefficient in shown:
-        names = [written(coefficient.term)]
+        names = [short_text(coefficient.term)]
         if by_class:
             names.append(label_name(coefficient.label))
         like = max(map(abs, (coefficient.value, *coefficient.range)))

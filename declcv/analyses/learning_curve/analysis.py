@@ -17,7 +17,7 @@ from declcv.engine.evaluator import Detail
 from declcv.errors import Problem
 from declcv.phrases import joined
 from declcv.search.outcomes import first_failure
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.spec import limits
 from declcv.spec.models.base import Share
 from declcv.statistics.estimates import is_stratified
@@ -71,7 +71,7 @@ class LearningCurveAnalysis(Analysis[Sequence[float], LearningCurveRecord]):
         return LearningCurveRecord(learning_curve=points)
 
 
-def _results_by_size(search: Search, shares: Sequence[float]) -> dict[int, OutOfFold]:
+def _results_by_size(search: Search, shares: Sequence[float]) -> dict[int, LevelScores]:
     """The folds' winners on each smaller size of training set. All their fits are one batch."""
     table = search.table
     outer = search.levels.outer
@@ -88,11 +88,11 @@ def _results_by_size(search: Search, shares: Sequence[float]) -> dict[int, OutOf
         of_size = slice(i * len(winners), (i + 1) * len(winners))
         splits = [Split(rows, split.test) for rows, split in zip(subsets, outer.splits, strict=True)]
         level = replace(outer, splits=splits, slots=[(job, 0) for job, _ in fits[of_size]])
-        results[size] = OutOfFold(level, table, outcomes[of_size])
+        results[size] = LevelScores(level, table, outcomes[of_size])
     return results
 
 
-def _point(search: Search, results: OutOfFold) -> CurvePoint:
+def _point(search: Search, results: LevelScores) -> CurvePoint:
     """Every metric's score and interval for the `results` at one size."""
     experiment = search.experiment
     # Every point allows for its training sets as the estimate does, so the last has the same interval.

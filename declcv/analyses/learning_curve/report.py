@@ -7,7 +7,7 @@ import pandas as pd
 from declcv.analyses.learning_curve.record import LearningCurveRecord
 from declcv.analyses.tables import SCORE_COLUMNS, score_rows
 from declcv.analyses.threshold.report import goal_in_words
-from declcv.phrases import joined, number, written
+from declcv.phrases import joined, number, short_text
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
 from declcv.report.text.finding import Finding, Listing, scale, with_interval
@@ -31,7 +31,7 @@ class LearningCurvePart(ReportPart[LearningCurveRecord]):
         metric = self.report.metric
         like = scale(self.report.estimate.metrics[metric])
         scores = joined(f"{number(point.metrics[metric].mean, like)} on {point.rows:,}" for point in points)
-        yield Finding("Learning", f"{written(metric)} {scores} training rows")
+        yield Finding("Learning", f"{short_text(metric)} {scores} training rows")
 
     def methods(self) -> Iterator[str]:
         """How the training sets were made smaller."""
@@ -82,5 +82,5 @@ class LearningCurvePart(ReportPart[LearningCurveRecord]):
         for point in self.record.learning_curve:
             cells = [with_interval(point.metrics[name]) if name in point.metrics else "" for name in metrics]
             rows.append((f"{point.rows:,}", *cells))
-        header = ("training rows", *map(written, metrics))
+        header = ("training rows", *map(short_text, metrics))
         return Listing(header, ">" * len(header), rows)

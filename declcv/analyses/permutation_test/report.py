@@ -6,7 +6,7 @@ from statistics import fmean
 import pandas as pd
 
 from declcv.analyses.permutation_test.record import PermutationRecord
-from declcv.phrases import counted, number, written
+from declcv.phrases import counted, number, short_text
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
 from declcv.report.text.finding import Finding, p_value, scale
@@ -28,7 +28,7 @@ class PermutationPart(ReportPart[PermutationRecord]):
         yield Finding(
             "Permutation",
             f"{_p_in_words(test.p_value)}{least}: {as_good:,} of {counted(test.n, 'shuffled target')} did as "
-            f"well; their mean {written(metric)} is {mean}",
+            f"well; their mean {short_text(metric)} is {mean}",
         )
 
     def methods(self) -> Iterator[str]:

@@ -19,7 +19,7 @@ from declcv.core.predictions import Predictions
 from declcv.errors import Problem, suggest
 from declcv.phrases import counted
 from declcv.search.levels import lacking
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.spec.models.base import Texts
 from declcv.statistics.comparisons import gap
 from declcv.statistics.intervals import estimated
@@ -85,7 +85,7 @@ class SubgroupAnalysis(Analysis[Sequence[str], SubgroupRecord]):
 
 
 def _subgroup(
-    column: str, value: Label | None, results: OutOfFold, metrics: Sequence[Metric], chosen: np.ndarray
+    column: str, value: Label | None, results: LevelScores, metrics: Sequence[Metric], chosen: np.ndarray
 ) -> Subgroup:
     """The scores of the predictions that the mask `chosen` marks."""
     rows = np.unique(results.predictions.rows[chosen])
@@ -101,7 +101,7 @@ def _subgroup(
 
 
 def _score_or_cause(
-    metric: Metric, results: OutOfFold, chosen: np.ndarray, rows: np.ndarray
+    metric: Metric, results: LevelScores, chosen: np.ndarray, rows: np.ndarray
 ) -> Estimated | str:
     """The score of the `chosen` predictions, which are of these `rows`, or why they give none."""
     if not len(rows):

@@ -8,7 +8,7 @@ import pandas as pd
 from declcv.analyses.subgroups.record import Gap, Subgroup, SubgroupRecord
 from declcv.analyses.tables import SCORE_COLUMNS, record_table, score_rows
 from declcv.analyses.wording import label_name, metrics_by_cause
-from declcv.phrases import joined, listed, number, span, written
+from declcv.phrases import joined, listed, number, short_text, span
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
 from declcv.report.text.finding import Finding, Listing, p_value, scale, with_interval
@@ -87,30 +87,30 @@ class SubgroupPart(ReportPart[SubgroupRecord]):
         gap = self._gaps_of(column).get(metric)
         scores = []
         for value in (gap.lower, gap.higher) if gap else means:
-            name = "missing" if value is None else written(value)
-            scores.append(f"{number(means[value], like)} where {written(column)} is {name}")
+            name = "missing" if value is None else short_text(value)
+            scores.append(f"{number(means[value], like)} where {short_text(column)} is {name}")
         if scores:
-            yield f"{written(metric)} {', and '.join(scores)}"
+            yield f"{short_text(metric)} {', and '.join(scores)}"
         if gap:
             which = "this clearest" if len(means) > 2 else "the"
             verdict = "is beyond chance" if gap.p_value < 0.05 else "could be chance"
             yield f"{which} gap of {self._gap_in_words(gap)} {verdict}"
         if small := [label_name(s.value) for s in subgroups if s.rows and metric not in s.metrics]:
-            by_column = "" if scores else f" by {written(column)}"
-            yield f"too small for {written(metric)}{by_column}: {listed(small)}"
+            by_column = "" if scores else f" by {short_text(column)}"
+            yield f"too small for {short_text(metric)}{by_column}: {listed(small)}"
         if untested := [label_name(s.value) for s in subgroups if not s.rows]:
             yield f"never tested: {listed(untested)}"
 
     def _details(self, column: str, subgroups: list[Subgroup]) -> Iterator[Finding]:
         """For the page: a column's tables of every metric, its gaps, and what its small subgroups lack."""
-        label = written(column)
+        label = short_text(column)
         metrics = list(self.report.estimate.metrics)
         for start in range(0, len(metrics), _METRICS_PER_TABLE):
             shown = metrics[start : start + _METRICS_PER_TABLE]
             yield Finding(label, listing=_score_listing(subgroups, shown))
         rows = [
             (
-                written(name),
+                short_text(name),
                 label_name(g.higher),
                 label_name(g.lower),
                 self._gap_in_words(g),
@@ -132,4 +132,4 @@ def _score_listing(subgroups: Sequence[Subgroup], metrics: Sequence[str]) -> Lis
         unscored = "too small" if subgroup.rows else ""
         cells = [with_interval(subgroup.metrics[m]) if m in subgroup.metrics else unscored for m in metrics]
         rows.append((label_name(subgroup.value), f"{subgroup.rows:,}", *cells))
-    return Listing(("", "rows", *map(written, metrics)), "<>" + ">" * len(metrics), rows)
+    return Listing(("", "rows", *map(short_text, metrics)), "<>" + ">" * len(metrics), rows)

@@ -15,7 +15,7 @@ from declcv.core.recipe import Function
 from declcv.core.responses import PROBA
 from declcv.core.target import Target
 from declcv.core.threshold import Threshold, TradeOff, positive_scores
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread
 from declcv.study.experiment import Experiment
@@ -24,7 +24,7 @@ THRESHOLDS = np.concatenate([np.arange(1, 50) / 1000, np.arange(5, 100) / 100])
 """The thresholds of a decision curve. They are finer at the low end, where a rare outcome needs them."""
 
 
-def trade_off(results: OutOfFold, experiment: Experiment, methods: Sequence[str]) -> TradeOff | None:
+def trade_off(results: LevelScores, experiment: Experiment, methods: Sequence[str]) -> TradeOff | None:
     """The true and false positives of the pooled predictions at every threshold.
 
     `None` unless the target has two classes with a positive one, and the model has one of the `methods`.

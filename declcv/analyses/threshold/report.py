@@ -10,7 +10,7 @@ from declcv.analyses.threshold.scales import results_on_final_scale
 from declcv.analyses.wording import scores_in_words
 from declcv.core.responses import PROBA
 from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES
-from declcv.phrases import number, span, written
+from declcv.phrases import number, short_text, span
 from declcv.report.model import Report
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
@@ -36,7 +36,7 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
         """The threshold, its rates, its net benefit and any warnings on its tuning."""
         if not (threshold := self.record.threshold):
             return
-        positive = written(self.report.data.positive)
+        positive = short_text(self.report.data.positive)
         text = f"predicts {positive} from a {threshold.scale} of {threshold.value:.3g} up"
         if threshold.value in _ENDS:
             text = f"predicts {positive} for {_ENDS[threshold.value]}"

@@ -1,7 +1,7 @@
 """Whether a threshold cuts a probability or a score. The folds may have chosen models of both kinds."""
 
 from declcv.core.responses import DECISION, PROBA, Responses
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.study.search import Search
 
 
@@ -21,7 +21,7 @@ def final_scale(search: Search) -> str:
     return "probability" if gives_probabilities else "score"
 
 
-def results_on_final_scale(search: Search) -> OutOfFold | None:
+def results_on_final_scale(search: Search) -> LevelScores | None:
     """Out-of-fold predictions that the winner's threshold applies to: the estimate's, or else its model's."""
     scale = final_scale(search)
     winning_model = search.experiment.candidates[search.winner.candidate].model

@@ -9,7 +9,7 @@ from sklearn import model_selection as sk
 
 from declcv.core.recipe import LIBRARIES, Deferred, Recipe, build, defaults_of, package_of
 from declcv.core.roles.declared import STACKING, Roles
-from declcv.core.roles.order import LatestTimes, feasible_sizes, forward_splits
+from declcv.core.roles.time_order import LatestTimes, feasible_sizes, forward_splits
 from declcv.core.roles.training import TrainingRoles
 from declcv.core.scorers import POSITIVE_SCORERS
 

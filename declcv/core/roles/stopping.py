@@ -14,8 +14,8 @@ from sklearn.pipeline import Pipeline
 
 from declcv.core.aliases import arguments_named
 from declcv.core.recipe import Recipe, package_of
-from declcv.core.roles.order import LatestTimes, forward_splits
 from declcv.core.roles.stopping_metrics import first_class_aucpr_loss, first_class_average_precision
+from declcv.core.roles.time_order import LatestTimes, forward_splits
 from declcv.core.roles.training import TrainingRoles, fit_transform
 from declcv.core.roles.weights import leaves
 

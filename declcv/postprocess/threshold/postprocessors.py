@@ -14,7 +14,7 @@ from declcv.errors import Problem, SpecError
 from declcv.postprocess.threshold.goal import Goal, TunedThreshold
 from declcv.search.outcomes import with_responses
 from declcv.search.postprocessor import PostProcessor
-from declcv.search.scores import OutOfFold
+from declcv.search.scores import LevelScores
 from declcv.splits.folds import Folds
 
 KEY = ("threshold",)
@@ -49,7 +49,7 @@ class ThresholdTuner(PostProcessor):
     def needs_responses(self, metrics: Sequence[Metric]) -> bool:
         return any(metric.reads_labels for metric in metrics)
 
-    def rescore(self, results: OutOfFold) -> OutOfFold:
+    def rescore(self, results: LevelScores) -> LevelScores:
         """A candidate's results at the threshold that is tuned on those very results."""
         metrics = [metric for metric in results.level.metrics + results.level.pooled if metric.reads_labels]
         if not metrics or any(outcome.error for outcome in results.outcomes):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from declcv.phrases import number, written
+from declcv.phrases import number, short_text
 from declcv.report.figures.chart import (
     COLOURS,
     DOTS,
@@ -119,7 +119,7 @@ def _levels(values: Sequence[Any], signed_scores: np.ndarray) -> tuple[np.ndarra
         distinct, codes = np.unique(np.array(values, float), return_inverse=True)
         if len(distinct) <= _MOST_LEVELS:
             value_of_level = dict(zip(codes.tolist(), values, strict=True))
-            return codes, [written(value) for value in sorted(value_of_level.values())]
+            return codes, [short_text(value) for value in sorted(value_of_level.values())]
         per_range = math.ceil(len(distinct) / _RANGES)
         return codes // per_range, [f"≥ {start:.4g}" for start in distinct[::per_range]]
     by_text = {repr(value): value for value in values}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from declcv.phrases import clipped, number, written
+from declcv.phrases import clipped, number, short_text
 from declcv.report.model import CandidateResult, Report
 from declcv.report.text.finding import scale
 from declcv.report.text.search import has_spread, in_order, searched_keys
@@ -28,7 +28,7 @@ def candidate_data(report: Report) -> dict[str, Any]:
     for position, candidate in enumerate(ranked):
         row = [cells[position] for _, cells in scores]
         row += [_value(candidate, key) for key in keys]
-        row.append((written(candidate.model) if len(report.models) > 1 else "",))
+        row.append((short_text(candidate.model) if len(report.models) > 1 else "",))
         row.append((clipped(candidate.error or "", 160),))
         rows.append(row)
     prefixes = tuple(f"{model.name}." for model in report.models)
@@ -77,4 +77,4 @@ def _value(candidate: CandidateResult, key: str) -> Cell:
     if key not in candidate.params:
         return ("",)
     value = candidate.params[key]
-    return (written(value), value) if type(value) in (int, float) else (written(value) or '""',)
+    return (short_text(value), value) if type(value) in (int, float) else (short_text(value) or '""',)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from string import ascii_uppercase
 
-from declcv.phrases import joined, number, span, written
+from declcv.phrases import joined, number, short_text, span
 from declcv.report.model import Report
 from declcv.report.text.finding import Finding, Listing, p_value, scale, with_interval
 from declcv.statistics.records import Comparison
@@ -44,7 +44,9 @@ def model_findings(report: Report) -> Iterator[Finding]:
         cells = (number(score.mean, like), span(score.interval, like)) if score else ("failed", "")
         label = f"{short[model.name]}: {model.name}" if lettered else model.name
         rows.append((label, *cells))
-    yield Finding("Models", listing=Listing(("model", written(report.metric), "95% interval"), "<><", rows))
+    yield Finding(
+        "Models", listing=Listing(("model", short_text(report.metric), "95% interval"), "<><", rows)
+    )
     if pairs := shown_pairs(report, _MOST_PAIRS):
         renamed = [pair.model_copy(update={"a": short[pair.a], "b": short[pair.b]}) for pair in pairs]
         yield _differences(report, renamed, like)
@@ -65,7 +67,7 @@ def _differences(report: Report, pairs: list[Comparison], like: float) -> Findin
         )
         for pair in pairs
     ]
-    words = f"differences in {written(report.metric)}"
+    words = f"differences in {short_text(report.metric)}"
     if count > 1:
         words += f", adjusted for {count:,} comparisons"
     if len(pairs) < count:

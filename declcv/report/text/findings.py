@@ -6,7 +6,7 @@ To add lines, write a function from a report to its findings and put it in `PART
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean
 
-from declcv.phrases import clipped, counted, duration, number, span, written
+from declcv.phrases import clipped, counted, duration, number, short_text, span
 from declcv.report.model import Report, Run
 from declcv.report.text.comparisons import model_findings
 from declcv.report.text.finding import Finding, scale, with_interval
@@ -20,7 +20,7 @@ def subject(report: Report) -> str:
     data = report.data
     groups = f" in {counted(data.groups, 'group')}" if data.groups else ""
     return (
-        f"predicting {written(data.target)} from {counted(len(data.features), 'feature')}, "
+        f"predicting {short_text(data.target)} from {counted(len(data.features), 'feature')}, "
         f"{counted(data.rows, 'row')}{groups}"
     )
 
@@ -30,7 +30,7 @@ def headline(report: Report) -> tuple[str, str]:
     score = report.estimate.metrics[report.metric]
     direction = "" if score.higher_is_better else "; lower is better"
     return (
-        f"{written(report.metric)} {number(score.mean, scale(score))}",
+        f"{short_text(report.metric)} {number(score.mean, scale(score))}",
         f"95% interval {span(score.interval, scale(score))}{direction}",
     )
 
@@ -104,15 +104,15 @@ def _other_metrics(report: Report) -> Iterator[Finding]:
             against += f" from {words}"
         each = "" if score.per_row is None else f", {number(score.per_row, scale(score))} per row"
         ideal = "" if score.ideal is None else f", best at {score.ideal:g}"
-        yield Finding("Also", f"{written(name)} {with_interval(score)}{each}{ideal}{against}")
+        yield Finding("Also", f"{short_text(name)} {with_interval(score)}{each}{ideal}{against}")
     for name, cause in report.estimate.failed_metrics.items():
-        yield Finding("Failed", f"{written(name)} has no estimate: {clipped(cause, 300)}", "bad")
+        yield Finding("Failed", f"{short_text(name)} has no estimate: {clipped(cause, 300)}", "bad")
 
 
 def _training(report: Report) -> Iterator[Finding]:
     """The mean scores on the training rows, if they were asked for."""
     scores = [
-        f"{written(name)} {number(fmean(score.train_folds), scale(score))}"
+        f"{short_text(name)} {number(fmean(score.train_folds), scale(score))}"
         for name, score in report.estimate.metrics.items()
         if score.train_folds
     ]

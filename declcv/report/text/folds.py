@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from declcv.phrases import joined, number, written
+from declcv.phrases import joined, number, short_text
 from declcv.report.model import Report
 from declcv.report.text.finding import Finding, Listing, scale
 
@@ -19,7 +19,7 @@ def fold_listing(report: Report, most: int) -> Listing | None:
         return Listing(("fold", "test rows"), "<>", rows)
     for row, value in zip(rows, score.folds, strict=True):
         row.append(number(value, scale(score)))
-    return Listing(("fold", "test rows", written(report.metric)), "<>>", rows)
+    return Listing(("fold", "test rows", short_text(report.metric)), "<>>", rows)
 
 
 def per_row(report: Report) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from rich.text import Text
 from declcv.core.recipe import Recipe
 from declcv.engine.plan import cost_of, explain, plan_units
 from declcv.errors import printable
-from declcv.phrases import by_type, counted, extent, listed, written
+from declcv.phrases import by_type, counted, extent, listed, short_text
 from declcv.report.run import plain_fits
 from declcv.report.text.finding import Finding, Listing
 from declcv.report.text.findings import check_findings, note_findings
@@ -59,11 +59,11 @@ def _data(experiment: Experiment) -> Iterator[Finding]:
     for name, formula in (spec.derive or {}).items():
         yield Finding("Derived", f"{name} = {formula}{_range_of(data.column(name))}")
     for variable in experiment.table.variables:
-        yield Finding("Target", f"{written(variable.name)}: {variable.describe()}")
+        yield Finding("Target", f"{short_text(variable.name)}: {variable.describe()}")
     for kind, names in by_type(data.kinds).items():
         yield Finding("Features", f"{len(names):,} {kind}: {listed(names, 8)}")
     if len(data.unused.columns):
-        yield Finding("Unused", listed([written(name) for name in data.unused.columns], 8))
+        yield Finding("Unused", listed([short_text(name) for name in data.unused.columns], 8))
 
 
 def _range_of(column: pd.Series | None) -> str:
@@ -76,7 +76,7 @@ def _range_of(column: pd.Series | None) -> str:
     elif present.nunique() > 4:
         values = counted(present.nunique(), "value")
     else:
-        values = ", ".join(f"{written(str(v))} ({n:,})" for v, n in present.value_counts().items())
+        values = ", ".join(f"{short_text(str(v))} ({n:,})" for v, n in present.value_counts().items())
     missing = f"{len(column) - len(present):,} missing" if len(present) < len(column) else ""
     return f": {', '.join(filter(None, (values, missing)))}"
 
@@ -100,7 +100,7 @@ def _folds(experiment: Experiment) -> Iterator[Finding]:
         yield Finding("Nested", f"each fold's winner is chosen on {folds.inner_words}")
     elif len(experiment.candidates) > 1:
         yield Finding("Nested", "no, so the estimate will be optimistic", "warn")
-    first, *others = (written(metric.name) for metric in experiment.metrics)
+    first, *others = (short_text(metric.name) for metric in experiment.metrics)
     if len(experiment.candidates) > 1:
         first += " (selects)"
     yield Finding("Metrics", ", ".join([first, *others]))
@@ -108,7 +108,7 @@ def _folds(experiment: Experiment) -> Iterator[Finding]:
 
 def _candidates(experiment: Experiment) -> Finding:
     models = Counter(candidate.model for candidate in experiment.candidates)
-    each = listed([f"{count:,} of {written(name)}" for name, count in models.items()])
+    each = listed([f"{count:,} of {short_text(name)}" for name, count in models.items()])
     total = f"{models.total():,}"
     return Finding("Candidates", f"{total}: {each}" if len(models) > 1 else total)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from declcv.phrases import clipped, counted, extent, joined, listed, number, settings, written
+from declcv.phrases import clipped, counted, extent, joined, listed, number, settings, short_text
 from declcv.report.model import CandidateResult, Choice, Report
 from declcv.report.text.finding import Finding, Listing, scale
 
@@ -20,7 +20,7 @@ def named(report: Report, candidate: Choice | CandidateResult) -> str:
     values = settings(candidate.params, candidate.model)
     if len(report.models) == 1 and values:
         return values
-    return f"{written(candidate.model)} with {values}" if values else written(candidate.model)
+    return f"{short_text(candidate.model)} with {values}" if values else short_text(candidate.model)
 
 
 def in_order(report: Report) -> list[CandidateResult]:
@@ -142,7 +142,7 @@ def top_candidates(report: Report) -> Iterator[Finding]:
     """The table of the best candidates by selection score, if a model has more than one."""
     like = scale(report.estimate.metrics[report.metric])
     count = tried(report)
-    parts = {"mean": written(report.metric)} | ({"std": "std"} if has_spread(report) else {})
+    parts = {"mean": short_text(report.metric)} | ({"std": "std"} if has_spread(report) else {})
     rows = [
         (
             str(c.rank),
