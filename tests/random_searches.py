@@ -175,6 +175,20 @@ def _step(random, name, use, arguments, grid, fixed=None):
     return {"name": name.rpartition(".")[2], "use": use, "with": given}
 
 
+def _scoring_sections(random, classes, use):
+    """A spec's metrics, validation and search, for a model of the class named `use`."""
+    metrics = random.sample(METRICS[bool(classes)], 2)
+    if classes and use not in ("SVC", "RidgeClassifier"):
+        metrics.append(random.choice(["log_loss", "brier", "roc_auc_ovr" if classes == 3 else "roc_auc"]))
+    validation = {"n_splits": 2, "nested": False, "train_scores": random.random() < 0.2}
+    if random.random() < 0.15:
+        validation["n_splits"], validation["nested"] = 3, True
+    sections = {"validation": validation, "metrics": metrics}
+    if random.random() < 0.15:
+        sections["search"] = {"race": True}
+    return sections
+
+
 def draw(random):
     """A spec and its table."""
     classes, grid, pipeline, data = random.choice([0, 0, 2, 3]), {}, [], {}
@@ -211,15 +225,7 @@ def draw(random):
             random.choices([0.3, 1, 2.5, random.choice([0, 1])], k=len(frame)),
             {"weights": "w"},
         )
-    metrics = random.sample(METRICS[bool(classes)], 2)
-    if classes and use not in ("SVC", "RidgeClassifier"):
-        metrics.append(random.choice(["log_loss", "brier", "roc_auc_ovr" if classes == 3 else "roc_auc"]))
-    validation = {"n_splits": 2, "nested": False, "train_scores": random.random() < 0.2}
-    if random.random() < 0.15:
-        validation["n_splits"], validation["nested"] = 3, True
-    sections = {"pipeline": pipeline, "grid": grid, "validation": validation, "metrics": metrics}
-    if random.random() < 0.15:
-        sections["search"] = {"race": True}
+    sections = {"pipeline": pipeline, "grid": grid, **_scoring_sections(random, classes, use)}
     return spec_of(model, data, seed=random.randrange(99), **sections), frame
 
 

@@ -28,26 +28,12 @@ _BLOCK = 2**15
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    first, rows = recipes[0], len(stage.y)
-    if len(recipes) == 1 and stage.readers < 3:
-        raise Declined("the distances wouldn't serve enough fits")
-    if sparse.issparse(stage.X) or (stage.weights is not None and not stage.weights.all()):
-        raise Declined("libsvm takes another path for sparse input and for weights of 0")
-    size = 8 * rows * (rows + sum(X.shape[0] for X in stage.sets))
-    if 2 * size > BUDGET:
-        raise Declined("the kernel is too large")
-    X, *sets = (check_array(part, dtype=np.float64, order="C") for part in (stage.X, *stage.sets))
-    if any(ddot(row, X[0]) != np.vecdot(row, X[0]) for row in X[:50]):
-        raise Declined("numpy and scipy round differently here")
-    least = min(1 / len(recipes), 0.5)
-    if rows > 5 * _PILOT_ROWS and _support_share(recipes[len(recipes) // 2], X, stage.y) < least:
-        raise Declined("libsvm needs only the kernel's rows for a few support vectors")
-
+    """Compute the kernel that these models share. Each answer then fits a model on it."""
+    first = recipes[0]
+    X, *sets = _dense_features(recipes, stage)
     radial = first["kernel"] == "rbf"
-    pairs, *others = stage.once(("pairs", radial), lambda: _pairs(X, sets, radial), size)
-    gamma = first["gamma"]
-    if isinstance(gamma, str):
-        gamma = 1.0 / X.shape[1] if gamma == "auto" else 1.0 / (X.shape[1] * X.var()) if X.var() else 1.0
+    pairs, *others = stage.once(("pairs", radial), lambda: _pairs(X, sets, radial), _kernel_bytes(stage))
+    gamma = _gamma(first["gamma"], X)
     train = pairs
     if first["kernel"] != "linear":
         train = _symmetric(len(X), lambda rows, columns: _kernel(pairs[rows, columns], first, gamma))
@@ -66,6 +52,40 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         return replace(Fitted.of(model, kernels), call=call)
 
     return answer
+
+
+def _dense_features(recipes: Sequence[Recipe], stage: Stage) -> list[np.ndarray]:
+    """The training rows and each set, as libsvm gets them. Declines unless a kernel is exact and pays."""
+    if len(recipes) == 1 and stage.readers < 3:
+        raise Declined("the distances wouldn't serve enough fits")
+    if sparse.issparse(stage.X) or (stage.weights is not None and not stage.weights.all()):
+        raise Declined("libsvm takes another path for sparse input and for weights of 0")
+    if 2 * _kernel_bytes(stage) > BUDGET:
+        raise Declined("the kernel is too large")
+    X, *sets = (check_array(part, dtype=np.float64, order="C") for part in (stage.X, *stage.sets))
+    if any(ddot(row, X[0]) != np.vecdot(row, X[0]) for row in X[:50]):
+        raise Declined("numpy and scipy round differently here")
+    least_share = min(1 / len(recipes), 0.5)
+    middle = recipes[len(recipes) // 2]
+    if len(X) > 5 * _PILOT_ROWS and _support_share(middle, X, stage.y) < least_share:
+        raise Declined("libsvm needs only the kernel's rows for a few support vectors")
+    return [X, *sets]
+
+
+def _kernel_bytes(stage: Stage) -> int:
+    """The size of the kernels of the training rows with themselves and with each set."""
+    rows = len(stage.y)
+    return 8 * rows * (rows + sum(X.shape[0] for X in stage.sets))
+
+
+def _gamma(gamma: float | str, X: np.ndarray) -> float:
+    """The number that scikit-learn takes for this value of `gamma`, on these training rows."""
+    if not isinstance(gamma, str):
+        return gamma
+    if gamma == "auto":
+        return 1.0 / X.shape[1]
+    variance = X.var()
+    return 1.0 / (X.shape[1] * variance) if variance else 1.0
 
 
 def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
@@ -102,13 +122,15 @@ def _symmetric(size: int, block: Callable[[slice, slice], np.ndarray]) -> np.nda
     """A symmetric matrix, from the blocks on one side of its diagonal."""
     matrix = np.empty((size, size))
     for start in range(0, size, 64):
-        rows, columns = slice(start, start + 64), slice(start, size)
+        rows = slice(start, start + 64)
+        columns = slice(start, size)
         matrix[rows, columns] = values = block(rows, columns)
         matrix[columns, rows] = values.T
     return matrix
 
 
 def _kernel(pairs: np.ndarray, recipe: Recipe, gamma: float) -> np.ndarray:
+    """The values of the recipe's kernel, from squared distances for rbf and from dot products otherwise."""
     if recipe["kernel"] == "rbf":
         # The inverse Box-Cox transform at 0 is the C library's exp. numpy's own may round differently.
         exponents = -gamma * pairs
@@ -119,10 +141,13 @@ def _kernel(pairs: np.ndarray, recipe: Recipe, gamma: float) -> np.ndarray:
 
 
 def _power(base: np.ndarray, times: int) -> np.ndarray:
-    """By repeated squaring, as in libsvm."""
+    """`base` to the power `times`, by repeated squaring, so that it rounds as in libsvm."""
     result = np.ones_like(base)
     while times:
-        result, base, times = result * base if times % 2 else result, base * base, times // 2
+        if times % 2:
+            result = result * base
+        base = base * base
+        times //= 2
     return result
 
 
