@@ -22,7 +22,7 @@ from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
 from declcv.data.types.number_columns import many_numbers, starts_with_number
 from declcv.errors import DataError, Key, Place, Problem, suggest
-from declcv.spec.models.data import CutTarget, DataSpec, Kind
+from declcv.spec.models.data import CutTarget, DataSpec, EventTarget, Kind
 
 _MAX_PROBLEMS = 20
 
@@ -31,6 +31,10 @@ def target_keys(spec: DataSpec) -> dict[str, Key]:
     """The spec's name for each column that the target comes from, with the key that names it."""
     if isinstance(spec.target, CutTarget):
         return {spec.target.column: ("data", "target", "column")}
+    if isinstance(spec.target, EventTarget):
+        return {getattr(spec.target, part): ("data", "target", part) for part in ("duration", "event")}
+    if isinstance(spec.target, tuple):
+        return {name: ("data", "target", i) for i, name in enumerate(spec.target)}
     return {spec.target or "target": ("data", "target")}
 
 

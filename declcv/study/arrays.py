@@ -12,23 +12,22 @@ from scipy import sparse
 
 from declcv.core.table import Table
 from declcv.data.dataset import Dataset
-from declcv.errors import DataError, Place, Problem
+from declcv.data.reader import target_names
 from declcv.spec.models.data import DataSpec
+from declcv.study.role_arrays import TargetArray, array_error, as_column, free_name
 
 _CHECKED_COLUMNS = 100
 _CHECKED_CELLS = 2_000_000
 """The checks see at most this many columns of a sparse matrix, and about this many cells."""
 
 
-def _error(message: str, hint: str | None = None) -> DataError:
-    return DataError(Problem(message, hint, place=Place("data")))
-
-
 @dataclass(frozen=True, eq=False)
 class Arrays:
-    """The features as the models get them, and the values of the `target` and of other roles."""
+    """The features as the models get them, the target, and the values of other roles."""
 
     X: Any
+    y: TargetArray | None
+    """`None` if `X` is a frame that holds the target."""
     roles: Mapping[str, pd.Series]
     first: "Arrays | None" = None
     """For a test set, the training data."""
@@ -36,14 +35,15 @@ class Arrays:
     @classmethod
     def of(cls, data: Any, roles: Mapping[str, Any]) -> "Arrays":
         """From `(X, y)`, or from a frame that holds its target. Rows are matched by position."""
+        y = None
         if isinstance(data, tuple) and len(data) == 2 and data[1] is not None:
-            roles = {"target": data[1], **roles}
-            data = data[0]
+            data, y = data
         elif not hasattr(data, "columns"):
-            raise _error("pass the data as (X, y), or as a DataFrame that holds the target")
+            raise array_error("pass the data as (X, y), or as a DataFrame that holds the target")
         X = _features(data)
         rows = len(X) if isinstance(X, list) else X.shape[0]
-        return cls(X, {role: _role(role, values, rows) for role, values in roles.items()})
+        target = None if y is None else TargetArray.of(y, rows)
+        return cls(X, target, {role: as_column(role, values, rows) for role, values in roles.items()})
 
     def later(self, test: Any) -> "Arrays":
         """The arrays of a test set's `(X, y)`, which must have the form of these."""
@@ -51,9 +51,9 @@ class Arrays:
         training_shape = getattr(self.X, "shape", ())[1:]
         test_shape = getattr(arrays.X, "shape", ())[1:]
         if (self._sparse is None) != (arrays._sparse is None):
-            raise _error("the training and the test set must both be sparse, or neither")
+            raise array_error("the training and the test set must both be sparse, or neither")
         if training_shape != test_shape and not isinstance(self.X, pd.DataFrame):
-            raise _error(
+            raise array_error(
                 f"each row of the test set has the shape {test_shape}, and each training row {training_shape}"
             )
         return arrays
@@ -66,23 +66,16 @@ class Arrays:
         """Give each role a column in a spec's `data` section, under a name that no feature has."""
         taken = {str(name).casefold() for name in self._table.columns}
         section.pop("builtin", None)
+        if self.y is not None:
+            section["target"] = self.y.in_spec(section.get("target"), taken)
         for role, values in self.roles.items():
-            is_nested = isinstance(section.get(role), dict)
-            holder = section[role] if is_nested else section
-            key = "column" if is_nested else role
-            series_name = values.name if isinstance(values.name, str) else None
-            name = str(holder.get(key) or series_name or role)
-            if holder.get(key) and name.casefold() in taken:
-                raise _error(f"data.{role} names the column {name!r} of X, and is passed as an array too")
-            while name.casefold() in taken:
-                name = f"{name} ({role})"
-            taken.add(name.casefold())
-            holder[key] = name
+            section[role] = free_name(role, section.get(role), values.name, taken)
 
     def frame(self, spec: DataSpec) -> pd.DataFrame:
         """The features and the roles side by side."""
-        names = {role: getattr(getattr(spec, role), "column", getattr(spec, role)) for role in self.roles}
-        return pd.concat([self._table, *(self.roles[role].rename(names[role]) for role in names)], axis=1)
+        target = [] if self.y is None else [self.y.named(target_names(spec))]
+        roles = [values.rename(getattr(spec, role)) for role, values in self.roles.items()]
+        return pd.concat([self._table, *target, *roles], axis=1)
 
     def restore(self, dataset: Dataset) -> Dataset:
         """The data set that was read from `frame`, set to give the models `X` in its own form."""
@@ -94,7 +87,7 @@ class Arrays:
         if list(dataset.kinds) != list(map(str, self._table.columns)):
             if matrix is None and getattr(X, "ndim", 1) == 2:
                 return dataset
-            raise _error("the spec changes the columns, which needs a dense table", "change X itself")
+            raise array_error("the spec changes the columns, which needs a dense table", "change X itself")
         kinds = dataset.kinds
         notes = dataset.notes
         content = X  # What the fingerprint of the table that was read doesn't cover.
@@ -120,7 +113,7 @@ class Arrays:
         """`X` as a sparse matrix, if it is one or a frame of sparse columns. Otherwise `None`."""
         if sparse.issparse(self.X):
             return sparse.csr_array(self.X)
-        dtypes = set(self.X.dtypes) if isinstance(self.X, pd.DataFrame) and "target" in self.roles else ()
+        dtypes = set(self.X.dtypes) if isinstance(self.X, pd.DataFrame) and self.y is not None else ()
         if dtypes and all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
             return sparse.csr_array(self.X.sparse.to_coo())
         return None
@@ -153,7 +146,8 @@ class Arrays:
     def _checked_columns(self) -> np.ndarray:
         """The columns of a sparse matrix that are most correlated with the target, as a leak would be."""
         matrix = self._sparse.astype(float)
-        codes = pd.factorize(self.roles["target"], sort=True)[0]
+        assert self.y is not None
+        codes = pd.factorize(self.y.columns.iloc[:, 0], sort=True)[0]
         spread = matrix.power(2).sum(axis=0) - matrix.sum(axis=0) ** 2 / len(codes)
         correlation = np.abs((codes - codes.mean()) @ matrix) / np.sqrt(np.maximum(spread, 1e-12))
         most = max(5, min(_CHECKED_COLUMNS, _CHECKED_CELLS // max(len(codes), 1)))
@@ -177,22 +171,11 @@ def _features(X: Any) -> Any:
     if isinstance(X, list | tuple) and not all(_is_numbers(row) and len(row) == len(X[0]) for row in X):
         return list(X)
     if np.ndim(X) == 0:
-        raise _error(f"X can't be a {type(X).__name__}", "pass a frame, an array, a sparse matrix or a list")
+        raise array_error(
+            f"X can't be a {type(X).__name__}", "pass a frame, an array, a sparse matrix or a list"
+        )
     return np.asarray(X)
 
 
 def _is_numbers(row: Any) -> bool:
     return isinstance(row, list | tuple | np.ndarray) and not any(isinstance(cell, str) for cell in row)
-
-
-def _role(role: str, values: Any, rows: int) -> pd.Series:
-    """A role's values as a series with one for each row. Raises `DataError` for any other shape."""
-    name = "y" if role == "target" else role
-    if np.ndim(values) == 2 and np.shape(values)[1] == 1:
-        values = values.iloc[:, 0] if isinstance(values, pd.DataFrame) else np.asarray(values)[:, 0]
-    if np.ndim(values) != 1:
-        raise _error(f"{name} must have one value for each row, not the shape {np.shape(values)}")
-    if len(values) != rows:
-        raise _error(f"X has {rows:,} rows, and {name} has {len(values):,}")
-    known = isinstance(values, pd.Series | pd.Index | pd.Categorical | list)
-    return pd.Series(values if known else np.asarray(values)).reset_index(drop=True)

@@ -123,7 +123,7 @@ def test_positive_names_the_class():
     [
         (A, "pass the data as (X, y)"),
         ((X, y[:9]), "X has 60 rows, and y has 9"),
-        ((X, A), "one value for each row"),
+        ((X, A[:, :, None]), "one value for each row"),
         (("table.csv", y), "X can't be a str"),
         ((A, y.mask(y.index == 3)), "row 3"),
     ],

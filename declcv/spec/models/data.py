@@ -1,8 +1,9 @@
 """The `data` section of the spec."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from declcv.spec.models.base import Flag, Number, Section, Text, Texts, as_list
 
@@ -16,9 +17,53 @@ class CutTarget(Section):
     above: Number = Field(description="Rows with a greater value get 1, the others 0.")
 
 
+class EventTarget(Section):
+    """The time to an event, which some rows don't reach while they are followed."""
+
+    duration: Text = Field(description="The column of times until the event, or until follow-up ended.")
+    event: Text = Field(description="The column that says whether the event happened.")
+    horizon: Annotated[Number, Field(gt=0)] | None = Field(
+        default=None, description="The time at which risks are stated, in the unit of `duration`."
+    )
+
+    @model_validator(mode="after")
+    def _two_columns(self) -> Self:
+        if self.duration == self.event:
+            raise ValueError("'duration' and 'event' name the same column")
+        return self
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not names:
+        raise ValueError("the list of targets is empty: name the columns to predict")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"the target {repeated[0]!r} is listed twice")
+    return names
+
+
+def _unpack_lone(value: Any) -> Any:
+    """Let a list of one column stand for that column."""
+    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
+
+
+def _target_form(value: Any) -> str:
+    """The tag of the form in which `data.target` is written."""
+    if isinstance(value, list | tuple):
+        return "<list>"
+    if isinstance(value, EventTarget):
+        return "<event>"
+    if isinstance(value, dict) and value.keys() & EventTarget.model_fields.keys():
+        return "<event>"
+    return "<cut>" if isinstance(value, dict | CutTarget) else "<name>"
+
+
 TargetSpec = Annotated[
-    Annotated[Text, Tag("<name>")] | Annotated[CutTarget, Tag("<cut>")],
-    Discriminator(lambda value: "<cut>" if isinstance(value, dict | CutTarget) else "<name>"),
+    Annotated[Text, Tag("<name>")]
+    | Annotated[tuple[Text, ...], AfterValidator(_distinct), Tag("<list>")]
+    | Annotated[CutTarget, Tag("<cut>")]
+    | Annotated[EventTarget, Tag("<event>")],
+    Discriminator(_target_form),
+    BeforeValidator(_unpack_lone),
 ]
 
 
@@ -54,8 +99,8 @@ class DataSpec(Section):
     )
     target: TargetSpec | None = Field(
         default=None,
-        description="The column to predict, or `{column: quality, above: 5}` for a 0/1 target cut from a "
-        "number.",
+        description="The column to predict, or a list of several. `{column: quality, above: 5}` is a 0/1 "
+        "target cut from a number, and `{duration: days, event: died}` the time to an event.",
     )
     features: Texts | None = Field(
         default=None,
