@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from declcv.core.fit_warnings import one_at_a_time
 from declcv.engine.reference import fit_pipeline
-from declcv.engine.work import fitting
+from declcv.engine.setting import fitting
 from declcv.errors import Place
 from declcv.files import Content
 from declcv.models.predictions import predict_data, predictions, responding

@@ -11,10 +11,10 @@ import pytest
 import yaml
 
 import declcv
+from declcv.engine.delivery import Delivery
 from declcv.engine.execution.scheduler import Scheduler
+from declcv.engine.outcome import Outcome
 from declcv.engine.plan import Task
-from declcv.engine.walk import Batch
-from declcv.engine.work import Outcome
 from tests.processes import alive, cluster, started, stored, wait_until
 from tests.support import refusal, run, spec_of, table
 
@@ -123,14 +123,14 @@ def test_a_candidate_that_keeps_killing_its_worker_fails_alone():
     assert stored() == 2
 
 
-def tasks_of(*units):
-    """The same units on five jobs. Recipes and jobs stand in as their keys."""
-    recipes = tuple(tuple(SimpleNamespace(key=key) for key in unit) for unit in units)
+def tasks_of(*bundles):
+    """The same bundles on five jobs. Recipes and jobs stand in as their keys."""
+    recipes = tuple(tuple(SimpleNamespace(key=key) for key in bundle) for bundle in bundles)
     return [Task(SimpleNamespace(key=job), recipes) for job in range(5)]
 
 
 class FakePool:
-    """Finishes one unit of a task at a time. It dies on the candidates in `deaths`, that many times."""
+    """Finishes one bundle of a task at a time. It dies on the candidates in `deaths`, that many times."""
 
     def __init__(self, size, deaths):
         self.size, self.deaths, self.most = size, deaths, 0
@@ -141,17 +141,19 @@ class FakePool:
     def wait(self, running):
         tasks = list(running)
         self.most = max(self.most, len(tasks))
-        if self.deaths.get(killer := tasks[0].units[0][-1].key):
+        if self.deaths.get(killer := tasks[0].bundles[0][-1].key):
             self.deaths[killer] -= 1
             return [(task, None) for task in tasks]
-        return [(tasks[0], Batch(tasks[0].job.key, {recipe.key: Outcome() for recipe in tasks[0].units[0]}))]
+        return [
+            (tasks[0], Delivery(tasks[0].job.key, {recipe.key: Outcome() for recipe in tasks[0].bundles[0]}))
+        ]
 
 
 def test_scheduler_fills_many_workers_retries_and_isolates():
-    units = ((0, 1, 2), *((member,) for member in range(3, 40)))
+    bundles = ((0, 1, 2), *((member,) for member in range(3, 40)))
     pool = FakePool(64, {2: 999, 17: 1})
     outcomes = [
-        (b.job, m, o) for b in Scheduler(tasks_of(*units), pool, {}).run() for m, o in b.outcomes.items()
+        (b.job, m, o) for b in Scheduler(tasks_of(*bundles), pool, {}).run() for m, o in b.outcomes.items()
     ]
     assert sorted((job, member) for job, member, _ in outcomes) == [
         (j, m) for j in range(5) for m in range(40)
@@ -177,7 +179,7 @@ class EvenPool:
         task = min(running, key=self.ends.get)
         self.now = self.ends[task]
         outcomes = dict.fromkeys(task.members, Outcome())
-        return [(task, Batch(task.job.key, outcomes, setup_seconds=self.setup, seconds=len(outcomes)))]
+        return [(task, Delivery(task.job.key, outcomes, setup_seconds=self.setup, seconds=len(outcomes)))]
 
 
 @pytest.mark.parametrize(("setup", "seconds", "tasks"), [(0, 10, 7), (5, 27, 5)])

@@ -13,8 +13,10 @@ from declcv.engine.cache.keys import CacheKeys
 from declcv.engine.cache.store import Cache
 from declcv.engine.execution.executor import Executor
 from declcv.engine.fast.registry import version_notes
-from declcv.engine.plan import Task, Unit, plan_units
-from declcv.engine.work import Job, Outcome, Setting
+from declcv.engine.job import Job
+from declcv.engine.outcome import Outcome
+from declcv.engine.plan import Bundle, Task, plan_bundles
+from declcv.engine.setting import Setting
 
 Progress = Callable[[int, int], None]
 """Is told how many outcomes are finished, and how many are needed so far."""
@@ -118,30 +120,30 @@ class Evaluator:
                 del self._outcomes[job]
 
     def evaluate(self, requests: Iterable[Request], deadline: float = math.inf) -> None:
-        """Answer a batch of requests. They share their work, so ask for as much at once as is known.
+        """Answer some requests. They share their work, so ask for as much at once as is known.
 
         Raises `OutOfTime` if fits are still needed when the monotonic clock has passed the deadline.
         """
-        plans: dict[tuple[str, ...], tuple[Unit, ...]] = {}
+        plans: dict[tuple[str, ...], tuple[Bundle, ...]] = {}
         tasks, wanted = [], _merged(requests)
         for job, recipes, detail in wanted.values():
             self._code.update(*{recipe.code for recipe in recipes.values()})
             if missing := self._missing(job, recipes, detail):
                 keys = tuple(recipe.key for recipe in missing)
-                plans[keys] = plans.get(keys) or plan_units(missing, not self._setting.reference)
+                plans[keys] = plans.get(keys) or plan_bundles(missing, not self._setting.reference)
                 tasks.append(Task(job, plans[keys], detail > Detail.SCORES))
         total = self._finished + sum(len(task.members) for task in tasks)
         if tasks and self.progress:
             self.progress(self._finished, total)
-        with closing(self._executor.run(tasks, deadline)) as batches:
-            for batch in batches:
-                job, recipes, detail = wanted[batch.job]
-                self._outcomes[job.key] |= batch.outcomes
-                self._store(job, [recipes[key] for key in batch.outcomes], detail)
-                self.tally.model_fits += batch.model_fits
-                self.tally.preprocessing_fits += batch.preprocessing_fits
-                self.tally.notes |= batch.notes
-                self._finished += len(batch.outcomes)
+        with closing(self._executor.run(tasks, deadline)) as deliveries:
+            for delivery in deliveries:
+                job, recipes, detail = wanted[delivery.job]
+                self._outcomes[job.key] |= delivery.outcomes
+                self._store(job, [recipes[key] for key in delivery.outcomes], detail)
+                self.tally.model_fits += delivery.model_fits
+                self.tally.preprocessing_fits += delivery.preprocessing_fits
+                self.tally.notes |= delivery.notes
+                self._finished += len(delivery.outcomes)
                 if self.progress:
                     self.progress(self._finished, total)
 

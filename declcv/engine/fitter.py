@@ -1,4 +1,4 @@
-"""Fitting the models of one unit: by a sweep where one applies, and otherwise one by one."""
+"""Fitting the models of one bundle: by a sweep where one applies, and otherwise one by one."""
 
 import time
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from declcv.engine.fast.bins import sharing_bins
 from declcv.engine.fast.mirror import Declined
 from declcv.engine.fast.registry import SWEEPS
 from declcv.engine.fast.sweeps.base import Sweep
+from declcv.engine.outcome import Outcome
 from declcv.engine.scorer import Scorer
 from declcv.engine.stage import Stage
-from declcv.engine.work import Outcome
 
 
 class ModelFitter:

@@ -9,37 +9,39 @@ from declcv.core.recipe import Recipe, digest
 from declcv.engine.branches import fits_of
 from declcv.engine.fast.registry import SWEEPS
 from declcv.engine.fast.wrappers import Opened, steps_of
-from declcv.engine.work import Job
+from declcv.engine.job import Job
 
-Unit = tuple[Recipe, ...]
+Bundle = tuple[Recipe, ...]
 """Candidates that have the same preprocessing and get their models from one fit."""
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Some units on one job. With `complete`, outcomes hold every response that a report shows."""
+    """Some bundles on one job. With `complete`, outcomes hold every response that a report shows."""
 
     job: Job
-    units: tuple[Unit, ...]
+    bundles: tuple[Bundle, ...]
     complete: bool = False
 
     @cached_property
     def members(self) -> list[str]:
         """The keys of its recipes."""
-        return [recipe.key for unit in self.units for recipe in unit]
+        return [recipe.key for bundle in self.bundles for recipe in bundle]
 
     @property
     def code(self) -> frozenset[Any]:
-        return self.job.code.union(*{recipe.code for unit in self.units for recipe in unit})
+        return self.job.code.union(*{recipe.code for bundle in self.bundles for recipe in bundle})
 
     def without(self, members: Container[str]) -> "Task":
-        units = (tuple(recipe for recipe in unit if recipe.key not in members) for unit in self.units)
-        return replace(self, units=tuple(filter(None, units)))
+        bundles = (tuple(recipe for recipe in bundle if recipe.key not in members) for bundle in self.bundles)
+        return replace(self, bundles=tuple(filter(None, bundles)))
 
     def halves(self) -> tuple["Task", "Task"]:
-        """Two tasks, divided between units if there are several."""
-        units = self.units if len(self.units) > 1 else tuple((recipe,) for recipe in self.units[0])
-        return replace(self, units=units[: len(units) // 2]), replace(self, units=units[len(units) // 2 :])
+        """Two tasks, divided between bundles if there are several."""
+        bundles = self.bundles if len(self.bundles) > 1 else tuple((recipe,) for recipe in self.bundles[0])
+        return replace(self, bundles=bundles[: len(bundles) // 2]), replace(
+            self, bundles=bundles[len(bundles) // 2 :]
+        )
 
 
 def _sharing_keys(model: Recipe) -> tuple[str, str]:
@@ -47,12 +49,12 @@ def _sharing_keys(model: Recipe) -> tuple[str, str]:
     sweep = SWEEPS.get(model.label)
     if sweep is None or sweep.objection(model):
         return model.key, model.key
-    unit = model.key_without(*sweep.arguments)
-    return model.key_without(*sweep.arguments, *sweep.related) if sweep.related else unit, unit
+    bundle = model.key_without(*sweep.arguments)
+    return model.key_without(*sweep.arguments, *sweep.related) if sweep.related else bundle, bundle
 
 
 def _path_keys(candidate: Recipe) -> tuple[str, ...]:
-    """A candidate's place in the prefix tree: its preprocessing steps, its related fits, and its unit."""
+    """A candidate's place in the prefix tree: its preprocessing steps, its related fits, and its bundle."""
     *prefix, model = steps_of(candidate)
     return *(step.key for step in prefix), *_sharing_keys(model)
 
@@ -62,17 +64,17 @@ def share_work(first: Recipe, second: Recipe) -> bool:
     return _path_keys(first)[:-1] == _path_keys(second)[:-1]
 
 
-def plan_units(recipes: Iterable[Recipe], share: bool = True) -> tuple[Unit, ...]:
-    """The recipes in units, in the order of a walk through their prefix tree."""
+def plan_bundles(recipes: Iterable[Recipe], share: bool = True) -> tuple[Bundle, ...]:
+    """The recipes in bundles, in the order of a walk through their prefix tree."""
     if not share:
         return tuple((recipe,) for recipe in recipes)
     order: dict[tuple[str, ...], int] = {}
-    units: dict[tuple[int, ...], list[Recipe]] = {}
+    bundles: dict[tuple[int, ...], list[Recipe]] = {}
     for recipe in recipes:
         keys = _path_keys(recipe)
         path = tuple(order.setdefault(keys[: depth + 1], len(order)) for depth in range(len(keys)))
-        units.setdefault(path, []).append(recipe)
-    return tuple(tuple(units[path]) for path in sorted(units))
+        bundles.setdefault(path, []).append(recipe)
+    return tuple(tuple(bundles[path]) for path in sorted(bundles))
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,10 @@ class Cost:
     model: int
 
 
-def cost_of(units: Sequence[Unit], share: bool = True) -> Cost:
-    chains = [steps_of(unit[0]) if share else unit[0].chain for unit in units]
+def cost_of(bundles: Sequence[Bundle], share: bool = True) -> Cost:
+    chains = [steps_of(bundle[0]) if share else bundle[0].chain for bundle in bundles]
     if not share:
-        return Cost(sum(len(fits_of(step)) for chain in chains for step in chain[:-1]), len(units))
+        return Cost(sum(len(fits_of(step)) for chain in chains for step in chain[:-1]), len(bundles))
     steps = {
         (tuple(step.key for step in chain[:depth]), chain[depth].key): chain[depth]
         for chain in chains
@@ -95,7 +97,9 @@ def cost_of(units: Sequence[Unit], share: bool = True) -> Cost:
     }
     prefixes = {(before, key) for (before, _), step in steps.items() for key in fits_of(step)}
     sweeps = [SWEEPS.get(chain[-1].label) for chain in chains]
-    fits = (len(unit) if sweep and sweep.fits_each else 1 for unit, sweep in zip(units, sweeps, strict=True))
+    fits = (
+        len(bundle) if sweep and sweep.fits_each else 1 for bundle, sweep in zip(bundles, sweeps, strict=True)
+    )
     return Cost(len(prefixes), sum(fits))
 
 
@@ -109,7 +113,7 @@ def explain(models: Sequence[Recipe]) -> str:
         return f"{name}: one fit per candidate, since no sweep gives its exact results"
     if objection := next(filter(None, map(sweep.objection, models)), None):
         return f"{name}: the {sweep.name} sweep doesn't apply where {objection}"
-    families, units = map(set, zip(*map(_sharing_keys, models), strict=True))
+    families, bundles = map(set, zip(*map(_sharing_keys, models), strict=True))
 
     def varied(names: Sequence[str]) -> str:
         return " and ".join(
@@ -117,12 +121,15 @@ def explain(models: Sequence[Recipe]) -> str:
         )
 
     shares = []
-    if len(units) < len({model.key for model in models}):
+    if len(bundles) < len({model.key for model in models}):
         shares.append(f"{'a kernel' if sweep.fits_each else 'one fit'} across {varied(sweep.arguments)}")
-    if len(families) < len(units):
+    if len(families) < len(bundles):
         shares.append(f"{sweep.related_work} across {varied(sweep.related)}")
     if not shares:
         arguments = " and ".join(sweep.arguments or sweep.related)
         return f"{name}: the {sweep.name} sweep is for {arguments}, which the grid doesn't vary"
     limits = f" (only {sweep.limits})" if sweep.limits else ""
     return f"{name}: the {sweep.name} sweep shares {', and '.join(shares)}{limits}"
+
+
+plan_units = plan_bundles

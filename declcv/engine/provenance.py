@@ -17,7 +17,7 @@ _KNOWN = LIBRARIES.union(_ALWAYS)
 _NAMES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 
 
-def own_code(code: Iterable[Any]) -> set[Any]:
+def user_code(code: Iterable[Any]) -> set[Any]:
     """The classes and functions that don't come from a library that declcv knows."""
     return {thing for thing in code if package_of(thing) not in _KNOWN}
 

@@ -12,8 +12,9 @@ from declcv.core.recipe import Recipe
 from declcv.core.responses import Fitted
 from declcv.core.roles.stopping import stopping_facts
 from declcv.core.table import Table
+from declcv.engine.job import Job
+from declcv.engine.outcome import Outcome
 from declcv.engine.scorer import Scorer
-from declcv.engine.work import Job, Outcome
 
 
 def takes_kernel(recipe: Recipe, table: Table) -> bool:

@@ -12,7 +12,8 @@ from declcv.core.responses import PREDICT, Fitted, Responses
 from declcv.core.table import Table
 from declcv.core.target import DerivedResponse, Target
 from declcv.core.threshold import SCORES, Threshold
-from declcv.engine.work import Job, Outcome
+from declcv.engine.job import Job
+from declcv.engine.outcome import Outcome
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -17,50 +17,29 @@ from declcv.core.rows import Rows
 from declcv.core.table import Table
 from declcv.core.view import View
 from declcv.engine.branches import common_parts, fits_of
+from declcv.engine.delivery import Delivery
 from declcv.engine.fast.preprocessor import Preprocessor
 from declcv.engine.fast.shuffled import prepare_for_shuffles
 from declcv.engine.fast.wrappers import steps_of
 from declcv.engine.fitter import ModelFitter
-from declcv.engine.plan import Task, Unit, share_work
+from declcv.engine.outcome import Outcome
+from declcv.engine.plan import Bundle, Task, share_work
 from declcv.engine.recent import Recent
 from declcv.engine.reference import reference_outcome, takes_kernel
 from declcv.engine.scorer import Scorer
+from declcv.engine.setting import Setting
 from declcv.engine.stage import Stage
-from declcv.engine.work import Outcome, Setting
 
 # A walk is cut short only when refitting its prefix would add at most this share to the work done.
 REFIT_SHARE = 0.05
 
 
-@dataclass
-class Batch:
-    """Finished outcomes of the job with this key, by recipe key, and the fits that they took."""
-
-    job: str
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
-    model_fits: int = 0
-    preprocessing_fits: int = 0
-    setup_seconds: float = 0
-    """The time before the first model, which both halves of a divided task would spend."""
-    seconds: float = 0
-    """The time after that."""
-    notes: set[str] = field(default_factory=set)
-    unfinished: list[str] = field(default_factory=list)
-    """The recipes whose fit was under way when the batch was cut off."""
-
-    def extend(self, other: "Batch") -> None:
-        self.outcomes |= other.outcomes
-        self.notes |= other.notes
-        self.model_fits += other.model_fits
-        self.preprocessing_fits += other.preprocessing_fits
-
-
 @dataclass(frozen=True)
 class _Node:
-    """Units that have `depth` steps in common, the stage after those, and what that stage cost."""
+    """Bundles that have `depth` steps in common, the stage after those, and what that stage cost."""
 
     stage: Stage
-    units: Sequence[Unit]
+    bundles: Sequence[Bundle]
     depth: int = 0
     warnings: tuple[str, ...] = ()
     seconds: float = 0
@@ -82,15 +61,15 @@ class Walk:
         task: Task,
         patience: float = math.inf,
         memory: dict[str, Any] | None = None,
-        announce: Callable[[Sequence[Unit]], None] | None = None,
+        announce: Callable[[Sequence[Bundle]], None] | None = None,
     ) -> None:
-        self._memory, self._announce = {} if memory is None else memory, announce or (lambda units: None)
+        self._memory, self._announce = {} if memory is None else memory, announce or (lambda bundles: None)
         self._setting, self._task, self._patience = setting, task, patience
         self._job = task.job
         self._scorer = Scorer(setting.tables, self._job, task.complete)
         self._started = time.perf_counter()
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Delivery]:
         # Sets with a shuffled column are many, so a whole pipeline answers for one at a time.
         shuffled = any(view.column is not None for view in self._job.tests)
         if shuffled and not self._setting.reference:
@@ -100,46 +79,46 @@ class Walk:
     def _out_of_patience(self, refit_seconds: float = 0) -> bool:
         return time.perf_counter() - self._started > max(self._patience, refit_seconds / REFIT_SHARE)
 
-    def _plainly(self, adapt: Callable[[Any], None] | None = None) -> Iterator[Batch]:
-        for recipe in (recipe for unit in self._task.units for recipe in unit):
+    def _plainly(self, adapt: Callable[[Any], None] | None = None) -> Iterator[Delivery]:
+        for recipe in (recipe for bundle in self._task.bundles for recipe in bundle):
             self._announce([(recipe,)])
             started = time.perf_counter()
             outcome = reference_outcome(recipe, self._setting.tables, self._job, self._scorer, adapt)
             outcomes = {recipe.key: replace(outcome, seconds=time.perf_counter() - started)}
-            yield Batch(self._job.key, outcomes, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1]))
+            yield Delivery(self._job.key, outcomes, 1, sum(len(fits_of(step)) for step in recipe.chain[:-1]))
             if self._out_of_patience():
                 return
 
-    def _sharing(self) -> Iterator[Batch]:
+    def _sharing(self) -> Iterator[Delivery]:
         # Only the nodes still to do hold on to a stage, so its memory is freed after its last use.
         todo = self._roots()
         while todo:
-            node, batch, started = todo.pop(), Batch(self._job.key), time.perf_counter()
-            self._announce(node.units)
-            if self._step(node.units[0], node.depth) is None:
-                self._fit_unit(node.units[0], node, batch)
+            node, delivery, started = todo.pop(), Delivery(self._job.key), time.perf_counter()
+            self._announce(node.bundles)
+            if self._step(node.bundles[0], node.depth) is None:
+                self._fit_bundle(node.bundles[0], node, delivery)
             else:
-                todo += self._descend(node, batch)
-            unit, seconds = node.units[0], time.perf_counter() - started
+                todo += self._descend(node, delivery)
+            bundle, seconds = node.bundles[0], time.perf_counter() - started
             del node
-            yield batch
-            if batch.outcomes and todo and self._out_of_patience():
-                lost = todo[-1].seconds + (seconds if share_work(unit[0], todo[-1].units[0][0]) else 0)
+            yield delivery
+            if delivery.outcomes and todo and self._out_of_patience():
+                lost = todo[-1].seconds + (seconds if share_work(bundle[0], todo[-1].bundles[0][0]) else 0)
                 if self._out_of_patience(lost):
                     return
 
-    def _step(self, unit: Unit, depth: int) -> Recipe | None:
-        """The unit's preprocessing step at this depth, or `None` if its model comes next."""
-        chain = steps_of(unit[0])
+    def _step(self, bundle: Bundle, depth: int) -> Recipe | None:
+        """The bundle's preprocessing step at this depth, or `None` if its model comes next."""
+        chain = steps_of(bundle[0])
         return chain[depth] if depth < len(chain) - 1 else None
 
     def _roots(self) -> list[_Node]:
         table, roots = self._job.train.source(self._setting.tables), []
-        for (kernel, stopping), units in groupby(
-            self._task.units, lambda unit: (takes_kernel(unit[0], table), unit[0].stopping)
+        for (kernel, stopping), bundles in groupby(
+            self._task.bundles, lambda bundle: (takes_kernel(bundle[0], table), bundle[0].stopping)
         ):
             stage = self._first_stage(table, kernel, stopping)
-            roots += self._children(_Node(stage, list(units), seconds=time.perf_counter() - self._started))
+            roots += self._children(_Node(stage, list(bundles), seconds=time.perf_counter() - self._started))
         return roots
 
     def _first_stage(self, table: Table, kernel: bool, stopping: EarlyStopping | None) -> Stage:
@@ -161,18 +140,18 @@ class Walk:
 
     def _children(self, node: _Node) -> list[_Node]:
         """A node for each distinct next step and for each model, last first."""
-        steps = [self._step(unit, node.depth) for unit in node.units]
+        steps = [self._step(bundle, node.depth) for bundle in node.bundles]
         distinct = {step.key: step for step in steps if step}
         common = common_parts(distinct.values()) if len(distinct) > 1 else ()
-        groups: dict[object, list[Unit]] = {}
-        for unit, step in zip(node.units, steps, strict=True):
-            groups.setdefault(step.key if step else unit, []).append(unit)
+        groups: dict[object, list[Bundle]] = {}
+        for bundle, step in zip(node.bundles, steps, strict=True):
+            groups.setdefault(step.key if step else bundle, []).append(bundle)
         node.stage.readers = len(groups)
-        return [replace(node, units=units, common=common) for units in reversed(groups.values())]
+        return [replace(node, bundles=bundles, common=common) for bundles in reversed(groups.values())]
 
-    def _descend(self, node: _Node, batch: Batch) -> list[_Node]:
+    def _descend(self, node: _Node, delivery: Delivery) -> list[_Node]:
         step, preprocessor, started = (
-            self._step(node.units[0], node.depth),
+            self._step(node.bundles[0], node.depth),
             Preprocessor(self._memory),
             time.perf_counter(),
         )
@@ -182,22 +161,22 @@ class Walk:
                 stage = preprocessor.apply(step, node.stage, node.common)
         except Exception as error:
             failure = Outcome.failure(error, (*node.warnings, *warned))
-            batch.outcomes = {recipe.key: failure for unit in node.units for recipe in unit}
+            delivery.outcomes = {recipe.key: failure for bundle in node.bundles for recipe in bundle}
             return []
         finally:
-            batch.preprocessing_fits = preprocessor.fits
-        batch.notes |= preprocessor.notes
+            delivery.preprocessing_fits = preprocessor.fits
+        delivery.notes |= preprocessor.notes
         seconds, texts = time.perf_counter() - started, (*node.warnings, *warned)
-        share = node.share + seconds / sum(map(len, node.units))
+        share = node.share + seconds / sum(map(len, node.bundles))
         return self._children(
-            _Node(stage, node.units, node.depth + 1, texts, node.seconds + seconds, (), share)
+            _Node(stage, node.bundles, node.depth + 1, texts, node.seconds + seconds, (), share)
         )
 
-    def _fit_unit(self, unit: Unit, node: _Node, batch: Batch) -> None:
-        fitter, models = ModelFitter(self._scorer), [steps_of(recipe)[-1] for recipe in unit]
-        for recipe, outcome in zip(unit, fitter.outcomes(models, node.stage), strict=True):
+    def _fit_bundle(self, bundle: Bundle, node: _Node, delivery: Delivery) -> None:
+        fitter, models = ModelFitter(self._scorer), [steps_of(recipe)[-1] for recipe in bundle]
+        for recipe, outcome in zip(bundle, fitter.outcomes(models, node.stage), strict=True):
             texts = tuple(dict.fromkeys(node.warnings + outcome.warnings))
-            batch.outcomes[recipe.key] = replace(
+            delivery.outcomes[recipe.key] = replace(
                 outcome, warnings=texts, seconds=outcome.seconds + node.share
             )
-        batch.model_fits, batch.notes = fitter.fits, fitter.notes
+        delivery.model_fits, delivery.notes = fitter.fits, fitter.notes

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from declcv.engine.evaluator import Evaluator
-from declcv.engine.work import Outcome
+from declcv.engine.outcome import Outcome
 from declcv.errors import Problem
 from declcv.report.model import Fits, FitWarning, Run
 from declcv.study.experiment import Experiment

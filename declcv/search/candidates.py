@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from declcv.core.candidate import Candidate
 from declcv.core.recipe import Recipe
-from declcv.engine.plan import cost_of, plan_units
+from declcv.engine.plan import cost_of, plan_bundles
 
 
 class Candidates(list[Candidate]):
@@ -33,4 +33,4 @@ class Candidates(list[Candidate]):
 
     def model_fits(self, positions: Iterable[int]) -> int:
         """The model fits that some candidates take on one training set. A sweep's values share one."""
-        return cost_of(plan_units(self.recipes(positions))).model
+        return cost_of(plan_bundles(self.recipes(positions))).model

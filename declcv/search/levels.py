@@ -11,7 +11,7 @@ from declcv.core.rows import Split
 from declcv.core.table import Table
 from declcv.core.threshold import Threshold
 from declcv.core.view import View
-from declcv.engine.work import Job
+from declcv.engine.job import Job
 from declcv.errors import Key, Problem, SpecError
 from declcv.splits.folds import Folds
 

@@ -12,7 +12,8 @@ from declcv.core.metric import Metric
 from declcv.core.responses import Responses
 from declcv.core.table import Table
 from declcv.engine.evaluator import Detail, Request
-from declcv.engine.work import Job, Outcome
+from declcv.engine.job import Job
+from declcv.engine.outcome import Outcome
 from declcv.search.pending import Pending, Requests
 from declcv.search.scoreboard import Scoreboard
 from declcv.search.scores import LevelScores

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from declcv.engine.plan import cost_of, plan_units
+from declcv.engine.plan import cost_of, plan_bundles
 from declcv.search.candidates import Candidates
 from declcv.search.elimination import survivors
 from declcv.search.levels import Level
@@ -145,7 +145,7 @@ def _best_first(scores: Mapping[int, float]) -> list[int]:
 def _with_shared_fits(chosen: Sequence[int], entrants: Sequence[int], candidates: Candidates) -> list[int]:
     """The chosen entrants, and the others whose models come from the same fits."""
     keys = {recipe.key for recipe in candidates.recipes(chosen)}
-    for unit in plan_units(candidates.recipes(entrants)):
-        if cost_of([unit]).model == 1 and any(recipe.key in keys for recipe in unit):
-            keys.update(recipe.key for recipe in unit)
+    for bundle in plan_bundles(candidates.recipes(entrants)):
+        if cost_of([bundle]).model == 1 and any(recipe.key in keys for recipe in bundle):
+            keys.update(recipe.key for recipe in bundle)
     return [candidate for candidate in entrants if candidates[candidate].recipe.key in keys]

@@ -10,7 +10,7 @@ from declcv.core.clusters import dense_codes, stretches_of_time
 from declcv.core.metric import Metric
 from declcv.core.rows import Rows, Split
 from declcv.core.table import Table
-from declcv.engine.work import Job
+from declcv.engine.job import Job
 from declcv.search.levels import Level, shared_levels, tests_single_groups
 
 _FEWEST_ROWS = 30

@@ -9,7 +9,8 @@ import numpy as np
 from declcv.core.metric import Metric
 from declcv.core.table import Table
 from declcv.engine.evaluator import Detail, Evaluator, Request
-from declcv.engine.work import Job, Outcome
+from declcv.engine.job import Job
+from declcv.engine.outcome import Outcome
 from declcv.search.candidates import Candidates
 from declcv.search.levels import Level
 from declcv.search.pending import Pending, Requests

@@ -11,7 +11,7 @@ from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 from declcv.core.responses import Responses
 from declcv.core.table import Table
-from declcv.engine.work import Outcome
+from declcv.engine.outcome import Outcome
 from declcv.search.levels import Level
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from declcv.core.content import Content
-from declcv.engine.provenance import own_code
+from declcv.engine.provenance import user_code
 
 _LARGEST_CHOSEN_SEED = 2**64
 """NumPy takes 128 bits from the system when it is given no seed."""
@@ -38,7 +38,7 @@ class GeneratorSnapshot:
         generators = finder.generators
         if numpy_is_seeded():
             generators.append(np.random)
-        if own_code(finder.code):
+        if user_code(finder.code):
             generators.append(random)
         self._states = [(generator, _pickled_state(generator)) for generator in generators]
 

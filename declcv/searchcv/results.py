@@ -19,7 +19,9 @@ from declcv.core.table import Table
 from declcv.core.target import Target
 from declcv.core.view import View
 from declcv.engine.evaluator import Evaluator, Request
-from declcv.engine.work import Job, Outcome, Setting
+from declcv.engine.job import Job
+from declcv.engine.outcome import Outcome
+from declcv.engine.setting import Setting
 from declcv.searchcv.call import Call, Unshared
 from declcv.searchcv.candidates import Candidate, Converter
 from declcv.searchcv.generators import GeneratorSnapshot

@@ -6,8 +6,8 @@ import pytest
 import sklearn
 
 from declcv.engine.cache.store import Cache, cache_folder
+from declcv.engine.outcome import Outcome
 from declcv.engine.provenance import release_of
-from declcv.engine.work import Outcome
 from tests.support import cli, run, spec_of, table
 
 SPEC = spec_of("LogisticRegression", pipeline=["StandardScaler"], grid={"model.C": [0.01, 1]})

@@ -5,7 +5,7 @@ import pytest
 import sklearn
 
 import declcv
-from declcv.engine.plan import cost_of, plan_units
+from declcv.engine.plan import cost_of, plan_bundles
 from tests.estimators import CALLS
 from tests.support import assert_close, candidate_folds, run, spec_of, table
 
@@ -58,7 +58,7 @@ def test_an_untouched_branch_is_fitted_once():
     )
     assert (CALLS["first"], CALLS["varied"], CALLS["untouched"], CALLS["model"]) == (5, 15, 5, 30)
     recipes = [candidate.recipe for candidate in result.experiment.candidates]
-    planned = cost_of(plan_units(recipes))
+    planned = cost_of(plan_bundles(recipes))
     assert (5 * planned.preprocessing, 5 * planned.model) == (result.run.fits.preprocessing, 30)
 
 

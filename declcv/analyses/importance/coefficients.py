@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from declcv.analyses.importance.record import INTERCEPT, Coefficient
 from declcv.core.recipe import Recipe
 from declcv.core.table import Table
-from declcv.engine.work import Outcome
+from declcv.engine.outcome import Outcome
 from declcv.search.outcomes import WinnerFit, first_failure
 from declcv.study.search import Search
 

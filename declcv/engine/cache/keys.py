@@ -5,8 +5,9 @@ from typing import Any
 
 from declcv.core.recipe import Recipe, digest, package_of
 from declcv.engine.fast.registry import version_notes
+from declcv.engine.job import Job
 from declcv.engine.provenance import packages, release_of, versions
-from declcv.engine.work import Job, Setting
+from declcv.engine.setting import Setting
 
 
 class CacheKeys:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from declcv.engine.work import Outcome
+from declcv.engine.outcome import Outcome
 
 LIMIT = 2**30
 """Bytes. Past this, the jobs that were used longest ago are dropped."""

@@ -12,11 +12,11 @@ from types import FrameType
 
 import cloudpickle
 
+from declcv.engine.delivery import Delivery
 from declcv.engine.execution.process_pool import ProcessPool
 from declcv.engine.execution.scheduler import Scheduler
 from declcv.engine.execution.worker import Worker
 from declcv.engine.plan import Task
-from declcv.engine.walk import Batch
 
 _TURN_SECONDS = 60
 """Jobs take turns this long, so that an interrupted search has some candidates finished."""
@@ -27,23 +27,23 @@ _seconds_fitted = 0.0
 """How long this process has fitted in its workers' stead, over all runs."""
 
 
-def run_in_caller(worker: Worker, tasks: Sequence[Task]) -> Generator[Batch, None, None]:
+def run_in_caller(worker: Worker, tasks: Sequence[Task]) -> Generator[Delivery, None, None]:
     """Run all the tasks in this process, and yield after each fit."""
     queue = deque(tasks)
     while queue:
         task = queue.popleft()
         finished: set[str] = set()
-        with closing(worker.stream(task, _TURN_SECONDS)) as batches, _recorded_interrupts() as interrupts:
-            for batch in batches:
+        with closing(worker.stream(task, _TURN_SECONDS)) as deliveries, _recorded_interrupts() as interrupts:
+            for delivery in deliveries:
                 if interrupts:
                     raise KeyboardInterrupt
-                finished.update(batch.outcomes)
-                yield batch
+                finished.update(delivery.outcomes)
+                yield delivery
         if len(finished) < len(task.members):
             queue.append(task.without(finished))
 
 
-def run_until_pool_is_warm(worker: Worker, scheduler: Scheduler, pool: ProcessPool) -> Iterator[Batch]:
+def run_until_pool_is_warm(worker: Worker, scheduler: Scheduler, pool: ProcessPool) -> Iterator[Delivery]:
     """Run the scheduler's queued tasks here, one by one, until the pool can take over."""
     while scheduler.queue and pool.is_cold():
         task = scheduler.queue.popleft()
@@ -53,17 +53,19 @@ def run_until_pool_is_warm(worker: Worker, scheduler: Scheduler, pool: ProcessPo
         with ThreadPoolExecutor(1) as thread, _recorded_interrupts() as interrupts:
             try:
                 from_workers = thread.submit(_schedule_until, caller_is_free, scheduler, pool)
-                batch = worker.run(private_task)
+                delivery = worker.run(private_task)
             finally:
                 caller_is_free.set()
         if interrupts:
             raise KeyboardInterrupt
-        scheduler.queue_rest(task, batch)
-        yield batch
+        scheduler.queue_rest(task, delivery)
+        yield delivery
         yield from from_workers.result()
 
 
-def _schedule_until(caller_is_free: threading.Event, scheduler: Scheduler, pool: ProcessPool) -> list[Batch]:
+def _schedule_until(
+    caller_is_free: threading.Event, scheduler: Scheduler, pool: ProcessPool
+) -> list[Delivery]:
     """While the caller fits: start the pool once that pays, and then feed it, however long the fit takes."""
     global _seconds_fitted
     started = time.monotonic()
@@ -72,13 +74,13 @@ def _schedule_until(caller_is_free: threading.Event, scheduler: Scheduler, pool:
     if _seconds_fitted < _SECONDS_BEFORE_WORKERS:
         return []
     pool.warm_up()
-    batches: list[Batch] = []
+    deliveries: list[Delivery] = []
     while not (caller_is_free.is_set() or scheduler.is_finished):
         if pool.is_cold():
             caller_is_free.wait(0.05)
         else:
-            batches += scheduler.step()
-    return batches
+            deliveries += scheduler.step()
+    return deliveries
 
 
 @contextmanager

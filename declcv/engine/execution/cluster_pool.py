@@ -20,13 +20,13 @@ import distributed
 from cloudpickle import dumps
 
 from declcv.core.locks import ProcessLock
+from declcv.engine.delivery import Delivery
 from declcv.engine.execution.process_pool import ProcessPool
 from declcv.engine.execution.scheduler import EndedTask
 from declcv.engine.execution.worker import Worker
 from declcv.engine.plan import Task
-from declcv.engine.provenance import own_code, packages, versions
-from declcv.engine.walk import Batch
-from declcv.engine.work import Setting
+from declcv.engine.provenance import packages, user_code, versions
+from declcv.engine.setting import Setting
 from declcv.errors import DeclcvError, Problem, RunError, SpecError
 
 CONNECT_SECONDS = 4
@@ -99,7 +99,7 @@ class ClusterPool:
         if self._closes_client:
             self._client.close()
 
-    def _result(self, future: Any) -> Batch | None:
+    def _result(self, future: Any) -> Delivery | None:
         """What was finished of a task that has ended, or `None` if its worker died."""
         del self._running[future]
         try:
@@ -139,7 +139,7 @@ class _Requirements:
 
     @classmethod
     def of(cls, task: Task) -> Self:
-        modules = {code.__module__ for code in own_code(task.code)}
+        modules = {code.__module__ for code in user_code(task.code)}
         user_modules = sorted(modules.intersection(sys.modules) - {"__main__"})
         package_names = packages(task.code)
         return cls(package_names, user_modules, _code_versions(package_names, user_modules))
@@ -185,7 +185,7 @@ def _connect(address: str) -> Any:
 
 def _run_task(
     run_id: str, requirements: _Requirements, pickled_setting: bytes, pickled_task: bytes
-) -> Batch | None:
+) -> Delivery | None:
     """On a Dask worker: work on a task. Returns what was finished, or `None` if its child process died."""
     requirements.check()  # With every task, since Dask may hand it to a worker that just joined.
     with _workers_lock.held():
@@ -199,11 +199,11 @@ def _run_task(
     return worker.run(pickle.loads(pickled_task))
 
 
-def _run_in_child(pool: ProcessPool, task: Task) -> Batch | None:
+def _run_in_child(pool: ProcessPool, task: Task) -> Delivery | None:
     running = [pool.submit(task)]
     while True:
-        for _, batch in pool.wait(running):
-            return batch
+        for _, delivery in pool.wait(running):
+            return delivery
 
 
 def _end_run(run_id: str) -> None:

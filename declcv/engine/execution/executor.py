@@ -12,14 +12,15 @@ import joblib
 
 from declcv.core.fit_warnings import one_line
 from declcv.core.recipe import LIBRARIES, package_of
+from declcv.engine.delivery import Delivery
 from declcv.engine.execution.caller import run_in_caller, run_until_pool_is_warm
 from declcv.engine.execution.process_pool import ProcessPool
 from declcv.engine.execution.scheduler import OutOfTime, Pool, Scheduler
 from declcv.engine.execution.worker import Worker
+from declcv.engine.outcome import Outcome
 from declcv.engine.plan import Task
-from declcv.engine.provenance import own_code
-from declcv.engine.walk import Batch
-from declcv.engine.work import Outcome, Setting
+from declcv.engine.provenance import user_code
+from declcv.engine.setting import Setting
 from declcv.errors import DeclcvError, Problem, SpecError
 
 
@@ -48,7 +49,7 @@ class Executor:
         self.workers = 1
         """The number of processes that did the fitting."""
 
-    def run(self, tasks: Sequence[Task], deadline: float = math.inf) -> Generator[Batch, None, None]:
+    def run(self, tasks: Sequence[Task], deadline: float = math.inf) -> Generator[Delivery, None, None]:
         """Run the tasks to the end. Raises `OutOfTime` once the monotonic clock has passed the deadline."""
         if not tasks:
             return
@@ -62,7 +63,7 @@ class Executor:
                 note = (
                     f"the fits ran in this process, since a step can't be sent to a worker: {one_line(error)}"
                 )
-                yield Batch(tasks[0].job.key, notes={note})
+                yield Delivery(tasks[0].job.key, notes={note})
         if self._pool is None:
             yield from self._run_in_caller(tasks, deadline)
         else:
@@ -78,14 +79,14 @@ class Executor:
             cloudpickle.dumps(tasks[0])
         return ProcessPool(self._setting, self._max_workers, _library_modules(self._setting, tasks[0]))
 
-    def _run_in_caller(self, tasks: Sequence[Task], deadline: float) -> Iterator[Batch]:
-        with closing(run_in_caller(self._caller, tasks)) as batches:
-            for batch in batches:
-                yield batch
+    def _run_in_caller(self, tasks: Sequence[Task], deadline: float) -> Iterator[Delivery]:
+        with closing(run_in_caller(self._caller, tasks)) as deliveries:
+            for delivery in deliveries:
+                yield delivery
                 if time.monotonic() > deadline:
                     raise OutOfTime
 
-    def _run_on_pool(self, pool: Pool, tasks: Sequence[Task], deadline: float) -> Iterator[Batch]:
+    def _run_on_pool(self, pool: Pool, tasks: Sequence[Task], deadline: float) -> Iterator[Delivery]:
         """Run the tasks on the pool's workers, after a head start in this process if that is allowed."""
         scheduler = Scheduler(tasks, pool, self._banned)
         if isinstance(pool, ProcessPool) and pool.is_cold() and self._may_fit_here(tasks, deadline):
@@ -101,7 +102,7 @@ class Executor:
 
 
 def _have_user_code(tasks: Sequence[Task]) -> bool:
-    return any(own_code(task.code) for task in tasks)
+    return any(user_code(task.code) for task in tasks)
 
 
 def _library_modules(setting: Setting, task: Task) -> set[str]:

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 
 import cloudpickle
 
-from declcv.engine.work import Setting
+from declcv.engine.setting import Setting
 
 _ALIGNMENT = 64
 """Each array starts at a multiple of this many bytes, as vectorised code expects."""

@@ -16,7 +16,7 @@ from declcv.engine.execution.scheduler import EndedTask
 from declcv.engine.execution.worker_loop import READY, CallerState
 from declcv.engine.execution.worker_process import WorkerProcess, available_worker
 from declcv.engine.plan import Task
-from declcv.engine.work import Setting
+from declcv.engine.setting import Setting
 from declcv.errors import Problem, RunError
 
 # A pool starts small, and takes its other workers only if the work lasts.

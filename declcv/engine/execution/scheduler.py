@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Protocol
 
+from declcv.engine.delivery import Delivery
+from declcv.engine.outcome import Outcome
 from declcv.engine.plan import Task
-from declcv.engine.walk import Batch
-from declcv.engine.work import Outcome
 
 TOO_SLOW = Outcome(error="a fit took longer than search.fit_time_limit")
 _CRASHED = Outcome(error="the worker process died, twice: the fit crashed or ran out of memory")
@@ -17,7 +17,7 @@ _CRASHED = Outcome(error="the worker process died, twice: the fit crashed or ran
 _MIN_SETUPS_PER_HALF = 3
 _MIN_SECONDS_PER_HALF = 0.1
 
-EndedTask = tuple[Hashable, Batch | None]
+EndedTask = tuple[Hashable, Delivery | None]
 """The handle that `Pool.submit` gave for a task, and its finished part, or `None` if its worker died."""
 
 
@@ -53,10 +53,10 @@ class _Timings:
         self._seconds = 0.0
         self._outcomes = 0
 
-    def add(self, batch: Batch) -> None:
-        self._setup_seconds = batch.setup_seconds
-        self._seconds += batch.seconds
-        self._outcomes += len(batch.outcomes)
+    def add(self, delivery: Delivery) -> None:
+        self._setup_seconds = delivery.setup_seconds
+        self._seconds += delivery.seconds
+        self._outcomes += len(delivery.outcomes)
 
     def worth_halving(self, task: Task) -> bool:
         """Whether each half of the task would last long enough to pay for repeating its setup."""
@@ -87,7 +87,7 @@ class Scheduler:
     def is_finished(self) -> bool:
         return not (self.queue or self._suspects or self._running)
 
-    def run(self, deadline: float = math.inf) -> Iterator[Batch]:
+    def run(self, deadline: float = math.inf) -> Iterator[Delivery]:
         """Run all the tasks. Raises `OutOfTime` once the monotonic clock has passed the deadline."""
         while not self.is_finished:
             if time.monotonic() > deadline:
@@ -95,39 +95,39 @@ class Scheduler:
                 raise OutOfTime
             yield from self.step()
 
-    def step(self) -> Iterator[Batch]:
+    def step(self) -> Iterator[Delivery]:
         """Submit the tasks that there is room for, wait a moment, and yield what has been finished."""
         for task in self._next_tasks():
             if failures := {key: self._banned[key] for key in task.members if key in self._banned}:
-                yield Batch(task.job.key, failures)
+                yield Delivery(task.job.key, failures)
                 task = task.without(failures)
-            if task.units:
+            if task.bundles:
                 self._running[self._pool.submit(task)] = task
         if not self._running:
             return
-        for handle, batch in self._pool.wait(self._running):
+        for handle, delivery in self._pool.wait(self._running):
             task = self._running.pop(handle)
-            if batch is None:
+            if delivery is None:
                 self._suspect(task)
                 continue
-            self._timings.add(batch)
-            yield batch
-            self.queue_rest(task, batch)
+            self._timings.add(delivery)
+            yield delivery
+            self.queue_rest(task, delivery)
 
-    def queue_rest(self, task: Task, batch: Batch) -> None:
-        """Queue what the batch left of its task. After a time-out, a shared fit's candidates go singly."""
-        rest = task.without(batch.outcomes)
-        if batch.unfinished:
-            rest = self._after_time_out(rest, batch.unfinished)
-        if rest.units:
+    def queue_rest(self, task: Task, delivery: Delivery) -> None:
+        """Queue what a delivery left of its task. After a time-out, a bundle's candidates go singly."""
+        rest = task.without(delivery.outcomes)
+        if delivery.unfinished:
+            rest = self._after_time_out(rest, delivery.unfinished)
+        if rest.bundles:
             self.queue.append(rest)
 
     def _after_time_out(self, task: Task, slow_keys: list[str]) -> Task:
-        """Break up the unit whose shared fit was too slow. Candidates that were slow otherwise are banned."""
-        for i, unit in enumerate(task.units):
-            if len(unit) > 1 and [recipe.key for recipe in unit] == slow_keys:
-                singles = [(recipe,) for recipe in unit]
-                return replace(task, units=(*task.units[:i], *singles, *task.units[i + 1 :]))
+        """Break up the bundle whose shared fit was too slow. Ban candidates that were slow otherwise."""
+        for i, bundle in enumerate(task.bundles):
+            if len(bundle) > 1 and [recipe.key for recipe in bundle] == slow_keys:
+                singles = [(recipe,) for recipe in bundle]
+                return replace(task, bundles=(*task.bundles[:i], *singles, *task.bundles[i + 1 :]))
         self._banned |= dict.fromkeys(slow_keys, TOO_SLOW)
         return task
 
@@ -161,9 +161,9 @@ class Scheduler:
     def _halve_queued_tasks(self, workers: int) -> None:
         """While there are fewer queued tasks than workers, halve the largest, if that saves time."""
         while 0 < len(self.queue) < workers:
-            largest = max(self.queue, key=lambda task: len(task.units))
+            largest = max(self.queue, key=lambda task: len(task.bundles))
             a_worker_is_idle = len(self.queue) + len(self._running) < workers
-            if len(largest.units) == 1 or not (a_worker_is_idle or self._timings.worth_halving(largest)):
+            if len(largest.bundles) == 1 or not (a_worker_is_idle or self._timings.worth_halving(largest)):
                 return
             self.queue.remove(largest)
             self.queue.extend(largest.halves())

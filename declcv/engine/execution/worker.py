@@ -10,9 +10,10 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from declcv.core.locks import ProcessLock
-from declcv.engine.plan import Task, Unit
-from declcv.engine.walk import Batch, Walk
-from declcv.engine.work import Setting, fitting
+from declcv.engine.delivery import Delivery
+from declcv.engine.plan import Bundle, Task
+from declcv.engine.setting import Setting, fitting
+from declcv.engine.walk import Walk
 
 PATIENCE = 1.0
 """Seconds after which a worker reports back, so that outcomes are stored and the rest can be shared out."""
@@ -31,24 +32,24 @@ class Worker:
         self._memory: dict[str, Any] = {}
 
     def stream(
-        self, task: Task, patience: float, announce: Callable[[Sequence[Unit]], None] | None = None
-    ) -> Generator[Batch, None, None]:
+        self, task: Task, patience: float, announce: Callable[[Sequence[Bundle]], None] | None = None
+    ) -> Generator[Delivery, None, None]:
         """Yield a task's outcomes for about `patience` seconds. `announce` is told whose fit comes next."""
         patience = max(patience, _PATIENCE_PER_CANDIDATE * len(task.members))
         with fitting(self._setting.threads, self._setting.config, _thread_pools(len(sys.modules))):
             yield from Walk(self._setting, task, patience, self._memory, announce)
 
-    def run(self, task: Task, watcher: Callable[[Batch], None] | None = None) -> Batch:
+    def run(self, task: Task, watcher: Callable[[Delivery], None] | None = None) -> Delivery:
         """Work on the task for a while, and return what was finished.
 
         If fits have a time limit, the watcher is given the latest outcomes before each, and whose fit it is.
         """
-        finished = Batch(task.job.key)
-        latest = Batch(task.job.key)
+        finished = Delivery(task.job.key)
+        latest = Delivery(task.job.key)
 
-        def announce(units: Sequence[Unit]) -> None:
+        def announce(bundles: Sequence[Bundle]) -> None:
             if watcher and self._setting.fit_seconds and task.job.timed:
-                watcher(replace(latest, unfinished=[recipe.key for unit in units for recipe in unit]))
+                watcher(replace(latest, unfinished=[recipe.key for bundle in bundles for recipe in bundle]))
 
         with _one_at_a_time.held():
             started = time.perf_counter()

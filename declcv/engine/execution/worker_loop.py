@@ -4,7 +4,7 @@
 | --- | --- |
 | a `CallerState`, to begin a run | `READY` |
 | a `PackedSetting` | |
-| any number of tasks, one at a time | a `Batch` for each, or the text of an error |
+| any number of tasks, one at a time | a `Delivery` for each, or the text of an error |
 | `END_OF_RUN` | |
 """
 
@@ -94,10 +94,10 @@ def _serve_run(pipe: Connection) -> None:
     try:
         worker = Worker(receive_setting(pipe))
         while (message := pipe.recv_bytes()) != END_OF_RUN:
-            batch = worker.run(pickle.loads(message), pipe.send)
+            delivery = worker.run(pickle.loads(message), pipe.send)
             if sys.stdout:
                 sys.stdout.flush()  # What a fit printed would be lost when this process is killed.
-            pipe.send(batch)
+            pipe.send(delivery)
     except Exception as error:
         pipe.send(one_line(error))
         while True:  # The caller may still be sending. It kills this process once it has read the error.

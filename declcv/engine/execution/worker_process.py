@@ -13,11 +13,11 @@ from typing import Any
 import cloudpickle
 from joblib.externals.loky.backend.context import get_context
 
+from declcv.engine.delivery import Delivery
 from declcv.engine.execution import fork_server
 from declcv.engine.execution.packed_setting import PackedSetting
 from declcv.engine.execution.worker_loop import END_OF_RUN, CallerState, serve
 from declcv.engine.plan import Task
-from declcv.engine.walk import Batch
 
 
 class WorkerProcess:
@@ -48,7 +48,7 @@ class WorkerProcess:
 
     def assign(self, task: Task) -> None:
         self.task = task
-        self.finished = Batch(task.job.key)
+        self.finished = Delivery(task.job.key)
         self.fit_deadline = math.inf
         if self.has_setting:
             with suppress(OSError):

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from declcv.core.recipe import Recipe
-from declcv.engine.plan import cost_of, explain, plan_units
+from declcv.engine.plan import cost_of, explain, plan_bundles
 from declcv.errors import printable
 from declcv.phrases import by_type, counted, extent, listed, short_text
 from declcv.report.run import plain_fits
@@ -118,7 +118,7 @@ def _fits(experiment: Experiment) -> Iterator[Finding]:
     recipes = [candidate.recipe for candidate in experiment.candidates]
     sets = len({job for level in experiment.levels.searched for job in level.jobs})
     plain = plain_fits(experiment)
-    cost = cost_of(plan_units(recipes))
+    cost = cost_of(plan_bundles(recipes))
     # A plain search refits each fold's winner, whose steps are counted here as the average candidate's.
     steps = [cost_of([(recipe,)], share=False).preprocessing for recipe in recipes]
     search = experiment.spec.search

@@ -16,9 +16,9 @@ from declcv.core.recipe import defaults_of
 from declcv.engine.fast.registry import SWEEPS
 from declcv.engine.fast.sweeps import kernel, trees
 from declcv.engine.fitter import ModelFitter
-from declcv.engine.plan import Task, explain, plan_units
+from declcv.engine.plan import Task, explain, plan_bundles
+from declcv.engine.setting import Setting
 from declcv.engine.walk import Walk
-from declcv.engine.work import Setting
 from declcv.loader import loaded_from
 from declcv.study.experiment import prepare
 from tests.support import assert_close, candidate_folds, run, spec_of, table
@@ -97,16 +97,16 @@ def experiment(label, grid, kind="plain", seed=0, frame=None):
 
 
 def task_of(prepared, members):
-    units = plan_units([prepared.candidates[member].recipe for member in members], not prepared.reference)
-    return Task(prepared.levels.outer.jobs[0], units, complete=True)
+    bundles = plan_bundles([prepared.candidates[member].recipe for member in members], not prepared.reference)
+    return Task(prepared.levels.outer.jobs[0], bundles, complete=True)
 
 
 def walk(prepared, members):
-    batches = list(Walk(prepared.setting, task_of(prepared, members)))
-    outcomes = {key: outcome for batch in batches for key, outcome in batch.outcomes.items()}
-    assert not any(batch.notes for batch in batches)
+    deliveries = list(Walk(prepared.setting, task_of(prepared, members)))
+    outcomes = {key: outcome for delivery in deliveries for key, outcome in delivery.outcomes.items()}
+    assert not any(delivery.notes for delivery in deliveries)
     by_member = {member: outcomes[prepared.candidates[member].recipe.key] for member in members}
-    return by_member, sum(batch.model_fits for batch in batches)
+    return by_member, sum(delivery.model_fits for delivery in deliveries)
 
 
 def assert_contract(prepared, exact=True, answers=True):
@@ -244,8 +244,8 @@ def test_a_worker_stays_with_fits_that_share_work():
     task, keys = task_of(prepared, range(4)), [candidate.recipe.key for candidate in prepared.candidates]
     assert list(map(keys.index, task.members)) == [0, 2, 1, 3]
     with patch("declcv.engine.walk.time.perf_counter", side_effect=[0, 0, 0, *[1] * 4, *[9] * 9]):
-        batches = list(Walk(prepared.setting, task, patience=0.5))
-    assert [list(map(keys.index, batch.outcomes)) for batch in batches] == [[0], [2]]
+        deliveries = list(Walk(prepared.setting, task, patience=0.5))
+    assert [list(map(keys.index, delivery.outcomes)) for delivery in deliveries] == [[0], [2]]
 
 
 def test_a_worker_does_not_stay_for_the_same_model_behind_other_preprocessing():
@@ -253,8 +253,8 @@ def test_a_worker_does_not_stay_for_the_same_model_behind_other_preprocessing():
     prepared = prepare(loaded_from(spec), table(classes=0))
     task = task_of(prepared, range(2))
     with patch("declcv.engine.walk.time.perf_counter", side_effect=[*[0] * 7, *[1] * 20]):
-        batches = list(Walk(prepared.setting, task, patience=0.5))
-    assert [member for batch in batches for member in batch.outcomes] == task.members[:1]
+        deliveries = list(Walk(prepared.setting, task, patience=0.5))
+    assert [member for delivery in deliveries for member in delivery.outcomes] == task.members[:1]
 
 
 @pytest.mark.parametrize("label", ["sklearn.Ridge", "sklearn.RidgeClassifier"])

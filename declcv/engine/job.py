@@ -1,0 +1,40 @@
+"""A job: rows to train on, rows to test on, and what to measure."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from declcv.core.metric import Metric
+from declcv.core.recipe import code_in, digest
+from declcv.core.threshold import Threshold
+from declcv.core.view import View
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One training set, and the test sets that a model fitted on it is scored on."""
+
+    train: View
+    tests: tuple[View, ...]
+    metrics: tuple[Metric, ...]
+    kept: tuple[Metric, ...] = ()
+    """Metrics that are computed later, as over several folds. Outcomes keep the responses for them."""
+    train_metrics: tuple[Metric, ...] = ()
+    threshold: Threshold | None = None
+    """What turns the model's scores into labels, in place of its own `predict`."""
+    inspect: Callable[[Any], Mapping[str, Any]] | None = None
+    """Reads an outcome's `facts` from the fitted `Pipeline`. Such a job shares no work."""
+    timed: bool = True
+    """Whether the setting's limit on a fit's seconds holds. It doesn't once a winner has been chosen."""
+
+    @cached_property
+    def key(self) -> str:
+        parts = (self.train,), self.tests, self.metrics, self.kept, self.train_metrics
+        return digest(([[item.key for item in part] for part in parts], repr(self.threshold), self.inspect))
+
+    @cached_property
+    def code(self) -> frozenset[Any]:
+        """The functions behind the metrics that aren't built in."""
+        metrics = self.metrics + self.kept + self.train_metrics
+        return code_in([metric.function for metric in metrics if metric.function])
