@@ -32,10 +32,13 @@ class Bayes:
     ) -> None:
         first_sizes = _TIMED_START if timed else (_RANDOM_START,)
         self._searches = [_ModelSearch(candidates, space, n, seed, first_sizes) for space in spaces]
+        # Under a time limit each model starts by itself, since only the first batch is sure to be finished.
+        self._openings = iter([[search] for search in self._searches] if timed else [])
 
     def ask(self) -> list[int]:
+        searches = next(self._openings, self._searches)
         with _silent():
-            return [candidate for search in self._searches for candidate in search.ask()]
+            return [candidate for search in searches for candidate in search.ask()]
 
     def tell(self, scores: Mapping[int, float]) -> None:
         with _silent():

@@ -1,23 +1,20 @@
 """A search's settings, and its exploration: batches of candidates on each level, until time runs out."""
 
 import math
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import chain, compress
 
 from declcv.core.space import Space
+from declcv.search.clock import Clock, TimeLimit
 from declcv.search.levels import Level
 from declcv.search.pending import Pending, finished_by, together
 from declcv.search.race import LateRace, Race
 from declcv.search.rounds import plan_rounds
 from declcv.search.schedule import EveryFold, Schedule
 from declcv.search.scoreboard import Scoreboard
-from declcv.search.strategy import Listed, Strategy, growing_batches
+from declcv.search.strategy import Batch, Listed, Strategy, growing_batches
 from declcv.search.trials import Timeouts, Trials
-
-_RESERVE = 0.1
-"""The share of a time limit that is kept for the winners' last fits and the statistics."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Stops:
     batches: int | None = None
     """The number of batches that were finished, if the time limit stopped the search."""
     reached: list[int] = field(default_factory=list)
-    """The candidates that were finished, if the time limit stopped a search that doesn't adapt."""
+    """The candidates that were finished, if the time limit stopped a search of listed candidates."""
     timed_out: dict[int, int] = field(default_factory=dict)
     """For each candidate with a fit that was too slow, the number of the search's call for that fit."""
 
@@ -44,7 +41,7 @@ class Procedure:
     """The candidates that a Bayesian search proposes for each model."""
     prefer: Mapping[str, str] = field(default_factory=dict)
     """For the one-standard-error rule: the simpler end of some grid keys."""
-    seconds: float | None = None
+    limit: TimeLimit | None = None
     replay: Stops | None = None
     """An earlier run's stops, which are followed in place of the clocks."""
 
@@ -77,33 +74,46 @@ def explore(
 def _run_batches(
     scoreboard: Scoreboard, levels: Sequence[Level], schedules: list[Schedule], procedure: Procedure
 ) -> Pending[tuple[list[Trials], int | None]]:
-    """Each level's trials after its strategy's batches, and their number if the time limit ended them."""
-    deadline = math.inf
-    if procedure.seconds and not procedure.replay:
-        deadline = time.monotonic() + (1 - _RESERVE) * procedure.seconds
+    """Each level's trials after its strategy's batches, and their number if the time limit cut them short."""
+    jobs = list(dict.fromkeys(job for level in levels for job in level.jobs))
+    clock = Clock(None if procedure.replay else procedure.limit, jobs)
     replay = procedure.replay or Stops()
-    timeouts = Timeouts(replay.timed_out)
-    searched = [Trials(scoreboard, level, timeouts) for level in levels]
-    strategies = _strategies(scoreboard, levels, procedure)
+    searched = [Trials(scoreboard, level, Timeouts(replay.timed_out)) for level in levels]
+
+    def choose(batch: Batch) -> list[int]:
+        if replay.reached:
+            return sorted(set(replay.reached).intersection(chain(*batch)))
+        return clock.affordable(searched[0], batch)
+
+    strategies = _strategies(scoreboard, levels, procedure, choose)
     done = 0
     while done != replay.batches:
-        batches = [strategy.ask() for strategy in strategies]
+        batches = _next_batches(strategies, len(levels))
         if not any(batches):
-            return searched, replay.batches
+            is_whole = bool(procedure.spaces) or len(searched[0].folds) == len(scoreboard.candidates)
+            return searched, replay.batches if is_whole else done
         # A batch counts only once every level has finished it, so it runs on a copy.
-        timeouts = timeouts.copy()
+        timeouts = searched[0].timeouts.copy()
         attempt = [trials.copy(timeouts) for trials in searched]
         work = together(s.run(t, batch) for s, t, batch in zip(schedules, attempt, batches, strict=True))
         # There must be something to report, however long that takes.
         can_stop = all(trials.finalists for trials in searched)
-        finished = yield from finished_by(deadline if can_stop else math.inf, work)
-        if not finished:
-            break
+        deadline = clock.deadline(searched[0], batches[0]) if can_stop else math.inf
+        if not (yield from finished_by(deadline, work)):
+            if procedure.spaces:
+                break
+            continue  # A cheaper model may still have time.
         searched = attempt
         done += 1
-        for strategy, schedule, trials, batch in zip(strategies, schedules, searched, batches, strict=True):
+        for strategy, schedule, trials, batch in zip(strategies, schedules, searched, batches, strict=False):
             strategy.tell(schedule.feedback(trials, batch))
     return searched, done
+
+
+def _next_batches(strategies: Sequence[Strategy], levels: int) -> list[list[int]]:
+    """Each level's next batch. A single strategy serves all levels."""
+    batches = [strategy.ask() for strategy in strategies]
+    return batches * levels if len(batches) == 1 else batches
 
 
 def _run_again(schedule: Schedule, trials: Trials) -> Pending[None]:
@@ -117,7 +127,8 @@ def _stops(trials: Trials, stopped_after: int | None, procedure: Procedure) -> S
     """What a replay needs to know of the clocks, given any one level's trials."""
     timed_out = dict(sorted(trials.timeouts.first_call.items()))
     if procedure.adapts:
-        return Stops(stopped_after, [], timed_out)
+        is_listed_in_part = stopped_after is not None and not procedure.spaces
+        return Stops(stopped_after, sorted(trials.folds) if is_listed_in_part else [], timed_out)
     # Where no fit depends on a score, a replay is one batch of the candidates that were reached.
     timed_out = dict.fromkeys(timed_out, 0)
     if stopped_after is None or len(trials.folds) == len(trials.scoreboard.candidates):
@@ -129,28 +140,34 @@ def _schedules(scoreboard: Scoreboard, levels: Sequence[Level], procedure: Proce
     if not procedure.race:
         return [EveryFold() for _ in levels]
     # Under a time limit there must be a winner after every batch.
-    race = LateRace if procedure.spaces and not procedure.seconds else Race
+    race = LateRace if procedure.spaces and not procedure.limit else Race
     plans = plan_rounds(levels, scoreboard.table, scoreboard.metric, procedure.seed)
     return [race(rounds, procedure.prefer) for rounds in plans]
 
 
-def _strategies(scoreboard: Scoreboard, levels: Sequence[Level], procedure: Procedure) -> list[Strategy]:
-    """A strategy for each level. Listed candidates are one batch, unless a clock may stop the search."""
+def _strategies(
+    scoreboard: Scoreboard,
+    levels: Sequence[Level],
+    procedure: Procedure,
+    choose: Callable[[Batch], list[int]],
+) -> list[Strategy]:
+    """A Bayesian strategy for each level, or else one for the listed candidates, which is `choose`'s to cut.
+
+    Listed candidates are one batch, unless a clock may stop the search.
+    """
     candidates = scoreboard.candidates
     if procedure.spaces:
         from declcv.search.bayes import Bayes  # Optuna is an extra.
 
-        timed = bool(procedure.seconds)
+        timed = bool(procedure.limit)
         return [Bayes(candidates, procedure.spaces, procedure.n, procedure.seed, timed) for _ in levels]
-    batches = [list(range(len(candidates)))]
-    if procedure.replay and not procedure.race:
-        batches = [procedure.replay.reached or batches[0]]
-    elif procedure.seconds:
-        batches = growing_batches(candidates, procedure.seed)
-        finished = [] if procedure.race else _already_fitted(scoreboard, levels)
-        if finished:
-            batches.insert(0, finished)
-    return [Listed(batches) for _ in levels]
+    if not procedure.limit or (procedure.replay and not procedure.race):
+        return [Listed([[list(range(len(candidates)))]], choose)]
+    batches = growing_batches(candidates, procedure.seed)
+    finished = [] if procedure.race else _already_fitted(scoreboard, levels)
+    if finished:
+        batches.insert(0, [finished])
+    return [Listed(batches, choose)]
 
 
 def _already_fitted(scoreboard: Scoreboard, levels: Sequence[Level]) -> list[int]:

@@ -1,6 +1,7 @@
 """An experiment: a spec joined with its data and folds, and checked against them."""
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -52,6 +53,8 @@ class Experiment:
     postprocessors: Sequence[PostProcessor] = ()
     tuning_folds: Folds | None = None
     """If a post-processor learns: the folds with inner ones, which it needs even if nothing is searched."""
+    seconds: float = 0
+    """The time that it took to prepare, which counts towards a time limit."""
     replay: Stops | None = None
     """What the clocks decided in an earlier run, to be followed in their place."""
 
@@ -106,6 +109,7 @@ def layout_of(data: Dataset, table: Table, stratify_by: str | None = None) -> La
 @quietly()
 def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> Experiment:
     """Read the data and check the spec against it. The problems of both are raised together."""
+    started = time.monotonic()
     data = loaded.read_data(frame)
     compiled = loaded.compile(data)
     spec = loaded.spec
@@ -127,7 +131,7 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         tuning_folds = tuning_folds_for(postprocessors, folds, validation, layout, table, spec.seed)
         threshold = fixed_threshold_of(postprocessors)
         levels = lay_out(folds, table, metrics, validation.train_scores, threshold, spec.search.race)
-        _check_search(spec, levels)
+        _check_search(spec, compiled, levels)
     source = spec.data if frame is None else spec.data.model_copy(update={"path": None})
     settled = {"validation": validation, "metrics": spec.metrics or (metrics[0].name,), "data": source}
     return Experiment(
@@ -143,11 +147,16 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         reference,
         postprocessors,
         tuning_folds,
+        time.monotonic() - started,
     )
 
 
-def _check_search(spec: SpecFile, levels: Levels) -> None:
-    """Raise `SpecError` if the spec's search can't run here, or on these levels."""
+def _check_search(spec: SpecFile, compiled: Compiled, levels: Levels) -> None:
+    """Raise `SpecError` if the spec's search has nothing to search, or can't run here or on these levels."""
+    if spec.search.method != "grid" and not any(any(grids) for grids in compiled.grids.values()):
+        hint = "give ranges under 'grid', or have `declcv init --model` write them"
+        message = f"method: {spec.search.method} has nothing to search, since there is no grid"
+        raise SpecError(Problem(message, hint, ("search", "method")))
     if spec.search.method == "bayes" and not find_spec("optuna"):
         hint = "install declcv with its extra 'optuna'"
         raise SpecError(Problem("a Bayesian search needs Optuna", hint, ("search", "method")))

@@ -12,6 +12,7 @@ from declcv.engine.evaluator import Detail, Evaluator
 from declcv.engine.work import Job, Outcome
 from declcv.errors import RunError
 from declcv.search.candidates import Candidates
+from declcv.search.clock import TimeLimit
 from declcv.search.failures import SearchFailed
 from declcv.search.leader import Leader, with_leader
 from declcv.search.levels import Level, lay_out
@@ -104,11 +105,21 @@ def _nested_search(
     asked = experiment.spec.search
     spaces = spaces_of(experiment.compiled) if asked.method == "bayes" else []
     seed = experiment.spec.search_seed
-    procedure = Procedure(seed, asked.race, spaces, asked.n or 0, asked.prefer, asked.seconds, replay)
+    limit = _time_limit(experiment)
+    procedure = Procedure(seed, asked.race, spaces, asked.n or 0, asked.prefer, limit, replay)
     candidates = Candidates([] if spaces else experiment.candidates)
     metric = experiment.metrics[0]
     scoreboard = Scoreboard(evaluator, experiment.table, candidates, metric, experiment.postprocessors)
     return NestedSearch(scoreboard, experiment.levels, procedure, tables, _tuning_levels(experiment))
+
+
+def _time_limit(experiment: Experiment) -> TimeLimit | None:
+    asked = experiment.spec.search
+    if asked.seconds is None:
+        return None
+    levels = experiment.levels
+    winner_rows = len(levels.outer.splits[0].train) if levels.holds_out else 0
+    return TimeLimit(asked.seconds, experiment.seconds, winner_rows, blends=str(asked.select) == "blend")
 
 
 def _tuning_levels(experiment: Experiment) -> list[Level]:

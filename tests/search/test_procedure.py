@@ -5,6 +5,8 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
+from sklearn.linear_model import HuberRegressor
+from sklearn.tree import ExtraTreeRegressor
 
 from declcv.api import run_experiment
 from declcv.loader import loaded_from
@@ -19,7 +21,7 @@ GRID = {"model.alpha": {"logspace": [-3, 1, 30]}}
 def ticking(monkeypatch):
     """A clock on which each fit takes a second."""
     clock = SimpleNamespace(monotonic=count().__next__)
-    for module in ("search.procedure", "engine.execution.executor"):
+    for module in ("search.clock", "engine.execution.executor"):
         monkeypatch.setattr(f"declcv.{module}.time", clock)
 
 
@@ -49,8 +51,8 @@ def test_the_report_is_that_of_a_search_over_the_candidates_reached(ticking):
 @pytest.mark.parametrize("search", [{}, {"race": True}, {"method": "bayes", "n": 30, "race": True}])
 def test_the_shortest_limit_costs_one_candidate(ticking, search):
     result = run(spec_of("Lasso", grid=GRID, search={"time_limit": 1, **search}), table(classes=0))
-    # One job notices the clock only after the next fit.
-    assert (len(result.report.candidates), result.run.fits.done) == (1, 15 + 1)
+    # A proposal is started whatever the time, and one job notices the clock only after a fit.
+    assert (len(result.report.candidates), result.run.fits.done) == (1, 16 if "method" in search else 15)
 
 
 @pytest.mark.parametrize("search", [{}, {"method": "bayes", "n": 12}])
@@ -68,7 +70,69 @@ def test_the_shortest_limit_reports_on_what_the_cache_holds(ticking):
     frame, alphas = table(classes=0), [0.01, 0.1, 1, 2, 3]
     earlier = run(spec_of("Lasso", grid={"model.alpha": alphas[:3]}), frame, cache=True)
     later = run(spec_of("Lasso", grid={"model.alpha": alphas}, search={"time_limit": 1}), frame, cache=True)
-    assert (later.report.candidates, later.run.fits.done) == (earlier.report.candidates, 1)
+    assert (later.report.candidates, later.run.fits.done) == (earlier.report.candidates, 0)
+
+
+MODELS = [{"name": "tree", "use": "DecisionTreeRegressor"}, {"name": "lasso", "use": "Lasso"}, "LinearSVR"]
+RANGES = {"tree.max_depth": [1, 2, 3, 4, 5], "lasso.alpha": [0.01, 0.1, 1]}
+
+
+@pytest.mark.parametrize("search", [{}, {"race": True}, {"method": "bayes", "n": 3}])
+def test_only_the_first_model_is_sure_of_a_candidate(ticking, search):
+    spec = spec_of(MODELS, grid=RANGES, search={"time_limit": 1, **search})
+    frame = table(classes=0)
+    report = run(spec, frame).report
+    assert [candidate.model for candidate in report.candidates] == ["tree"]
+    assert replayed(spec, frame, report) == report
+
+
+def test_each_model_starts_in_the_middle_of_its_ranges(ticking):
+    report = run(spec_of(MODELS[:2], grid=RANGES, search={"time_limit": 45}), table(classes=0)).report
+    assert [c.params for c in report.candidates] == [{"tree.max_depth": 3}, {"lasso.alpha": 0.1}]
+
+
+@pytest.fixture
+def slow_trees(monkeypatch):
+    """A clock that moves only during fits: a tree's takes a second, and any other a hundredth."""
+    clock = SimpleNamespace(now=0.0)
+    clock.monotonic = clock.perf_counter = lambda: clock.now
+    for module in ("search.clock", "engine.execution.executor", "engine.fitter"):
+        monkeypatch.setattr(f"declcv.{module}.time", clock)
+    for model, seconds in ((ExtraTreeRegressor, 1), (HuberRegressor, 0.01)):
+
+        def fit(self, X, y, sample_weight=None, fit=model.fit, seconds=seconds):
+            clock.now += seconds
+            return fit(self, X, y)
+
+        monkeypatch.setattr(model, "fit", fit)
+    return clock
+
+
+@pytest.mark.parametrize("race", [False, True])
+def test_cheap_candidates_use_the_time_that_a_slow_one_would_overrun(slow_trees, race):
+    models = [{"name": "tree", "use": "ExtraTreeRegressor"}, {"name": "huber", "use": "HuberRegressor"}]
+    grid = {"tree.max_depth": [1, 2, 3], "huber.alpha": [1, 2, 3]}
+    spec = spec_of(models, grid=grid, search={"time_limit": 25, "race": race})
+    frame = table(classes=0)
+    report = run(spec, frame).report
+    assert [candidate.model for candidate in report.candidates] == ["tree", "huber", "huber", "huber"]
+    assert slow_trees.now < 16  # No second tree was started.
+    assert replayed(spec, frame, report) == report
+
+
+@pytest.mark.parametrize("nested", [True, {"scheme": "holdout"}])
+def test_the_limit_covers_the_held_out_fit_and_the_refit(slow_trees, nested):
+    grid = {"model.max_depth": {"range": [1, 40]}}
+    spec = spec_of("ExtraTreeRegressor", grid=grid, search={"time_limit": 20})
+    result = run(spec | {"validation": {"scheme": "holdout", "nested": nested}}, table(classes=0))
+    result.refit()
+    assert 15 <= slow_trees.now <= 20
+
+
+@pytest.mark.parametrize("method", ["random", "bayes"])
+def test_a_method_needs_something_to_search(method):
+    spec = spec_of("Ridge", search={"method": method, "n": 20})
+    assert f"method: {method} has nothing to search" in refusal(spec, table(classes=0))
 
 
 def test_a_slow_fit_fails_once_and_its_sweep_goes_on():
