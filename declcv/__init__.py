@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from declcv.loader import Spec, from_sklearn, load
     from declcv.result import Result
     from declcv.searchcv import GridSearchCV, RandomizedSearchCV
+    from declcv.starter.draft import init
 
 __all__ = [
     "DataError",
@@ -25,6 +26,7 @@ __all__ = [
     "SpecError",
     "__version__",
     "from_sklearn",
+    "init",
     "load",
     "validate",
 ]
@@ -32,6 +34,7 @@ __all__ = [
 # Imported on first use, so that `declcv --help` doesn't wait for scikit-learn.
 _HOMES = {
     "validate": "api",
+    "init": "starter.draft",
     "load": "loader",
     "from_sklearn": "loader",
     "Spec": "loader",

@@ -33,6 +33,17 @@ def init(
         TargetKind | None,
         typer.Option("--task", metavar="TASK", help="classification or regression. Default: by the target."),
     ] = None,
+    budget: Annotated[
+        str | None,
+        typer.Option("--budget", metavar="TIME", help="Blend the best models that 90s, 5m or the like buys."),
+    ] = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", metavar="CLASS", help="Try this model, with good ranges. Can be repeated."),
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option("--metric", metavar="NAME", help="The metric that selects.")
+    ] = None,
     encoding: read_options.Encoding = None,
     sheet: read_options.Sheet = None,
     separator: read_options.Separator = None,
@@ -47,13 +58,14 @@ def init(
     """Write a first spec for a table."""
     with exit_on_error(debug):
         from declcv.files import check_output, file_error, write_files
-        from declcv.starter.draft import starter_spec
+        from declcv.starter.draft import draft_spec
+        from declcv.starter.search_sections import Wishes
 
         if out and check_output(out, data) and not force:
             raise file_error(out, "this file exists", "choose another with -o, or replace it with --force")
-        text, notes = starter_spec(
-            data, target, task, read_options.given(context), out.parent if out else None
-        )
+        wishes = Wishes(task, budget, models or (), metric)
+        folder = out.parent if out else None
+        text, notes = draft_spec(data, target, wishes, read_options.given(context), folder)
         if out:
             write_files({out: text})
         else:

@@ -1,271 +1,164 @@
-"""The text of a first spec for a table."""
+"""A first spec for a table: `declcv.init`, and the text that `declcv init` writes."""
 
-import math
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
-import yaml
-
+from declcv.core.recipe import Recipe
 from declcv.data import TypedTable, read_table
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import Names
-from declcv.errors import DataError, Problem, suggest
+from declcv.errors import DataError, Problem, SpecError, suggest
 from declcv.files import file_error, in_terms_of_options, reading_keys
-from declcv.loader import loaded_from
-from declcv.phrases import counted, wrapped
+from declcv.loader import Spec, load, loaded_from
+from declcv.phrases import counted
+from declcv.spec.compile.placement import task_of
+from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.data import DataSpec
-from declcv.spec.yaml.source import Source, to_yaml
-from declcv.starter.survey import MOST_LABELS, Survey, has_classes, logarithm_for, survey
+from declcv.spec.models.search import seconds_of
+from declcv.spec.yaml.source import Source
+from declcv.starter.data_section import data_section
+from declcv.starter.preprocessing import pipeline
+from declcv.starter.search_sections import Wishes, search_sections
+from declcv.starter.survey import Survey, survey_of
+from declcv.starter.targets import TARGET_DRAFTS, TargetDraft
+from declcv.starter.text import Remarked, spec_text
 from declcv.study.experiment import prepare
 
-_BOOSTING_ROWS = 2_000
-"""From this many rows, histogram boosting is quicker than a forest."""
-_RACING_ROWS = 1_000
-"""From this many rows, a race makes a wider grid affordable."""
+
+class Draft(NamedTuple):
+    """A spec that has been checked against its table, and what the user should know of how that was read."""
+
+    text: str
+    notes: list[str]
+
+    @property
+    def document(self) -> Any:
+        return Source(self.text, "the new spec").value
 
 
-def starter_spec(
-    data: Path, target: str, task: str | None, reading: Mapping[str, Any], folder: Path | None = None
-) -> tuple[str, list[str]]:
-    """A spec that has been checked against the data, and notes. Its path is relative to `folder`."""
+def init(
+    data: Any,
+    *,
+    target: str,
+    budget: str | float | None = None,
+    models: str | Sequence[str] = (),
+    metric: str | None = None,
+    task: str | None = None,
+    **reading: Any,
+) -> Spec:
+    """A first spec for a table, which is a file's path or a DataFrame. `validate` needs a DataFrame again.
+
+    - `budget`: seconds, or such as "2m". The spec then blends a portfolio of models within that time.
+    - `models`: the names of the classes to try, each with good ranges.
+    - `metric`: the metric that selects.
+    - `task`: "classification" or "regression", where the target's values mislead.
+    - `reading`: keys of a spec's `data`, such as `encoding`.
+    """
+    wishes = Wishes(task, budget, [models] if isinstance(models, str) else models or (), metric)
+    source = Path(data) if isinstance(data, str | os.PathLike) else data
+    return load(draft_spec(source, target, wishes, reading).document)
+
+
+def draft_spec(
+    data: Any, target: str, wishes: Wishes, reading: Mapping[str, Any], folder: Path | None = None
+) -> Draft:
+    """The spec for a DataFrame or a `Path`. The path that it holds is relative to `folder`."""
+    _check_wishes(wishes)
+    path = data if isinstance(data, Path) else None
+    frame = None if path else data
     with in_terms_of_options():
-        keys = reading_keys(reading)
-        table = read_table(DataSpec(path=str(data), target=target, **keys), folder=Path())
-        if (name := Names(table.kinds)(target)) is None:
-            raise file_error(data, f"there is no column {target!r}", suggest(target, table.kinds))
-        if name in table.problems:
-            raise DataError(*table.problems[name])
-        unlabelled = int(table.frame[name].isna().sum())
-        if 0 < unlabelled < len(table.frame):
-            keys["where"] = f"present({quoted_name(name)})"
-            table = read_table(DataSpec(path=str(data), target=name, **keys), folder=Path())
-        found = survey(table, name)
-        if not found.features:
-            hint = "; ".join(f"{column!r}: {why}" for column, why in list(found.dropped.items())[:5])
-            raise file_error(data, "no column can be a feature", hint or "the table has only the target")
-        classifies = has_classes(table.frame[name]) if task is None else task == "classification"
-        path = data if folder is None else Path(os.path.relpath(data.resolve(), folder.resolve()))
-        draft = _Draft(table, name, classifies, found, unlabelled)
-        text = draft.text({"path": path.as_posix(), "target": name, **keys})
-        draft.check_classes()
-        document: Any = Source(text, "the new spec").value
-        prepare(loaded_from(document, overrides={"data.path": str(data)}))
-    flawed = [column for column in found.dropped if column in table.problems]
-    notes = [f"{column!r} is dropped: it {found.dropped[column]}" for column in flawed]
+        table, keys, unlabelled = _read(path, frame, target, reading_keys(reading))
+        drafted = _target_draft(table, (keys["target"],), wishes)
+        survey = survey_of(table, drafted.columns)
+        _require_features(survey, path)
+        drafted.check()
+        if unlabelled:
+            keys["where"] = Remarked(keys["where"], f"no target in {counted(unlabelled, 'row')}")
+        document = {
+            "data": _path_key(path, folder) | keys | data_section(survey, drafted, wishes.metric),
+            "pipeline": pipeline(survey, drafted),
+            **search_sections(survey, drafted, wishes),
+        }
+        opening = f"{drafted.description()} on {drafted.rows:,} rows. `declcv init --task` changes that."
+        draft = Draft(spec_text(opening, document), _notes(table, survey, unlabelled))
+        overrides = {"data.path": str(path)} if path else {}
+        prepare(loaded_from(draft.document, overrides=overrides, data=frame), frame)
+    return draft
+
+
+def _check_wishes(wishes: Wishes) -> None:
+    """Refuse a task, a model or a budget that can't be meant, before the table is read."""
+    tasks = [draft.target_class.kind for draft in TARGET_DRAFTS]
+    if wishes.task is not None and wishes.task not in tasks:
+        raise SpecError(Problem(f"there is no task {wishes.task!r}", suggest(wishes.task, tasks)))
+    if not all(isinstance(name, str) for name in wishes.models):
+        raise SpecError(Problem("a model is given by the name of its class, such as 'Ridge'"))
+    if wishes.budget is not None:
+        try:
+            seconds_of(wishes.budget)
+        except ValueError as error:
+            raise SpecError(Problem(str(error).replace("a time limit", "a budget"))) from None
+
+
+def _read(
+    path: Path | None, frame: Any, target: str, reading: dict[str, Any]
+) -> tuple[TypedTable, dict[str, Any], int]:
+    """The rows that have a target, the keys of `data` that give them, and the number of the other rows."""
+
+    def read(keys: dict[str, Any]) -> TypedTable:
+        return read_table(DataSpec(path=path and str(path), **keys), folder=Path(), frame=frame)
+
+    table = read({"target": target, **reading})
+    name = Names(table.kinds)(target)
+    if name is None:
+        raise _table_error(path, f"there is no column {target!r}", suggest(target, table.kinds))
+    if name in table.problems:
+        raise DataError(*table.problems[name])
+    keys = {"target": name, **reading}
+    unlabelled = int(table.frame[name].isna().sum())
+    if not 0 < unlabelled < len(table.frame):
+        return table, keys, 0
+    keys["where"] = f"present({quoted_name(name)})"
+    return read(keys), keys, unlabelled
+
+
+def _target_draft(table: TypedTable, columns: tuple[str, ...], wishes: Wishes) -> TargetDraft:
+    """The kind of target that the options ask for or, if they leave it open, that the values look like."""
+    task = wishes.task
+    if task is None and wishes.models:
+        task = task_of(Recipe(Resolver().estimator(wishes.models[0]), {}))
+    drafts = [draft(table, columns) for draft in TARGET_DRAFTS]
+    drafts = [draft for draft in drafts if task in (None, draft.kind)]
+    drafts = [draft for draft in drafts if wishes.metric and draft.has_metric(wishes.metric)] or drafts
+    return next((draft for draft in drafts if draft.is_likely()), drafts[0])
+
+
+def _require_features(survey: Survey, path: Path | None) -> None:
+    if survey.features:
+        return
+    reasons = dict.fromkeys(survey.ids, "looks like an id") | survey.dropped
+    hint = "; ".join(f"{column!r}: {reason}" for column, reason in list(reasons.items())[:5])
+    raise _table_error(path, "no column can be a feature", hint or "the table has only the target")
+
+
+def _table_error(path: Path | None, message: str, hint: str | None) -> SpecError:
+    return file_error(path, message, hint) if path else DataError(Problem(message, hint))
+
+
+def _path_key(path: Path | None, folder: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    if folder is not None:
+        path = Path(os.path.relpath(path.resolve(), folder.resolve()))
+    return {"path": Remarked(path.as_posix(), "relative to this file")}
+
+
+def _notes(table: TypedTable, survey: Survey, unlabelled: int) -> list[str]:
+    flawed = [column for column in survey.dropped if column in table.problems]
+    notes = [f"{column!r} is dropped: it {survey.dropped[column]}" for column in flawed]
     notes += [note for note in table.notes if "is read as labels" in note]
     if unlabelled:
         notes.append(f"data.where leaves out the {counted(unlabelled, 'row')} without a target")
-    return text, notes
-
-
-def _scalar(value: Any) -> str:
-    """A value on one line, such that it reads back the same anywhere in the spec."""
-    text = to_yaml([value]).strip()[1:-1] if not isinstance(value, list) else to_yaml(value).strip()
-    if text.isprintable():
-        return text
-    quoted = yaml.safe_dump(value, default_style='"', default_flow_style=True, width=math.inf)
-    return str(quoted).strip()
-
-
-def _comment(text: str, indent: int = 0) -> Iterator[str]:
-    return (f"{' ' * indent}# {line}" for line in wrapped(text, 78 - indent))
-
-
-def _remarked(line: str, remark: str) -> Iterator[str]:
-    """The line with a comment: beside it if that fits, or else above."""
-    if len(both := f"{line}  # {remark}") <= 80 and remark.isprintable():
-        yield both
-    else:
-        yield from (*_comment(remark, len(line) - len(line.lstrip())), line)
-
-
-@dataclass(frozen=True)
-class _Draft:
-    table: TypedTable
-    target: str
-    classifies: bool
-    found: Survey
-    unlabelled: int
-    """How many rows have no target."""
-
-    @cached_property
-    def counts(self) -> pd.Series:
-        """The rows of each class, commonest first."""
-        counts = self.table.frame[self.target].value_counts()
-        return counts[counts > 0]
-
-    @property
-    def rows(self) -> int:
-        return len(self.table.frame)
-
-    @property
-    def searches(self) -> bool:
-        """Whether every inner training set of a nested search will have something to learn from."""
-        if not self.classifies or len(self.counts) < 2:
-            return self.rows >= 10
-        return bool(self.counts.iloc[0] >= 5 and self.counts.iloc[1] >= 3)
-
-    @property
-    def folds(self) -> int:
-        if not self.searches:
-            return 2
-        return 4 if self.classifies and self.counts.min() < 5 else 5
-
-    def check_classes(self) -> None:
-        if not self.classifies or len(self.counts) < 2:
-            return
-        numbers = self.table.kinds[self.target] == "numeric"
-        if self.counts.iloc[1] < 2 or (len(self.counts) > max(20, self.rows / 2)):
-            sizes = f"{len(self.counts):,} classes in {self.rows:,} rows"
-            message = f"the target {self.target!r} has too few rows per class: {sizes}"
-            hint = (
-                "pass --task regression" if numbers else "name a column whose values repeat, or a numeric one"
-            )
-            raise DataError(Problem(message, hint))
-
-    def text(self, keys: Mapping[str, Any]) -> str:
-        task = f"Classification ({len(self.counts):,} classes)" if self.classifies else "Regression"
-        opening = f"{task} on {self.rows:,} rows. `declcv init --task` changes that."
-        parts = (_comment(opening), self._data(keys), self._pipeline(), self._models(), self._validation())
-        return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
-
-    def _data(self, keys: Mapping[str, Any]) -> Iterator[str]:
-        yield "data:"
-        remarks = {
-            "path": "relative to this file",
-            "where": f"no target in {counted(self.unlabelled, 'row')}",
-        }
-        for key, value in keys.items():
-            line = f"  {key}: {_scalar(value)}"
-            yield from _remarked(line, remarks[key]) if key in remarks else [line]
-        if derived := self.found.derived:
-            yield "  derive:"
-            yield from (f"    {_scalar(name)}: {_scalar(text)}" for name, text in derived.items())
-        labels = self.counts.index
-        has_fractions = self.classifies and labels.dtype.kind == "f" and bool((labels % 1 != 0).any())
-        if as_labels := [self.target] * has_fractions + [
-            name for name in self.found.labels if name in derived
-        ]:
-            yield "  types:  # their numbers are labels"
-            yield from (f"    {_scalar(name)}: categorical" for name in as_labels)
-        if self.classifies and not has_fractions and len(labels) == 2 and set(labels) != {0, 1}:
-            yield from _remarked(
-                f"  # positive: {_scalar(labels.tolist()[1])}", "for f1, precision and recall"
-            )
-        hints = (
-            (
-                "groups",
-                self.found.groups,
-                "If rows that share a value here are related, keep them in one fold:",
-            ),
-            (
-                "time",
-                self.found.times,
-                "If the model is to predict later rows from earlier ones, split in time:",
-            ),
-        )
-        for role, names, advice in hints:
-            if names:
-                yield from _comment(advice, 2)
-                yield from (f"  # {role}: {_scalar(name)}" for name in names[:3])
-        if self.found.dropped:
-            yield "  drop:"
-        for name, reason in self.found.dropped.items():
-            yield from _remarked(f"    - {_scalar(name)}", reason)
-
-    def _pipeline(self) -> Iterator[str]:
-        found = self.found
-        # Target encoding splits its own rows, and makes a column per class.
-        encodes = self.rows >= 100 and (
-            not self.classifies or (self.counts.min() >= 10 and len(self.counts) <= 10)
-        )
-        yield from ("pipeline:", "  - name: prep")
-        if found.texts:
-            yield "    with: {sparse_threshold: 0}  # dense, so that any model can follow"
-        yield "    columns:"
-        if found.numbers:
-            yield from _branch("num", "numeric", "imputes, in new data too, and scales")
-            yield "          - {name: impute, use: SimpleImputer, with: {strategy: median}}"
-            yield "          - StandardScaler"
-        if found.labels or (found.many_labels and not encodes):
-            yield from _branch("cat", "categorical", "labels and booleans; missing is a label too")
-            yield from ("          - use: OneHotEncoder", "            with:")
-            yield f"              max_categories: {MOST_LABELS}  # rarer labels share a column"
-            yield "              handle_unknown: infrequent_if_exist"
-            yield "              sparse_output: false"
-        if found.many_labels and encodes:
-            yield from _branch("many", found.many_labels, f"more than {MOST_LABELS} labels")
-            yield "          - TargetEncoder"
-            yield "          - StandardScaler"
-        for i, name in enumerate(found.texts, 1):
-            yield from _branch("text" if len(found.texts) == 1 else f"text{i}", [name], "free text")
-            yield from (
-                "          - use: SimpleImputer",
-                '            with: {strategy: constant, fill_value: ""}',
-            )
-            spaced = self.table.frame[name].dropna().head(200).str.contains(" ").mean() > 0.5
-            terms = "" if spaced else ", analyzer: char, ngram_range: [1, 2]"
-            yield from ("          - use: TfidfVectorizer", f"            with: {{max_features: 300{terms}}}")
-
-    def _models(self) -> Iterator[str]:
-        kind = "Classifier" if self.classifies else "Regressor"
-        if self.classifies:
-            linear, grid = "use: LogisticRegression, with: {max_iter: 1000}", ["linear.C: [0.1, 1, 10]"]
-        else:
-            linear, grid = "use: Ridge", ["linear.alpha: [0.1, 1, 10, 100]"]
-        if not self.searches:
-            yield from ("# There are too few rows to choose between models.", f"model: {{{linear}}}")
-            return
-        yield from ("model:  # compared on the same folds", f"  - {{name: linear, {linear}}}")
-        if logarithm := not self.classifies and logarithm_for(self.table.frame[self.target]):
-            yield from (
-                "  - name: log_linear  # the target is skewed; scores stay in its own units",
-                "    use: TransformedTargetRegressor",
-                "    with:",
-                "      regressor: {use: Ridge}",
-                f"      func: {{ref: numpy.{logarithm[0]}}}",
-                f"      inverse_func: {{ref: numpy.{logarithm[1]}}}",
-            )
-            grid.append("log_linear.regressor.alpha: [0.1, 1, 10, 100]")
-        races = self.rows >= _RACING_ROWS
-        if self.rows >= _BOOSTING_ROWS and not (self.classifies and len(self.counts) > 10):
-            name, use, arguments = "boosting", f"HistGradientBoosting{kind}", "early_stopping: false"
-            grid += ["boosting.max_leaf_nodes: [4, 8, 16, 32]", "boosting.learning_rate: [0.05, 0.15]"]
-        else:
-            name, use, arguments = "forest", f"RandomForest{kind}", "n_estimators: 50"
-            arguments += "" if self.classifies or races else ", max_features: 0.33"
-            grid.append(f"forest.min_samples_leaf: {[1, 3, 10, 30] if races else [1, 5]}")
-            grid += ["forest.max_features: [sqrt, 0.33]"] * races
-        yield from (f"  - name: {name}", f"    use: {use}", f"    with: {{{arguments}}}", "")
-        yield "grid:  # each fold picks its winner on its own training rows"
-        yield from (f"  {key}" for key in grid)
-        if races:
-            yield from ("", "search: {race: true}  # candidates that are clearly behind get no more folds")
-
-    def _validation(self) -> Iterator[str]:
-        rarest = int(self.counts.min()) if self.classifies and len(self.counts) else self.rows
-        yield "validation:  # the scheme follows the task, and any groups or time"
-        yield f"  n_splits: {self.folds}" + (f"  # the rarest class has only {rarest}" if rarest < 5 else "")
-        if not self.classifies:
-            metrics = "rmse, mae, r2"
-        elif rarest < self.folds:
-            metrics = "accuracy, balanced_accuracy"
-        else:
-            metrics = f"{'roc_auc, ' * (len(self.counts) == 2)}balanced_accuracy, accuracy"
-        yield from ("", f"metrics: [{metrics}]  # the first one selects")
-
-
-def _branch(name: str, select: str | list[str], remark: str) -> Iterator[str]:
-    yield f"      - name: {name}  # {remark}"
-    if isinstance(select, str):
-        yield f"        select: {select}"
-    elif len(line := f"        select: [{', '.join(map(_scalar, select))}]") <= 80:
-        yield line
-    else:
-        yield from ("        select:", *(f"          - {_scalar(column)}" for column in select))
-    yield "        steps:"
+    return notes

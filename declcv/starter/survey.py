@@ -1,6 +1,7 @@
 """What a table's columns look like, and so what a first spec should do with each."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,9 +24,11 @@ class Survey:
     """The features by the branch that they need, the columns to leave out, and hints at roles."""
 
     numbers: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    many_labels: list[str] = field(default_factory=list)
+    label_counts: dict[str, int] = field(default_factory=dict)
+    """The number of distinct labels of each feature that holds labels."""
     texts: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    """The columns that tell the rows apart."""
     dropped: dict[str, str] = field(default_factory=dict)
     """The reason for each."""
     derived: dict[str, str] = field(default_factory=dict)
@@ -34,40 +37,81 @@ class Survey:
     times: list[str] = field(default_factory=list)
 
     @property
+    def labels(self) -> list[str]:
+        return [name for name, count in self.label_counts.items() if count <= MOST_LABELS]
+
+    @property
+    def many_labels(self) -> list[str]:
+        return [name for name, count in self.label_counts.items() if count > MOST_LABELS]
+
+    @property
     def features(self) -> list[str]:
-        return [*self.numbers, *self.labels, *self.many_labels, *self.texts]
+        return [*self.numbers, *self.label_counts, *self.texts]
 
 
-def survey(table: TypedTable, target: str) -> Survey:
-    found = Survey()
+@dataclass(frozen=True)
+class _Present:
+    """A column's values that are not missing, and how many of them are distinct."""
+
+    name: str
+    kind: str
+    values: Any
+    distinct: int
+
+    @property
+    def is_unique(self) -> bool:
+        return self.distinct >= UNIQUE_SHARE * len(self.values)
+
+
+def survey_of(table: TypedTable, target_columns: Collection[str]) -> Survey:
+    """Sort every column but the target's."""
+    survey = Survey()
     taken = set(map(fold, table.kinds))
     for (name, kind), (_, column) in zip(table.kinds.items(), table.frame.items(), strict=True):
-        if name == target:
+        if name in target_columns:
             continue
         # NumPy is far quicker than pandas on each of many short columns.
         values = column.to_numpy() if kind == "numeric" else column.array
         values = values[~pd.isna(values)]
-        distinct, names_ids = len(pd.unique(values)), is_named_as_id(name)
-        if name not in table.problems and len(values) == len(column) and distinct >= 5:
-            if kind == "datetime" or (kind == "numeric" and fold(name) in _TIME_NAMES):
-                found.times.append(name)
-            elif names_ids and _is_discrete(values) and distinct < UNIQUE_SHARE * len(values):
-                found.groups.append(name)
-
-        if column.dtype.kind == "M" and _derive_parts(name, column, taken, found):
-            found.dropped[name] = "dates; the model gets their parts"
-        elif reason := _reason_to_drop(table, name, values, distinct, names_ids):
-            found.dropped[name] = reason
-        elif kind == "numeric":
-            found.numbers.append(name)
-        elif kind == "text":
-            found.texts.append(name)
+        present = _Present(name, kind, values, len(pd.unique(values)))
+        if name not in table.problems and len(values) == len(column):
+            _note_role(present, survey)
+        if column.dtype.kind == "M" and _derive_parts(name, column, taken, survey):
+            survey.dropped[name] = "dates; the model gets their parts"
+        elif flaw := _flaw(table, present):
+            survey.dropped[name] = flaw
         else:
-            (found.many_labels if distinct > MOST_LABELS else found.labels).append(name)
-    return found
+            _place(present, survey)
+    return survey
 
 
-def _derive_parts(name: str, dates: pd.Series, taken: set[str], found: Survey) -> bool:
+def _note_role(column: _Present, survey: Survey) -> None:
+    """Note a column without gaps that might order the rows in time, or group them."""
+    if column.distinct < 5:
+        return
+    if column.kind == "datetime" or (column.kind == "numeric" and fold(column.name) in _TIME_NAMES):
+        survey.times.append(column.name)
+    elif is_named_as_id(column.name) and is_discrete(column.values) and not column.is_unique:
+        survey.groups.append(column.name)
+
+
+def _place(column: _Present, survey: Survey) -> None:
+    """List a usable column among the ids, or among the features of its sort."""
+    name = column.name
+    if column.kind == "text":
+        survey.texts.append(name)
+    elif not _is_id(column):
+        if column.kind == "numeric":
+            survey.numbers.append(name)
+        else:
+            survey.label_counts[name] = column.distinct
+    elif column.is_unique:
+        survey.ids.append(name)
+    else:
+        survey.dropped[name] = "looks like an id"
+
+
+def _derive_parts(name: str, dates: pd.Series, taken: set[str], survey: Survey) -> bool:
     """Add the calendar parts that vary, and say whether there are any."""
     parts = {
         "year": dates.dt.year,
@@ -83,57 +127,49 @@ def _derive_parts(name: str, dates: pd.Series, taken: set[str], found: Survey) -
         while fold(new) in taken:
             new += "2"
         taken.add(fold(new))
-        found.derived[new] = f"{part}({quoted_name(name)})"
-        (found.numbers if part == "year" else found.labels).append(new)
+        survey.derived[new] = f"{part}({quoted_name(name)})"
+        if part == "year":
+            survey.numbers.append(new)
+        else:
+            survey.label_counts[new] = parts[part].nunique()
     return bool(varying)
 
 
-def _reason_to_drop(table: TypedTable, name: str, values: Any, distinct: int, names_ids: bool) -> str | None:
-    """`values` are those that are not missing."""
-    kind = table.kinds[name]
-    if problems := table.problems.get(name):
+def _flaw(table: TypedTable, column: _Present) -> str | None:
+    """Why no model can use the column, if that is so."""
+    values = column.values
+    if problems := table.problems.get(column.name):
         place = problems[0].place
         line = f"line {place.line}: " if place and place.line else ""
         return f"can't be read as it is ({line}{problems[0].message}). Correct it, or set data.types"
     if not len(values):
         return "has no values"
-    if re.fullmatch(r"Unnamed: \d+", name):
+    if re.fullmatch(r"Unnamed: \d+", column.name):
         return "has no name in the header"
-    if kind == "datetime":
+    if column.kind == "datetime":
         return "dates that don't vary, or durations"
-    if kind == "text":
-        return "too few texts to learn words from" if len(values) < _FEWEST_TEXTS else None
+    if column.kind == "text" and len(values) < _FEWEST_TEXTS:
+        return "too few texts to learn words from"
     if values.dtype.kind == "f" and np.isinf(values).any():
         return "has infinite values"
-    # A name such as `family` or `device` may also be that of a count or a category.
-    fewest = 5 if fold(name).endswith("id") else MOST_LABELS + 1
-    if names_ids and _is_discrete(values) and distinct >= min(fewest, UNIQUE_SHARE * len(values)):
-        return "looks like an id"
-    # A column of years has a value of its own in each row of a yearly series.
-    could_be_id = len(values) >= 10 and _is_discrete(values) and fold(name) not in _TIME_NAMES
-    if could_be_id and is_row_id(name, pd.Series(values), are_numbers=kind == "numeric"):
-        why = "it numbers the rows" if kind == "numeric" else "nearly every row has its own value"
-        return f"looks like an id: {why}"
     return None
 
 
-def _is_discrete(values: Any) -> bool:
-    return values.dtype.kind != "f" or bool((values == np.trunc(values)).all())
-
-
-def logarithm_for(target: pd.Series) -> tuple[str, str] | None:
-    """The function and its inverse that would make a skewed target far more symmetric, if there is one."""
-    if target.dtype.kind not in "iuf" or not np.isfinite(target).all() or target.min() < 0:
-        return None
-    function, inverse = ("log", "exp") if target.min() > 0 else ("log1p", "expm1")
-    skew = target.skew()
-    return (function, inverse) if skew > 1 and abs(getattr(np, function)(target).skew()) < skew / 2 else None
-
-
-def has_classes(target: pd.Series) -> bool:
-    """Whether a target is labels, or a few whole numbers that each fill several rows."""
-    counts = target.value_counts()
-    if target.dtype.kind not in "iuf" or len(counts) <= 2:
+def _is_id(column: _Present) -> bool:
+    """Whether a column only tells rows or subjects apart."""
+    name = column.name
+    if not is_discrete(column.values):
+        return False
+    # A name such as `family` or `device` may also be that of a count or a category.
+    fewest = 5 if fold(name).endswith("id") else MOST_LABELS + 1
+    if is_named_as_id(name) and (column.distinct >= fewest or column.is_unique):
         return True
-    common = counts.min() >= 5 or (len(counts) <= 5 and counts.mean() >= 5)
-    return _is_discrete(target.dropna()) and len(counts) <= 10 and common
+    # A column of years has a value of its own in each row of a yearly series.
+    if len(column.values) < 10 or fold(name) in _TIME_NAMES:
+        return False
+    return is_row_id(name, pd.Series(column.values), are_numbers=column.kind == "numeric")
+
+
+def is_discrete(values: Any) -> bool:
+    """Whether some values, none of them missing, are labels or whole numbers."""
+    return values.dtype.kind != "f" or bool((values == np.trunc(values)).all())

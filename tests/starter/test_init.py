@@ -6,9 +6,10 @@ import pytest
 
 import declcv
 from declcv.spec.yaml.source import Source
-from declcv.starter.draft import starter_spec
+from declcv.starter.draft import draft_spec
+from declcv.starter.search_sections import Wishes
 
-QUICK = {"model.forest.n_estimators": 2, "grid": {}}
+QUICK = {"model.forest.n_estimators": 2, "grid": {}, "search": {}}
 
 
 @pytest.fixture
@@ -55,7 +56,8 @@ def messy():
 
 def test_a_messy_table_runs_and_its_model_takes_missing_cells_and_new_labels(init, cli):
     text, spec = init(messy())
-    assert spec["data"]["drop"] == ["row", "ticket", "patient_id", "seen", "empty", "weight"]
+    assert spec["data"]["drop"] == ["patient_id", "seen", "empty", "weight"]
+    assert spec["data"]["id"] == ["row", "ticket"]
     assert [branch["select"] for branch in spec["pipeline"][0]["columns"]] == [
         "numeric",
         "categorical",
@@ -72,6 +74,8 @@ def test_a_messy_table_runs_and_its_model_takes_missing_cells_and_new_labels(ini
         "m.skops",
         "--set",
         "grid={}",
+        "--set",
+        "search={}",
         "--set",
         "model.forest.n_estimators=2",
         "--set",
@@ -116,7 +120,7 @@ def test_the_task_metric_and_folds_suit_the_target(init, y, options, task, metri
 def test_digits_held_as_text_are_noted():
     frame = pd.DataFrame({"age": (np.arange(40) % 7).astype(str), "y": np.arange(40) % 2})
     frame.to_json("t.jsonl", orient="records", lines=True)
-    _, notes = starter_spec(Path("t.jsonl"), "y", None, {})
+    _, notes = draft_spec(Path("t.jsonl"), "y", Wishes(), {})
     assert "'age' holds digits as text" in notes[0]
 
 

@@ -69,13 +69,19 @@ def _as_labels(reader: Reader, name: str, values: pd.Series, column_type: str) -
     return None
 
 
+def implied_positive(labels: list[Any]) -> Any:
+    """The positive one of labels such as 0 and 1, or no and yes. For other labels it is `None`."""
+    spellings = [_spelling(label) for label in labels]
+    pair = tuple(sorted(spellings))
+    return labels[spellings.index(pair[1])] if pair in _PLAIN_PAIRS else None
+
+
 def positive_label(reader: Reader, labels: list[Any]) -> Any:
     """The label that `data.positive` names, or that labels such as 0 and 1 imply, or else `None`."""
     given = reader.spec.positive
-    spellings = [_spelling(label) for label in labels]
     if given is None:
-        pair = tuple(sorted(spellings))
-        return labels[spellings.index(pair[1])] if pair in _PLAIN_PAIRS else None
+        return implied_positive(labels)
+    spellings = [_spelling(label) for label in labels]
     if given in labels:
         return labels[labels.index(given)]
     if spellings.count(_spelling(given)) == 1:

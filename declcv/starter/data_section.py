@@ -1,0 +1,42 @@
+"""The `data` section of a first spec: derived columns, ids, dropped columns and suggested roles."""
+
+from collections.abc import Callable
+from typing import Any
+
+from declcv.starter.survey import Survey
+from declcv.starter.targets import TargetDraft
+from declcv.starter.text import Remarked, Suggestion
+
+_MOST_SUGGESTED = 3
+
+
+def _groups(survey: Survey, target: TargetDraft) -> dict[str, Any]:
+    remark = "If rows that share a value here are related, keep them in one fold:"
+    return {"groups": Suggestion(survey.groups[:_MOST_SUGGESTED], remark)} if survey.groups else {}
+
+
+def _time(survey: Survey, target: TargetDraft) -> dict[str, Any]:
+    remark = "If the model is to predict later rows from earlier ones, split in time:"
+    return {"time": Suggestion(survey.times[:_MOST_SUGGESTED], remark)} if survey.times else {}
+
+
+SUGGESTERS: tuple[Callable[[Survey, TargetDraft], dict[str, Any]], ...] = (_groups, _time)
+"""Each gives keys of `data` for what only the user can decide. A later one may replace an earlier one's."""
+
+
+def data_section(survey: Survey, target: TargetDraft, metric: str | None) -> dict[str, Any]:
+    """The keys that follow those on how the table is read."""
+    keys: dict[str, Any] = {}
+    if survey.ids:
+        keys["id"] = Remarked(survey.ids, "no features; copied beside each prediction")
+    if survey.derived:
+        keys["derive"] = survey.derived
+    keys |= target.data_keys(metric)
+    calendar_labels = {name: "categorical" for name in survey.labels if name in survey.derived}
+    if types := keys.get("types", {}) | calendar_labels:
+        keys["types"] = Remarked(types, "their numbers are labels")
+    for suggest in SUGGESTERS:
+        keys |= suggest(survey, target)
+    if survey.dropped:
+        keys["drop"] = [Remarked(name, reason) for name, reason in survey.dropped.items()]
+    return keys

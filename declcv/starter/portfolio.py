@@ -1,0 +1,121 @@
+"""Which models a first spec tries: two by default, those that the user names, or what a budget buys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from declcv.spec.compile.resolver import Resolver
+from declcv.starter.ranges import Ranges, ranges_for
+from declcv.starter.survey import Survey
+from declcv.starter.targets import TargetDraft
+from declcv.starter.validation import Sizing
+
+_BOOSTING_ROWS = 2_000
+"""From this many rows, histogram boosting is quicker than a forest."""
+_MANY_ROWS = 10_000
+"""From this many rows, early stopping is reliable, and trees may be larger."""
+
+# Each is in the order in which the models start: the most gain for the time comes first.
+_ON_FEW_ROWS = (
+    "linear words lightgbm_fixed kernel catboost mlp lightgbm_random extra_trees splines lightgbm xgboost"
+)
+_ON_MANY_ROWS = "linear words lightgbm mlp catboost splines kernel lightgbm_random extra_trees xgboost"
+_IF_NOT_INSTALLED = {"lightgbm": "boosting", "lightgbm_fixed": "boosting_fixed"}
+_ALSO_ON_LOG_SCALE = ("linear", "splines", "lightgbm", "boosting")
+
+_LARGEST_SHARE = 0.4
+"""The most of a budget that one candidate may be expected to take."""
+_TYPICAL_ROUNDS = 400
+"""The boosting rounds for which ranges.yaml gives a booster's seconds."""
+_FEWEST_ROUNDS = 30
+_FASTEST_RATE = 0.3
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A table's size as its models meet it, under some way of validating."""
+
+    target: TargetDraft
+    width: int
+    """The number of columns after the shared pipeline."""
+    sizing: Sizing
+
+    def seconds(self, model: Ranges) -> float:
+        """The processor time that one of a model's candidates is expected to take, on all its splits."""
+        fixed, per_million_cells = model.seconds
+        # Work on each row, such as a gradient, costs as much as a few more columns.
+        cells = self.target.rows * (self.width + 10)
+        one_output = fixed * self.sizing.fits + per_million_cells * cells / 1e6 * self.sizing.passes
+        return one_output * self.target.outputs
+
+
+def default_models(target: TargetDraft) -> list[Ranges]:
+    """A linear model and one of trees, both of scikit-learn, so that the spec runs anywhere."""
+    known = ranges_for(target.kind)
+    linear = known["linear"]
+    if not target.allows_search:
+        return [replace(linear, grid={})]
+    boosts = target.rows >= _BOOSTING_ROWS and target.outputs <= 10 and "boosting" in known
+    on_log_scale = [linear.on_log_scale(target.logarithm)] if target.logarithm else []
+    return [linear, *on_log_scale, _sized(known["boosting" if boosts else "forest"], target)]
+
+
+def named_models(names: Sequence[str], target: TargetDraft) -> list[Ranges]:
+    """The models with these classes. One that ranges.yaml doesn't have gets its defaults."""
+    models = []
+    for name in dict.fromkeys(names):
+        class_name = Resolver().estimator(name).__name__
+        known = [
+            model for model in ranges_for(target.kind).values() if model.use.split(".")[-1] == class_name
+        ]
+        unknown = Ranges(class_name.lower(), name, remark="declcv has no ranges for it: add some to the grid")
+        models.append(_sized(known[0], target) if known else unknown)
+    return list({model.name: model for model in models}.values())
+
+
+def portfolio(target: TargetDraft, survey: Survey) -> list[Ranges]:
+    """All the installed models that suit the table."""
+    known = ranges_for(target.kind)
+    useless = {"words": not survey.texts, "splines": not survey.numbers}
+    models = []
+    for name in (_ON_MANY_ROWS if target.rows >= _MANY_ROWS else _ON_FEW_ROWS).split():
+        usable = (known.get(choice) for choice in (name, _IF_NOT_INSTALLED.get(name, name)))
+        model = next((model for model in usable if model and model.is_installed), None)
+        if model and not useless.get(name):
+            models.append(_sized(model, target))
+    if logarithm := target.logarithm:
+        models += [model.on_log_scale(logarithm) for model in models if model.name in _ALSO_ON_LOG_SCALE]
+    return models
+
+
+def within_budget(models: Sequence[Ranges], workload: Workload, seconds: float) -> list[Ranges]:
+    """The models with any booster shortened, so that no candidate takes much of the budget."""
+    return [_shortened(model, _LARGEST_SHARE * seconds / workload.seconds(model)) for model in models]
+
+
+def affordable(models: Sequence[Ranges], workload: Workload, seconds: float) -> list[Ranges]:
+    """Those of the models that a budget can pay for. The first always stays, as does the first booster."""
+    essential = [models[0], *[model for model in models if model.rounds][:1]]
+    allowed = _LARGEST_SHARE * seconds
+    return [
+        model
+        for model in models
+        if model in essential or workload.seconds(model) <= (3 * allowed if model.rounds else allowed)
+    ]
+
+
+def _sized(model: Ranges, target: TargetDraft) -> Ranges:
+    if target.rows < _MANY_ROWS:
+        return model
+    return replace(model, grid={**model.grid, **model.on_many_rows})
+
+
+def _shortened(model: Ranges, affordable_share: float) -> Ranges:
+    """A booster with fewer, larger steps, if only this share of a typical fit's time can be spent on it."""
+    if model.rounds is None:
+        return model
+    rounds = max(_FEWEST_ROUNDS, int(float(f"{1.5 * affordable_share * _TYPICAL_ROUNDS:.2g}")))
+    if rounds >= model.arguments[model.rounds]:
+        return model
+    rate = model.arguments["learning_rate"] / min(1, affordable_share)
+    changes = {model.rounds: rounds, "learning_rate": round(min(rate, _FASTEST_RATE), 2)}
+    return replace(model, arguments={**model.arguments, **changes})

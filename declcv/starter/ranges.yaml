@@ -1,0 +1,249 @@
+# Good settings and ranges for common models, as `declcv init` writes them.
+#
+# The keys of an entry apply to every kind of target. Those under a kind's name apply to it alone, and an
+# entry serves only the kinds that it names. `Ranges` in ranges.py describes the keys. `--model` takes the
+# first entry that uses the class. Every model gets scaled numbers and coded labels.
+
+linear:
+  classification:
+    use: LogisticRegression
+    with: {max_iter: 1000}
+    grid: {C: [0.001, 0.01, 0.1, 1, 10, 100, 1000]}
+    seconds: [0.05, 1]
+  regression:
+    use: Ridge
+    grid: {alpha: [0.001, 0.1, 1, 10, 100, 1000, 100000]}
+    seconds: [0.01, 0.05]
+  event:
+    use: sksurv.linear_model.CoxPHSurvivalAnalysis
+    grid: {alpha: [0.01, 1, 10, 100, 1000, 100000]}
+    seconds: [0.5, 50]
+
+words:
+  remark: on every word of the texts
+  classification:
+    use: LogisticRegression
+    with: {max_iter: 1000}
+    grid: {C: [1, 10]}
+  regression:
+    use: Ridge
+    grid: {alpha: [0.3, 3]}
+  seconds: [0.1, 0.3]
+
+splines:
+  remark: a smooth curve for each number
+  before:
+    - name: curves
+      columns:
+        - select: {pattern: "^num__(?!missingindicator)"}
+          steps:
+            - {use: FunctionTransformer, with: {func: {ref: numpy.arcsinh}}}
+            - {use: SplineTransformer, with: {n_knots: 6, degree: 2, extrapolation: linear}}
+      remainder: passthrough
+  classification:
+    use: LogisticRegression
+    with: {max_iter: 1000}
+    grid: {C: [0.2, 3]}
+    seconds: [0.06, 2]
+  regression:
+    use: Ridge
+    grid: {alpha: [0.1, 5]}
+    seconds: [0.04, 0.7]
+
+kernel:
+  remark: close to an SVM, and quick on many rows
+  before:
+    - &squash {name: squash, use: FunctionTransformer, with: {func: {ref: numpy.arcsinh}}}
+    - {name: rbf, use: Nystroem, with: {n_components: 300}}
+  grid_before: {rbf.gamma: [0.3, 1.2]}
+  per_feature: [rbf.gamma]
+  classification:
+    use: LogisticRegression
+    with: {max_iter: 1000}
+    grid: {C: [2, 30]}
+  regression:
+    use: Ridge
+    grid: {alpha: [0.03, 0.5]}
+  seconds: [0.08, 1.5]
+
+mlp:
+  before: [*squash]
+  with: {hidden_layer_sizes: [24], activation: tanh, solver: lbfgs, max_iter: 100}
+  grid: {alpha: {loguniform: [0.5, 30]}}
+  classification: {use: MLPClassifier}
+  regression: {use: MLPRegressor, scales_target: true}
+  seconds: [0.02, 2]
+
+lightgbm:
+  classification: {use: lightgbm.LGBMClassifier}
+  regression: {use: lightgbm.LGBMRegressor}
+  with: {n_estimators: 2000, learning_rate: 0.05, subsample: 0.8, subsample_freq: 1}
+  early_stopping: 40
+  rounds: n_estimators
+  grid:
+    num_leaves: {lograndint: [4, 64]}
+    min_child_samples: {lograndint: [2, 60]}
+    colsample_bynode: {uniform: [0.2, 0.9]}
+    reg_lambda: {loguniform: [0.1, 30]}
+  on_many_rows:
+    num_leaves: {lograndint: [6, 160]}
+  seconds: [0.15, 3]
+
+# On a small table, a tenth of the rows says little about when to stop, and is missed in training.
+lightgbm_fixed:
+  remark: on all training rows; both lengths come from one fit
+  classification: {use: lightgbm.LGBMClassifier}
+  regression: {use: lightgbm.LGBMRegressor}
+  with: &fixed
+    learning_rate: 0.05
+    min_child_samples: 6
+    colsample_bynode: 0.5
+    subsample: 0.8
+    subsample_freq: 1
+    reg_lambda: 1
+  grid: &lengths {n_estimators: [120, 500], num_leaves: [16, 5]}
+  seconds: [0.15, 3]
+
+lightgbm_random:
+  remark: with random splits, which smooth it
+  classification: {use: lightgbm.LGBMClassifier}
+  regression: {use: lightgbm.LGBMRegressor}
+  with: {<<: *fixed, learning_rate: 0.07, extra_trees: true}
+  grid: *lengths
+  seconds: [0.15, 2.5]
+
+catboost:
+  classification: {use: catboost.CatBoostClassifier}
+  regression: {use: catboost.CatBoostRegressor}
+  with: {iterations: 1500, learning_rate: 0.08, border_count: 128}
+  early_stopping: 50
+  rounds: iterations
+  grid:
+    depth: {randint: [3, 8]}
+    l2_leaf_reg: {loguniform: [0.5, 20]}
+  on_many_rows:
+    depth: {randint: [4, 9]}
+  seconds: [0.2, 4]
+
+xgboost:
+  classification: {use: xgboost.XGBClassifier}
+  regression: {use: xgboost.XGBRegressor}
+  with: {n_estimators: 2000, learning_rate: 0.05, subsample: 0.8}
+  early_stopping: 40
+  rounds: n_estimators
+  grid:
+    max_depth: {randint: [2, 9]}
+    min_child_weight: {loguniform: [0.3, 20]}
+    colsample_bynode: {uniform: [0.2, 0.9]}
+    reg_lambda: {loguniform: [0.3, 30]}
+  seconds: [0.15, 4]
+
+boosting:
+  classification: {use: HistGradientBoostingClassifier}
+  regression: {use: HistGradientBoostingRegressor}
+  with: {max_iter: 1000, learning_rate: 0.07, l2_regularization: 1}
+  early_stopping: 25
+  rounds: max_iter
+  grid:
+    max_leaf_nodes: {lograndint: [4, 64]}
+    min_samples_leaf: {lograndint: [2, 60]}
+    max_features: {uniform: [0.2, 0.9]}
+  on_many_rows:
+    max_leaf_nodes: {lograndint: [6, 160]}
+  seconds: [0.25, 4]
+
+boosting_fixed:
+  remark: on all training rows; both lengths come from one fit
+  classification: {use: HistGradientBoostingClassifier}
+  regression: {use: HistGradientBoostingRegressor}
+  with: {learning_rate: 0.08, min_samples_leaf: 6, max_features: 0.4, l2_regularization: 1, early_stopping: false}
+  grid: {max_iter: [75, 300], max_leaf_nodes: [16, 5]}
+  seconds: [0.3, 4]
+
+gradient_boosting:
+  with: {learning_rate: 0.05, subsample: 0.8}
+  grid:
+    n_estimators: [120, 500]
+    max_depth: {randint: [2, 7]}
+    min_samples_leaf: {lograndint: [2, 60]}
+    max_features: {uniform: [0.1, 0.7]}
+  classification: {use: GradientBoostingClassifier}
+  regression: {use: GradientBoostingRegressor}
+  event:
+    use: sksurv.ensemble.GradientBoostingSurvivalAnalysis
+    seconds: [3, 600]
+  seconds: [0.2, 20]
+
+forest:
+  classification: {use: RandomForestClassifier}
+  regression: {use: RandomForestRegressor}
+  event: &survival_forest
+    use: sksurv.ensemble.RandomSurvivalForest
+    grid: {min_samples_leaf: {lograndint: [3, 80]}}
+    seconds: [1, 300]
+  with: {n_estimators: 100}
+  grid: &forest
+    min_samples_leaf: {lograndint: [1, 20]}
+    max_features: {uniform: [0.1, 0.8]}
+  seconds: [0.1, 8]
+
+extra_trees:
+  classification: {use: ExtraTreesClassifier}
+  regression: {use: ExtraTreesRegressor}
+  event: {<<: *survival_forest, use: sksurv.ensemble.ExtraSurvivalTrees}
+  with: {n_estimators: 100, max_features: 0.6}
+  grid: {min_samples_leaf: [1, 5]}
+  seconds: [0.1, 6]
+
+tree:
+  classification: {use: DecisionTreeClassifier}
+  regression: {use: DecisionTreeRegressor}
+  event: {use: sksurv.tree.SurvivalTree}
+  grid:
+    max_leaf_nodes: {lograndint: [2, 1000]}
+    min_samples_leaf: {lograndint: [1, 100]}
+  seconds: [0.01, 0.3]
+
+svm:
+  classification: {use: SVC}
+  regression: {use: SVR, scales_target: true}
+  grid:
+    C: {loguniform: [0.1, 300]}
+    gamma: {loguniform: [0.01, 5]}
+  per_feature: [gamma]
+  seconds: [0.05, 20]
+
+neighbours:
+  classification: {use: KNeighborsClassifier}
+  regression: {use: KNeighborsRegressor}
+  grid:
+    n_neighbors: {lograndint: [1, 100]}
+    weights: [uniform, distance]
+  seconds: [0.01, 2]
+
+linear_svm:
+  classification: {use: LinearSVC}
+  regression: {use: LinearSVR, scales_target: true}
+  grid: {C: {loguniform: [0.0001, 10]}}
+  seconds: [0.02, 2]
+
+ridge:
+  classification: {use: RidgeClassifier}
+  grid: {alpha: [0.001, 0.1, 1, 10, 100, 1000, 100000]}
+  seconds: [0.01, 0.05]
+
+lasso:
+  regression: {use: Lasso, scales_target: true}
+  with: {max_iter: 5000}
+  grid: {alpha: {loguniform: [0.00003, 0.3]}}
+  seconds: [0.01, 1]
+
+elastic_net:
+  regression: {use: ElasticNet, scales_target: true, with: {max_iter: 5000}}
+  event:
+    use: sksurv.linear_model.CoxnetSurvivalAnalysis
+    grid: {alphas: [[0.0003], [0.001], [0.003], [0.01], [0.03], [0.1]], l1_ratio: [0.1, 0.9]}
+  grid:
+    alpha: {loguniform: [0.00003, 1]}
+    l1_ratio: {uniform: [0.05, 1]}
+  seconds: [0.01, 1]

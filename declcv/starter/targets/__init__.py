@@ -1,0 +1,10 @@
+"""The kinds of target that a first spec can be written for. Each has a file here."""
+
+from declcv.starter.targets.base import TargetDraft
+from declcv.starter.targets.classes import ClassesDraft
+from declcv.starter.targets.number import NumberDraft
+
+__all__ = ["TARGET_DRAFTS", "TargetDraft"]
+
+TARGET_DRAFTS: tuple[type[TargetDraft], ...] = (ClassesDraft, NumberDraft)
+"""The first that the target looks like is taken, unless the options ask for another."""
