@@ -66,7 +66,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults
             if search.kind == "nested"
             else [],
         ),
-        best=model.Best(**vars(choice(search.winner.candidate)), tied_with=tied),
+        best=model.Best(**vars(choice(search.winner.candidate)), tied_with=tied, members=_members(search)),
         candidates=_candidates(search),
         search=_search(search),
         baseline=estimates.baseline(),
@@ -113,6 +113,14 @@ def method_of(experiment: Experiment, failures: Sequence[str] = ()) -> model.Met
         )
     notes += failures
     return model.Method(scheme=experiment.folds.words, inner=experiment.folds.inner_words, notes=notes)
+
+
+def _members(search: Search) -> list[model.Member]:
+    """The final blend's members, the heaviest first, if the spec asks for a blend."""
+    if search.experiment.spec.search.select != "blend":
+        return []
+    by_weight = sorted(search.winner.members.items(), key=lambda member: -member[1])
+    return [model.Member(candidate=candidate, weight=weight) for candidate, weight in by_weight]
 
 
 def _folds(experiment: Experiment) -> list[Fold]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from declcv.core.blending import Blending
 from declcv.core.metric import Metric, MetricFunction, Weights
 from declcv.core.responses import PREDICT, Fitted, Responses
 from declcv.core.roles import Roles, TrainingRoles
@@ -143,6 +144,11 @@ class Target(ABC):
     ) -> dict[str, DerivedResponse]:
         """How to make those of the needed responses that depend on a model's training rows."""
         return {}
+
+    @property
+    def blending(self) -> Blending | None:
+        """How several models' responses become one model's, or `None` if they can't be blended."""
+        return None
 
     def positive_code(self, subject: str, key: tuple[str, ...]) -> int:
         """The position of the positive one of two classes. Raises `SpecError` if `subject` can't have one."""

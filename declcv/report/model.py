@@ -2,10 +2,11 @@
 
 import json
 import math
+from operator import not_
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, ValidationError, field_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator
 
 from declcv.core.target import StoredTarget, Target, TargetKinds
 from declcv.errors import Place, Problem, SpecError
@@ -79,9 +80,21 @@ class Choice(Record):
     params: Json
 
 
+class Member(Record):
+    """One candidate of a blend."""
+
+    candidate: int
+    """The position in `candidates`."""
+    weight: Real
+
+
 class Best(Choice):
+    """The winner or, of a blend, the member with the best score of its own."""
+
     tied_with: list[int] = []
     """The other candidates with the same mean."""
+    members: list[Member] = Field(default=[], exclude_if=not_)
+    """With `select: blend`: the winner's candidates, the heaviest first. Their weights sum to 1."""
 
 
 class Estimate(Record):
@@ -96,7 +109,7 @@ class Estimate(Record):
     selection_score: Real | None = None
     """For a search: the winner's own mean on the first metric. Having chosen it, this is optimistic."""
     choices: list[Choice] = []
-    """For a nested search: the candidate that each outer fold chose."""
+    """For a nested search: the candidate that each outer fold chose, or the best member of its blend."""
 
 
 class CandidateResult(Record):

@@ -90,12 +90,16 @@ class NestedSearch:
         return winners * len(self.levels.outer.splits) if len(winners) == 1 else winners
 
     def _winner_of(self, trials: Trials, model: str | None = None) -> Winner:
+        """A level's winner among all candidates, which may be a blend, or else one model's best candidate."""
         finalists = self._finalists(trials)
         eligible = {c: score for c, score in finalists.items() if model in (None, self._candidates[c].model)}
         members = {select(trials, eligible, self.procedure.prefer): 1.0}
+        if model is not None:
+            return Winner(members)
         for postprocessor in self.scoreboard.postprocessors:
             members = postprocessor.select(members, trials, list(eligible))
-        return Winner(members)
+        blending = self.scoreboard.table.target.blending if len(members) > 1 else None
+        return Winner(members, blending=blending)
 
     def _estimate(self, winners: list[Winner], detail: Detail) -> Pending[Estimate | SearchFailed]:
         """Post-process each outer fold's winner within its training rows, and test it.

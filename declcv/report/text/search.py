@@ -99,7 +99,7 @@ def winner_findings(report: Report) -> Iterator[Finding]:
         return
     like = scale(estimate.metrics[report.metric])
     winner = named(report, best)
-    if report.spec["search"]["select"] != "best":
+    if report.spec["search"]["select"] == "one_standard_error":
         winner += "; the simplest within one standard error of the best"
     if best.tied_with:
         winner += f"; tied with {counted(len(best.tied_with), 'other candidate')}"

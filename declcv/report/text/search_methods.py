@@ -18,7 +18,7 @@ def search_sentences(report: Report) -> Iterator[str]:
         yield f"{_proposals(report)} {_spaces(report)}."
     yield from _shortcuts(report)
     rule = f"the candidate with the best {report.metric}"
-    if search["select"] != "best":
+    if search["select"] == "one_standard_error":
         simple = ", then ".join(f"{end} {key}" for key, end in search["prefer"].items())
         rule = f"the simplest candidate ({simple}) within one standard error of the best {report.metric}"
     yield f"We selected {rule}."

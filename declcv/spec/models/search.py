@@ -54,10 +54,10 @@ class SearchSpec(Section):
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**31)] | None = Field(
         default=None, description="The seed with which candidates are drawn and raced. Default: the spec's."
     )
-    select: Literal["best", "one_standard_error"] = Field(
+    select: Literal["best", "one_standard_error", "blend"] = Field(
         default="best",
         description="`one_standard_error` picks the simplest candidate within one standard error of the "
-        "best.",
+        "best. `blend` takes a weighted mean of several candidates' predictions or probabilities.",
     )
     prefer: dict[str, Literal["low", "high"]] = Field(
         default_factory=dict,
@@ -70,6 +70,10 @@ class SearchSpec(Section):
         if (self.method != "grid") != (self.n is not None):
             method = "random" if self.method == "grid" else self.method
             raise ValueError(f"'method: {method}' and 'n' go together, as in {{method: {method}, n: 50}}")
+        if self.select == "blend" and self.prefer:
+            raise ValueError(
+                "'prefer' picks one simple candidate and 'select: blend' mixes several: drop one"
+            )
         if (self.select == "one_standard_error") != bool(self.prefer):
             raise ValueError(
                 "'select: one_standard_error' and 'prefer' go together, as in prefer: {model.C: low}"

@@ -14,6 +14,7 @@ from declcv.core.target import StoredTarget, Target, TargetValues, for_two_class
 from declcv.core.variable import Labels, Variable
 from declcv.errors import SpecError
 from declcv.targets.cells import numbers_in, positions_in
+from declcv.targets.classes.blending import SoftVote
 from declcv.targets.classes.constants import class_shares
 from declcv.targets.classes.functions import class_function_metric
 from declcv.targets.classes.metrics import ClassMetrics, unknown_positive
@@ -112,6 +113,10 @@ class Classes(Target):
         full = np.full((len(output), len(self.classes)), never, output.dtype)
         full[:, seen] = output[:, : len(seen)]
         return full[:, 1] if method == DECISION and len(self.classes) == 2 else full
+
+    @property
+    def blending(self) -> SoftVote:
+        return SoftVote()
 
     def positive_code(self, subject: str, key: tuple[str, ...]) -> int:
         if len(self.classes) != 2:

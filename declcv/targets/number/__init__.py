@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from declcv.core.blending import Blending
 from declcv.core.metric import Metric, MetricFunction, Weights
 from declcv.core.responses import PREDICT, Responses
 from declcv.core.roles import TrainingRoles
@@ -60,6 +61,10 @@ class Number(Target):
             return {}
         scale = naive.naive_error(training)
         return {naive.SCALED: DerivedResponse(PREDICT, partial(naive.scaled, scale=scale))}
+
+    @property
+    def blending(self) -> Blending:
+        return Blending()
 
     def positive_code(self, subject: str, key: tuple[str, ...]) -> int:
         raise SpecError(for_two_classes(subject, "is a number", key))

@@ -1,0 +1,1 @@
+"""`select: blend`: a winner of several candidates with weights."""

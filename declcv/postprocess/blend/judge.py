@@ -1,0 +1,60 @@
+"""Rating the blends that are tried on one level."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from declcv.core.blending import Blending
+from declcv.core.metric import Metric
+from declcv.core.predictions import EVERY, Predictions
+from declcv.core.responses import Responses
+from declcv.core.threshold import Threshold
+from declcv.postprocess.blend.greedy import Rating
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Scores any responses for the rows of some out-of-fold predictions, which run fold after fold."""
+
+    predictions: Predictions
+    metrics: Sequence[Metric]
+    """The one that selects, and then any that settle a tie."""
+    blending: Blending
+    threshold: Threshold | None = None
+    """The fixed threshold by which rows are labelled, if there is one."""
+
+    def rate_means(self, means: Responses) -> Rating:
+        """The rating of a blend, given the means of its members' `averaged` responses."""
+        if all(means.keys() & metric.needs for metric in self.metrics):
+            return self.rate(means)
+        if self.threshold:
+            return self.rate(self.threshold.apply(means))
+        return self.rate(self.blending.completed(means))
+
+    def rate(self, responses: Responses) -> Rating:
+        """Each metric's signed score. One that these responses don't define is the worst."""
+        return tuple(self._signed_score(metric, responses) for metric in self.metrics)
+
+    def _signed_score(self, metric: Metric, responses: Responses) -> float:
+        predictions = self.predictions
+        # Ranks mean nothing across the folds' models, and a user's function may be of ranks. Any other
+        # metric is computed once on all rows, which takes a fraction of the calls.
+        by_fold = (metric.ranks or metric.function) and metric not in predictions.pooled
+        parts = self._folds if by_fold else [EVERY]
+        scores = [
+            metric.score_or_nan(
+                predictions.truth[rows],
+                {method: response[rows] for method, response in responses.items()},
+                predictions.weights_of(rows),
+            )
+            for rows in parts
+        ]
+        score = float(np.mean(scores))
+        return -math.inf if math.isnan(score) else metric.signed(score)
+
+    @cached_property
+    def _folds(self) -> list[slice]:
+        return [rows for rows, _ in self.predictions.each_fold()]

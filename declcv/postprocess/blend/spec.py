@@ -1,0 +1,73 @@
+"""The spec's `select: blend`, checked against the target, the models and the first metric."""
+
+from collections.abc import Sequence
+
+from declcv.core.blending import Blending
+from declcv.core.candidate import Candidate
+from declcv.core.metric import Metric
+from declcv.core.recipe import Recipe
+from declcv.core.responses import PREDICT
+from declcv.data import Dataset
+from declcv.engine.fast.formulas import with_shortcut
+from declcv.errors import Problem, SpecError
+from declcv.postprocess.blend.postprocessor import KEY, Blend
+from declcv.search.postprocessor import PostProcessor
+from declcv.spec.models.root import SpecFile
+
+
+def blend_from_spec(
+    spec: SpecFile, data: Dataset, candidates: Sequence[Candidate], metrics: Sequence[Metric]
+) -> PostProcessor | None:
+    """The post-processor for `select: blend`, if the spec has that. Raises `SpecError` if it can't apply."""
+    if spec.search.select != "blend":
+        return None
+    blending = data.target.blending
+    if blending is None:
+        raise SpecError(Problem(f"models for {data.target.kind} can't be blended", "remove it", KEY))
+    if problem := _pool_problem(candidates, blending):
+        raise SpecError(problem)
+    first = metrics[0]
+    if not first.needs_training and {blending.source, PREDICT}.isdisjoint(first.needs):
+        message = f"{first.name} needs {' or '.join(first.needs)}, which a blend doesn't give"
+        raise SpecError(Problem(message, "put another metric first", KEY))
+    return Blend(blending, _criteria(spec, data, first))
+
+
+def _criteria(spec: SpecFile, data: Dataset, first: Metric) -> list[Metric]:
+    """The metric on which members are chosen, and then any that settle a tie.
+
+    A metric of labels moves in steps, so many blends tie on it. If the threshold is yet to be tuned, the
+    labels aren't known, and all that counts is the order of the rows.
+    """
+    if not first.reads_labels:
+        return [first]
+    brier = with_shortcut(data.target.metric("brier"))
+    if spec.threshold is None or isinstance(spec.threshold, float):
+        return [first, brier]
+    return [with_shortcut(data.target.metric("roc_auc")), brier]
+
+
+def _pool_problem(candidates: Sequence[Candidate], blending: Blending) -> Problem | None:
+    """Why there are not two candidates to blend, if so."""
+    if len(candidates) < 2:
+        hint = "list several models or add a grid, or remove it"
+        return Problem("a blend needs several candidates, and there is only one", hint, KEY)
+    lacking = models_without(blending.source, candidates)
+    if sum(candidate.recipe.chain[-1].key not in lacking for candidate in candidates) > 1:
+        return None
+    name = next(iter(lacking.values())).cls.__name__
+    message = f"a blend needs several candidates with {blending.source_name}, which {name} doesn't give"
+    hint = f"wrap it, as in {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
+    return Problem(message, hint, KEY)
+
+
+def models_without(method: str, candidates: Sequence[Candidate]) -> dict[str, Recipe]:
+    """The last steps of the candidates that lack a method, by their keys."""
+    models = {candidate.recipe.chain[-1].key: candidate.recipe.chain[-1] for candidate in candidates}
+    return {key: model for key, model in models.items() if not _has(model, method)}
+
+
+def _has(model: Recipe, method: str) -> bool:
+    estimator = model.build()
+    # A stack shows the methods of its default final model only once it is fitted.
+    return getattr(estimator, "final_estimator", True) is None or hasattr(estimator, method)
