@@ -107,7 +107,12 @@ def _inner_scheme(validation: Validation, layout: Layout) -> Scheme:
     else:
         most_folds = layout.rows if layout.groups is None else len(np.unique(layout.groups))
         sizes = {"n_splits": max(2, min(5, most_folds))}
-    roles = Roles(layout.labels is not None, layout.groups is not None, layout.time is not None)
+    roles = Roles(
+        classifier=False,
+        groups=layout.groups is not None,
+        time=layout.time is not None,
+        stratified=layout.labels is not None,
+    )
     return with_defaults(Scheme.model_validate(sizes), inherited(validation, roles))
 
 

@@ -28,7 +28,7 @@ def inherited(outer: Scheme, roles: Roles) -> Roles:
 
 def _with_strata(scheme: Scheme, roles: Roles) -> Roles:
     """The roles for splitting. With `stratify_by`, any kind of target is split as classes are."""
-    return replace(roles, classifier=True) if isinstance(scheme, Validation) and scheme.stratify_by else roles
+    return replace(roles, stratified=True) if isinstance(scheme, Validation) and scheme.stratify_by else roles
 
 
 def with_defaults(scheme: _S, roles: Roles) -> _S:
@@ -57,11 +57,11 @@ def _default_name(scheme: Scheme, roles: Roles) -> str:
     if roles.time:
         return "time_series"
     kfold = "group_kfold" if roles.groups else "kfold"
-    return f"stratified_{kfold}" if roles.classifier else kfold
+    return f"stratified_{kfold}" if roles.stratified else kfold
 
 
 def _can_stratify_holdout(roles: Roles) -> bool:
-    return roles.classifier and not (roles.groups or roles.time)
+    return roles.stratified and not (roles.groups or roles.time)
 
 
 def scheme_problems(scheme: Scheme, roles: Roles, at: Key = ("validation",)) -> Iterator[Problem]:
@@ -108,7 +108,7 @@ def _role_problems(scheme: Scheme, roles: Roles, key: Key) -> Iterator[Problem]:
         yield Problem(f"{name} needs groups", "name their column in data.groups", key)
     if definition.timed and not roles.time:
         yield Problem(f"{name} needs a time order", "name its column in data.time", key)
-    if definition.stratified and not roles.classifier:
+    if definition.stratified and not roles.stratified:
         hint = f"use {name.removeprefix('stratified_')}, or name a column in validation.stratify_by"
         yield Problem(f"{name} needs classes, and the model is a regressor", hint, key)
 
@@ -116,7 +116,7 @@ def _role_problems(scheme: Scheme, roles: Roles, key: Key) -> Iterator[Problem]:
 def _holdout_problems(scheme: Scheme, roles: Roles, at: Key) -> Iterator[Problem]:
     """A problem for each option of a hold-out that the roles rule out."""
     if scheme.stratify and not _can_stratify_holdout(roles):
-        message = "only a classifier's hold-out, without groups or time, can be stratified"
+        message = "only a hold-out of classes or events, without groups or time, can be stratified"
         yield Problem(message, "remove this option", (*at, "stratify"))
     for option in _TIME_OPTIONS:
         if getattr(scheme, option) is not None and not roles.time:

@@ -36,6 +36,8 @@ class Roles:
     """Whether the rows have groups. `time` and `weights` tell the same of those."""
     time: bool
     weights: bool = False
+    stratified: bool = False
+    """Whether the rows have strata, such as classes, whose shares the validation's folds can keep."""
     classes: tuple[Any, ...] = ()
     """The sorted labels, once the data is read."""
     positive: Any = None

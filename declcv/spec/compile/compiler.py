@@ -42,6 +42,7 @@ def declared_roles(spec: SpecFile, target: Target) -> Roles:
         groups=data.groups is not None or data.group_duplicates,
         time=data.time is not None,
         weights=data.weights is not None,
+        stratified=target.strata_name is not None,
         positive=data.positive,
         gap=spec.validation.gap or 0,
         max_train_size=spec.validation.max_train_size,
