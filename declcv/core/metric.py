@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -101,6 +101,8 @@ class Metric:
     """Whether Hanley and McNeil's variance of an AUC applies to it."""
     gradient: Gradient | None = None
     """The closed form of each row's influence. Without one, `influence` uses the jackknife."""
+    pair_counts: Callable[[np.ndarray, np.ndarray, Weights], tuple[float, float]] | None = None
+    """For a share of pairs: the weight of the rightly ordered ones, and of all. Folds then pool their pairs."""
     takes_weights: bool = True
     needs_time: bool = False
     needs_training: bool = False
@@ -181,6 +183,19 @@ class Metric:
         if not math.isfinite(value):
             raise ValueError(f"{self.name} is {value} on these predictions")
         return -value if self.negated else value
+
+    def score_within(self, folds: Iterable[tuple[np.ndarray, Responses, Weights]]) -> float:
+        """The share of rightly ordered pairs among those within any one fold, or NaN if there are none.
+
+        A pair from two folds would compare the scores of two models, which have no common scale.
+        """
+        assert self.pair_counts is not None
+        counts = [
+            self.pair_counts(truth, responses[self.method_in(responses)], weights)
+            for truth, responses, weights in folds
+        ]
+        concordant, total = np.sum(counts, axis=0)
+        return float(concordant / total) if total > 0 else math.nan
 
     def score_or_nan(self, truth: np.ndarray, responses: Responses, weights: Weights) -> float:
         """The score, or NaN on rows that don't define it. The cause is logged."""

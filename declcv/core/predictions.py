@@ -154,6 +154,9 @@ class Predictions:
 
     def scores(self, metric: Metric) -> np.ndarray:
         """Each fold's score, or a pooled metric's one score. It is NaN where the rows don't define it."""
+        if metric not in self.known_scores and metric in self.pooled and metric.pair_counts:
+            parts = [(self.truth[fold], given, self.weights_of(fold)) for fold, given in self.each_fold()]
+            self.known_scores[metric] = np.array([metric.score_within(parts)])
         if metric not in self.known_scores:
             folds = [(EVERY, self.responses)] if metric in self.pooled else self.each_fold()
             scores = [

@@ -15,8 +15,10 @@ from sklearn.base import clone
 from declcv.core.content import Content
 
 PASSTHROUGH = "passthrough"
-LIBRARIES = frozenset({"sklearn", "imblearn", "lightgbm", "xgboost", "catboost", "skrub"})
+LIBRARIES = frozenset({"sklearn", "imblearn", "lightgbm", "xgboost", "catboost", "skrub", "sksurv"})
 """The packages whose estimators declcv knows. Anything else is the user's own code."""
+DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn", "sksurv": "scikit-survival"}
+"""The name under which a package is installed, where that is another."""
 
 _SCALARS = (type(None), bool, int, float, str)
 _PIPELINES = {"sklearn.Pipeline", "imblearn.Pipeline"}

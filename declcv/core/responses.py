@@ -14,6 +14,7 @@ import pandas as pd
 PREDICT = "predict"
 PROBA = "predict_proba"
 DECISION = "decision_function"
+SURVIVAL = "predict_survival_function"
 
 Responses = dict[str, np.ndarray]
 """Each method's output on some rows."""
@@ -28,13 +29,14 @@ class Fitted:
     classes: np.ndarray | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
     """What else a report tells of the model, as JSON values."""
+    model: Any = None
+    """The estimator itself, unless a sweep stands in for it."""
 
     @classmethod
     def of(cls, model: Any, sets: Sequence[Any]) -> "Fitted":
-        methods = [method for method in (PREDICT, PROBA, DECISION) if hasattr(model, method)]
-        return cls(
-            methods, lambda method, i: getattr(model, method)(sets[i]), getattr(model, "classes_", None)
-        )
+        methods = [method for method in (PREDICT, PROBA, DECISION, SURVIVAL) if hasattr(model, method)]
+        classes = getattr(model, "classes_", None)
+        return cls(methods, lambda method, i: getattr(model, method)(sets[i]), classes, model=model)
 
     def choose(self, options: Sequence[str]) -> str:
         for method in options:

@@ -10,11 +10,10 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
-from declcv.core.recipe import LIBRARIES, package_of
+from declcv.core.recipe import DISTRIBUTIONS, LIBRARIES, package_of
 
 _ALWAYS = ("declcv", "sklearn", "numpy", "scipy", "pandas")
 _KNOWN = LIBRARIES.union(_ALWAYS)
-_NAMES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 
 
 def user_code(code: Iterable[Any]) -> set[Any]:
@@ -29,7 +28,9 @@ def packages(code: Iterable[Any]) -> list[str]:
 
 def versions(names: Iterable[str]) -> dict[str, str]:
     """The version of Python and of each package that has one."""
-    found = {_NAMES.get(name, name): getattr(import_module(name), "__version__", None) for name in names}
+    found = {
+        DISTRIBUTIONS.get(name, name): getattr(import_module(name), "__version__", None) for name in names
+    }
     return {"python": platform.python_version(), **{name: str(v) for name, v in found.items() if v}}
 
 

@@ -103,4 +103,6 @@ class LevelScores:
         predictions = self.predictions
         if not any(method in predictions.responses for method in metric.needs):
             raise ValueError(f"the folds' models don't all give the same kind of score for {metric.name}")
+        if metric.pair_counts:
+            return predictions.mean(metric)
         return metric.score(predictions.truth, predictions.responses, predictions.weights)

@@ -66,9 +66,12 @@ def _ranks(metric: Metric, predictions: Predictions) -> np.ndarray:
     ranks = []
     for responses in predictions.by_fold:
         response = responses[metric.method_in(responses)]
-        if response.shape[1:] == (2,):
+        if response.shape[1:] == (2,) and not metric.needs_training:
             response = response[:, 1]
-        ranks.append((rankdata(response, axis=0) - 0.5) / len(response))
+        ranked = (rankdata(response, axis=0) - 0.5) / len(response)
+        if metric.needs_training:  # Only the first column of a derived response is the model's.
+            ranked[:, 1:] = response[:, 1:]
+        ranks.append(ranked)
     return np.concatenate(ranks)
 
 

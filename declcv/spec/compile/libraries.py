@@ -73,6 +73,8 @@ def with_run_settings(recipe: Recipe, seed: int, threads: int) -> Recipe:
         args = {"allow_writing_files": False, **args, "thread_count": threads}
         if not args.keys() & {"logging_level", "silent"}:
             args.setdefault("verbose", False)
+    if recipe.label == "sksurv.CoxnetSurvivalAnalysis":
+        args.setdefault("fit_baseline_model", True)  # Without it, the model can't state a risk.
     if recipe.label == "skrub.TableVectorizer" and "high_cardinality" not in args:
         encoder = recipe["high_cardinality"]  # The default one has no seed.
         options = {"n_components": encoder.n_components, "random_state": seed}

@@ -18,7 +18,7 @@ import sklearn
 from sklearn.base import BaseEstimator
 
 from declcv.core.imports import importable
-from declcv.core.recipe import LIBRARIES, defaults_of, package_of
+from declcv.core.recipe import DISTRIBUTIONS, LIBRARIES, defaults_of, package_of
 from declcv.errors import Problem, SpecError, suggest
 from declcv.spec.compile.libraries import further_keywords, stops_early, touches_files
 
@@ -29,6 +29,7 @@ _CLASS_MODULES = re.compile(
     rf"sklearn\.({'|'.join(_SKLEARN_PACKAGES)})|sklearn\.feature_extraction\.(text|image)"
     r"|sklearn\.gaussian_process\.kernels|imblearn(\.(over_sampling|under_sampling|combine|ensemble|pipeline))?"
     r"|lightgbm(\.sklearn)?|xgboost(\.sklearn)?|catboost|skrub"
+    r"|sksurv\.(linear_model|ensemble|tree|svm|preprocessing|kernels)"
 )
 _FUNCTION_MODULES = re.compile(
     r"numpy|scipy\.special|sklearn\.(feature_selection|metrics|metrics\.pairwise)|imblearn\.metrics"
@@ -40,6 +41,10 @@ _PACKAGE_BY_CLASS_NAME = {
     "^CatBoost": "catboost",
     "^(TableVectorizer|(Gap|MinHash|String|Datetime)Encoder)$": "skrub",
     "^XGB": "xgboost",
+    "^Cox|^IPCRidge$": "sksurv.linear_model",
+    "SurvivalForest|SurvivalTrees|BoostingSurvival": "sksurv.ensemble",
+    "SurvivalTree$": "sksurv.tree",
+    "SurvivalSVM$": "sksurv.svm",
     "^SMOTE(ENN|Tomek)$": "imblearn.combine",
     "SMOTE|ADASYN|OverSampler": "imblearn.over_sampling",
     "UnderSampler|NearMiss|TomekLinks": "imblearn.under_sampling",
@@ -151,7 +156,8 @@ class Resolver:
             with self.importable():
                 module = import_module(module_name)
         except Exception as error:
-            package = module_name.partition(".")[0].replace("imblearn", "imbalanced-learn")
+            package = module_name.partition(".")[0]
+            package = DISTRIBUTIONS.get(package, package)
             hint = f"install it: pip install {package}" if trusted.fullmatch(module_name) else None
             raise _refuse(f"can't import {module_name}: {type(error).__name__}: {error}", hint) from error
         if attribute not in vars(module) and attribute not in getattr(module, "__all__", ()):
