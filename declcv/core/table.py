@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from declcv.core.past import Past
 from declcv.core.roles import TrainingRoles
 from declcv.core.roles.time_order import oldest_first
 from declcv.core.target import Target
@@ -29,6 +30,9 @@ class Table:
     """A fingerprint of all the above, before any shuffle."""
     donors: np.ndarray | None = None
     """If the target is shuffled: the row that each row has its target from."""
+    series: np.ndarray | None = None
+    """With groups and time, each row's series. A test table has the training table's codes, or -1."""
+    past: Past | None = None
 
     def shuffled(self, donors: np.ndarray) -> "Table":
         """With the target of other rows. Their weights come along, since weights often follow the class."""
@@ -69,8 +73,14 @@ class Table:
         return self.truth[index], None if self.weights is None else self.weights[index]
 
     def roles(self, index: np.ndarray) -> TrainingRoles:
-        others = (None if role is None else role[index] for role in (self.weights, self.groups, self.time))
-        return TrainingRoles(self.y[index], *others)
+        """The target and the roles of some rows."""
+        weights, groups, time = (
+            None if role is None else role[index] for role in (self.weights, self.groups, self.time)
+        )
+        donors = index if self.donors is None else self.donors[index]  # A series belongs to its target.
+        series = None if self.series is None else self.series[donors]
+        past = None if self.past is None else self.past.of_rows(donors)
+        return TrainingRoles(self.y[index], weights, groups, time, series, past)
 
     def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> Any:
         """Some rows, in the form of `X`."""

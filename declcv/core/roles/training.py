@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import sklearn
 
+from declcv.core.past import Past
 from declcv.core.roles.weights import leaves, request_weights
 
 
@@ -17,6 +18,8 @@ class TrainingRoles:
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
+    series: np.ndarray | None = None
+    past: Past | None = None
 
     def fit(self, estimator: Any, X: Any) -> Any:
         """Fit a model, or a pipeline that ends in one, with the weights."""
