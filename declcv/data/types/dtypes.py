@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
@@ -70,8 +71,9 @@ def _strings(cells: Cells, kind: Kind | None, style: Style) -> Column:
 
 def read_as_given(values: pd.Series, kind: Kind | None, style: Style) -> Column:
     """A DataFrame's column with its own cells and dtype, unless `kind` or `style.missing` changes them."""
-    is_sparse_numbers = isinstance(values.dtype, pd.SparseDtype) and values.dtype.kind in "iuf"
-    if is_sparse_numbers and not (kind or style.missing):
+    dtype = values.dtype
+    is_plain_numbers = isinstance(dtype, np.dtype | pd.SparseDtype) and dtype.kind in "iuf"
+    if is_plain_numbers and not (kind or style.missing):
         return Column(values, "numeric")
     plain = unmasked(values)
     column = read_column(plain, kind, style)
