@@ -100,7 +100,7 @@ class Recipe:
         """A fingerprint of the class and its arguments, types included: `1` is not `1.0`."""
         return self.key_without()
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The package and class, such as `sklearn.Ridge`. A subclass has a label of its own."""
         return f"{package_of(self.cls)}.{self.cls.__name__}"

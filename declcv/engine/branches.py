@@ -17,12 +17,12 @@ def branches_of(step: Recipe) -> list[tuple[str, Any, Any]]:
 
 
 def _are_listed(columns: Any) -> bool:
-    """Whether these are names or positions, as opposed to a mask, a slice or a function."""
+    """Whether a branch's columns are names or positions, as opposed to a mask, a slice or a function."""
     return isinstance(columns, str) or (isinstance(columns, list) and set(map(type, columns)) <= {str, int})
 
 
 def branch_keys(inner: Recipe, columns: Any) -> list[str]:
-    """A key for the branch's output after each of its steps."""
+    """For a branch that runs `inner` on these columns, a key for its output after each of its steps."""
     return [digest((columns, inner.chain[: depth + 1])) for depth in range(len(inner.chain)) if columns]
 
 

@@ -34,13 +34,21 @@ class Detail(IntEnum):
 
 @dataclass(frozen=True)
 class Request:
+    """Asks for the outcomes of some recipes on a job."""
+
     job: Job
     recipes: Sequence[Recipe]
     detail: Detail = Detail.SCORES
 
 
+_Need = tuple[Job, dict[str, Recipe], Detail]
+"""A job, the distinct recipes that are requested on it, by key, and the most detail that is wanted."""
+
+
 @dataclass
 class Tally:
+    """What an evaluator has done so far, for `run.json`."""
+
     model_fits: int = 0
     preprocessing_fits: int = 0
     cached: int = 0
@@ -65,7 +73,9 @@ class Evaluator:
         progress: Progress | None = None,
         head_start: bool = False,
     ) -> None:
-        self._setting, self._cache, self.progress = setting, cache, progress
+        self._setting = setting
+        self._cache = cache
+        self.progress = progress
         self._executor = Executor(setting, jobs, client, head_start)
         self._keys = CacheKeys(setting, cache_tag)
         self._outcomes: defaultdict[str, dict[str, Outcome]] = defaultdict(dict)
@@ -99,19 +109,22 @@ class Evaluator:
         return self._outcomes[job.key][recipe.key]
 
     def has(self, job: Job, recipe: Recipe) -> bool:
+        """Whether the recipe's outcome on the job is in memory."""
         return recipe.key in self._outcomes[job.key]
 
     def recall(self, job: Job, recipes: Sequence[Recipe]) -> list[bool]:
-        """Whether each recipe's scores can be had without a fit."""
-        missing = {r.key for r in self._missing(job, {r.key: r for r in recipes}, Detail.SCORES)}
+        """Load these recipes' outcomes from the cache, and tell for each whether it now needs no fit."""
+        by_key = {recipe.key: recipe for recipe in recipes}
+        missing = {recipe.key for recipe in self._missing(job, by_key, Detail.SCORES)}
         return [recipe.key not in missing for recipe in recipes]
 
     def outcomes(self) -> Iterable[Outcome]:
+        """Every outcome in memory."""
         return (outcome for by_recipe in self._outcomes.values() for outcome in by_recipe.values())
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
-        """Afterwards, forget the outcomes of the jobs that are first asked about within."""
+        """A block after which the outcomes of the jobs that it first asked about are forgotten."""
         before = set(self._outcomes)
         try:
             yield
@@ -124,20 +137,14 @@ class Evaluator:
 
         Raises `OutOfTime` if fits are still needed when the monotonic clock has passed the deadline.
         """
-        plans: dict[tuple[str, ...], tuple[Bundle, ...]] = {}
-        tasks, wanted = [], _merged(requests)
-        for job, recipes, detail in wanted.values():
-            self._code.update(*{recipe.code for recipe in recipes.values()})
-            if missing := self._missing(job, recipes, detail):
-                keys = tuple(recipe.key for recipe in missing)
-                plans[keys] = plans.get(keys) or plan_bundles(missing, not self._setting.reference)
-                tasks.append(Task(job, plans[keys], detail > Detail.SCORES))
+        merged = _merged(requests)
+        tasks = self._plan(merged.values())
         total = self._finished + sum(len(task.members) for task in tasks)
         if tasks and self.progress:
             self.progress(self._finished, total)
         with closing(self._executor.run(tasks, deadline)) as deliveries:
             for delivery in deliveries:
-                job, recipes, detail = wanted[delivery.job]
+                job, recipes, detail = merged[delivery.job]
                 self._outcomes[job.key] |= delivery.outcomes
                 self._store(job, [recipes[key] for key in delivery.outcomes], detail)
                 self.tally.model_fits += delivery.model_fits
@@ -147,33 +154,63 @@ class Evaluator:
                 if self.progress:
                     self.progress(self._finished, total)
 
+    def _plan(self, needs: Iterable[_Need]) -> list[Task]:
+        """A task for each job that lacks some of the outcomes that are needed."""
+        plans: dict[tuple[str, ...], tuple[Bundle, ...]] = {}  # Most jobs lack the same recipes.
+        tasks = []
+        for job, recipes, detail in needs:
+            self._code.update(*{recipe.code for recipe in recipes.values()})
+            missing = self._missing(job, recipes, detail)
+            if not missing:
+                continue
+            keys = tuple(recipe.key for recipe in missing)
+            if keys not in plans:
+                plans[keys] = plan_bundles(missing, share=not self._setting.reference)
+            tasks.append(Task(job, plans[keys], complete=detail > Detail.SCORES))
+        return tasks
+
     def _missing(self, job: Job, recipes: dict[str, Recipe], detail: Detail) -> list[Recipe]:
-        """The recipes that must be fitted, once the cache has been asked."""
+        """The recipes that must be fitted: neither memory nor the cache has their outcome in this detail."""
         known = self._outcomes[job.key]
         unknown = [recipe for key, recipe in recipes.items() if key not in known]
-        if self._cache and unknown and (job_key := self._keys.of_job(job)):
-            stored = self._cache.get(job_key)
-            found = {r.key: stored[key] for r in unknown if (key := self._keys.of_recipe(r)) in stored}
-            known |= found
-            self.tally.cached += len(found)
+        known |= self._load(job, unknown)
         if detail < Detail.COMPLETE:
             return [recipe for recipe in unknown if recipe.key not in known]
         ready = {key for key in recipes if key in known and (known[key].complete or known[key].error)}
+        # Responses that were only kept in memory have now proved to be needed, so a later run needs them too.
         self._store(job, [recipes[key] for key in ready], detail)
         return [recipe for key, recipe in recipes.items() if key not in ready]
 
+    def _load(self, job: Job, recipes: list[Recipe]) -> dict[str, Outcome]:
+        """The outcomes that the cache has of these recipes on the job, by recipe key."""
+        if not (self._cache and recipes and (job_key := self._keys.of_job(job))):
+            return {}
+        stored = self._cache.get(job_key)
+        found = {}
+        for recipe in recipes:
+            cache_key = self._keys.of_recipe(recipe)
+            if cache_key in stored:
+                found[recipe.key] = stored[cache_key]
+        self.tally.cached += len(found)
+        return found
+
     def _store(self, job: Job, recipes: list[Recipe], detail: Detail) -> None:
+        """Put these recipes' outcomes in the cache, without the responses that are only for memory."""
         if not (self._cache and recipes and (job_key := self._keys.of_job(job))):
             return
-        outcomes = {key: self.outcome(job, r) for r in recipes if (key := self._keys.of_recipe(r))}
-        if detail is Detail.IF_FITTED and not job.kept:
-            outcomes = {key: replace(o, responses=(), complete=False) for key, o in outcomes.items()}
+        outcomes = {}
+        for recipe in recipes:
+            if cache_key := self._keys.of_recipe(recipe):
+                outcome = self.outcome(job, recipe)
+                if detail is Detail.IF_FITTED and not job.kept:
+                    outcome = replace(outcome, responses=(), complete=False)
+                outcomes[cache_key] = outcome
         self._cache.put(job_key, outcomes)
 
 
-def _merged(requests: Iterable[Request]) -> dict[str, tuple[Job, dict[str, Recipe], Detail]]:
-    """For each job, by key: the job, the distinct recipes, and the most detail that anyone wants."""
-    merged: dict[str, tuple[Job, dict[str, Recipe], Detail]] = {}
+def _merged(requests: Iterable[Request]) -> dict[str, _Need]:
+    """What the requests together need of each job, by the job's key."""
+    merged: dict[str, _Need] = {}
     for request in requests:
         job, recipes, detail = merged.get(request.job.key, (request.job, {}, request.detail))
         recipes |= {recipe.key: recipe for recipe in request.recipes}

@@ -17,60 +17,75 @@ from declcv.engine.stage import Stage
 
 
 class ModelFitter:
-    """Scores models that differ only in a sweep's arguments, and counts the fits."""
+    """Fits and scores the models of one bundle, and counts the fits.
 
-    def __init__(self, scorer: Scorer) -> None:
+    Each outcome is charged with the `warnings` of the steps before the model, and `seconds` of their time.
+    """
+
+    def __init__(self, scorer: Scorer, warnings: tuple[str, ...], seconds: float) -> None:
         self._scorer = scorer
+        self._step_warnings = warnings
+        self._step_seconds = seconds
         self.fits = 0
         self.notes: set[str] = set()
 
     def outcomes(self, models: Sequence[Recipe], stage: Stage) -> list[Outcome]:
-        first, started = models[0], time.perf_counter()
+        """Each model's outcome on the stage. The models differ only in the arguments of a sweep."""
+        started = time.perf_counter()
+        first = models[0]
         if all(model.is_simple for model in models) and FOR_MODELS.serves(first.label):
             stage = as_numbers(stage)
         sweep = SWEEPS.get(first.label)
-        if not (sweep and (sweep.alone or len(models) > 1) and not sweep.objection(first)):
-            return [self._fitted(model, stage) for model in models]
-        answers = self._swept(sweep, models, stage)
+        if sweep is None or sweep.objection(first) or (len(models) == 1 and not sweep.alone):
+            return [self._fit_plainly(model, stage) for model in models]
+        answers = self._sweep(sweep, models, stage)
         seconds = (time.perf_counter() - started) / len(models)
-        return [
-            replace(answer, seconds=seconds)
-            if isinstance(answer, Outcome)
-            else self._fitted_instead(model, stage, sweep, answer)
-            for model, answer in zip(models, answers, strict=True)
-        ]
+        outcomes = []
+        for model, answer in zip(models, answers, strict=True):
+            if isinstance(answer, Outcome):
+                outcomes.append(self._charged(answer, answer.warnings, seconds))
+            else:
+                outcomes.append(self._fall_back(model, stage, sweep, answer))
+        return outcomes
 
-    def _swept(self, sweep: Sweep, models: Sequence[Recipe], stage: Stage) -> list[Outcome | Exception]:
-        """Each model's outcome, or what kept the sweep from giving it."""
-        answers: list[Outcome | Exception] = []
+    def _sweep(self, sweep: Sweep, models: Sequence[Recipe], stage: Stage) -> list[Outcome | Exception]:
+        """Each model's outcome by the sweep, or the error that kept the sweep from giving it."""
         try:
-            with caught_warnings() as shared:
+            with caught_warnings() as shared_warnings:
                 answer = sweep.prepare(models, stage)
         except Exception as error:
             if not sweep.alone or len(models) == 1 or isinstance(error, Declined):
                 return [error] * len(models)
-            return [self._swept(sweep, [model], stage)[0] for model in models]
-        for model in models:
-            try:
-                with caught_warnings() as warned:
+            # One model may be at fault, and the others' numbers mustn't depend on that.
+            return [self._sweep(sweep, [model], stage)[0] for model in models]
+        answers: list[Outcome | Exception] = []
+        with caught_warnings() as warned:  # One block for all: opening it costs as much as a quick score.
+            for model in models:
+                warned.clear()
+                try:
                     outcome = self._scorer.outcome(stage.decode(answer(model)), stage.target, strict=True)
-            except Exception as error:
-                answers.append(error)
-            else:
-                texts = tuple(dict.fromkeys(shared + warned))
-                answers.append(replace(outcome, warnings=texts) if texts else outcome)
+                except Exception as error:
+                    answers.append(error)
+                    continue
+                if shared_warnings or warned:
+                    outcome = replace(outcome, warnings=(*shared_warnings, *warned))
+                answers.append(outcome)
         answered = sum(isinstance(found, Outcome) for found in answers)
-        self.fits += answered if sweep.fits_each else bool(answered)
+        self.fits += answered if sweep.fits_each else min(answered, 1)
         return answers
 
-    def _fitted_instead(self, model: Recipe, stage: Stage, sweep: Sweep, error: Exception) -> Outcome:
-        """If the plain fit fails too, the fault is the candidate's, and the outcome says what it is."""
-        outcome = self._fitted(model, stage)
+    def _fall_back(self, model: Recipe, stage: Stage, sweep: Sweep, error: Exception) -> Outcome:
+        """The outcome of a plain fit, in place of a sweep that raised this error.
+
+        If the plain fit fails too, the fault is the candidate's. Otherwise it is the sweep's, and is noted.
+        """
+        outcome = self._fit_plainly(model, stage)
         if not (isinstance(error, Declined) or outcome.error or outcome.failures):
             self.notes.add(f"the {sweep.name} sweep failed, so plain fits were made: {one_line(error)}")
         return outcome
 
-    def _fitted(self, model: Recipe, stage: Stage) -> Outcome:
+    def _fit_plainly(self, model: Recipe, stage: Stage) -> Outcome:
+        """The outcome of the model's own `fit` on the stage. An error becomes a failed outcome."""
         self.fits += 1
         started = time.perf_counter()
         with caught_warnings() as warned:
@@ -79,4 +94,9 @@ class ModelFitter:
                 outcome = self._scorer.outcome(stage.decode(fitted), stage.target)
             except Exception as error:
                 outcome = Outcome.failure(error)
-        return replace(outcome, warnings=tuple(warned), seconds=time.perf_counter() - started)
+        return self._charged(outcome, warned, time.perf_counter() - started)
+
+    def _charged(self, outcome: Outcome, warnings: Sequence[str], seconds: float) -> Outcome:
+        """The outcome with its model's warnings and seconds, added to those of the steps before it."""
+        distinct = tuple(dict.fromkeys((*self._step_warnings, *warnings)))
+        return replace(outcome, warnings=distinct, seconds=self._step_seconds + seconds)

@@ -19,6 +19,7 @@ class Outcome:
     responses: tuple[Responses, ...] = ()
     """For each test set, the responses for `kept` metrics, or all that a report shows if `complete`."""
     complete: bool = False
+    """Whether `responses` has all that a report shows."""
     warnings: tuple[str, ...] = ()
     error: str | None = None
     """Why the fit failed."""
@@ -31,4 +32,5 @@ class Outcome:
 
     @classmethod
     def failure(cls, error: Exception, warnings: tuple[str, ...] = ()) -> "Outcome":
+        """The outcome of a fit that raised this error."""
         return cls(warnings=warnings, error=one_line(error))

@@ -30,27 +30,31 @@ class Task:
 
     @property
     def code(self) -> frozenset[Any]:
+        """Every class and function that a worker needs for this task."""
         return self.job.code.union(*{recipe.code for bundle in self.bundles for recipe in bundle})
 
     def without(self, members: Container[str]) -> "Task":
+        """What is left of the task without the recipes that have these keys."""
         bundles = (tuple(recipe for recipe in bundle if recipe.key not in members) for bundle in self.bundles)
         return replace(self, bundles=tuple(filter(None, bundles)))
 
     def halves(self) -> tuple["Task", "Task"]:
-        """Two tasks, divided between bundles if there are several."""
-        bundles = self.bundles if len(self.bundles) > 1 else tuple((recipe,) for recipe in self.bundles[0])
-        return replace(self, bundles=bundles[: len(bundles) // 2]), replace(
-            self, bundles=bundles[len(bundles) // 2 :]
-        )
+        """The task divided in two: between its bundles or, if it has only one, within that."""
+        bundles = self.bundles
+        if len(bundles) == 1:
+            bundles = tuple((recipe,) for recipe in bundles[0])
+        middle = len(bundles) // 2
+        return replace(self, bundles=bundles[:middle]), replace(self, bundles=bundles[middle:])
 
 
 def _sharing_keys(model: Recipe) -> tuple[str, str]:
-    """A key that is equal for models that share some work, and one for those that share a fit."""
+    """Two keys. The first is equal for models that share some work, the second for those that share a fit."""
     sweep = SWEEPS.get(model.label)
     if sweep is None or sweep.objection(model):
         return model.key, model.key
-    bundle = model.key_without(*sweep.arguments)
-    return model.key_without(*sweep.arguments, *sweep.related) if sweep.related else bundle, bundle
+    fit_key = model.key_without(*sweep.arguments)
+    work_key = model.key_without(*sweep.arguments, *sweep.related) if sweep.related else fit_key
+    return work_key, fit_key
 
 
 def _path_keys(candidate: Recipe) -> tuple[str, ...]:
@@ -65,13 +69,14 @@ def share_work(first: Recipe, second: Recipe) -> bool:
 
 
 def plan_bundles(recipes: Iterable[Recipe], share: bool = True) -> tuple[Bundle, ...]:
-    """The recipes in bundles, in the order of a walk through their prefix tree."""
+    """The recipes in bundles, in the order of a walk through their prefix tree. Without `share`, singly."""
     if not share:
         return tuple((recipe,) for recipe in recipes)
     order: dict[tuple[str, ...], int] = {}
     bundles: dict[tuple[int, ...], list[Recipe]] = {}
     for recipe in recipes:
         keys = _path_keys(recipe)
+        # Each prefix is numbered when it is first met, so sorting the paths keeps equal prefixes together.
         path = tuple(order.setdefault(keys[: depth + 1], len(order)) for depth in range(len(keys)))
         bundles.setdefault(path, []).append(recipe)
     return tuple(tuple(bundles[path]) for path in sorted(bundles))
@@ -86,21 +91,29 @@ class Cost:
 
 
 def cost_of(bundles: Sequence[Bundle], share: bool = True) -> Cost:
-    chains = [steps_of(bundle[0]) if share else bundle[0].chain for bundle in bundles]
+    """The fits that these bundles take on one training set. Without `share`, each fits its own steps."""
     if not share:
-        return Cost(sum(len(fits_of(step)) for chain in chains for step in chain[:-1]), len(bundles))
-    steps = {
-        (tuple(step.key for step in chain[:depth]), chain[depth].key): chain[depth]
-        for chain in chains
-        for depth in range(len(chain) - 1)
-        if not isinstance(chain[depth], Opened)
-    }
-    prefixes = {(before, key) for (before, _), step in steps.items() for key in fits_of(step)}
-    sweeps = [SWEEPS.get(chain[-1].label) for chain in chains]
-    fits = (
-        len(bundle) if sweep and sweep.fits_each else 1 for bundle, sweep in zip(bundles, sweeps, strict=True)
-    )
-    return Cost(len(prefixes), sum(fits))
+        step_fits = sum(len(fits_of(step)) for bundle in bundles for step in bundle[0].chain[:-1])
+        return Cost(step_fits, len(bundles))
+    return Cost(_count_step_fits(bundles), sum(map(_count_model_fits, bundles)))
+
+
+def _count_step_fits(bundles: Sequence[Bundle]) -> int:
+    """How many distinct preprocessing fits there are. Two are the same only after the same steps."""
+    steps = {}
+    for bundle in bundles:
+        before: tuple[str, ...] = ()
+        for step in steps_of(bundle[0])[:-1]:
+            if not isinstance(step, Opened):
+                steps[before, step.key] = step
+            before += (step.key,)
+    return len({(before, key) for (before, _), step in steps.items() for key in fits_of(step)})
+
+
+def _count_model_fits(bundle: Bundle) -> int:
+    """One, unless the bundle's sweep still fits each candidate, as that of SVMs does."""
+    sweep = SWEEPS.get(steps_of(bundle[0])[-1].label)
+    return len(bundle) if sweep and sweep.fits_each else 1
 
 
 def explain(models: Sequence[Recipe]) -> str:
@@ -108,22 +121,24 @@ def explain(models: Sequence[Recipe]) -> str:
     inner = [steps_of(model)[-1] for model in models]
     models = inner if len({model.cls for model in inner}) == 1 else models
     first = models[0]
-    name, sweep = first.cls.__name__, SWEEPS.get(first.label)
+    name = first.cls.__name__
+    sweep = SWEEPS.get(first.label)
     if sweep is None:
         return f"{name}: one fit per candidate, since no sweep gives its exact results"
     if objection := next(filter(None, map(sweep.objection, models)), None):
         return f"{name}: the {sweep.name} sweep doesn't apply where {objection}"
-    families, bundles = map(set, zip(*map(_sharing_keys, models), strict=True))
+    work_keys, fit_keys = map(set, zip(*map(_sharing_keys, models), strict=True))
 
     def varied(names: Sequence[str]) -> str:
+        """Those of these arguments in which the models differ, in words."""
         return " and ".join(
             name for name in names if len({digest(model.args.get(name, ())) for model in models}) > 1
         )
 
     shares = []
-    if len(bundles) < len({model.key for model in models}):
+    if len(fit_keys) < len({model.key for model in models}):
         shares.append(f"{'a kernel' if sweep.fits_each else 'one fit'} across {varied(sweep.arguments)}")
-    if len(families) < len(bundles):
+    if len(work_keys) < len(fit_keys):
         shares.append(f"{sweep.related_work} across {varied(sweep.related)}")
     if not shares:
         arguments = " and ".join(sweep.arguments or sweep.related)

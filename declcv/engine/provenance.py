@@ -22,6 +22,7 @@ def user_code(code: Iterable[Any]) -> set[Any]:
 
 
 def packages(code: Iterable[Any]) -> list[str]:
+    """The packages whose versions a result of this code depends on: declcv's basics, then the code's."""
     named = set(map(package_of, code)).difference(_ALWAYS, ["__main__"])
     return [*_ALWAYS, *sorted(named.intersection(sys.modules))]
 

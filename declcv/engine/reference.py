@@ -25,10 +25,12 @@ def takes_kernel(recipe: Recipe, table: Table) -> bool:
 
 
 def fit_pipeline(recipe: Recipe, table: Table, train: np.ndarray) -> Any:
+    """The recipe as a plain `Pipeline`, fitted on the table's rows at these positions."""
     roles = table.roles(train)
     if recipe.stopping:
         kept, held = (train[side] for side in recipe.stopping.split(roles))
-        roles, stop = table.roles(kept), table.roles(held)
+        roles = table.roles(kept)
+        stop = table.roles(held)
         return recipe.stopping.fit(
             recipe.build(roles), table.features(kept), roles, table.features(held), stop
         )
@@ -44,8 +46,12 @@ def reference_outcome(
     scorer: Scorer,
     adapt: Callable[[Any], None] | None = None,
 ) -> Outcome:
-    """`adapt` may change the fitted pipeline before it answers. The reference path gives none."""
-    table, train = job.train.source(tables), job.train.rows.index
+    """The outcome of a recipe on a job, from a plain `Pipeline`. An error becomes a failed outcome.
+
+    `adapt` may change the fitted pipeline before it responds.
+    """
+    table = job.train.source(tables)
+    train = job.train.rows.index
     with caught_warnings() as warned:
         try:
             pipeline = fit_pipeline(recipe, table, train)

@@ -21,12 +21,14 @@ class Setting:
     threads: int | None = 1
     """Native threads per fit, with no parallelism below it. `None` leaves both as the caller has them."""
     reference: bool = False
+    """Whether to share nothing, and fit one plain `Pipeline` for each outcome."""
     config: dict[str, Any] = field(default_factory=sklearn.get_config)
+    """scikit-learn's global configuration, which a worker would otherwise lack."""
     fit_seconds: float | None = None
     """A fit that takes longer is stopped, and fails."""
 
 
-def limited(threads: int | None, native: ThreadpoolController) -> AbstractContextManager[Any]:
+def _limit_threads(threads: int | None, native: ThreadpoolController) -> AbstractContextManager[Any]:
     """Fixes the native threads, and leaves alone the libraries that already have that many.
 
     After a fork, setting any number makes OpenBLAS start all its threads again, and they spin for a while.
@@ -38,6 +40,6 @@ def limited(threads: int | None, native: ThreadpoolController) -> AbstractContex
 @contextmanager
 def fitting(threads: int | None, config: dict[str, Any], native: ThreadpoolController) -> Iterator[None]:
     """The setting of every fit and prediction: fixed native threads and no parallelism below it."""
-    alone = joblib.parallel_config("sequential") if threads else nullcontext()
-    with alone, limited(threads, native), sklearn.config_context(**config):
+    sequential = joblib.parallel_config("sequential") if threads else nullcontext()
+    with sequential, _limit_threads(threads, native), sklearn.config_context(**config):
         yield

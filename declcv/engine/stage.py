@@ -25,10 +25,13 @@ from declcv.engine.recent import LARGEST, Recent, size_of
 
 @dataclass(eq=False)
 class Stage:
+    """A job's rows after some steps, with their roles, and the work that the next steps share."""
+
     X: Any
+    """The features of the training rows."""
     y: np.ndarray
     sets: list[Any]
-    """The features of each set of rows to answer for."""
+    """The features of each set of rows that a model must respond to."""
     target: Target
     weights: np.ndarray | None
     groups: np.ndarray | None
@@ -56,6 +59,7 @@ class Stage:
         return replace(self, X=X, sets=list(sets), readers=0)
 
     def select(self, columns: str | list[str] | list[int]) -> "Stage":
+        """The same rows with only these columns, as a `ColumnTransformer` would give them to a branch."""
         parts = self.X, *self.sets
         if self.origin and isinstance(columns, list) and set(map(type, columns)) == {str}:
             positions = self.X.columns.get_indexer_for(columns)  # Finding names is most of the time.
@@ -73,10 +77,14 @@ class Stage:
         return TrainingRoles(self.y, self.weights, self.groups, self.time)
 
     def build(self, recipe: Recipe) -> Any:
+        """The recipe's unfitted estimator. If it splits its own rows, it follows this stage's roles."""
         return recipe.build(self.roles)
 
     def once(self, name: Hashable, compute: Callable[[], Any], size: int) -> Any:
-        """Work on these rows that other candidates may need, in this task or in a later one."""
+        """The result of `compute`, which other candidates may need, in this task or in a later one.
+
+        `name` tells it from other work on the same rows, and `size` is about its bytes.
+        """
         key = self.key, self.target_key, name
         if self.shared.get("latest", [None])[0] != key:
             self.shared.pop("latest", None)  # It may be large, so it goes before the next is made.
@@ -86,9 +94,11 @@ class Stage:
         return self.shared["latest"][1]
 
     def through(self, step: Any, resamples: bool = False) -> "Stage":
-        """The next stage, by the calls that `Pipeline` makes."""
+        """The stage after an unfitted transformer or sampler, by the calls that `Pipeline` makes."""
         # Smaller features may be among the recent ones, which later tasks read.
-        X, y = self.X if self.readers == 1 and size_of(self.X) > LARGEST else copied(self.X), self.y.copy()
+        is_last_use = self.readers == 1 and size_of(self.X) > LARGEST
+        X = self.X if is_last_use else copied(self.X)
+        y = self.y.copy()
         if resamples:
             X, y = step.fit_resample(X, y)
             return replace(self.holding(X, *self.sets), y=np.asarray(y), groups=None, time=None)
@@ -105,7 +115,7 @@ class Stage:
         return roles.fit(model, X)
 
     def responses(self, model: Any, **keywords: Any) -> Fitted:
-        """What a fitted model says about the sets."""
+        """A fitted estimator as a `Fitted` that responds to the sets. Its methods get the `keywords`."""
         return replace(
             Fitted.of(model, ()),
             call=lambda method, i: getattr(model, method)(copied(self.sets[i]), **keywords),
@@ -117,7 +127,8 @@ def copied(X: Any) -> Any:
     """A copy with the same layout in memory, on which the order of sums depends."""
     if isinstance(X, pd.DataFrame):
         dtypes = set(X.dtypes)
-        if len(dtypes) == 1 and isinstance(dtype := dtypes.pop(), np.dtype):
+        dtype = dtypes.pop() if len(dtypes) == 1 else None
+        if isinstance(dtype, np.dtype):
             return pd.DataFrame(copied(X.to_numpy()), X.index, X.columns, dtype, copy=False)
     if not isinstance(X, np.ndarray):
         return X.copy() if hasattr(X, "copy") else X

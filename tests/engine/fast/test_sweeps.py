@@ -112,7 +112,9 @@ def walk(prepared, members):
 def assert_contract(prepared, exact=True, answers=True):
     """With `answers`, no candidate that can be fitted is left to a plain fit."""
     everyone = range(len(prepared.candidates))
-    with patch.object(ModelFitter, "_fitted", autospec=True, side_effect=ModelFitter._fitted) as plain_fit:
+    with patch.object(
+        ModelFitter, "_fit_plainly", autospec=True, side_effect=ModelFitter._fit_plainly
+    ) as plain_fit:
         swept, fits = walk(prepared, everyone)
     for _, model, _ in (call.args for call in plain_fit.call_args_list if answers):
         (member,) = (m for m in everyone if prepared.candidates[m].recipe.chain[-1].key == model.key)
