@@ -5,6 +5,7 @@ from datetime import timezone
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from declcv.data.types.cells import Cells, as_series, matches, only
@@ -19,7 +20,9 @@ _YEAR_FIRST = r"[12]\d{3}[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = r"(?:\d\d?[-/.]\d\d?[-/.][12]\d{3}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d)"
 _BEFORE_YEAR = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- ]{_DAY}(?:, ?|[- /]))"
 _NAMED = rf"{_BEFORE_YEAR}(?:\d\d)?\d\d"
-DATE = rf"(?i:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_CLOCK})"
+_WEEK = r"[12]\d{3}[- ]?w[0-5]\d"
+_PART_OF_YEAR = rf"[12]\d{{3}}[- ](?:{_MONTH}|q[1-4])|{_WEEK}"
+DATE = rf"(?i:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_CLOCK}|{_PART_OF_YEAR})"
 _PERIOD = rf"(?i:[12]\d{{3}}(?:-\d\d|-?q[1-4]|[01]\d[0-3]\d)?|{_MONTH}[- ]\d{{4}}|\d\d?/\d{{4}})"
 _ZONED = r"(?i).*:\d\d.*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)"
 _OFFSET = r"(?i)(?::\d\d|t\d{4}|\d )[^-+]*(?P<sign>[-+])(?P<hours>[01]\d):?(?P<minutes>\d\d)?(?:$| )"
@@ -117,12 +120,18 @@ def _year_first(texts: Cells, day_first: bool) -> Cells:
 
 
 def _in_full(texts: Cells) -> Cells:
-    """The dates with `strptime`'s century before a two-digit year, and a month in place of a quarter."""
+    """The dates with `strptime`'s century before a two-digit year, and a day in place of a part of a year."""
     if matches(texts, rf"(?i){_YEAR_FIRST}{_CLOCK}").sum() + texts.null_count == len(texts):
         return texts
     before_year = rf"(?i)^(\d\d?[/.]\d\d?[/.]|{_BEFORE_YEAR})"
     for year, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
         texts = pc.replace_substring_regex(texts, rf"{before_year}({year})($|[ ,T])", rf"\1{century}\2\3")
     for quarter in range(4):
-        texts = pc.replace_substring_regex(texts, rf"(?i)-?q{quarter + 1}$", f"-{3 * quarter + 1:02}")
-    return texts
+        texts = pc.replace_substring_regex(texts, rf"(?i)[- ]?q{quarter + 1}$", f"-{3 * quarter + 1:02}")
+    texts = pc.replace_substring_regex(texts, rf"(?i)^(\d{{4}})[- ]({_MONTH})$", r"1 \2 \1")
+    is_week = matches(texts, f"(?i){_WEEK}")
+    if not is_week.any():
+        return texts
+    weeks = pc.replace_substring_regex(only(texts, is_week), r"(?i)[- ]?w(\d\d)", r"-W\1-1")
+    mondays = by_format(weeks, "%G-W%V-%u").dt.strftime("%Y-%m-%d")
+    return pc.if_else(is_week, pa.array(mondays, texts.type), texts)
