@@ -74,6 +74,10 @@ class Target(ABC):
     """Every response that its models give or that it derives. Any other comes from a post-processor."""
     strata_name: ClassVar[str | None] = None
     """What its strata are called, such as "class", if it has any."""
+    can_be_calibrated: ClassVar[bool] = False
+    """Whether its truth is one class for each row, with a column of probabilities for each class."""
+    has_prediction_intervals: ClassVar[bool] = False
+    """Whether its truth is one number for each row, which two bounds can enclose."""
     weights_in_figures: ClassVar[str] = "Rows count by their weights."
 
     # Choosing and storing

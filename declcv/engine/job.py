@@ -7,8 +7,12 @@ from typing import Any
 
 from declcv.core.metric import Metric
 from declcv.core.recipe import code_in, digest
+from declcv.core.responses import DECISION, PROBA
 from declcv.core.threshold import Threshold
 from declcv.core.view import View
+
+CALIBRATED_FROM = (DECISION, PROBA)
+"""The responses that a calibration can read, in the order of `CalibratedClassifierCV`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +31,21 @@ class Job:
     """Reads an outcome's `facts` from the fitted `Pipeline`. Such a job shares no work."""
     timed: bool = True
     """Whether the setting's limit on a fit's seconds holds. It doesn't once a winner has been chosen."""
+    calibrated: bool = False
+    """Whether the responses will be calibrated. A complete outcome then has the one that is read for that,
+    and a metric whose response the model lacks is NaN without a failure, since it is scored afterwards."""
 
     @cached_property
     def key(self) -> str:
         parts = (self.train,), self.tests, self.metrics, self.kept, self.train_metrics
-        return digest(([[item.key for item in part] for part in parts], repr(self.threshold), self.inspect))
+        return digest(
+            (
+                [[item.key for item in part] for part in parts],
+                repr(self.threshold),
+                self.inspect,
+                self.calibrated,
+            )
+        )
 
     @cached_property
     def code(self) -> frozenset[Any]:

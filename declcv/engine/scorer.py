@@ -11,8 +11,8 @@ from declcv.core.metric import Metric
 from declcv.core.responses import PREDICT, Fitted, Responses
 from declcv.core.table import Table
 from declcv.core.target import DerivedResponse, Target
-from declcv.core.threshold import SCORES, Threshold
-from declcv.engine.job import Job
+from declcv.core.threshold import SCORES
+from declcv.engine.job import CALIBRATED_FROM, Job
 from declcv.engine.outcome import Outcome
 
 
@@ -24,7 +24,7 @@ class _Answers:
     i: int
     target: Target
     derived: Mapping[str, DerivedResponse]
-    threshold: Threshold | None
+    job: Job
     failures: dict[str, str]
     strict: bool
     responses: Responses = field(default_factory=dict)
@@ -34,6 +34,8 @@ class _Answers:
 
         On an error it returns `None`, and notes the failure under `name`.
         """
+        if self.job.calibrated and not any(method in self.fitted.methods for method in methods):
+            return None
         method = None
         try:
             method = self.fitted.choose(methods)
@@ -54,9 +56,9 @@ class _Answers:
         if method in self.derived:
             source, derive = self.derived[method]
             return derive(self._response(source))
-        if method == PREDICT and self.threshold is not None:
+        if method == PREDICT and self.job.threshold is not None:
             self._response(self.fitted.choose(SCORES))
-            return self.threshold.labels(self.responses)
+            return self.job.threshold.labels(self.responses)
         return self.target.response(self.fitted, method, self.i)
 
     def score(self, metric: Metric, truth: np.ndarray, weights: np.ndarray | None) -> float:
@@ -73,6 +75,8 @@ class _Answers:
         for methods in self.target.shown:
             if any(method in self.fitted.methods for method in methods):
                 self.respond(methods[0], methods)
+        if self.job.calibrated:
+            self.respond(CALIBRATED_FROM[0], CALIBRATED_FROM)
         return self.responses
 
 
@@ -101,7 +105,7 @@ class Scorer:
         responses = []
         failures: dict[str, str] = {}
         for i in range(len(job.tests)):
-            answers = _Answers(fitted, i, target, self._derived, job.threshold, failures, strict)
+            answers = _Answers(fitted, i, target, self._derived, job, failures, strict)
             scores.append(tuple(answers.score(metric, *self._truths[i]) for metric in job.metrics))
             kept = [answers.respond(metric.name, metric.needs) for metric in job.kept]
             if self._complete:
@@ -110,7 +114,7 @@ class Scorer:
                 responses.append({method: answers.responses[method] for method in kept if method})
         train_scores: tuple[float, ...] = ()
         if job.train_metrics:
-            answers = _Answers(fitted, len(job.tests), target, self._derived, job.threshold, {}, strict)
+            answers = _Answers(fitted, len(job.tests), target, self._derived, job, {}, strict)
             train_scores = tuple(answers.score(metric, *self._truths[-1]) for metric in job.train_metrics)
             failures |= {f"{name} on the training rows": cause for name, cause in answers.failures.items()}
         return Outcome(

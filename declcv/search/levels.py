@@ -73,6 +73,7 @@ def lay_out(
     train_scores: bool,
     threshold: Threshold | None = None,
     race: bool = False,
+    calibrated: bool = False,
 ) -> Levels:
     """The levels of some folds. Raises `SpecError` for a metric that they can't score.
 
@@ -83,7 +84,15 @@ def lay_out(
     kept = tuple(dict.fromkeys(pooled + raced))
     on_training = by_fold + pooled if train_scores else ()
     jobs = [
-        Job(View.of(table, split.train), (View.of(table, split.test),), by_fold, kept, on_training, threshold)
+        Job(
+            View.of(table, split.train),
+            (View.of(table, split.test),),
+            by_fold,
+            kept,
+            on_training,
+            threshold,
+            calibrated=calibrated,
+        )
         for split in folds.outer
     ]
     outer = Level(folds.outer, [(job, 0) for job in jobs], by_fold, pooled)
@@ -91,7 +100,7 @@ def lay_out(
     # Inner folds only select, unless they stand in for a hold-out in the list of candidates.
     inner_metrics = metrics if len(folds.inner) == 1 else metrics[:1]
     by_fold, pooled = _divide(inner_metrics, folds.inner, table, inner=True)
-    return Levels(outer, shared_levels(folds.inner, table, by_fold, pooled, threshold, raced))
+    return Levels(outer, shared_levels(folds.inner, table, by_fold, pooled, threshold, raced, calibrated))
 
 
 def shared_levels(
@@ -101,6 +110,7 @@ def shared_levels(
     pooled: tuple[Metric, ...],
     threshold: Threshold | None,
     raced: Sequence[Metric] = (),
+    calibrated: bool = False,
 ) -> list[Level]:
     """A level for each list of splits. Splits with the same training rows are one job, tested on each."""
     kept = tuple(dict.fromkeys([*pooled, *raced]))
@@ -111,7 +121,7 @@ def shared_levels(
     for alike in by_training_rows.values():
         train = next(iter(alike.values())).train
         tests = tuple(View.of(table, split.test) for split in alike.values())
-        job = Job(View.of(table, train), tests, by_fold, kept, (), threshold)
+        job = Job(View.of(table, train), tests, by_fold, kept, (), threshold, calibrated=calibrated)
         slots |= {key: (job, test) for test, key in enumerate(alike)}
     return [Level(splits, [slots[split.key] for split in splits], by_fold, pooled) for splits in levels]
 

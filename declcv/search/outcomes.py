@@ -1,7 +1,7 @@
 """A winner's outcomes: what the engine would answer if the winner, post-processed, were one candidate."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -9,12 +9,14 @@ import numpy as np
 
 from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.metric import Metric
+from declcv.core.predictions import Predictions
 from declcv.core.responses import Responses
 from declcv.core.table import Table
 from declcv.engine.evaluator import Detail, Request
 from declcv.engine.job import Job
 from declcv.engine.outcome import Outcome
 from declcv.search.pending import Pending, Requests
+from declcv.search.postprocessor import Adjustment
 from declcv.search.scoreboard import Scoreboard
 from declcv.search.scores import LevelScores
 from declcv.search.winner import Winner
@@ -98,6 +100,25 @@ def _combined(by_member: list[Outcome], job: Job, winner: Winner, tables: Mappin
         failures |= {f"{name} on the training rows": cause for name, cause in failed.items()}
     facts = {} if winner.is_blend else by_member[0].facts
     return Outcome(tuple(scores), train_scores, tuple(responses), True, warnings, None, failures, facts)
+
+
+def rescored(
+    results: LevelScores, learn: Callable[[Predictions], Adjustment], metrics: Sequence[Metric]
+) -> LevelScores:
+    """A candidate's results, adjusted by what is learned from them, with these metrics scored anew.
+
+    If nothing can be learned, the metrics fail.
+    """
+    if not metrics or any(outcome.error for outcome in results.outcomes):
+        return results
+    try:
+        with quietly():
+            adjustment = learn(results.predictions)
+        return with_responses(results, map(adjustment.apply, results.by_fold), metrics)
+    except ValueError as error:
+        failed = {metric.name: one_line(error) for metric in metrics}
+        outcomes = [replace(outcome, failures={**outcome.failures, **failed}) for outcome in results.outcomes]
+        return replace(results, outcomes=outcomes)
 
 
 def with_responses(

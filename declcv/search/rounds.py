@@ -37,7 +37,8 @@ def plan_rounds(levels: Sequence[Level], table: Table, metric: Metric, seed: int
     """The rounds of each level, laid out so that the levels share as many fits as they can."""
     splits = [_screening_splits(level, table, seed) for level in levels]
     # The two test sets are scored together, which is fair even to AUC since one model predicts both.
-    screenings = shared_levels(splits, table, (), (metric,), levels[0].jobs[0].threshold)
+    like = levels[0].jobs[0]
+    screenings = shared_levels(splits, table, (), (metric,), like.threshold, calibrated=like.calibrated)
     orders = _fold_orders(levels, table, seed)
     return [
         Rounds(_folds_by_round(level, order, table), screening if screening.splits else None)

@@ -62,6 +62,10 @@ class Experiment:
     def fixed_threshold(self) -> Threshold | None:
         return fixed_threshold_of(self.postprocessors)
 
+    @property
+    def is_calibrated(self) -> bool:
+        return self.spec.calibrate is not None
+
     def for_first_metric(self) -> "Experiment":
         """The experiment without the post-processors that can't change the first metric's score."""
         needed = [p for p in self.postprocessors if p.changes(self.metrics[0])]
@@ -123,14 +127,17 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         if len(candidates) == 1:
             folds = Folds(folds.outer, [], folds.words)
         metrics = compiled.metrics if reference else list(map(with_shortcut, compiled.metrics))
-        problems = list(unsuitable(candidates, metrics, data, compiled.places))
+        calibrated = spec.calibrate is not None
+        problems = list(unsuitable(candidates, metrics, data, compiled.places, calibrated))
         problems += loaded.spec_format.refusals(Setup(spec, data, table, candidates, folds))
         if problems:
             raise SpecError(*problems)
         postprocessors = postprocessors_of(spec, data, candidates, metrics)
         tuning_folds = tuning_folds_for(postprocessors, folds, validation, layout, table, spec.seed)
         threshold = fixed_threshold_of(postprocessors)
-        levels = lay_out(folds, table, metrics, validation.train_scores, threshold, spec.search.race)
+        levels = lay_out(
+            folds, table, metrics, validation.train_scores, threshold, spec.search.race, calibrated
+        )
         _check_search(spec, compiled, levels)
     source = spec.data if frame is None else spec.data.model_copy(update={"path": None})
     settled = {"validation": validation, "metrics": spec.metrics or (metrics[0].name,), "data": source}

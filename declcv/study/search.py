@@ -49,7 +49,8 @@ class Search(SearchResult):
 
     def final_fit(self) -> WinnerFit:
         """The final winner with a job that trains on all rows, as `refit()` does, and has no test set yet."""
-        return Job(View.of(self.table, Rows(self.table.order)), (), ()), self.winner
+        rows = View.of(self.table, Rows(self.table.order))
+        return Job(rows, (), (), calibrated=self.experiment.is_calibrated), self.winner
 
     def outcomes(self, fits: Sequence[WinnerFit], detail: Detail = Detail.SCORES) -> list[Outcome]:
         """Fit winners on any jobs, and return their post-processed responses and scores.
@@ -126,7 +127,11 @@ def _tuning_levels(experiment: Experiment) -> list[Level]:
     """The inner levels on which post-processors learn. Those of a nested search serve, with their fits."""
     if experiment.tuning_folds is None:
         return []
-    return experiment.levels.inner or lay_out(experiment.tuning_folds, experiment.table, (), False).inner
+    if experiment.levels.inner:
+        return experiment.levels.inner
+    return lay_out(
+        experiment.tuning_folds, experiment.table, (), False, calibrated=experiment.is_calibrated
+    ).inner
 
 
 def _jobs_to_keep(search: NestedSearch) -> frozenset[Job]:

@@ -32,17 +32,23 @@ _Obstacles = dict[str, set[str]]
 
 
 def unsuitable(
-    candidates: Sequence[Candidate], metrics: Sequence[Metric], data: Dataset, places: dict[str, Key]
+    candidates: Sequence[Candidate],
+    metrics: Sequence[Metric],
+    data: Dataset,
+    places: dict[str, Key],
+    calibrated: bool,
 ) -> Iterator[Problem]:
     """The problems of each model none of whose candidates could be fitted and scored."""
     yield from _metric_problems(metrics, data)
+    # A calibration gives any classifier probabilities, and refuses one that it can't take.
+    of_model = () if calibrated else metrics
     obstacles = _obstacles_in(data) if data.given is None else None
     for _, group in groupby(candidates, lambda candidate: candidate.model):
         recipes = [candidate.recipe for candidate in group]
 
         def problems(recipe: Recipe) -> list[Problem]:
             found = _step_problems(recipe.chain, obstacles, data)
-            return found + list(_model_problems(recipe.chain[-1], metrics, data, places))
+            return found + list(_model_problems(recipe.chain[-1], of_model, data, places))
 
         if all(map(problems, recipes)):
             yield from problems(recipes[0])
@@ -183,6 +189,8 @@ def _model_problems(
     for i, metric in enumerate(metrics if model.is_simple else ()):
         if not metric.needs_training and not any(hasattr(model.build(), method) for method in metric.needs):
             hint = f"wrap it: {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
+            if data.target.can_be_calibrated:
+                hint = f"add calibrate: sigmoid, or {hint}"
             message = f"{metric.name} needs {' or '.join(metric.needs)}, which {name} doesn't have"
             yield Problem(message, hint if is_classifier(model.build()) else None, ("metrics", i))
 

@@ -38,10 +38,13 @@ class LearningCurvePart(ReportPart[LearningCurveRecord]):
         if not (points := self.record.learning_curve):
             return
         sizes = joined(f"{point.rows:,}" for point in points)
-        threshold = ", with its threshold unchanged" if goal_in_words(self.report) else ""
+        learned = ["calibration"] if self.report.spec.get("calibrate") else []
+        if goal_in_words(self.report):
+            learned.append("threshold")
+        unchanged = f", with its {joined(learned)} unchanged" if learned else ""
         yield (
             f"For a learning curve, each split's model was fitted again on {self._subsets_in_words()} of its "
-            f"training set ({sizes} rows on average){threshold}."
+            f"training set ({sizes} rows on average){unchanged}."
         )
 
     def sections(self, search: Search) -> Iterator[PageSection]:

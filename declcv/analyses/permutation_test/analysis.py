@@ -12,7 +12,7 @@ from declcv.analyses.base import Analysis, Cost, switch
 from declcv.analyses.permutation_test.record import PermutationRecord, PermutationTest
 from declcv.analyses.permutation_test.report import PermutationPart
 from declcv.analyses.permutation_test.shuffles import Shuffles
-from declcv.analyses.threshold.analysis import tuning_fits
+from declcv.analyses.tuning import tuning_fits
 from declcv.errors import SpecError
 from declcv.phrases import counted
 from declcv.search.levels import lay_out
@@ -99,7 +99,15 @@ def _shuffled_experiments(experiment: Experiment, shuffles: Shuffles, most: int)
         try:
             if needs_new_folds:
                 shuffled = _with_new_folds(shuffled, donors)
-            levels = lay_out(shuffled.folds, shuffled.table, metrics, False, shuffled.fixed_threshold, race)
+            levels = lay_out(
+                shuffled.folds,
+                shuffled.table,
+                metrics,
+                False,
+                shuffled.fixed_threshold,
+                race,
+                shuffled.is_calibrated,
+            )
         except SpecError:
             continue
         yield replace(shuffled, levels=levels)
@@ -141,7 +149,7 @@ def _folds_follow_target(experiment: Experiment) -> bool:
 
 
 def _all_folds(experiment: Experiment) -> Folds:
-    """The outer folds, with the inner ones of a search or of a tuned threshold."""
+    """The outer folds, with the inner ones of a search or of a post-processor that learns."""
     return experiment.tuning_folds or experiment.folds
 
 

@@ -10,6 +10,7 @@ from declcv.analyses.threshold.net_benefit import net_benefit_at
 from declcv.analyses.threshold.record import AppliedThreshold, ThresholdRecord
 from declcv.analyses.threshold.report import ThresholdPart
 from declcv.analyses.threshold.scales import final_scale, scale_of
+from declcv.analyses.tuning import tuning_cost
 from declcv.core.fit_warnings import quietly
 from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT, PROBA
@@ -38,10 +39,9 @@ class ThresholdAnalysis(Analysis[object, ThresholdRecord]):
         return spec.threshold
 
     def cost(self, experiment: Experiment) -> Cost | None:
-        if not _tuner_of(experiment):
+        if not _tuner_of(experiment) or experiment.is_calibrated:  # A calibration has made the same fits.
             return None
-        models = len({candidate.model for candidate in experiment.candidates})
-        return Cost(models * tuning_fits(experiment), "each winner on its inner folds")
+        return tuning_cost(experiment)
 
     @quietly()
     def run(self, search: Search) -> ThresholdRecord:
@@ -68,17 +68,6 @@ class ThresholdAnalysis(Analysis[object, ThresholdRecord]):
             notes=list(_tuning_notes(experiment, [final, *by_fold])),
         )
         return ThresholdRecord(threshold=applied)
-
-
-def tuning_fits(experiment: Experiment) -> int:
-    """The most fits that tuning the threshold of one model in every fold takes."""
-    if not experiment.tuning_folds:
-        return 0
-    splits = [split for inner in experiment.tuning_folds.inner for split in inner]
-    if len(experiment.candidates) > 1:
-        return len(splits)
-    # With one candidate, splits that have the same training rows share a fit.
-    return len({split.train.key for split in splits})
 
 
 def rates_of(predictions: Predictions, target: Target, positive: int) -> dict[str, Estimated]:

@@ -1,18 +1,15 @@
 """The post-processors for a fixed threshold and for a tuned one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 from declcv.core.table import Table
 from declcv.core.threshold import SCORES, Threshold
-from declcv.errors import Problem, SpecError
+from declcv.postprocess.classifiers import require_two_classes
 from declcv.postprocess.threshold.goal import Goal, TunedThreshold
-from declcv.search.outcomes import with_responses
+from declcv.search.outcomes import rescored
 from declcv.search.postprocessor import PostProcessor
 from declcv.search.scores import LevelScores
 from declcv.splits.folds import Folds
@@ -26,6 +23,13 @@ class FixedThreshold(PostProcessor):
     fixed_threshold: Threshold
 
 
+class ThresholdAfterCalibration(FixedThreshold):
+    """A fixed threshold on calibrated probabilities, which the engine doesn't have when it labels rows."""
+
+    def rescore(self, results: LevelScores) -> LevelScores:
+        return rescored(results, lambda _: self.fixed_threshold, _label_metrics(results))
+
+
 @dataclass(frozen=True)
 class ThresholdTuner(PostProcessor):
     """Tunes each winner's threshold for a goal. Candidates compete at the threshold that suits each."""
@@ -35,13 +39,8 @@ class ThresholdTuner(PostProcessor):
     goal: Goal
 
     def check(self, table: Table, folds: Folds) -> None:
-        for number, splits in enumerate(folds.inner, 1):
-            truth, weights = table.truth_of(np.concatenate([split.test.index for split in splits]))
-            if len(np.unique(truth if weights is None else truth[weights > 0])) < 2:
-                message = (
-                    f"the inner folds of fold {number} test only one class, so no threshold can be tuned"
-                )
-                raise SpecError(Problem(message, "give a fixed threshold, or use fewer folds", KEY))
+        hint = "give a fixed threshold, or use fewer folds"
+        require_two_classes(table, folds, "no threshold can be tuned", hint, KEY)
 
     def changes(self, metric: Metric) -> bool:
         return metric.reads_labels
@@ -51,21 +50,13 @@ class ThresholdTuner(PostProcessor):
 
     def rescore(self, results: LevelScores) -> LevelScores:
         """A candidate's results at the threshold that is tuned on those very results."""
-        metrics = [metric for metric in results.level.metrics + results.level.pooled if metric.reads_labels]
-        if not metrics or any(outcome.error for outcome in results.outcomes):
-            return results
-        try:
-            with quietly():
-                threshold = self.fit(results.predictions)
-            return with_responses(results, map(threshold.apply, results.by_fold), metrics)
-        except ValueError as error:
-            failed = {metric.name: one_line(error) for metric in metrics}
-            outcomes = [
-                replace(outcome, failures={**outcome.failures, **failed}) for outcome in results.outcomes
-            ]
-            return replace(results, outcomes=outcomes)
+        return rescored(results, self.fit, _label_metrics(results))
 
     def fit(self, predictions: Predictions) -> TunedThreshold:
         if not any(method in predictions.responses for method in SCORES):
             raise ValueError("the model gives neither probabilities nor scores")
         return self.goal.tune(predictions.truth, predictions.responses, predictions.weights)
+
+
+def _label_metrics(results: LevelScores) -> list[Metric]:
+    return [metric for metric in results.level.metrics + results.level.pooled if metric.reads_labels]

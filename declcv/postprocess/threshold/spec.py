@@ -10,12 +10,16 @@ from declcv.core.threshold import SCORES, Threshold
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_shortcut
 from declcv.errors import Problem, SpecError, suggest
+from declcv.postprocess.classifiers import HAVE_A_THRESHOLD, final_steps, gives
 from declcv.postprocess.threshold.goal import Goal
-from declcv.postprocess.threshold.postprocessors import KEY, FixedThreshold, ThresholdTuner
+from declcv.postprocess.threshold.postprocessors import (
+    KEY,
+    FixedThreshold,
+    ThresholdAfterCalibration,
+    ThresholdTuner,
+)
 from declcv.search.postprocessor import PostProcessor
 from declcv.spec.models.root import SpecFile
-
-_HAVE_A_THRESHOLD = {"FixedThresholdClassifier", "TunedThresholdClassifierCV"}
 
 
 def threshold_from_spec(
@@ -26,11 +30,12 @@ def threshold_from_spec(
     if given is None:
         return None
     positive = data.target.positive_code("a threshold", KEY)
-    problems = list(_model_problems(candidates, isinstance(given, float)))
+    problems = list(_model_problems(candidates, isinstance(given, float) and not spec.calibrate))
     if problems:
         raise SpecError(*problems)
     if isinstance(given, float):
-        return FixedThreshold(Threshold(given, positive))
+        fixed = ThresholdAfterCalibration if spec.calibrate else FixedThreshold
+        return fixed(Threshold(given, positive))
     ((key, value),) = given.model_dump(exclude_none=True).items()
     if isinstance(value, str):
         return ThresholdTuner(Goal(positive, metric=_goal_metric(key, value, data, metrics)))
@@ -57,31 +62,25 @@ def _goal_metric(direction: str, name: str, data: Dataset, metrics: Sequence[Met
     return with_shortcut(metric)
 
 
-def _model_problems(candidates: Sequence[Candidate], is_fixed: bool) -> Iterator[Problem]:
-    """A problem for each model that can have no threshold. A fixed one needs probabilities."""
-    models = {candidate.recipe.chain[-1].key: candidate.recipe.chain[-1] for candidate in candidates}
-    for model in models.values():
-        if problem := _model_problem(model, is_fixed):
+def _model_problems(candidates: Sequence[Candidate], needs_probabilities: bool) -> Iterator[Problem]:
+    """A problem for each model that can have no threshold."""
+    for model in final_steps(candidates):
+        if problem := _model_problem(model, needs_probabilities):
             yield problem
 
 
-def _model_problem(model: Recipe, is_fixed: bool) -> Problem | None:
+def _model_problem(model: Recipe, needs_probabilities: bool) -> Problem | None:
     """Why one model can have no threshold, and what to do about it, if so."""
     name = model.cls.__name__
-    if name in _HAVE_A_THRESHOLD:
+    if name in HAVE_A_THRESHOLD:
         return Problem(f"{name} has a threshold of its own", "keep only one of the two", KEY)
-    estimator = model.build()
-    # A stack shows the methods of its default final model only once it is fitted.
-    if getattr(estimator, "final_estimator", True) is None or hasattr(estimator, PROBA):
+    if gives(model, [PROBA]):
         return None
-    if not any(hasattr(estimator, method) for method in SCORES):
-        needs = "probabilities" if is_fixed else "probabilities or scores"
+    if not gives(model, SCORES):
+        needs = "probabilities" if needs_probabilities else "probabilities or scores"
         hint = "choose a model that has predict_proba, or remove the threshold"
         return Problem(f"the threshold needs {needs}, which {name} doesn't give", hint, KEY)
-    if is_fixed:
-        hint = (
-            f"wrap it, as in {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}, "
-            "or tune a threshold on its scores, as in threshold: {sensitivity: 0.9}"
-        )
+    if needs_probabilities:
+        hint = "add calibrate: sigmoid, or tune it on the scores, as in threshold: {sensitivity: 0.9}"
         return Problem(f"the threshold needs probabilities, which {name} doesn't give", hint, KEY)
     return None

@@ -71,6 +71,11 @@ class SpecFile(Section):
     ] = Field(
         default=(), description="The metrics. The first one selects the winner. Default: `accuracy` or `r2`."
     )
+    calibrate: Literal["sigmoid", "isotonic"] | None = Field(
+        default=None,
+        description="With classes, the curve that turns the model's scores into calibrated probabilities. "
+        "It is learned within each training set.",
+    )
     threshold: ThresholdLike | None = Field(
         default=None,
         description="With two classes, the probability from which a row is called positive, or a goal to "

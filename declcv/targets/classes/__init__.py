@@ -42,6 +42,7 @@ class Classes(Target):
     usual_metrics = "accuracy or roc_auc"
     methods = (PREDICT, PROBA, DECISION)
     strata_name = "class"
+    can_be_calibrated = True
 
     @classmethod
     def for_spec(cls, in_spec: Any, model_task: str | None) -> Target:

@@ -35,6 +35,7 @@ class Number(Target):
     default_metric = "r2"
     usual_metrics = "r2 or rmse"
     methods = (PREDICT, naive.SCALED)
+    has_prediction_intervals = True
     weights_in_figures = "A dot doesn't show its weight."
 
     @classmethod

@@ -1,0 +1,1 @@
+"""`calibrate`: probabilities that mean what they say, from any classifier's scores."""

@@ -1,0 +1,83 @@
+"""The post-processor for the spec's `calibrate`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from declcv.core.candidate import Candidate
+from declcv.core.metric import Metric
+from declcv.core.predictions import Predictions
+from declcv.core.responses import DECISION
+from declcv.core.table import Table
+from declcv.data import Dataset
+from declcv.engine.job import CALIBRATED_FROM
+from declcv.errors import Problem, SpecError
+from declcv.postprocess.calibration.adjustment import Calibration
+from declcv.postprocess.classifiers import HAVE_A_THRESHOLD, final_steps, gives, require_two_classes
+from declcv.search.outcomes import rescored
+from declcv.search.postprocessor import PostProcessor
+from declcv.search.scores import LevelScores
+from declcv.spec.models.root import SpecFile
+from declcv.splits.folds import Folds
+
+KEY = ("calibrate",)
+
+
+@dataclass(frozen=True)
+class Calibrator(PostProcessor):
+    """Calibrates each winner. Candidates compete calibrated, unless the metric only ranks their scores."""
+
+    key = KEY
+    learns = True
+    method: str
+
+    def check(self, table: Table, folds: Folds) -> None:
+        hint = "use fewer folds, or stratified ones"
+        require_two_classes(table, folds, "nothing can be calibrated", hint, KEY)
+
+    def needs_responses(self, metrics: Sequence[Metric]) -> bool:
+        return not all(map(_ranks_scores, metrics))
+
+    def rescore(self, results: LevelScores) -> LevelScores:
+        """A candidate's results under the calibration that is learned from those very results."""
+        level = results.level
+        return rescored(results, self.fit, [m for m in level.metrics + level.pooled if not _ranks_scores(m)])
+
+    def fit(self, predictions: Predictions) -> Calibration:
+        return Calibration.fit(self.method, predictions)
+
+
+def calibration_from_spec(
+    spec: SpecFile, data: Dataset, candidates: Sequence[Candidate], metrics: Sequence[Metric]
+) -> PostProcessor | None:
+    """The post-processor for the spec's `calibrate`, if it has one. Raises `SpecError` if it can't apply."""
+    if spec.calibrate is None:
+        return None
+    if not data.target.can_be_calibrated:
+        message = f"calibrate is for one column of classes, and the target is for {data.target.kind}"
+        raise SpecError(Problem(message, "remove it", KEY))
+    if problems := [*_model_problems(candidates), *_metric_problems(metrics)]:
+        raise SpecError(*problems)
+    return Calibrator(spec.calibrate)
+
+
+def _ranks_scores(metric: Metric) -> bool:
+    """Whether a metric sees only the order of one score, which a rising curve keeps."""
+    return metric.ranks and DECISION in metric.needs
+
+
+def _model_problems(candidates: Sequence[Candidate]) -> Iterator[Problem]:
+    for model in final_steps(candidates):
+        name = model.cls.__name__
+        if name in HAVE_A_THRESHOLD:
+            hint = "give the model without it, and set the spec's 'threshold'"
+            yield Problem(f"calibrating would discard the threshold of {name}", hint, KEY)
+        elif not gives(model, CALIBRATED_FROM):
+            message = f"calibrate needs probabilities or scores, which {name} doesn't give"
+            yield Problem(message, "choose a model that has predict_proba or decision_function", KEY)
+
+
+def _metric_problems(metrics: Sequence[Metric]) -> Iterator[Problem]:
+    for i, metric in enumerate(metrics):
+        if metric.needs == (DECISION,):
+            message = f"{metric.name} needs {DECISION}, which a calibrated model doesn't have"
+            yield Problem(message, "remove the metric or 'calibrate'", ("metrics", i))
