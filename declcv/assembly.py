@@ -46,6 +46,8 @@ def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults
         if c != search.winner.candidate and rounded(merit[c]) == rounded(merit[search.winner.candidate])
     ]
     rounds = [outcome.facts.get("rounds") for outcome in search.results.outcomes]
+    if any(winner.is_blend for winner in search.fold_winners):  # A blend has no one number of rounds.
+        rounds = []
     return Report(
         name=spec.name,
         task=data.target.kind,
@@ -59,9 +61,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults
             metrics=metrics,
             rounds=rounds if any(rounds) else [],
             failed_metrics=_failures(search.results, experiment),
-            selection_score=None
-            if search.kind == "plain"
-            else search.ranked(search.winner.candidate).mean(experiment.metrics[0]),
+            selection_score=None if search.kind == "plain" else search.selection_score,
             choices=[choice(winner.candidate) for winner in search.fold_winners]
             if search.kind == "nested"
             else [],
@@ -119,8 +119,7 @@ def _members(search: Search) -> list[model.Member]:
     """The final blend's members, the heaviest first, if the spec asks for a blend."""
     if search.experiment.spec.search.select != "blend":
         return []
-    by_weight = sorted(search.winner.members.items(), key=lambda member: -member[1])
-    return [model.Member(candidate=candidate, weight=weight) for candidate, weight in by_weight]
+    return model.Member.listed(search.winner.members)
 
 
 def _folds(experiment: Experiment) -> list[Fold]:

@@ -21,7 +21,7 @@ from declcv.models.predictions import predict_data, predictions, responding
 from declcv.report.csv_text import csv_pieces
 from declcv.report.faults import Faults
 from declcv.report.folder import check_folder, data_files, model_files, write_folder
-from declcv.report.model import Report, Run
+from declcv.report.model import BLEND, Report, Run
 from declcv.report.part_tables import PartTables
 from declcv.report.tables import candidate_table, prediction_table
 from declcv.report.text.findings import headline, verdict
@@ -84,7 +84,7 @@ class Result(PartTables):
 
     @one_at_a_time()
     def refit(self) -> Any:
-        """The winner fitted on all rows, as a plain scikit-learn `Pipeline`."""
+        """The winner fitted on all rows, as a plain scikit-learn `Pipeline`. A blend's step is a vote."""
         experiment = self.experiment
 
         def fit(candidate: int) -> Any:
@@ -184,7 +184,8 @@ class Result(PartTables):
 
     def _prediction_table(self) -> pd.DataFrame:
         candidates = self.experiment.candidates
-        models = [candidates[winner.candidate].model for winner in self._search.fold_winners]
+        winners = self._search.fold_winners
+        models = [BLEND if winner.is_blend else candidates[winner.candidate].model for winner in winners]
         return prediction_table(self._search.results.predictions, self.experiment.data, models)
 
     def _model_prediction_table(self, model: str) -> pd.DataFrame:
@@ -197,7 +198,7 @@ class Result(PartTables):
         data = self.experiment.data.test
         assert results is not None
         assert data is not None
-        return prediction_table(results.predictions, data, [self.report.best.model]).drop(columns="fold")
+        return prediction_table(results.predictions, data, [self.report.best.name]).drop(columns="fold")
 
 
 def _lazy_text(make_text: Callable[[], str]) -> Iterator[str]:

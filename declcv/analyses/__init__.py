@@ -8,6 +8,7 @@ from declcv.analyses.base import Analysis
 # This is their order in the spec and in the report.
 _CLASSES = (
     "external.analysis:ExternalValidation",
+    "blend.analysis:BlendAnalysis",
     "threshold.analysis:ThresholdAnalysis",
     "subgroups.analysis:SubgroupAnalysis",
     "importance.analysis:ImportanceAnalysis",

@@ -27,8 +27,9 @@ def check(context: Context) -> Verdict:
     else:
         harm = "They may have ranked otherwise"
     if stopped_candidates:
+        who = "a member of the blend" if search.winner.is_blend else "the winner"
         winner = (
-            "the winner among them" if search.winner.candidate in stopped_candidates else "but not the winner"
+            f"{who} among them" if search.winner.members.keys() & stopped_candidates else f"but not {who}"
         )
         share = f"{len(stopped_candidates):,} of {len(candidates):,} candidates"
         found.append(f"Fits didn't converge for {share}, {winner}.")

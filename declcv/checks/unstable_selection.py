@@ -17,19 +17,20 @@ def check(context: Context) -> Verdict:
     if len(search.levels.inner) < 2:
         return Verdict("skip", "There is no nested search over several folds.")
     metric = search.experiment.metrics[0]
-    picks = Counter(winner.candidate for winner in search.fold_winners)
+    picks = Counter(frozenset(winner.members.items()) for winner in search.fold_winners)
+    noun = "blend" if any(winner.is_blend for winner in search.fold_winners) else "candidate"
     if len(picks) == 1:
-        return Verdict("pass", "Every fold chose the same candidate.")
+        return Verdict("pass", f"Every fold chose the same {noun}.")
     nested = search.results.mean(metric)
-    selection = search.ranked(search.winner.candidate).mean(metric)
+    selection = search.selection_score
     least = max(_GAIN * scale_of(metric, nested), estimates.spreads[metric].error)
-    evidence = f"The {len(search.fold_winners):,} folds chose {len(picks)} different candidates"
+    evidence = f"The {len(search.fold_winners):,} folds chose {len(picks)} different {noun}s"
     if metric.signed(selection - nested) <= least or max(picks.values()) > _AGREEMENT * len(
         search.fold_winners
     ):
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")
     remedy = "Use a smaller grid"
-    if not search.experiment.spec.search.prefer:
+    if search.experiment.spec.search.select == "best":
         remedy += ", or search.select: one_standard_error"
     return Verdict(
         "warn",

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from operator import not_
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -23,6 +24,9 @@ from declcv.statistics.records import (
     Score,
     rounded,
 )
+
+BLEND = "blend"
+"""What stands for a blend where a model's name would."""
 
 
 def _as_json(value: Any) -> Any:
@@ -87,6 +91,12 @@ class Member(Record):
     """The position in `candidates`."""
     weight: Real
 
+    @classmethod
+    def listed(cls, weights: Mapping[int, float]) -> list[Self]:
+        """The members with these weights by candidate, the heaviest first."""
+        by_weight = sorted(weights, key=lambda candidate: -weights[candidate])
+        return [cls(candidate=candidate, weight=weights[candidate]) for candidate in by_weight]
+
 
 class Best(Choice):
     """The winner or, of a blend, the member with the best score of its own."""
@@ -95,6 +105,15 @@ class Best(Choice):
     """The other candidates with the same mean."""
     members: list[Member] = Field(default=[], exclude_if=not_)
     """With `select: blend`: the winner's candidates, the heaviest first. Their weights sum to 1."""
+
+    @property
+    def is_blend(self) -> bool:
+        return len(self.members) > 1
+
+    @property
+    def name(self) -> str:
+        """What made the final model's predictions: its model, or the blend."""
+        return BLEND if self.is_blend else self.model
 
 
 class Estimate(Record):
@@ -219,6 +238,11 @@ class Report(Stored):
     def metric(self) -> str:
         """The name of the first metric, which selects."""
         return next(iter(self.estimate.metrics))
+
+    @property
+    def blends(self) -> bool:
+        """Whether the spec has `select: blend`. Any one fold's winner may still be a single candidate."""
+        return bool(self.best.members)
 
     @property
     def passed(self) -> bool:

@@ -9,6 +9,8 @@ import numpy as np
 from declcv.analyses.external.report import ExternalPart
 from declcv.errors import printable
 from declcv.phrases import joined, number, wrapped
+from declcv.report.model import Report
+from declcv.report.text.search import named
 from declcv.review.changes import TOLERANCE, changes, data_changes, fold_changes, spec_of
 from declcv.review.layout import columns, section
 from declcv.review.stored_report import StoredReport
@@ -116,7 +118,7 @@ class Diff:
         """What differs apart from the scores, under the title of each part of the reports."""
         a = self.a.report
         b = self.b.report
-        winners = [{"model": report.best.model, **report.best.params} for report in (a, b)]
+        winners = [_winner(a), _winner(b)]
         checks = [{check.id: check.status for check in report.checks} for report in (a, b)]
         sections: dict[str, list[Any]] = {
             "Spec": list(changes(spec_of(a), spec_of(b))),
@@ -197,3 +199,12 @@ def method_of(tests: dict[str, Difference | None]) -> str:
             "and --allow for a metric of your own."
         )
     return " ".join(sentences)
+
+
+def _winner(report: Report) -> dict[str, Any]:
+    """The final model's name with its grid values or, for a blend, with each member's weight."""
+    best = report.best
+    if not best.is_blend:
+        return {"model": best.model, **best.params}
+    shares = {f"weight of {named(report, report.candidates[m.candidate])}": m.weight for m in best.members}
+    return {"model": best.name} | {member: round(weight, 3) for member, weight in shares.items()}

@@ -130,7 +130,8 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
     if not same_declcv:
         before, after = (report.model_dump(include=_MEASURED) for report in (stored, fresh))
         scores = list(changes(before, after, TOLERANCE))
-        if scores or stored.best.candidate != fresh.best.candidate:
+        old, new = ((report.best.candidate, report.best.members) for report in (stored, fresh))
+        if scores or old != new:
             return Reproduction(differences | {"Scores": scores}, versions, notes)
         notes += _restated(stored, fresh, differences)
         differences = {part: [] for part, found in differences.items() if part == "Scores" or not found}

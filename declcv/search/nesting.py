@@ -42,20 +42,22 @@ class NestedSearch:
         ranking = searched[0]
         choosers = searched[-len(self.levels.inner) :] if self.levels.inner else [ranking]
 
-        overall = self._select(choosers)
-        by_model = {model: self._select(choosers, model) for model in self._models_with_finalists(searched)}
-        # A model that every fold chose has the very estimate of the search.
-        others = {model: winners for model, winners in by_model.items() if winners != overall}
-        estimate, *of_others = yield from together(
-            self._estimate(winners, Detail.COMPLETE) for winners in (overall, *others.values())
-        )
+        winners = yield from self._winners_of([ranking, *choosers])
+        overall = self._for_each_fold([winners[trials] for trials in choosers])
+        singles = self._best_candidates(choosers)
+        by_model = {
+            name: self._best_candidates(choosers, name) for name in self._models_with_finalists(searched)
+        }
+        estimate, single, *of_models = yield from self._estimates([overall, singles, *by_model.values()])
         if isinstance(estimate, SearchFailed):
             raise estimate
-        estimates = dict.fromkeys(by_model, estimate) | dict(zip(others, of_others, strict=True))
+        estimates = dict(zip(by_model, of_models, strict=True))
 
-        winner = yield from self._final_winner(ranking)
+        winner = yield from self._final_winner(winners[ranking])
         in_grid_order = not self.procedure.spaces
-        return SearchResult.of(self.levels, searched, stops, winner, estimate, estimates, in_grid_order)
+        return SearchResult.of(
+            self.levels, searched, stops, winner, estimate, single, estimates, in_grid_order
+        )
 
     def run_for_estimate(self) -> Pending[LevelScores | None]:
         """Only the results on the outer test rows, or `None` if the search fails."""
@@ -63,7 +65,8 @@ class NestedSearch:
         searched, _ = yield from explore(self.scoreboard, levels, self.procedure)
         if not all(trials.finalists for trials in searched):
             return None
-        estimate = yield from self._estimate(self._select(searched), Detail.SCORES)
+        winners = yield from self._winners_of(searched)
+        estimate = yield from self._estimate(self._for_each_fold(list(winners.values())), Detail.SCORES)
         return None if isinstance(estimate, SearchFailed) else estimate.results
 
     @property
@@ -84,22 +87,41 @@ class NestedSearch:
         """A level's finalists in the order that settles a tie: the grid's, or that of its own proposals."""
         return trials.finalists if self.procedure.spaces else dict(sorted(trials.finalists.items()))
 
-    def _select(self, choosers: Sequence[Trials], model: str | None = None) -> list[Winner]:
-        """Each outer fold's winner, among all candidates or one model's. One level may choose for all."""
-        winners = [self._winner_of(trials, model) for trials in choosers]
+    def _for_each_fold(self, winners: list[Winner]) -> list[Winner]:
+        """Each outer fold's winner, given those of the levels that choose. One level may choose for all."""
         return winners * len(self.levels.outer.splits) if len(winners) == 1 else winners
 
-    def _winner_of(self, trials: Trials, model: str | None = None) -> Winner:
-        """A level's winner among all candidates, which may be a blend, or else one model's best candidate."""
+    def _best_candidates(self, choosers: Sequence[Trials], model: str | None = None) -> list[Winner]:
+        """Each outer fold's best single candidate, among all or one model's."""
+        return self._for_each_fold([Winner({self._best_of(trials, model): 1.0}) for trials in choosers])
+
+    def _best_of(self, trials: Trials, model: str | None = None) -> int:
         finalists = self._finalists(trials)
         eligible = {c: score for c, score in finalists.items() if model in (None, self._candidates[c].model)}
-        members = {select(trials, eligible, self.procedure.prefer): 1.0}
-        if model is not None:
-            return Winner(members)
+        return select(trials, eligible, self.procedure.prefer)
+
+    def _winners_of(self, searched: Sequence[Trials]) -> Pending[dict[Trials, Winner]]:
+        """The winner of each distinct level."""
+        distinct = list(dict.fromkeys(searched))
+        winners = yield from together(map(self._winner_of, distinct))
+        return dict(zip(distinct, winners, strict=True))
+
+    def _winner_of(self, trials: Trials) -> Pending[Winner]:
+        """A level's best candidate, or the blend that a post-processor puts in its place."""
+        members = {self._best_of(trials): 1.0}
+        eligible = list(self._finalists(trials))
         for postprocessor in self.scoreboard.postprocessors:
-            members = postprocessor.select(members, trials, list(eligible))
+            if shortlist := postprocessor.shortlist(trials, eligible):
+                yield from self.scoreboard.fit(trials.level.untimed(), shortlist, complete=True)
+            members = postprocessor.select(members, trials, eligible)
         blending = self.scoreboard.table.target.blending if len(members) > 1 else None
         return Winner(members, blending=blending)
+
+    def _estimates(self, choices: Sequence[list[Winner]]) -> Pending[list[Estimate | SearchFailed]]:
+        """The estimate for each list of the outer folds' winners. Equal lists have the very same one."""
+        distinct = [winners for i, winners in enumerate(choices) if choices.index(winners) == i]
+        found = yield from together(self._estimate(winners, Detail.COMPLETE) for winners in distinct)
+        return [found[distinct.index(winners)] for winners in choices]
 
     def _estimate(self, winners: list[Winner], detail: Detail) -> Pending[Estimate | SearchFailed]:
         """Post-process each outer fold's winner within its training rows, and test it.
@@ -119,11 +141,11 @@ class NestedSearch:
         cause = estimate.results.failure(self.scoreboard.metric)
         return self._failed_on_test_rows(estimate, cause) if cause else estimate
 
-    def _final_winner(self, ranking: Trials) -> Pending[Winner]:
+    def _final_winner(self, chosen: Winner) -> Pending[Winner]:
         """The winner that is refitted on all rows, post-processed on the outer folds."""
         # A hold-out's estimate speaks for what was learned within its training rows, so that is kept.
         level = self.tuning_levels[0] if len(self.tuning_levels) == 1 else self.levels.outer
-        winner = yield from self._postprocess(self._winner_of(ranking), level)
+        winner = yield from self._postprocess(chosen, level)
         if isinstance(winner, SearchFailed):
             raise winner
         return winner
@@ -154,16 +176,29 @@ class NestedSearch:
         by_fold = [winner.respond(parts) for parts in zip(*(r.by_fold for r in by_member), strict=True)]
         return Predictions.of_splits(self.scoreboard.table, level.splits, by_fold, level.pooled)
 
+    def _failed_member(self, winner: Winner, fold: int) -> int:
+        """The member that is known to fail on an outer fold, or else the winner's best."""
+        job = self.levels.outer.jobs[fold]
+        evaluator = self.scoreboard.evaluator
+        for member, recipe in zip(winner.members, self._candidates.recipes(winner.members), strict=True):
+            outcomes = [evaluator.outcome(job, recipe)] if evaluator.has(job, recipe) else []
+            if first_failure(outcomes, self.scoreboard.metric.name):
+                return member
+        return winner.candidate
+
     def _failed_on_test_rows(self, estimate: Estimate, cause: str) -> SearchFailed:
         """The error for winners that have no score on the outer folds, naming the first that failed."""
         metric = self.scoreboard.metric.name
         outcomes = estimate.results.outcomes
         failed = [fold for fold, outcome in enumerate(outcomes) if first_failure([outcome], metric)]
         fold = failed[0] if failed else 0
-        candidate = self._candidates[estimate.winners[fold].candidate]
+        winner = estimate.winners[fold]
+        candidate = self._candidates[self._failed_member(winner, fold)]
         name = candidate.model
         if candidate.params:
             name += f" with {settings(candidate.params, candidate.model)}"
+        if winner.is_blend:
+            name = f"a blend that has {name}"
         if len(outcomes) == 1:
             subject = f"the winner ({name}) failed on the held-out split"
         elif failed:

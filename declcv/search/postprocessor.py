@@ -47,12 +47,16 @@ class PostProcessor:
         return True
 
     def needs_responses(self, metrics: Sequence[Metric]) -> bool:
-        """Whether `rescore` or `select` reads every candidate's responses, on a level with these metrics."""
+        """Whether `rescore` reads every candidate's responses, on a level with these metrics."""
         return False
 
     def rescore(self, results: LevelScores) -> LevelScores:
         """The results with which a candidate competes, given those of its model."""
         return results
+
+    def shortlist(self, trials: "Trials", eligible: list[int]) -> list[int]:
+        """Those of a level's finalists whose responses `select` reads. Any that weren't kept are refitted."""
+        return []
 
     def select(self, members: dict[int, float], trials: "Trials", eligible: list[int]) -> dict[int, float]:
         """The winner's candidates and their weights, given those so far and the finalists that may join."""

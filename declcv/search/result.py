@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from declcv.core.metric import Metric
 from declcv.core.table import Table
 from declcv.engine.evaluator import Evaluator
 from declcv.phrases import counted
+from declcv.search.blend_results import blend_results
 from declcv.search.candidates import Candidates
 from declcv.search.failures import SearchFailed
 from declcv.search.levels import Levels
@@ -41,8 +43,10 @@ class SearchResult:
     """The model that each outer fold chose within its training rows."""
     results: LevelScores
     """The results of `fold_winners` on the outer test rows: the estimate."""
+    single: LevelScores | None
+    """The same if each fold takes its best candidate, unless that fails. It differs only from a blend's."""
     models: dict[str, LevelScores]
-    """The same for each model on its own, if it has an estimate."""
+    """The same for each model's best candidate, if the model has an estimate."""
     folds: dict[int, Sequence[int]]
     """The folds that each candidate ran."""
     scores: dict[int, float]
@@ -63,6 +67,7 @@ class SearchResult:
         stops: Stops,
         winner: Winner,
         estimate: Estimate,
+        single: Estimate | SearchFailed,
         by_model: Mapping[str, Estimate | SearchFailed],
         in_grid_order: bool,
     ) -> "SearchResult":
@@ -79,6 +84,7 @@ class SearchResult:
             winner=winner.renumbered(position),
             fold_winners=[fold_winner.renumbered(position) for fold_winner in estimate.winners],
             results=estimate.results,
+            single=single.results if isinstance(single, Estimate) else None,
             models={model: found.results for model, found in by_model.items() if isinstance(found, Estimate)},
             folds={position[c]: ranking.folds[c] for c in ranked},
             scores={position[c]: finalists[c] for c in ranked if c in finalists},
@@ -111,6 +117,13 @@ class SearchResult:
         if self.levels.inner:
             return "nested"
         return "selection" if len(self.candidates) > 1 else "plain"
+
+    @cached_property
+    def selection_score(self) -> float:
+        """The winner's score on the level that chose it, which is therefore optimistic."""
+        if self.winner.is_blend:
+            return blend_results(self.scoreboard, self.levels.ranking, self.winner.members).mean(self.metric)
+        return self.ranked(self.winner.candidate).mean(self.metric)
 
     def ranked(self, candidate: int) -> LevelScores:
         """A candidate's results on the folds that it ran of the level that ranks the candidates."""

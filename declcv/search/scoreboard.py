@@ -84,11 +84,14 @@ class Scoreboard:
             return self.raw_results(level, candidate)
         key = tuple(level.slots), self.candidates[candidate].recipe.key
         if key not in self._rescored:
-            results = self.raw_results(level, candidate)
-            for postprocessor in self.postprocessors:
-                results = postprocessor.rescore(results)
-            self._rescored[key] = results
+            self._rescored[key] = self.rescored(self.raw_results(level, candidate))
         return self._rescored[key]
+
+    def rescored(self, results: LevelScores) -> LevelScores:
+        """The results with which a model competes, given those that it gave."""
+        for postprocessor in self.postprocessors:
+            results = postprocessor.rescore(results)
+        return results
 
     def signed_scores(self, level: Level, candidates: Iterable[int]) -> Mapping[int, float]:
         """The score on a level of each fitted candidate that has one, signed so that greater is better."""

@@ -50,7 +50,7 @@ def prediction_plots(report: Report, search: Search) -> Iterator[Chart]:
     by_model = {report.best.model: results.predictions}
     charts = list(data.target.figures(_as_one_split(report), data, results.predictions, by_model))
     if curve := trade_off(results, search.experiment, (PROBA,)):
-        charts += net_benefit_plot(report, {report.best.model: curve})
+        charts += net_benefit_plot(report, {report.best.name: curve})
     for chart in charts:
         chart.on_request = chart.name not in ("roc", "calibration", "predicted") and len(charts) > 1
         chart.name = f"test-{chart.name}"

@@ -21,11 +21,11 @@ _MOST_RESPONSES = 40_000_000
 """The numbers that are held at once. With more, the folds are fitted again for each batch of features."""
 
 
-def feature_batches(experiment: Experiment, repeats: int) -> list[Sequence[str]]:
-    """The features in batches, each of which is shuffled for one fit of each fold."""
+def feature_batches(experiment: Experiment, repeats: int, members: int = 1) -> list[Sequence[str]]:
+    """The features in batches, each of which is shuffled for one fit of each fold's `members`."""
     names = experiment.features_used
     tested = sum(len(split.test) for split in experiment.folds.outer)
-    responses_per_feature = tested * repeats * experiment.table.target.response_width
+    responses_per_feature = tested * repeats * members * experiment.table.target.response_width
     size = max(1, _MOST_RESPONSES // responses_per_feature)
     return [names[start : start + size] for start in range(0, len(names), size)]
 
@@ -46,7 +46,8 @@ def shuffled_responses(
     donor_rows = [Rows(donors.ravel()) for donors in _donors(search, repeats)]
     by_name = isinstance(table.X, pd.DataFrame)
     columns = {name: name if by_name else i for i, name in enumerate(experiment.data.kinds)}
-    for names in feature_batches(experiment, repeats):
+    members = max(len(winner.members) for winner in search.fold_winners)
+    for names in feature_batches(experiment, repeats, members):
         fits = []
         for (job, winner), rows, donors in zip(winners, test_rows, donor_rows, strict=True):
             tests = tuple(View(table.key, rows, donors, columns[name]) for name in names)

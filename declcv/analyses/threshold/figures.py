@@ -13,7 +13,7 @@ from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES, TradeOff
 from declcv.report.figures.chart import COLOURS, INK, MUTED, REFERENCE, Chart, model_colour
 from declcv.report.figures.lettering import labels
 from declcv.report.figures.pooling import pooling_note
-from declcv.report.model import Report
+from declcv.report.model import BLEND, Report
 from declcv.study.search import Search
 
 _MOST_POINTS = 300
@@ -54,9 +54,12 @@ def trade_off_plot(report: Report, search: Search) -> Iterator[Chart]:
 
 
 def model_curves(search: Search) -> dict[str, TradeOff]:
-    """The trade-off of each model that gives probabilities, by its name."""
+    """The trade-off of any blend and of each model that gives probabilities, by its name."""
+    shown = dict(list(search.models.items())[: len(COLOURS)])
+    if search.experiment.spec.search.select == "blend":
+        shown = {BLEND: search.results, **shown} if len(shown) > 1 else {BLEND: search.results}
     curves = {}
-    for name, results in list(search.models.items())[: len(COLOURS)]:
+    for name, results in shown.items():
         if curve := trade_off(results, search.experiment, (PROBA,)):
             curves[name] = curve
     return curves

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from declcv.core.blending import Blending
 from declcv.core.metric import Metric
 from declcv.core.predictions import EVERY, Predictions
@@ -26,19 +24,15 @@ class Judge:
     threshold: Threshold | None = None
     """The fixed threshold by which rows are labelled, if there is one."""
 
-    def rate_means(self, means: Responses) -> Rating:
-        """The rating of a blend, given the means of its members' `averaged` responses."""
-        if all(means.keys() & metric.needs for metric in self.metrics):
-            return self.rate(means)
-        if self.threshold:
-            return self.rate(self.threshold.apply(means))
-        return self.rate(self.blending.completed(means))
-
-    def rate(self, responses: Responses) -> Rating:
-        """Each metric's signed score. One that these responses don't define is the worst."""
+    def rate(self, means: Responses) -> Rating:
+        """Each metric's signed score for a blend, given the means of its members' `averaged` responses."""
+        responses = means
+        if not all(means.keys() & metric.needs for metric in self.metrics):
+            responses = self.threshold.apply(means) if self.threshold else self.blending.completed(means)
         return tuple(self._signed_score(metric, responses) for metric in self.metrics)
 
     def _signed_score(self, metric: Metric, responses: Responses) -> float:
+        """A metric's signed score, or the worst one if these responses don't define it."""
         predictions = self.predictions
         # Ranks mean nothing across the folds' models, and a user's function may be of ranks. Any other
         # metric is computed once on all rows, which takes a fraction of the calls.
@@ -52,7 +46,7 @@ class Judge:
             )
             for rows in parts
         ]
-        score = float(np.mean(scores))
+        score = sum(scores) / len(scores)
         return -math.inf if math.isnan(score) else metric.signed(score)
 
     @cached_property

@@ -10,6 +10,8 @@ from declcv.core.metric import Metric
 from declcv.core.responses import Responses, concatenate
 from declcv.postprocess.blend.greedy import greedy_weights, is_better
 from declcv.postprocess.blend.judge import Judge
+from declcv.search.blend_results import blend_results
+from declcv.search.outcomes import first_failure
 from declcv.search.postprocessor import PostProcessor, fixed_threshold_of
 from declcv.search.trials import Trials
 
@@ -25,8 +27,10 @@ class Blend(PostProcessor):
 
     key = KEY
     blending: Blending
-    metrics: Sequence[Metric]
+    criteria: Sequence[Metric]
     """The metric on which members are chosen, and then any that settle a tie."""
+    left_out: Sequence[str] = ()
+    """The models that lack the response which is averaged."""
 
     def needs_responses(self, metrics: Sequence[Metric]) -> bool:
         return True
@@ -44,28 +48,34 @@ class Blend(PostProcessor):
         return [candidate for candidate in ranked if candidate in admitted]
 
     def select(self, members: dict[int, float], trials: Trials, eligible: list[int]) -> dict[int, float]:
-        """The blend, if it beats the best single candidate. That may be one that no blend can take."""
+        """The blend, unless the best single candidate scores better. That may be one that can't join it."""
         (best,) = members
         scoreboard = trials.scoreboard
         pool = self._pool(trials, self.shortlist(trials, eligible))
         if len(pool) < 2:
             return members
-        single = scoreboard.raw_results(trials.level, best).predictions
-        threshold = fixed_threshold_of(scoreboard.postprocessors)
-        judge = Judge(single, self.metrics, self.blending, threshold)
-        weights = greedy_weights(pool, judge.rate_means)
+        predictions = scoreboard.raw_results(trials.level, next(iter(pool))).predictions
+        judge = Judge(
+            predictions, self.criteria, self.blending, fixed_threshold_of(scoreboard.postprocessors)
+        )
+        weights = greedy_weights(pool, judge.rate)
         if len(weights) == 1:
             return members
-        blended = self.blending.mean([pool[member] for member in weights], list(weights.values()))
-        if threshold:
-            blended = threshold.apply(blended)
-        return weights if is_better(judge.rate(blended), judge.rate(single.responses)) else members
+        results = blend_results(scoreboard, trials.level, weights)
+        metric = scoreboard.metric
+        if results.failure(metric):
+            return members
+        is_beaten = is_better((trials.finalists[best],), (metric.signed(results.mean(metric)),))
+        return members if is_beaten else weights
 
     def _pool(self, trials: Trials, shortlist: list[int]) -> dict[int, Responses]:
         """The responses to average, fold after fold, of those candidates that have them for every row."""
         pool = {}
         for candidate in shortlist:
-            by_fold = trials.scoreboard.raw_results(trials.level, candidate).by_fold
+            results = trials.scoreboard.raw_results(trials.level, candidate)
+            if first_failure(results.outcomes):
+                continue
+            by_fold = results.by_fold
             if not all(self.blending.source in responses for responses in by_fold):
                 continue
             joined = concatenate([self.blending.averaged(responses) for responses in by_fold])

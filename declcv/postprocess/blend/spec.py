@@ -1,5 +1,6 @@
 """The spec's `select: blend`, checked against the target, the models and the first metric."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from declcv.core.blending import Blending
@@ -24,13 +25,16 @@ def blend_from_spec(
     blending = data.target.blending
     if blending is None:
         raise SpecError(Problem(f"models for {data.target.kind} can't be blended", "remove it", KEY))
-    if problem := _pool_problem(candidates, blending):
+    if any(candidate.model == "blend" for candidate in candidates):
+        raise SpecError(Problem("the report's name for the blend is also a model's", "rename the model", KEY))
+    lacking = _without(blending.source, candidates)
+    if problem := _pool_problem(candidates, lacking, blending):
         raise SpecError(problem)
     first = metrics[0]
     if not first.needs_training and {blending.source, PREDICT}.isdisjoint(first.needs):
         message = f"{first.name} needs {' or '.join(first.needs)}, which a blend doesn't give"
         raise SpecError(Problem(message, "put another metric first", KEY))
-    return Blend(blending, _criteria(spec, data, first))
+    return Blend(blending, _criteria(spec, data, first), _names(lacking, candidates))
 
 
 def _criteria(spec: SpecFile, data: Dataset, first: Metric) -> list[Metric]:
@@ -47,27 +51,37 @@ def _criteria(spec: SpecFile, data: Dataset, first: Metric) -> list[Metric]:
     return [with_shortcut(data.target.metric("roc_auc")), brier]
 
 
-def _pool_problem(candidates: Sequence[Candidate], blending: Blending) -> Problem | None:
-    """Why there are not two candidates to blend, if so."""
+def _pool_problem(
+    candidates: Sequence[Candidate], lacking: Sequence[Candidate], blending: Blending
+) -> Problem | None:
+    """Why there are not two candidates to blend, if so. Those in `lacking` can't be members."""
     if len(candidates) < 2:
         hint = "list several models or add a grid, or remove it"
         return Problem("a blend needs several candidates, and there is only one", hint, KEY)
-    lacking = models_without(blending.source, candidates)
-    if sum(candidate.recipe.chain[-1].key not in lacking for candidate in candidates) > 1:
+    if len(candidates) - len(lacking) > 1:
         return None
-    name = next(iter(lacking.values())).cls.__name__
+    name = lacking[0].recipe.chain[-1].cls.__name__
     message = f"a blend needs several candidates with {blending.source_name}, which {name} doesn't give"
     hint = f"wrap it, as in {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
     return Problem(message, hint, KEY)
 
 
-def models_without(method: str, candidates: Sequence[Candidate]) -> dict[str, Recipe]:
-    """The last steps of the candidates that lack a method, by their keys."""
+def _without(method: str, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The candidates whose last step lacks a method."""
     models = {candidate.recipe.chain[-1].key: candidate.recipe.chain[-1] for candidate in candidates}
-    return {key: model for key, model in models.items() if not _has(model, method)}
+    lacking = {key for key, model in models.items() if not model_has(model, method)}
+    return [candidate for candidate in candidates if candidate.recipe.chain[-1].key in lacking]
 
 
-def _has(model: Recipe, method: str) -> bool:
+def _names(some: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[str]:
+    """The models of some of the candidates, as "part of NAME" where a model has others too."""
+    totals = Counter(candidate.model for candidate in candidates)
+    counts = Counter(candidate.model for candidate in some)
+    return [name if count == totals[name] else f"part of {name}" for name, count in counts.items()]
+
+
+def model_has(model: Recipe, method: str) -> bool:
+    """Whether a model will have a method once it is fitted."""
     estimator = model.build()
     # A stack shows the methods of its default final model only once it is fitted.
     return getattr(estimator, "final_estimator", True) is None or hasattr(estimator, method)

@@ -19,7 +19,7 @@ from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from declcv.core.fit_warnings import one_at_a_time, quietly
 from declcv.report.figures.lettering import FAMILY, fallbacks, folded, labels
-from declcv.report.model import Report
+from declcv.report.model import BLEND, Report
 
 COLOURS = ("#23619e", "#d98a12", "#1f9476", "#c2669d", "#62b0e0", "#c8501e", "#7560b8", "#8a7a2a")
 INK = "#1c2530"
@@ -320,7 +320,9 @@ def colour(series: int) -> str:
 
 
 def model_colour(report: Report, model: str) -> str:
-    """The colour that a model has in every figure of the report."""
+    """The colour that a model has in every figure of the report. A blend is drawn in ink."""
+    if report.blends and model == BLEND:
+        return INK
     return colour([listed.name for listed in report.models].index(model))
 
 

@@ -17,6 +17,7 @@ from declcv.report.figures.search import (
     with_scores,
 )
 from declcv.report.model import CandidateResult, Report
+from declcv.report.text.search import best_noun
 
 _MOST_LINES = 200
 
@@ -31,7 +32,7 @@ def race_plot(report: Report) -> Iterator[Chart]:
         return
     runners = Counter(fold for candidate in scored for fold in candidate.ran or range(len(winner)))
     fold_order = sorted(runners, key=lambda fold: (-runners[fold], fold))
-    chart = Chart("race", "The race", "folds run", f"{metric} less the winner's", height=150)
+    chart = Chart("race", "The race", "folds run", f"{metric} less the {best_noun(report)}'s", height=150)
     chart.add_note("A line is a candidate's mean so far, and ends where it was dropped")
     chart.whole_ticks("x")
 
@@ -53,7 +54,7 @@ def race_plot(report: Report) -> Iterator[Chart]:
             )
     if any(len(candidates) > _MOST_LINES for candidates, _ in groups):
         chart.add_note("A sample of the candidates")
-    mark_winner(chart, [len(winner)], [0])
+    mark_winner(report, chart, [len(winner)], [0])
     note_screened(chart, report)
     yield chart
 
@@ -94,7 +95,7 @@ def trial_plot(report: Report) -> Iterator[Chart]:
             )
         for trial, candidate in trials.items():
             if candidate is report.candidates[report.best.candidate]:
-                mark_winner(chart, [trial], [candidate.metrics[metric].mean])
+                mark_winner(report, chart, [trial], [candidate.metrics[metric].mean])
     if dropped:
         chart.axes.plot(*zip(*dropped, strict=True), **DROPPED, label="dropped (projected)")
         chart.caption = PROJECTED

@@ -24,6 +24,7 @@ from declcv.report.figures.chart import (
 from declcv.report.figures.lettering import labels
 from declcv.report.model import CandidateResult, Report
 from declcv.report.text.finding import scale
+from declcv.report.text.search import best_noun
 from declcv.report.text.steps import value_in_full
 
 _MOST_PLOTS = 6
@@ -177,7 +178,7 @@ def _key_plot(report: Report, scored: Sequence[CandidateResult], key: str) -> Ch
     note_screened(chart, report)
     winner = report.candidates[report.best.candidate]
     if rows_of_winner := [row for row, candidate in enumerate(candidates) if candidate is winner]:
-        mark_winner(chart, x[rows_of_winner], scores[rows_of_winner])
+        mark_winner(report, chart, x[rows_of_winner], scores[rows_of_winner])
     return chart
 
 
@@ -215,9 +216,9 @@ def _draw_candidates(
     chart.axes.plot(x[dots], scores[dots], **solid)
 
 
-def mark_winner(chart: Chart, x: Any, y: Any) -> None:
-    """Draw a ring around the winner's dot."""
-    chart.axes.plot(x, y, "o", markersize=10, fillstyle="none", color=INK, label="winner")
+def mark_winner(report: Report, chart: Chart, x: Any, y: Any) -> None:
+    """Draw a ring around the dot of the winner, or of a blend's best member."""
+    chart.axes.plot(x, y, "o", markersize=10, fillstyle="none", color=INK, label=best_noun(report))
     chart.axes.margins(0.07)
 
 

@@ -35,7 +35,8 @@ def model_findings(report: Report) -> Iterator[Finding]:
         return
     # Two long names side by side would not fit a terminal or a phone, so the pairs then go by letters.
     names = [model.name for model in report.models]
-    lettered = max(map(len, names)) > _LONGEST_NAME and len(names) <= len(ascii_uppercase)
+    are_long = max(map(len, names)) > _LONGEST_NAME
+    lettered = are_long and len(names) <= len(ascii_uppercase) and not report.best.is_blend
     short = dict(zip(names, ascii_uppercase if lettered else names, strict=False))
     like = scale(report.estimate.metrics[report.metric])
     rows = []
@@ -47,6 +48,8 @@ def model_findings(report: Report) -> Iterator[Finding]:
     yield Finding(
         "Models", listing=Listing(("model", short_text(report.metric), "95% interval"), "<><", rows)
     )
+    if report.best.is_blend:  # No one model was chosen, so their differences are left to the page.
+        return
     if pairs := shown_pairs(report, _MOST_PAIRS):
         renamed = [pair.model_copy(update={"a": short[pair.a], "b": short[pair.b]}) for pair in pairs]
         yield _differences(report, renamed, like)
@@ -89,7 +92,7 @@ def why_not_the_best(report: Report) -> str | None:
     leader = max(signed_scores, key=signed_scores.__getitem__)
     if winner not in signed_scores or signed_scores[leader] <= signed_scores[winner]:
         return None
-    if report.spec["search"]["select"] != "best":
+    if report.spec["search"]["select"] == "one_standard_error":
         why = "is the simplest candidate within one standard error of the best"
     elif len(report.folds) == 1:
         why = "scored best on the inner folds, and the test rows take no part in the choice"

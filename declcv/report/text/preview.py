@@ -133,6 +133,8 @@ def _fits(experiment: Experiment) -> Iterator[Finding]:
     if experiment.levels.holds_out:
         yield Finding("Fits", "and then each model's winner, once, for the test rows")
 
+    if search.select == "blend":
+        yield Finding("Fits", "any further fit of a winner is one for each member of its blend")
     if adapts:
         yield Finding("Fits", "the number depends on the scores")
     if search.time_limit:

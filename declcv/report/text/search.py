@@ -23,6 +23,11 @@ def named(report: Report, candidate: Choice | CandidateResult) -> str:
     return f"{short_text(candidate.model)} with {values}" if values else short_text(candidate.model)
 
 
+def best_noun(report: Report) -> str:
+    """What the candidate under `best` is called. Of a blend, it is only one member."""
+    return "best member" if report.best.is_blend else "winner"
+
+
 def in_order(report: Report) -> list[CandidateResult]:
     """The candidates by rank. Dropped ones follow, by how far they came, and then those without a score."""
     metric = report.metric
@@ -63,7 +68,9 @@ def progress(report: Report) -> Iterator[Finding]:
     if search["method"] == "bayes":
         trials = [c for c in report.candidates if c.model == report.best.model and c.status != "inner"]
         trial = 1 + [c.params for c in trials].index(report.best.params)
-        yield Finding("Trials", f"{tried(report):,}, proposed by Optuna; the winner was trial {trial:,}")
+        yield Finding(
+            "Trials", f"{tried(report):,}, proposed by Optuna; the {best_noun(report)} was trial {trial:,}"
+        )
     if search.get("race"):
         yield Finding("Race", f"dropped {drops(report) or 'no candidate'}")
     if record.waves is not None:
@@ -94,23 +101,50 @@ def early_stopping(report: Report) -> Iterator[Finding]:
 def winner_findings(report: Report) -> Iterator[Finding]:
     """For the summary of a search: the winner, its selection score, and each fold's choice."""
     estimate = report.estimate
-    best = report.best
     if estimate.selection_score is None:
         return
     like = scale(estimate.metrics[report.metric])
-    winner = named(report, best)
-    if report.spec["search"]["select"] == "one_standard_error":
-        winner += "; the simplest within one standard error of the best"
-    if best.tied_with:
-        winner += f"; tied with {counted(len(best.tied_with), 'other candidate')}"
-    yield Finding("Winner", winner)
+    yield _blend(report) if report.best.is_blend else _single_winner(report)
     if estimate.kind == "nested":
         selection = number(estimate.selection_score, like)
         nested = number(estimate.metrics[report.metric].mean, like)
         against = ", as is the nested estimate" if selection == nested else f"; quote the nested {nested}"
         yield Finding("Selection", f"the winner's own score is {selection}{against}")
-    if len(estimate.choices) > 1:
+    if len(estimate.choices) > 1 and not report.blends:
         yield _choices(report)
+
+
+def _single_winner(report: Report) -> Finding:
+    """The winning candidate, and how it came to win if not by the best score alone."""
+    best = report.best
+    winner = named(report, best)
+    if report.spec["search"]["select"] == "one_standard_error":
+        winner += "; the simplest within one standard error of the best"
+    if report.blends:
+        winner += "; no blend scored better"
+    if best.tied_with:
+        winner += f"; tied with {counted(len(best.tied_with), 'other candidate')}"
+    return Finding("Winner", winner)
+
+
+def _blend(report: Report) -> Finding:
+    """The winning blend, with its heaviest members."""
+    count = len(report.best.members)
+    words = f"a blend of {count} of the {tried(report):,} candidates"
+    if count > _TOP:
+        words += f"; the {_TOP} heaviest"
+    return Finding("Winner", words, listing=member_listing(report, _TOP))
+
+
+def member_listing(report: Report, most: int) -> Listing:
+    """The final blend's heaviest members, each with its weight and its own selection score."""
+    like = scale(report.estimate.metrics[report.metric])
+    rows = []
+    for member in report.best.members[:most]:
+        candidate = report.candidates[member.candidate]
+        score = number(candidate.metrics[report.metric].mean, like)
+        rows.append((f"{member.weight:.0%}", score, named(report, candidate)))
+    return Listing(("weight", short_text(report.metric), "member"), ">><", rows)
 
 
 def _choices(report: Report) -> Finding:
@@ -139,7 +173,7 @@ def has_spread(report: Report) -> bool:
 
 
 def top_candidates(report: Report) -> Iterator[Finding]:
-    """The table of the best candidates by selection score, if a model has more than one."""
+    """The table of the best candidates by selection score, if a model has more than one and one won."""
     like = scale(report.estimate.metrics[report.metric])
     count = tried(report)
     parts = {"mean": short_text(report.metric)} | ({"std": "std"} if has_spread(report) else {})
@@ -152,7 +186,7 @@ def top_candidates(report: Report) -> Iterator[Finding]:
         for c in in_order(report)[:_TOP]
         if c.rank
     ]
-    if count > len(report.models) and len(rows) > 1:
+    if count > len(report.models) and len(rows) > 1 and not report.best.is_blend:
         numeric = ("rank", *parts.values())
         listing = Listing((*numeric, "candidate"), ">" * len(numeric) + "<", rows)
         yield Finding("Top", f"{len(rows)} of {count:,} candidates, by selection score", listing=listing)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from declcv.phrases import counted, joined
-from declcv.report.model import Report
+from declcv.report.model import CandidateResult, Choice, Report
 from declcv.report.text.search import drops, limit, rounds, tried
 from declcv.report.text.steps import models_of, value_in_full
 
@@ -21,6 +21,8 @@ def search_sentences(report: Report) -> Iterator[str]:
     if search["select"] == "one_standard_error":
         simple = ", then ".join(f"{end} {key}" for key, end in search["prefer"].items())
         rule = f"the simplest candidate ({simple}) within one standard error of the best {report.metric}"
+    if report.blends:
+        rule = f"a blend of candidates, unless a single one had a better {report.metric}"
     yield f"We selected {rule}."
     if failed := sum(candidate.status == "failed" for candidate in report.candidates):
         yield f"{counted(failed, 'candidate')} failed and could not be selected."
@@ -121,9 +123,19 @@ def winner_sentences(report: Report) -> Iterator[str]:
     """The winner of a search, with its grid values."""
     if report.estimate.kind == "plain":
         return
-    best = report.best
-    values = joined(f"{key}={value_in_full(value)}" for key, value in best.params.items())
+    if not report.best.is_blend:
+        yield f"The final selection was {_in_full(report, report.best)}."
+        return
+    members = [
+        f"{_in_full(report, report.candidates[member.candidate])} (weight {member.weight:.3g})"
+        for member in report.best.members
+    ]
+    yield f"The final selection was a blend of {len(members)} candidates: {'; '.join(members)}."
+
+
+def _in_full(report: Report, candidate: Choice | CandidateResult) -> str:
+    """A candidate's grid values with every digit, after its model's name if there are several models."""
+    values = joined(f"{key}={value_in_full(value)}" for key, value in candidate.params.items())
     if values and len(report.models) > 1:
-        yield f"The final selection was {best.model} with {values}."
-    else:
-        yield f"The final selection was {values or best.model}."
+        return f"{candidate.model} with {values}"
+    return values or candidate.model

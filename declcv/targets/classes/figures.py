@@ -10,7 +10,7 @@ from declcv.core.responses import DECISION, PREDICT, PROBA
 from declcv.report.figures.chart import COLOURS, REFERENCE, Chart, colour, leading, model_colour, sample
 from declcv.report.figures.lettering import labels
 from declcv.report.figures.pooling import pooling_note
-from declcv.report.model import Report
+from declcv.report.model import BLEND, Report
 from declcv.targets.classes.confusion import confusion
 
 _MOST_CLASSES = 6
@@ -52,7 +52,7 @@ def class_plots(report: Report, pooled: Predictions, models: Mapping[str, Predic
         for part in report.parts:
             chart.add_note(part.label_note())
         yield chart
-    scored = list(_scored_models(report, models))
+    scored = list(_scored_models(report, pooled, models))
     if len(names) == 2:
         yield from _two_class_plots(report, names, scored)
     else:
@@ -120,15 +120,20 @@ def _all_class_plots(report: Report, models: list[_ScoredModel]) -> Iterator[Cha
     yield from _calibration_plot(likeliest, "the likeliest class")
 
 
-def _scored_models(report: Report, models: Mapping[str, Predictions]) -> Iterator[_ScoredModel]:
-    """The models that give scores: as many as there are colours, the winner's always among them."""
+def _scored_models(
+    report: Report, pooled: Predictions, models: Mapping[str, Predictions]
+) -> Iterator[_ScoredModel]:
+    """The models that give scores: any blend, and as many as there are colours, the winner's among them."""
     order = [model.name for model in report.models]
     winner_first = sorted(models, key=lambda name: name != report.best.model)
-    for name in sorted(winner_first[: len(COLOURS)], key=order.index):
-        scores = _scores(models[name], len(report.data.classes))
+    shown = {name: models[name] for name in sorted(winner_first[: len(COLOURS)], key=order.index)}
+    if report.blends:
+        shown = {BLEND: pooled, **shown} if len(shown) > 1 else {BLEND: pooled}
+    for name, predictions in shown.items():
+        scores = _scores(predictions, len(report.data.classes))
         if scores is not None:
             label = name if len(order) > 1 else ""
-            yield _ScoredModel(label, models[name], scores, model_colour(report, name))
+            yield _ScoredModel(label, predictions, scores, model_colour(report, name))
 
 
 def _scores(predictions: Predictions, classes: int) -> np.ndarray | None:

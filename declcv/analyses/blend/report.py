@@ -1,0 +1,104 @@
+"""The blend in the summary, the methods and the page."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from declcv.analyses.blend.record import BlendRecord, BlendSummary
+from declcv.phrases import extent, joined, number, span
+from declcv.postprocess.blend.greedy import STEPS
+from declcv.postprocess.blend.postprocessor import SHORTLIST
+from declcv.report.part import ReportPart
+from declcv.report.text.finding import Finding, p_value, scale, with_interval
+from declcv.report.text.search import member_listing
+from declcv.statistics.records import Comparison
+from declcv.study.search import Search
+
+if TYPE_CHECKING:
+    from declcv.report.page.section import PageSection
+
+
+class BlendPart(ReportPart[BlendRecord]):
+    """How the members were chosen, and whether blending them pays."""
+
+    record_type = BlendRecord
+    in_procedure = True
+
+    def findings(self) -> Iterator[Finding]:
+        blend = self.record.blend
+        if blend is None:
+            return
+        if blend.single:
+            single = number(blend.single.mean, self._scale)
+            if blend.comparison:
+                verdict = self._verdict(blend.comparison)
+                words = (
+                    f"{verdict} the best single candidate's {single}: {self._difference(blend.comparison)}"
+                )
+            else:
+                words = f"the best single candidate has {single}; only nested: true compares the two fairly"
+            yield Finding("Blend", words)
+        if blend.left_out:
+            yield Finding("Note", self._left_out(blend))
+
+    def methods(self) -> Iterator[str]:
+        blend = self.record.blend
+        if blend is None:
+            return
+        yield (
+            f"The blend was a weighted mean of its members' {self._averaged}. Starting from the best "
+            f"candidate, greedy selection with replacement (Caruana et al., 2004) drew up to {STEPS} times "
+            f"from a shortlist of up to {max(SHORTLIST, len(self.report.models))}, by the {blend.criterion} "
+            "of their out-of-fold predictions."
+        )
+        if blend.left_out:
+            yield self._left_out(blend)
+        if blend.single and blend.comparison:
+            yield (
+                f"Selecting the best single candidate in the same way gave a {self.report.metric} of "
+                f"{with_interval(blend.single)}. By a {blend.comparison.method}, the blend was "
+                f"{self._verdict(blend.comparison)} that: {self._difference(blend.comparison)}."
+            )
+
+    def sections(self, search: Search) -> Iterator["PageSection"]:
+        """All the members, and how their weights vary between the folds."""
+        from declcv.analyses.blend.figures import weights_plot
+        from declcv.report.page.section import PageSection
+
+        blend = self.record.blend
+        if blend is None:
+            return
+        text = f"The final model is the weighted mean of these candidates' {self._averaged}."
+        if len(blend.folds) > 1:
+            sizes = extent([len(members) for members in blend.folds])
+            text += f" Each outer fold made a blend of its own, of {sizes}, without its test rows."
+        members = Finding("Members", listing=member_listing(self.report, STEPS))
+        charts = list(weights_plot(self.report, blend))
+        yield PageSection("blend", "Blend", text, charts, [members, *self.findings()])
+
+    @property
+    def _scale(self) -> float:
+        return scale(self.report.estimate.metrics[self.report.metric])
+
+    @property
+    def _averaged(self) -> str:
+        """What is averaged, such as "probabilities"."""
+        blending = self.report.target.blending
+        assert blending is not None
+        return blending.source_name
+
+    def _left_out(self, blend: BlendSummary) -> str:
+        return f"Without {self._averaged}, {joined(blend.left_out)} could win alone but join no blend."
+
+    def _verdict(self, comparison: Comparison) -> str:
+        """How the blend compares, in words that the single candidate follows."""
+        if not comparison.distinct:
+            return "not clearly different from"
+        gain = self.report.estimate.metrics[self.report.metric].signed(comparison.difference)
+        return "better than" if gain > 0 else "worse than"
+
+    def _difference(self, comparison: Comparison) -> str:
+        p = p_value(comparison.p_value)
+        if not p.startswith("<"):
+            p = f"= {p}"
+        difference = number(comparison.difference, self._scale)
+        return f"a difference of {difference} ({span(comparison.interval, self._scale)}; p {p})"
