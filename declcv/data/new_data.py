@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from declcv.data import roles
+from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader
 from declcv.data.schema.model import Schema
-from declcv.data.schema.table import LaterTable
+from declcv.data.schema.table import LaterTable, not_recoded
 from declcv.errors import DataError
 from declcv.spec.models.data import DataSpec
 
@@ -35,17 +36,15 @@ class NewData:
     """The rows that the spec's `where` keeps."""
 
 
-def read_new(schema: Schema, data: Any, keep: Sequence[str] = (), **options: Any) -> NewData:
+def read_new(
+    schema: Schema, data: Any, keep: Sequence[str] = (), optional: Sequence[str] = (), **options: Any
+) -> NewData:
     """The schema's features, by name, from a path or a DataFrame, and what else the table has.
 
-    `keep` names columns to copy. `options` are the reading keys of a spec's `data`, such as `encoding`.
+    `keep` names columns to copy, and `optional` some to copy if the table has them. `options` are keys of a
+    spec's `data`: those for reading, such as `encoding`, and `test_derive`.
     """
-    is_path = isinstance(data, str | Path)
-    carried = {key: schema.reading.get(key) for key in ("missing", "date_format")}
-    keys = {"target": "", **schema.data, **carried, **options}
-    spec = DataSpec(path=str(data) if is_path else None, **keys)
-    table = LaterTable(schema, spec, Path(), None if is_path else data, Wanted(keep, keep, empty_rows=True))
-    table.declare_derived()
+    table = open_new(schema, data, [*keep, *optional], options)
     reader = table.reader
     for column in schema.columns:
         reader.find(column.name, ())
@@ -54,7 +53,8 @@ def read_new(schema: Schema, data: Any, keep: Sequence[str] = (), **options: Any
     reader.refuse_other_rows(table.numeric_features())
     X = reader.frame(table.features(), table.feature_names())
     reader.raise_problems()
-    kept = {name: typed for typed in spec.id or () if (name := table.find(typed))} | copied
+    if_present = [*(reader.spec.id or ()), *optional]
+    kept = {name: typed for typed in if_present if (name := table.find(typed))} | copied
     return NewData(
         X=X,
         kept=reader.verbatim(list(kept), kept),
@@ -63,6 +63,33 @@ def read_new(schema: Schema, data: Any, keep: Sequence[str] = (), **options: Any
         weights=_if_usable(reader, lambda: _weights(table)),
         selected=_if_usable(reader, table.where().selected),
     )
+
+
+def open_new(schema: Schema, data: Any, copied: Sequence[str], options: dict[str, Any]) -> LaterTable:
+    """A path or a DataFrame as a table that the schema reads, with its derived columns declared."""
+    is_path = isinstance(data, str | Path)
+    carried = {key: schema.reading.get(key) for key in ("missing", "date_format")}
+    keys = {"target": "", **schema.data, **carried, **options}
+    spec = DataSpec(path=str(data) if is_path else None, **keys)
+    if spec.test_derive:
+        spec = spec.model_copy(update={"derive": not_recoded(spec)})
+    wanted = Wanted(copied, copied, empty_rows=True)
+    table = LaterTable(schema, spec, Path(), None if is_path else data, wanted)
+    if spec.test_derive:
+        table.add_test_derive(_needed_or_possible(table))
+    table.declare_derived()
+    return table
+
+
+def _needed_or_possible(table: LaterTable) -> list[str]:
+    """The columns of `test_derive` that features need, and any others whose inputs the table has."""
+    expressions = table.expressions
+    is_needed = Names(expressions.table_columns(column.name for column in table.schema.columns))
+    return [
+        name
+        for name, expression in expressions.test_derive.items()
+        if is_needed(name) or all(map(table.reader.matched, expression.names))
+    ]
 
 
 def _if_usable(reader: Reader, read: Callable[[], T]) -> T | None:

@@ -5,13 +5,11 @@ from typing import Any
 
 from declcv.data.assembly import Assignment, assemble, read_roles
 from declcv.data.dataset import Dataset
-from declcv.data.derivation import Derivation, keep_selected
-from declcv.data.expressions.values import to_series
+from declcv.data.derivation import keep_selected
 from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import target_names
-from declcv.data.schema.table import LaterTable
-from declcv.data.spec_expressions import Expressions
+from declcv.data.schema.table import LaterTable, not_recoded
 from declcv.errors import closest
 from declcv.spec.models.data import DataSpec
 
@@ -51,16 +49,14 @@ def _open(first: Dataset, spec: DataSpec, folder: Path, frame: Any) -> LaterTabl
     """The test table, with the columns of `test_derive`. Its file need not be laid out like the first."""
     stated = spec.model_dump(include={"encoding", "decimal"}, exclude_none=True)
     defaults = {name: DataSpec.model_fields[name].default for name in _OF_THE_FIRST_FILE}
-    recoded = Names(spec.test_derive or ())
-    derive = {name: text for name, text in (spec.derive or {}).items() if not recoded(name)}
-    spec = spec.model_copy(update={**defaults, "path": spec.test, "derive": derive})
+    spec = spec.model_copy(update={**defaults, "path": spec.test, "derive": not_recoded(spec)})
     labels = [spec.groups] if spec.groups else []
     wanted = Wanted(target_names(spec), labels, like=stated, key=("data", "test"))
     table = LaterTable(first.schema, spec, folder, frame, wanted)
     table.remedies = ["recode it in data.test_derive"]
     if spec.test_derive:
         _refuse_leaks(table)
-        _add_test_derive(table)
+        table.add_test_derive(spec.test_derive)
     table.declare_derived()
     return table
 
@@ -100,20 +96,6 @@ def _refuse_leaks(table: LaterTable) -> None:
     for name in filter(None, map(recoded_name, features)):
         if secret and secret <= sources(name):
             raise recoded[name].error(f"the feature {name!r} is derived from the target", None)
-
-
-def _add_test_derive(table: LaterTable) -> None:
-    """Add the columns of `test_derive`. They read the table's own columns, which the schema may not know."""
-    reader = table.reader
-    recoded = table.expressions.test_derive
-    derivation = Derivation(Expressions(DataSpec(target="")), reader)
-    is_target = Names(_needed(table)[0])
-    columns = {
-        name: to_series(derivation.evaluate(expression, is_target=bool(is_target(name))), reader.rows)
-        for name, expression in recoded.items()
-    }
-    reader.declare({name: expression.names for name, expression in recoded.items()})
-    reader.derived |= columns
 
 
 def _type_roles(table: LaterTable, named: dict[str, str]) -> None:

@@ -1,6 +1,6 @@
 """A later table, opened and read by the training table's schema."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from declcv.data.derivation import Derivation, declare_derived
+from declcv.data.expressions.values import to_series
+from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader, target_names
 from declcv.data.schema.casting import cast
 from declcv.data.schema.model import ColumnSchema, Schema
 from declcv.data.schema.value_labels import recode
-from declcv.data.spec_expressions import parse_expressions
+from declcv.data.spec_expressions import Expressions, parse_expressions
 from declcv.data.types.column import Column
 from declcv.spec.models.data import DataSpec
 
@@ -68,6 +70,19 @@ class LaterTable:
                 reader.style.change(
                     name, unit=column.unit or "", day_first=column.day_first, date_format=date_format
                 )
+
+    def add_test_derive(self, names: Iterable[str]) -> None:
+        """Add these columns of `test_derive`. They read the table's own, which the schema may not know."""
+        reader = self.reader
+        recoded = {name: self.expressions.test_derive[name] for name in names}
+        derivation = Derivation(Expressions(DataSpec(target="")), reader)
+        is_target = Names(self.expressions.table_columns(target_names(reader.spec)))
+        columns = {
+            name: to_series(derivation.evaluate(expression, is_target=bool(is_target(name))), reader.rows)
+            for name, expression in recoded.items()
+        }
+        reader.declare({name: expression.names for name, expression in recoded.items()})
+        reader.derived |= columns
 
     def declare_derived(self) -> None:
         """Let the derived columns be found by name, in place of any that the table has itself."""
@@ -147,6 +162,12 @@ class LaterTable:
         if typed in columns:
             return self.read(name, columns[typed])
         return self.reader.use(name, self.reader.parse(name))
+
+
+def not_recoded(spec: DataSpec) -> dict[str, str]:
+    """The spec's `derive`, without the columns that its `test_derive` makes in another way."""
+    recoded = Names(spec.test_derive or ())
+    return {name: text for name, text in (spec.derive or {}).items() if not recoded(name)}
 
 
 def _without_objects(booleans: Column) -> Column:
