@@ -25,12 +25,17 @@ _CATEGORY = re.compile(
 )
 
 
+def words_of(name: str) -> list[str]:
+    """The words of a column's name, in lower case, however they are joined."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
 def name_meaning(name: str) -> Literal["subject", "id", "category"] | None:
     """What a column's name suggests that it holds.
 
     `patient_id` names a subject, `ticketID` some id, and `county_id` or `patient_age` a category.
     """
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    words = words_of(name)
     if not words:
         return None
     is_id = any(re.fullmatch(_ID, word) and word not in ("bid", "aid", "kid", "mid") for word in words)

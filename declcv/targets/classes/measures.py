@@ -48,6 +48,14 @@ def calibration_intercept(y: np.ndarray, risk: np.ndarray, weights: Weights) -> 
     return float(_logistic(np.ones((len(y), 1)), _logits(risk), y, weights)[0])
 
 
+def observed_to_expected(y: np.ndarray, risk: np.ndarray, weights: Weights) -> float:
+    """The share of positive rows over the mean predicted risk."""
+    expected = np.average(risk, weights=weights)
+    if not expected > 0:
+        raise ValueError("every predicted risk is 0, so no positive row is expected")
+    return float(np.average(y, weights=weights) / expected)
+
+
 def _logits(risk: np.ndarray) -> np.ndarray:
     return logit(np.clip(risk.astype(np.float64), _CERTAIN, 1 - _CERTAIN))
 

@@ -103,6 +103,8 @@ class ClassMetrics:
         yield self._for_two(slope, "log_loss")
         intercept = self._calibration("calibration_intercept", measures.calibration_intercept, ideal=0.0)
         yield self._directed(intercept, "log_loss")
+        quotient = self._calibration("observed_to_expected", measures.observed_to_expected, ideal=1.0)
+        yield self._directed(replace(quotient, bounds=(0, math.inf)), "log_loss")
 
     def _of_ranks(self) -> Iterator[Metric]:
         """The areas under the ROC curve and the precision-recall curve."""
