@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from declcv.api import validate
     from declcv.formats import Report
     from declcv.loader import Spec, from_sklearn, load
+    from declcv.models.loading import load_model
+    from declcv.models.model import Model
     from declcv.result import Result
     from declcv.searchcv import GridSearchCV, RandomizedSearchCV
     from declcv.starter.draft import init
@@ -18,6 +20,7 @@ __all__ = [
     "DataError",
     "DeclcvError",
     "GridSearchCV",
+    "Model",
     "RandomizedSearchCV",
     "Report",
     "Result",
@@ -28,6 +31,7 @@ __all__ = [
     "from_sklearn",
     "init",
     "load",
+    "load_model",
     "validate",
 ]
 
@@ -39,6 +43,8 @@ _HOMES = {
     "from_sklearn": "loader",
     "Spec": "loader",
     "Report": "formats",
+    "load_model": "models.loading",
+    "Model": "models.model",
     "Result": "result",
     "GridSearchCV": "searchcv",
     "RandomizedSearchCV": "searchcv",

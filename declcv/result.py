@@ -17,7 +17,8 @@ from declcv.engine.reference import fit_pipeline
 from declcv.engine.setting import fitting
 from declcv.errors import Place
 from declcv.files import Content
-from declcv.models.predictions import predict_data, predictions, responding
+from declcv.models.card import Card
+from declcv.models.model import Model
 from declcv.report.csv_text import csv_pieces
 from declcv.report.faults import Faults
 from declcv.report.folder import check_folder, data_files, model_files, write_folder
@@ -102,27 +103,20 @@ class Result(PartTables):
         return pipeline
 
     @one_at_a_time()
-    def predict(self, data: Any, keep: str | Sequence[str] = (), **reading: Any) -> pd.DataFrame:
-        """The refitted winner's predictions for a file or a DataFrame, which is read as in training.
-
-        `keep` names columns to copy. `reading` takes the keys of a spec's `data`, such as `encoding`.
-        """
-        experiment = self.experiment
-        kept = [keep] if isinstance(keep, str) else keep
-        threads = experiment.spec.threads
-        target = experiment.data.target
-        with experiment.origin.resolver.importable():
-            if experiment.data.given is None or isinstance(data, str | os.PathLike):
-                table, _ = predict_data(
-                    self._winner, target, experiment.data.schema, threads, data, reading, kept
-                )
-            else:  # It was trained on an array, a sparse matrix or documents, which need no reading.
-                table = predictions(responding(self._winner, data, threads), target)
+    def predict(self, data: Any, keep: str | Sequence[str] = (), **options: Any) -> pd.DataFrame:
+        """The refitted winner's predictions, with the arguments of a saved model's `predict`."""
+        with self.experiment.origin.resolver.importable():
+            model = self._model
+            if self.experiment.data.given is None or isinstance(data, str | os.PathLike):
+                return model.predict(data, keep, **options)
+            # It was trained on an array, a sparse matrix or documents, which need no reading.
+            with model.running():
+                _, table = model.predict_features(data)
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
 
     @cached_property
-    def _winner(self) -> Any:
-        return self.refit()
+    def _model(self) -> Model:
+        return Model(self.refit(), Card.of(self.experiment, self.report), self.experiment.data.target)
 
     @one_at_a_time()
     def plot(self, name: str) -> "Figure":

@@ -14,8 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import all_estimators
 from threadpoolctl import threadpool_limits
 
-from declcv.models.archive import load_model
-from declcv.models.predictions import predict_data
+from declcv.models.loading import load_model
 from declcv.models.winner import save_model
 from tests.support import assert_close, folds, refusal, run, spec_of, table
 
@@ -115,8 +114,7 @@ def test_estimator(kind, name, cls, tmp_path):
     assert_close(folds(result), expected)
     save_model(result.refit, result.experiment, result.report, path)
     with warnings.catch_warnings(action="ignore"):
-        pipeline, card = load_model(path)
         assert_close(
-            predict_data(pipeline, card.target_of(pipeline), card.features, 1, frame, {})[0].predicted,
+            load_model(path).predict(frame).predicted,
             predicted.ravel(),
         )

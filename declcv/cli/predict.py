@@ -1,7 +1,11 @@
 """`declcv predict`."""
 
 import re
-from collections.abc import Iterable
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,11 +13,12 @@ import typer
 
 from declcv.cli import options, read_options, streams
 from declcv.cli.exit_status import exit_on_error
+from declcv.errors import Problem, SpecError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 """The characters that would steer a terminal."""
-_HEADER = re.compile(rb"""(^|,)"?predicted"?(,probability_[^,]*|,"probability_([^"]|"")*")*\r?\n""")
-"""How the first line of `predict`'s output ends."""
+_SUFFIXES = {b"PAR1": ".parquet", b"ARROW1": ".feather", b"{": ".jsonl", b"\x1f\x8b": ".csv.gz"}
+"""The formats that standard input may have besides delimited text, by their first bytes."""
 
 
 def predict(
@@ -21,14 +26,24 @@ def predict(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL", help="A file from `declcv fit`.", show_default=False)
     ],
-    data: read_options.DataArgument,
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="A table, or - for standard input.", show_default=False)
+    ],
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="OUT", help="Write the CSV instead of printing it.")
+        Path | None,
+        typer.Option("--out", "-o", metavar="OUT", help="Write a .csv or .parquet file instead of printing."),
     ] = None,
     keep: Annotated[
         list[str] | None,
         typer.Option("--keep", metavar="COLUMN", help="Copy a column, such as an id. Can be repeated."),
     ] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option("--columns", metavar="A,B=C", help="The output's columns, as in Id,Status=predicted."),
+    ] = None,
+    test_derive: Annotated[
+        bool, typer.Option("--test-derive", help="Recode the data by the spec's data.test_derive.")
+    ] = False,
     encoding: read_options.Encoding = None,
     sheet: read_options.Sheet = None,
     separator: read_options.Separator = None,
@@ -41,40 +56,61 @@ def predict(
     allow: options.Allow = None,
     debug: options.Debug = False,
 ) -> None:
-    """Apply a saved model to a table, and write CSV."""
+    """Apply a saved model to a table, and write CSV or Parquet."""
     with exit_on_error(debug):
         from declcv.core.fit_warnings import caught_warnings
-        from declcv.core.imports import importable
-        from declcv.files import in_terms_of_options, write_files
-        from declcv.models.archive import load_model, version_notes
-        from declcv.models.predictions import predict_data
+        from declcv.files import in_terms_of_options
+        from declcv.models.loading import opened
+        from declcv.models.output import check_predictions_path, write_predictions
         from declcv.report.csv_text import csv_pieces
 
         if out:
-            _check_predictions_path(out, model, data)
-        folders = (model.parent, Path.cwd()) if allow else ()
-        with streams.output_to_stderr(), importable(folders), caught_warnings() as warned:
-            pipeline, card = load_model(model, allow or ())
-            reading = read_options.given(context)
-            with in_terms_of_options():
-                table, scores = predict_data(
-                    pipeline,
-                    card.target_of(pipeline),
-                    card.features,
-                    card.threads,
-                    data,
-                    reading,
-                    keep or (),
-                    card.metrics,
-                )
-        streams.note([*version_notes(card), *warned])
+            check_predictions_path(out, model, data)
+        reading = read_options.given(context)
+        with (
+            streams.output_to_stderr(),
+            caught_warnings() as warned,
+            opened(model, allow or ()) as loaded,
+            _as_file(data) as path,
+            in_terms_of_options(),
+        ):
+            applied = loaded.apply(path, keep or (), columns, test_derive, reading)
+        streams.note([*loaded.notes, *warned])
         if out:
-            write_files({out: csv_pieces(table)})
+            write_predictions(applied.table, out)
             streams.say(f"Predictions written to {out}")
         else:
-            _print_csv(csv_pieces(table))
-        for line in scores:
+            _print_csv(csv_pieces(applied.table))
+        for line in [*applied.notes, *(applied.scores.lines() if applied.scores else ())]:
             streams.say(line)
+
+
+@contextmanager
+def _as_file(data: Path) -> Iterator[Path]:
+    """The data's path. For `-` it is that of a copy of standard input, since readers go over a file twice."""
+    if str(data) != "-":
+        yield data
+        return
+    import tempfile
+
+    start = sys.stdin.buffer.read(8)
+    suffix = next((suffix for magic, suffix in _SUFFIXES.items() if start.startswith(magic)), ".csv")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"input{suffix}")
+        with path.open("wb") as file:
+            file.write(start)
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        try:
+            yield path
+        except SpecError as error:
+            raise type(error)(*(_of_standard_input(problem, path) for problem in error.problems)) from error
+
+
+def _of_standard_input(problem: Problem, copy: Path) -> Problem:
+    """The problem, with "standard input" in place of the name of its copy."""
+    name = re.compile(rf"({re.escape(str(copy.parent.parent))}.)?{re.escape(str(Path(*copy.parts[-2:])))}")
+    place = problem.place and replace(problem.place, file=name.sub("standard input", problem.place.file))
+    return replace(problem, message=name.sub("standard input", problem.message), place=place)
 
 
 def _print_csv(pieces: Iterable[str]) -> None:
@@ -86,14 +122,3 @@ def _print_csv(pieces: Iterable[str]) -> None:
         replaced += count
     if replaced:
         streams.note(["control characters are printed as \\xNN; -o keeps them"])
-
-
-def _check_predictions_path(path: Path, *inputs: Path) -> None:
-    """Refuse to replace one of the inputs, or any file that doesn't hold earlier predictions."""
-    from declcv.files import check_output, file_error
-
-    if check_output(path, *inputs):
-        with path.open("rb") as file:
-            if not _HEADER.search(file.readline(2**20)):
-                message = "the predictions would replace this file, which holds something else"
-                raise file_error(path, message, "choose another file with -o, or remove this one")

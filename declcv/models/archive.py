@@ -1,130 +1,99 @@
-"""The file of a saved model: skops' zip archive of a plain `Pipeline`, with one more member in JSON."""
+"""The file of a saved model: skops' zip archive of a plain `Pipeline`, with more members in JSON."""
 
 import io
 import json
-import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import numpy as np
-import sklearn
 import skops.io
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 from sklearn.exceptions import InconsistentVersionWarning
 
-from declcv.core.recipe import LIBRARIES
-from declcv.core.target import StoredTarget, Target
-from declcv.data import Schema
-from declcv.engine.provenance import versions
 from declcv.errors import SpecError
 from declcv.files import file_error
-from declcv.models import trust
+from declcv.models import trust, upgrade
+from declcv.models.card import Card
 from declcv.models.indices import has_stray_indices
-from declcv.statistics.records import Record
-from declcv.targets import KINDS
+from declcv.models.model import Model
+from declcv.models.probes import Probes
 
-MEMBER = "declcv.json"
-_REFIT = "run `declcv fit` again"
-
-
-class Card(Record):
-    """What travels with the pipeline. Every later declcv must read it, so a new field needs a default."""
-
-    format: Literal[1] = 1
-    name: str
-    target: str
-    features: Schema
-    """The schema of the training table, which reads new data."""
-    threads: int = Field(ge=1)
-    versions: dict[str, str]
-    data_hash: str
-    """The `data.hash` of a report on the training data."""
-    metrics: list[str] = []
-    """The spec's metrics that have a name of their own, to score new data that has the target."""
-    classes: list[Any] | None = None
-    positive: int | None = None
-    """The position of the positive class in `classes`."""
-    task: str | None = None
-    """The kind of target. Models of 0.2.0 and before don't say, and are classifiers or regressors."""
-
-    def target_of(self, pipeline: Any) -> Target:
-        """The target that the saved pipeline predicts."""
-        classes = self.classes
-        if self.task is None and hasattr(pipeline, "classes_"):  # The cards of 0.1.0 list no classes.
-            classes = np.asarray(pipeline.classes_).tolist()
-        kind = self.task or ("classification" if classes else "regression")
-        positive = None if classes is None or self.positive is None else classes[self.positive]
-        return KINDS.restore(
-            StoredTarget(kind, self.target, self.features.data.get("target"), classes, positive)
-        )
+_CARD = "declcv.json"
+_PROBES = "probes.json"
 
 
-def packed(pipeline: Any, card: Card) -> bytes:
+def packed(pipeline: Any, card: Card, probes: Probes | None = None) -> bytes:
     """The content of a saved model's file."""
     buffer = io.BytesIO(skops.io.dumps(pipeline, compression=ZIP_DEFLATED, compresslevel=1))
     with ZipFile(buffer, "a", ZIP_DEFLATED) as archive:
-        archive.writestr(MEMBER, card.model_dump_json(indent=2))
+        archive.writestr(_CARD, card.model_dump_json(indent=2))
+        if probes:
+            archive.writestr(_PROBES, probes.model_dump_json())
     return buffer.getvalue()
 
 
 def is_saved_model(path: Path) -> bool:
     """Whether the file is a zip archive with a card. One that can't be read is not."""
     with suppress(Exception), ZipFile(path) as archive:
-        return MEMBER in archive.namelist()
+        return _CARD in archive.namelist()
     return False
 
 
-def load_model(path: Path, allow: Sequence[str] = ()) -> tuple[Any, Card]:
-    """The pipeline and its card. Nothing is built from the file until its version and types have passed."""
+def read_model(path: Path, allow: Sequence[str] = ()) -> Model:
+    """The model in a file, once its types, its indices and the libraries' versions have passed."""
+    content = _content(path)
     try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise file_error(path, f"can't read the model: {error.strerror}") from error
-    try:
-        card = _card(content, path)
-        if (version := card.versions["scikit-learn"]) != sklearn.__version__:
-            raise _other_version(path, version)
-        types = skops.io.get_untrusted_types(data=content)
-        if unknown := trust.refused(types, allow):
-            message = f"the model holds types that are not trusted: {', '.join(unknown)}"
-            raise file_error(path, message, f"if you trust the file, pass {trust.allow_options(unknown)}")
-        with warnings.catch_warnings(action="error", category=InconsistentVersionWarning):
-            pipeline = skops.io.loads(content, trusted=types)
-        if has_stray_indices(pipeline):
-            raise ValueError("a tree or sparse matrix in it points outside itself")
+        card, probes = _members(content, path)
     except SpecError:
         raise
-    except InconsistentVersionWarning as warning:
-        raise _other_version(path, warning.original_sklearn_version) from warning
-    except ImportError as error:
-        hint = "install it; a module of your own goes beside the model or in the working directory"
-        raise file_error(path, f"the model needs code that can't be imported: {error}", hint) from error
     except Exception as error:
-        message = f"this is not a saved model, or it is damaged: {str(error)[:200]}"
-        raise file_error(path, message, f"give the file that `declcv fit` wrote, or {_REFIT}") from error
-    return pipeline, card
+        raise _damaged(path, error) from error
+    changes = upgrade.changes_since(card.versions)
+    if probes is None:
+        upgrade.require_same_series(changes, path)
+    try:
+        pipeline, pipeline_changes = _pipeline(content, path, allow)
+        changes = pipeline_changes | changes
+        model = Model(pipeline, card, card.target_of(pipeline))
+    except SpecError:
+        raise
+    except Exception as error:
+        raise _unloadable(path, error, changes) from error
+    model.notes = upgrade.check(model, probes, changes, path)
+    return model
 
 
-def version_notes(card: Card) -> list[str]:
-    """A note for each library of a loaded model that has changed since it was saved."""
-    installed = versions(name for name in sorted(LIBRARIES) if name in sys.modules)
-    return [
-        f"the model was saved with {name} {card.versions[name]}, and this is {version}"
-        for name, version in installed.items()
-        if name != "python" and card.versions.get(name, version) != version
-    ]
+def _content(path: Path) -> bytes:
+    """The bytes of a model's file. A report's folder gets the commands that make a model of it."""
+    report = path if path.is_dir() else path.parent
+    if (path.is_dir() or path.stem == "report") and (report / "report.json").is_file():
+        hint = (
+            f"run `declcv fit {report / 'spec.yaml'} -o model.skops`, then `declcv predict model.skops DATA`"
+        )
+        raise file_error(path, "this is a report, which holds no model", hint)
+    if path.suffix in (".yaml", ".yml") and not is_saved_model(path):
+        hint = f"run `declcv fit {path} -o model.skops`, then `declcv predict model.skops DATA`"
+        raise file_error(path, "this is a spec, and not a saved model", hint)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise file_error(path, f"can't read the model: {error.strerror}") from error
 
 
-def _card(content: bytes, path: Path) -> Card:
-    """The card in a model's bytes. A later format raises `SpecError`, and a damaged card `ValueError`."""
+def _members(content: bytes, path: Path) -> tuple[Card, Probes | None]:
+    """The card and any probes. A later format raises `SpecError`, and a damaged member `ValueError`."""
     with ZipFile(io.BytesIO(content)) as archive:
-        if MEMBER not in archive.namelist():
-            raise ValueError(f"it has no {MEMBER}")
-        fields = json.loads(archive.read(MEMBER))
+        if _CARD not in archive.namelist():
+            raise ValueError(f"it has no {_CARD}")
+        card = _card(json.loads(archive.read(_CARD)), path)
+        has_probes = _PROBES in archive.namelist()
+        return card, Probes.model_validate_json(archive.read(_PROBES)) if has_probes else None
+
+
+def _card(fields: Any, path: Path) -> Card:
     try:
         return Card.model_validate(fields)
     except ValidationError as error:
@@ -132,9 +101,42 @@ def _card(content: bytes, path: Path) -> Card:
         if where == "format":
             message = f"the model has format {fields['format']!r}, which comes from a later declcv"
             raise file_error(path, message, "upgrade declcv") from error
-        raise ValueError(f"{MEMBER} has no valid {where or 'content'}") from error
+        raise ValueError(f"{_CARD} has no valid {where or 'content'}") from error
 
 
-def _other_version(path: Path, version: str) -> SpecError:
-    message = f"the model was saved with scikit-learn {version}, and this is {sklearn.__version__}"
-    return file_error(path, message, f"install scikit-learn=={version}, or {_REFIT}")
+def _pipeline(content: bytes, path: Path, allow: Sequence[str]) -> tuple[Any, upgrade.Changes]:
+    """The pipeline, and the change of scikit-learn's version that its estimators tell of, if any.
+
+    Nothing is built from the file until its types have passed.
+    """
+    types = skops.io.get_untrusted_types(data=content)
+    if unknown := trust.refused(types, allow):
+        message = f"the model holds types that are not trusted: {', '.join(unknown)}"
+        raise file_error(path, message, f"if you trust the file, pass {trust.allow_options(unknown)}")
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        pipeline = skops.io.loads(content, trusted=types)
+    if has_stray_indices(pipeline):
+        raise ValueError("a tree or sparse matrix in it points outside itself")
+    saved_with = {}
+    for warning in caught:
+        if isinstance(warning.message, InconsistentVersionWarning):
+            saved_with["scikit-learn"] = warning.message.original_sklearn_version
+        else:
+            warnings.warn(warning.message, stacklevel=2)
+    return pipeline, upgrade.changes_since(saved_with)
+
+
+def _unloadable(path: Path, error: Exception, changes: upgrade.Changes) -> SpecError:
+    """The error for a pipeline that can't be built, which names the likeliest cause."""
+    is_own_module = isinstance(error, ModuleNotFoundError) and "." not in (error.name or "")
+    if changes and not is_own_module:
+        return upgrade.refusal(changes, f"it can't be loaded: {str(error)[:200]}", path)
+    if isinstance(error, ImportError):
+        hint = "install it; a module of your own goes beside the model or in the working directory"
+        return file_error(path, f"the model needs code that can't be imported: {error}", hint)
+    return _damaged(path, error)
+
+
+def _damaged(path: Path, error: Exception) -> SpecError:
+    message = f"this is not a saved model, or it is damaged: {str(error)[:200]}"
+    return file_error(path, message, "give the file that `declcv fit` wrote, or run `declcv fit` again")

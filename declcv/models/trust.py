@@ -11,6 +11,9 @@ from declcv.models.indices import TREE_TYPES
 
 _NAMES = {
     "collections": "OrderedDict",
+    "declcv.postprocess.calibration.curves": "Isotonic Sigmoid",
+    "declcv.postprocess.calibration.estimator": "CalibratedClassifier",
+    "declcv.postprocess.interval.estimator": "IntervalRegressor",
     "functools": "partial",
     "numpy": "dtype mean ravel",
     "scipy._lib.array_api_compat.numpy._aliases": "asarray",

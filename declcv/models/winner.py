@@ -4,60 +4,59 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import skops.io
 from sklearn.cluster import Birch
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from declcv.core.fit_warnings import caught_warnings
+from declcv.core.fit_warnings import caught_warnings, quietly
 from declcv.errors import Problem, RunError
 from declcv.files import check_output, file_error, write_files
 from declcv.models import trust
-from declcv.models.archive import Card, is_saved_model, packed
-from declcv.models.predictions import predictions, responding
+from declcv.models.archive import is_saved_model, packed
+from declcv.models.card import Card
+from declcv.models.model import Model
+from declcv.models.output import refuse_other_formats
+from declcv.models.probes import difference, make_probes, outputs_of
 from declcv.report.folder import data_files
 from declcv.report.model import Report
 from declcv.study.experiment import Experiment
 
 
 def check_model_path(path: Path, experiment: Experiment) -> None:
-    """Raise `SpecError` if saving a model at this path would replace the data, or a file that is no model."""
+    """Raise `SpecError` if the path names another format, the data, or a file that is no saved model."""
     if check_output(path, *data_files(experiment).values()) and not is_saved_model(path):
         message = "the model would replace this file, which is not a saved model"
         raise file_error(path, message, "choose another file with -o")
+    refuse_other_formats(path, (".skops", ".zip"), "end the name with .skops")
 
 
 def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report, path: Path) -> list[str]:
-    """Refit, see that the model survives saving, and write it. Returns notes for the user."""
-    target = experiment.data.target
-    card = Card(
-        name=report.name,
-        target=report.data.target,
-        features=experiment.data.schema,
-        threads=experiment.spec.threads,
-        versions=report.versions | {"skops": skops.__version__},
-        data_hash=report.data.hash,
-        metrics=[m.name for m in experiment.metrics if not m.function and not m.needs_training],
-        classes=target.stored().classes,
-        positive=target.positive,
-        task=target.kind,
-    )
+    """Refit, see that the model survives saving, and write it with its probes. Returns notes for the user."""
+    card = Card.of(experiment, report)
+    card = card.model_copy(update={"versions": card.versions | {"skops": skops.__version__}})
     sample = experiment.data.X.iloc[:50]
     with caught_warnings() as notes:
         try:
-            pipeline = refit()
-            expected = predictions(responding(pipeline, sample, card.threads), target)
+            model = Model(refit(), card, experiment.data.target)
+            expected = outputs_of(model, sample)
         except Exception as error:
             raise RunError(Problem(f"the winner can't be fitted on all rows: {error}")) from error
     try:
-        content = packed(_without_birch(pipeline), card)
+        probes = make_probes(model, experiment.data.X)
+    except Exception as error:
+        probes = None
+        notes.append(
+            f"the model won't outlive a minor release of scikit-learn, for want of probe rows: {error}"
+        )
+    try:
+        content = packed(_without_birch(model.pipeline), card, probes)
         types = skops.io.get_untrusted_types(data=content)
-        with caught_warnings():
-            loaded = skops.io.loads(content, trusted=types)
-            _check_predictions(predictions(responding(loaded, sample, card.threads), target), expected)
+        with quietly():
+            loaded = Model(skops.io.loads(content, trusted=types), card, model.target)
+        if difference(outputs_of(loaded, sample), expected):
+            raise ValueError("it predicts differently once it is loaded again")
     except Exception as error:
         hint = "in Python, declcv.validate(spec).refit() gives the pipeline, to save in another way"
         raise RunError(Problem(f"skops can't save this model: {error}", hint)) from error
@@ -65,14 +64,6 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
     if unknown := trust.refused(types):
         notes.append(f"`declcv predict` will need {trust.allow_options(unknown)}")
     return notes
-
-
-def _check_predictions(found: pd.DataFrame, expected: pd.DataFrame) -> None:
-    """Raise `ValueError` unless a pipeline that was saved and loaded predicts as it did before."""
-    for name, column in expected.items():
-        same = np.allclose if column.dtype.kind == "f" else np.array_equal
-        if not same(column, found[name]):
-            raise ValueError("it predicts differently once it is loaded again")
 
 
 def _without_birch(step: Any) -> Any:

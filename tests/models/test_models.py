@@ -16,10 +16,9 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_info
 
 import declcv
-from declcv.models.archive import Card, load_model, packed
-from declcv.models.predictions import predictions, responding
+from declcv.models.archive import packed
+from declcv.models.card import Card
 from declcv.spec.yaml.source import Source
-from declcv.targets import Number
 
 ENCODED = [{"columns": [{"select": "numeric"}, {"select": "categorical", "steps": ["OneHotEncoder"]}]}]
 
@@ -178,14 +177,9 @@ def test_a_regressor_gives_one_column(cli, spec):
 
 
 def test_predictions_use_the_threads_of_the_spec(cli, spec):
-    class Threads:
-        def predict(self, X):
-            return list({pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"})
-
     cli("fit", spec(threads=3), "-o", "m.skops")
-    assert predictions(
-        responding(Threads(), None, load_model(Path("m.skops"))[1].threads), Number()
-    ).predicted.tolist() == [3]
+    with declcv.load_model("m.skops").running():
+        assert {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"} == {3}
 
 
 @pytest.mark.parametrize(
@@ -226,8 +220,6 @@ def test_no_output_replaces_another_kind_of_file(cli, model):
 @pytest.mark.parametrize(
     ("member", "old", "new", "says"),
     [
-        ("declcv.json", sklearn.__version__, "0.1", "saved with scikit-learn 0.1"),
-        ("schema.json", sklearn.__version__, "0.1", "saved with scikit-learn 0.1"),
         ("declcv.json", '"format": 1', '"format": 2', "a later declcv"),
         ("declcv.json", '"threads"', '"t"', "damaged"),
         ("declcv.json", '"columns"', '"c"', "damaged"),

@@ -8,8 +8,10 @@ from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegr
 from sklearn.neighbors import KDTree
 
 from declcv.errors import SpecError
-from declcv.models.archive import Card, load_model, packed
+from declcv.models.archive import packed
+from declcv.models.card import Card
 from declcv.models.indices import has_stray_indices
+from declcv.models.loading import load_model
 from declcv.models.trust import refused
 
 X = np.random.default_rng(0).normal(size=(60, 2))

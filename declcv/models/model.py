@@ -1,0 +1,175 @@
+"""A fitted pipeline with all that it takes to apply it to new data."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn
+from threadpoolctl import ThreadpoolController
+
+from declcv.core.fit_warnings import one_at_a_time, one_line
+from declcv.core.responses import Fitted
+from declcv.core.target import Target
+from declcv.data import NewData, read_new
+from declcv.engine.setting import fitting
+from declcv.errors import Place, Problem, SpecError
+from declcv.files import reading_keys
+from declcv.models.card import Card
+from declcv.models.columns import Choice, chosen, entries_of, possible_sources
+from declcv.models.predictions import prediction_columns, responding
+from declcv.models.scores import Scores, score
+from declcv.phrases import counted
+from declcv.report.tables import id_column
+
+
+@dataclass(frozen=True)
+class Application:
+    """What came of applying a model to a table."""
+
+    table: pd.DataFrame
+    notes: list[str]
+    """What was taken for granted in reading the data, and which rows have no prediction."""
+    scores: Scores | None = None
+
+
+class Model:
+    """A fitted `pipeline` that reads new data as its training table was read. Threads may share it."""
+
+    def __init__(self, pipeline: Any, card: Card, target: Target) -> None:
+        self.pipeline = pipeline
+        self.card = card
+        self.target = target
+        self.notes: list[str] = []
+        """Which libraries have changed since the model was saved."""
+        self._native = ThreadpoolController()
+
+    def __repr__(self) -> str:
+        features = counted(len(self.card.features.columns), "feature")
+        return f"<Model {self.card.name!r}: predicts {self.card.target} from {features}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out the handles on native libraries, which are each process's own."""
+        return Model, (self.pipeline, self.card, self.target), {"notes": self.notes}
+
+    def predict(
+        self,
+        data: Any,
+        keep: str | Sequence[str] = (),
+        *,
+        columns: Choice | None = None,
+        test_derive: bool = False,
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """The table that `declcv predict` writes, for a path, a DataFrame, or one or more rows as dicts.
+
+        `keep` names columns to copy, and `columns` chooses and renames all of them. `test_derive` applies
+        the spec's `data.test_derive`. `reading` takes the keys of a spec's `data`, such as `encoding`.
+        """
+        kept = [keep] if isinstance(keep, str) else keep
+        application = self.apply(data, kept, columns, test_derive, reading, scored=False)
+        for note in application.notes:
+            warnings.warn(note, stacklevel=2)
+        if isinstance(data, pd.DataFrame):
+            application.table.index = data.index
+        return application.table
+
+    def score(self, data: Any, *, test_derive: bool = False, **reading: Any) -> dict[str, float]:
+        """The spec's metrics on data that has the target. Raises `SpecError` if there are none to give."""
+        scores = self.apply(data, (), None, test_derive, reading).scores
+        if scores is None:
+            raise SpecError(Problem("too few rows have the target, or the model has no metric by name"))
+        if not scores.values:
+            raise SpecError(Problem(" ".join(scores.lines())))
+        return scores.values | dict.fromkeys(scores.failures, np.nan)
+
+    def apply(
+        self,
+        data: Any,
+        keep: Sequence[str],
+        columns: Choice | None,
+        test_derive: bool,
+        reading: Mapping[str, Any],
+        *,
+        scored: bool = True,
+    ) -> Application:
+        """Read the data and predict it, with the arguments of `predict`. `scored` asks for scores too."""
+        if test_derive and not self.card.test_derive:
+            raise SpecError(Problem("the model's spec has no data.test_derive", "predict without it"))
+        entries = [] if columns is None else entries_of(columns)
+        options = reading_keys(reading) if reading else {}
+        if test_derive:
+            options["test_derive"] = self.card.test_derive
+        source = _as_source(data)
+        with self.running():
+            new = read_new(self.card.features, source, keep, possible_sources(entries), **options)
+            rows, fitted, table, notes = self._predict_new(new, source)
+            scores = score(fitted, rows, new, self.target, self.card.metrics) if scored else None
+        if columns is not None:
+            table = chosen([*(name for name in keep if name not in entries), *entries], table, new.kept)
+        elif len(new.kept.columns):
+            kept = new.kept.rename(columns=lambda name: id_column(name) if name in table else name)
+            table = pd.concat([kept, table], axis=1)
+        return Application(table, [*new.notes, *notes], scores)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The setting of every prediction. Threads take turns, since limits on native threads are global."""
+        with one_at_a_time(), fitting(self.card.threads, sklearn.get_config(), self._native):
+            yield
+
+    def predict_features(self, features: Any) -> tuple[Fitted, pd.DataFrame]:
+        """The responses to rows that are as the pipeline takes them, and their table. Call it `running`."""
+        fitted = responding(self.pipeline, features)
+        return fitted, pd.DataFrame(prediction_columns(fitted, self.target), copy=False)
+
+    def _predict_new(self, new: NewData, source: Any) -> tuple[np.ndarray, Fitted, pd.DataFrame, list[str]]:
+        """Which rows were predicted, their responses, a table with a row for every row, and notes.
+
+        The model never saw rows like those that `where` leaves out, such as ones with a missing value. If
+        it fails, those stay empty.
+        """
+        try:
+            return np.ones(len(new.X), bool), *self.predict_features(new.X), []
+        except Exception as error:
+            if new.selected is None or new.selected.all() or not new.selected.any():
+                raise _unusable(error, new.X, source) from error
+            left_out = counted(int((~new.selected).sum()), "row")
+            note = f"No predictions for the {left_out} outside data.where: {one_line(error)[:100]}"
+        selected = new.X[new.selected]
+        try:
+            fitted, table = self.predict_features(selected.reset_index(drop=True))
+        except Exception as error:
+            raise _unusable(error, selected, source) from error
+        return new.selected, fitted, table.set_axis(selected.index).reindex(new.X.index), [note]
+
+
+def _as_source(data: Any) -> Any:
+    """The data as a `Path` or a DataFrame. A dict holds one row's cells, or else whole columns."""
+    if isinstance(data, str | os.PathLike):
+        return Path(data)
+    if isinstance(data, Mapping | pd.Series):
+        has_columns = all(pd.api.types.is_list_like(cell) for _, cell in data.items())
+        return pd.DataFrame(data if has_columns else [dict(data)])
+    if isinstance(data, list) and all(isinstance(row, Mapping) for row in data):
+        return pd.DataFrame(data)
+    return data
+
+
+def _unusable(error: Exception, features: pd.DataFrame, source: Any) -> SpecError:
+    """The error to show when a pipeline fails on new data, with a remedy for gaps and unseen labels."""
+    reason = str(error).partition("\n")[0][:300]
+    hint = None
+    incomplete = features.columns[features.isna().any()].tolist()
+    if incomplete and "nan" in reason.lower():
+        names = ", ".join(map(repr, incomplete[:8]))
+        hint = f"values are missing in {names}: fill them in, or fit a spec that has a SimpleImputer"
+    elif "unknown categor" in reason:
+        hint = "correct the cells, or fit a spec that sets the encoder's handle_unknown"
+    place = Place(str(source)) if isinstance(source, Path) else None
+    return SpecError(Problem(f"the model can't take this data: {reason}", hint, place=place))

@@ -1,0 +1,62 @@
+"""A model's scores on new data that has the target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from declcv.core.fit_warnings import one_line, quietly
+from declcv.core.responses import Fitted
+from declcv.core.target import Target
+from declcv.data import NewData
+from declcv.phrases import counted, number
+
+_FEWEST_ROWS = 20
+"""On fewer rows than this, the 95% interval of a proportion is about half as wide as its range."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each metric's score on the rows that have a target and that `where` keeps."""
+
+    heading: str
+    """On which rows they were taken, or why there are none."""
+    values: dict[str, float] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why a metric has no score."""
+
+    def lines(self) -> list[str]:
+        """The scores as the command line prints them."""
+        scores = [f"  {name} {number(score)}" for name, score in self.values.items()]
+        failures = [f"  {name} has no value ({reason})" for name, reason in self.failures.items()]
+        return [self.heading, *scores, *failures]
+
+
+@quietly()
+def score(
+    fitted: Fitted, predicted_rows: np.ndarray, new: NewData, target: Target, metrics: Sequence[str]
+) -> Scores | None:
+    """The scores of the responses to the masked rows, or `None` if too few rows have a target."""
+    if new.target is None or not metrics:
+        return None
+    rows = new.target.notna().all(axis=1).to_numpy() & predicted_rows
+    if new.selected is not None:
+        rows = rows & new.selected
+    if rows.sum() < _FEWEST_ROWS:
+        return None
+    try:
+        truth = target.truth_of(new.target[rows])
+    except ValueError as error:
+        return Scores(f"Not scored: {error}")
+    weights = None if new.weights is None else new.weights[rows]
+    of_all = "" if rows.all() else f" of {len(rows):,}"
+    weighted = "" if weights is None else ", with their weights"
+    scores = Scores(f"Scored on {counted(len(truth), 'row')}{of_all}{weighted}:")
+    for metric in map(target.metric, metrics):
+        try:
+            method = fitted.choose(metric.needs)
+            response = target.response(fitted, method, 0)[rows[predicted_rows]]
+            scores.values[metric.name] = float(metric.score(truth, {method: response}, weights))
+        except Exception as error:
+            scores.failures[metric.name] = one_line(error)
+    return scores
