@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from declcv.engine.work import Job
+from declcv.engine.job import Job
 from declcv.search.trials import Trials
 
 _RESERVE = 0.05

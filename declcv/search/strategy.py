@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from scipy.stats import rankdata
 
-from declcv.engine.plan import plan_units
+from declcv.engine.plan import plan_bundles
 from declcv.search.candidates import Candidates
 
 
@@ -81,5 +81,5 @@ def _bundles(candidates: Candidates, positions: list[int]) -> list[list[int]]:
     by_recipe: dict[str, list[int]] = {}
     for position in positions:
         by_recipe.setdefault(candidates[position].recipe.key, []).append(position)
-    bundles = plan_units(candidates.recipes(equal[0] for equal in by_recipe.values()))
+    bundles = plan_bundles(candidates.recipes(equal[0] for equal in by_recipe.values()))
     return [[position for recipe in bundle for position in by_recipe[recipe.key]] for bundle in bundles]
