@@ -29,21 +29,26 @@ def check(context: Context) -> Verdict:
     """Warn of each numeric key on which the winner is at an end, and the score still improves."""
     search = context.search
     params = search.experiment.candidates[search.winner.candidate].params
+    subject = "The best candidate" if search.winner.is_blend else "The winner"
     ranges = dict(_ranges(search))
     if not ranges:
-        return Verdict("skip", "The winner has no numeric grid key with three or more values.")
+        return Verdict("skip", f"{subject} has no numeric grid key with three or more values.")
     ends = {key: end for key, axes in ranges.items() if (end := _open_end(search, key, axes))}
     if not ends:
-        return Verdict("pass", "The winner isn't at an end of the grid where going further promises a gain.")
+        return Verdict("pass", f"{subject} isn't at an end of the grid where going further promises a gain.")
     where = [
         f"the {'high' if end > 0 else 'low'} end of {key} ({params[key]:.4g})" for key, end in ends.items()
     ]
     more = [f"{'higher' if end > 0 else 'lower'} values of {key}" for key, end in ends.items()]
     return Verdict(
         "warn",
-        f"The winner is at {joined(where, 3)}, and the score still improves there. "
+        f"{subject} is at {joined(where, 3)}, and the score still improves there. "
         f"Add {joined(more, 3)} to the grid.",
     )
+
+
+def _is_effort(key: str) -> bool:
+    return bool(_EFFORT.fullmatch(key.rpartition(".")[2]))
 
 
 def _is_number(value: Any) -> bool:
@@ -104,19 +109,45 @@ def _open_end(search: Search, key: str, axes: list[GridAxis]) -> int:
     inner = [c for c, value in tried.items() if (value < high if end > 0 else value > low)]
     if not end or not inner or not _can_extend(search, key, axes, end):
         return 0
-    # The other keys vary too, so one draw may be at an end by luck.
-    if drawn and not _has_trend(list(tried.values()), [scores[c] for c in tried], end):
-        return 0
     rival = max(inner, key=scores.__getitem__)
-    gain = scores[search.winner.candidate] - scores[rival]
-    return end if gain > _least_gain(search, key, rival) else 0
+    least_gain = _least_gain(search, key, rival)
+    if scores[search.winner.candidate] - scores[rival] <= least_gain:
+        return 0
+    best_at = {tried[c]: scores[c] for c in sorted(tried, key=scores.__getitem__)}
+    outwards = sorted(best_at, reverse=end < 0)
+    if drawn and len(winner.params) > 1:
+        # The other keys vary too, so one draw may be at an end by luck.
+        outer_half = outwards[len(outwards) // 2 :]
+        improves = _has_trend(outer_half, [best_at[value] for value in outer_half], end)
+    elif drawn:
+        improves = outwards[-1] == winner.params[key]
+    elif _is_effort(key):  # These level off too, but have no peak.
+        improves = True
+    else:
+        improves = _gain_at_end({value: best_at[value] for value in outwards[-3:]}) > least_gain
+    return end if improves else 0
+
+
+def _gain_at_end(scores: dict[float, float]) -> float:
+    """The slope at the last of up to three values, of a parabola through their scores, over the last step.
+
+    It is negative if the scores have levelled off so fast that the peak lies before the last value.
+    """
+    known = {value: score for value, score in scores.items() if np.isfinite(score)}
+    if len(known) < 2:
+        return np.inf
+    values = np.array(list(known), dtype=float)
+    if values.min() > 0:
+        values = np.log(values)
+    steps = (values - values[-1]) / (values[-1] - values[-2])
+    return float(np.polynomial.polynomial.polyfit(steps, list(known.values()), len(known) - 1)[1])
 
 
 def _least_gain(search: Search, key: str, rival: int) -> float:
     """By how much the winner must beat `rival`, the best candidate away from its end of a key's range."""
     metric = search.metric
     scale = scale_of(metric, search.scores[search.winner.candidate])
-    if not _EFFORT.fullmatch(key.rpartition(".")[2]):
+    if not _is_effort(key):
         return _GAIN * scale
     if metric not in search.experiment.levels.ranking.metrics or not search.folds[rival]:
         return _EFFORT_GAIN * scale

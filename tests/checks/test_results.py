@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.neighbors import KNeighborsRegressor
 
 DIABETES = {"builtin": "diabetes"}
 
@@ -64,7 +67,8 @@ def test_a_metric_that_the_baseline_lacks(table, fitted):
         ("ElasticNet", {"model.l1_ratio": [0.2, 0.6, 0.9]}, "high end of model.l1_ratio"),
         ("DecisionTreeRegressor", {"model.random_state": [1, 2, 3]}, "skip"),
         ("DecisionTreeRegressor", {"model.max_leaf_nodes": [2, 3, 4, None]}, "pass"),
-        ("DecisionTreeRegressor", {"model.max_leaf_nodes": [2, 3, 4]}, "high end"),
+        # The scores for 2 to 5 leaves are 0.215, 0.318, 0.339 and 0.336.
+        ("DecisionTreeRegressor", {"model.max_leaf_nodes": [2, 3, 4]}, "pass"),
     ],
 )
 def test_grid_edges(model, grid, expected, fitted):
@@ -78,6 +82,28 @@ def test_grid_edges_count_the_candidates_that_lost_a_race(alphas, status, fitted
     model, grid = {"use": "Ridge", "with": {"solver": "svd"}}, {"model.alpha": alphas}
     checks = fitted(None, DIABETES, model=model, grid=grid, search={"race": True})
     assert checks["grid-edge"].status == status
+
+
+@pytest.mark.parametrize(("values", "further", "status"), [([1, 4, 30], 200, "pass"), ([1, 2, 4], 8, "warn")])
+def test_an_end_is_reported_only_if_the_next_value_gains(values, further, status, fitted):
+    X, y = load_diabetes(return_X_y=True)
+    folds = KFold(5, shuffle=True, random_state=0)
+    *scores, beyond = (
+        cross_val_score(KNeighborsRegressor(k), X, y, cv=folds).mean() for k in [*values, further]
+    )
+    assert scores == sorted(scores)
+    assert (beyond > scores[-1]) == (status == "warn")
+    spec = {"grid": {"model.n_neighbors": values}, "validation": {"nested": False}}
+    assert fitted(None, DIABETES, model="KNeighborsRegressor", **spec)["grid-edge"].status == status
+
+
+def test_a_draw_near_the_end_with_worse_ones_beyond_it_passes(table, fitted):
+    frame = table(300, 2, regression=True)
+    steps = np.digitize(frame["x0"], frame["x0"].quantile([0.2, 0.4, 0.6, 0.8]))
+    frame["y"] = steps + frame.pop("x1") / 3
+    spec = {"grid": {"model.max_leaf_nodes": {"randint": [4, 25]}}, "search": {"method": "random", "n": 99}}
+    checks = fitted(frame, model="DecisionTreeRegressor", **spec, validation={"nested": False})
+    assert checks["grid-edge"].status == "pass"
 
 
 def test_ends_that_cannot_go_further(table, fitted):
