@@ -16,13 +16,13 @@ _MANY_ROWS = 10_000
 
 # Each is in the order in which the models start: the most gain for the time comes first.
 _ON_FEW_ROWS = (
-    "linear words lightgbm_fixed kernel catboost mlp lightgbm_random extra_trees splines lightgbm xgboost"
+    "linear lightgbm_fixed words kernel catboost mlp lightgbm_random extra_trees splines lightgbm xgboost"
 )
-_ON_MANY_ROWS = "linear words lightgbm mlp catboost splines kernel lightgbm_random extra_trees xgboost"
+_ON_MANY_ROWS = "linear lightgbm words mlp catboost splines kernel lightgbm_random extra_trees xgboost"
 _IF_NOT_INSTALLED = {"lightgbm": "boosting", "lightgbm_fixed": "boosting_fixed"}
 _ALSO_ON_LOG_SCALE = ("linear", "splines", "lightgbm", "boosting")
 
-_LARGEST_SHARE = 0.4
+_LARGEST_SHARE = 0.3
 """The most of a budget that one candidate may be expected to take."""
 _TYPICAL_ROUNDS = 400
 """The boosting rounds for which ranges.yaml gives a booster's seconds."""
@@ -36,7 +36,7 @@ class Workload:
 
     target: TargetDraft
     width: int
-    """The number of columns after the shared pipeline."""
+    """The number of numeric columns that the shared pipeline's output is worth."""
     sizing: Sizing
 
     def seconds(self, model: Ranges) -> float:
@@ -93,13 +93,12 @@ def within_budget(models: Sequence[Ranges], workload: Workload, seconds: float) 
 
 
 def affordable(models: Sequence[Ranges], workload: Workload, seconds: float) -> list[Ranges]:
-    """Those of the models that a budget can pay for. The first always stays, as does the first booster."""
-    essential = [models[0], *[model for model in models if model.rounds][:1]]
+    """The models that a budget can pay for. The first two always stay, and a booster can be shortened."""
     allowed = _LARGEST_SHARE * seconds
     return [
         model
         for model in models
-        if model in essential or workload.seconds(model) <= (3 * allowed if model.rounds else allowed)
+        if model in models[:2] or workload.seconds(model) <= (2 * allowed if model.rounds else allowed)
     ]
 
 

@@ -31,12 +31,13 @@ def pipeline(survey: Survey, target: TargetDraft) -> list[dict[str, Any]]:
 
 
 def width(survey: Survey, target: TargetDraft) -> int:
-    """About how many columns the pipeline gives a model."""
+    """How many numeric columns would take a model as long as those that the pipeline gives it."""
     encoded = _target_encoded(survey, target)
     one_hot = sum(
         min(count, MOST_LABELS) for name, count in survey.label_counts.items() if name not in encoded
     )
-    return len(survey.numbers) + one_hot + len(encoded) * target.outputs + _WORDS * len(survey.texts)
+    mostly_zero = one_hot + _WORDS * len(survey.texts)
+    return len(survey.numbers) + len(encoded) * target.outputs + mostly_zero // 3
 
 
 def every_word(survey: Survey) -> dict[str, Any]:

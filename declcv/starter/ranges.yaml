@@ -9,7 +9,7 @@ linear:
     use: LogisticRegression
     with: {max_iter: 1000}
     grid: {C: [0.001, 0.01, 0.1, 1, 10, 100, 1000]}
-    seconds: [0.05, 1]
+    seconds: [0.01, 0.15]
   regression:
     use: Ridge
     grid: {alpha: [0.001, 0.1, 1, 10, 100, 1000, 100000]}
@@ -28,7 +28,7 @@ words:
   regression:
     use: Ridge
     grid: {alpha: [0.3, 3]}
-  seconds: [0.1, 0.3]
+  seconds: [0.05, 0.3]
 
 splines:
   remark: a smooth curve for each number
@@ -44,11 +44,11 @@ splines:
     use: LogisticRegression
     with: {max_iter: 1000}
     grid: {C: [0.2, 3]}
-    seconds: [0.06, 2]
+    seconds: [0.02, 1]
   regression:
     use: Ridge
     grid: {alpha: [0.1, 5]}
-    seconds: [0.04, 0.7]
+    seconds: [0.02, 0.5]
 
 kernel:
   remark: close to an SVM, and quick on many rows
@@ -64,15 +64,15 @@ kernel:
   regression:
     use: Ridge
     grid: {alpha: [0.03, 0.5]}
-  seconds: [0.08, 1.5]
+  seconds: [0.02, 1]
 
 mlp:
   before: [*squash]
-  with: {hidden_layer_sizes: [24], activation: tanh, solver: lbfgs, max_iter: 100}
+  with: {hidden_layer_sizes: [24], activation: tanh, solver: lbfgs, tol: 0.001, max_iter: 1000}
   grid: {alpha: {loguniform: [0.5, 30]}}
   classification: {use: MLPClassifier}
   regression: {use: MLPRegressor, scales_target: true}
-  seconds: [0.02, 2]
+  seconds: [0.02, 0.9]
 
 lightgbm:
   classification: {use: lightgbm.LGBMClassifier}
@@ -87,7 +87,7 @@ lightgbm:
     reg_lambda: {loguniform: [0.1, 30]}
   on_many_rows:
     num_leaves: {lograndint: [6, 160]}
-  seconds: [0.15, 3]
+  seconds: [0.05, 1.5]
 
 # On a small table, a tenth of the rows says little about when to stop, and is missed in training.
 lightgbm_fixed:
@@ -102,7 +102,7 @@ lightgbm_fixed:
     subsample_freq: 1
     reg_lambda: 1
   grid: &lengths {n_estimators: [120, 500], num_leaves: [16, 5]}
-  seconds: [0.15, 3]
+  seconds: [0.12, 1.5]
 
 lightgbm_random:
   remark: with random splits, which smooth it
@@ -110,7 +110,7 @@ lightgbm_random:
   regression: {use: lightgbm.LGBMRegressor}
   with: {<<: *fixed, learning_rate: 0.07, extra_trees: true}
   grid: *lengths
-  seconds: [0.15, 2.5]
+  seconds: [0.08, 1.3]
 
 catboost:
   classification: {use: catboost.CatBoostClassifier}
@@ -123,7 +123,7 @@ catboost:
     l2_leaf_reg: {loguniform: [0.5, 20]}
   on_many_rows:
     depth: {randint: [4, 9]}
-  seconds: [0.2, 4]
+  seconds: [0.06, 4]
 
 xgboost:
   classification: {use: xgboost.XGBClassifier}
@@ -136,7 +136,7 @@ xgboost:
     min_child_weight: {loguniform: [0.3, 20]}
     colsample_bynode: {uniform: [0.2, 0.9]}
     reg_lambda: {loguniform: [0.3, 30]}
-  seconds: [0.15, 4]
+  seconds: [0.04, 2]
 
 boosting:
   classification: {use: HistGradientBoostingClassifier}
@@ -150,7 +150,7 @@ boosting:
     max_features: {uniform: [0.2, 0.9]}
   on_many_rows:
     max_leaf_nodes: {lograndint: [6, 160]}
-  seconds: [0.25, 4]
+  seconds: [0.08, 2]
 
 boosting_fixed:
   remark: on all training rows; both lengths come from one fit
@@ -158,7 +158,7 @@ boosting_fixed:
   regression: {use: HistGradientBoostingRegressor}
   with: {learning_rate: 0.08, min_samples_leaf: 6, max_features: 0.4, l2_regularization: 1, early_stopping: false}
   grid: {max_iter: [75, 300], max_leaf_nodes: [16, 5]}
-  seconds: [0.3, 4]
+  seconds: [0.2, 1.5]
 
 gradient_boosting:
   with: {learning_rate: 0.05, subsample: 0.8}
@@ -193,7 +193,7 @@ extra_trees:
   event: {<<: *survival_forest, use: sksurv.ensemble.ExtraSurvivalTrees}
   with: {n_estimators: 100, max_features: 0.6}
   grid: {min_samples_leaf: [1, 5]}
-  seconds: [0.1, 6]
+  seconds: [0.03, 5]
 
 tree:
   classification: {use: DecisionTreeClassifier}
@@ -245,5 +245,5 @@ elastic_net:
     grid: {alphas: [[0.0003], [0.001], [0.003], [0.01], [0.03], [0.1]], l1_ratio: [0.1, 0.9]}
   grid:
     alpha: {loguniform: [0.00003, 1]}
-    l1_ratio: {uniform: [0.05, 1]}
+    l1_ratio: {uniform: [0.01, 0.15]}
   seconds: [0.01, 1]

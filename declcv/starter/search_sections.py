@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from declcv.spec.compile.resolver import Resolver
-from declcv.spec.models.search import SearchSpec, seconds_of
+from declcv.spec.models.search import seconds_of
 from declcv.starter import preprocessing
 from declcv.starter.portfolio import (
     Workload,
@@ -114,7 +114,7 @@ def _search_section(
         search["n"] = Remarked(draws, "the most candidates of each model")
     if draws and races:
         search["race"] = Remarked(True, "candidates that are clearly behind get no more folds")
-    if blends and "blend" in str(SearchSpec.model_fields["select"].annotation):
+    if blends:
         search["select"] = Remarked("blend", "a weighted mean of the candidates that do best together")
     if budget:
         search["time_limit"] = Remarked(budget, "the models take turns, in the order above")
