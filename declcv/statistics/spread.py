@@ -138,7 +138,9 @@ class Spread:
             return None
         predictions = self.predictions.subset(self.chosen)
         clusters = self.predictions.clusters.get(GROUPS, self.predictions.rows)[self.chosen]
-        classes, sizes = np.unique(predictions.truth, return_counts=True)
+        # With several labels, each set of them counts as a class.
+        axis = 0 if predictions.truth.ndim > 1 else None
+        classes, sizes = np.unique(predictions.truth, axis=axis, return_counts=True)
         # A rare class's rows count most, unless the metric ignores them, as specificity may.
         by_size = classes[np.argsort(sizes, kind="stable")]
         rarest = by_size[0]
@@ -152,17 +154,19 @@ class Spread:
         return min(float(step), most) if step > 0 else most
 
 
-def _step(metric: Metric, predictions: Predictions, actual: int, mistaken: int) -> float:
+def _step(metric: Metric, predictions: Predictions, actual: np.ndarray, mistaken: np.ndarray) -> float:
     """How far a metric of labels moves if one more row of the class `actual` is called `mistaken`.
 
     The row has its class's mean weight, and the score is compared with that of calling it right.
     """
-    truth = np.append(predictions.truth, actual)
+    truth = np.concatenate([predictions.truth, [actual]])
     weights = predictions.weights
     if weights is not None:
-        weights = np.append(weights, weights[predictions.truth == actual].mean())
+        in_class = (predictions.truth == actual).reshape(len(weights), -1).all(axis=1)
+        weights = np.append(weights, weights[in_class].mean())
+    predicted = predictions.responses[PREDICT]
     right, wrong = (
-        metric.score_or_nan(truth, {PREDICT: np.append(predictions.responses[PREDICT], label)}, weights)
+        metric.score_or_nan(truth, {PREDICT: np.concatenate([predicted, [label]])}, weights)
         for label in (actual, mistaken)
     )
     return abs(right - wrong)

@@ -66,7 +66,7 @@ def _ranks(metric: Metric, predictions: Predictions) -> np.ndarray:
     ranks = []
     for responses in predictions.by_fold:
         response = responses[metric.method_in(responses)]
-        if response.shape[1:] == (2,) and not metric.needs_training:
+        if response.shape[1:] == (2,) and predictions.truth.ndim == 1 and not metric.needs_training:
             response = response[:, 1]
         ranked = (rankdata(response, axis=0) - 0.5) / len(response)
         if metric.needs_training:  # Only the first column of a derived response is the model's.

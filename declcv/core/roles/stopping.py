@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from declcv.core.aliases import arguments_named
 from declcv.core.recipe import Recipe, package_of
+from declcv.core.roles.per_target import PER_TARGET, fit_each_target
 from declcv.core.roles.stopping_metrics import first_class_aucpr_loss, first_class_average_precision
 from declcv.core.roles.time_order import LatestTimes, forward_splits
 from declcv.core.roles.training import TrainingRoles, fit_transform
@@ -21,6 +22,7 @@ from declcv.core.roles.weights import leaves
 
 WRAPPERS = {
     "FixedThresholdClassifier": "estimator",
+    **dict.fromkeys(PER_TARGET, "estimator"),
     "TransformedTargetRegressor": "regressor",
     "VotingClassifier": "estimators",
 }
@@ -63,7 +65,7 @@ class EarlyStopping:
             fit_rows, stop_rows = map(np.sort, self._draw(training))
         except ValueError:  # Too few rows, groups or times. The fit says so, and fails alone.
             return no_stopping
-        if self.stratified:  # A booster can't be scored on a class that it wasn't fitted on.
+        if self.stratified and y.ndim == 1:  # A booster can't be scored on a class that it wasn't fitted on.
             stop_rows = stop_rows[np.isin(y[stop_rows], np.unique(y[fit_rows]))]
         return fit_rows, stop_rows
 
@@ -72,11 +74,11 @@ class EarlyStopping:
         if training.time is not None:
             return next(forward_splits(training.time, LatestTimes(self.fraction, self.gap)))
         # Classes are coded as they appear, so that their names don't change the draw.
-        codes = pd.factorize(training.y)[0]
+        codes = pd.factorize(training.y)[0] if training.y.ndim == 1 else np.zeros(len(training.y), int)
         splitter = ShuffleSplit
         if training.groups is not None:
             splitter = GroupShuffleSplit
-        elif self.stratified and np.bincount(codes).min() > 1:
+        elif self.stratified and training.y.ndim == 1 and np.bincount(codes).min() > 1:
             enough = math.ceil(self.fraction * len(codes)) > codes.max()
             splitter = StratifiedShuffleSplit if enough else ShuffleSplit
         holdout = splitter(1, test_size=self.fraction, random_state=self.seed)
@@ -98,6 +100,12 @@ class EarlyStopping:
                     X = fit_transform(step, X, training.y)
                     X_stop = step.transform(X_stop)
             self.fit(model, X, training, X_stop, stop)
+        elif type(estimator).__name__ in PER_TARGET:
+
+            def fit_one(member: Any, target: int) -> Any:
+                return self.fit(member, X, training.of_target(target), X_stop, stop.of_target(target))
+
+            fit_each_target(estimator, X, training.y, fit_one)
         elif type(estimator).__name__ in WRAPPERS:
             member, encode = _fit_around(estimator, X, training.y)
             training = replace(training, y=encode(training.y))
@@ -162,12 +170,22 @@ def _fit_around(wrapper: Any, X: Any, y: np.ndarray) -> tuple[Any, Any]:
     setattr(wrapper, f"{argument}_", member)
     if argument == "estimator":
         return member, np.asarray
-    return member, lambda target: np.ravel(wrapper.transformer_.transform(target.reshape(-1, 1)))
+
+    def transform(target: np.ndarray) -> np.ndarray:
+        return np.reshape(wrapper.transformer_.transform(target.reshape(len(target), -1)), target.shape)
+
+    return member, transform
 
 
 def stopping_facts(estimator: Any) -> dict[str, int]:
-    """The number of rounds that the booster in a fitted estimator predicts with, if it could stop early."""
+    """The number of rounds that the booster in a fitted estimator predicts with, if it could stop early.
+
+    Of a booster for each of several targets, it is the largest number.
+    """
     model = leaves(estimator)[-1]
+    if type(model).__name__ in PER_TARGET:
+        boosters = [member for member in model.estimators_ if not isinstance(member, DummyClassifier)]
+        return max(map(stopping_facts, boosters), key=lambda facts: facts.get("rounds", 0), default={})
     if argument := WRAPPERS.get(type(model).__name__):
         inner = getattr(model, f"{argument}_")
         return stopping_facts(inner[0] if argument == "estimators" else inner)

@@ -1,12 +1,13 @@
 """The roles of the rows that an estimator is fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import sklearn
 
 from declcv.core.past import Past
+from declcv.core.roles.per_target import fit_each_target, has_constant_label
 from declcv.core.roles.weights import leaves, request_weights
 
 
@@ -21,14 +22,22 @@ class TrainingRoles:
     series: np.ndarray | None = None
     past: Past | None = None
 
+    def of_target(self, position: int) -> "TrainingRoles":
+        """The same rows with only one of several targets."""
+        return replace(self, y=self.y[:, position])
+
     def fit(self, estimator: Any, X: Any) -> Any:
         """Fit a model, or a pipeline that ends in one, with the weights."""
-        if self.weights is None:
+        *steps, model = leaves(estimator)
+        lacks_label = has_constant_label(model, self.y)
+        if self.weights is None and not lacks_label:
             estimator.fit(X, self.y)
             return estimator
-        *steps, model = leaves(estimator)
         for step in steps:
             X = fit_transform(step, X, self.y)
+        if lacks_label:
+            fit_each_target(model, X, self.y, lambda member, target: self.of_target(target).fit(member, X))
+            return estimator
         with sklearn.config_context(enable_metadata_routing=request_weights(model)):
             model.fit(X, self.y, sample_weight=self.weights)
         return estimator

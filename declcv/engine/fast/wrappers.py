@@ -76,7 +76,11 @@ def _transform(wrapper: Recipe, stage: Stage) -> Coding:
 
 
 def _column(function: Callable[[np.ndarray], Any], values: Any) -> np.ndarray:
-    return np.asarray(function(np.array(values).reshape(-1, 1))).squeeze(axis=1)
+    """A transformer's method on one target or several, as the wrapper calls it."""
+    values = np.array(values)
+    if values.ndim > 1 and values.shape[1] > 1:
+        return np.asarray(function(values))
+    return np.asarray(function(values.reshape(-1, 1))).squeeze(axis=1)
 
 
 def _vote(stage: Stage) -> Coding:

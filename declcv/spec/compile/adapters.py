@@ -48,6 +48,8 @@ _COLUMN_TYPE_ARGUMENTS = (
 _AROUND_ONE = {
     "sklearn.CalibratedClassifierCV": "estimator",
     "sklearn.FixedThresholdClassifier": "estimator",
+    "sklearn.MultiOutputClassifier": "estimator",
+    "sklearn.MultiOutputRegressor": "estimator",
     "sklearn.OneVsRestClassifier": "estimator",
     "sklearn.TransformedTargetRegressor": "regressor",
     "sklearn.TunedThresholdClassifierCV": "estimator",

@@ -73,8 +73,8 @@ def _two_class_plots(report: Report, names: list[str], models: list[_ScoredModel
         series.append(curve)
         if PROBA in predictions.responses:
             probabilities.append(curve)
-    yield from _ranking_plots(report, series, f"Positive class: {names[positive]}")
-    yield from _calibration_plot(probabilities, names[positive])
+    yield from ranking_plots(report, series, f"Positive class: {names[positive]}")
+    yield from calibration_plot(probabilities, names[positive])
 
 
 def _each_class_plots(report: Report, names: list[str], pooled: Predictions) -> Iterator[Chart]:
@@ -92,7 +92,7 @@ def _each_class_plots(report: Report, names: list[str], pooled: Predictions) -> 
         Series(names[code], pooled.truth == code, scores[:, code], pooled.weights_or_ones, colour(place))
         for place, code in enumerate(worst)
     ]
-    for chart in _ranking_plots(report, series, f"{which} against the rest"):
+    for chart in ranking_plots(report, series, f"{which} against the rest"):
         chart.add_note(pooling_note(report))
         yield chart
 
@@ -117,7 +117,7 @@ def _all_class_plots(report: Report, models: list[_ScoredModel]) -> Iterator[Cha
         if len(models[0].scores) > most_rows:
             chart.add_note("A sample of the rows")
         yield chart
-    yield from _calibration_plot(likeliest, "the likeliest class")
+    yield from calibration_plot(likeliest, "the likeliest class")
 
 
 def _scored_models(
@@ -182,7 +182,7 @@ def _keys(series: list[Series], measure: str, values: list[float]) -> list[str]:
     ]
 
 
-def _ranking_plots(report: Report, series: list[Series], note: str) -> Iterator[Chart]:
+def ranking_plots(report: Report, series: list[Series], note: str) -> Iterator[Chart]:
     """The ROC curves and the precision-recall curves of those series that have both outcomes."""
     series = [curve for curve in series if 0 < curve.hit.sum() < len(curve.hit)]
     if not series:
@@ -244,7 +244,7 @@ def calibration_points(hit: np.ndarray, probability: np.ndarray, weights: np.nda
     return sums[:, totals > 0] / totals[totals > 0]
 
 
-def _calibration_plot(series: list[Series], outcome: str) -> Iterator[Chart]:
+def calibration_plot(series: list[Series], outcome: str) -> Iterator[Chart]:
     """The observed share of an outcome against its predicted probability, for each series."""
     if not series:
         return

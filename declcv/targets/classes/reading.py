@@ -81,14 +81,19 @@ def positive_label(reader: Reader, labels: list[Any]) -> Any:
     given = reader.spec.positive
     if given is None:
         return implied_positive(labels)
-    spellings = [_spelling(label) for label in labels]
+    label = named_label(given, labels)
+    if label is None:
+        message = f"the target has no class {given!r}"
+        reader.problems.append(Problem(message, suggest(given, map(str, labels)), ("data", "positive")))
+    return label
+
+
+def named_label(given: Any, labels: list[Any]) -> Any:
+    """The label that a value in the spec means, perhaps in another spelling, or else `None`."""
     if given in labels:
         return labels[labels.index(given)]
-    if spellings.count(_spelling(given)) == 1:
-        return labels[spellings.index(_spelling(given))]
-    message = f"the target has no class {given!r}"
-    reader.problems.append(Problem(message, suggest(given, map(str, labels)), ("data", "positive")))
-    return None
+    spellings = [_spelling(label) for label in labels]
+    return labels[spellings.index(_spelling(given))] if spellings.count(_spelling(given)) == 1 else None
 
 
 def _spelling(label: Any) -> str:

@@ -16,8 +16,8 @@ from declcv.report.model import Report
 _WORST = 20
 
 
-def regression_plots(report: Report, pooled: Predictions) -> Iterator[Chart]:
-    """The predicted against the actual numbers, and the residuals."""
+def regression_plots(report: Report, pooled: Predictions, target: str | None = None) -> Iterator[Chart]:
+    """The predicted against the actual numbers, and the residuals. `target` names one of several."""
     if PREDICT not in pooled.responses or not np.isfinite(pooled.responses[PREDICT]).all():
         return
     actual = pooled.truth.astype(float)
@@ -29,7 +29,7 @@ def regression_plots(report: Report, pooled: Predictions) -> Iterator[Chart]:
         kept = np.union1d(worst, sample(len(actual), MOST_DOTS - _WORST))
         actual = actual[kept]
         predicted = predicted[kept]
-    target = report.data.target
+    target = target or report.data.target
     note = pooling_note(report)
     dots = {**DOTS, "color": pooled_colour(report), "alpha": 0.4, "markersize": 4}
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from declcv.engine.stage import Stage
 
 Answer = Callable[[Recipe], Fitted]
 """Gives the model of one candidate from the shared work."""
+
+Classes = np.ndarray | list[np.ndarray]
+"""A classifier's sorted labels or, with several targets, those of each."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +55,43 @@ def labels(package: str, *families: str) -> frozenset[str]:
     return frozenset(f"{package}.{name}{kind}" for name in families for kind in ("Classifier", "Regressor"))
 
 
-def from_votes(votes: Callable[[int], np.ndarray], classes: np.ndarray | None) -> Fitted:
-    """A model whose `votes` on each set are its prediction or, with classes, its probabilities."""
+def classes_in(y: np.ndarray) -> Classes:
+    """A classifier's `classes_` after a fit on `y`."""
+    return np.unique(y) if y.ndim == 1 else [np.unique(column) for column in y.T]
+
+
+def from_votes(votes: Callable[[int], np.ndarray], classes: Classes | None) -> Fitted:
+    """A model whose `votes` on each set are its prediction or, with classes, its probabilities.
+
+    With several targets, the probabilities of each one's classes stand side by side.
+    """
     votes = lru_cache(maxsize=1)(votes)
     if classes is None:
         return Fitted([PREDICT], lambda method, i: votes(i))
+    if isinstance(classes, list):
+        starts = np.cumsum([len(labels) for labels in classes[:-1]])
+        return of_each_target(
+            [from_votes(partial(_votes_of, votes, starts, at), labels) for at, labels in enumerate(classes)]
+        )
     return Fitted(
         [PREDICT, PROBA],
         lambda method, i: votes(i) if method == PROBA else classes[votes(i).argmax(axis=1)],
         classes,
     )
+
+
+def _votes_of(votes: Callable[[int], np.ndarray], starts: np.ndarray, target: int, i: int) -> np.ndarray:
+    """One target's columns of the votes on the `i`-th set. `starts` has where each later target's begin."""
+    return np.split(votes(i), starts, axis=1)[target]
+
+
+def of_each_target(models: Sequence[Fitted]) -> Fitted:
+    """One model of several targets from a model of each, which responds as `MultiOutputClassifier` does."""
+
+    def call(method: str, i: int) -> Any:
+        outputs = [model.call(method, i) for model in models]
+        return outputs if method == PROBA else np.asarray(outputs).T
+
+    methods = [method for method in (PREDICT, PROBA) if all(method in model.methods for model in models)]
+    classes: Any = None if models[0].classes is None else [model.classes for model in models]
+    return Fitted(methods, call, classes)

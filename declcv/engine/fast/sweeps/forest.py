@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from declcv.core.recipe import Recipe
-from declcv.engine.fast.sweeps.base import Answer, Sweep, from_votes, labels
+from declcv.engine.fast.sweeps.base import Answer, Sweep, classes_in, from_votes, labels
 from declcv.engine.fast.sweeps.trees import LIMITS, SAME_TREES, TreeStore, categories_objection, votes
 from declcv.engine.stage import Stage
 
@@ -29,7 +29,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         totals = [total + votes(tree, X, count == 1) for total, X in zip(totals, store.sets, strict=True)]
         if count in sizes:
             means[count] = [total / count for total in totals]
-    classes = np.unique(stage.y) if largest.label.endswith("Classifier") else None
+    classes = classes_in(stage.y) if largest.label.endswith("Classifier") else None
     return lambda recipe: from_votes(means[recipe["n_estimators"]].__getitem__, classes)
 
 
@@ -48,12 +48,19 @@ def _trees(recipe: Recipe, stage: Stage, store: TreeStore) -> Iterable[Any]:
     return stage.fit(stage.build(recipe), store.X).estimators_
 
 
+def _coded(y: np.ndarray, classes: Any) -> np.ndarray:
+    """Each label's position among its target's classes, which is what a forest gives its trees."""
+    if y.ndim == 1:
+        return np.searchsorted(classes, y)
+    return np.column_stack(list(map(np.searchsorted, classes, y.T)))
+
+
 class _Grower:
     """Grows further trees like the one in a pilot forest."""
 
     def __init__(self, pilot: Any, X: Any, y: np.ndarray) -> None:
         self._pilot, self.first, self._X = pilot, pilot.estimators_[0], X
-        self._y = np.searchsorted(pilot.classes_, y) if hasattr(pilot, "classes_") else y
+        self._y = _coded(y, pilot.classes_) if hasattr(pilot, "classes_") else y
         self._check = sparse.issparse(X) or bool(np.isnan(X).any())  # The check finds the missing values.
         self._random = np.random.RandomState(0)  # Seeding it again is far quicker than making another.
 

@@ -121,6 +121,8 @@ def _winners(query: _Query, k: int, by_distance: bool, shares: np.ndarray) -> np
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    if stage.y.ndim > 1:
+        raise Declined("there are several targets")
     if stage.y.dtype == np.float32:
         raise Declined("sums in single precision depend on the neighbours' order")
     classes, target = None, stage.y

@@ -24,13 +24,10 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     if weights is not None:
         weights = weights.astype(X.dtype)
     if first.label == "sklearn.RidgeClassifier":
-        classes = np.unique(y)
-        if len(classes) < 2:
-            raise Declined("there is one class")
         weights = np.ones(len(y), X.dtype) if weights is None else weights
         if first["class_weight"]:
             weights = (weights * compute_sample_weight(first["class_weight"], y)).astype(X.dtype)
-        y = np.where(y[:, None] == (classes[1:] if len(classes) == 2 else classes), 1, -1)
+        classes, y = _signs(y)
     y = y.astype(X.dtype)
     y_mean = np.average(y, axis=0, weights=weights) if first["fit_intercept"] else np.zeros((), X.dtype)
     x_mean, solve = (conjugate.solver if sparse.issparse(X) else _cholesky)(
@@ -45,13 +42,25 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         scores = cache(lambda i: rows(i) @ coef.T + intercept)
         if classes is None:
             return Fitted([PREDICT], lambda method, i: scores(i))
-        return Fitted(
-            [PREDICT, DECISION],
-            lambda method, i: scores(i) if method == DECISION else labels_from(scores(i), classes),
-            classes,
-        )
+
+        def call(method: str, i: int) -> np.ndarray:
+            if method == DECISION:
+                return scores(i)
+            return labels_from(scores(i), classes) if stage.y.ndim == 1 else (scores(i) > 0).astype(int)
+
+        return Fitted([PREDICT, DECISION], call, classes)
 
     return answer
+
+
+def _signs(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A classifier's classes, and the columns of 1 and -1 that it regresses on: one per class or label."""
+    if y.ndim > 1:
+        return np.arange(y.shape[1]), 2 * y - 1
+    classes = np.unique(y)
+    if len(classes) < 2:
+        raise Declined("there is one class")
+    return classes, np.where(y[:, None] == (classes[1:] if len(classes) == 2 else classes), 1, -1)
 
 
 def _cholesky(

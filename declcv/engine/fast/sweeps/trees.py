@@ -79,7 +79,10 @@ class TreeStore:
 
 def votes(model: Any, X: Any, check: bool) -> np.ndarray:
     """A tree's probabilities or its prediction, for rows of a `TreeStore`."""
-    return (model.predict_proba if hasattr(model, "classes_") else model.predict)(X, check_input=check)
+    if not hasattr(model, "classes_"):
+        return model.predict(X, check_input=check)
+    shares = model.predict_proba(X, check_input=check)
+    return shares if model.n_outputs_ == 1 else np.hstack(shares)
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
