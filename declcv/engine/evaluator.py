@@ -112,10 +112,10 @@ class Evaluator:
         """Whether the recipe's outcome on the job is in memory."""
         return recipe.key in self._outcomes[job.key]
 
-    def recall(self, job: Job, recipes: Sequence[Recipe]) -> list[bool]:
+    def recall(self, job: Job, recipes: Sequence[Recipe], detail: Detail = Detail.SCORES) -> list[bool]:
         """Load these recipes' outcomes from the cache, and tell for each whether it now needs no fit."""
         by_key = {recipe.key: recipe for recipe in recipes}
-        missing = {recipe.key for recipe in self._missing(job, by_key, Detail.SCORES)}
+        missing = {recipe.key for recipe in self._missing(job, by_key, detail)}
         return [recipe.key not in missing for recipe in recipes]
 
     def outcomes(self) -> Iterable[Outcome]:

@@ -174,6 +174,5 @@ def _already_fitted(scoreboard: Scoreboard, levels: Sequence[Level]) -> list[int
     """The candidates that need no further fit on any level, as after an interrupted run."""
     found = list(range(len(scoreboard.candidates)))
     for job in dict.fromkeys(job for level in levels for job in level.jobs):
-        known = scoreboard.evaluator.recall(job, scoreboard.candidates.recipes(found))
-        found = list(compress(found, known))
+        found = list(compress(found, scoreboard.has_fitted(job, found)))
     return found

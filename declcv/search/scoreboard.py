@@ -30,6 +30,8 @@ class Scoreboard:
     postprocessors: Sequence[PostProcessor] = ()
     kept_jobs: frozenset[Job] = frozenset()
     """The jobs whose fits keep all their responses, so that a candidate which wins needs no second fit."""
+    keeps_responses: bool = False
+    """Whether every outcome must have all its responses, even one from the cache, as for a blend."""
     _rescored: dict[tuple[object, str], LevelScores] = field(default_factory=dict)
 
     def fit(self, level: Level, candidates: Sequence[int], complete: bool = False) -> Pending[list[int]]:
@@ -55,8 +57,12 @@ class Scoreboard:
             yield Requests(retries)
         return sorted(troubled)
 
+    def has_fitted(self, job: Job, candidates: Sequence[int]) -> list[bool]:
+        """For each candidate, whether `fit` would find all that it needs of a job in memory or the cache."""
+        return self.evaluator.recall(job, self.candidates.recipes(candidates), self._detail(job, False))
+
     def _detail(self, job: Job, complete: bool) -> Detail:
-        if complete or self._needs_responses(job.metrics + job.kept):
+        if complete or self.keeps_responses or self._needs_responses(job.metrics + job.kept):
             return Detail.COMPLETE
         return Detail.IF_FITTED if job in self.kept_jobs else Detail.SCORES
 

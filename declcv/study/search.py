@@ -32,6 +32,8 @@ from declcv.study.experiment import Experiment
 
 _KEEP_BYTES = 2**27
 """All candidates' responses are kept if they fit in this. Otherwise the winners are fitted again."""
+_BLEND_BYTES = 2**30
+"""The same for a blend, on every level. Otherwise the finalists that may join it are fitted again."""
 _OUTCOME_BYTES = 500
 
 
@@ -95,14 +97,19 @@ def estimates(experiments: Sequence[Experiment], like: Search) -> list[LevelScor
         planned = like.experiment.compiled.candidates()
         experiments = [replace(experiment, candidates=planned) for experiment in experiments]
     tables = like.experiment.setting.tables
-    searches = [_nested_search(experiment, like.evaluator, tables, replay) for experiment in experiments]
+    at_once = len(experiments)
+    searches = [_nested_search(each, like.evaluator, tables, replay, at_once) for each in experiments]
     return resolve(together(search.run_for_estimate() for search in searches), like.evaluator)
 
 
 def _nested_search(
-    experiment: Experiment, evaluator: Evaluator, tables: Mapping[str, Table], replay: Stops | None
+    experiment: Experiment,
+    evaluator: Evaluator,
+    tables: Mapping[str, Table],
+    replay: Stops | None,
+    at_once: int = 1,
 ) -> NestedSearch:
-    """The search that an experiment's spec describes, ready to run."""
+    """The search that an experiment's spec describes, ready to run. `at_once` searches share the memory."""
     asked = experiment.spec.search
     spaces = spaces_of(experiment.compiled) if asked.method == "bayes" else []
     seed = experiment.spec.search_seed
@@ -111,6 +118,14 @@ def _nested_search(
     candidates = Candidates([] if spaces else experiment.candidates)
     metric = experiment.metrics[0]
     scoreboard = Scoreboard(evaluator, experiment.table, candidates, metric, experiment.postprocessors)
+    if asked.select == "blend":
+        size = (
+            at_once
+            * len(experiment.candidates)
+            * _response_bytes(experiment.levels.searched, experiment.table)
+        )
+        # A race keeps the responses by which it compares in any case.
+        scoreboard = replace(scoreboard, keeps_responses=asked.race or size <= _BLEND_BYTES)
     return NestedSearch(scoreboard, experiment.levels, procedure, tables, _tuning_levels(experiment))
 
 
@@ -120,7 +135,7 @@ def _time_limit(experiment: Experiment) -> TimeLimit | None:
         return None
     levels = experiment.levels
     winner_rows = len(levels.outer.splits[0].train) if levels.holds_out else 0
-    return TimeLimit(asked.seconds, experiment.seconds, winner_rows, blends=str(asked.select) == "blend")
+    return TimeLimit(asked.seconds, experiment.seconds, winner_rows, blends=asked.select == "blend")
 
 
 def _tuning_levels(experiment: Experiment) -> list[Level]:
@@ -142,15 +157,20 @@ def _jobs_to_keep(search: NestedSearch) -> frozenset[Job]:
     procedure = search.procedure
     table = search.scoreboard.table
     candidates = procedure.n * len(procedure.spaces) or len(search.scoreboard.candidates)
-    columns = table.target.response_width
     share = FIRST_SHARE if procedure.race else 1
     kept: set[Job] = set()
     size = 0
     for levels in ([search.levels.outer], search.tuning_levels):
-        size += sum(_OUTCOME_BYTES + 8 * columns * len(s.test) for level in levels for s in level.splits)
+        size += _response_bytes(levels, table)
         if candidates == 1 or candidates * size * share <= _KEEP_BYTES:
             kept.update(job for level in levels for job in level.jobs)
     return frozenset(kept)
+
+
+def _response_bytes(levels: Sequence[Level], table: Table) -> int:
+    """The memory that one candidate's outcomes take on some levels, with all their responses."""
+    row_bytes = 8 * table.target.response_width
+    return sum(_OUTCOME_BYTES + row_bytes * len(split.test) for level in levels for split in level.splits)
 
 
 def fit_range(experiment: Experiment) -> tuple[int, int]:

@@ -32,9 +32,6 @@ class Blend(PostProcessor):
     left_out: Sequence[str] = ()
     """The models that lack the response which is averaged."""
 
-    def needs_responses(self, metrics: Sequence[Metric]) -> bool:
-        return True
-
     def shortlist(self, trials: Trials, eligible: list[int]) -> list[int]:
         """The finalists that may join, the best first.
 

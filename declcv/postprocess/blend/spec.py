@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from declcv.core.blending import Blending
 from declcv.core.candidate import Candidate
 from declcv.core.metric import Metric
-from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_shortcut
 from declcv.errors import Problem, SpecError
 from declcv.postprocess.blend.postprocessor import KEY, Blend
+from declcv.postprocess.classifiers import gives
 from declcv.search.postprocessor import PostProcessor
 from declcv.spec.models.root import SpecFile
 
@@ -69,7 +69,7 @@ def _pool_problem(
 def _without(method: str, candidates: Sequence[Candidate]) -> list[Candidate]:
     """The candidates whose last step lacks a method."""
     models = {candidate.recipe.chain[-1].key: candidate.recipe.chain[-1] for candidate in candidates}
-    lacking = {key for key, model in models.items() if not model_has(model, method)}
+    lacking = {key for key, model in models.items() if not gives(model, [method])}
     return [candidate for candidate in candidates if candidate.recipe.chain[-1].key in lacking]
 
 
@@ -78,10 +78,3 @@ def _names(some: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[s
     totals = Counter(candidate.model for candidate in candidates)
     counts = Counter(candidate.model for candidate in some)
     return [name if count == totals[name] else f"part of {name}" for name, count in counts.items()]
-
-
-def model_has(model: Recipe, method: str) -> bool:
-    """Whether a model will have a method once it is fitted."""
-    estimator = model.build()
-    # A stack shows the methods of its default final model only once it is fitted.
-    return getattr(estimator, "final_estimator", True) is None or hasattr(estimator, method)
