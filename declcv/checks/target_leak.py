@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, removal_advice
+from declcv.checks.lags import explained_features, lag_warnings
 from declcv.checks.sample import Sample, as_floats
 from declcv.core.variable import Labels, Variable
 from declcv.data.identifiers import name_meaning
@@ -125,6 +126,14 @@ _RULES: dict[str, Callable[[Context, Sample, Variable], _Rules]] = {
 
 
 def check(context: Context) -> Verdict:
+    """Warn of features that give the target away, and of hand-made lags that have no stated horizon."""
+    verdict = _determining_features(context)
+    warnings = [verdict.message] if verdict.status == "warn" else []
+    warnings += lag_warnings(context)
+    return Verdict("warn", " ".join(warnings)) if warnings else verdict
+
+
+def _determining_features(context: Context) -> Verdict:
     """Warn of features that each explain nearly all of the variation of one of the target's variables."""
     table = context.experiment.table
     if len(table.y) < FEWEST_ROWS:
@@ -158,11 +167,17 @@ def _leaks(screened: _Rules, variable: Variable, subject: str) -> tuple[list[str
     order = np.argsort(-shares, kind="stable").tolist()
     best = order[0]
     left = np.r_[1 - shares[order], 1, 1, 1]
+    # An honest lag is never named, but it still counts as company for the other features.
+    explained = explained_features(context)
     for most in rules.most_left(left, best, by_missing[best]):
-        if names := [rules.sample.names[i] for i in order[: np.count_nonzero(left <= most)]]:
+        strong = [
+            i for i in order[: np.count_nonzero(left <= most)] if rules.sample.names[i] not in explained
+        ]
+        if names := [rules.sample.names[i] for i in strong]:
+            best = strong[0]
             who = f"The missingness of {names[0]!r}" if by_missing[best] else repr(names[0])
             return names, f"{who} alone explains {shares[best]:.1%} of {subject}'s variation"
-    names = [screened.sample.names[i] for i in screened.bands()]
+    names = [screened.sample.names[i] for i in screened.bands() if screened.sample.names[i] not in explained]
     return names, f"{names[0]!r} divides the rows just as ranges of {subject} do" if names else ""
 
 

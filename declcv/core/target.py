@@ -56,7 +56,8 @@ class DerivedResponse(NamedTuple):
     """A response that no model gives, but that follows from one that it does give."""
 
     source: str
-    derive: Callable[[np.ndarray], np.ndarray]
+    derive: Callable[[np.ndarray, TrainingRoles], np.ndarray]
+    """Makes it from the source's response for some rows, and the roles of those rows."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,6 +56,7 @@ def assemble(
     spelled = assignment.spelled
     arrays = {role: other_roles[role].array if role in other_roles else None for role in roles.READERS}
     names = {role: found.names for role, found in other_roles.items()}
+    series = other_roles.get("groups") if "time" in other_roles else None
 
     X = reader.frame(features, spelled)
     if reader.spec.group_duplicates:
@@ -93,6 +94,8 @@ def assemble(
         notes=reader.all_notes(),
         place=partial(_place, reader.source.place, reader.file_rows, positions),
         matched=Names(kinds),
+        series=series.array if series else None,
+        series_names=series.names if series else None,
     )
 
 

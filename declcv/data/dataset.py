@@ -1,19 +1,22 @@
 """A table with its roles assigned: what the rest of declcv knows of the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from declcv.core.past import Past
 from declcv.core.target import Target
 from declcv.data.fingerprint import exact_key
+from declcv.data.handmade_lags import HandmadeLag
 from declcv.data.names import Names
 from declcv.data.schema.model import Schema
 from declcv.errors import Place
-from declcv.spec.models.data import Kind
+from declcv.spec.models.data import Forecast, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,19 @@ class Dataset:
     """Where the cell at a row position and column name is in the file."""
     matched: Callable[[str], str | None]
     """The feature that a name typed in the spec means, despite case, stray spaces or accent form."""
+    series: np.ndarray | None = None
+    """With `time`, the code of each row's group whatever `group_duplicates` does. A test table has the
+    training table's codes, and -1 for a new group."""
+    series_names: np.ndarray | None = None
+    """The id of each code in `series`."""
+    forecast: Forecast | None = None
+    """The spec's forecast, or the one that its lags imply."""
+    step: np.ndarray | None = None
+    """In a forecast, each row's time as a rank among those of all rows, even any that `where` leaves out."""
+    past: Past | None = None
+    """The target's earlier values, in a forecast or if some features are hand-made lags."""
+    handmade_lags: dict[str, HandmadeLag] = field(default_factory=dict)
+    """The features that were made from the target's series outside the spec."""
     test: "Dataset | None" = None
     """The second table. It has the same classes and feature types, but its own codes for groups and times."""
     has_other_names: bool = False
@@ -87,8 +103,11 @@ class Dataset:
 
     @cached_property
     def key(self) -> str:
-        """A hash of all that a model can see, for the cache."""
-        return exact_key(self.fingerprint, self.X)
+        """A hash of all that a model or a metric can see, for the cache."""
+        arrays = [] if self.series is None else [self.series]
+        if self.past is not None:
+            arrays += [self.past.truth, self.past.season_ago, self.past.step_ago]
+        return exact_key(self.fingerprint + "".join(sha256(a.tobytes()).hexdigest() for a in arrays), self.X)
 
     @property
     def rows(self) -> int:

@@ -1,17 +1,27 @@
 """Evaluates `where` and `derive` on a table: which rows are kept, and which columns are added."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 
 import numpy as np
 
 from declcv.data.expressions.expression import Expression
+from declcv.data.expressions.lags import Lags
 from declcv.data.expressions.operations import choose
-from declcv.data.expressions.values import Misuse, Value, from_column, from_constant, to_series, truth
+from declcv.data.expressions.values import (
+    Misuse,
+    Value,
+    from_column,
+    from_constant,
+    from_series,
+    to_series,
+    truth,
+)
 from declcv.data.read.raw_table import map_columns
 from declcv.data.reader import Reader
 from declcv.data.spec_expressions import Expressions
 from declcv.data.types.column import Column
-from declcv.errors import DataError, Problem
+from declcv.errors import DataError, Key, Problem
 from declcv.phrases import counted
 
 InputReader = Callable[[str, str], Column]
@@ -31,6 +41,9 @@ class Derivation:
         self._reader = reader
         self._read_input = read_input
         self._values: dict[str, Value] = {}
+        self._lacks_history: dict[Key, np.ndarray] = {}
+        self.lags: Lags | None = None
+        """What looks back. Without it, the reader must already have the columns that do."""
         self.inputs: dict[str, Column] = {}
         """The table's columns that have been used, by their names in the expressions."""
 
@@ -41,22 +54,37 @@ class Derivation:
             return None
         self._prepare([where])
         try:
-            return np.broadcast_to(truth(where.evaluate(self._lookup)), self._reader.rows)
+            return np.broadcast_to(truth(self.evaluate(where, is_target=False)), self._reader.rows)
         except Misuse as misuse:
             raise where.error(misuse.message, misuse.hint) from None
 
     def derive(self, names: Iterable[str]) -> None:
         """Give the reader these derived columns, with a note for one that is infinite or undefined."""
-        wanted = {name: self._expressions.derive[name] for name in names}
+        wanted = {name: self._expressions.derive[name] for name in names if not self._is_given(name)}
         self._prepare(list(wanted.values()))
         for name, expression in wanted.items():
             values = to_series(self._derived(name), self._reader.rows)
             self._reader.derived[name] = values
             if values.dtype.kind == "f" and not np.isfinite(values.to_numpy()).all():
-                undefined = np.isinf(values) | (values.isna() & ~self._incomplete(expression))
+                undefined = np.isinf(values)
+                if not self._expressions.looks_back(expression):
+                    undefined |= values.isna() & ~self._incomplete(expression)
                 if undefined.any():
                     rows = counted(int(undefined.sum()), "row")
                     self._reader.notes.append(f"column {name!r} is infinite or undefined in {rows}")
+
+    def look_back(self, lags: Lags) -> None:
+        """Give the reader, which must still have all its rows, the lagged columns that it has inputs for."""
+        self.lags = lags
+        expressions = self._expressions
+        matched = self._reader.matched
+        self.derive(
+            name for name in expressions.lagged if all(map(matched, expressions.table_columns([name])))
+        )
+
+    def _is_given(self, name: str) -> bool:
+        """Whether this is a lagged column that the reader got while it had all its rows."""
+        return name in self._expressions.lagged and self._reader.derived[name] is not None
 
     def evaluate(self, expression: Expression, *, is_target: bool) -> Value:
         """The expression's value in each row.
@@ -64,20 +92,33 @@ class Derivation:
         A target is missing where its inputs are, since `price > 100` must not be false for want of a
         price. One that tests for missing values decides that for itself.
         """
-        value = expression.evaluate(self._lookup)
+        look_back = partial(self._look_back, expression.key) if self.lags else None
+        value = expression.evaluate(self._lookup, look_back)
         if not is_target:
             return value
         used = [self._expressions.derive[name] for name in self._expressions.dependencies([expression])]
         if any(each.tests_presence for each in (expression, *used)):
             return value
         missing = self._incomplete(expression)
+        for each in (expression, *used):
+            missing |= self._lacks_history.get(each.key, False)
         return choose(Value("boolean", missing), from_constant(None), value) if missing.any() else value
 
+    def _look_back(self, key: Key, call: Hashable, function: str, value: Value, steps: int) -> Value:
+        """The result of a call in the expression at `key`. A derived target needs to know its gaps."""
+        assert self.lags is not None
+        result = self.lags.apply(call, function, value, steps)
+        if any(self._expressions.targets):
+            gaps = to_series(result, self._reader.rows).isna().to_numpy()
+            self._lacks_history[key] = gaps | self._lacks_history.get(key, False)
+        return result
+
     def _incomplete(self, expression: Expression) -> np.ndarray:
-        """Which rows miss a value that the expression uses."""
+        """Which rows miss a value of their own that the expression uses."""
         missing = np.zeros(self._reader.rows, bool)
-        for typed in self._expressions.inputs(expression):
-            missing |= to_series(self._lookup(typed), self._reader.rows).isna().to_numpy()
+        for typed, steps in self._expressions.steps_back(expression.steps_back).items():
+            if not steps:
+                missing |= to_series(self._lookup(typed), self._reader.rows).isna().to_numpy()
         return missing
 
     def _prepare(self, expressions: list[Expression]) -> None:
@@ -91,6 +132,8 @@ class Derivation:
             self._derived(name)
 
     def _derived(self, name: str) -> Value:
+        if name not in self._values and self._is_given(name):
+            self._values[name] = from_series(self._reader.raw(name))
         if name not in self._values:
             is_target = name in self._expressions.targets
             self._values[name] = self.evaluate(self._expressions.derive[name], is_target=is_target)

@@ -1,12 +1,13 @@
 """Chooses the features, and refuses those that would give the target away."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
+from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import unnamed
 from declcv.data.reader import Reader
 from declcv.data.spec_expressions import Expressions
 from declcv.errors import Key, Problem
-from declcv.phrases import joined
+from declcv.phrases import counted, joined
 
 
 def choose_features(
@@ -26,7 +27,7 @@ def choose_features(
     else:
         features = _listed_columns(reader, role_of, find)
     for target in sources:
-        _check_leaks(reader, expressions, set(features), target, sources[target])
+        _check_leaks(reader, expressions, set(features), target)
     if not features and not reader.problems:
         hint = "keep at least one column that has no role"
         reader.problems.append(Problem("no column is left to be a feature", hint, ("data",)))
@@ -50,14 +51,18 @@ def _remaining_columns(reader: Reader, left_out: set[str | None], target_sources
 def _listed_columns(
     reader: Reader, role_of: dict[str, str], find: Callable[[str, Key], str | None]
 ) -> list[str]:
-    """The columns of `data.features`. One that has a role, or is listed twice, is a problem."""
+    """The columns of `data.features`. One that has a role, or is listed twice, is a problem.
+
+    The groups may be a feature if the folds follow time, since the same groups are then predicted later.
+    """
     features: dict[str, None] = {}
     for i, typed in enumerate(reader.spec.features or ()):
         key = ("data", "features", i)
         name = find(typed, key)
         if name is None:
             continue
-        if name in role_of:
+        names_series = role_of.get(name) == "groups" and reader.spec.time is not None
+        if name in role_of and not names_series:
             role = "the target" if role_of[name] == "target" else f"the {role_of[name]} column"
             message = f"{typed!r} is {role}, so it can't be a feature"
             reader.problems.append(Problem(message, "remove it from 'features'", key))
@@ -74,29 +79,55 @@ def _sources(reader: Reader, expressions: Expressions, name: str) -> list[str]:
     return list(dict.fromkeys(each for each in found if each))
 
 
-def _check_leaks(
-    reader: Reader, expressions: Expressions, features: Collection[str], target: str, sources: list[str]
-) -> None:
-    """Make a problem of features that give the target away. `sources` are the columns that it comes from.
+def _steps_back(reader: Reader, expressions: Expressions, name: str, steps: int = 0) -> dict[str, int]:
+    """The sources of a column that is read so many steps back, each with the fewest steps back for it."""
+    found: dict[str, int] = {}
+    for typed, back in expressions.steps_back({name: steps}).items():
+        if source := reader.matched(typed):
+            found[source] = min(back, found.get(source, back))
+    return found
+
+
+def _check_leaks(reader: Reader, expressions: Expressions, features: Collection[str], target: str) -> None:
+    """Make a problem of features that give the target away.
 
     A target such as `after - before` may have `before` as a feature, if the spec lists it, but not both.
-    No feature may be derived from a source that is not a feature itself.
+    No feature may be derived from a source that is not a feature itself, unless by a lag of the horizon.
     """
-    secret = {name for name in sources if name not in features}
+    sources = _steps_back(reader, expressions, target)
+    secret = {name: steps for name, steps in sources.items() if name not in features}
     if sources and not secret:
         message = f"the target is derived from {joined(list(map(repr, sources)))}, which gives it away"
         hint = "list only what is known before the target is"
         reader.problems.append(Problem(message, hint, ("data", "features")))
-    for name, expression in expressions.derive.items():
-        if name not in features:
-            continue
-        for typed, span in expression.names.items():
-            if leaked := [each for each in _sources(reader, expressions, typed) if each in secret]:
-                what = "the target" if leaked[0] == target else f"{leaked[0]!r}, as the target is"
-                hint = "a model can't know the target; leave the column out of the features, or remove it"
-                error = expression.error(f"the feature {name!r} is derived from {what}", hint, *span)
-                reader.problems += error.problems
-                break
+    for name in expressions.derive:
+        if name in features:
+            reader.problems += _derived_leak(reader, expressions, name, target, secret)
+
+
+def _derived_leak(
+    reader: Reader, expressions: Expressions, feature: str, target: str, secret: dict[str, int]
+) -> Sequence[Problem]:
+    """The problem of a derived feature that reads one of the target's sources too soon, if it does.
+
+    `secret` has the sources that aren't known in time, with the steps back at which the target reads each.
+    """
+    expression = expressions.derive[feature]
+    horizon = expressions.forecast.horizon if expressions.forecast else 1
+    for typed, span in expression.names.items():
+        for source, back in _steps_back(reader, expressions, typed, expression.steps_back[typed]).items():
+            if source not in secret or back >= secret[source] + horizon:
+                continue
+            what = "the target" if source == target else f"{source!r}, as the target is"
+            message = f"the feature {feature!r} is derived from {what}"
+            hint = "a model can't know the target; leave the column out of the features, or remove it"
+            if expressions.forecast:
+                when = f"{counted(back, 'step')} back" if back else "at the row's own time"
+                message += f", {when}, but the forecast is made {counted(horizon, 'step')} ahead"
+                known = f"lag({quoted_name(source)}, {secret[source] + horizon})"
+                hint = f"the latest value that is known by then is {known}"
+            return expression.error(message, hint, *span).problems
+    return ()
 
 
 def _check_unnamed(reader: Reader, features: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """Reads the data that a fitted model is to predict."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from declcv.data import roles
+from declcv.data.history import History
 from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader
+from declcv.data.reader import Reader, target_names
 from declcv.data.schema.model import Schema
+from declcv.data.schema.series import read_own_series
 from declcv.data.schema.table import LaterTable, not_recoded
-from declcv.errors import DataError
+from declcv.errors import DataError, Problem
+from declcv.phrases import counted
 from declcv.spec.models.data import DataSpec
 
 T = TypeVar("T")
@@ -33,7 +36,9 @@ class NewData:
     """The target's columns as in training, with NaN where it is missing."""
     weights: np.ndarray | None
     selected: np.ndarray | None
-    """The rows that the spec's `where` keeps."""
+    """The rows that the spec's `where` keeps. In a forecast, also the future rows that have every feature."""
+    predictable: np.ndarray
+    """The rows that may get a prediction: all but those beyond a forecast's horizon."""
 
 
 def read_new(
@@ -51,18 +56,65 @@ def read_new(
     copied = {name: typed for typed in keep if (name := table.find(typed) or reader.find(typed, ()))}
     reader.raise_problems()
     reader.refuse_other_rows(table.numeric_features())
+    history = read_own_series(table) if reader.spec.forecast else None
     X = reader.frame(table.features(), table.feature_names())
     reader.raise_problems()
     if_present = [*(reader.spec.id or ()), *optional]
     kept = {name: typed for typed in if_present if (name := table.find(typed))} | copied
-    return NewData(
+    new = NewData(
         X=X,
         kept=reader.verbatim(list(kept), kept),
         notes=list(dict.fromkeys(table.assumptions)),
         target=_if_usable(reader, lambda: _target(table)),
         weights=_if_usable(reader, lambda: _weights(table)),
         selected=_if_usable(reader, table.where().selected),
+        predictable=np.ones(len(X), bool),
     )
+    return _within_horizon(new, table, history) if history else new
+
+
+def _within_horizon(new: NewData, table: LaterTable, history: History) -> NewData:
+    """The data without predictions for rows that are over a horizon after their series' last known target.
+
+    A series that has no known target counts from the last of any series. Raises `DataError` if the model
+    reads the target's past, and the data has none.
+    """
+    reader = table.reader
+    assert reader.spec.forecast is not None
+    horizon = reader.spec.forecast.horizon
+    timeline = history.timeline
+    is_known = timeline.step >= 0
+    is_known &= False if new.target is None else new.target.notna().all(axis=1).to_numpy()
+    if not is_known.any() and _reads_target(table):
+        hint = "give each series' latest rows with their target, and then the future rows with it empty"
+        raise DataError(Problem(f"{reader.source.file} has no history of the target to take lags from", hint))
+    last_known = np.full(len(history.ids), -1)
+    np.maximum.at(last_known, timeline.series[is_known], timeline.step[is_known])
+    last_known[last_known < 0] = last_known.max()
+    ahead = timeline.step - last_known[timeline.series]
+    predictable = (ahead <= horizon) & (timeline.step >= 0)
+    is_future = predictable & (ahead > 0)
+    lagged = [name for name in new.X if table.expressions.derived_name(name) in table.expressions.lagged]
+    counts = {
+        f"beyond the horizon of {counted(horizon, 'step')}, without a prediction": ahead > horizon,
+        "without a time or a series, and so without a prediction": timeline.step < 0,
+        "in the future with too little history for some lag": is_future & new.X[lagged].isna().any(axis=1),
+    }
+    notes = [f"{counted(int(rows.sum()), 'row')} {what}" for what, rows in counts.items() if rows.any()]
+    selected = new.selected
+    if selected is not None:  # `where` may well ask for the target, which future rows lack.
+        selected = selected | (is_future & new.X.notna().all(axis=1).to_numpy())
+    return replace(
+        new, predictable=predictable, selected=selected, notes=[*new.notes, *history.notes, *notes]
+    )
+
+
+def _reads_target(table: LaterTable) -> bool:
+    """Whether a feature is derived from an earlier value of a column that the target comes from."""
+    expressions = table.expressions
+    is_source = Names(expressions.table_columns(target_names(table.reader.spec)))
+    steps_back = expressions.steps_back({column.name: 0 for column in table.schema.columns})
+    return any(steps and is_source(typed) for typed, steps in steps_back.items())
 
 
 def open_new(schema: Schema, data: Any, copied: Sequence[str], options: dict[str, Any]) -> LaterTable:

@@ -14,7 +14,7 @@ from declcv.data.reader import Reader
 from declcv.data.types import numbers
 from declcv.data.types.cells import MARKERS, as_cells, quoted
 from declcv.data.types.column import Column
-from declcv.data.types.dtypes import read_labels
+from declcv.data.types.dtypes import read_column, read_labels
 from declcv.data.types.precision import unmasked
 from declcv.errors import Problem
 from declcv.phrases import joined
@@ -63,31 +63,46 @@ def after_cut(values: pd.Series, spec: DataSpec) -> pd.Series:
     return (values > spec.target.above).astype(np.int64).where(values.notna())
 
 
+def groups_column(reader: Reader, name: str, raw: Any) -> Column:
+    """The ids in a column of groups, whose cells are `raw`: numbers if it stores such, and else labels."""
+    if isinstance(raw, pd.Series) and raw.dtype.kind in "iuf":
+        return read_column(raw, "numeric", reader.style(name))
+    return read_labels(raw, reader.style(name))
+
+
 def read_groups(reader: Reader, name: str) -> Role | None:
     """A code for each row's group, in the order of the ids. Ids that are all numbers sort as numbers."""
-    raw = reader.raw(name)
-    is_numbers = isinstance(raw, pd.Series) and raw.dtype.kind in "iuf"
-    column = reader.read(name, "numeric") if is_numbers else read_labels(raw, reader.style(name))
+    column = groups_column(reader, name, reader.raw(name))
     if (ids := complete(reader, name, "groups", column)) is None:
         return None
     codes, distinct = pd.factorize(ids, sort=True)
-    values = None if is_numbers else numbers.plain(as_cells(pd.Series(distinct)))
+    values = None if column.kind == "numeric" else numbers.plain(as_cells(pd.Series(distinct)))
     if values is None or len(np.unique(values)) < len(values):
         return Role(codes, ids, distinct.to_numpy())
     return Role(_ranked(pd.Series(values)).array[codes], ids, distinct.to_numpy()[np.argsort(values)])
 
 
-def read_time(reader: Reader, name: str) -> Role | None:
-    """The rank of each row's time, from a column of dates, numbers or ordered categories."""
+def time_column(reader: Reader, name: str) -> Column:
+    """A column of times, as dates, numbers or ordered categories."""
     column = reader.parse(name)
-    ordered = isinstance(column.values.dtype, pd.CategoricalDtype) and column.values.dtype.ordered
-    if ordered and not column.values.hasnans:
-        return _ranked(column.values)
     if column.kind == "numeric" and reader.spec.date_format and name not in reader.types:
         as_dates = reader.parse(name, "datetime")
-        column = column if as_dates.flaw else as_dates
-    elif column.values.dtype.kind not in "iufMm" and not column.flaw:
-        column = reader.parse(name, "datetime")
+        return column if as_dates.flaw else as_dates
+    if column.values.dtype.kind in "iufMm" or column.flaw or _is_ordered(column.values):
+        return column
+    return reader.parse(name, "datetime")
+
+
+def _is_ordered(values: pd.Series) -> bool:
+    """Whether these are ordered categories, none of which is missing."""
+    return isinstance(values.dtype, pd.CategoricalDtype) and bool(values.dtype.ordered) and not values.hasnans
+
+
+def read_time(reader: Reader, name: str) -> Role | None:
+    """The rank of each row's time."""
+    column = time_column(reader, name)
+    if _is_ordered(column.values):
+        return _ranked(column.values)
     times = complete(reader, name, "time", column)
     return None if times is None else _ranked(times)
 

@@ -1,27 +1,43 @@
 """Reads `data.test`, the second table on which the winner is scored."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from declcv.data.assembly import Assignment, assemble, read_roles
 from declcv.data.dataset import Dataset
 from declcv.data.derivation import keep_selected
+from declcv.data.history import History
 from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import target_names
+from declcv.data.schema.labels import shared_codes
+from declcv.data.schema.series import read_continued_series
 from declcv.data.schema.table import LaterTable, not_recoded
 from declcv.errors import closest
+from declcv.phrases import counted
 from declcv.spec.models.data import DataSpec
 
 _OF_THE_FIRST_FILE = ("encoding", "separator", "decimal", "skip_rows", "sheet", "header", "names", "builtin")
 
 
-def load_test_table(first: Dataset, spec: DataSpec, folder: Path, frame: Any) -> Dataset:
-    """`data.test`, or the frame in its place. Besides the target, it needs only the roles that it has."""
+def load_test_table(
+    first: Dataset, spec: DataSpec, folder: Path, frame: Any, history: History | None
+) -> Dataset:
+    """`data.test`, or the frame in its place. Besides the target, it needs only the roles that it has.
+
+    In a forecast it continues the training table's `history`, and so needs the time and the groups.
+    """
     table = _open(first, spec, folder, frame)
     reader = table.reader
     _require_columns(table)
+    continued = read_continued_series(table, history, first.file_rows) if history else None
     keep_selected(reader, table.where(), table.numeric_features())
+    if continued:
+        reader.notes += [*continued.notes, *_nearness_notes(first, continued, reader.file_rows)]
 
     given = {"groups": spec.groups, "time": spec.time, "weights": spec.weights}
     named = {role: name for role, typed in given.items() if (name := table.find(typed))}
@@ -40,16 +56,33 @@ def load_test_table(first: Dataset, spec: DataSpec, folder: Path, frame: Any) ->
     spelled = {name: typed for typed in first.column_names if (name := reader.matched(typed))}
     spelled |= table.feature_names()
     spelled = {name: typed for name, typed in spelled.items() if name in reader.positions}
-    return assemble(
-        reader, Assignment(list(targets), named, ids, spelled), features, target, other_roles, first.schema
-    )
+    assignment = Assignment(list(targets), named, ids, spelled)
+    test = assemble(reader, assignment, features, target, other_roles, first.schema)
+    if first.series is None:
+        return test
+    series = np.full(test.rows, -1)
+    if groups := other_roles.get("groups"):
+        series = shared_codes(pd.Series(first.series_names), groups.values)[1]
+    return replace(test, series=series, series_names=first.series_names)
+
+
+def _nearness_notes(first: Dataset, history: History, kept: np.ndarray) -> list[str]:
+    """A note if the final model has been fitted on rows that are less than a horizon before `kept` ones."""
+    assert first.forecast is not None
+    steps = history.timeline.step
+    last_trained = steps[first.file_rows].max()
+    near = int((steps[history.lags.earlier_rows + kept] < last_trained + first.forecast.horizon).sum())
+    if not near or first.forecast.horizon == 1:
+        return []
+    return [f"the final model's training rows end less than a horizon before {counted(near, 'test row')}"]
 
 
 def _open(first: Dataset, spec: DataSpec, folder: Path, frame: Any) -> LaterTable:
     """The test table, with the columns of `test_derive`. Its file need not be laid out like the first."""
     stated = spec.model_dump(include={"encoding", "decimal"}, exclude_none=True)
     defaults = {name: DataSpec.model_fields[name].default for name in _OF_THE_FIRST_FILE}
-    spec = spec.model_copy(update={**defaults, "path": spec.test, "derive": not_recoded(spec)})
+    changed = {"path": spec.test, "derive": not_recoded(spec), "forecast": first.forecast}
+    spec = spec.model_copy(update=defaults | changed)
     labels = [spec.groups] if spec.groups else []
     wanted = Wanted(target_names(spec), labels, like=stated, key=("data", "test"))
     table = LaterTable(first.schema, spec, folder, frame, wanted)
@@ -86,7 +119,11 @@ def _refuse_leaks(table: LaterTable) -> None:
     """Refuse a feature that `test_derive` makes from all the columns that give the target."""
     recoded = table.expressions.test_derive
     recoded_name = Names(recoded)
-    targets, features = _needed(table)
+    targets = _needed(table)[0]
+    forecast = table.expressions.forecast
+    horizon = forecast.horizon if forecast else 1
+    steps_back = table.expressions.steps_back({column.name: 0 for column in table.schema.columns})
+    features = [typed for typed, steps in steps_back.items() if steps < horizon]
 
     def sources(typed: str) -> set[str | None]:
         name = recoded_name(typed)

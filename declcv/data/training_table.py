@@ -9,6 +9,7 @@ from declcv.data.assembly import Assignment, assemble, read_roles
 from declcv.data.dataset import Dataset
 from declcv.data.derivation import Derivation, declare_derived, keep_selected
 from declcv.data.features import choose_features
+from declcv.data.forecast import read_series, whole_target, with_forecast, with_handmade_lags
 from declcv.data.names import fold
 from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader, target_keys, target_names
@@ -47,6 +48,9 @@ def load_dataset(
     named = assignment.roles
 
     where = Derivation(expressions, reader)
+    forecast = expressions.forecast
+    history = read_series(reader, where, named) if forecast else None
+    all_targets = whole_target(reader, where, assignment.targets) if forecast else None
     measured = [name for role, name in named.items() if role != "groups"]
     keep_selected(reader, where, [*feature_names, *assignment.targets, *measured])
     derivation = Derivation(expressions, reader)
@@ -60,14 +64,17 @@ def load_dataset(
     other_roles = read_roles(reader, named)
     assert values is not None
     schema = describe_table(
-        reader, assignment, features, values, other_roles, where.inputs, derivation.inputs
+        reader, assignment, features, values, other_roles, where.inputs, derivation.inputs, forecast
     )
     dataset = assemble(reader, assignment, features, values, other_roles, schema)
+    if forecast and history:
+        dataset = with_forecast(dataset, forecast, history, all_targets)
+    dataset = with_handmade_lags(dataset, values.values, [*expressions.derive, *dataset.with_role])
     if any(not isinstance(name, str) for name in getattr(frame, "columns", ())):
         dataset = replace(dataset, has_other_names=True)
     if spec.test is None and test_frame is None:
         return dataset
-    return replace(dataset, test=load_test_table(dataset, spec, folder, test_frame))
+    return replace(dataset, test=load_test_table(dataset, spec, folder, test_frame, history))
 
 
 def _refuse_taken_names(reader: Reader, expressions: Expressions) -> None:

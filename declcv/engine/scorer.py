@@ -1,7 +1,7 @@
 """Turning a fitted model into an outcome."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from declcv.core.fit_warnings import one_line
 from declcv.core.metric import Metric
 from declcv.core.responses import PREDICT, Fitted, Responses
+from declcv.core.roles import TrainingRoles
 from declcv.core.table import Table
 from declcv.core.target import DerivedResponse, Target
 from declcv.core.threshold import SCORES
@@ -24,6 +25,8 @@ class _Answers:
     i: int
     target: Target
     derived: Mapping[str, DerivedResponse]
+    tested: Sequence[TrainingRoles]
+    """The roles of each set of rows, if any response is derived."""
     job: Job
     failures: dict[str, str]
     strict: bool
@@ -55,7 +58,7 @@ class _Answers:
     def _computed(self, method: str) -> np.ndarray:
         if method in self.derived:
             source, derive = self.derived[method]
-            return derive(self._response(source))
+            return derive(self._response(source), self.tested[self.i])
         if method == PREDICT and self.job.threshold is not None:
             self._response(self.fitted.choose(SCORES))
             return self.job.threshold.labels(self.responses)
@@ -90,10 +93,12 @@ class Scorer:
         """The rows that a model must answer for: the test sets, then the training set if it is scored."""
         self._truths = [view.source(tables).truth_of(view.rows.index) for view in self.sets]
         self._derived: Mapping[str, DerivedResponse] = {}
+        self._tested: list[TrainingRoles] = []
         metrics = job.metrics + job.kept + job.train_metrics
         if needs := {method for metric in metrics if metric.needs_training for method in metric.needs}:
             table = job.train.source(tables)
             self._derived = table.target.derived_responses(needs, table.roles(job.train.rows.index))
+            self._tested = [view.source(tables).roles(view.rows.index) for view in self.sets]
 
     def outcome(self, fitted: Fitted, target: Target, strict: bool = False) -> Outcome:
         """The outcome of a model that was fitted on this target. With `strict`, its own errors are raised."""
@@ -105,7 +110,7 @@ class Scorer:
         responses = []
         failures: dict[str, str] = {}
         for i in range(len(job.tests)):
-            answers = _Answers(fitted, i, target, self._derived, job, failures, strict)
+            answers = _Answers(fitted, i, target, self._derived, self._tested, job, failures, strict)
             scores.append(tuple(answers.score(metric, *self._truths[i]) for metric in job.metrics))
             kept = [answers.respond(metric.name, metric.needs) for metric in job.kept]
             if self._complete:
@@ -114,7 +119,7 @@ class Scorer:
                 responses.append({method: answers.responses[method] for method in kept if method})
         train_scores: tuple[float, ...] = ()
         if job.train_metrics:
-            answers = _Answers(fitted, len(job.tests), target, self._derived, job, {}, strict)
+            answers = _Answers(fitted, len(job.tests), target, self._derived, self._tested, job, {}, strict)
             train_scores = tuple(answers.score(metric, *self._truths[-1]) for metric in job.train_metrics)
             failures |= {f"{name} on the training rows": cause for name, cause in answers.failures.items()}
         return Outcome(

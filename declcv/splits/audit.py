@@ -24,6 +24,10 @@ def flaw_in(train: np.ndarray, test: np.ndarray, layout: Layout, groups_apart: b
         test_start = layout.time[test].min()
         if late := int((layout.time[train] >= test_start).sum()):
             return f"trains on {late} rows that are not earlier than its test rows"
+    if layout.step is not None:
+        last_known = layout.step[test].min() - layout.horizon
+        if late := int((layout.step[train] > last_known).sum()):
+            return f"trains on {late} rows that aren't known yet, {layout.horizon} steps before its test rows"
     return None
 
 

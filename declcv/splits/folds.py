@@ -102,8 +102,9 @@ def _inner_scheme(validation: Validation, layout: Layout) -> Scheme:
     """The spec's inner scheme, or else up to 5 folds that honour the roles and that these rows can fill."""
     if isinstance(validation.nested, Scheme):
         return validation.nested
+    gap = validation.gap or layout.horizon - 1
     if layout.time is not None:
-        sizes = feasible_sizes(layout.time, 5, validation.gap or 0)
+        sizes = feasible_sizes(layout.time, 5, gap)
     else:
         most_folds = layout.rows if layout.groups is None else len(np.unique(layout.groups))
         sizes = {"n_splits": max(2, min(5, most_folds))}
@@ -112,6 +113,7 @@ def _inner_scheme(validation: Validation, layout: Layout) -> Scheme:
         groups=layout.groups is not None,
         time=layout.time is not None,
         stratified=layout.labels is not None,
+        gap=gap,
     )
     return with_defaults(Scheme.model_validate(sizes), inherited(validation, roles))
 
@@ -143,7 +145,9 @@ def _audited_splits(
         with quietly():  # Splitters warn of small classes, which a check reports.
             for fold, (train, test) in enumerate(definition_of(scheme).split(scheme, layout, seed), 1):
                 if flaw := flaw_in(train, test, layout, groups_apart):
-                    raise _refusal(f"fold {fold} of {scheme.scheme}{where} {flaw}", at, scheme)
+                    raise _refusal(
+                        f"fold {fold} of {scheme.scheme}{where} {flaw}", at, scheme, layout.horizon
+                    )
                 sides = (train, test) if rows is None else (rows[train], rows[test])
                 splits.append(Split(*map(Rows, sides)))
     except ValueError as error:
@@ -154,11 +158,13 @@ def _audited_splits(
     return splits
 
 
-def _refusal(message: str, at: Key, scheme: Scheme | None = None) -> SpecError:
+def _refusal(message: str, at: Key, scheme: Scheme | None = None, horizon: int = 1) -> SpecError:
     """The error for a split that can't be used, with the remedy that suits its scheme and level."""
     hint = "use fewer folds, other sizes or another scheme"
     if scheme and scheme.scheme == "predefined":
         hint = "correct the column of folds, or remove the role"
+        if horizon > 1:
+            hint = f"test only later times, and leave out the {horizon - 1} before them with data.where"
     elif scheme and scheme.scheme == "custom":
         hint = "give cv the number of folds, and they will follow the roles"
     elif at == _INNER:

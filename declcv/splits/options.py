@@ -23,7 +23,7 @@ _WITH_GROUPS = {
 
 def inherited(outer: Scheme, roles: Roles) -> Roles:
     """The roles with the time options that inner folds inherit from the outer scheme."""
-    return replace(roles, gap=outer.gap or 0, max_train_size=outer.max_train_size)
+    return replace(roles, gap=outer.gap or roles.gap, max_train_size=outer.max_train_size)
 
 
 def _with_strata(scheme: Scheme, roles: Roles) -> Roles:
@@ -72,6 +72,9 @@ def scheme_problems(scheme: Scheme, roles: Roles, at: Key = ("validation",)) -> 
     if scheme.scheme == "holdout":
         yield from _holdout_problems(scheme, roles, at)
     yield from _value_problems(scheme, at)
+    if scheme.gap is not None and scheme.gap < roles.horizon - 1:
+        message = f"a forecast {roles.horizon} steps ahead needs a gap of at least {roles.horizon - 1}"
+        yield Problem(message, "remove 'gap', and it will be that", (*at, "gap"))
     if not isinstance(scheme, Validation):
         return
     if scheme.stratify_by:

@@ -29,11 +29,15 @@ class Layout:
     """With `time`, the rows' positions, oldest first. A subset is taken in that order, so it needs none."""
     given: list[tuple[np.ndarray, np.ndarray]] | None = None
     """The outer splits of the custom scheme."""
+    step: np.ndarray | None = None
+    """In a forecast, each row's step. Unlike `time`, it counts the times that `where` leaves out."""
+    horizon: int = 1
 
     def subset(self, index: np.ndarray) -> "Layout":
         """The layout of the rows at these positions, in this order."""
-        roles = (self.labels, self.groups, self.time, self.fold)
-        return Layout(len(index), *(None if role is None else role[index] for role in roles))
+        roles = (self.labels, self.groups, self.time, self.fold, self.step)
+        labels, groups, time, fold, step = (None if role is None else role[index] for role in roles)
+        return Layout(len(index), labels, groups, time, fold, step=step, horizon=self.horizon)
 
 
 @dataclass(frozen=True)

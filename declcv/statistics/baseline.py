@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from declcv.core.metric import Metric, Weights
+from declcv.core.past import Past
 from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT, Responses, repeated
 from declcv.core.rows import Split
@@ -52,7 +53,10 @@ class Guesses:
         return max(guesses, key=signed_score, default=None)
 
     def _plain(self, metric: Metric) -> list[Guess]:
-        """The metric's best constant and, with time, the latest value."""
+        """The metric's best constant and, with time, the naive forecasts or else the latest value."""
+        if past := self.table.past:
+            naive = [self._naive_forecast(metric, past, words) for words in past.naive]
+            return [self._training_constant(metric), *naive]
         if self.table.time is not None:
             return [self._training_constant(metric), self._latest_value(metric)]
         if len(self.splits) == 1:
@@ -77,6 +81,23 @@ class Guesses:
         by_fold = [repeated(constant, len(split.test)) for split in self.splits]
         return self._guess(metric.constant.of_all, by_fold, metric)
 
+    def _naive_forecast(self, metric: Metric, past: Past, words: str) -> Guess:
+        """An earlier value of each test row's series or, if it has none yet, the training rows' average."""
+        by_fold = []
+        for split in self.splits:
+            earlier = past.naive[words][split.test.index]
+            known = earlier[earlier >= 0]
+            values = self.table.target.averages(past.truth[known], None, np.arange(len(known)), len(known))
+            sources = np.where(earlier >= 0, np.cumsum(earlier >= 0) - 1, len(known))
+            by_fold.append(self._picked(values, sources, split))
+        return self._guess(words, by_fold, metric)
+
+    def _picked(self, responses: Responses, sources: np.ndarray, split: Split) -> Responses:
+        """The responses at the positions `sources`. One past their end is the training rows' average."""
+        train = split.train.index
+        overall = self.table.target.averages(*self._truth_of(train), np.zeros(len(train), int), 1)
+        return {method: np.concatenate([responses[method], overall[method]])[sources] for method in overall}
+
     def _latest_value(self, metric: Metric) -> Guess:
         words = "the last training value"
         if self.table.groups is not None:
@@ -95,11 +116,9 @@ class Guesses:
         last = train[table.time[train] == last_time[groups[train]]]
         truth, weights = self._truth_of(last)
         by_group = table.target.averages(truth, weights, groups[last], count)
-        overall = table.target.averages(*self._truth_of(train), np.zeros(len(train), int), 1)
         tested = groups[split.test.index]
         is_known = np.bincount(groups[last], weights, count) > 0
-        sources = np.where(is_known[tested], tested, count)
-        return {method: np.concatenate([by_group[method], overall[method]])[sources] for method in overall}
+        return self._picked(by_group, np.where(is_known[tested], tested, count), split)
 
     def _guess(self, words: str, by_fold: list[Responses], metric: Metric) -> Guess:
         """A guess from each fold's responses, with those that the metric derives from them."""
@@ -108,8 +127,9 @@ class Guesses:
                 derived = self.table.target.derived_responses(
                     metric.needs, self.table.roles(split.train.index)
                 )
+                tested = self.table.roles(split.test.index)
                 responses |= {
-                    method: derive(responses[source]) for method, (source, derive) in derived.items()
+                    method: derive(responses[source], tested) for method, (source, derive) in derived.items()
                 }
         return Guess(words, self.predictions.with_responses(by_fold))
 

@@ -99,7 +99,8 @@ class Experiment:
 
 
 def table_of(data: Dataset) -> Table:
-    return Table(data.inputs, data.y, data.target, data.weights, data.groups, data.time, data.key)
+    roles = (data.weights, data.groups, data.time)
+    return Table(data.inputs, data.y, data.target, *roles, data.key, series=data.series, past=data.past)
 
 
 def layout_of(data: Dataset, table: Table, stratify_by: str | None = None) -> Layout:
@@ -107,7 +108,8 @@ def layout_of(data: Dataset, table: Table, stratify_by: str | None = None) -> La
     labels = table.strata
     if stratify_by:
         labels = strata_of(data, stratify_by)
-    return Layout(data.rows, labels, data.groups, data.time, data.fold, table.order, data.splits)
+    layout = Layout(data.rows, labels, data.groups, data.time, data.fold, table.order, data.splits)
+    return replace(layout, step=data.step, horizon=data.forecast.horizon) if data.forecast else layout
 
 
 @quietly()

@@ -10,7 +10,7 @@ from declcv.core.metric import MetricFunction
 from declcv.core.recipe import Function
 from declcv.core.responses import PREDICT
 from declcv.targets import Number
-from declcv.targets.number.naive import SCALED, scaled
+from declcv.targets.number.naive import SCALED
 from tests.support import assert_close, folds, run, spec_of, table
 
 
@@ -103,7 +103,8 @@ def test_no_constant_beats_a_metrics_own(given, weighted):
 
     def score(value):
         predicted = np.full(61, value)
-        return metric.signed(metric.score(truth, {PREDICT: predicted, SCALED: scaled(predicted, 1)}, weights))
+        scaled = np.column_stack([predicted, np.ones(61)])
+        return metric.signed(metric.score(truth, {PREDICT: predicted, SCALED: scaled}, weights))
 
     best = max(map(score, np.quantile(truth, np.linspace(0, 1, 31))))
     (constant,) = metric.constant.fit(metric, truth, weights)[PREDICT]

@@ -44,6 +44,8 @@ class Roles:
     gap: int = 0
     """The validation scheme's, as is `max_train_size`. A step's folds in time follow both."""
     max_train_size: int | None = None
+    horizon: int = 1
+    """How many steps ahead a forecast is made. No `gap` may be less than this less 1."""
     seed: int = 0
     rows: int = 0
     """The number of rows in the table, once it is read."""

@@ -143,7 +143,15 @@ def _given_folds(step: Recipe, cv: Any, roles: Roles, refuse: Refuse) -> StepFol
     if not (follows_role or is_users_splitter):
         message = f"the cv of {step.cls.__name__} would ignore {roles.splitting}"
         refuse(step, message, "give the number of folds, and they will follow it")
+    elif cls is sk.TimeSeriesSplit and _gap_of(cv) < roles.horizon - 1:
+        message = f"the cv of {step.cls.__name__} has too small a gap for a horizon of {roles.horizon}"
+        refuse(step, message, f"give it a gap of {roles.horizon - 1}, or give the number of folds")
     return StepFolds(cv, cv)
+
+
+def _gap_of(splitter: Any) -> int:
+    """The gap of a `TimeSeriesSplit`, or of its recipe."""
+    return int(splitter["gap"] if isinstance(splitter, Recipe) else splitter.gap)
 
 
 def _fold_count(cv: Any) -> int:

@@ -4,12 +4,13 @@ import ast
 import keyword
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 import numpy as np
 
-from declcv.data.expressions.interpreter import CONSTANTS, Interpreter
+from declcv.data.expressions.interpreter import CONSTANTS, Interpreter, steps_of
+from declcv.data.expressions.lags import FEWEST_STEPS
 from declcv.data.expressions.values import UNKNOWN, Misuse, Value
 from declcv.errors import DataError, Key, Place, Problem
 
@@ -21,6 +22,8 @@ _BACK_QUOTES = "a name with spaces or signs in it, or a word of Python's, goes i
 
 Lookup = Callable[[str], Value]
 """Gives the column of a name, or raises `Misuse`."""
+LookBack = Callable[[Hashable, str, Value, int], Value]
+"""Evaluates `lag` or a rolling function, as `Lags.apply` does."""
 
 
 def quoted_name(name: str) -> str:
@@ -45,18 +48,28 @@ class Expression:
         self._tree = self._parse()
         self.names: dict[str, tuple[int, int]] = {}
         """The columns that it uses, as typed, with the start and end of each one's first use."""
-        self.tests_presence = any(map(_calls_present, ast.walk(self._tree)))
+        self.steps_back: dict[str, int] = {}
+        """For each of those, the fewest steps before a row's own time from which it is read."""
+        self._calls = _calls_in(self._tree)
+        self.looks_back = any(name in FEWEST_STEPS for name, _ in self._calls)
+        """Whether it calls `lag` or a rolling function itself."""
+        self.tests_presence = any(name == "present" for name, _ in self._calls)
         """Whether it calls `present`, and so deals with missing values itself."""
-        self.evaluate(lambda name: UNKNOWN)  # This checks every form, and fills `names`.
+        self.evaluate(lambda name: UNKNOWN, lambda *call: UNKNOWN)  # This checks it, and fills `names`.
 
-    def evaluate(self, lookup: Lookup) -> Value:
+    def evaluate(self, lookup: Lookup, look_back: LookBack | None = None) -> Value:
         """The expression's value, given a function from a name to its column. Raises `DataError`."""
 
         def error_at(misuse: Misuse, node: ast.expr) -> DataError:
             return self.error(misuse.message, misuse.hint, *self._span(node))
 
+        def look_back_at(call: ast.Call, function: str, value: Value, steps: int) -> Value:
+            if look_back is None:
+                raise Misuse("a lag needs a time order", "name its column in data.time")
+            return look_back((self.key, call.col_offset), function, value, steps)
+
         with np.errstate(all="ignore"):
-            return Interpreter(partial(self._column, lookup), error_at).value(self._tree)
+            return Interpreter(partial(self._column, lookup), error_at, look_back_at).value(self._tree)
 
     def _column(self, lookup: Lookup, node: ast.expr) -> Value:
         """The column that a node names. The name comes from the text, as the tree has it masked."""
@@ -65,6 +78,12 @@ class Expression:
         if name.startswith("`"):
             name = name[1:-1].replace("``", "`")
         self.names.setdefault(name, (start, end))
+        steps = sum(
+            steps_of(call, function)
+            for function, call in self._calls
+            if function == "lag" and call.col_offset < node.col_offset < (call.end_col_offset or 0)
+        )
+        self.steps_back[name] = min(steps, self.steps_back.get(name, steps))
         return lookup(name)
 
     def error(self, message: str, hint: str | None, start: int = 0, end: int | None = None) -> DataError:
@@ -100,5 +119,7 @@ class Expression:
         return len(source[: node.col_offset].decode()), len(source[: node.end_col_offset].decode())
 
 
-def _calls_present(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "present"
+def _calls_in(tree: ast.AST) -> list[tuple[str, ast.Call]]:
+    """Every call of a function in a syntax tree, with the function's name."""
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    return [(call.func.id, call) for call in calls if isinstance(call.func, ast.Name)]

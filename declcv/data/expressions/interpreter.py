@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from declcv.data.expressions import operations
+from declcv.data.expressions.lags import FEWEST_STEPS
 from declcv.data.expressions.operations import ARITHMETIC, COMPARISONS, FUNCTIONS
 from declcv.data.expressions.values import UNKNOWN, Misuse, Value, from_constant
 from declcv.errors import closest, suggest
@@ -19,7 +20,7 @@ _HIGHEST_POWER = 100
 CONSTANTS = {"true": True, "false": False, "null": None}
 """YAML's words for constants, which an expression takes beside Python's."""
 
-_AGGREGATES = ("mean", "median", "sum", "std", "sd", "rank", "count", "lag", "shift", "scale")
+_AGGREGATES = ("mean", "median", "sum", "std", "sd", "rank", "count", "scale")
 _ONE_ROW = "an expression sees one row at a time; what is learned from many rows belongs in the pipeline"
 _OPERATOR_HINTS: dict[type, str] = {
     ast.BitAnd: "write 'and'",
@@ -38,6 +39,8 @@ class Interpreter:
     """Gives the column that a node names, or raises `Misuse`."""
     error: Callable[[Misuse, ast.expr], Exception]
     """Makes the error that is raised for a misuse at a node."""
+    look_back: Callable[[ast.Call, str, Value, int], Value]
+    """Evaluates a call of `lag` or a rolling function, given its name, its column and its number of steps."""
 
     def value(self, node: ast.expr, depth: int = 0) -> Value:
         """The value of a node, which has `depth` nodes above it."""
@@ -57,6 +60,9 @@ class Interpreter:
                 return _constant(CONSTANTS[name])
             case ast.Name() | ast.Attribute() if _is_name(node):
                 return self.column(node)
+            case ast.Call(func=ast.Name(id=name)) if name in FEWEST_STEPS:
+                steps = steps_of(node, name)
+                return self.look_back(node, name, value(node.args[0]), steps)
             case ast.Call():
                 return _call(node, value)
             case ast.Compare():
@@ -127,13 +133,24 @@ def _call(node: ast.Call, value: _Evaluate) -> Value:
     return _apply(function.call, *map(value, node.args))
 
 
+def steps_of(call: ast.Call, name: str) -> int:
+    """The number of steps in a call of `lag` or a rolling function. It must be written out."""
+    match call:
+        case ast.Call(args=[_, ast.Constant(value=int(steps))], keywords=[]):
+            if not isinstance(steps, bool) and steps >= FEWEST_STEPS[name]:
+                return steps
+    hint = f"steps is a whole number from {FEWEST_STEPS[name]}, counted back from the row's own time"
+    raise Misuse(f"{name} is called as {name}(x, steps)", hint)
+
+
 def _hint_for_function(name: str) -> str | None:
     """The advice for a call of a function that doesn't exist."""
     if name in _AGGREGATES:
         return _ONE_ROW
-    if closest(name, FUNCTIONS):
-        return suggest(name, FUNCTIONS)
-    return f"there are {', '.join(FUNCTIONS)}"
+    if name == "shift":
+        return "write lag(x, steps)"
+    names = [*FUNCTIONS, *FEWEST_STEPS]
+    return suggest(name, names) if closest(name, names) else f"there are {', '.join(names)}"
 
 
 def _comparison(node: ast.Compare, value: _Evaluate) -> Value:

@@ -162,11 +162,11 @@ def choose(condition: Value, first: Value, second: Value) -> Value:
     if shared == "text":
         return Value("text", pc.if_else(holds if np.ndim(holds) else bool(holds), *choices))
     chosen = np.where(holds, *choices)[()]
-    integers = exact_integers(*map(_with_integers, (first, second))) if chosen.dtype.kind == "f" else None
+    integers = exact_integers(*map(with_integers, (first, second))) if chosen.dtype.kind == "f" else None
     return Value(shared, chosen, None if integers is None else np.where(holds, *integers))
 
 
-def _with_integers(value: Value) -> Value:
+def with_integers(value: Value) -> Value:
     """The value with exact `integers`, if it is an `int64` that would be rounded on its way to a float."""
     if value.data.dtype.kind == "i" and np.abs(value.data).max() >= EXACT_BELOW:
         return value._replace(integers=np.asarray(value.data).astype(object))

@@ -41,6 +41,8 @@ class Value(NamedTuple):
     instants: Any = None
     """For dates with a time zone: the same dates in UTC."""
     zone: tzinfo | None = None
+    lag_of: Any = None
+    """If it is a lag: the value that it is a lag of, and the number of steps."""
 
 
 UNKNOWN = Value("unknown")

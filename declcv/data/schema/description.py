@@ -19,7 +19,7 @@ from declcv.data.types import numbers
 from declcv.data.types.cells import as_cells, matches
 from declcv.data.types.column import Column
 from declcv.data.types.precision import unmasked
-from declcv.spec.models.data import CutTarget, DataSpec, Kind
+from declcv.spec.models.data import CutTarget, DataSpec, Forecast, Kind
 
 _CARRIED = {"target", "id", "where", "derive", "weights"}
 """The keys of `data` that a saved model needs, besides how the file was read."""
@@ -39,6 +39,7 @@ def describe_table(
     other_roles: Mapping[str, roles.Role],
     where_inputs: Mapping[str, Column],
     inputs: Mapping[str, Column],
+    forecast: Forecast | None,
 ) -> Schema:
     """The schema of the training table, from the columns that the reader has given for each purpose."""
     spec = reader.spec
@@ -72,7 +73,7 @@ def describe_table(
         ],
         inputs=describe_inputs(inputs),
         where_inputs=describe_inputs(where_inputs),
-        data=_carried_keys(spec),
+        data=_carried_keys(spec, forecast),
         reading=reader.style.reading(assignment.spelled),
         names=reader.source.names if spec.names or spec.header is False else None,
     )
@@ -84,9 +85,11 @@ def _kind_of(values: pd.Series) -> Kind:
     return "datetime" if values.dtype.kind in "Mm" else "categorical"
 
 
-def _carried_keys(spec: DataSpec) -> dict[str, Any]:
+def _carried_keys(spec: DataSpec, forecast: Forecast | None) -> dict[str, Any]:
     """The keys of `data` that apply to every table, as JSON values."""
-    return {"target": "target"} | spec.model_dump(mode="json", include=_CARRIED, exclude_none=True)
+    keys = _CARRIED | {"time", "groups", "forecast"} if forecast else _CARRIED
+    spec = spec.model_copy(update={"forecast": forecast})
+    return {"target": "target"} | spec.model_dump(mode="json", include=keys, exclude_none=True)
 
 
 def _describe_column(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.data.derivation import Derivation, declare_derived
+from declcv.data.expressions.lags import Lags
 from declcv.data.expressions.values import to_series
 from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
@@ -38,6 +39,7 @@ class LaterTable:
         self.assumptions: list[str] = []
         """What was taken for granted in reading a column, for the user to check."""
         self._derivation = Derivation(self.expressions, self.reader, partial(self._input, schema.inputs))
+        self._where = Derivation(self.expressions, self.reader, partial(self._input, schema.where_inputs))
         self._apply_notation()
 
     def _all_wanted(self, spec: DataSpec, wanted: Wanted) -> Wanted:
@@ -45,6 +47,7 @@ class LaterTable:
         schema = self.schema
         expressions = self.expressions
         features = [column.name for column in schema.columns]
+        series = list(filter(None, (spec.time, spec.groups))) if expressions.forecast else []
         recoded = [name for expression in expressions.test_derive.values() for name in expression.names]
         labels = [column.name for column in schema.all_columns if column.dtype == "str"]
         training_file = schema.reading | dict(wanted.like)
@@ -52,7 +55,7 @@ class LaterTable:
         training_file["target"] = expressions.table_columns(target_names(spec))
         return replace(
             wanted,
-            names=expressions.table_columns([*features, *wanted.names]) + recoded,
+            names=expressions.table_columns([*features, *series, *wanted.names]) + recoded,
             labels=[*labels, *wanted.labels, *(spec.id or ())],
             like=training_file,
         )
@@ -101,7 +104,11 @@ class LaterTable:
 
     def where(self) -> Derivation:
         """What evaluates `where`, on columns with the types that they had when training evaluated it."""
-        return Derivation(self.expressions, self.reader, partial(self._input, self.schema.where_inputs))
+        return self._where
+
+    def look_back(self, lags: Lags) -> None:
+        """Derive the lagged columns, from all the rows as `where` sees them."""
+        self._where.look_back(lags)
 
     def find(self, typed: str | None) -> str | None:
         """The column of this name, derived if need be, or `None` if the table lacks what that takes."""

@@ -37,6 +37,7 @@ def find_task(spec: SpecFile, resolver: Resolver, kinds: TargetKinds) -> str | N
 def declared_roles(spec: SpecFile, target: Target) -> Roles:
     """The roles that the spec gives the data, with what is known of the target so far."""
     data = spec.data
+    horizon = data.forecast.horizon if data.forecast else 1
     roles = Roles(
         classifier=False,
         groups=data.groups is not None or data.group_duplicates,
@@ -44,7 +45,8 @@ def declared_roles(spec: SpecFile, target: Target) -> Roles:
         weights=data.weights is not None,
         stratified=target.strata_name is not None,
         positive=data.positive,
-        gap=spec.validation.gap or 0,
+        gap=spec.validation.gap or horizon - 1,
+        horizon=horizon,
         max_train_size=spec.validation.max_train_size,
         seed=spec.seed,
     )

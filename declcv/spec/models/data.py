@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from declcv.spec.models.base import Flag, Number, Section, Text, Texts, as_list
+from declcv.spec.models.base import Count, Flag, Number, Section, Text, Texts, as_list
 
 Kind = Literal["numeric", "categorical", "text", "datetime"]
 
@@ -65,6 +65,21 @@ TargetSpec = Annotated[
     Discriminator(_target_form),
     BeforeValidator(_unpack_lone),
 ]
+
+
+class Forecast(Section):
+    """How far ahead the target is predicted. A step is one of the table's distinct times."""
+
+    horizon: Count = Field(
+        default=1,
+        description="How many steps ahead the model predicts. No feature may read the target from fewer "
+        "steps back, and every split has a `gap` of at least this less 1.",
+    )
+    season: Annotated[int, Field(strict=True, ge=2, le=1_000_000)] | None = Field(
+        default=None,
+        description="The steps in a season, such as 12 for months: the period of the seasonal naive baseline "
+        "and of `mase`.",
+    )
 
 
 def _as_code(value: Any) -> Any:
@@ -132,6 +147,11 @@ class DataSpec(Section):
     time: Text | None = Field(
         default=None, description="The column that orders the rows in time. No split trains on the future."
     )
+    forecast: Forecast | None = Field(
+        default=None,
+        description="The `horizon` and `season` of a forecast, in which each group is a series along `time`. "
+        "A spec with lags has a horizon of 1 without it.",
+    )
     weights: Text | None = Field(
         default=None,
         description="The column of row weights. They go to the model's `fit` and to every metric.",
@@ -197,4 +217,6 @@ class DataSpec(Section):
             raise ValueError("'target' is missing: name the column to predict")
         if self.features is not None and self.drop:
             raise ValueError("give 'features' or 'drop', not both")
+        if self.forecast is not None and self.time is None:
+            raise ValueError("'forecast' needs a time order: name its column in 'time'")
         return self

@@ -1,7 +1,6 @@
 """A number as the target."""
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,8 +59,7 @@ class Number(Target):
     ) -> dict[str, DerivedResponse]:
         if naive.SCALED not in needs:
             return {}
-        scale = naive.naive_error(training)
-        return {naive.SCALED: DerivedResponse(PREDICT, partial(naive.scaled, scale=scale))}
+        return {naive.SCALED: DerivedResponse(PREDICT, naive.Scales.of(training).scaled)}
 
     @property
     def blending(self) -> Blending:

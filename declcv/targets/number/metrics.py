@@ -4,11 +4,20 @@ import math
 from typing import Any
 
 from declcv.core.metric import A_ROW, VARIATION, Constant, Metric
-from declcv.targets.number import gradients, naive
-from declcv.targets.number.constants import DENSEST_HALF, LOG_MEAN, MEAN, MEDIAN, MIDRANGE, RELATIVE_MEDIAN
+from declcv.targets.number import gradients, naive, symmetric
+from declcv.targets.number.constants import (
+    DENSEST_HALF,
+    LOG_MEAN,
+    MEAN,
+    MEDIAN,
+    MIDRANGE,
+    RELATIVE_MEDIAN,
+    SEARCHED,
+)
 from declcv.targets.scorers import ScorerFormula, named_losses
 
 _LOSS: dict[str, Any] = {"bounds": (0, math.inf), "higher_is_better": False}
+_UP_TO_TWO: dict[str, Any] = {"bounds": (0, 2), "higher_is_better": False}
 _MEAN_LOSS: dict[str, Any] = {"requires": A_ROW, "is_average": True}
 
 
@@ -53,6 +62,7 @@ def number_metrics() -> list[Metric]:
         _skill("r2", MEAN, gradient=gradients.r2),
         _skill("explained_variance", MEAN),
         _skill("d2_absolute_error_score", MEDIAN),
+        Metric("smape", symmetric.smape, SEARCHED, gradient=symmetric.gradient, **_UP_TO_TWO, **_MEAN_LOSS),
         Metric(
             "mase",
             naive.mase,

@@ -1,18 +1,16 @@
-"""The mean absolute scaled error, and the naive forecast's error that it divides by."""
+"""The mean absolute scaled error, and the naive forecast's errors that it divides by."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from declcv.core.metric import Weights
 from declcv.core.roles import TrainingRoles
+from declcv.targets.number.constants import means
 
 SCALED = "scaled prediction"
-"""A response of two columns: the prediction, and the naive forecast's error on the model's training rows."""
-
-
-def scaled(predicted: np.ndarray, scale: float) -> np.ndarray:
-    """The `SCALED` response for these predictions."""
-    return np.column_stack([predicted, np.full(len(predicted), scale)])
+"""A response of two columns: the prediction, and the scale of the row's series."""
 
 
 def mase(truth: np.ndarray, response: np.ndarray, weights: Weights) -> float:
@@ -23,11 +21,45 @@ def mase(truth: np.ndarray, response: np.ndarray, weights: Weights) -> float:
     return float(np.average(abs(truth - predicted) / scale, weights=weights))
 
 
-def naive_error(training: TrainingRoles) -> float:
-    """The mean absolute error of predicting each row by its group's mean at the time before, or 0."""
-    groups = 0 if training.groups is None else training.groups
-    rows = pd.DataFrame({"group": groups, "time": training.time, "y": training.y.astype(np.float64)})
-    before = rows.groupby(["group", "time"])["y"].mean().groupby("group").shift().rename("before")
-    errors = abs(rows["y"] - rows.join(before, on=["group", "time"])["before"]).to_numpy()
-    counted = ~np.isnan(errors) * (1.0 if training.weights is None else training.weights)
-    return float(np.nan_to_num(errors) @ counted / counted.sum()) if counted.any() else 0.0
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """The naive forecast's mean absolute error on a model's training rows, in each series and in all."""
+
+    by_series: np.ndarray
+    overall: float
+    """It stands in for a series that has no training rows, or that never changes in them."""
+
+    @classmethod
+    def of(cls, training: TrainingRoles) -> "Scales":
+        errors = abs(training.y.astype(np.float64) - _naive_forecast(training))
+        weights = np.where(np.isnan(errors), 0, 1.0 if training.weights is None else training.weights)
+        errors = np.nan_to_num(errors)
+        series = _series_of(training)
+        by_series = means(errors, weights, series, series.max() + 1)
+        return cls(by_series, float(means(errors, weights, np.zeros_like(series), 1)[0]))
+
+    def scaled(self, predicted: np.ndarray, tested: TrainingRoles) -> np.ndarray:
+        """The `SCALED` response for the predictions of the `tested` rows."""
+        series = _series_of(tested)
+        scales = np.append(self.by_series, 0)[np.minimum(series, len(self.by_series))]
+        return np.column_stack([predicted, np.where(scales > 0, scales, self.overall)])
+
+
+def _series_of(rows: TrainingRoles) -> np.ndarray:
+    return np.zeros(len(rows.y), int) if rows.series is None else rows.series
+
+
+def _naive_forecast(training: TrainingRoles) -> np.ndarray:
+    """For each row, its series' value a season earlier or, if no row has that, a step earlier. Else NaN.
+
+    Outside a forecast, several rows may share a time, so it is their mean at the series' previous time.
+    """
+    if past := training.past:
+        earlier = past.season_ago if (past.season_ago >= 0).any() else past.step_ago
+        return np.where(earlier < 0, np.nan, past.truth[earlier])
+    keys = ["series", "time"]
+    rows = pd.DataFrame(
+        {"series": _series_of(training), "time": training.time, "y": training.y.astype(float)}
+    )
+    before = rows.groupby(keys)["y"].mean().groupby("series").shift().rename("before")
+    return rows.join(before, on=keys)["before"].to_numpy()

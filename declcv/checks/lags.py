@@ -1,0 +1,54 @@
+"""What `target-leak` makes of features that come from the target's own series."""
+
+from collections.abc import Iterator
+
+from declcv.checks.base import Context, removal_advice
+from declcv.data import Expressions
+from declcv.data.handmade_lags import HandmadeLag
+from declcv.data.names import Names
+from declcv.phrases import counted, joined
+
+
+def explained_features(context: Context) -> set[str]:
+    """The features whose tie to the target has a known cause, so that its strength is no evidence.
+
+    These are the hand-made lags, the id of a series and, in a forecast, what is derived from earlier steps,
+    the time or other features.
+    """
+    data = context.experiment.data
+    spec = context.experiment.spec.data
+    explained = {*data.handmade_lags, *data.kinds.keys() & set(data.with_role)}
+    expressions = Expressions(spec)
+    is_role = Names(filter(None, (spec.time, spec.groups)))
+    for name, expression in expressions.derive.items() if data.forecast else ():
+        reads = expressions.steps_back(expression.steps_back)
+        present = [typed for typed, steps in reads.items() if not steps and not is_role(typed)]
+        if not present or (any(reads.values()) and all(map(data.matched, present))):
+            explained.add(name)
+    return explained
+
+
+def lag_warnings(context: Context) -> Iterator[str]:
+    """A warning of hand-made features that hold the present, and one of lags that have no stated horizon."""
+    data = context.experiment.data
+    found = {name: lag for name, lag in data.handmade_lags.items() if name in context.features}
+    if present := [repr(name) for name, lag in found.items() if not lag.steps]:
+        verb = "is" if len(present) == 1 else "are"
+        yield (
+            f"{joined(present, 3)} {verb} computed from the target's value at the row's own time, as an "
+            f"unshifted rolling mean is: {removal_advice(context, len(present))}."
+        )
+    lags = sorted((lag.steps, name) for name, lag in found.items() if lag.steps)
+    if lags and data.forecast is None:
+        nearest = lags[0][0]
+        yield (
+            f"{joined([_described(name, found[name]) for _, name in lags], 3)}. So the score is that of a "
+            f"forecast {counted(nearest, 'step')} ahead, whatever the gap: set data.forecast.horizon to "
+            "the number of steps ahead that you need."
+        )
+
+
+def _described(name: str, lag: HandmadeLag) -> str:
+    if lag.is_copy:
+        return f"{name!r} is the target at lag {lag.steps}"
+    return f"{name!r} reads the target from lag {lag.steps} back"

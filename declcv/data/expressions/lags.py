@@ -1,0 +1,107 @@
+"""`lag` and the rolling functions, which read the earlier rows of a row's series."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial, reduce
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from declcv.data.expressions.operations import with_integers
+from declcv.data.expressions.timeline import Timeline
+from declcv.data.expressions.values import Misuse, Value, as_type, from_series, to_series
+
+Window = Sequence[np.ndarray]
+"""An array for each step of a window, oldest first, with an item for each window."""
+
+
+def _mean(window: Window) -> np.ndarray:
+    return reduce(np.add, window) / len(window)
+
+
+def _standard_deviation(window: Window) -> np.ndarray:
+    mean = _mean(window)
+    return np.sqrt(reduce(np.add, ((values - mean) ** 2 for values in window)) / (len(window) - 1))
+
+
+# Each window is computed afresh. A running sum would carry rounding errors from one series into the next.
+_ROLLING: dict[str, Callable[[Window], np.ndarray]] = {
+    "rolling_mean": _mean,
+    "rolling_sum": partial(reduce, np.add),
+    "rolling_min": partial(reduce, np.minimum),
+    "rolling_max": partial(reduce, np.maximum),
+    "rolling_std": _standard_deviation,
+}
+FEWEST_STEPS = {"lag": 1, **dict.fromkeys(_ROLLING, 1), "rolling_std": 2}
+"""The functions that look back, each with the least number of steps that it takes."""
+
+
+class Lags:
+    """Evaluates the functions that look back, on all the rows of one table.
+
+    A table may continue another. Its `timeline` then starts with that one's `earlier_rows`, and
+    `earlier_arguments` are that one's `arguments`.
+    """
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        earlier_rows: int = 0,
+        earlier_arguments: Mapping[Hashable, Value] | None = None,
+    ) -> None:
+        self.timeline = timeline
+        self.earlier_rows = earlier_rows
+        self._earlier_arguments = earlier_arguments or {}
+        self.arguments: dict[Hashable, Value] = {}
+        """The column that each call has been given, by the call's place in the spec."""
+
+    def apply(self, call: Hashable, function: str, value: Value, steps: int) -> Value:
+        """The result of one of `FEWEST_STEPS` for the table's own rows. `call` is its place in the spec."""
+        if isinstance(value.data, pa.Scalar | np.generic):
+            raise Misuse(f"{function} needs a column, and gets a constant")
+        self.arguments[call] = value
+        # A lag is taken last, so that it needs no row at the steps that it only passes through.
+        source, lag = value.lag_of or (self._with_earlier_rows(call, value), 0)
+        if function == "lag":
+            lag += steps
+        else:
+            source = Value("number", self._rolled(_ROLLING[function], as_type(source, "number"), steps))
+        result = _taken(source, self.timeline.earlier(lag)[self.earlier_rows :])
+        return result._replace(lag_of=(source, lag))
+
+    def _with_earlier_rows(self, call: Hashable, value: Value) -> Value:
+        """A call's column for all the rows of the timeline."""
+        if not self.earlier_rows:
+            return value
+        earlier = to_series(self._earlier_arguments[call], self.earlier_rows)
+        later = to_series(value, len(self.timeline) - self.earlier_rows)
+        return from_series(pd.concat([earlier, later], ignore_index=True))
+
+    def _rolled(
+        self, statistic: Callable[[Window], np.ndarray], numbers: np.ndarray, steps: int
+    ) -> np.ndarray:
+        """The statistic of the window that ends at each row, or NaN if the window lacks a step."""
+        timeline = self.timeline
+        result = np.full(len(timeline), np.nan)
+        if steps > min(timeline.steps, len(timeline.order)):
+            return result
+        in_order = numbers[timeline.order].astype(np.float64)
+        count = len(in_order) - steps + 1
+        values = statistic([in_order[start : start + count] for start in range(steps)])
+        result[timeline.order[steps - 1 :]] = np.where(timeline.whole_windows(steps), values, np.nan)
+        return result
+
+
+def _taken(value: Value, rows: np.ndarray) -> Value:
+    """A column's values in these rows, with a missing value for -1."""
+    if value.type == "text":
+        return Value("text", value.data.take(pa.array(rows, mask=rows < 0)))
+
+    def take(array: np.ndarray | None, gap: object) -> np.ndarray | None:
+        return None if array is None else np.append(array, np.array(gap))[rows]
+
+    if value.type == "date":
+        gap = np.datetime64("NaT", "us")
+        return value._replace(data=take(value.data, gap), instants=take(value.instants, gap))
+    value = with_integers(value)
+    return value._replace(data=take(as_type(value, "number"), np.nan), integers=take(value.integers, 1))

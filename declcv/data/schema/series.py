@@ -1,0 +1,42 @@
+"""The series of a later table: a test table's go on from the training table's, and new data has its own."""
+
+import numpy as np
+
+from declcv.data import roles
+from declcv.data.history import History, continue_history, read_history
+from declcv.data.schema.table import LaterTable
+from declcv.data.types.column import Column
+
+
+def read_own_series(table: LaterTable) -> History:
+    """The series of a table that holds its own history. It also gets its lagged columns."""
+    history = read_history(table.reader, _series_columns(table))
+    table.look_back(history.lags)
+    return history
+
+
+def read_continued_series(table: LaterTable, first: History, trained: np.ndarray) -> History:
+    """Like `read_own_series`, for a table that continues the `first`, whose `trained` rows a model saw."""
+    history = continue_history(table.reader, _series_columns(table), first, trained)
+    table.look_back(history.lags)
+    return history
+
+
+def _series_columns(table: LaterTable) -> dict[str, tuple[str, Column]]:
+    """The name and the values of the time and of any groups. Raises `DataError` if the table lacks one."""
+    reader = table.reader
+    spec = reader.spec
+    typed_names = list(filter(None, (spec.time, spec.groups)))
+    for typed in table.expressions.table_columns(typed_names):
+        reader.find(typed, (), hint="a forecast needs each row's time and series")
+    reader.raise_problems()
+    table.where().derive(filter(None, map(table.expressions.derived_name, typed_names)))
+    time = str(table.find(spec.time))
+    trained_time = next(column for column in table.schema.roles if reader.matched(column.name) == time)
+    columns = {"time": (time, table.read(time, trained_time))}
+    reader.raise_problems()
+    if groups := table.find(spec.groups):
+        trained = [column for column in table.schema.identifiers if reader.matched(column.name) == groups]
+        cells = table.recoded(groups, trained[0]) if trained else reader.raw(groups)
+        columns["groups"] = (groups, roles.groups_column(reader, groups, cells))
+    return columns
