@@ -72,12 +72,20 @@ def run_experiment(
     progress: Progress | None = None,
     leader: Leader | None = None,
 ) -> Result:
-    if jobs is not None and (not isinstance(jobs, int) or not (jobs >= 1 or jobs == -1)):
+    """Run the search and the analyses of a prepared experiment, and make its report.
+
+    The options are those of `validate`. `leader` follows the best candidate while the search runs.
+    """
+    jobs_are_valid = jobs is None or (isinstance(jobs, int) and (jobs >= 1 or jobs == -1))
+    if not jobs_are_valid:
         raise SpecError(Problem(f"jobs must be 1 or more, or -1 for all cores, not {jobs!r}"))
-    started, store = datetime.now(UTC), Cache(cache_folder()) if cache else None
+    started = datetime.now(UTC)
+    store = Cache(cache_folder()) if cache else None
     with experiment.origin.resolver.importable():
         with Evaluator(experiment.setting, jobs, client, store, cache_tag, progress) as evaluator:
             search, analyses = run_analyses(run_search(experiment, evaluator, leader))
-        proposer = ["optuna"] * (experiment.spec.search.method == "bayes")
-        report = assemble(search, versions([*packages(experiment.code), *proposer]), analyses)
+        used_packages = packages(experiment.code)
+        if experiment.spec.search.method == "bayes":
+            used_packages.append("optuna")
+        report = assemble(search, versions(used_packages), analyses)
     return Result(report, record_run(search, evaluator, started), search)

@@ -62,9 +62,13 @@ class Spec(SpecFile):
         return [(split.train.index, split.test.index) for split in folds.outer]
 
     def _compiled(self, data: Any) -> Compiled:
-        """Without any data, `numeric` and `categorical` select by dtype when the pipeline is fitted."""
+        """The spec's candidates as recipes. The data is read only if the steps need it.
+
+        Without any data, `numeric` and `categorical` select by dtype when the pipeline is fitted.
+        """
         loaded = loaded_from(self, data=data)
-        compiled, has_data = loaded.compile(), data is not None or self.data.path or self.data.builtin
+        compiled = loaded.compile()
+        has_data = data is not None or self.data.path or self.data.builtin
         if has_data and compiled.needs_data:
             return loaded.compile(loaded.read_data(data))
         return compiled
@@ -86,22 +90,34 @@ def loaded_from(
     """
     earlier = None
     if isinstance(spec, Spec):
-        earlier, spec = spec._origin, spec.model_dump(exclude_unset=True)
+        earlier = spec._origin
+        spec = spec.model_dump(exclude_unset=True)
     elif is_estimator(spec):
         spec = {"model": spec}
     elif not isinstance(spec, str | PathLike | Mapping):
         message = f"a spec is a path, a dict, an estimator or a search, not a {type(spec).__name__}"
         raise SpecError(Problem(message))
     allowed = (allow,) if isinstance(allow, str) else tuple(allow)
-    given = {role: value for role, value in roles.items() if value is not None}
-    named = {
-        f"data.{role}": given.pop(role) for role in list(given) if role == "test" or np.isscalar(given[role])
-    }
+    data_keys, arrays = _divide_roles(roles)
     document, origin = read_document(
-        spec, allowed, named | dict(overrides or {}), SPEC_FORMAT.targets.metric_names, earlier
+        spec, allowed, data_keys | dict(overrides or {}), SPEC_FORMAT.targets.metric_names, earlier
     )
-    is_table = not given and (data is None or hasattr(data, "columns"))
-    return load_spec(SPEC_FORMAT, document, origin, None if is_table else Arrays.of(data, given))
+    is_table = not arrays and (data is None or hasattr(data, "columns"))
+    return load_spec(SPEC_FORMAT, document, origin, None if is_table else Arrays.of(data, arrays))
+
+
+def _divide_roles(roles: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The roles that were given, as those that are keys of the spec and those with a value for each row."""
+    data_keys = {}
+    arrays = {}
+    for role, value in roles.items():
+        if value is None:
+            continue
+        if role == "test" or np.isscalar(value):
+            data_keys[f"data.{role}"] = value
+        else:
+            arrays[role] = value
+    return data_keys, arrays
 
 
 @one_at_a_time()
@@ -115,9 +131,11 @@ def load(
     """
     loaded = loaded_from(spec, allow, overrides)
     loaded.compile()
-    fields, given = vars(loaded.spec), loaded.spec.model_fields_set
-    if "data" in loaded.placeholders:
-        fields, given = fields | {"data": DataSpec.model_construct()}, given - {"data"}
+    fields = vars(loaded.spec)
+    given = loaded.spec.model_fields_set
+    if "data" in loaded.placeholders:  # The spec has no `data`, and what stood in for it mustn't show.
+        fields = fields | {"data": DataSpec.model_construct()}
+        given = given - {"data"}
     checked = Spec.model_construct(given, **fields)
     checked._origin = loaded.origin
     return checked

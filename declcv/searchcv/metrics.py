@@ -23,73 +23,76 @@ class ScorerMetric(Metric):
     """A scorer on one set of rows, with their target and weights as the caller gave them."""
 
     given: Any
+    """scikit-learn's scorer."""
     labels: np.ndarray | None
     """A classifier's sorted labels."""
     y: Any
     keywords: dict[str, Any]
+    """The scorer's `sample_weight`, if it gets any."""
     quicker: Metric | None
     """One of declcv's metrics that gives the same number here."""
 
     def score(self, truth: np.ndarray, responses: Responses, weights: Weights) -> float:
+        """The scorer's value for a stand-in model that gives these responses."""
         if self.quicker:
             return self.quicker.score(truth, responses, weights if self.keywords else None)
         method = self.method_in(responses)
         response = responses[method].copy()
         if method == PREDICT and self.labels is not None:
             response = self.labels[response]
-        return float(
-            self.given(replaying(method, response, self.labels), None, self.y.copy(), **self.keywords)
-        )
+        model = replaying(method, response, self.labels)
+        return float(self.given(model, None, self.y.copy(), **self.keywords))
 
 
 def metrics_for(call: Call, table: Table, rows: np.ndarray) -> tuple[Metric, ...]:
-    """The search's scorers on these rows."""
-    target = table.target
-    default = _named(target)[target.default_metric]
-    metrics = []
-    for key, scorer in call.scorers.items():
-        keywords = {}
-        if call.score_params and scorer._accept_sample_weight():
-            keywords["sample_weight"] = _safe_indexing(call.score_params["sample_weight"], rows)
-        if call.search.scoring is None:  # The model's `score` method is known to be the usual one.
-            scorer = get_scorer(default.name)
-        definition = ScorerDefinition.of(scorer)
-        assert definition
-        if unknown := set(definition.response_methods) - {PREDICT, PROBA, DECISION}:
-            raise Unshared(f"the scorer {key!r} needs {min(unknown)}")
-        quicker = _quicker(definition.name, target) if has_every_class(table, rows) else None
-        metric = ScorerMetric(
-            key,
-            default.compute,
-            default.constant,
-            definition.response_methods,
-            given=scorer,
-            labels=getattr(target, "classes", None),
-            y=None if quicker else _safe_indexing(call.y, rows),
-            keywords=keywords,
-            quicker=quicker,
-        )
-        metrics.append(metric)
-    return tuple(metrics)
+    """The search's scorers as metrics on these rows. Raises `Unshared` if the engine can't serve one."""
+    return tuple(_metric_for(name, call, table, rows) for name in call.scorers)
+
+
+def _metric_for(name: str, call: Call, table: Table, rows: np.ndarray) -> ScorerMetric:
+    """The search's scorer of this name, with the target and the weights of these rows."""
+    scorer = call.scorers[name]
+    default = _metrics_by_name(table.target)[table.target.default_metric]
+    keywords = {}
+    if call.score_params and scorer._accept_sample_weight():
+        keywords["sample_weight"] = _safe_indexing(call.score_params["sample_weight"], rows)
+    if call.search.scoring is None:  # The model's `score` method is known to be the usual one.
+        scorer = get_scorer(default.name)
+    definition = ScorerDefinition.of(scorer)
+    assert definition
+    if unknown := set(definition.response_methods) - {PREDICT, PROBA, DECISION}:
+        raise Unshared(f"the scorer {name!r} needs {min(unknown)}")
+    quicker = _quicker(definition.name, table.target) if has_every_class(table, rows) else None
+    return ScorerMetric(
+        name,
+        default.compute,
+        default.constant,
+        definition.response_methods,
+        given=scorer,
+        labels=getattr(table.target, "classes", None),
+        y=None if quicker else _safe_indexing(call.y, rows),
+        keywords=keywords,
+        quicker=quicker,
+    )
 
 
 def has_every_class(table: Table, rows: np.ndarray) -> bool:
-    """Whether some rows lack none of the table's classes, if it has any."""
+    """Whether these rows hold all of the table's classes. That is true of a target without classes."""
     return table.strata is None or len(np.unique(table.strata[rows])) == table.strata.max() + 1
 
 
 @lru_cache(maxsize=1)
-def _named(target: Target) -> dict[str, Metric]:
+def _metrics_by_name(target: Target) -> dict[str, Metric]:
     return {metric.name: metric for metric in target.named_metrics()}
 
 
 def _quicker(name: str | None, target: Target) -> Metric | None:
-    """The metric with a shortcut, unless it would choose another positive class than the scorer."""
-    metric = _named(target).get(name or "")
+    """declcv's metric for the scorer of this name, if it has a quick formula and the same positive class."""
+    metric = _metrics_by_name(target).get(name or "")
     if metric is None or metric.problems:
         return None
     metric = with_shortcut(metric)
-    takes_one = metric.positive is not None or name == "neg_brier_score"
-    if takes_one and target.stored().classes not in ([0, 1], [-1, 1]):
+    has_positive_class = metric.positive is not None or name == "neg_brier_score"
+    if has_positive_class and target.stored().classes not in ([0, 1], [-1, 1]):
         return None
     return metric if metric.shortcut else None

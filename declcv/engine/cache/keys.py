@@ -11,31 +11,40 @@ from declcv.engine.setting import Setting
 
 
 class CacheKeys:
-    """Gives no key for the user's own code, unless there is a `tag`.
+    """Makes the cache's keys. It gives none for the user's own code, unless there is a `tag`.
 
     Such code can read files, import lazily and change between two runs, and no fingerprint sees all that.
     """
 
     def __init__(self, setting: Setting, tag: str | None) -> None:
-        self._setting, self._tag = setting, tag
+        self._setting = setting
+        self._tag = tag
         self._stamps: dict[frozenset[Any], str | None] = {}
         self._uncached: set[str] = set()
 
     @property
     def note(self) -> str | None:
+        """A line on the user's code that went uncached, if any did."""
         names = ", ".join(sorted(self._uncached))
         remedy = "pass --cache-tag TEXT (cache_tag= in Python), and change the text with the code"
         return f"results of your own code ({names}) aren't cached; to cache them, {remedy}" if names else None
 
     def of_job(self, job: Job) -> str | None:
-        setting, stamp = self._setting, self._stamp(job.code)
+        """The key of a job under the run's setting, or `None` if its metrics can't be cached."""
+        stamp = self._stamp(job.code)
+        if stamp is None:
+            return None
+        setting = self._setting
         config = sorted(setting.config.items())
-        return stamp and digest((stamp, job.key, setting.threads, setting.reference, config))
+        return digest((stamp, job.key, setting.threads, setting.reference, config))
 
     def of_recipe(self, recipe: Recipe) -> str | None:
-        return (stamp := self._stamp(recipe.code)) and stamp + recipe.key
+        """The key of a recipe within a job, or `None` if its code can't be cached."""
+        stamp = self._stamp(recipe.code)
+        return None if stamp is None else stamp + recipe.key
 
     def _stamp(self, code: frozenset[Any]) -> str | None:
+        """A fingerprint of the releases that this code comes from, or `None` if one is unknown."""
         if code not in self._stamps:
             releases = {name: release_of(name) or self._tag for name in sorted(set(map(package_of, code)))}
             unknown = [name for name, release in releases.items() if not release]

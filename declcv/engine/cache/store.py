@@ -43,17 +43,23 @@ def cache_folder() -> Path:
 
 @dataclass(frozen=True)
 class Usage:
+    """How many outcomes the cache holds, and its size in bytes."""
+
     outcomes: int
     size: int
 
 
 class Cache:
+    """The outcomes that are stored in a folder. Writes are gathered, and made a few times a second."""
+
     def __init__(self, folder: Path, limit: int = LIMIT) -> None:
-        self._folder, self._limit = folder, limit
+        self._folder = folder
+        self._limit = limit
         self._connection: sqlite3.Connection | None = None
         self._pending: list[tuple[str, str, int, bytes]] = []
         self._used: set[str] = set()
-        self._flushed, self._given_up = 0.0, False
+        self._flushed = 0.0
+        self._given_up = False
         self.trouble: str | None = None
         """The first thing that went wrong with the cache, if anything did."""
 
@@ -89,7 +95,8 @@ class Cache:
         self._disconnect()
 
     def usage(self) -> Usage:
-        path, outcomes = self._folder / _FILE, 0
+        path = self._folder / _FILE
+        outcomes = 0
         if not path.exists():
             return Usage(0, 0)
         with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as connection:
@@ -107,6 +114,7 @@ class Cache:
             self._connection = None
 
     def _open(self) -> sqlite3.Connection:
+        """The connection, which is made on first use. A new folder gets a `.gitignore`."""
         if self._connection is None:
             if not self._folder.is_dir() or not any(self._folder.iterdir()):
                 self._folder.mkdir(parents=True, exist_ok=True)
@@ -116,7 +124,11 @@ class Cache:
         return self._connection
 
     def _flush(self) -> None:
-        pending, used, self._pending, self._used = self._pending, self._used, [], set()
+        """Write the gathered outcomes, mark their jobs as used, and keep the file within its limit."""
+        pending = self._pending
+        used = self._used
+        self._pending = []
+        self._used = set()
         if used and not self._given_up:
             with self._guarded(), self._open() as connection:
                 connection.executemany("REPLACE INTO outcomes VALUES (?, ?, ?, ?)", pending)
@@ -127,6 +139,7 @@ class Cache:
         self._flushed = time.monotonic()
 
     def _trim(self, connection: sqlite3.Connection) -> None:
+        """If the file is past its limit, drop the jobs used longest ago until it is at 80% of that."""
         if connection.execute(_SIZE).fetchone()[0] <= self._limit:
             return
         for job in connection.execute("SELECT job FROM jobs ORDER BY used").fetchall():
@@ -138,15 +151,14 @@ class Cache:
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
+        """A block whose errors are only noted. A damaged file is deleted, and any other is given up."""
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             self.trouble = self.trouble or f"the cache in {self._folder} couldn't be used: {error}"
             self._disconnect()
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (
-                sqlite3.SQLITE_CORRUPT,
-                sqlite3.SQLITE_NOTADB,
-            ):
+            primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if primary_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 with suppress(OSError):
                     self.clear()
                     return
@@ -154,11 +166,12 @@ class Cache:
 
 
 def _crc(job: str, candidate: object, body: bytes) -> int:
+    """A checksum of an entry, which also tells if it is under the wrong key."""
     return zlib.crc32(body, zlib.crc32(f"{job} {candidate}".encode()))
 
 
 def _encode(outcome: Outcome) -> bytes | None:
-    """A line of JSON, then the bytes of the arrays that it describes."""
+    """An outcome as a line of JSON, then the bytes of its arrays. `None` if those don't hold numbers."""
     arrays = [array for responses in outcome.responses for array in responses.values()]
     if any(array.dtype.kind not in "biuf" for array in arrays):
         return None
@@ -177,6 +190,7 @@ def _encode(outcome: Outcome) -> bytes | None:
 
 
 def _decode(body: bytes) -> Outcome:
+    """The outcome that `_encode` made these bytes from."""
     offset = body.index(b"\n") + 1
     scores, train_scores, shapes, complete, warnings, facts = json.loads(body[:offset])
     responses = []

@@ -19,14 +19,14 @@ FOR_STEPS = Mirror(
 
 
 def as_arrays(stage: Stage) -> Stage:
-    """With frames of numbers as the arrays that scikit-learn would make of them."""
+    """The stage with its frames of numbers as the arrays that scikit-learn would make of them."""
     if is_numeric_frame(stage.X) and all(map(is_numeric_frame, stage.sets)):
         return replace(stage, X=np.asarray(stage.X), sets=list(map(np.asarray, stage.sets)))
     return replace(stage)
 
 
 def as_numbers(stage: Stage) -> Stage:
-    """The same, with the labels coded too. It suits a model whose arguments name no label or column."""
+    """The stage with arrays for frames and codes for labels, for a model that names no label or column."""
     if "numbers" not in stage.shared:
         target, y = stage.target.as_numbers(stage.y)
         stage.shared["numbers"] = replace(as_arrays(stage), y=y, target=target)
@@ -34,12 +34,13 @@ def as_numbers(stage: Stage) -> Stage:
 
 
 def csr(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Any:
-    """A sparse matrix of the type that scikit-learn's steps give."""
+    """A CSR matrix of the class that scikit-learn's steps give. `starts` has each row's first entry."""
     kind = sparse.csr_array if sklearn.get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix
     return kind((values, columns, starts), shape=(len(starts) - 1, width))
 
 
 def is_numeric_frame(X: Any) -> bool:
+    """Whether `X` is a DataFrame that `np.asarray` converts to the numbers that scikit-learn would use."""
     if not isinstance(X, pd.DataFrame):
         return False
     dtypes = set(X.dtypes)

@@ -13,7 +13,8 @@ _HISTOGRAMS = Mirror("histogram bins", labels("sklearn", "HistGradientBoosting")
 _XGBOOST = Mirror("XGBoost bins", labels("xgboost", "XGB"), libraries=("xgboost",))
 MIRRORS = (_HISTOGRAMS, _XGBOOST)
 
-_FILTER = ("min_data_in_leaf", "min_child_samples")
+_LEAF_SIZE = ("min_data_in_leaf", "min_child_samples")
+"""LightGBM's names for the least size of a leaf."""
 # LightGBM's arguments that are read only once the rows are binned.
 _GROWTH = {
     *("boosting_type", "learning_rate", "max_depth", "min_child_weight", "min_split_gain", "num_leaves"),
@@ -25,7 +26,7 @@ _MOST_DATASETS = 4
 
 
 def sharing_bins(recipe: Recipe, stage: Stage) -> Any:
-    """A new model. If it is a booster, its fit on this stage takes the bins of an earlier one."""
+    """The recipe's unfitted model. If it is a booster, its fit on this stage reuses an earlier one's bins."""
     model = stage.build(recipe)
     if _HISTOGRAMS.serves(recipe.label):
         _share_histograms(model, stage)
@@ -35,9 +36,11 @@ def sharing_bins(recipe: Recipe, stage: Stage) -> Any:
 
 
 def _share_histograms(model: Any, stage: Stage) -> None:
+    """Patch an unfitted histogram booster, so that it bins the stage's training rows only if none has."""
     bin_data = model._bin_data
 
     def shared(X: Any, weights: Any, is_training_data: bool) -> Any:
+        """Stands in for the model's `_bin_data`."""
         if not is_training_data:
             return bin_data(X, weights, False)
         del model._bin_data  # Or the model would hold on to itself, and so to its stage.
@@ -55,9 +58,11 @@ def _share_histograms(model: Any, stage: Stage) -> None:
 
 
 def _share_matrix(model: Any, stage: Stage) -> None:
+    """Patch an unfitted XGBoost model, so that it builds the stage's training matrix only if none has."""
     create = model._create_dmatrix
 
     def shared(ref: Any, data: Any, label: Any, weight: Any, **options: Any) -> Any:
+        """Stands in for the model's `_create_dmatrix`."""
         make = partial(create, ref, data=data, label=label, weight=weight, **options)
         if ref is not None:  # The rows to stop on, which refer to the training rows' bins.
             return make()
@@ -77,8 +82,9 @@ def lightgbm_dataset(params: dict[str, Any], X: Any, y: Any, weights: Any, stage
     """
     from lightgbm import Dataset
 
-    size = next((params[name] for name in _FILTER if params.get(name) is not None), 20)
-    fixed = {name: value for name, value in params.items() if name not in (*_GROWTH, *_FILTER)}
+    size = next((params[name] for name in _LEAF_SIZE if params.get(name) is not None), 20)
+    fixed = {name: value for name, value in params.items() if name not in (*_GROWTH, *_LEAF_SIZE)}
+    # By the number of bins of each column: the range of leaf sizes that gave those, and the data set.
     known = stage.once(digest((fixed, weights)), dict, size_of(X) * _MOST_DATASETS // 8)
     for low, high, dataset in known.values():
         if low <= size <= high:

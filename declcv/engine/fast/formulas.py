@@ -20,10 +20,15 @@ Weights = np.ndarray | None
 _EPS = np.finfo(np.float64).eps
 
 
+def _sum(values: np.ndarray, weights: Weights) -> float:
+    return (values if weights is None else values * weights).sum()
+
+
 def _mean(values: np.ndarray, weights: Weights) -> float:
-    if weights is None:
-        return float((np.count_nonzero(values) if values.dtype == bool else values.sum()) / len(values))
-    return float((values * weights).sum() / weights.sum())
+    if weights is not None:
+        return float(_sum(values, weights) / weights.sum())
+    total = np.count_nonzero(values) if values.dtype == bool else values.sum()
+    return float(total / len(values))
 
 
 def _accuracy(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
@@ -44,9 +49,8 @@ def _absolute_error(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> f
 
 def _r2(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
     y = y.astype(np.float64, copy=False)
-    scale = 1.0 if weights is None else weights
-    total = (scale * (y - _mean(y, weights)) ** 2).sum()
-    return float(1 - (scale * (y - predicted) ** 2).sum() / total) if total else math.nan
+    total = _sum((y - _mean(y, weights)) ** 2, weights)
+    return float(1 - _sum((y - predicted) ** 2, weights) / total) if total else math.nan
 
 
 def _percentage_error(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
@@ -58,8 +62,9 @@ def _median_error(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> flo
 
 
 def _tallies(y: np.ndarray, predicted: np.ndarray, weights: Weights, size: int = 0) -> list[np.ndarray]:
-    """For each class, the rows that were called right, that are of it, and that were called so."""
-    size, hit = max(y.max() + 1, predicted.max() + 1, size), y == predicted
+    """For each class, the weight of the rows predicted rightly as it, truly of it, and predicted as it."""
+    size = max(y.max() + 1, predicted.max() + 1, size)
+    hit = y == predicted
     right = np.bincount(y[hit], None if weights is None else weights[hit], size)
     return [right, np.bincount(y, weights, size), np.bincount(predicted, weights, size)]
 
@@ -67,16 +72,20 @@ def _tallies(y: np.ndarray, predicted: np.ndarray, weights: Weights, size: int =
 def _by_class(
     ratio: str, average: int | str, y: np.ndarray, predicted: np.ndarray, weights: Weights
 ) -> float:
-    """Precision, recall or F1 of one class, or their "macro" or "weighted" mean over the classes."""
-    right, actual, called = _tallies(y, predicted, weights, average + 1 if isinstance(average, int) else 0)
-    top, bottom = {
+    """Precision, recall or F1. `average` is one class's code, or "macro" or "weighted" for a mean of all."""
+    least_classes = average + 1 if isinstance(average, int) else 0
+    right, actual, called = _tallies(y, predicted, weights, least_classes)
+    numerators, denominators = {
         "precision": (right, called),
         "recall": (right, actual),
         "f1": (2 * right, actual + called),
     }[ratio]
     if isinstance(average, int):
-        top, bottom = top[[average]], bottom[[average]]
-    return _mean(top / bottom, actual if average == "weighted" else None) if bottom.all() else math.nan
+        numerators = numerators[[average]]
+        denominators = denominators[[average]]
+    if not denominators.all():
+        return math.nan
+    return _mean(numerators / denominators, actual if average == "weighted" else None)
 
 
 def _matthews(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
@@ -89,38 +98,48 @@ def _matthews(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
 
 
 def _curve(y: np.ndarray, scores: np.ndarray, weights: Weights) -> tuple[np.ndarray, np.ndarray] | None:
-    """The true and the false positives at each distinct score, from the top, if there are both."""
+    """The true and false positives at each distinct score, highest first, or `None` without both classes."""
     if weights is not None:
-        y, scores, weights = y[weights > 0], scores[weights > 0], weights[weights > 0]
+        counted = weights > 0
+        y, scores, weights = (column[counted] for column in (y, scores, weights))
     if not np.isfinite(scores).all():
         return None
     order = np.argsort(-scores, kind=None if weights is None else "stable")
     ends = np.append(np.flatnonzero(np.diff(scores[order])), len(y) - 1)
-    truth, scale = y[order].astype(np.float64), 1.0 if weights is None else weights[order]
-    true, false = np.cumsum(truth * scale)[ends], np.cumsum((1 - truth) * scale)[ends]
+    truth = y[order].astype(np.float64)
+    scale = 1.0 if weights is None else weights[order]
+    true = np.cumsum(truth * scale)[ends]
+    false = np.cumsum((1 - truth) * scale)[ends]
     return (true, false) if true[-1] and false[-1] else None
 
 
 def _roc_auc(y: np.ndarray, scores: np.ndarray, weights: Weights) -> float:
+    """The area under the ROC curve of two classes, from probabilities or a decision function."""
     if (curve := _curve(y, scores[:, 1] if scores.ndim == 2 else scores, weights)) is None:
         return math.nan
     true, false = curve
-    if len(true) > 2:
+    if len(true) > 2:  # scikit-learn drops the points on a straight stretch, which changes the rounding.
         corners = np.concatenate([[True], np.logical_or(np.diff(false, 2), np.diff(true, 2)), [True]])
-        true, false = true[corners], false[corners]
+        true = true[corners]
+        false = false[corners]
     return float(np.trapezoid(np.append(0.0, true) / true[-1], np.append(0.0, false) / false[-1]))
 
 
 def _roc_auc_ovr(y: np.ndarray, proba: np.ndarray, weights: Weights) -> float:
+    """The mean ROC AUC of each of three or more classes against the rest."""
     if proba.shape[1] < 3 or not np.allclose(1, proba.sum(axis=1)):
         return math.nan
     return _mean(np.array([_roc_auc(y == i, column, weights) for i, column in enumerate(proba.T)]), None)
 
 
 def _average_precision(positive: int | None, y: np.ndarray, scores: np.ndarray, weights: Weights) -> float:
+    """The precision for the class with the code `positive`, averaged over the steps of its recall."""
     if positive is None or scores.shape[1:] not in ((), (2,)):
         return math.nan
-    scores = scores[:, positive] if scores.ndim == 2 else scores if positive else -scores
+    if scores.ndim == 2:
+        scores = scores[:, positive]
+    elif positive == 0:  # A decision function speaks for the last class.
+        scores = -scores
     if (curve := _curve(y == positive, scores, weights)) is None:
         return math.nan
     true, false = (counts[::-1] for counts in curve)
@@ -151,7 +170,9 @@ def _formula_for(scorer: str, positive: int | None) -> Formula | None:
     """The formula behind a scorer, without the scorer's sign, if there is one here."""
     ratio, _, average = scorer.partition("_")
     if ratio in ("precision", "recall", "f1") and average in ("", "macro", "weighted"):
-        return partial(_by_class, ratio, average or ("macro" if positive is None else positive))
+        if average:
+            return partial(_by_class, ratio, average)
+        return partial(_by_class, ratio, "macro" if positive is None else positive)
     if scorer == "average_precision":
         return partial(_average_precision, positive)
     return _FORMULAS.get(scorer)

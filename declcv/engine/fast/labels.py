@@ -50,14 +50,20 @@ def one_hot(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
 
 
 def _indicators(step: Recipe, train: np.ndarray, sets: list[np.ndarray]) -> list[Any] | None:
-    """A column for each label of the training rows, or `None` if the encoder would object to a new one."""
+    """The one-hot matrices of coded training rows and sets, or `None` if the encoder would object.
+
+    It may object to a label that the training rows lack.
+    """
+    # With its column's offset, a code numbers a label among those of all columns.
     sizes = np.max([part.max(axis=0) for part in (train, *sets)], axis=0) + 1
     offsets = np.cumsum(sizes) - sizes
     seen = np.zeros(sizes.sum(), dtype=bool)
     seen[train + offsets] = True
-    column, matrices = np.cumsum(seen, dtype=np.int32) - 1, []
+    column = np.cumsum(seen, dtype=np.int32) - 1
+    matrices = []
     for part in (train, *sets):
-        known = seen[labels := part + offsets]
+        labels = part + offsets
+        known = seen[labels]
         if step["handle_unknown"] in ("error", "warn") and not known.all():
             return None
         starts = np.append(0, np.cumsum(known.sum(axis=1))).astype(np.int32)
@@ -67,16 +73,17 @@ def _indicators(step: Recipe, train: np.ndarray, sets: list[np.ndarray]) -> list
 
 
 def _table_columns(stage: Stage, memory: dict[str, Any]) -> list[Coded]:
-    """Each column through the training rows and then the sets, if all are text as the table has it."""
+    """Each column's codes, for the training rows and then the sets. Empty unless all are untouched text."""
     if stage.origin is None or any(dtype != "str" for dtype in stage.X.dtypes):
         return []
-    (table, rows), known = stage.origin, memory.setdefault(f"labels of {id(stage.origin[0])}", {})
+    table, rows = stage.origin
+    known = memory.setdefault(f"labels of {id(table)}", {})
     known |= {name: _coded(table[name].array) for name in stage.X.columns if name not in known}
     return [(codes[rows], labels) for codes, labels in map(known.get, stage.X.columns)]
 
 
 def _array_columns(stage: Stage) -> list[Coded]:
-    """The same for arrays of text with no missing value, such as an imputer gives."""
+    """Each column's codes, if the stage holds arrays of text with no missing value, as an imputer gives."""
     parts = [stage.X, *stage.sets]
     if not all(isinstance(part, np.ndarray) and part.dtype == object and part.ndim == 2 for part in parts):
         return []
@@ -86,11 +93,15 @@ def _array_columns(stage: Stage) -> list[Coded]:
 
 
 def _split(rows: np.ndarray, stage: Stage) -> list[np.ndarray]:
+    """Rows that run through the stage's training rows and then its sets, divided into those."""
     return np.split(rows, np.cumsum([len(part) for part in (stage.X, *stage.sets[:-1])]))
 
 
 def _coded(column: Any) -> Coded:
+    """A column of labels as codes in the labels' sorted order."""
     codes, found = pd.factorize(column)
     labels = np.asarray(found, dtype=object)
     order = np.argsort(labels)
-    return np.append(np.argsort(order), len(order)).astype(np.int32)[codes], labels[order]
+    # pandas codes a missing value as -1, which takes the rank that is appended.
+    ranks = np.append(np.argsort(order), len(order)).astype(np.int32)
+    return ranks[codes], labels[order]

@@ -37,8 +37,10 @@ class Mirror:
         ]
 
     def serves(self, label: str) -> bool:
+        """Whether it may be used for the class with this label, on the installed versions."""
         return (not self.labels or label in self.labels) and not self.untested
 
 
 def sklearn_labels(*names: str) -> frozenset[str]:
+    """The labels, as `Recipe.label` gives them, of scikit-learn's classes with these names."""
     return frozenset(f"sklearn.{name}" for name in names)

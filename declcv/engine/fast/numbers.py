@@ -35,10 +35,13 @@ def standardized(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | 
     """The stage after a `StandardScaler`, or `None` to leave it to the step itself."""
     if step.args or not (parts := _doubles(stage)) or not all(np.isfinite(part).all() for part in parts):
         return None
-    X, rows, eps = parts[0], len(parts[0]), np.finfo(np.float64).eps
+    X = parts[0]
+    rows = len(parts[0])
+    eps = np.finfo(np.float64).eps
     mean = X.sum(axis=0) / rows
     for part in parts:
         part -= mean
+    # `X` is centred by now. The second term corrects for rounding, as in scikit-learn.
     variance = ((X**2).sum(axis=0) - X.sum(axis=0) ** 2 / rows) / rows
     constant = variance <= rows * eps * variance + (rows * mean * eps) ** 2
     scale = np.sqrt(np.where(constant, 1.0, variance))

@@ -54,6 +54,7 @@ _UNSUPERVISED_MODULES = (
 
 
 def _ignores_target(step: Recipe) -> bool:
+    """Whether the step is known to give the same output for any target, so a shuffled one can reuse it."""
     classes = [thing for thing in step.code if isinstance(thing, type)]
     return not _UNSUPERVISED.untested and all(
         cls.__module__.startswith(_UNSUPERVISED_MODULES) and cls.__name__ != "TargetEncoder"
@@ -80,7 +81,7 @@ class Preprocessor:
         key = stage.key, step.key, None if unsupervised else (stage.target_key,)
         # The stage that is kept mustn't refer to its keeper, or both would outlive the run.
         found = stage.recent.get(key) or _recorded(
-            lambda: replace(self._transformed(step, stage, common), recent=Recent())
+            lambda: replace(self._fit_step(step, stage, common), recent=Recent())
         )
         output = _replayed(found)
         if keep:
@@ -89,23 +90,26 @@ class Preprocessor:
         output = stage.holding(output.X, *output.sets) if unsupervised else output
         return replace(output, key=key, recent=stage.recent)
 
-    def _transformed(self, step: Recipe, stage: Stage, common: Collection[str]) -> Stage:
-        unnamed = not step.pandas_output and sklearn.get_config()["transform_output"] == "default"
-        branches = branches_of(step) if unnamed and hasattr(stage.X, "shape") else []
+    def _fit_step(self, step: Recipe, stage: Stage, common: Collection[str]) -> Stage:
+        """The stage after a step, by the quickest exact way: by branches, a shortcut, or its own fit."""
+        gives_arrays = not step.pandas_output and sklearn.get_config()["transform_output"] == "default"
+        branches = branches_of(step) if gives_arrays and hasattr(stage.X, "shape") else []
         if branches and _BRANCHES.serves(step.label):
-            return self._columns(step, branches, stage, common)
+            return self._fit_branches(step, branches, stage, common)
         self.fits += len(fits_of(step))
-        if unnamed and (output := self._shortcut(step, stage)):
+        if gives_arrays and (output := self._shortcut(step, stage)):
             return output
         estimator = stage.build(step)
         if _SELECTORS.serves(step.label):
-            function, key = estimator.score_func, digest(step["score_func"])
+            function = estimator.score_func
+            key = digest(step["score_func"])
             estimator.score_func = lambda X, y: _once(stage, key, lambda: function(X, y))
-        if unnamed and FOR_STEPS.serves(step.label):
+        if gives_arrays and FOR_STEPS.serves(step.label):
             stage = as_arrays(stage)
         return stage.through(estimator, step.is_sampler)
 
     def _shortcut(self, step: Recipe, stage: Stage) -> Stage | None:
+        """The stage after a step, from a mirror of it, or `None` if none serves. A failure is noted."""
         for mirror, shortcut in _SHORTCUTS.items():
             try:
                 if mirror.serves(step.label) and (output := shortcut(step, stage, self._memory)):
@@ -116,10 +120,16 @@ class Preprocessor:
                 )
         return None
 
-    def _columns(self, step: Recipe, branches: list[Any], stage: Stage, common: Collection[str]) -> Stage:
-        """Fit the branches here, and leave all but plain stacking to `ColumnTransformer`."""
+    def _fit_branches(
+        self, step: Recipe, branches: list[Any], stage: Stage, common: Collection[str]
+    ) -> Stage:
+        """The stage after a `ColumnTransformer`, whose branches are fitted here so that they can be shared.
+
+        If their outputs need more than plain stacking, the step itself is given them to finish.
+        """
         # Where the whole can't serve another target, its branches are kept, since some of them may.
-        outputs, keep = [], not _ignores_target(step)
+        outputs = []
+        keep = not _ignores_target(step)
         for _, inner, columns in branches:
             pending = list(zip(inner.chain, branch_keys(inner, columns), strict=False))
             output = self._branch(pending, columns, stage, common, keep)
@@ -137,11 +147,13 @@ class Preprocessor:
     def _branch(
         self, steps: list[tuple[Recipe, str]], columns: Any, stage: Stage, common: Collection[str], keep: bool
     ) -> Stage:
+        """The stage after one branch's `steps` on its columns. Each step comes with the key of its output."""
         if not steps:
             return stage.select(columns)
         *before, (step, key) = steps
         source = self._branch(before, columns, stage, common, keep)
-        source.readers = int(bool(before) and before[-1][1] not in common)
+        is_only_reader = bool(before) and before[-1][1] not in common
+        source.readers = 1 if is_only_reader else 0
         fit = partial(self.apply, step, source, (), keep)
         return _once(stage, key, fit) if key in common else fit()
 
@@ -164,6 +176,7 @@ def _stacked(step: Recipe, outputs: list[list[Any]]) -> list[Any] | None:
 
 
 def _is_matrix(X: Any) -> bool:
+    """Whether `X` is an array or a sparse matrix of numbers, with at least one row and one column."""
     return (
         (type(X) is np.ndarray or sparse.issparse(X))
         and X.ndim == 2
@@ -180,11 +193,13 @@ def _once(stage: Stage, key: str, compute: Callable[[], Any]) -> Any:
 
 
 def _recorded(compute: Callable[[], Any]) -> tuple[Any, list[warnings.WarningMessage]]:
+    """The result of `compute`, and the warnings that it gave, which are held back."""
     with warnings.catch_warnings(record=True) as records:
         return compute(), records
 
 
 def _replayed(recorded: tuple[Any, list[warnings.WarningMessage]]) -> Any:
+    """The value of a recorded computation, after giving its warnings again."""
     value, records = recorded
     for record in records:
         warnings.warn(record.message, stacklevel=1)

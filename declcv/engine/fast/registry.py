@@ -49,8 +49,9 @@ def version_notes(code: Iterable[Any]) -> list[str]:
     labels = {f"{package_of(thing)}.{thing.__name__}" for thing in code if isinstance(thing, type)}
     unused = defaultdict(list)
     for mirror in MIRRORS:
-        for library in mirror.untested if not mirror.labels or mirror.labels & labels else ():
-            unused[library].append(mirror.name)
+        if not mirror.labels or mirror.labels & labels:
+            for library in mirror.untested:
+                unused[library].append(mirror.name)
     return [
         f"declcv wasn't tested with {library}, so plain fits took the place of these fast paths: "
         + ", ".join(dict.fromkeys(names))

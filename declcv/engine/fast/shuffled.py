@@ -27,18 +27,16 @@ def prepare_for_shuffles(estimator: Any) -> None:
     _take_arrays(estimator)
     for step in _steps(estimator):
         if type(step) is ColumnTransformer and not MIRROR.untested:
-            step.transformers_ = [
-                (
-                    name,
-                    _Remembering(branch, step.sparse_output_) if hasattr(branch, "transform") else branch,
-                    columns,
-                )
-                for name, branch, columns in step.transformers_
-            ]
+            for i, (name, branch, columns) in enumerate(step.transformers_):
+                if hasattr(branch, "transform"):
+                    step.transformers_[i] = name, _Remembering(branch, step.sparse_output_), columns
 
 
 def _take_arrays(estimator: Any) -> None:
-    """scikit-learn checks a frame column by column, which on a wide one is nearly all of the time."""
+    """Make a fitted estimator's first step take a frame of numbers as an array, where that is exact.
+
+    scikit-learn checks a frame column by column, which on a wide one is nearly all of the time.
+    """
     first: Any = next(iter(leaves(estimator)), None)
     if package_of(type(first)) != "sklearn" or "feature_names_in_" not in vars(first):
         return
@@ -59,21 +57,27 @@ def _take_arrays(estimator: Any) -> None:
 
 
 def _on_array(unnamed: Callable[[Any], Any], named: Callable[[Any], Any], X: Any) -> Any:
+    """Call `unnamed` with a frame of numbers as an array, and `named` with any other input."""
     return unnamed(copied(np.asarray(X))) if is_numeric_frame(X) else named(X)
 
 
 def _steps(estimator: Any) -> Iterator[Any]:
+    """Every step of a fitted estimator, with those inside a target's wrapper or a vote."""
     for step in leaves(estimator):
         yield step
         if type(step) is TransformedTargetRegressor:
             yield from _steps(step.regressor_)
-        for member in step.estimators_ if type(step) is VotingClassifier else ():
-            yield from _steps(member)
+        if type(step) is VotingClassifier:
+            for member in step.estimators_:
+                yield from _steps(member)
 
 
 class _Remembering:
+    """A fitted branch that transforms its columns again only if they differ from the last that it got."""
+
     def __init__(self, branch: Any, stays_sparse: bool) -> None:
-        self._branch, self._stays_sparse = branch, stays_sparse
+        self._branch = branch
+        self._stays_sparse = stays_sparse
         self._X = self._output = None
         _take_arrays(branch)
 

@@ -7,6 +7,7 @@ order of a row's entries, on which later sums depend.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,16 @@ _PRUNING = ("binary", "max_df", "max_features", "min_df")
 _WEIGHTING = ("norm", "smooth_idf", "sublinear_tf", "use_idf")
 
 
+@dataclass(frozen=True)
+class _Entries:
+    """For each pair of a document and a term in it: the document's row, the term's number and its count."""
+
+    rows: np.ndarray
+    terms: np.ndarray
+    counts: np.ndarray
+    documents: int
+
+
 class _Corpus:
     """The terms of the documents seen so far, numbered as they came."""
 
@@ -34,18 +45,21 @@ class _Corpus:
         self._alphabetical = np.empty(0, dtype=int)
         self.size = 0
 
-    def count(self, documents: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The row, term and count of each entry, with a row's terms in the order of their first use."""
+    def count(self, documents: Any) -> _Entries:
+        """The terms of these documents, with a row's terms in the order of their first use in it."""
         found = [self._terms(document) for document in np.asarray(documents, dtype=object)]
         terms, counts = np.concatenate(found, axis=1)
-        return np.repeat(np.arange(len(found)), [entry.shape[1] for entry in found]), terms, counts
+        rows = np.repeat(np.arange(len(found)), [entry.shape[1] for entry in found])
+        return _Entries(rows, terms, counts, len(found))
 
     def alphabetical(self) -> np.ndarray:
+        """The numbers of all terms so far, in the terms' alphabetical order."""
         if len(self._alphabetical) < len(self._numbers):
             self._alphabetical = np.array([self._numbers[term] for term in sorted(self._numbers)])
         return self._alphabetical
 
     def _terms(self, document: str) -> np.ndarray:
+        """Two rows: the numbers of the document's terms, and their counts."""
         if document not in self._documents:
             counts = Counter(self._analyze(document))
             numbers = list(map(self._numbers.__getitem__, counts))
@@ -60,37 +74,47 @@ def vectorized(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | No
 
     if not _is_ordinary(step) or not all(map(_is_text, (stage.X, *stage.sets))):
         return None
-    corpora: dict[str, _Corpus] = memory.setdefault("corpora", {})
-    key = digest([step[name] for name in _ANALYSIS])
-    if key not in corpora:
-        if sum(corpus.size for corpus in corpora.values()) > BUDGET:
-            corpora.clear()
-        corpora[key] = _Corpus(step.build().build_analyzer())
-    entries = [corpora[key].count(documents) for documents in (stage.X, *stage.sets)]
-    dtype, (_, terms, counts) = defaults_of(step.cls)["dtype"], entries[0]
-    kept = _vocabulary(step, corpora[key].alphabetical(), terms, counts, len(stage.X), dtype)
+    corpus = _corpus_for(step, memory)
+    train, *sets = (corpus.count(documents) for documents in (stage.X, *stage.sets))
+    dtype = defaults_of(step.cls)["dtype"]
+    kept = _vocabulary(step, corpus.alphabetical(), train.terms, train.counts, train.documents, dtype)
     if not len(kept):
         return None
-    column = np.full(len(corpora[key].alphabetical()), -1, dtype=np.int32)
-    column[kept] = np.arange(len(kept))
+    columns = np.full(len(corpus.alphabetical()), -1, dtype=np.int32)
+    columns[kept] = np.arange(len(kept))
     # A training row lists its terms in the order in which the training set first used them.
-    first_use = np.full(len(column), len(terms))
-    np.minimum.at(first_use, terms, np.arange(len(terms)))
+    first_use = np.full(len(columns), len(train.terms))
+    np.minimum.at(first_use, train.terms, np.arange(len(train.terms)))
 
-    matrices = []
-    for i, (documents, entry) in enumerate(zip((stage.X, *stage.sets), entries, strict=True)):
-        rows, terms, counts = (part[column[entry[1]] >= 0] for part in entry)
-        order = np.argsort(rows * len(entries[0][1]) + (column if i else first_use)[terms])
-        starts = np.searchsorted(rows, np.arange(len(documents) + 1)).astype(np.int32)
+    def matrix_of(entries: _Entries, term_order: np.ndarray) -> Any:
+        """The counts of the kept terms, with each row's entries sorted by their term's `term_order`."""
+        is_kept = columns[entries.terms] >= 0
+        rows, terms, counts = (part[is_kept] for part in (entries.rows, entries.terms, entries.counts))
+        order = np.argsort(rows * len(train.terms) + term_order[terms])
+        starts = np.searchsorted(rows, np.arange(entries.documents + 1)).astype(np.int32)
         values = np.ones(len(order), dtype) if step["binary"] else counts[order].astype(dtype)
-        matrices.append(csr(values, column[terms[order]], starts, len(kept)))
+        return csr(values, columns[terms[order]], starts, len(kept))
+
+    matrices = [matrix_of(train, first_use), *(matrix_of(entries, columns) for entries in sets)]
     if step.label == "sklearn.TfidfVectorizer":
         weighting = TfidfTransformer(**{name: step[name] for name in _WEIGHTING}).fit(matrices[0])
         matrices = [weighting.transform(matrix, copy=False) for matrix in matrices]
     return stage.holding(*matrices)
 
 
+def _corpus_for(step: Recipe, memory: dict[str, Any]) -> _Corpus:
+    """This process's corpus for the step's way of finding terms. Past the budget, the others are dropped."""
+    corpora: dict[str, _Corpus] = memory.setdefault("corpora", {})
+    key = digest([step[name] for name in _ANALYSIS])
+    if key not in corpora:
+        if sum(corpus.size for corpus in corpora.values()) > BUDGET:
+            corpora.clear()
+        corpora[key] = _Corpus(step.build().build_analyzer())
+    return corpora[key]
+
+
 def _is_text(X: Any) -> bool:
+    """Whether `X` is one column of strings, with none missing."""
     cells = np.asarray(X, dtype=object)
     return cells.ndim == 1 and pd.api.types.infer_dtype(cells, skipna=False) == "string"
 

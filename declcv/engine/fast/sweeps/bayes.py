@@ -12,10 +12,12 @@ from declcv.engine.stage import Stage
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """Count the features once. Each answer is a copy of that model, smoothed with its own alpha."""
     counted = stage.fit(stage.build(recipes[0]))
 
     def answer(recipe: Recipe) -> Fitted:
-        model, smoothed = copy.copy(counted), counted.feature_count_ + recipe["alpha"]
+        model = copy.copy(counted)
+        smoothed = counted.feature_count_ + recipe["alpha"]
         model.feature_log_prob_ = np.log(smoothed) - np.log(smoothed.sum(axis=1).reshape(-1, 1))
         return stage.responses(model)
 
@@ -23,6 +25,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 
 def _objection(recipe: Recipe) -> str | None:
+    """Why the counts can't serve this candidate, if they can't."""
     ordinary = isinstance(recipe["alpha"], int | float) and recipe["alpha"] >= 1e-10
     return None if ordinary else "alpha is a list, or about 0"
 

@@ -1,6 +1,6 @@
-"""scikit-learn's boosting: a model of n stages is the start of a longer one.
+"""scikit-learn's boosting: a model of n boosting rounds is the start of a longer one.
 
-A fit that stops early answers every longer candidate with its last stage, as their own fits would.
+A fit that stops early answers every longer candidate with its last round, as their own fits would.
 """
 
 import copy
@@ -18,11 +18,14 @@ from declcv.engine.stage import Stage
 
 
 def _staged(length: str, recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """Fit the longest model, and answer from its `staged_` methods. `length` names the rounds' argument."""
     lengths = {recipe[length] for recipe in recipes}
-    whole = stage.responses(stage.fit(sharing_bins(recipes[0].with_args(**{length: max(lengths)}), stage)))
+    longest = recipes[0].with_args(**{length: max(lengths)})
+    whole = stage.responses(stage.fit(sharing_bins(longest, stage)))
 
     @cache
-    def stages(method: str, i: int) -> dict[int, np.ndarray]:
+    def by_length(method: str, i: int) -> dict[int, np.ndarray]:
+        """The method's output on the `i`-th set, after each number of rounds that a candidate has."""
         found = {}
         for count, output in enumerate(whole.call(f"staged_{method}", i), 1):
             last = output[:, 0] if method == DECISION and output.shape[1:] == (1,) else output
@@ -30,19 +33,21 @@ def _staged(length: str, recipes: Sequence[Recipe], stage: Stage) -> Answer:
                 found[count] = last.copy()
         return {count: found.get(count, last) for count in lengths}
 
-    return lambda recipe: replace(whole, call=lambda method, i: stages(method, i)[recipe[length]])
+    return lambda recipe: replace(whole, call=lambda method, i: by_length(method, i)[recipe[length]])
 
 
 def _truncated(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    """AdaBoost's staged methods round differently from its plain ones, so the model itself is cut short."""
+    """Fit the longest AdaBoost model, and answer with copies that are cut short.
+
+    Its `staged_` methods round differently from its plain ones, so they can't serve.
+    """
     model = stage.fit(stage.build(max(recipes, key=lambda recipe: recipe["n_estimators"])))
 
     def answer(recipe: Recipe) -> Fitted:
-        short, count = copy.copy(model), recipe["n_estimators"]
-        short.estimators_, short.estimator_weights_ = (
-            model.estimators_[:count],
-            model.estimator_weights_[:count],
-        )
+        short = copy.copy(model)
+        count = recipe["n_estimators"]
+        short.estimators_ = model.estimators_[:count]
+        short.estimator_weights_ = model.estimator_weights_[:count]
         return stage.responses(short)
 
     return answer

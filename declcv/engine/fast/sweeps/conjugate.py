@@ -28,7 +28,10 @@ class _Centred:
     """A sparse matrix less its columns' means, with weighted rows. It multiplies vectors given as rows."""
 
     def __init__(self, X: Any, means: np.ndarray, root_weights: np.ndarray) -> None:
-        self._X, self._transposed, self._means, self._roots = X, X.T, means, root_weights
+        self._X = X
+        self._transposed = X.T
+        self._means = means
+        self._roots = root_weights
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         return _product(self._X, vectors) - np.vecdot(vectors, self._means)[:, None] * self._roots
@@ -36,31 +39,42 @@ class _Centred:
     def transposed_times(self, vectors: np.ndarray) -> np.ndarray:
         return _product(self._transposed, vectors) - np.vecdot(vectors, self._roots)[:, None] * self._means
 
+    def gram_times(self, vectors: np.ndarray, wide: bool) -> np.ndarray:
+        """The product with the Gram matrix: that of the rows if `wide`, and otherwise that of the columns."""
+        if wide:
+            return self.times(self.transposed_times(vectors))
+        return self.transposed_times(self.times(vectors))
+
 
 def _product(X: Any, vectors: np.ndarray) -> np.ndarray:
+    """The sparse matrix times each vector, with vectors and results as rows."""
     return np.ascontiguousarray((X @ vectors.T).T)
 
 
 def solver(
     recipes: Sequence[Recipe], X: Any, y: np.ndarray, weights: np.ndarray | None
 ) -> tuple[np.ndarray, Solver]:
-    """The columns' means, and the coefficients for the recipes' alphas. `y` is centred."""
-    first, (rows, columns) = recipes[0], X.shape
+    """The columns' means, and ridge's coefficients for the recipes' alphas. `X` is sparse, `y` centred."""
+    first = recipes[0]
+    rows, columns = X.shape
     if MIRROR.untested or X.dtype != np.float64 or first["solver"] != "auto":
         raise Declined("only the default solver is mirrored for sparse rows, in double precision")
     means = mean_variance_axis(X, 0, weights)[0] if first["fit_intercept"] else np.zeros(columns)
     roots = np.ones(rows) if weights is None else np.sqrt(weights)
     if weights is not None:
-        X, y = sparse.dia_array((roots, 0), shape=(rows, rows)) @ X, y * roots[:, None]
+        X = sparse.dia_array((roots, 0), shape=(rows, rows)) @ X
+        y = y * roots[:, None]
     trial = np.random.default_rng(0).normal(size=(2, columns))
     if (_product(X, trial)[0] != X @ trial[0]).any() or np.vecdot(trial, trial)[0] != trial[0].dot(trial[0]):
         raise Declined("a block of vectors rounds differently from one here")
-    matrix, wide = _Centred(X, means, roots), columns > rows
+    matrix = _Centred(X, means, roots)
+    wide = columns > rows
     targets = y.T if wide else np.vstack([matrix.transposed_times(target[None]) for target in y.T])
     alphas = list(dict.fromkeys(recipe["alpha"] for recipe in recipes))
     systems = [(alpha, target) for alpha in alphas for target in targets]
     most = 10 * min(X.shape) if wide or first["max_iter"] is None else first["max_iter"]
-    size, blocks = max(1, _BLOCK // max(X.shape)), []
+    size = max(1, _BLOCK // max(X.shape))
+    blocks = []
     for start in range(0, len(systems), size):
         penalties, sides = map(np.array, zip(*systems[start : start + size], strict=True))
         found = _solutions(matrix, wide, penalties.astype(float)[:, None], sides, first["tol"], most)
@@ -72,22 +86,29 @@ def solver(
 def _solutions(
     matrix: _Centred, wide: bool, alphas: np.ndarray, residual: np.ndarray, tolerance: float, most: int
 ) -> np.ndarray:
-    """Solves a system for each row of `residual`, and leaves each alone once it has converged."""
-    found, live = np.zeros_like(residual), np.arange(len(residual))
+    """Conjugate gradients for each row of `residual`, with its alpha, for at most `most` steps.
+
+    A system is left alone once it has converged.
+    """
+    found = np.zeros_like(residual)
+    live = np.arange(len(residual))
     squares = np.vecdot(residual, residual)
-    goals, direction = tolerance * np.sqrt(squares), residual.copy()
+    goals = tolerance * np.sqrt(squares)
+    direction = residual.copy()
     for iteration in range(most):
-        going = ~(np.sqrt(squares) < goals) & (squares.astype(bool) | bool(iteration))
+        going = ~(np.sqrt(squares) < goals)
+        if iteration == 0:  # A right-hand side of zeros is solved already.
+            going &= squares != 0
         if not going.all():
             state = live, alphas, residual, direction, squares, goals
             live, alphas, residual, direction, squares, goals = (part[going] for part in state)
         if not len(live):
             break
-        inner, outer = (matrix.transposed_times, matrix.times)[:: 1 if wide else -1]
-        image = outer(inner(direction)) + alphas * direction
+        image = matrix.gram_times(direction, wide) + alphas * direction
         step = (squares / np.vecdot(direction, image))[:, None]
         found[live] += step * direction
         residual -= step * image
-        squares, earlier = np.vecdot(residual, residual), squares
+        earlier = squares
+        squares = np.vecdot(residual, residual)
         direction = direction * (squares / earlier)[:, None] + residual
     return found

@@ -42,6 +42,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         raise Declined("the kernel overflows")
 
     def answer(recipe: Recipe) -> Fitted:
+        """The candidate, fitted on the shared kernel."""
         with sklearn.config_context(assume_finite=True):
             model = stage.fit(stage.build(recipe.with_args(kernel="precomputed")), train)
 

@@ -49,23 +49,26 @@ class Shortlist:
         self._factors = np.vstack([-2 * points.T, np.vecdot(points, points)])
 
     def kneighbors(self, X: Any, k: int) -> Neighbours:
-        rows, step = check_array(X, dtype=np.float64), max(8, _BLOCK // len(self._train))
+        rows = check_array(X, dtype=np.float64)
+        step = max(8, _BLOCK // len(self._train))
         with np.errstate(all="ignore"):
             blocks = [self._nearest(rows[start : start + step], k) for start in range(0, len(rows), step)]
         distance, index = map(np.concatenate, zip(*blocks, strict=True))
         return distance, index
 
     def _rough(self, rows: np.ndarray) -> np.ndarray:
+        """Rows centred, scaled and in single precision, in which the product is quick and can't overflow."""
         return ((rows - self._centre) / self._scale).astype(np.float32)
 
     def _nearest(self, rows: np.ndarray, k: int) -> Neighbours:
+        """Each row's k nearest training rows, by exact distances to those on its shortlist."""
         row, other = self._pairs(self._rough(rows), k)
         squares = np.zeros(len(row))
         for ours, theirs in zip(rows.T, self._train.T, strict=True):
             squares += (ours[row] - theirs[other]) ** 2
-        nearest = np.lexsort((squares, row))[
-            np.searchsorted(row, np.arange(len(rows)))[:, None] + np.arange(k)
-        ]
+        by_distance = np.lexsort((squares, row))
+        starts = np.searchsorted(row, np.arange(len(rows)))
+        nearest = by_distance[starts[:, None] + np.arange(k)]
         return np.sqrt(squares[nearest]), other[nearest]
 
     def _pairs(self, points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +77,8 @@ class Shortlist:
         The product errs by less than c (|p|² + |x|²), and |x|² is at most 2 |p|² + 2 |p - x|².
         """
         rough = np.column_stack([points, np.ones(len(points), np.float32)]) @ self._factors
-        kth, length = np.partition(rough, k - 1)[:, k - 1], np.vecdot(points, points)
+        kth = np.partition(rough, k - 1)[:, k - 1]
+        length = np.vecdot(points, points)
         c = (2 * points.shape[1] + 8) * np.finfo(np.float32).eps
         limit = kth + 10 * c * (length + np.abs(kth + length)) + 1e-30
         return np.divmod(np.flatnonzero(~(rough > limit[:, None])), len(self._train))
