@@ -20,6 +20,15 @@ def table(rows=120, columns=4, classes=2, seed=0):
     return frame.assign(y=pd.qcut(signal, classes, labels=False) if classes else signal)
 
 
+def cohort(rows=120, seed=0):
+    """Features x0, x1 and x2, and the `days` until a row `died` or was censored, with ties."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, 3))).add_prefix("x")
+    ends = random.exponential(500 * np.exp(-frame["x0"] - frame["x1"] / 2))
+    left = random.uniform(50, 1200, rows)
+    return frame.assign(days=np.ceil(np.minimum(ends, left) / 5) * 5, died=(ends <= left).astype(int))
+
+
 def spec_of(model, data=None, **sections):
     return {"data": {"target": "y", **(data or {})}, "model": model, **sections}
 

@@ -102,7 +102,7 @@ class Metric:
     gradient: Gradient | None = None
     """The closed form of each row's influence. Without one, `influence` uses the jackknife."""
     pair_counts: Callable[[np.ndarray, np.ndarray, Weights], tuple[float, float]] | None = None
-    """For a share of pairs: the weight of the rightly ordered ones, and of all. Folds then pool their pairs."""
+    """For a share of pairs: the weight of the rightly ordered ones and of all, which folds can pool."""
     takes_weights: bool = True
     needs_time: bool = False
     needs_training: bool = False

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
+_BOOSTERS = (GradientBoostingClassifier, GradientBoostingRegressor)
+_SURVIVAL_BOOSTER = "sksurv.ensemble.boosting.GradientBoostingSurvivalAnalysis"
 _DECISION_TREE = "sklearn.tree._tree.Tree"
 _BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
 _NEIGHBOUR_TREES = ("sklearn.neighbors._kd_tree.KDTree", "sklearn.neighbors._ball_tree.BallTree")
@@ -40,7 +42,7 @@ def _indexed_parts(value: Any, features: int, seen: set[tuple[int, int]]) -> Ite
     elif hasattr(value, "__dict__") and not isinstance(value, type):
         parts = vars(value).values()
         features = vars(value).get("n_features_in_", features)
-        if isinstance(value, GradientBoostingClassifier | GradientBoostingRegressor):
+        if isinstance(value, _BOOSTERS) or _type_name(value) == _SURVIVAL_BOOSTER:
             # Its rows go straight to the trees, past the estimators that hold them.
             parts = [*parts, *(member.tree_ for member in np.ravel(getattr(value, "estimators_", ())))]
     for part in parts:

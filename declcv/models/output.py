@@ -20,7 +20,7 @@ _FORMAT = re.compile(
     re.VERBOSE,
 )
 """The extensions that name a format. Any other, such as `.txt` or `.v2`, promises nothing."""
-_RESPONSE = re.compile(r"predicted(_.*)?|probability_.*|lower|upper|risk", re.DOTALL)
+_RESPONSE = re.compile(r"predicted(_.*)?|probability_.*|lower|upper|risk(_score)?", re.DOTALL)
 
 
 def refuse_other_formats(path: Path, written: tuple[str, ...], hint: str) -> None:

@@ -141,11 +141,17 @@ def _divide(
             if is_defined and not (single_groups and metric.is_skill):
                 continue
             pooled.add(metric)
-            if metric.ranks or not metric.requires.is_met(all_truth, all_truth):
+            can_pool = not metric.ranks or _has_pairs(metric, truths)
+            if not can_pool or not metric.requires.is_met(all_truth, all_truth):
                 problems.append(_cannot_pool(metric, inner, ("metrics", i)))
     if problems:
         raise SpecError(*problems)
     return tuple(m for m in metrics if m not in pooled), tuple(m for m in metrics if m in pooled)
+
+
+def _has_pairs(metric: Metric, truths: Sequence[np.ndarray]) -> bool:
+    """Whether the metric can pool the pairs within each fold, and some fold has any."""
+    return metric.pair_counts is not None and any(map(metric.requires.is_met, truths))
 
 
 def _cannot_pool(metric: Metric, inner: bool, key: Key) -> Problem:
@@ -155,7 +161,9 @@ def _cannot_pool(metric: Metric, inner: bool, key: Key) -> Problem:
         rows = "the inner test rows" if inner else "the test rows"
         return Problem(f"{needs}, which {rows} lack", "use another scheme or another metric", key)
     fold = "an inner test fold" if inner else "a test fold"
-    hint = "use stratified_kfold or stratified_group_kfold with fewer folds, or log_loss"
+    hint = "use stratified_kfold or stratified_group_kfold with fewer folds"
+    if metric.pair_counts is None:
+        hint += ", or log_loss"
     if inner:
         hint += ", also under 'nested'"
     return Problem(f"{needs}, which {fold} lacks, and pooling folds would bias it", hint, key)
