@@ -9,7 +9,9 @@ from declcv.analyses.base import Analysis
 _CLASSES = (
     "external.analysis:ExternalValidation",
     "blend.analysis:BlendAnalysis",
+    "calibration:CalibrationAnalysis",
     "threshold.analysis:ThresholdAnalysis",
+    "interval.analysis:IntervalAnalysis",
     "subgroups.analysis:SubgroupAnalysis",
     "importance.analysis:ImportanceAnalysis",
     "permutation_test.analysis:PermutationAnalysis",

@@ -7,6 +7,7 @@ from declcv.core.metric import Metric
 from declcv.data import Dataset
 from declcv.postprocess.blend.spec import blend_from_spec
 from declcv.postprocess.calibration.postprocessor import calibration_from_spec
+from declcv.postprocess.interval.postprocessor import interval_from_spec
 from declcv.postprocess.threshold.spec import threshold_from_spec
 from declcv.search.postprocessor import PostProcessor
 from declcv.spec.models.root import SpecFile
@@ -15,6 +16,7 @@ POSTPROCESSORS = [
     blend_from_spec,
     calibration_from_spec,
     threshold_from_spec,
+    interval_from_spec,
 ]
 """In the order in which they apply. Each gives its post-processor if the spec asks for it, or else `None`."""
 

@@ -6,6 +6,7 @@ from declcv.core.metric import Metric, MetricFunction
 from declcv.core.target import Target, TargetKinds
 from declcv.errors import Key, Problem, suggest
 from declcv.spec.compile.builder import Builder
+from declcv.spec.models.checks import COVERAGE
 from declcv.spec.models.metrics import CustomMetric
 from declcv.spec.models.root import SpecFile
 
@@ -95,10 +96,14 @@ def _metric_hint(name: str, known: list[str]) -> str | None:
 
 def _gate_problems(spec: SpecFile, metrics: list[str]) -> Iterator[Problem]:
     """A problem for each gate on a metric or a check that won't be computed."""
+    if spec.prediction_interval:
+        metrics = [*metrics, COVERAGE]
     for i, gate in enumerate(spec.gates):
         if gate.metric and gate.metric not in metrics and gate.metric.removeprefix("test.") not in metrics:
             message = f"the gate's metric {gate.metric!r} isn't computed"
-            yield Problem(message, "add it to 'metrics'", ("gates", i, "metric"))
+            is_coverage = gate.metric.removeprefix("test.") == COVERAGE
+            hint = "set prediction_interval" if is_coverage else "add it to 'metrics'"
+            yield Problem(message, hint, ("gates", i, "metric"))
         key = ("gates", i, "check")
         if gate.check in spec.checks.mute:
             yield Problem(f"the check {gate.check} is muted, so it can't be a gate", None, key)

@@ -1,4 +1,4 @@
-"""The `threshold` and `analyses` of the spec."""
+"""The `threshold`, `prediction_interval` and `analyses` of the spec."""
 
 from typing import Annotated, Any, Self
 
@@ -54,6 +54,15 @@ ThresholdLike = Annotated[
     | Annotated[ThresholdGoal, Tag("<goal>")],
     Discriminator(lambda value: "<goal>" if isinstance(value, dict | ThresholdGoal) else "<fixed>"),
 ]
+
+
+def _checked_level(value: Any) -> Any:
+    if not isinstance(value, float) or not 0 < value < 1:
+        raise ValueError(f"this is a share between 0 and 1, such as 0.9 for 90% intervals, not {value!r}")
+    return value
+
+
+IntervalLevel = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_checked_level)]
 
 
 class Analyses(Section):

@@ -24,13 +24,17 @@ CheckId = Literal[
 ]
 """Every check, in the order of the report. Each is the file of that name in `declcv.checks`."""
 
+COVERAGE = "coverage"
+"""The name by which a gate tests the prediction intervals."""
+
 
 class Gate(Section):
     """A condition that the result must meet, or the command exits with 1."""
 
     metric: Text | None = Field(
         default=None,
-        description="The metric whose estimate is tested, or `test.NAME` for its score on `data.test`.",
+        description="The metric whose estimate is tested, or `test.NAME` for its score on `data.test`. "
+        "With `prediction_interval`, `coverage` is one too.",
     )
     min: Number | None = Field(default=None, description="The lowest value that passes.")
     max: Number | None = Field(default=None, description="The highest value that passes.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
-from declcv.spec.models.analyses import Analyses, ThresholdLike
+from declcv.spec.models.analyses import Analyses, IntervalLevel, ThresholdLike
 from declcv.spec.models.base import Section, Text, as_list
 from declcv.spec.models.checks import Checks, Gate
 from declcv.spec.models.data import DataSpec
@@ -80,6 +80,11 @@ class SpecFile(Section):
         default=None,
         description="With two classes, the probability from which a row is called positive, or a goal to "
         "tune it for, such as `{sensitivity: 0.9}`. Default: the model's own `predict`.",
+    )
+    prediction_interval: IntervalLevel | None = Field(
+        default=None,
+        description="With a number as the target, the share of the rows that bounds around the predictions "
+        "are to hold, such as 0.9. They are learned within each training set.",
     )
     analyses: Analyses | None = Field(
         default=None, description="Further questions about the result, each under its own key."

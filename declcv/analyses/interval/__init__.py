@@ -1,0 +1,1 @@
+"""How often the prediction intervals hold the actual value, and how wide they are."""
