@@ -57,3 +57,28 @@ cohort("A", 600, 62).to_csv(HERE / "cohort.csv", index=False, lineterminator="\n
 cohort("B", 300, 69).to_csv(HERE / "second_cohort.csv", index=False, lineterminator="\n")
 # Young patients, of whom few are readmitted.
 cohort("C", 999, 42).to_csv(HERE / "cohort_young.csv", index=False, lineterminator="\n")
+
+
+def follow_up(rows: int) -> pd.DataFrame:
+    """Patients who are followed until they relapse or leave. It has a seed of its own."""
+    random = np.random.default_rng(1)
+    age = random.normal(58, 11, rows).round().astype(int)
+    nodes = random.geometric(0.3, rows) - 1
+    grade = random.choice(["low", "high"], rows)
+    treated = random.random(rows) < 0.5
+    hazard = np.exp(0.02 * (age - 58) + 0.2 * nodes + 0.7 * (grade == "high") - 0.5 * treated)
+    relapse = 3500 * (random.exponential(size=rows) / hazard) ** 0.8
+    leaving = random.uniform(200, 2900, rows)
+    columns = {
+        "patient": [f"P{number + 1:03}" for number in range(rows)],
+        "age": age,
+        "nodes": nodes,
+        "grade": grade,
+        "treated": np.where(treated, "yes", "no"),
+        "days": np.ceil(np.minimum(relapse, leaving)).astype(int),
+        "relapsed": np.where(relapse <= leaving, "yes", "no"),
+    }
+    return pd.DataFrame(columns)
+
+
+follow_up(600).to_csv(HERE / "follow_up.csv", index=False, lineterminator="\n")
