@@ -11,8 +11,10 @@ from declcv.models.indices import TREE_TYPES
 
 _NAMES = {
     "collections": "OrderedDict",
+    "declcv.postprocess.calibration.adjustment": "Calibration",
     "declcv.postprocess.calibration.curves": "Isotonic Sigmoid",
     "declcv.postprocess.calibration.estimator": "CalibratedClassifier",
+    "declcv.postprocess.interval.adjustment": "Bounds",
     "declcv.postprocess.interval.estimator": "IntervalRegressor",
     "declcv.targets.event.blending": "SurvivalBlend",
     "functools": "partial",

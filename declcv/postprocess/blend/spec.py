@@ -40,13 +40,14 @@ def blend_from_spec(
 def _criteria(spec: SpecFile, data: Dataset, first: Metric) -> list[Metric]:
     """The metric on which members are chosen, and then any that settle a tie.
 
-    A metric of labels moves in steps, so many blends tie on it. If the threshold is yet to be tuned, the
-    labels aren't known, and all that counts is the order of the rows.
+    A metric of labels moves in steps, so many blends tie on it. If the threshold is yet to be tuned, or
+    is for probabilities that are yet to be calibrated, the labels aren't known, and all that counts is
+    the order of the rows.
     """
     if not first.reads_labels:
         return [first]
     brier = with_shortcut(data.target.metric("brier"))
-    if spec.threshold is None or isinstance(spec.threshold, float):
+    if spec.threshold is None or (isinstance(spec.threshold, float) and not spec.calibrate):
         return [first, brier]
     return [with_shortcut(data.target.metric("roc_auc")), brier]
 
