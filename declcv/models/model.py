@@ -17,6 +17,7 @@ from declcv.core.fit_warnings import one_at_a_time, one_line
 from declcv.core.responses import Fitted
 from declcv.core.target import Target
 from declcv.data import NewData, read_new
+from declcv.data.single_row import RowReader
 from declcv.engine.setting import fitting
 from declcv.errors import Place, Problem, SpecError
 from declcv.files import reading_keys
@@ -48,6 +49,7 @@ class Model:
         self.notes: list[str] = []
         """Which libraries have changed since the model was saved."""
         self._native = ThreadpoolController()
+        self._row_reader = RowReader(card.features)
 
     def __repr__(self) -> str:
         features = counted(len(self.card.features.columns), "feature")
@@ -71,13 +73,17 @@ class Model:
         `keep` names columns to copy, and `columns` chooses and renames all of them. `test_derive` applies
         the spec's `data.test_derive`. `reading` takes the keys of a spec's `data`, such as `encoding`.
         """
-        kept = [keep] if isinstance(keep, str) else keep
-        application = self.apply(data, kept, columns, test_derive, reading, scored=False)
-        for note in application.notes:
-            warnings.warn(note, stacklevel=2)
+        is_plain = not (keep or test_derive or reading) and columns is None
+        table = self._predict_single_row(data) if is_plain else None
+        if table is None:
+            kept = [keep] if isinstance(keep, str) else keep
+            application = self.apply(data, kept, columns, test_derive, reading, scored=False)
+            for note in application.notes:
+                warnings.warn(note, stacklevel=2)
+            table = application.table
         if isinstance(data, pd.DataFrame):
-            application.table.index = data.index
-        return application.table
+            table.index = data.index
+        return table
 
     def score(self, data: Any, *, test_derive: bool = False, **reading: Any) -> dict[str, float]:
         """The spec's metrics on data that has the target. Raises `SpecError` if there are none to give."""
@@ -127,6 +133,19 @@ class Model:
         """The responses to rows that are as the pipeline takes them, and their table. Call it `running`."""
         fitted = responding(self.pipeline, features)
         return fitted, pd.DataFrame(prediction_columns(fitted, self.target), copy=False)
+
+    def _predict_single_row(self, data: Any) -> pd.DataFrame | None:
+        """The table for one row of plain values, or `None` for data that needs all of `apply`."""
+        with self.running():
+            row = self._row_reader.read(data)
+            if row is None:
+                return None
+            try:
+                columns = prediction_columns(responding(self.pipeline, row.X), self.target)
+            except Exception:  # `apply` meets the same error, and explains it.
+                return None
+        ids = {id_column(name) if name in columns else name: cell for name, cell in row.ids.items()}
+        return pd.DataFrame(ids | columns, copy=False)
 
     def _predict_new(self, new: NewData, source: Any) -> tuple[np.ndarray, Fitted, pd.DataFrame, list[str]]:
         """Which rows were predicted, their responses, a table with a row for every row, and notes.
