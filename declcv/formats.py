@@ -1,4 +1,4 @@
-"""The models of a whole spec and a whole report: the core ones, with the keys of every listed analysis.
+"""The models of a whole spec and a whole report: the core ones, with the keys of every analysis and kind.
 
 The packages below this module know only the core models. An analysis reads its own keys through
 `Analysis.options_in` and `ReportPart.record_in`, which give them their types.
@@ -20,7 +20,8 @@ from declcv.spec.models import root as core_spec
 from declcv.study.setup import Setup, SpecFormat
 from declcv.targets import KINDS
 
-_PARTS: list[type[ReportPart[Any]]] = [*(analysis.part for analysis in ANALYSES), NotesPart]
+_TARGET_PARTS = dict.fromkeys(filter(None, (kind.report_part() for kind in KINDS.kinds)))
+_PARTS: list[type[ReportPart[Any]]] = [*_TARGET_PARTS, *(analysis.part for analysis in ANALYSES), NotesPart]
 
 
 def _extended(core: Any, fields: dict[str, Any]) -> Any:

@@ -1,6 +1,7 @@
 """What a check is, what it is given and what it answers, and the wording that checks share."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -21,6 +22,8 @@ FEWEST_ROWS = 20
 """In a smaller table, any pattern in a column may be chance."""
 _SCREENED = 500
 """Features are screened on this many rows, with extra rows of rare classes."""
+_MOST_TARGETS = 10
+"""A check of one variable looks at no more targets than this, since each adds to its false alarms."""
 
 
 class Verdict(NamedTuple):
@@ -40,6 +43,7 @@ class Context:
     experiment: Experiment
     _search: Search | None = None
     _estimates: Estimates | None = None
+    _variable: int = 0
 
     @property
     def has_results(self) -> bool:
@@ -79,8 +83,14 @@ class Context:
 
     @property
     def target(self) -> Variable:
-        """The target's first variable, for the checks that look at only one."""
-        return self.experiment.table.variables[0]
+        """The variable that a check looks at, if it takes one at a time. By default it is the first."""
+        return self.experiment.table.variables[self._variable]
+
+    def for_variable(self, position: int) -> "Context":
+        """The context with another of the variables as its `target`, and the summaries that it has made."""
+        context = copy(self)
+        vars(context)["_variable"] = position
+        return context
 
     def sample_of(self, columns: dict[str, pd.Series], size: int) -> Sample:
         """About `size` rows of these columns, with extra rows of rare classes."""
@@ -112,6 +122,24 @@ class Check:
         if self.needs == "test table":
             return context.experiment.data.test is not None
         return True
+
+
+def for_each_target(check: Callable[[Context], Verdict]) -> Callable[[Context], Verdict]:
+    """A check of one variable, run on each of several targets until it warns."""
+
+    def verdict(context: Context) -> Verdict:
+        y = context.experiment.table.y
+        first = check(context)
+        if y.ndim == 1 or first.status == "skip":
+            return first
+        for position in range(min(y.shape[1], _MOST_TARGETS)):
+            turn = context.for_variable(position)
+            found = check(turn) if position else first
+            if found.status == "warn":
+                return Verdict("warn", f"For the target {turn.target.name!r}: {found.message}")
+        return first
+
+    return verdict
 
 
 def is_best_at_one(metric: Metric) -> bool:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, role_advice
+from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, for_each_target, role_advice
 from declcv.checks.sample import draw
 from declcv.checks.variation import target_share
 from declcv.core.variable import ranked
@@ -69,4 +69,4 @@ def _drift(context: Context, column: pd.Series) -> float:
     return 0
 
 
-CHECK = Check(check)
+CHECK = Check(for_each_target(check))

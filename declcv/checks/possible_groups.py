@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, role_advice
+from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, for_each_target, role_advice
 from declcv.checks.neighbours import Pairs, find_pairs
 from declcv.checks.subjects import find_subjects
 
@@ -54,4 +54,4 @@ def _are_parted(pairs: Pairs, context: Context) -> bool:
     return bool(context.seen_in_training(codes).sum() >= _SEEN_SHARE * len(pairs.rows))
 
 
-CHECK = Check(check)
+CHECK = Check(for_each_target(check))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from declcv.checks.base import Check, Context, Verdict
+from declcv.checks.base import Check, Context, Verdict, for_each_target
 from declcv.checks.variation import share_between, target_share
 from declcv.core.rows import Split
 from declcv.spec.models.validation import Scheme
@@ -52,4 +52,4 @@ def _order(context: Context, splits: list[Split]) -> str | None:
     return None
 
 
-CHECK = Check(check)
+CHECK = Check(for_each_target(check))

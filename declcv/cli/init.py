@@ -21,8 +21,14 @@ def init(
     context: typer.Context,
     data: read_options.DataArgument,
     target: Annotated[
-        str,
-        typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.", show_default=False),
+        list[str],
+        typer.Option(
+            "--target",
+            "-t",
+            metavar="COLUMN",
+            help="The column to predict. Can be repeated.",
+            show_default=False,
+        ),
     ],
     out: Annotated[
         Path | None,

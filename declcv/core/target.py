@@ -15,10 +15,11 @@ import pandas as pd
 
 from declcv.core.blending import Blending
 from declcv.core.metric import Metric, MetricFunction, Weights
+from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, Fitted, Responses
 from declcv.core.roles import Roles, TrainingRoles
 from declcv.core.variable import Variable
-from declcv.errors import Problem, SpecError
+from declcv.errors import Key, Problem, SpecError
 
 if TYPE_CHECKING:
     from declcv.core.predictions import Predictions
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
     from declcv.data.types.column import Column
     from declcv.report.figures.chart import Chart
     from declcv.report.model import Report
+    from declcv.report.part import ReportPart
+    from declcv.statistics.estimates import Estimates
+    from declcv.statistics.records import Record
+    from declcv.study.search import Search
 
 
 class StoredTarget(NamedTuple):
@@ -128,6 +133,14 @@ class Target(ABC):
         """The spec's roles, with what steps and schemes must know of the target."""
         return roles
 
+    def for_model(self, model: Recipe) -> Recipe:
+        """A pipeline's model, wrapped if it can't take this target by itself."""
+        return model
+
+    def step_problem(self, step: Recipe, key: Key) -> Problem | None:
+        """Why a preprocessing step, which the spec names at `key`, can't be fitted with this target."""
+        return None
+
     # Responses
 
     @property
@@ -207,6 +220,15 @@ class Target(ABC):
         self, report: "Report", data: "Dataset", pooled: "Predictions", by_model: Mapping[str, "Predictions"]
     ) -> Iterable["Chart"]:
         """The figures of the `pooled` predictions for rows of `data`, and of each model's own."""
+
+    @classmethod
+    def report_part(cls) -> "type[ReportPart[Any]] | None":
+        """The part of the report that presents its `record`, if it has one. Kinds may share a part."""
+        return None
+
+    def record(self, search: "Search", estimates: "Estimates") -> "Record | None":
+        """What it adds to the report of a finished search, such as a score for each of its columns."""
+        return None
 
     def description(self) -> str:
         """What is predicted, to follow "We predicted" in the methods."""

@@ -105,6 +105,8 @@ class Dataset:
     def key(self) -> str:
         """A hash of all that a model or a metric can see, for the cache."""
         arrays = [] if self.series is None else [self.series]
+        if not self.y.dtype.hasobject:  # The same cells give another `y` if another value counts as 1.
+            arrays.append(self.y)
         if self.past is not None:
             arrays += [self.past.truth, self.past.season_ago, self.past.step_ago]
         return exact_key(self.fingerprint + "".join(sha256(a.tobytes()).hexdigest() for a in arrays), self.X)

@@ -57,6 +57,8 @@ def _default_name(scheme: Scheme, roles: Roles) -> str:
     if roles.time:
         return "time_series"
     kfold = "group_kfold" if roles.groups else "kfold"
+    if roles.several_targets and scheme.shuffle is False:
+        return kfold  # This is what scikit-learn's `cv=5` means for several labels.
     return f"stratified_{kfold}" if roles.stratified else kfold
 
 

@@ -15,6 +15,7 @@ from declcv.loader import Spec, load, loaded_from
 from declcv.phrases import counted
 from declcv.spec.compile.placement import task_of
 from declcv.spec.compile.resolver import Resolver
+from declcv.spec.models.base import as_list
 from declcv.spec.models.data import DataSpec
 from declcv.spec.models.search import seconds_of
 from declcv.spec.yaml.source import Source
@@ -41,7 +42,7 @@ class Draft(NamedTuple):
 def init(
     data: Any,
     *,
-    target: str,
+    target: str | Sequence[str],
     budget: str | float | None = None,
     models: str | Sequence[str] = (),
     metric: str | None = None,
@@ -50,6 +51,7 @@ def init(
 ) -> Spec:
     """A first spec for a table, which is a file's path or a DataFrame. `validate` needs a DataFrame again.
 
+    - `target`: the column to predict, or a list of several.
     - `budget`: seconds, or such as "2m". The spec then blends a portfolio of models within that time.
     - `models`: the names of the classes to try, each with good ranges.
     - `metric`: the metric that selects.
@@ -62,7 +64,11 @@ def init(
 
 
 def draft_spec(
-    data: Any, target: str, wishes: Wishes, reading: Mapping[str, Any], folder: Path | None = None
+    data: Any,
+    target: str | Sequence[str],
+    wishes: Wishes,
+    reading: Mapping[str, Any],
+    folder: Path | None = None,
 ) -> Draft:
     """The spec for a DataFrame or a `Path`. The path that it holds is relative to `folder`."""
     _check_wishes(wishes)
@@ -70,7 +76,7 @@ def draft_spec(
     frame = None if path else data
     with in_terms_of_options():
         table, keys, unlabelled = _read(path, frame, target, reading_keys(reading))
-        drafted = _target_draft(table, (keys["target"],), wishes)
+        drafted = _target_draft(table, tuple(as_list(keys["target"])), wishes)
         survey = survey_of(table, drafted.columns)
         _require_features(survey, path)
         drafted.check()
@@ -90,7 +96,7 @@ def draft_spec(
 
 def _check_wishes(wishes: Wishes) -> None:
     """Refuse a task, a model or a budget that can't be meant, before the table is read."""
-    tasks = [draft.target_class.kind for draft in TARGET_DRAFTS]
+    tasks = [draft.target_class.kind for draft in TARGET_DRAFTS if not draft.takes_several]
     if wishes.task is not None and wishes.task not in tasks:
         raise SpecError(Problem(f"there is no task {wishes.task!r}", suggest(wishes.task, tasks)))
     if not all(isinstance(name, str) for name in wishes.models):
@@ -103,25 +109,35 @@ def _check_wishes(wishes: Wishes) -> None:
 
 
 def _read(
-    path: Path | None, frame: Any, target: str, reading: dict[str, Any]
+    path: Path | None, frame: Any, target: str | Sequence[str], reading: dict[str, Any]
 ) -> tuple[TypedTable, dict[str, Any], int]:
     """The rows that have a target, the keys of `data` that give them, and the number of the other rows."""
 
     def read(keys: dict[str, Any]) -> TypedTable:
         return read_table(DataSpec(path=path and str(path), **keys), folder=Path(), frame=frame)
 
-    table = read({"target": target, **reading})
-    name = Names(table.kinds)(target)
-    if name is None:
-        raise _table_error(path, f"there is no column {target!r}", suggest(target, table.kinds))
-    if name in table.problems:
-        raise DataError(*table.problems[name])
-    keys = {"target": name, **reading}
-    unlabelled = int(table.frame[name].isna().sum())
+    typed = list(dict.fromkeys(as_list(target)))
+    if not typed:
+        raise SpecError(Problem("the list of targets is empty", "name the columns to predict"))
+    table = read({"target": typed, **reading})
+    names = list(dict.fromkeys(_target_column(table, name, path) for name in typed))
+    keys = {"target": names if len(names) > 1 else names[0], **reading}
+    missing = table.frame[names].isna()
+    unlabelled = int(missing.any(axis=1).sum())
     if not 0 < unlabelled < len(table.frame):
         return table, keys, 0
-    keys["where"] = f"present({quoted_name(name)})"
+    keys["where"] = " and ".join(f"present({quoted_name(name)})" for name in names if missing[name].any())
     return read(keys), keys, unlabelled
+
+
+def _target_column(table: TypedTable, typed: str, path: Path | None) -> str:
+    """The table's name for a target that the user typed. Raises if it has no such column, or a flawed one."""
+    name = Names(table.kinds)(typed)
+    if name is None:
+        raise _table_error(path, f"there is no column {typed!r}", suggest(typed, table.kinds))
+    if name in table.problems:
+        raise DataError(*table.problems[name])
+    return name
 
 
 def _target_draft(table: TypedTable, columns: tuple[str, ...], wishes: Wishes) -> TargetDraft:
@@ -129,8 +145,10 @@ def _target_draft(table: TypedTable, columns: tuple[str, ...], wishes: Wishes) -
     task = wishes.task
     if task is None and wishes.models:
         task = task_of(Recipe(Resolver().estimator(wishes.models[0]), {}))
-    drafts = [draft(table, columns) for draft in TARGET_DRAFTS]
+    drafts = [draft(table, columns) for draft in TARGET_DRAFTS if draft.takes_several == (len(columns) > 1)]
     drafts = [draft for draft in drafts if task in (None, draft.kind)]
+    if not drafts:
+        raise SpecError(Problem(f"the task {task!r} doesn't take {counted(len(columns), 'target')}"))
     drafts = [draft for draft in drafts if wishes.metric and draft.has_metric(wishes.metric)] or drafts
     return next((draft for draft in drafts if draft.is_likely()), drafts[0])
 

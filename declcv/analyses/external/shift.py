@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.analyses.external.record import Shift
+from declcv.core.variable import Variable
 from declcv.data import Dataset
 from declcv.phrases import short_text
 
@@ -23,8 +24,16 @@ def moved_features(train: Dataset, test: Dataset, features: Sequence[str]) -> li
 
 
 def moved_target(train: Dataset, test: Dataset) -> Shift | None:
-    """The target's largest shift, if it has moved beyond chance."""
-    first, second = (data.target.variables(data.target.encode(data.y))[0] for data in (train, test))
+    """The largest shift of the target, or of any of several, if it has moved beyond chance."""
+    count = 1 if train.y.ndim == 1 else train.y.shape[1]
+    before, after = (data.target.variables(data.target.encode(data.y))[:count] for data in (train, test))
+    least = _least_shift(train, test, count)
+    shifts = (_moved_variable(first, second, least) for first, second in zip(before, after, strict=True))
+    return max(filter(None, shifts), key=_size, default=None)
+
+
+def _moved_variable(first: Variable, second: Variable, least: float) -> Shift | None:
+    """A variable's largest shift, if it is beyond chance, which is `least` for a share near a half."""
     if first.positive is None:
         shift = _largest_shift(first.name, first.column_type, first.column(), second.column())
     else:
@@ -37,7 +46,7 @@ def moved_target(train: Dataset, test: Dataset) -> Shift | None:
     # A rare outcome can double without moving by a tenth, and that spoils calibration.
     share = (shift.train + shift.test) / 2
     spread = 2 * math.sqrt(share * (1 - share))
-    return shift if _size(shift) > spread * _least_shift(train, test, 1) else None
+    return shift if _size(shift) > spread * least else None
 
 
 def _least_shift(train: Dataset, test: Dataset, columns: int) -> float:

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from declcv.analyses.importance.record import INTERCEPT, Coefficient
 from declcv.core.recipe import Recipe
+from declcv.core.roles.per_target import PER_TARGET
 from declcv.core.table import Table
 from declcv.engine.outcome import Outcome
 from declcv.search.outcomes import WinnerFit, first_failure
@@ -32,8 +34,12 @@ def is_linear(recipe: Recipe, table: Table) -> bool:
     if model.label == "sklearn.TransformedTargetRegressor":
         regressor = model["regressor"]
         return not isinstance(regressor, Recipe) or is_linear(regressor, table)
+    if model.cls.__name__ in PER_TARGET:
+        inner = model["estimator"]
+        return isinstance(inner, Recipe) and inner.is_simple and is_linear(inner, table)
     if model.label in _KERNELS:  # With more classes, their coefficients are those of pairs of classes.
-        return model["kernel"] == "linear" and (table.strata is None or table.strata.max() < 2)
+        has_pairs = table.y.ndim == 1 and table.strata is not None and table.strata.max() > 1
+        return model["kernel"] == "linear" and not has_pairs
     in_family = model.cls.__module__.startswith("sklearn.linear_model") and "RANSAC" not in model.label
     return in_family or model.label in _LINEAR
 
@@ -43,10 +49,10 @@ def coefficients(search: Search, linear_fits: LinearFits, notes: list[str]) -> l
 
     Only the fits that `linear_fits` lacks are made. What has to be left out is added to `notes`.
     """
-    data = search.experiment.data
+    table = search.experiment.table
     final_job, winner = search.final_fit()
     recipe = search.recipe_of(winner)
-    if recipe is None or not is_linear(recipe, search.experiment.table):
+    if recipe is None or not is_linear(recipe, table):
         return []
     jobs = search.levels.outer.jobs
     spaced_jobs = jobs[:: math.ceil(len(jobs) / MOST_FOLDS)]
@@ -64,7 +70,7 @@ def coefficients(search: Search, linear_fits: LinearFits, notes: list[str]) -> l
     facts = [linear_fits[train.rows.key, recipe.key] for train in training_sets]
     if step := facts[0]["unnamed_by"]:
         notes.append(f"The coefficients' terms are numbered, since {step} doesn't name its output columns.")
-    final, *folds = (_by_class_and_term(fit, data.target.stored().positive) for fit in facts)
+    final, *folds = (_by_class_and_term(fit, table) for fit in facts)
     ranked = sorted(final, key=lambda key: (key[1] != INTERCEPT, -abs(final[key])))
     if len(ranked) > _MOST_TERMS:
         notes.append(f"Of {len(ranked):,} coefficients, the report has the {_MOST_TERMS:,} largest.")
@@ -85,11 +91,16 @@ def remember(
             linear_fits[job.train.rows.key, recipe.key] = outcome.facts
 
 
-def _by_class_and_term(facts: Mapping[str, Any], positive: Any) -> dict[tuple[Any, str], float]:
-    """One fit's coefficients. With two classes, they are turned to speak for the positive one."""
+def _by_class_and_term(facts: Mapping[str, Any], table: Table) -> dict[tuple[Any, str], float]:
+    """One fit's coefficients, by class or by one of several targets.
+
+    With two classes, they are turned to speak for the positive one.
+    """
     labels = facts["classes"] or [None]
     sign = 1
-    if len(labels) == 2 and labels[0] == positive:
+    if table.y.ndim > 1:
+        labels = [variable.name for variable in table.variables]
+    elif len(labels) == 2 and labels[0] == table.target.stored().positive:
         labels = labels[:1]
         sign = -1
     elif len(labels) == 2:
@@ -104,15 +115,25 @@ def _by_class_and_term(facts: Mapping[str, Any], positive: Any) -> dict[tuple[An
 def read_coefficients(pipeline: Pipeline) -> dict[str, Any]:
     """A fitted linear pipeline's terms and their values for each class. It runs where the fit did."""
     *steps, model = _fitted_steps(pipeline)
-    values = np.atleast_2d(model.coef_.toarray() if sparse.issparse(model.coef_) else model.coef_)
-    terms, unnamed_by = _term_names(steps, model, values.shape[1])
-    intercepts = np.broadcast_to(model.intercept_, len(values))
+    per_target = type(model).__name__ in PER_TARGET
+    values = np.vstack(
+        [_intercepts_and_slopes(each) for each in (model.estimators_ if per_target else [model])]
+    )
+    terms, unnamed_by = _term_names(steps, model, values.shape[1] - 1)
     return {
         "terms": [INTERCEPT, *terms],
-        "values": np.column_stack([intercepts, values]).tolist(),
-        "classes": np.asarray(getattr(model, "classes_", [])).tolist(),
+        "values": values.tolist(),
+        "classes": [] if per_target else np.asarray(getattr(model, "classes_", [])).tolist(),
         "unnamed_by": unnamed_by,
     }
+
+
+def _intercepts_and_slopes(model: Any) -> np.ndarray:
+    """A row for each of a fitted model's classes or targets, with the intercept first."""
+    if isinstance(model, DummyClassifier):  # It stands in where the training rows lack a label.
+        return np.zeros((1, 1 + model.n_features_in_))
+    slopes = np.atleast_2d(model.coef_.toarray() if sparse.issparse(model.coef_) else model.coef_)
+    return np.column_stack([np.broadcast_to(model.intercept_, len(slopes)), slopes])
 
 
 def _term_names(steps: Sequence[Any], model: Any, count: int) -> tuple[list[str], str | None]:

@@ -19,7 +19,7 @@ class Coefficient(Record):
     term: str
     """A column of the model's input, after preprocessing."""
     label: Label | None = None
-    """The class that a greater value speaks for."""
+    """The class that a greater value speaks for, or which of several targets it is for."""
     value: Real
     """The coefficient in the winner, refitted on all rows."""
     mean: Real

@@ -56,7 +56,8 @@ class ImportancePart(ReportPart[ImportanceRecord]):
         charts = [*importance_plot(self.report, features), *coefficient_plot(coefficients)]
         findings = list(_correlation_findings(features, 8))
         if coefficients:
-            findings.append(_coefficient_finding(coefficients))
+            noun = "class" if search.experiment.table.y.ndim == 1 else "target"
+            findings.append(_coefficient_finding(coefficients, noun))
         yield PageSection("importance", "Importance", text, charts, findings)
 
     def importance(self, search: Search) -> pd.DataFrame:
@@ -82,8 +83,8 @@ def _correlation_findings(features: Sequence[Importance], most: int) -> Iterator
         yield Finding("Importance", f"{text}: {listed(sets, most, '; ')}")
 
 
-def _coefficient_finding(coefficients: Sequence[Coefficient]) -> Finding:
-    """The page's table of the largest coefficients, and how to read it."""
+def _coefficient_finding(coefficients: Sequence[Coefficient], noun: str) -> Finding:
+    """The page's table of the largest coefficients, and how to read it. `noun` is what their labels name."""
     shown = coefficients[:MOST_TABLE_ROWS]
     by_class = len({coefficient.label for coefficient in coefficients}) > 1
     text = ""
@@ -102,6 +103,6 @@ def _coefficient_finding(coefficients: Sequence[Coefficient]) -> Finding:
             names.append(label_name(coefficient.label))
         like = max(map(abs, (coefficient.value, *coefficient.range)))
         rows.append((*names, number(coefficient.value, like), span(coefficient.range, like)))
-    names = ["term", "class"] if by_class else ["term"]
+    names = ["term", noun] if by_class else ["term"]
     listing = Listing((*names, "all rows", "over the folds"), "<" * len(names) + ">>", rows)
     return Finding("Coefficients", text, listing=listing)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from declcv.core.recipe import Recipe
+from declcv.core.roles.per_target import PER_TARGET
 from declcv.core.roles.stopping import WRAPPERS
 
 
@@ -15,6 +16,7 @@ def _labels(names: str) -> set[str]:
 # These hand all their training rows, in order, to the estimators inside them.
 _KEEP_ROWS = _labels(
     "AdaBoostClassifier ColumnTransformer FeatureUnion FixedThresholdClassifier OneVsRestClassifier "
+    "MultiOutputClassifier MultiOutputRegressor "
     "OutputCodeClassifier RFE SelectFromModel TransformedTargetRegressor VotingClassifier VotingRegressor"
 )
 # The estimators inside these get the classes as 0, 1, 2 and so on.
@@ -38,6 +40,8 @@ class Roles:
     weights: bool = False
     stratified: bool = False
     """Whether the rows have strata, such as classes, whose shares the validation's folds can keep."""
+    several_targets: bool = False
+    """Whether `y` has a column for each of several targets, by which no splitter can stratify."""
     classes: tuple[Any, ...] = ()
     """The sorted labels, once the data is read."""
     positive: Any = None
@@ -61,6 +65,11 @@ class Roles:
             return "data.time"
         return "data.groups" if self.groups else None
 
+    @property
+    def stratifies_steps(self) -> bool:
+        """Whether the folds that a step makes of its training rows can be stratified by `y`."""
+        return self.classifier and not self.several_targets
+
     def inside(self, wrapper: Recipe, argument: str) -> "Roles":
         """The roles as seen by an estimator that the wrapper gets as this argument."""
         roles = self
@@ -70,6 +79,10 @@ class Roles:
             roles = replace(roles, enclosed_by=self.enclosed_by or wrapper.cls.__name__)
         if label not in _KEEP_ROWS and not (label in STACKING and argument == "final_estimator"):
             roles = replace(roles, resampled_by=self.resampled_by or wrapper.cls.__name__)
+        if (
+            wrapper.cls.__name__ in PER_TARGET and not self.groups
+        ):  # Folds of groups are made for all targets.
+            roles = replace(roles, several_targets=False)
         if label == "sklearn.IterativeImputer":  # Its estimator predicts features, not the target.
             return replace(roles, classifier=False, classes=(), positive=None)
         if label in _PAIR_CLASSES and len(self.classes) > 2:

@@ -104,14 +104,14 @@ def _seeded_default(step: Recipe, cv: Any, roles: Roles) -> Recipe | None:
     # These keep leaving one out, unless their scorer needs classes, which `RidgeClassifierCV` then hides.
     if step.label in _LEAVE_ONE_OUT and step["scoring"] not in tuple(POSITIVE_SCORERS):
         return None
-    return _shuffled(sk.StratifiedKFold if roles.classifier else sk.KFold, _fold_count(cv), roles)
+    return _shuffled(sk.StratifiedKFold if roles.stratifies_steps else sk.KFold, _fold_count(cv), roles)
 
 
 def _group_folds(cv: float | None, fallback: Any, roles: Roles) -> StepFolds:
     """Folds that keep groups whole, for a `cv` that is a number of folds, a share of the rows or unset."""
     if type(cv) is float:
         return StepFolds(_shuffled(sk.GroupShuffleSplit, 1, roles).with_args(test_size=cv), fallback)
-    splitter = sk.StratifiedGroupKFold if roles.classifier else sk.GroupKFold
+    splitter = sk.StratifiedGroupKFold if roles.stratifies_steps else sk.GroupKFold
     return StepFolds(_shuffled(splitter, _fold_count(cv), roles), fallback, adapts=True)
 
 

@@ -19,7 +19,7 @@ from declcv.spec.compile.builder import Builder, columns_after
 from declcv.spec.compile.columns import Columns
 from declcv.spec.compile.grid import Choice, Dimension, Tuner, all_points, sampled_points, size_of
 from declcv.spec.compile.metrics import compile_metrics
-from declcv.spec.compile.placement import model_problem, step_problems, task_of
+from declcv.spec.compile.placement import model_problem, step_problems, task_of, with_model
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.root import SpecFile
 
@@ -108,7 +108,7 @@ class Compiled:
     def pipelines(self) -> dict[str, Recipe]:
         """Each model's pipeline before the grid is applied. It may never be fitted, so it isn't refused."""
         handover = Handover(self.handover.roles, self.places)
-        return {name: handover(self.adapter(recipe)) for name, recipe in self._untuned.items()}
+        return {name: handover(self._adapted(recipe)) for name, recipe in self._untuned.items()}
 
     @property
     def places(self) -> dict[str, Key]:
@@ -117,7 +117,7 @@ class Compiled:
 
     def candidate(self, model: str, point: Mapping[str, Choice]) -> Candidate:
         """The model at a point of its grid. What is wrong with it joins `problems`."""
-        recipe = self.handover(self.adapter(self._tuner.tuned(self._untuned[model], point)))
+        recipe = self.handover(self._adapted(self._tuner.tuned(self._untuned[model], point)))
         return Candidate(model, {key: value for key, (value, _) in point.items()}, recipe)
 
     @quietly()
@@ -134,6 +134,13 @@ class Compiled:
         if self.problems:
             raise SpecError(*self.problems)
         return found
+
+    def _adapted(self, pipeline: Recipe) -> Recipe:
+        """A pipeline with what it needs to take the target and the data's columns.
+
+        The grid is applied before this, so that its keys name the steps as the spec has them.
+        """
+        return self.adapter(with_model(pipeline, self.target.for_model))
 
     def _build(self, builder: Builder, columns: Columns | None) -> None:
         """Make each model's pipeline and read its grids, with this builder."""
@@ -213,11 +220,13 @@ class Compiled:
         """Note each step that can't do the job of its place, in any variant of the pipelines."""
         messages = set()
         for key, recipe in self._placed_variants():
-            problem = model_problem(recipe, self.task, key)
+            problem = model_problem(recipe, self.task, key, self.handover.roles.several_targets)
             if problem and problem.message not in messages:
                 messages.add(problem.message)
                 self._builder.problems.append(problem)
-            self._builder.problems += step_problems(recipe, self.places, self._builder.resolver.is_given)
+            self._builder.problems += step_problems(
+                recipe, self.target, self.places, self._builder.resolver.is_given
+            )
 
     @property
     def size(self) -> int:

@@ -7,6 +7,7 @@ from sklearn.utils import Tags, get_tags
 
 from declcv.core.columns import DROP
 from declcv.core.recipe import Recipe
+from declcv.core.target import Target
 from declcv.errors import Key, Problem
 from declcv.spec.compile.builder import BROKEN, VECTORIZERS, Built
 
@@ -25,7 +26,7 @@ def task_of(pipeline: Built) -> str | None:
     return next((task for kind, task in _TASKS.items() if f"{kind}mixin" in bases), None)
 
 
-def model_problem(pipeline: Recipe, task: str | None, key: Key) -> Problem | None:
+def model_problem(pipeline: Recipe, task: str | None, key: Key, several_targets: bool) -> Problem | None:
     """What keeps the pipeline's last step from being a model for the spec's task."""
     model = _leaves(pipeline)[-1]
     model_task = task_of(pipeline)
@@ -36,13 +37,24 @@ def model_problem(pipeline: Recipe, task: str | None, key: Key) -> Problem | Non
         )
     if model_task is not None and model_task != task:
         return Problem(f"{name} is for {model_task}, but another model is for {task}", None, key)
-    if isinstance(model, Recipe) and (tags := _tags(model)) and not tags.target_tags.single_output:
-        return Problem(f"{name} is for several targets at once, and a spec has one", None, key)
+    tags = _tags(model) if isinstance(model, Recipe) else None
+    if tags and not (tags.target_tags.single_output or several_targets):
+        hint = "choose another model, or list several columns in data.target"
+        return Problem(f"{name} is for several targets at once, and the spec has one", hint, key)
     return None
 
 
+def with_model(pipeline: Recipe, change: Callable[[Recipe], Recipe]) -> Recipe:
+    """The pipeline with `change` applied to its model, which is the last step of any sub-pipeline."""
+    if not pipeline.is_pipeline:
+        return change(pipeline)
+    *steps, (name, model) = pipeline["steps"]
+    changed = with_model(model, change) if isinstance(model, Recipe) else model
+    return pipeline if changed is model else pipeline.with_args(steps=[*steps, (name, changed)])
+
+
 def step_problems(
-    pipeline: Recipe, places: Mapping[str, Key], is_given: Callable[[type], bool]
+    pipeline: Recipe, target: Target, places: Mapping[str, Key], is_given: Callable[[type], bool]
 ) -> Iterator[Problem]:
     """What keeps the steps before the model from being preprocessing.
 
@@ -54,6 +66,8 @@ def step_problems(
             yield Problem(
                 f"{step.cls.__name__} {reason}, so it can't be a pipeline step", hint, places[step.label]
             )
+        elif problem := target.step_problem(step, places.get(step.label, ("pipeline",))):
+            yield problem
     if DROP in _leaves(pipeline)[:-1]:
         yield Problem(
             "drop leaves out a branch or a member, not a step", "use passthrough", ("pipeline",), True

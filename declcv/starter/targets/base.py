@@ -19,6 +19,8 @@ class TargetDraft(ABC):
     """The columns that make up the target."""
 
     target_class: ClassVar[type[Target]]
+    takes_several: ClassVar[bool] = False
+    """Whether it is for a list of columns as `data.target`."""
 
     @property
     def kind(self) -> str:
