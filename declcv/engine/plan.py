@@ -145,6 +145,3 @@ def explain(models: Sequence[Recipe]) -> str:
         return f"{name}: the {sweep.name} sweep is for {arguments}, which the grid doesn't vary"
     limits = f" (only {sweep.limits})" if sweep.limits else ""
     return f"{name}: the {sweep.name} sweep shares {', and '.join(shares)}{limits}"
-
-
-plan_units = plan_bundles

@@ -15,7 +15,7 @@ from declcv.core.table import Table
 from declcv.core.threshold import Threshold
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_shortcut
-from declcv.engine.work import Setting
+from declcv.engine.setting import Setting
 from declcv.errors import Problem, SpecError
 from declcv.postprocess import postprocessors_of
 from declcv.search.levels import Levels, lay_out

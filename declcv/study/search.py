@@ -9,7 +9,8 @@ from declcv.core.rows import Rows
 from declcv.core.table import Table
 from declcv.core.view import View
 from declcv.engine.evaluator import Detail, Evaluator
-from declcv.engine.work import Job, Outcome
+from declcv.engine.job import Job
+from declcv.engine.outcome import Outcome
 from declcv.errors import RunError
 from declcv.search.candidates import Candidates
 from declcv.search.clock import TimeLimit
