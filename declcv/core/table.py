@@ -88,7 +88,8 @@ class Table:
             return [self.X[row] for row in index]
         if not isinstance(self.X, pd.DataFrame):
             return self.X[index] if columns is None else self.X[np.ix_(index, columns)]
-        # They get a new index, since a permuted one misaligns the branches of a pipeline.
-        rows = self._packed.take(index).reset_index(drop=True)
+        rows = self._packed.take(index)
+        # A permuted index misaligns the branches of a pipeline. `reset_index` would copy every block.
+        rows.index = pd.RangeIndex(len(rows))
         rows = rows.copy() if len(rows) == len(self.X) else rows  # All rows in order would be a view.
         return rows if columns is None else rows.take(columns, axis=1)
