@@ -24,49 +24,23 @@ from declcv.study.search import Search
 
 
 def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults) -> model.Report:
-    experiment, spec, data = search.experiment, search.experiment.spec, search.experiment.data
-
-    def choice(candidate: int) -> model.Choice:
-        chosen = experiment.candidates[candidate]
-        return model.Choice(candidate=candidate, model=chosen.model, params=chosen.params)
-
+    """The report of a finished search and its analyses. This computes the statistics and runs the checks."""
+    experiment = search.experiment
+    spec = experiment.spec
     estimates = Estimates(search.results, experiment.metrics, is_stratified(experiment))
-    metrics, merit = estimates.records, search.scores
     checks = run_checks(experiment, search, estimates)
-    # A model that every fold chose has the very results of the estimate.
-    by_model = {
-        name: estimates
-        if all(map(is_, results.outcomes, search.results.outcomes))
-        else Estimates(results, experiment.metrics, estimates.predictions.stratified)
-        for name, results in search.models.items()
-    }
-    tied = [
-        c
-        for c in merit
-        if c != search.winner.candidate and rounded(merit[c]) == rounded(merit[search.winner.candidate])
-    ]
-    rounds = [outcome.facts.get("rounds") for outcome in search.results.outcomes]
-    if any(winner.is_blend for winner in search.fold_winners):  # A blend has no one number of rounds.
-        rounds = []
+    by_model = _estimates_by_model(search, estimates)
+    spreads = {name: of_model.spreads[experiment.metrics[0]] for name, of_model in by_model.items()}
     return Report(
         name=spec.name,
-        task=data.target.kind,
+        task=experiment.data.target.kind,
         spec=resolved(spec),
         data=_data(experiment),
         versions=versions,
         method=method_of(experiment, search.notes),
         folds=_folds(experiment),
-        estimate=model.Estimate(
-            kind=search.kind,
-            metrics=metrics,
-            rounds=rounds if any(rounds) else [],
-            failed_metrics=_failures(search.results, experiment),
-            selection_score=None if search.kind == "plain" else search.selection_score,
-            choices=[choice(winner.candidate) for winner in search.fold_winners]
-            if search.kind == "nested"
-            else [],
-        ),
-        best=model.Best(**vars(choice(search.winner.candidate)), tied_with=tied, members=_members(search)),
+        estimate=_estimate(search, estimates),
+        best=_best(search),
         candidates=_candidates(search),
         search=_search(search),
         baseline=estimates.baseline(),
@@ -74,45 +48,98 @@ def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults
             model.ModelResult(name=name, metrics=by_model[name].records if name in by_model else {})
             for name, _ in spec.models
         ],
-        comparisons=compare_models(
-            {name: own.spreads[experiment.metrics[0]] for name, own in by_model.items()}
-        ),
+        comparisons=compare_models(spreads),
         checks=checks,
-        gates=[judge(gate, metrics | analyses.gate_scores, checks) for gate in spec.gates],
+        gates=[judge(gate, estimates.records | analyses.gate_scores, checks) for gate in spec.gates],
         **analyses.fields,
     )
 
 
+def _estimates_by_model(search: Search, overall: Estimates) -> dict[str, Estimates]:
+    """The estimates of each model's winners, by the model's name."""
+    by_model = {}
+    for name, results in search.models.items():
+        if all(map(is_, results.outcomes, search.results.outcomes)):  # Every fold chose this model.
+            by_model[name] = overall
+        else:
+            by_model[name] = Estimates(results, search.experiment.metrics, overall.predictions.stratified)
+    return by_model
+
+
+def _estimate(search: Search, estimates: Estimates) -> model.Estimate:
+    """The record of the headline scores, with what each outer fold chose."""
+    choices = []
+    if search.kind == "nested":
+        choices = [_choice(search.experiment, winner.candidate) for winner in search.fold_winners]
+    return model.Estimate(
+        kind=search.kind,
+        metrics=estimates.records,
+        rounds=_boosting_rounds(search),
+        failed_metrics=_failures(search.results, search.experiment),
+        selection_score=None if search.kind == "plain" else search.selection_score,
+        choices=choices,
+    )
+
+
+def _boosting_rounds(search: Search) -> list[Any]:
+    """The round at which each outer fold's winner stopped early, or nothing if none did."""
+    if any(winner.is_blend for winner in search.fold_winners):  # A blend has no one number of rounds.
+        return []
+    rounds = [outcome.facts.get("rounds") for outcome in search.results.outcomes]
+    return rounds if any(rounds) else []
+
+
+def _choice(experiment: Experiment, position: int) -> model.Choice:
+    """The record of the candidate at this position, as one that a fold or the whole search chose."""
+    candidate = experiment.candidates[position]
+    return model.Choice(candidate=position, model=candidate.model, params=candidate.params)
+
+
+def _best(search: Search) -> model.Best:
+    """The record of the final winner, with the candidates whose scores round to the same."""
+    winner = search.winner.candidate
+    scores = search.scores
+    tied = [
+        other for other in scores if other != winner and rounded(scores[other]) == rounded(scores[winner])
+    ]
+    return model.Best(**vars(_choice(search.experiment, winner)), tied_with=tied, members=_members(search))
+
+
 def method_of(experiment: Experiment, failures: Sequence[str] = ()) -> model.Method:
     """How the estimate is made. `failures` are a finished search's sentences on what failed in it."""
-    data, levels, notes = experiment.data, experiment.levels, []
-    if (
-        data.groups is not None
-        and data.time is not None
-        and experiment.spec.validation.scheme != "predefined"
-    ):
+    data = experiment.data
+    notes = []
+    has_groups_and_time = data.groups is not None and data.time is not None
+    if has_groups_and_time and experiment.spec.validation.scheme != "predefined":
         notes.append("The splits follow time, so a group may recur in training and test rows.")
+    notes += _pooling_notes(experiment)
+    if experiment.levels.holds_out:
+        notes.append(
+            "The candidates are scored on the inner folds. Only each model's winner saw the test rows."
+        )
+    notes += failures
+    return model.Method(scheme=experiment.folds.words, inner=experiment.folds.inner_words, notes=notes)
+
+
+def _pooling_notes(experiment: Experiment) -> list[str]:
+    """A sentence for each metric that is scored on all folds' predictions together, which says why."""
+    levels = experiment.levels
 
     def reason(metric: Metric, level: Level, fold: str) -> str:
         if metric.is_skill and tests_single_groups(level.splits, experiment.table):
             return "it is meant across groups, and each test fold is one group"
         return f"{fold} lacks {metric.requires.words}"
 
-    for metric in levels.outer.pooled:
-        notes.append(
-            f"{metric.name} is pooled over all folds, since {reason(metric, levels.outer, 'a test fold')}."
-        )
+    notes = [
+        f"{metric.name} is pooled over all folds, since {reason(metric, levels.outer, 'a test fold')}."
+        for metric in levels.outer.pooled
+    ]
     first = experiment.metrics[0]
     if levels.inner and first in levels.inner[0].pooled and first not in levels.outer.pooled:
         notes.append(
             f"{first.name} is pooled over the inner folds, since {reason(first, levels.inner[0], 'one')}."
         )
-    if levels.holds_out:
-        notes.append(
-            "The candidates are scored on the inner folds. Only each model's winner saw the test rows."
-        )
-    notes += failures
-    return model.Method(scheme=experiment.folds.words, inner=experiment.folds.inner_words, notes=notes)
+    return notes
 
 
 def _members(search: Search) -> list[model.Member]:
@@ -123,6 +150,7 @@ def _members(search: Search) -> list[model.Member]:
 
 
 def _folds(experiment: Experiment) -> list[Fold]:
+    """The record of each outer fold: its sizes, its fingerprint and any name."""
     splits = experiment.folds.outer
     names = fold_names(experiment.data, splits, experiment.spec.validation.scheme == "predefined")
     return [
@@ -132,6 +160,7 @@ def _folds(experiment: Experiment) -> list[Fold]:
 
 
 def _data(experiment: Experiment) -> model.Data:
+    """The record of the table that the study ran on."""
     data = experiment.data
     target = data.target.stored()
     return model.Data(
@@ -150,31 +179,42 @@ def _data(experiment: Experiment) -> model.Data:
 
 
 def _candidates(search: Search) -> list[model.CandidateResult]:
-    merit, listed = search.scores, []
-    ranks = dict(zip(merit, rankdata([-value for value in merit.values()], "min").tolist(), strict=True))
-    for c, candidate in enumerate(search.experiment.candidates):
-        entry: dict[str, Any] = {"status": "inner"}
-        if c in search.errors:
-            entry = {"status": "failed", "error": search.errors[c]}
-        elif c in search.folds:
-            entry = (
-                {"status": "ok", "rank": ranks[c]}
-                if c in merit
-                else {"status": "dropped", "ran": search.folds[c]}
-            )
-        if c not in search.errors and search.folds.get(c):
-            results = search.ranked(c)
-            scored = [metric for metric in search.experiment.metrics if results.defines(metric)]
-            entry["metrics"] = {metric.name: Score(**vars(results.score(metric))) for metric in scored}
-            failed = _failures(results, search.experiment) if c in merit else {}
-            entry["error"] = "; ".join(f"{name}: {cause}" for name, cause in failed.items()) or None
-        listed.append(model.CandidateResult(model=candidate.model, params=candidate.params, **entry))
-    return listed
+    """The record of every candidate, in the search's order."""
+    signed_scores = search.scores
+    places = rankdata([-score for score in signed_scores.values()], "min").tolist()
+    ranks = dict(zip(signed_scores, places, strict=True))
+    return [
+        model.CandidateResult(
+            model=candidate.model,
+            params=candidate.params,
+            **_candidate_fields(search, position, ranks.get(position)),
+        )
+        for position, candidate in enumerate(search.experiment.candidates)
+    ]
+
+
+def _candidate_fields(search: Search, position: int, rank: int | None) -> dict[str, Any]:
+    """How a candidate fared on the ranking level, as fields of its record. Only finalists have a rank."""
+    if position in search.errors:
+        return {"status": "failed", "error": search.errors[position]}
+    if position not in search.folds:
+        return {"status": "inner"}
+    folds = search.folds[position]
+    fields: dict[str, Any] = {"status": "ok", "rank": rank} if rank else {"status": "dropped", "ran": folds}
+    if not folds:
+        return fields
+    results = search.ranked(position)
+    scored = [metric for metric in search.experiment.metrics if results.defines(metric)]
+    fields["metrics"] = {metric.name: Score(**vars(results.score(metric))) for metric in scored}
+    failed = _failures(results, search.experiment) if rank else {}
+    fields["error"] = "; ".join(f"{name}: {cause}" for name, cause in failed.items()) or None
+    return fields
 
 
 def _search(search: Search) -> model.SearchRecord | None:
-    asked = search.experiment.spec.search
-    if not (asked.race or asked.method == "bayes" or asked.time_limit or asked.fit_time_limit):
+    """The record of how far the search went, if it raced, was Bayesian or had a time limit."""
+    options = search.experiment.spec.search
+    if not (options.race or options.method == "bayes" or options.time_limit or options.fit_time_limit):
         return None
     stops = search.stops
     return model.SearchRecord(
@@ -187,4 +227,6 @@ def _search(search: Search) -> model.SearchRecord | None:
 
 
 def _failures(results: LevelScores, experiment: Experiment) -> dict[str, str]:
-    return {m.name: cause for m in experiment.metrics[1:] if (cause := results.failure(m))}
+    """Why each metric after the first couldn't be scored, by name, for those that couldn't."""
+    causes = {metric.name: results.failure(metric) for metric in experiment.metrics[1:]}
+    return {name: cause for name, cause in causes.items() if cause}

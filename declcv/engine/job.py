@@ -22,9 +22,11 @@ class Job:
     train: View
     tests: tuple[View, ...]
     metrics: tuple[Metric, ...]
+    """The metrics that are scored on each test set."""
     kept: tuple[Metric, ...] = ()
     """Metrics that are computed later, as over several folds. Outcomes keep the responses for them."""
     train_metrics: tuple[Metric, ...] = ()
+    """The metrics that are scored on the training rows."""
     threshold: Threshold | None = None
     """What turns the model's scores into labels, in place of its own `predict`."""
     inspect: Callable[[Any], Mapping[str, Any]] | None = None
@@ -37,15 +39,10 @@ class Job:
 
     @cached_property
     def key(self) -> str:
+        """A fingerprint that is equal for jobs on which a recipe has the same outcome."""
         parts = (self.train,), self.tests, self.metrics, self.kept, self.train_metrics
-        return digest(
-            (
-                [[item.key for item in part] for part in parts],
-                repr(self.threshold),
-                self.inspect,
-                self.calibrated,
-            )
-        )
+        keys = [[item.key for item in part] for part in parts]
+        return digest((keys, repr(self.threshold), self.inspect, self.calibrated))
 
     @cached_property
     def code(self) -> frozenset[Any]:

@@ -18,18 +18,20 @@ from declcv.engine.outcome import Outcome
 
 
 @dataclass
-class _Answers:
+class _SetResponses:
     """A model's responses on its `i`-th set of rows, each asked for once."""
 
     fitted: Fitted
     i: int
     target: Target
     derived: Mapping[str, DerivedResponse]
-    tested: Sequence[TrainingRoles]
+    roles: Sequence[TrainingRoles]
     """The roles of each set of rows, if any response is derived."""
     job: Job
     failures: dict[str, str]
+    """Gets the cause of each failure, by the name of the metric or the method."""
     strict: bool
+    """Whether an error in the model's own method is raised, and not only noted."""
     responses: Responses = field(default_factory=dict)
 
     def respond(self, name: str, methods: tuple[str, ...]) -> str | None:
@@ -51,14 +53,16 @@ class _Answers:
         return method
 
     def _response(self, method: str) -> np.ndarray:
+        """The method's response, which is computed when it is first asked for."""
         if method not in self.responses:
             self.responses[method] = self._computed(method)
         return self.responses[method]
 
     def _computed(self, method: str) -> np.ndarray:
+        """The method's response: derived from another, decided by the job's threshold, or the model's own."""
         if method in self.derived:
             source, derive = self.derived[method]
-            return derive(self._response(source), self.tested[self.i])
+            return derive(self._response(source), self.roles[self.i])
         if method == PREDICT and self.job.threshold is not None:
             self._response(self.fitted.choose(SCORES))
             return self.job.threshold.labels(self.responses)
@@ -74,7 +78,7 @@ class _Answers:
         return math.nan
 
     def shown(self) -> Responses:
-        """The responses so far, with all that a report shows and the model has."""
+        """All responses so far, after adding those that a report shows or a calibration reads."""
         for methods in self.target.shown:
             if any(method in self.fitted.methods for method in methods):
                 self.respond(methods[0], methods)
@@ -84,24 +88,27 @@ class _Answers:
 
 
 class Scorer:
-    """Scores models on one job. A metric that fails, fails alone."""
+    """Scores models on one job. A metric that fails is NaN, and the others are still scored.
+
+    With `complete`, outcomes hold every response that a report shows.
+    """
 
     def __init__(self, tables: Mapping[str, Table], job: Job, complete: bool) -> None:
         self._job = job
         self._complete = complete
         self.sets = [*job.tests, job.train] if job.train_metrics else list(job.tests)
-        """The rows that a model must answer for: the test sets, then the training set if it is scored."""
+        """The rows that a model must respond to: the test sets, then the training set if it is scored."""
         self._truths = [view.source(tables).truth_of(view.rows.index) for view in self.sets]
         self._derived: Mapping[str, DerivedResponse] = {}
-        self._tested: list[TrainingRoles] = []
+        self._roles: list[TrainingRoles] = []
         metrics = job.metrics + job.kept + job.train_metrics
         if needs := {method for metric in metrics if metric.needs_training for method in metric.needs}:
             table = job.train.source(tables)
             self._derived = table.target.derived_responses(needs, table.roles(job.train.rows.index))
-            self._tested = [view.source(tables).roles(view.rows.index) for view in self.sets]
+            self._roles = [view.source(tables).roles(view.rows.index) for view in self.sets]
 
     def outcome(self, fitted: Fitted, target: Target, strict: bool = False) -> Outcome:
-        """The outcome of a model that was fitted on this target. With `strict`, its own errors are raised."""
+        """The outcome of a model that was fitted on this target. With `strict`, its errors are raised."""
         if self._derived:
             derivable = [method for method, (source, _) in self._derived.items() if source in fitted.methods]
             fitted = replace(fitted, methods=[*fitted.methods, *derivable])
@@ -110,18 +117,20 @@ class Scorer:
         responses = []
         failures: dict[str, str] = {}
         for i in range(len(job.tests)):
-            answers = _Answers(fitted, i, target, self._derived, self._tested, job, failures, strict)
-            scores.append(tuple(answers.score(metric, *self._truths[i]) for metric in job.metrics))
-            kept = [answers.respond(metric.name, metric.needs) for metric in job.kept]
+            on_set = _SetResponses(fitted, i, target, self._derived, self._roles, job, failures, strict)
+            scores.append(tuple(on_set.score(metric, *self._truths[i]) for metric in job.metrics))
+            kept_methods = [on_set.respond(metric.name, metric.needs) for metric in job.kept]
             if self._complete:
-                responses.append(answers.shown())
-            elif kept:
-                responses.append({method: answers.responses[method] for method in kept if method})
+                responses.append(on_set.shown())
+            elif kept_methods:
+                responses.append({method: on_set.responses[method] for method in kept_methods if method})
         train_scores: tuple[float, ...] = ()
         if job.train_metrics:
-            answers = _Answers(fitted, len(job.tests), target, self._derived, self._tested, job, {}, strict)
-            train_scores = tuple(answers.score(metric, *self._truths[-1]) for metric in job.train_metrics)
-            failures |= {f"{name} on the training rows": cause for name, cause in answers.failures.items()}
+            on_set = _SetResponses(
+                fitted, len(job.tests), target, self._derived, self._roles, job, {}, strict
+            )
+            train_scores = tuple(on_set.score(metric, *self._truths[-1]) for metric in job.train_metrics)
+            failures |= {f"{name} on the training rows": cause for name, cause in on_set.failures.items()}
         return Outcome(
             tuple(scores),
             train_scores,

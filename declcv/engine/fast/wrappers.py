@@ -20,18 +20,23 @@ from declcv.engine.stage import Stage
 MIRROR = Mirror("opened wrappers", sklearn_labels("TransformedTargetRegressor", "VotingClassifier"))
 
 Coding = tuple[Callable[[np.ndarray], np.ndarray], Callable[[Fitted], Fitted]]
-"""From the target to the inner model's, and from that model to the wrapper."""
+"""Two functions: from the target to the inner model's, and from the fitted inner model to the wrapper."""
 
 
 @dataclass(frozen=True, eq=False)
 class Opened(Recipe):
-    """A wrapper without its model."""
+    """A wrapper without its model, which runs as a step before that model."""
 
     def apply(self, stage: Stage) -> Stage:
-        encode, decode = _vote(stage) if self.label == "sklearn.VotingClassifier" else _transform(self, stage)
-        stopping, outer = stage.stopping, stage.decode
-        if stopping and len(stopping[1].y):
-            stopping = stopping[0], replace(stopping[1], y=encode(stopping[1].y))
+        """The stage inside the wrapper: it has the recoded target, and decodes its model's responses."""
+        is_vote = self.label == "sklearn.VotingClassifier"
+        encode, decode = _vote_coding(stage) if is_vote else _transform_coding(self, stage)
+        stopping = stage.stopping
+        outer = stage.decode
+        if stopping:
+            rule, stop_roles = stopping
+            if len(stop_roles.y):
+                stopping = rule, replace(stop_roles, y=encode(stop_roles.y))
         inside = replace(
             stage,
             stopping=stopping,
@@ -50,19 +55,25 @@ def steps_of(recipe: Recipe) -> tuple[Recipe, ...]:
 
 @lru_cache(maxsize=2**14)
 def _opened(recipe: Recipe) -> tuple[Recipe, ...]:
+    """The steps of a recipe that ends in a wrapper, which is opened if it only recodes one model's target."""
     *before, wrapper = recipe.chain
     inner: Any = None
     if wrapper.label == "sklearn.TransformedTargetRegressor":
-        inner, rest = wrapper["regressor"], {**wrapper.args, "regressor": None}
+        inner = wrapper["regressor"]
+        rest = {**wrapper.args, "regressor": None}
     elif len(wrapper["estimators"]) == 1 and wrapper["voting"] == "soft" and wrapper["weights"] is None:
-        inner, rest = wrapper["estimators"][0][1], {"estimators": None}
+        inner = wrapper["estimators"][0][1]
+        rest = {"estimators": None}
     if not isinstance(inner, Recipe) or not inner.chain:
         return recipe.chain
     return *before, Opened(wrapper.cls, rest), *steps_of(inner)
 
 
-def _transform(wrapper: Recipe, stage: Stage) -> Coding:
-    """The wrapper itself fits and checks its transformer, around a model that costs nothing."""
+def _transform_coding(wrapper: Recipe, stage: Stage) -> Coding:
+    """The coding of a `TransformedTargetRegressor`.
+
+    The wrapper itself fits and checks its transformer, around a model that costs nothing.
+    """
     shell = stage.build(wrapper).set_params(regressor=DummyRegressor())
     transformer = shell.fit(np.empty((len(stage.y), 0)), stage.y.copy()).transformer_
 
@@ -83,7 +94,8 @@ def _column(function: Callable[[np.ndarray], Any], values: Any) -> np.ndarray:
     return np.asarray(function(values.reshape(-1, 1))).squeeze(axis=1)
 
 
-def _vote(stage: Stage) -> Coding:
+def _vote_coding(stage: Stage) -> Coding:
+    """The coding of a soft vote of one member: labels become their positions among the sorted classes."""
     classes = np.unique(stage.y)
 
     def decode(model: Fitted) -> Fitted:

@@ -1,4 +1,4 @@
-"""What a sweep is."""
+"""A sweep: a fast path that gives the models of a whole bundle from one piece of work."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -33,13 +33,13 @@ class Sweep(Mirror):
     unsupported: Callable[[Recipe], str | None] = lambda recipe: None
     """Why a candidate can't be swept, whatever the data."""
     alone: bool = False
-    """It serves a lone candidate too."""
+    """Whether it serves a lone candidate too, which then gets the numbers that it would among siblings."""
     related: tuple[str, ...] = ()
     """Further arguments, across which fits that follow each other share some work through the stage."""
     related_work: str = ""
-    """That work, in words."""
+    """The work that is shared across the `related` arguments, in words."""
     fits_each: bool = False
-    """Each answer is still a fit, though a cheaper one."""
+    """Whether each answer is still a fit, though a cheaper one."""
     limits: str = ""
     """The data that it serves, in words, if it declines other data."""
 
@@ -51,7 +51,7 @@ class Sweep(Mirror):
 
 
 def labels(package: str, *families: str) -> frozenset[str]:
-    """The classifier and the regressor of each family."""
+    """The labels, as `Recipe.label` gives them, of each family's classifier and regressor."""
     return frozenset(f"{package}.{name}{kind}" for name in families for kind in ("Classifier", "Regressor"))
 
 

@@ -20,6 +20,7 @@ from declcv.engine.stage import Stage
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """Grow the largest forest's trees, and keep their mean vote on each set at each candidate's size."""
     sizes = {recipe["n_estimators"] for recipe in recipes}
     largest = recipes[0].with_args(n_estimators=max(sizes))
     store = TreeStore.of(largest, stage)
@@ -34,13 +35,13 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 
 def _trees(recipe: Recipe, stage: Stage, store: TreeStore) -> Iterable[Any]:
+    """The forest's trees in order: grown one by one where that is exact, and otherwise by its own fit."""
     unweighted = stage.weights is None and recipe.args.get("class_weight") is None
     parallel = not stage.threads and recipe["n_jobs"] not in (None, 1)
     if unweighted and not parallel and recipe["max_samples"] is None and type(recipe["random_state"]) is int:
         # A forest of one checks the data, and shows that this scikit-learn draws as `_Grower` does.
-        grower = _Grower(
-            stage.fit(stage.build(recipe.with_args(n_estimators=1)), store.X), store.X, stage.y.copy()
-        )
+        pilot = stage.fit(stage.build(recipe.with_args(n_estimators=1)), store.X)
+        grower = _Grower(pilot, store.X, stage.y.copy())
         seeds = np.random.RandomState(recipe["random_state"]).randint(2**31 - 1, size=recipe["n_estimators"])
         if grower.agrees(seeds[0]):
             rest = (store.tree(recipe, i, partial(grower.grow, seeds[i])) for i in range(1, len(seeds)))
@@ -56,19 +57,23 @@ def _coded(y: np.ndarray, classes: Any) -> np.ndarray:
 
 
 class _Grower:
-    """Grows further trees like the one in a pilot forest."""
+    """Grows further trees of a forest, as copies of the one tree of a fitted `pilot` with other seeds."""
 
     def __init__(self, pilot: Any, X: Any, y: np.ndarray) -> None:
-        self._pilot, self.first, self._X = pilot, pilot.estimators_[0], X
+        self._pilot = pilot
+        self.first = pilot.estimators_[0]
+        self._X = X
         self._y = _coded(y, pilot.classes_) if hasattr(pilot, "classes_") else y
         self._check = sparse.issparse(X) or bool(np.isnan(X).any())  # The check finds the missing values.
         self._random = np.random.RandomState(0)  # Seeding it again is far quicker than making another.
 
     def agrees(self, seed: int) -> bool:
+        """Whether the pilot's tree has this seed, and the rows that `grow` would draw for it."""
         drawn = self._pilot.estimators_samples_[0]
         return self.first.random_state == seed and np.array_equal(drawn, self._sample(seed))
 
     def grow(self, seed: int) -> Any:
+        """The tree that the forest would fit with this seed."""
         counts = np.bincount(self._sample(seed), minlength=len(self._y)) if self._pilot.bootstrap else None
         tree = copy.copy(self.first)
         tree.random_state = self._random
@@ -76,6 +81,7 @@ class _Grower:
         return tree.fit(self._X, self._y, sample_weight=counts, check_input=self._check)
 
     def _sample(self, seed: int) -> np.ndarray:
+        """The positions of the training rows that the tree with this seed gets."""
         rows = len(self._y)
         self._random.seed(seed)
         return self._random.randint(0, rows, rows) if self._pilot.bootstrap else np.arange(rows)

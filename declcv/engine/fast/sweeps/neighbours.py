@@ -5,7 +5,7 @@ for which that could change the answer are queried again.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,8 @@ class _Query:
     """The neighbours of one set of rows, for any k up to `most`."""
 
     def __init__(self, model: Any, train: Any, X: Any, target: np.ndarray, most: int, threads: int) -> None:
-        self._model, self._target = model, target
+        self._model = model
+        self._target = target
         # Threads divide a brute-force search by its number of rows, and so break its ties differently.
         self._separable = threads == 1 or model._fit_method != "brute"
         self._X = X.tocsr() if sparse.issparse(X) else X
@@ -44,11 +45,10 @@ class _Query:
             raise Declined("sums in single precision depend on the neighbours' order")
         if not np.isfinite(self._distance).all():
             raise Declined("the distances overflow")
-        # `mixed[:, j]`: the run of tied distances that column j belongs to holds several targets, or may.
+        # A run of tied distances is mixed if it holds several targets, or may go on past the query's end.
         tied = np.diff(self._distance) <= _CLOSE * self._distance[:, 1:]
-        run = np.cumsum(np.column_stack([np.ones(len(tied), dtype=bool), ~tied])).reshape(
-            self._distance.shape
-        )
+        starts_run = np.column_stack([np.ones(len(tied), dtype=bool), ~tied])
+        run = np.cumsum(starts_run).reshape(self._distance.shape)
         mixed = np.zeros(run[-1, -1] + 1, dtype=bool)
         mixed[run[:, 1:][tied & (self._values[:, 1:] != self._values[:, :-1])]] = True
         mixed[run[:, -1]] |= self._width < len(target)
@@ -56,39 +56,48 @@ class _Query:
         self._last: tuple[int, Found] | None = None
 
     def nearest(self, k: int) -> Found:
+        """Each row's k nearest neighbours, with ties ordered by target. The last k's are kept."""
         if self._last is None or self._last[0] != k:
-            self._last = k, self._cut(k)
+            self._last = k, self._first(k)
         return self._last[1]
 
     def plainly(self, k: int) -> Found:
         """The neighbours in the very order in which the plain model sees them."""
         return self._ask(self._X, k)
 
-    def _cut(self, k: int) -> Found:
-        distance, values = self._distance[:, :k], self._values[:, :k]
-        if k == self._width or not len(rows := np.flatnonzero(self._unsure[:, k - 1])):
+    def _first(self, k: int) -> Found:
+        """The long query's first k neighbours. Rows where a tie at k could matter are queried again."""
+        distance = self._distance[:, :k]
+        values = self._values[:, :k]
+        if k == self._width:
+            return distance, values
+        rows = np.flatnonzero(self._unsure[:, k - 1])
+        if not len(rows):
             return distance, values
         some = self._X.iloc[rows] if hasattr(self._X, "iloc") else self._X[rows]
         # Brute force multiplies matrices, and that can round a row differently among other rows.
         few = self._separable and 3 * len(rows) <= len(distance)
         if not few or (self._ask(some, self._width)[0] != self._distance[rows]).any():
             return _ordered(self.plainly(k))
-        distance, values = distance.copy(), values.copy()
+        distance = distance.copy()
+        values = values.copy()
         distance[rows], values[rows] = _ordered(self._ask(some, k))
         return distance, values
 
     def _ask(self, X: Any, k: int) -> Found:
+        """The fitted model's own query for the k neighbours of these rows."""
         distance, index = self._model.kneighbors(X, k)
         return distance, self._target[index]
 
 
 def _ordered(found: Found) -> Found:
-    """Tied neighbours by target, so that sums over them don't depend on the length of the query."""
+    """The neighbours with ties sorted by target, so that their sums don't depend on the query's length."""
     order = np.lexsort(found[::-1], axis=1)
     return np.take_along_axis(found[0], order, axis=1), np.take_along_axis(found[1], order, axis=1)
 
 
 def _weights(distance: np.ndarray) -> np.ndarray:
+    """Each neighbour's inverse distance. In a row with any at distance 0, only those count."""
     with np.errstate(divide="ignore"):
         weights = 1.0 / distance
     touching = np.isinf(weights)
@@ -96,6 +105,7 @@ def _weights(distance: np.ndarray) -> np.ndarray:
 
 
 def _mean(query: _Query, k: int, by_distance: bool) -> np.ndarray:
+    """A regressor's prediction: the mean target of each row's k neighbours."""
     distance, values = query.nearest(k)
     if not by_distance:
         return np.ascontiguousarray(values).mean(axis=1)
@@ -104,6 +114,7 @@ def _mean(query: _Query, k: int, by_distance: bool) -> np.ndarray:
 
 
 def _shares(query: _Query, k: int, by_distance: bool, classes: int) -> np.ndarray:
+    """A classifier's probabilities: each class's share of the votes of each row's k neighbours."""
     distance, codes = query.nearest(k)
     cells = (np.arange(len(codes))[:, None] * classes + codes).ravel()
     weights = _weights(distance).ravel() if by_distance else None
@@ -111,46 +122,55 @@ def _shares(query: _Query, k: int, by_distance: bool, classes: int) -> np.ndarra
     return votes / votes.sum(axis=1, keepdims=True)
 
 
-def _winners(query: _Query, k: int, by_distance: bool, shares: np.ndarray) -> np.ndarray:
+def _labels(query: _Query, k: int, by_distance: bool, shares: np.ndarray) -> np.ndarray:
+    """A classifier's prediction, as each row's class code, given the classes' `shares` of the votes."""
     if by_distance:
-        level = (shares >= shares.max(axis=1, keepdims=True) - _CLOSE).sum(axis=1) > 1
-        if (level & (query.nearest(k)[0][:, 0] > 0)).any():  # The rounding of a sum decides these votes.
+        is_tied = (shares >= shares.max(axis=1, keepdims=True) - _CLOSE).sum(axis=1) > 1
+        if (is_tied & (query.nearest(k)[0][:, 0] > 0)).any():  # The rounding of a sum decides these votes.
             distance, codes = query.plainly(k)
             return weighted_mode(codes, _weights(distance), axis=1)[0].ravel().astype(int)
     return shares.argmax(axis=1)
 
 
+def _longest_queries(recipes: Sequence[Recipe], rows: int) -> dict[bool, int]:
+    """The largest k below half the training rows, under `False`, and the largest from there, under `True`.
+
+    At half the rows, `algorithm="auto"` turns to brute force. A k above all the rows fails, and is left out.
+    """
+    ascending = sorted(recipe["n_neighbors"] for recipe in recipes)
+    return {k >= rows // 2: k for k in ascending if k <= rows}
+
+
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """Fit one model for the largest k. Each answer reads the first neighbours of that model's query."""
     if stage.y.ndim > 1:
         raise Declined("there are several targets")
     if stage.y.dtype == np.float32:
         raise Declined("sums in single precision depend on the neighbours' order")
-    classes, target = None, stage.y
+    classes = None
+    target = stage.y
     if recipes[0].label.endswith("Classifier"):
         classes, target = np.unique(stage.y, return_inverse=True)
-    # algorithm="auto" turns to brute force once k reaches half the rows, and a k above them all fails.
-    most: dict[bool, int] = {}
-    for k in sorted(recipe["n_neighbors"] for recipe in recipes):
-        if k <= len(target):
-            most[k >= len(target) // 2] = k
+    most = _longest_queries(recipes, len(target))
     models = {large: stage.fit(stage.build(recipes[0].with_args(n_neighbors=k))) for large, k in most.items()}
-    queries = cache(
-        lambda large, i: _Query(
-            models[large], stage.X, copied(stage.sets[i]), target, most[large], stage.threads
-        )
-    )
+
+    @cache
+    def queries(large: bool, i: int) -> _Query:
+        return _Query(models[large], stage.X, copied(stage.sets[i]), target, most[large], stage.threads)
 
     def answer(recipe: Recipe) -> Fitted:
-        k, by_distance = recipe["n_neighbors"], recipe["weights"] == "distance"
+        """The candidate with its own k and weights, as a model that reads the shared query."""
+        k = recipe["n_neighbors"]
+        by_distance = recipe["weights"] == "distance"
         if k > len(target):
             raise Declined("there are too few rows")
-        query = cache(lambda i: queries(k >= len(target) // 2, i))
+        query = partial(queries, k >= len(target) // 2)
         if classes is None:
             return Fitted([PREDICT], lambda method, i: _mean(query(i), k, by_distance))
         shares = cache(lambda i: _shares(query(i), k, by_distance, len(classes)))
 
         def call(method: str, i: int) -> np.ndarray:
-            return shares(i) if method == PROBA else classes[_winners(query(i), k, by_distance, shares(i))]
+            return shares(i) if method == PROBA else classes[_labels(query(i), k, by_distance, shares(i))]
 
         return Fitted([PREDICT, PROBA], call, classes)
 

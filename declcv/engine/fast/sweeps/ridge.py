@@ -19,7 +19,11 @@ SOLVER = Mirror("Cholesky solver", _RIDGES, libraries=("scipy",))
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    first, y, weights, classes = recipes[0], stage.y, stage.weights, None
+    """Centre and weight the training rows once. Each answer then solves for its own alpha."""
+    first = recipes[0]
+    y = stage.y
+    weights = stage.weights
+    classes = None
     X = check_array(stage.X, accept_sparse=["csr", "csc"], dtype=[np.float64, np.float32], copy=True)
     if weights is not None:
         weights = weights.astype(X.dtype)
@@ -30,25 +34,23 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         classes, y = _signs(y)
     y = y.astype(X.dtype)
     y_mean = np.average(y, axis=0, weights=weights) if first["fit_intercept"] else np.zeros((), X.dtype)
-    x_mean, solve = (conjugate.solver if sparse.issparse(X) else _cholesky)(
-        recipes, X, (y - y_mean).reshape(len(y), -1), weights
-    )
+    solver = conjugate.solver if sparse.issparse(X) else _cholesky
+    x_mean, solve = solver(recipes, X, (y - y_mean).reshape(len(y), -1), weights)
     rows = cache(lambda i: check_array(stage.sets[i], accept_sparse=["csr", "csc", "coo"]))
 
     def answer(recipe: Recipe) -> Fitted:
+        """The candidate's linear model, from the coefficients for its alpha."""
         coef = solve(recipe["alpha"])
         coef = coef.ravel() if len(coef) == 1 else coef
         intercept = y_mean - x_mean @ coef.T
-        scores = cache(lambda i: rows(i) @ coef.T + intercept)
-        if classes is None:
-            return Fitted([PREDICT], lambda method, i: scores(i))
 
         def call(method: str, i: int) -> np.ndarray:
-            if method == DECISION:
-                return scores(i)
-            return labels_from(scores(i), classes) if stage.y.ndim == 1 else (scores(i) > 0).astype(int)
+            linear = rows(i) @ coef.T + intercept
+            if classes is None or method == DECISION:
+                return linear
+            return labels_from(linear, classes) if stage.y.ndim == 1 else (linear > 0).astype(int)
 
-        return Fitted([PREDICT, DECISION], call, classes)
+        return Fitted([PREDICT] if classes is None else [PREDICT, DECISION], call, classes)
 
     return answer
 
@@ -66,7 +68,10 @@ def _signs(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _cholesky(
     recipes: Sequence[Recipe], X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
 ) -> tuple[np.ndarray, conjugate.Solver]:
-    """The columns' means, and the coefficients for any alpha. `X` and `y` are overwritten."""
+    """The columns' means, and a function that gives ridge's coefficients for any alpha.
+
+    `X` is dense and `y` centred. Both are overwritten.
+    """
     means = np.zeros(X.shape[1], X.dtype)
     if recipes[0]["fit_intercept"]:
         means = np.average(X, axis=0, weights=weights)
@@ -82,8 +87,9 @@ def _cholesky(
     posv = linalg.get_lapack_funcs("posv", (gram,))
 
     def solve(alpha: float) -> np.ndarray:
+        """The coefficients for this alpha, with a row for each target."""
         system = gram.copy()
-        system.flat[:: len(system) + 1] += X.dtype.type(alpha)
+        system.ravel()[:: len(system) + 1] += X.dtype.type(alpha)
         if direct and alpha > safe:
             _, solution, failed = posv(system.T, right, overwrite_a=True)
             if failed:

@@ -26,17 +26,22 @@ BUDGET = 2**27
 
 @dataclass
 class _Grown:
+    """A fitted tree, and its limits: the greatest depth, and the fewest rows that a node is split with."""
+
     model: Any
     limits: tuple[float, int]
 
     @cached_property
     def _open_nodes(self) -> tuple[np.ndarray, np.ndarray]:
         """The depth and the rows of each node that nothing but the limits could keep from a search."""
-        tree, leaf = self.model.tree_, self.model.min_samples_leaf
-        nodes = ~(tree.impurity <= 0) & (tree.n_node_samples >= (2 * leaf if isinstance(leaf, int) else 2))
+        tree = self.model.tree_
+        leaf = self.model.min_samples_leaf
+        fewest = 2 * leaf if isinstance(leaf, int) else 2
+        nodes = ~(tree.impurity <= 0) & (tree.n_node_samples >= fewest)
         return tree.compute_node_depths()[nodes] - 1, tree.n_node_samples[nodes]
 
     def serves(self, limits: tuple[float, int]) -> bool:
+        """Whether a fit under these other limits would search the same nodes, and so grow this tree."""
         depth, rows = self._open_nodes
         ours, theirs = ((depth < deepest) & (rows >= fewest) for deepest, fewest in (self.limits, limits))
         return bool((ours == theirs).all())
@@ -46,7 +51,9 @@ class TreeStore:
     """The trees grown on one stage by candidates that differ only in their limits and their number."""
 
     def __init__(self, key: str, stage: Stage) -> None:
-        self.key, self._rows, self._bytes = key, len(stage.y), 0
+        self.key = key
+        self._rows = len(stage.y)
+        self._bytes = 0
         self._trees: defaultdict[int, list[_Grown]] = defaultdict(list)
         convert = {"dtype": np.float32, "ensure_all_finite": False, "copy": True}
         # A split is searched for column by column.
@@ -55,6 +62,7 @@ class TreeStore:
 
     @classmethod
     def of(cls, recipe: Recipe, stage: Stage) -> "TreeStore":
+        """The stage's store for this recipe. It replaces one for recipes with other arguments."""
         key = recipe.key_without("n_estimators", *LIMITS)
         if "trees" not in stage.shared or stage.shared["trees"].key != key:
             stage.shared["trees"] = cls(key, stage)
@@ -86,6 +94,7 @@ def votes(model: Any, X: Any, check: bool) -> np.ndarray:
 
 
 def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """Fit one tree, unless a sibling's limits gave the same one on this stage."""
     (recipe,) = recipes
     store = TreeStore.of(recipe, stage)
     model = store.tree(recipe, 0, lambda: stage.fit(stage.build(recipe), store.X))
@@ -94,6 +103,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 
 def categories_objection(recipe: Recipe) -> str | None:
+    """Why a tree or forest can't be swept, if it splits on categories itself."""
     return None if recipe.args.get("categorical_features") is None else "categorical_features is set"
 
 
