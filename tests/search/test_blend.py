@@ -15,10 +15,11 @@ from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from declcv.postprocess.blend import postprocessor
+from declcv.core.predictions import Predictions
+from declcv.postprocess.blend import postprocessor, sample
 from declcv.postprocess.blend.greedy import STEPS, greedy_weights
 from declcv.study import search as study_search
-from tests.support import assert_close, cli, folds, refusal, run, spec_of, table
+from tests.support import assert_close, cli, folds, metric_of, refusal, run, spec_of, table
 
 BLEND = {"select": "blend"}
 TREE = {"max_depth": 3, "random_state": 0}
@@ -187,6 +188,31 @@ def test_the_shortlist_is_fitted_again_if_not_all_responses_fit_in_memory(monkey
     assert kept.run.fits.done < refitted.run.fits.done < 2 * kept.run.fits.done
 
 
+def test_many_rows_are_sampled_within_each_fold_and_class_as_far_as_the_rarest_allows():
+    folds_of_zeros = [{"predict": np.zeros(10_000)}] * 4
+    auc = metric_of("roc_auc", np.arange(2))
+    for rare, weights, stride in (
+        (10, None, 8),
+        (40, None, 2),
+        (400, None, 1),
+        (10, np.arange(40_000) < 9000, 1),
+    ):
+        truth = (np.arange(40_000) % rare == 0).astype(int)
+        predictions = Predictions(truth, folds_of_zeros, None if weights is None else weights.astype(float))
+        found = sample.sample_of(predictions, sample.sampled_rows(predictions, truth, auc))
+        assert list(found.fold_sizes) == [10_000 // stride] * 4
+        assert found.truth.mean() == truth.mean()
+
+
+def test_a_sample_of_the_rows_gives_nearly_the_same_blend(monkeypatch):
+    spec = spec_of(REGRESSORS, search=BLEND, validation={"nested": False})
+    whole = run(spec, bent(3000)).report
+    monkeypatch.setattr(sample, "ENOUGH_ROWS", 1000)
+    sampled = run(spec, bent(3000)).report
+    assert sampled.best.members != whole.best.members
+    assert sampled.estimate.selection_score == pytest.approx(whole.estimate.selection_score, abs=0.003)
+
+
 def test_a_flat_search_makes_no_further_fit_and_a_hold_out_one_for_each_member():
     for validation, more in (({"nested": False}, 0), ({"scheme": "holdout"}, None)):
         single = run(spec_of(REGRESSORS, grid=GRID, validation=validation), bent())
@@ -247,7 +273,10 @@ def test_weights_decide_the_blend():
 @pytest.mark.parametrize(
     ("roles", "sections"),
     [
-        ({"groups": "g"}, {"metrics": ["r2"], "validation": {"scheme": "leave_one_group_out", "nested": False}}),
+        (
+            {"groups": "g"},
+            {"metrics": ["r2"], "validation": {"scheme": "leave_one_group_out", "nested": False}},
+        ),
         ({"time": "g"}, {"metrics": ["mase", "rmse"]}),
         ({"weights": "g"}, {"validation": {"repeats": 2, "train_scores": True}}),
     ],

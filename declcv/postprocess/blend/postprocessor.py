@@ -10,9 +10,11 @@ from declcv.core.metric import Metric
 from declcv.core.responses import Responses, concatenate
 from declcv.postprocess.blend.greedy import greedy_weights, is_better
 from declcv.postprocess.blend.judge import Judge
+from declcv.postprocess.blend.sample import sample_of, sampled_rows
 from declcv.search.blend_results import blend_results
 from declcv.search.outcomes import first_failure
 from declcv.search.postprocessor import PostProcessor, fixed_threshold_of
+from declcv.search.scores import LevelScores
 from declcv.search.trials import Trials
 
 KEY = ("search", "select")
@@ -48,15 +50,8 @@ class Blend(PostProcessor):
         """The blend, unless the best single candidate scores better. That may be one that can't join it."""
         (best,) = members
         scoreboard = trials.scoreboard
-        pool = self._pool(trials, self.shortlist(trials, eligible))
-        if len(pool) < 2:
-            return members
-        predictions = scoreboard.raw_results(trials.level, next(iter(pool))).predictions
-        judge = Judge(
-            predictions, self.criteria, self.blending, fixed_threshold_of(scoreboard.postprocessors)
-        )
-        weights = greedy_weights(pool, judge.rate)
-        if len(weights) == 1:
+        weights = self._weights(trials, self.shortlist(trials, eligible))
+        if len(weights) < 2:
             return members
         results = blend_results(scoreboard, trials.level, weights)
         metric = scoreboard.metric
@@ -65,18 +60,28 @@ class Blend(PostProcessor):
         is_beaten = is_better((trials.finalists[best],), (metric.signed(results.mean(metric)),))
         return members if is_beaten else weights
 
-    def _pool(self, trials: Trials, shortlist: list[int]) -> dict[int, Responses]:
-        """The responses to average, fold after fold, of those candidates that have them for every row."""
-        pool = {}
-        for candidate in shortlist:
-            results = trials.scoreboard.raw_results(trials.level, candidate)
-            if first_failure(results.outcomes):
-                continue
-            by_fold = results.by_fold
-            if not all(self.blending.source in responses for responses in by_fold):
-                continue
-            joined = concatenate([self.blending.averaged(responses) for responses in by_fold])
-            responses = {method: np.asarray(response, np.float64) for method, response in joined.items()}
-            if all(np.isfinite(response).all() for response in responses.values()):
-                pool[candidate] = responses
-        return pool
+    def _weights(self, trials: Trials, shortlist: list[int]) -> dict[int, float]:
+        """The result of greedy selection among those of the shortlist that can be averaged."""
+        scoreboard = trials.scoreboard
+        results = {candidate: scoreboard.raw_results(trials.level, candidate) for candidate in shortlist}
+        usable = [candidate for candidate in shortlist if self._can_be_averaged(results[candidate])]
+        if len(usable) < 2:
+            return {}
+        predictions = results[usable[0]].predictions
+        rows = sampled_rows(predictions, scoreboard.table.target.strata(predictions.truth), self.criteria[0])
+        pool = {candidate: self._to_average(results[candidate], rows) for candidate in usable}
+        threshold = fixed_threshold_of(scoreboard.postprocessors)
+        judge = Judge(sample_of(predictions, rows), self.criteria, self.blending, threshold)
+        return greedy_weights(pool, judge.rate)
+
+    def _can_be_averaged(self, results: LevelScores) -> bool:
+        """Whether a candidate has given the response that is averaged, and a finite one, for every row."""
+        if first_failure(results.outcomes):
+            return False
+        source = self.blending.source
+        return all(source in fold and np.isfinite(fold[source]).all() for fold in results.by_fold)
+
+    def _to_average(self, results: LevelScores, rows: np.ndarray) -> Responses:
+        """A candidate's responses for a mask of its predictions, fold after fold and in double precision."""
+        joined = concatenate([self.blending.averaged(responses) for responses in results.by_fold])
+        return {method: np.asarray(response[rows], np.float64) for method, response in joined.items()}
