@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from declcv.starter.series import forecast_keys
 from declcv.starter.survey import Survey
 from declcv.starter.targets import TargetDraft
 from declcv.starter.text import Remarked, Suggestion
@@ -20,7 +21,11 @@ def _time(survey: Survey, target: TargetDraft) -> dict[str, Any]:
     return {"time": Suggestion(survey.times[:_MOST_SUGGESTED], remark)} if survey.times else {}
 
 
-SUGGESTERS: tuple[Callable[[Survey, TargetDraft], dict[str, Any]], ...] = (_groups, _time)
+def _forecast(survey: Survey, target: TargetDraft) -> dict[str, Any]:
+    return forecast_keys(survey.series, survey) if survey.series else {}
+
+
+SUGGESTERS: tuple[Callable[[Survey, TargetDraft], dict[str, Any]], ...] = (_groups, _time, _forecast)
 """Each gives keys of `data` for what only the user can decide. A later one may replace an earlier one's."""
 
 
@@ -32,11 +37,16 @@ def data_section(survey: Survey, target: TargetDraft, metric: str | None) -> dic
     if survey.derived:
         keys["derive"] = survey.derived
     keys |= target.data_keys(metric)
-    calendar_labels = {name: "categorical" for name in survey.labels if name in survey.derived}
-    if types := keys.get("types", {}) | calendar_labels:
-        keys["types"] = Remarked(types, "their numbers are labels")
+    labels = keys.get("types", {}) | dict.fromkeys(_numbered_labels(survey, target), "categorical")
+    if types := labels | dict.fromkeys(survey.periods, "datetime"):
+        keys["types"] = Remarked(types, "their numbers are labels") if types == labels else types
     for suggest in SUGGESTERS:
         keys |= suggest(survey, target)
-    if survey.dropped:
+    if survey.dropped and "features" not in keys:
         keys["drop"] = [Remarked(name, reason) for name, reason in survey.dropped.items()]
     return keys
+
+
+def _numbered_labels(survey: Survey, target: TargetDraft) -> list[str]:
+    """The features that hold labels, and would be read as something else: calendar parts, a series' id."""
+    return [name for name in survey.label_counts if target.table.kinds.get(name) != "categorical"]

@@ -22,6 +22,7 @@ from declcv.spec.yaml.source import Source
 from declcv.starter.data_section import data_section
 from declcv.starter.preprocessing import pipeline
 from declcv.starter.search_sections import Wishes, search_sections
+from declcv.starter.series import find_series, history_condition, survey_with_series, with_periods_as_dates
 from declcv.starter.survey import Survey, survey_of
 from declcv.starter.targets import TARGET_DRAFTS, TargetDraft
 from declcv.starter.text import Remarked, spec_text
@@ -77,10 +78,13 @@ def draft_spec(
     with in_terms_of_options():
         table, keys, unlabelled = _read(path, frame, target, reading_keys(reading))
         drafted = _target_draft(table, tuple(as_list(keys["target"])), wishes)
-        survey = survey_of(table, drafted.columns)
+        survey = _survey(table, drafted)
         _require_features(survey, path)
         drafted.check()
-        if unlabelled:
+        if survey.series:
+            conditions = filter(None, [keys.get("where"), history_condition(survey.series)])
+            keys["where"] = Remarked(" and ".join(conditions), "lags still see the rows left out")
+        elif unlabelled:
             keys["where"] = Remarked(keys["where"], f"no target in {counted(unlabelled, 'row')}")
         document = {
             "data": _path_key(path, folder) | keys | data_section(survey, drafted, wishes.metric),
@@ -151,6 +155,15 @@ def _target_draft(table: TypedTable, columns: tuple[str, ...], wishes: Wishes) -
         raise SpecError(Problem(f"the task {task!r} doesn't take {counted(len(columns), 'target')}"))
     drafts = [draft for draft in drafts if wishes.metric and draft.has_metric(wishes.metric)] or drafts
     return next((draft for draft in drafts if draft.is_likely()), drafts[0])
+
+
+def _survey(table: TypedTable, target: TargetDraft) -> Survey:
+    """What to do with each column, with lags if the table is a time series or a panel."""
+    table, periods = with_periods_as_dates(table, target.columns)
+    survey = survey_of(table, target.columns)
+    survey.periods = periods
+    series = find_series(table, survey, target.columns[0]) if target.allows_lags else None
+    return survey_with_series(survey, series, table) if series else survey
 
 
 def _require_features(survey: Survey, path: Path | None) -> None:

@@ -14,7 +14,8 @@ def pipeline(survey: Survey, target: TargetDraft) -> list[dict[str, Any]]:
     """The spec's `pipeline`, with a branch for each sort of feature that the table has."""
     branches = []
     if survey.numbers:
-        branches.append(_numbers(target.table.frame[survey.numbers].isna().any(axis=None)))
+        in_table = [name for name in survey.numbers if name not in survey.derived]
+        branches.append(_numbers(target.table.frame[in_table].isna().any(axis=None)))
     encoded = _target_encoded(survey, target)
     if survey.labels or survey.many_labels != encoded:
         branches.append(_labels())

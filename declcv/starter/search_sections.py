@@ -67,6 +67,8 @@ def search_sections(survey: Survey, target: TargetDraft, wishes: Wishes) -> dict
         sections["search"] = search
     sections["validation"] = validation_section(workload.sizing, target)
     metrics = target.metrics(workload.sizing.folds, blends)
+    if survey.series:
+        metrics = ["mase", *metrics]
     first = wishes.metric or metrics[0]
     sections["metrics"] = Remarked(list(dict.fromkeys([first, *metrics])), "the first one selects")
     return sections

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from declcv.data import TypedTable
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.identifiers import UNIQUE_SHARE, is_named_as_id, is_row_id
 from declcv.data.names import fold
+
+if TYPE_CHECKING:
+    from declcv.starter.series import Series
 
 MOST_LABELS = 30
 """The most one-hot columns that one feature becomes."""
@@ -35,6 +38,10 @@ class Survey:
     """The expression of each calendar part."""
     groups: list[str] = field(default_factory=list)
     times: list[str] = field(default_factory=list)
+    periods: list[str] = field(default_factory=list)
+    """The columns of text such as `2025-01` that the spec must declare as dates."""
+    series: "Series | None" = None
+    """The table's time series, if the spec is to forecast them."""
 
     @property
     def labels(self) -> list[str]:

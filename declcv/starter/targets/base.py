@@ -79,6 +79,11 @@ class TargetDraft(ABC):
         return self.rows >= 100
 
     @property
+    def allows_lags(self) -> bool:
+        """Whether a first spec may forecast it from rolling means and lags of its values."""
+        return False
+
+    @property
     def outputs(self) -> int:
         """The number of trees that a booster grows in each boosting round."""
         return 1

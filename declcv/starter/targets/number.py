@@ -19,6 +19,10 @@ class NumberDraft(TargetDraft):
         return ["rmse", "mae", "r2"]
 
     @property
+    def allows_lags(self) -> bool:
+        return self.is_likely()
+
+    @property
     def logarithm(self) -> tuple[str, str] | None:
         """The logarithm that makes a skewed amount far more symmetric, if there is one."""
         values = self.values
