@@ -12,6 +12,7 @@ _CLASSES = (
     "calibration:CalibrationAnalysis",
     "threshold.analysis:ThresholdAnalysis",
     "interval.analysis:IntervalAnalysis",
+    "forecast.analysis:ForecastAnalysis",
     "subgroups.analysis:SubgroupAnalysis",
     "importance.analysis:ImportanceAnalysis",
     "permutation_test.analysis:PermutationAnalysis",

@@ -12,7 +12,7 @@ from declcv.data import roles
 from declcv.data.history import History
 from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader, target_names
+from declcv.data.reader import Reader
 from declcv.data.schema.model import Schema
 from declcv.data.schema.series import read_own_series
 from declcv.data.schema.table import LaterTable, not_recoded
@@ -85,7 +85,7 @@ def _within_horizon(new: NewData, table: LaterTable, history: History) -> NewDat
     timeline = history.timeline
     is_known = timeline.step >= 0
     is_known &= False if new.target is None else new.target.notna().all(axis=1).to_numpy()
-    if not is_known.any() and _reads_target(table):
+    if not is_known.any() and table.expressions.lag_target(map(str, new.X)):
         hint = "give each series' latest rows with their target, and then the future rows with it empty"
         raise DataError(Problem(f"{reader.source.file} has no history of the target to take lags from", hint))
     last_known = np.full(len(history.ids), -1)
@@ -107,14 +107,6 @@ def _within_horizon(new: NewData, table: LaterTable, history: History) -> NewDat
     return replace(
         new, predictable=predictable, selected=selected, notes=[*new.notes, *history.notes, *notes]
     )
-
-
-def _reads_target(table: LaterTable) -> bool:
-    """Whether a feature is derived from an earlier value of a column that the target comes from."""
-    expressions = table.expressions
-    is_source = Names(expressions.table_columns(target_names(table.reader.spec)))
-    steps_back = expressions.steps_back({column.name: 0 for column in table.schema.columns})
-    return any(steps and is_source(typed) for typed, steps in steps_back.items())
 
 
 def open_new(schema: Schema, data: Any, copied: Sequence[str], options: dict[str, Any]) -> LaterTable:

@@ -20,7 +20,8 @@ class Expressions:
         self.derived_name = Names(texts)
         """Finds the derived column that a typed name means."""
         self.derive: dict[str, Expression] = {}
-        self.targets = set(map(self.derived_name, target_names(spec)))
+        self._target_names = target_names(spec)
+        self.targets = set(map(self.derived_name, self._target_names))
         """The derived columns that are part of the target."""
         self.where: Expression | None = None
         self.test_derive: dict[str, Expression] = {}
@@ -92,6 +93,12 @@ class Expressions:
             return False
         used = [self.derive[name] for name in self.dependencies([expression])]
         return any(each.looks_back for each in (expression, *used))
+
+    def lag_target(self, features: Iterable[str]) -> bool:
+        """Whether any of these features reads earlier values of a column that the target comes from."""
+        is_source = Names(self.table_columns(self._target_names))
+        reads = (self.steps_back({name: 0}) for name in features)
+        return any(steps and is_source(typed) for each in reads for typed, steps in each.items())
 
     @cached_property
     def lagged(self) -> list[str]:

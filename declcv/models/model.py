@@ -154,18 +154,25 @@ class Model:
         it fails, those stay empty.
         """
         try:
-            return np.ones(len(new.X), bool), *self.predict_features(new.X), []
+            return new.predictable, *self._predict_rows(new.X, new.predictable), []
         except Exception as error:
-            if new.selected is None or new.selected.all() or not new.selected.any():
-                raise _unusable(error, new.X, source) from error
-            left_out = counted(int((~new.selected).sum()), "row")
-            note = f"No predictions for the {left_out} outside data.where: {one_line(error)[:100]}"
-        selected = new.X[new.selected]
+            rows = new.predictable if new.selected is None else new.predictable & new.selected
+            left_out = int((new.predictable & ~rows).sum())
+            if not left_out or not rows.any():
+                raise _unusable(error, new.X[new.predictable], source) from error
+            reason = one_line(error)[:100]
+            note = f"No predictions for the {counted(left_out, 'row')} outside data.where: {reason}"
         try:
-            fitted, table = self.predict_features(selected.reset_index(drop=True))
+            return rows, *self._predict_rows(new.X, rows), [note]
         except Exception as error:
-            raise _unusable(error, selected, source) from error
-        return new.selected, fitted, table.set_axis(selected.index).reindex(new.X.index), [note]
+            raise _unusable(error, new.X[rows], source) from error
+
+    def _predict_rows(self, features: pd.DataFrame, rows: np.ndarray) -> tuple[Fitted, pd.DataFrame]:
+        """The responses to the rows that a mask selects, and a table in which the other rows are empty."""
+        if rows.all():
+            return self.predict_features(features)
+        fitted, table = self.predict_features(features[rows].reset_index(drop=True))
+        return fitted, table.set_axis(features.index[rows]).reindex(features.index)
 
 
 def _as_source(data: Any) -> Any:

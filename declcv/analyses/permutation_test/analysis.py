@@ -13,7 +13,8 @@ from declcv.analyses.permutation_test.record import PermutationRecord, Permutati
 from declcv.analyses.permutation_test.report import PermutationPart
 from declcv.analyses.permutation_test.shuffles import Shuffles
 from declcv.analyses.tuning import tuning_fits
-from declcv.errors import SpecError
+from declcv.data import Expressions
+from declcv.errors import Problem, SpecError
 from declcv.phrases import counted
 from declcv.search.levels import lay_out
 from declcv.spec import limits
@@ -22,6 +23,7 @@ from declcv.splits.folds import Folds, make_folds
 from declcv.statistics.records import rounded
 from declcv.study.experiment import Experiment, layout_of
 from declcv.study.search import Search, estimates, fit_range
+from declcv.study.setup import Setup
 from declcv.study.tuning import tuning_folds_for
 
 _MOST_SEARCHES = 25
@@ -46,6 +48,14 @@ class PermutationAnalysis(Analysis[int, PermutationRecord]):
         ),
     ]
     part = PermutationPart
+
+    def refusals(self, setup: Setup) -> Iterator[Problem]:
+        """Lags would keep the real target's past, and after some rotations hold the very target."""
+        data = setup.data
+        if data.forecast and (data.handmade_lags or Expressions(setup.spec.data).lag_target(data.kinds)):
+            message = "a shuffled target would no longer be the series that its lags are taken from"
+            hint = "remove it: the comparison with the naive baseline is the test of a forecast"
+            yield Problem(message, hint, ("analyses", self.name), on_key=True)
 
     def cost(self, experiment: Experiment) -> Cost:
         """The fits of one estimate, for each shuffle."""

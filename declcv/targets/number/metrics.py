@@ -17,7 +17,6 @@ from declcv.targets.number.constants import (
 from declcv.targets.scorers import ScorerFormula, named_losses
 
 _LOSS: dict[str, Any] = {"bounds": (0, math.inf), "higher_is_better": False}
-_UP_TO_TWO: dict[str, Any] = {"bounds": (0, 2), "higher_is_better": False}
 _MEAN_LOSS: dict[str, Any] = {"requires": A_ROW, "is_average": True}
 
 
@@ -62,7 +61,15 @@ def number_metrics() -> list[Metric]:
         _skill("r2", MEAN, gradient=gradients.r2),
         _skill("explained_variance", MEAN),
         _skill("d2_absolute_error_score", MEDIAN),
-        Metric("smape", symmetric.smape, SEARCHED, gradient=symmetric.gradient, **_UP_TO_TWO, **_MEAN_LOSS),
+        Metric(
+            "smape",
+            symmetric.smape,
+            SEARCHED,
+            gradient=symmetric.gradient,
+            has_light_tail=True,
+            **_LOSS,
+            **_MEAN_LOSS,
+        ),
         Metric(
             "mase",
             naive.mase,

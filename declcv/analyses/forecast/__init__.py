@@ -1,0 +1,1 @@
+"""A forecast's error by series and over time, beside its baseline's."""

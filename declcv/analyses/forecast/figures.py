@@ -1,0 +1,116 @@
+"""The plots of a forecast against its baseline."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+
+from declcv.analyses.forecast.comparison import Comparison
+from declcv.analyses.forecast.record import PartScore
+from declcv.core.responses import PREDICT
+from declcv.core.variable import Amounts
+from declcv.phrases import short_text
+from declcv.report.figures.chart import COLOURS, DOTS, INK, MOST_DOTS, REFERENCE, Chart, sample
+from declcv.report.figures.pooling import pooling_note
+from declcv.report.figures.splits import time_ticks
+from declcv.report.model import Report
+
+_MOST_STEPS = 200
+"""A series' plot shows at most its latest so many tested steps."""
+
+
+def forecast_plots(
+    report: Report, comparison: Comparison, gain: Callable[[PartScore], float]
+) -> Iterator[Chart]:
+    """The scores over time and by series, and the series with the median, most and least `gain`."""
+    periods = comparison.by_period()
+    series = comparison.by_series()
+    if len(periods) > 1:
+        yield _over_time(report, comparison, periods)
+    if len(series) > 1:
+        yield _by_series(report, comparison, list(series.values()))
+    if not _predicts_amounts(comparison):
+        return
+    if len(series) < 2:
+        yield _one_series(report, comparison, next(iter(series), None), "series", "Forecast and baseline")
+        return
+    ranked = sorted(series, key=lambda code: gain(series[code]))
+    picks = {ranked[len(ranked) // 2]: "median"} | {ranked[-1]: "best", ranked[0]: "worst"}
+    for code, which in picks.items():
+        title = f"{short_text(series[code].name)}: the {which} series against its baseline"
+        yield _one_series(report, comparison, code, f"series-{which}", title)
+
+
+def _predicts_amounts(comparison: Comparison) -> bool:
+    """Whether the first variable of the target is an amount, and both sides predict it."""
+    model = comparison.model
+    for responses in (model.responses, comparison.baseline.responses):
+        if PREDICT not in responses or responses[PREDICT].shape != model.truth.shape:
+            return False
+    variable = comparison.data.target.variables(model.truth)[0]
+    return model.truth.dtype.names is None and isinstance(variable, Amounts)
+
+
+def _over_time(report: Report, comparison: Comparison, periods: Mapping[int, PartScore]) -> Chart:
+    """Both scores in each period."""
+    assert comparison.data.times is not None
+    time = report.spec["data"]["time"]
+    chart = Chart("forecast-time", "Score over time", time, comparison.metric.name, note=pooling_note(report))
+    starts = np.array(list(periods))
+    chart.axes.plot(starts, [part.score for part in periods.values()], color=COLOURS[0], label="forecast")
+    chart.axes.plot(starts, [part.baseline for part in periods.values()], color=COLOURS[1], label="baseline")
+    labelled = starts[[0, len(starts) // 2, -1]]
+    time_ticks(chart, comparison.data.times, labelled, labelled)
+    return chart
+
+
+def _by_series(report: Report, comparison: Comparison, series: list[PartScore]) -> Chart:
+    """Each series' score against its baseline's."""
+    metric = comparison.metric
+    chart = Chart(
+        "forecast-series",
+        "Score by series",
+        f"baseline's {metric.name}",
+        metric.name,
+        note=pooling_note(report),
+    )
+    side = "above" if metric.higher_is_better else "below"
+    chart.caption = f"A dot is a series. Those {side} the line beat their baseline."
+    scores = np.array([(part.baseline, part.score) for part in series])
+    if len(scores) > MOST_DOTS:
+        chart.add_note(f"A sample of the {len(scores):,} series")
+        scores = scores[sample(len(scores), MOST_DOTS)]
+    chart.axes.plot(*scores.T, **DOTS, color=COLOURS[0], alpha=0.6)
+    ends = [scores.min(), scores.max()]
+    chart.axes.plot(ends, ends, **REFERENCE, label="as the baseline")
+    if 0 < 100 * ends[0] < ends[1]:
+        chart.log_scale("x")
+        chart.log_scale("y")
+    return chart
+
+
+def _one_series(report: Report, comparison: Comparison, code: int | None, name: str, title: str) -> Chart:
+    """The tested values of the series with this code, with the forecast and the baseline."""
+    data = comparison.data
+    model = comparison.model
+    assert model.time is not None
+    assert data.times is not None
+    part = np.arange(len(model))
+    if data.series is not None and code is not None:
+        part = part[data.series[model.rows] == code]
+    part = part[np.argsort(model.time[part], kind="stable")]
+    variable = data.target.variables(model.truth)[0].name
+    chart = Chart(f"forecast-{name}", title, "", variable, note=pooling_note(report), height=110, wide=True)
+    if len(part) > _MOST_STEPS:
+        chart.add_note(f"The latest {_MOST_STEPS} of {len(part):,} predictions")
+        part = part[-_MOST_STEPS:]
+    times = model.time[part]
+    lines = (
+        ("actual", model.truth, INK),
+        ("forecast", model.responses[PREDICT], COLOURS[0]),
+        ("baseline", comparison.baseline.responses[PREDICT], COLOURS[1]),
+    )
+    for label, values, colour in lines:
+        amounts = data.target.variables(values[part])[0].values
+        chart.axes.plot(times, amounts, color=colour, linewidth=1, marker="o", markersize=2, label=label)
+    time_ticks(chart, data.times, times, times)
+    return chart
