@@ -33,5 +33,6 @@ CacheTag = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 ]
+MLflow = Annotated[bool, typer.Option("--mlflow", help="Log the run where MLFLOW_TRACKING_URI says.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress and no summary.")]
 Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")]

@@ -9,6 +9,7 @@ import typer
 from declcv.cli import options, streams
 from declcv.cli.exit_status import ExitStatus, exit_on_error
 from declcv.cli.experiments import all_prepared, run_with_progress
+from declcv.cli.tracking import log_in_mlflow
 
 if TYPE_CHECKING:
     from declcv.result import Result
@@ -41,11 +42,16 @@ def validate(
     no_html: Annotated[
         bool, typer.Option("--no-html", help="Write neither report.html nor figures/.")
     ] = False,
+    mlflow: options.MLflow = False,
     quiet: options.Quiet = False,
     debug: options.Debug = False,
 ) -> None:
     """Run specs, print their summaries and write their reports."""
     with exit_on_error(debug, resumes=not no_cache):
+        if mlflow:
+            from declcv.models.tracking import require_mlflow
+
+            require_mlflow()
         experiments = list(all_prepared(specs, overrides, allow, debug, reference))
         if len(experiments) < len(specs):
             raise typer.Exit(2)
@@ -69,6 +75,8 @@ def validate(
                 if folder:
                     _save(result, folder, html=not no_html, quiet=quiet)
                     saved.append(folder)
+                if mlflow:
+                    _log(result, folder, html=not no_html, quiet=quiet, debug=debug)
             if are_several and summarize:
                 print()
         if json and are_several:
@@ -124,6 +132,16 @@ def _save(result: "Result", folder: Path, html: bool, quiet: bool) -> None:
     result.save(folder, html=html)
     if not quiet:
         streams.say(f"Report written to {folder}")
+
+
+def _log(result: "Result", folder: Path | None, html: bool, quiet: bool, debug: bool) -> None:
+    """Log the run in MLflow, with those files in the folder that are its report's."""
+    from declcv.models.tracking import log_report
+    from declcv.report.folder import planned_files
+
+    names = planned_files(html, [name for name, _ in result.experiment.spec.models])
+    files = [folder / name for name in names if (folder / name).is_file()] if folder else []
+    log_in_mlflow(lambda: log_report(result.report, files), quiet, debug)
 
 
 def _show_ranking(folders: list[Path], allow: Sequence[str]) -> None:

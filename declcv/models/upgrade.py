@@ -31,16 +31,17 @@ def changes_since(saved: Mapping[str, str]) -> Changes:
     """Those of the libraries that are now installed in another version. None is imported to find out."""
     changes = {}
     for name, version in saved.items():
-        installed = None if name in _NOT_IN_THE_PIPELINE else _installed_version(name)
-        if installed not in (None, version):
-            changes[name] = Change(version, str(installed))
+        installed = None if name in _NOT_IN_THE_PIPELINE else distribution_of(name)
+        if installed and installed.version != version:
+            changes[name] = Change(version, installed.version)
     return changes
 
 
-def _installed_version(name: str) -> str | None:
-    for distribution in _DISTRIBUTIONS.get(name, (name,)):
-        for found in metadata.distributions(name=distribution):
-            return found.version
+def distribution_of(library: str) -> metadata.Distribution | None:
+    """The installed distribution of a library that a card names."""
+    for name in _DISTRIBUTIONS.get(library, (library,)):
+        for distribution in metadata.distributions(name=name):
+            return distribution
     return None
 
 
