@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import sklearn
 
 import declcv
 from tests.support import cli
@@ -58,5 +59,8 @@ def test_a_stored_report_is_paired_with_a_new_one(release):
 def test_a_stored_model_predicts_as_it_did(version, table):
     release = STORED / version
     done = cli("predict", release / "model.skops", release / table)
+    if not sklearn.__version__.startswith("1.9."):  # These models have no probe rows.
+        assert "install scikit-learn==1.9.1" in done.stderr
+        return
     expected = pd.read_csv(release / "predicted.csv")
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(done.stdout))[list(expected)], expected)

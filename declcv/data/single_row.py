@@ -203,7 +203,7 @@ class _Field:
             return self._number(cell)
         if kind == "M":
             return np.array([self._date(cell)], self._dtype)
-        if kind == "b" and isinstance(cell, bool | np.bool_) and not self._missing_numbers:
+        if kind == "b" and isinstance(cell, bool | np.bool_) and cell not in self._missing_numbers:
             return np.array([cell])
         raise _Unusual
 

@@ -111,6 +111,10 @@ def _require_columns(table: LaterTable) -> None:
         if reader.matched(typed) is None:
             close = closest(typed, reader.positions) or "its_name_here"
             hint = f"if it has another name or coding here, set data.test_derive to {{{typed}: {close}}}"
+            if typed in targets:
+                predict = f"`declcv predict model.skops {reader.source.file}`"
+                commands = f"`declcv fit SPEC -o model.skops`, then {predict}"
+                hint = f"to predict rows without a target, remove data.test and run {commands}; {hint}"
             reader.find(typed, (), hint=hint)
     reader.raise_problems()
 
