@@ -107,7 +107,10 @@ def _assign(reader: Reader, expressions: Expressions, typed: dict[str, str]) -> 
     spelled = {match: name for name in spec.types if (match := reader.matched(name))} | spelled
     if reader.as_given:
         spelled = {name: name for name in spelled}
-    if len(targets) < len(target_keys(spec)):
+    if len(set(targets)) < len(targets):
+        problem = Problem("two of the target's names mean the same column", "change one", ("data", "target"))
+        reader.problems.append(problem)
+    if len(set(targets)) < len(target_keys(spec)):
         reader.raise_problems()
     return Assignment(targets, named, ids, spelled), features
 

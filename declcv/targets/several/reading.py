@@ -26,8 +26,6 @@ def read_numbers(
     target: SeveralNumbers, reader: Reader, columns: Mapping[str, Column]
 ) -> TargetValues | None:
     """The training table's targets. Each must hold a number in every row, and not the same in all."""
-    if not _are_distinct(target.names, reader, columns):
-        return None
     if reader.spec.positive is not None:
         hint = "remove 'positive', or use a classifier"
         reader.problems.append(Problem("a regressor has no positive class", hint, ("data", "positive")))
@@ -61,7 +59,7 @@ def read_later_numbers(
 def read_labels(target: SeveralLabels, reader: Reader, columns: Mapping[str, Column]) -> TargetValues | None:
     """The training table's targets. Each must have two values, of which one is known to be positive."""
     values = _complete(reader, columns, may_be_labels=True)
-    if values is None or not _are_distinct(target.names, reader, columns):
+    if values is None:
         return None
     labels = {name: _two_values(reader, name, column) for name, column in values.items()}
     if any(two is None for two in labels.values()):
@@ -83,13 +81,6 @@ def read_later_labels(
     """A test table's targets, whose values must be the training table's."""
     values = _complete(reader, columns, may_be_labels=False)
     return None if values is None else _coded(target, reader, values)
-
-
-def _are_distinct(names: tuple[str, ...], reader: Reader, columns: Mapping[str, Column]) -> bool:
-    """Whether the spec's names mean different columns, as two spellings of one name don't."""
-    if len(columns) < len(names):
-        reader.problems.append(Problem("two of the targets name the same column", "remove one", KEY))
-    return len(columns) == len(names)
 
 
 def _complete(

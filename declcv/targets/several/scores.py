@@ -7,6 +7,7 @@ from dataclasses import replace
 from declcv.core.fit_warnings import quietly
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
+from declcv.core.table import Table
 from declcv.core.variable import Labels
 from declcv.statistics.baseline import Guesses
 from declcv.statistics.estimates import Estimates
@@ -38,8 +39,7 @@ def score_each_target(target: Several, search: Search, estimates: Estimates) -> 
         ]
         predictions = replace(predictions, pooled=pooled)
         found = _estimates(metrics, predictions)
-        column_table = replace(table, y=table.y[:, column], target=target.column_target)
-        guesses = Guesses(column_table, estimates.results.level.splits, predictions)
+        guesses = Guesses(_column_table(target, table, column), estimates.results.level.splits, predictions)
         baselines = {metric: guesses.best(metric) for metric in metrics if metric.name in found}
         scores.append(
             TargetScores(
@@ -63,6 +63,12 @@ def _column_metrics(target: Several, metrics: Sequence[Metric]) -> list[Metric]:
     """The distinct metrics of one column behind these. If all are functions, it is the default one."""
     found = dict.fromkeys(filter(None, map(target.column_metric, metrics)))
     return list(found) or [target.column_target.metric(target.column_target.default_metric)]
+
+
+def _column_table(target: Several, table: Table, column: int) -> Table:
+    """The table with only one of its targets, and in a forecast only that one's past."""
+    past = None if table.past is None else replace(table.past, truth=table.past.truth[:, column])
+    return replace(table, y=table.y[:, column], target=target.column_target, past=past)
 
 
 def _some_fold_lacks(metric: Metric, predictions: Predictions) -> bool:
