@@ -95,20 +95,20 @@ lightgbm_fixed:
   classification: {use: lightgbm.LGBMClassifier}
   regression: {use: lightgbm.LGBMRegressor}
   with: &fixed
-    learning_rate: 0.05
+    learning_rate: 0.045
     min_child_samples: 6
     colsample_bynode: 0.5
     subsample: 0.8
     subsample_freq: 1
     reg_lambda: 1
-  grid: &lengths {n_estimators: [120, 500], num_leaves: [16, 5]}
+  grid: &lengths {n_estimators: [140, 560], num_leaves: [20, 5]}
   seconds: [0.12, 1.5]
 
 lightgbm_random:
   remark: with random splits, which smooth it
   classification: {use: lightgbm.LGBMClassifier}
   regression: {use: lightgbm.LGBMRegressor}
-  with: {<<: *fixed, learning_rate: 0.07, extra_trees: true}
+  with: {<<: *fixed, learning_rate: 0.065, extra_trees: true}
   grid: *lengths
   seconds: [0.08, 1.3]
 
@@ -116,14 +116,13 @@ catboost:
   classification: {use: catboost.CatBoostClassifier}
   regression: {use: catboost.CatBoostRegressor}
   with: {iterations: 1500, learning_rate: 0.08, border_count: 128}
-  early_stopping: 50
+  early_stopping: 80
   rounds: iterations
   grid:
-    depth: {randint: [3, 8]}
-    l2_leaf_reg: {loguniform: [0.5, 20]}
-  on_many_rows:
     depth: {randint: [4, 9]}
-  seconds: [0.06, 4]
+    rsm: {uniform: [0.15, 0.7]}
+    l2_leaf_reg: {loguniform: [0.5, 20]}
+  seconds: [0.08, 3]
 
 xgboost:
   classification: {use: xgboost.XGBClassifier}
