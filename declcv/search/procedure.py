@@ -76,14 +76,14 @@ def _run_batches(
 ) -> Pending[tuple[list[Trials], int | None]]:
     """Each level's trials after its strategy's batches, and their number if the time limit cut them short."""
     jobs = list(dict.fromkeys(job for level in levels for job in level.jobs))
-    clock = Clock(None if procedure.replay else procedure.limit, jobs)
+    clock = Clock(procedure.limit, jobs) if procedure.limit and not procedure.replay else None
     replay = procedure.replay or Stops()
     searched = [Trials(scoreboard, level, Timeouts(replay.timed_out)) for level in levels]
 
     def choose(batch: Batch) -> list[int]:
         if replay.reached:
             return sorted(set(replay.reached).intersection(chain(*batch)))
-        return clock.affordable(searched[0], batch)
+        return clock.affordable(searched[0], batch) if clock else sorted(chain(*batch))
 
     strategies = _strategies(scoreboard, levels, procedure, choose)
     done = 0
@@ -98,7 +98,7 @@ def _run_batches(
         work = together(s.run(t, batch) for s, t, batch in zip(schedules, attempt, batches, strict=True))
         # There must be something to report, however long that takes.
         can_stop = all(trials.finalists for trials in searched)
-        deadline = clock.deadline(searched[0], batches[0]) if can_stop else math.inf
+        deadline = clock.deadline(searched[0], batches[0]) if clock and can_stop else math.inf
         if not (yield from finished_by(deadline, work)):
             if procedure.spaces:
                 break

@@ -18,7 +18,7 @@ _MANY_ROWS = 10_000
 _ON_FEW_ROWS = (
     "linear lightgbm_fixed words kernel catboost mlp lightgbm_random extra_trees splines lightgbm xgboost"
 )
-_ON_MANY_ROWS = "linear lightgbm words mlp catboost splines kernel lightgbm_random extra_trees xgboost"
+_ON_MANY_ROWS = "linear lightgbm words catboost mlp splines lightgbm_fixed kernel xgboost extra_trees"
 _IF_NOT_INSTALLED = {"lightgbm": "boosting", "lightgbm_fixed": "boosting_fixed"}
 _ALSO_ON_LOG_SCALE = ("linear", "splines", "lightgbm", "boosting")
 
@@ -26,6 +26,8 @@ _LARGEST_SHARE = 0.3
 """The most of a budget that one candidate may be expected to take."""
 _TYPICAL_ROUNDS = 400
 """The boosting rounds for which ranges.yaml gives a booster's seconds."""
+_AMPLE_SHARE = 10
+"""With time for this many typical fits in one, the learning rate is halved."""
 _FEWEST_ROUNDS = 30
 _FASTEST_RATE = 0.3
 
@@ -88,8 +90,8 @@ def portfolio(target: TargetDraft, survey: Survey) -> list[Ranges]:
 
 
 def within_budget(models: Sequence[Ranges], workload: Workload, seconds: float) -> list[Ranges]:
-    """The models with any booster shortened, so that no candidate takes much of the budget."""
-    return [_shortened(model, _LARGEST_SHARE * seconds / workload.seconds(model)) for model in models]
+    """The models with each booster's steps sized so that no candidate takes much of the budget."""
+    return [_paced(model, _LARGEST_SHARE * seconds / workload.seconds(model)) for model in models]
 
 
 def affordable(models: Sequence[Ranges], workload: Workload, seconds: float) -> list[Ranges]:
@@ -108,10 +110,16 @@ def _sized(model: Ranges, target: TargetDraft) -> Ranges:
     return replace(model, grid={**model.grid, **model.on_many_rows})
 
 
-def _shortened(model: Ranges, affordable_share: float) -> Ranges:
-    """A booster with fewer, larger steps, if only this share of a typical fit's time can be spent on it."""
+def _paced(model: Ranges, affordable_share: float) -> Ranges:
+    """A booster with larger or smaller steps, given the multiple of a typical fit's time that it may take."""
     if model.rounds is None:
         return model
+    if affordable_share >= _AMPLE_SHARE:
+        slower = {
+            model.rounds: 2 * model.arguments[model.rounds],
+            "learning_rate": model.arguments["learning_rate"] / 2,
+        }
+        return replace(model, arguments={**model.arguments, **slower})
     rounds = max(_FEWEST_ROUNDS, int(float(f"{1.5 * affordable_share * _TYPICAL_ROUNDS:.2g}")))
     if rounds >= model.arguments[model.rounds]:
         return model

@@ -101,8 +101,9 @@ lightgbm_fixed:
     subsample: 0.8
     subsample_freq: 1
     reg_lambda: 1
+    max_bin: 127
   grid: &lengths {n_estimators: [140, 560], num_leaves: [20, 5]}
-  seconds: [0.12, 1.5]
+  seconds: [0.14, 1.5]
 
 lightgbm_random:
   remark: with random splits, which smooth it

@@ -129,6 +129,16 @@ def test_the_limit_covers_the_held_out_fit_and_the_refit(slow_trees, nested):
     assert 15 <= slow_trees.now <= 20
 
 
+def test_the_limit_covers_the_members_of_a_blend(slow_trees):
+    grid = {"model.random_state": {"range": [1, 40]}}
+    spec = spec_of("ExtraTreeRegressor", grid=grid, search={"time_limit": 15, "select": "blend"})
+    validation = {"scheme": "holdout", "nested": {"scheme": "holdout"}}
+    result = run(spec | {"validation": validation}, table(classes=0))
+    result.refit()
+    assert len(result.report.best.members) > 1
+    assert slow_trees.now <= 15
+
+
 @pytest.mark.parametrize("method", ["random", "bayes"])
 def test_a_method_needs_something_to_search(method):
     spec = spec_of("Ridge", search={"method": method, "n": 20})
