@@ -13,6 +13,7 @@ from declcv.checks.base import FEWEST_ROWS, TOO_SMALL, Check, Context, Verdict, 
 from declcv.checks.lags import explained_features, lag_warnings
 from declcv.checks.sample import Sample, as_floats
 from declcv.core.variable import Labels, Variable
+from declcv.data.follow_up_times import find_follow_up
 from declcv.data.identifiers import name_meaning
 from declcv.phrases import joined
 
@@ -138,6 +139,8 @@ def _determining_features(context: Context) -> Verdict:
     table = context.experiment.table
     if len(table.y) < FEWEST_ROWS:
         return TOO_SMALL
+    if warning := _follow_up_warning(context):
+        return warning
     verdict = Verdict("skip", "The target varies too little to tell a leak from chance.")
     for variable in table.variables:
         rules = _RULES[variable.column_type](context, context.sample, variable)
@@ -152,6 +155,28 @@ def _determining_features(context: Context) -> Verdict:
             return Verdict("warn", f"{evidence}. If that isn't known before the target is, {advice}.")
         verdict = Verdict("pass", "No single feature determines the target.")
     return verdict
+
+
+def _follow_up_warning(context: Context) -> Verdict | None:
+    """A warning of a feature that looks like the time for which a yes-or-no outcome was awaited."""
+    outcome = context.target
+    if not isinstance(outcome, Labels) or len(outcome.labels) != 2:
+        return None
+    is_known = outcome.positive is not None
+    event = outcome.labels.tolist().index(outcome.positive) if is_known else 1
+    name = find_follow_up(context.features, outcome.name, outcome.values == event, is_known)
+    if name is None:
+        return None
+    message = (
+        f"{name!r} looks like a follow-up time, which the event in {outcome.name!r} cuts short. "
+        f"If it isn't known before the target is, {removal_advice(context, 1)}"
+    )
+    if len(context.experiment.table.variables) == 1:
+        message += (
+            f", or better, predict the time to the event with target: {{duration: {name}, event: "
+            f"{outcome.name}}} and a survival model"
+        )
+    return Verdict("warn", f"{message}.")
 
 
 def _leaks(screened: _Rules, variable: Variable, subject: str) -> tuple[list[str], str]:

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -78,6 +79,13 @@ class Target(ABC):
     """A few of its metrics, as advice."""
     methods: ClassVar[tuple[str, ...]] = (PREDICT,)
     """Every response that its models give or that it derives. Any other comes from a post-processor."""
+    derived_from: ClassVar[Mapping[str, str]] = MappingProxyType({})
+    """The source of each response that `derived_responses` can make."""
+    model_tasks: ClassVar[tuple[str, ...]] = ("classification", "regression")
+    """What its models may be for."""
+    usual_models: ClassVar[str] = "a classifier or a regressor"
+    example: ClassVar[str] = "COLUMN"
+    """How `data.target` is written for it, as advice."""
     strata_name: ClassVar[str | None] = None
     """What its strata are called, such as "class", if it has any."""
     can_be_calibrated: ClassVar[bool] = False
@@ -153,6 +161,19 @@ class Target(ABC):
         """The most numbers that one row's responses take."""
         return 1
 
+    def offered(self, fitted: Fitted) -> Fitted:
+        """A model with the methods that this kind makes of the estimator's. `response` gets this model."""
+        return fitted
+
+    def method_words(self, methods: Sequence[str]) -> str:
+        """What a model must have to give one of these responses, to follow "needs"."""
+        return " or ".join(methods)
+
+    @property
+    def settings(self) -> tuple[float, ...]:
+        """Whatever its responses depend on besides the model and the rows, for the cache's key."""
+        return ()
+
     def response(self, fitted: Fitted, method: str, i: int) -> np.ndarray:
         """One method's response for a model's `i`-th set of rows."""
         return fitted.output(method, i)
@@ -162,6 +183,13 @@ class Target(ABC):
     ) -> dict[str, DerivedResponse]:
         """How to make those of the needed responses that depend on a model's training rows."""
         return {}
+
+    def with_derived(
+        self, responses: Responses, needs: Collection[str], training: TrainingRoles, tested: TrainingRoles
+    ) -> Responses:
+        """A model's responses for the `tested` rows, and those of the needed ones that are derived."""
+        derived = self.derived_responses(needs, training).items()
+        return responses | {method: derive(responses[source], tested) for method, (source, derive) in derived}
 
     @property
     def blending(self) -> Blending | None:
@@ -250,6 +278,11 @@ class TargetKinds:
     def for_spec(self, in_spec: Any, model_task: str | None) -> Target:
         """The unread target of a spec with this `data.target`, whose models are for `model_task`."""
         return next(filter(None, (kind.for_spec(in_spec, model_task) for kind in self.kinds)))
+
+    def model_advice(self, target: Target, model_task: str) -> str:
+        """What to do about a model that is for another task than the target's models are."""
+        other = next(kind for kind in reversed(self.kinds) if model_task in kind.model_tasks)
+        return f"use {target.usual_models}, or write target: {other.example}"
 
     def restore(self, stored: StoredTarget) -> Target:
         """The target of a report or a saved model. Raises `KeyError` for an unknown kind."""

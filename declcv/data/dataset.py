@@ -107,6 +107,8 @@ class Dataset:
         arrays = [] if self.series is None else [self.series]
         if not self.y.dtype.hasobject:  # The same cells give another `y` if another value counts as 1.
             arrays.append(self.y)
+        if self.target.settings:
+            arrays.append(np.array(self.target.settings))
         if self.past is not None:
             arrays += [self.past.truth, self.past.season_ago, self.past.step_ago]
         return exact_key(self.fingerprint + "".join(sha256(a.tobytes()).hexdigest() for a in arrays), self.X)

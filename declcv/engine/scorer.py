@@ -109,6 +109,7 @@ class Scorer:
 
     def outcome(self, fitted: Fitted, target: Target, strict: bool = False) -> Outcome:
         """The outcome of a model that was fitted on this target. With `strict`, its errors are raised."""
+        fitted = target.offered(fitted)
         if self._derived:
             derivable = [method for method, (source, _) in self._derived.items() if source in fitted.methods]
             fitted = replace(fitted, methods=[*fitted.methods, *derivable])

@@ -46,7 +46,7 @@ class Card(Record):
             threads=experiment.spec.threads,
             versions=report.versions,
             data_hash=report.data.hash,
-            metrics=[m.name for m in experiment.metrics if not m.function and not m.needs_training],
+            metrics=[m.name for m in experiment.metrics if not m.function and not m.needs_time],
             classes=target.stored().classes,
             positive=target.positive,
             task=target.kind,

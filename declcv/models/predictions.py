@@ -50,6 +50,7 @@ def responding(pipeline: Any, features: Any) -> Fitted:
 
 def prediction_columns(fitted: Fitted, target: Target) -> dict[str, np.ndarray]:
     """The columns that hold the responses, under their names in a report's `predictions.csv`."""
-    methods = [preferred for preferred, *_ in target.shown if preferred in fitted.methods]
-    columns = target.response_columns({method: target.response(fitted, method, 0) for method in methods})
+    offered = target.offered(fitted)
+    methods = [preferred for preferred, *_ in target.shown if preferred in offered.methods]
+    columns = target.response_columns({method: target.response(offered, method, 0) for method in methods})
     return columns | fitted.call(ADDED, 0) if ADDED in fitted.methods else columns

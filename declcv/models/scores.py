@@ -7,6 +7,7 @@ import numpy as np
 
 from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.responses import Fitted
+from declcv.core.roles import TrainingRoles
 from declcv.core.target import Target
 from declcv.data import NewData
 from declcv.phrases import counted, number
@@ -52,11 +53,15 @@ def score(
     of_all = "" if rows.all() else f" of {len(rows):,}"
     weighted = "" if weights is None else ", with their weights"
     scores = Scores(f"Scored on {counted(len(truth), 'row')}{of_all}{weighted}:")
+    fitted = target.offered(fitted)
+    roles = TrainingRoles(truth, weights)
     for metric in map(target.metric, metrics):
         try:
-            method = fitted.choose(metric.needs)
-            response = target.response(fitted, method, 0)[rows[predicted_rows]]
-            scores.values[metric.name] = float(metric.score(truth, {method: response}, weights))
+            method = fitted.choose([target.derived_from.get(method, method) for method in metric.needs])
+            responses = {method: target.response(fitted, method, 0)[rows[predicted_rows]]}
+            if metric.needs_training:  # A saved model has no training rows, so these stand in for them.
+                responses = target.with_derived(responses, metric.needs, roles, roles)
+            scores.values[metric.name] = float(metric.score(truth, responses, weights))
         except Exception as error:
             scores.failures[metric.name] = one_line(error)
     return scores

@@ -124,13 +124,8 @@ class Guesses:
         """A guess from each fold's responses, with those that the metric derives from them."""
         if metric.needs_training:
             for split, responses in zip(self.splits, by_fold, strict=True):
-                derived = self.table.target.derived_responses(
-                    metric.needs, self.table.roles(split.train.index)
-                )
-                tested = self.table.roles(split.test.index)
-                responses |= {
-                    method: derive(responses[source], tested) for method, (source, derive) in derived.items()
-                }
+                training, tested = (self.table.roles(rows.index) for rows in (split.train, split.test))
+                responses |= self.table.target.with_derived(responses, metric.needs, training, tested)
         return Guess(words, self.predictions.with_responses(by_fold))
 
     def _truth_of(self, rows: np.ndarray) -> tuple[np.ndarray, Weights]:

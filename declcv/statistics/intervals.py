@@ -14,6 +14,7 @@ from declcv.core.influence import closed_form
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT, repeated
+from declcv.core.roles import TrainingRoles
 from declcv.statistics.records import Estimated
 from declcv.statistics.spread import Spread, corrected_error, count_distinct, six_digits, t_quantile
 
@@ -186,7 +187,11 @@ def _constant(metric: Metric, predictions: Predictions) -> np.ndarray:
     assert metric.target is not None
     one_part = np.zeros(len(predictions), int)
     average = metric.target.averages(predictions.truth, predictions.weights, one_part, 1)
-    return repeated(average, len(predictions))[metric.method_in(average)]
+    responses = repeated(average, len(predictions))
+    if metric.needs_training:
+        roles = TrainingRoles(predictions.truth, predictions.weights, predictions.groups, predictions.time)
+        responses = metric.target.with_derived(responses, metric.needs, roles, roles)
+    return responses[metric.method_in(responses)]
 
 
 def _least_margins(spread: Spread) -> Sides:

@@ -12,6 +12,7 @@ from sklearn.utils import get_tags
 from declcv.core.columns import column_branches, follow_columns
 from declcv.core.metric import Metric
 from declcv.core.recipe import Recipe, package_of
+from declcv.core.responses import Fitted
 from declcv.core.roles.stopping import is_booster
 from declcv.data import Dataset
 from declcv.errors import Key, Problem
@@ -186,12 +187,18 @@ def _model_problems(
 ) -> Iterator[Problem]:
     """A problem for each metric that needs a response which the model doesn't give."""
     name = model.cls.__name__
-    for i, metric in enumerate(metrics if model.is_simple else ()):
-        if not metric.needs_training and not any(hasattr(model.build(), method) for method in metric.needs):
+    # Other models may show a method only once they are fitted.
+    if not (model.is_simple or package_of(model.cls) == "sksurv"):
+        return
+    target = data.target
+    methods = target.offered(Fitted.of(model.build(), ())).methods
+    for i, metric in enumerate(metrics):
+        sources = [target.derived_from.get(method, method) for method in metric.needs]
+        if not any(source in methods for source in sources):
             hint = f"wrap it: {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
             if data.target.can_be_calibrated:
                 hint = f"add calibrate: sigmoid, or {hint}"
-            message = f"{metric.name} needs {' or '.join(metric.needs)}, which {name} doesn't have"
+            message = f"{metric.name} needs {target.method_words(sources)}, which {name} doesn't have"
             yield Problem(message, hint if is_classifier(model.build()) else None, ("metrics", i))
 
 

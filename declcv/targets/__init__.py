@@ -5,7 +5,8 @@ A worker process imports a kind to score with it, so a kind imports its reading 
 
 from declcv.core.target import TargetKinds
 from declcv.targets.classes import Classes
+from declcv.targets.event import TimeToEvent
 from declcv.targets.number import Number
 from declcv.targets.several import SeveralLabels, SeveralNumbers
 
-KINDS = TargetKinds([SeveralNumbers, SeveralLabels, Number, Classes])
+KINDS = TargetKinds([TimeToEvent, SeveralNumbers, SeveralLabels, Number, Classes])

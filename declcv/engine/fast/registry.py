@@ -17,6 +17,7 @@ from declcv.engine.fast.sweeps import (
     ridge,
     rounds,
     shortlist,
+    survival,
     trees,
 )
 from declcv.engine.fast.sweeps.base import Sweep
@@ -39,6 +40,7 @@ MIRRORS: tuple[Mirror, ...] = (
     ridge.SOLVER,
     conjugate.MIRROR,
     *rounds.SWEEPS,
+    *survival.SWEEPS,
     trees.SWEEP,
 )
 SWEEPS = {label: mirror for mirror in MIRRORS if isinstance(mirror, Sweep) for label in mirror.labels}

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from declcv.core.blending import Blending
 from declcv.core.candidate import Candidate
 from declcv.core.metric import Metric
-from declcv.core.responses import PREDICT
+from declcv.core.recipe import Recipe
+from declcv.core.responses import PREDICT, Fitted
+from declcv.core.target import Target
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_shortcut
 from declcv.errors import Problem, SpecError
@@ -27,7 +29,7 @@ def blend_from_spec(
         raise SpecError(Problem(f"models for {data.target.kind} can't be blended", "remove it", KEY))
     if any(candidate.model == "blend" for candidate in candidates):
         raise SpecError(Problem("the report's name for the blend is also a model's", "rename the model", KEY))
-    lacking = _without(blending.source, candidates)
+    lacking = _without(blending.source, candidates, data.target)
     if problem := _pool_problem(candidates, lacking, blending):
         raise SpecError(problem)
     first = metrics[0]
@@ -67,11 +69,16 @@ def _pool_problem(
     return Problem(message, hint, KEY)
 
 
-def _without(method: str, candidates: Sequence[Candidate]) -> list[Candidate]:
+def _without(method: str, candidates: Sequence[Candidate], target: Target) -> list[Candidate]:
     """The candidates whose last step lacks a method."""
     models = {candidate.recipe.chain[-1].key: candidate.recipe.chain[-1] for candidate in candidates}
-    lacking = {key for key, model in models.items() if not gives(model, [method])}
+    lacking = {key for key, model in models.items() if not _offers(model, method, target)}
     return [candidate for candidate in candidates if candidate.recipe.chain[-1].key in lacking]
+
+
+def _offers(model: Recipe, method: str, target: Target) -> bool:
+    """Whether a model will have a method, or the target can make that response of the ones it has."""
+    return gives(model, [method]) or method in target.offered(Fitted.of(model.build(), ())).methods
 
 
 def _names(some: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[str]:

@@ -19,14 +19,14 @@ from declcv.spec.compile.builder import Builder, columns_after
 from declcv.spec.compile.columns import Columns
 from declcv.spec.compile.grid import Choice, Dimension, Tuner, all_points, sampled_points, size_of
 from declcv.spec.compile.metrics import compile_metrics
-from declcv.spec.compile.placement import model_problem, step_problems, task_of, with_model
+from declcv.spec.compile.placement import TASKS, model_problem, step_problems, task_of, with_model
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.root import SpecFile
 
 
 @quietly()
 def find_task(spec: SpecFile, resolver: Resolver, kinds: TargetKinds) -> str | None:
-    """`classification` or `regression`, from the models alone where they tell."""
+    """What the spec's models are for, from the models alone where they tell."""
     with suppress(SpecError):  # Compiling the whole spec reports it.
         builder = Builder(resolver, spec.seed, 1)
         tasks = (task_of(builder.step(step, ("model",))) for _, step in spec.models)
@@ -75,7 +75,7 @@ class Compiled:
         if any(hasattr(code, "fit_resample") for recipe in self._variants() for code in recipe.code):
             self._build(Builder(resolver, spec.seed, spec.threads, resamples=True), columns)
         tasks = {task_of(recipe) for recipe in self._variants()}
-        self.task = next((task for task in ("classification", "regression") if task in tasks), None)
+        self.task = next((task for task in TASKS if task in tasks), None)
         """What the models do, or `None` if none of them could be built."""
         self.target = target or kinds.for_spec(spec.data.target, self.task)
         roles = declared_roles(spec, self.target)
@@ -87,6 +87,7 @@ class Compiled:
             for grid in self.grids[name]:
                 self._tuner.check(recipe, grid)
         self._check_steps()
+        self._check_task(kinds)
         self._check_size()
         self._check_preferences()
         self.metrics = compile_metrics(spec, self.target if self.task else None, kinds, self._builder)
@@ -227,6 +228,14 @@ class Compiled:
             self._builder.problems += step_problems(
                 recipe, self.target, self.places, self._builder.resolver.is_given
             )
+
+    def _check_task(self, kinds: TargetKinds) -> None:
+        """Note models that can't predict this kind of target."""
+        if self.task is None or self.task in self.target.model_tasks:
+            return
+        key = next(key for key, recipe in self._placed_variants() if task_of(recipe) == self.task)
+        message = f"the model is for {self.task}, and data.target is not"
+        self._builder.complain(message, kinds.model_advice(self.target, self.task), key)
 
     @property
     def size(self) -> int:

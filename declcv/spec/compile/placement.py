@@ -6,23 +6,31 @@ from contextlib import suppress
 from sklearn.utils import Tags, get_tags
 
 from declcv.core.columns import DROP
-from declcv.core.recipe import Recipe
+from declcv.core.recipe import Recipe, package_of
+from declcv.core.responses import SURVIVAL
 from declcv.core.target import Target
 from declcv.errors import Key, Problem
 from declcv.spec.compile.builder import BROKEN, VECTORIZERS, Built
 
 _TASKS = {"classifier": "classification", "regressor": "regression"}
+TASKS = (*_TASKS.values(), "survival")
+"""What a model can be for."""
 _CROSS_DECOMPOSITIONS = {f"sklearn.{name}" for name in ("CCA", "PLSCanonical", "PLSRegression", "PLSSVD")}
 
 
 def task_of(pipeline: Built) -> str | None:
-    """`classification` or `regression`, if the pipeline ends in a model."""
+    """One of `TASKS`, if the pipeline ends in a model."""
     model = _leaves(pipeline)[-1]
     if not isinstance(model, Recipe):
         return None
+    bases = {base.__name__.lower() for base in model.cls.__mro__}
+    # Survival models have no tag of their own, and some inherit a regressor's or a classifier's.
+    if "survivalanalysismixin" in bases or (
+        package_of(model.cls) != "sklearn" and hasattr(model.cls, SURVIVAL)
+    ):
+        return "survival"
     if tags := _tags(model):
         return _TASKS.get(tags.estimator_type or "")
-    bases = {base.__name__.lower() for base in model.cls.__mro__}
     return next((task for kind, task in _TASKS.items() if f"{kind}mixin" in bases), None)
 
 

@@ -1,7 +1,7 @@
 """A number as the target."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,7 @@ class Number(Target):
     usual_metrics = "r2 or rmse"
     methods = (PREDICT, naive.SCALED)
     has_prediction_intervals = True
+    derived_from: ClassVar[Mapping[str, str]] = {naive.SCALED: PREDICT}
     weights_in_figures = "A dot doesn't show its weight."
 
     @classmethod

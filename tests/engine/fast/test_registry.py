@@ -12,13 +12,14 @@ import pytest
 from declcv.engine import fast, stage
 from declcv.engine.fast.mirror import TESTED
 from declcv.engine.fast.registry import MIRRORS
-from tests.support import assert_close, candidate_folds, run, spec_of, table
+from tests.support import assert_close, candidate_folds, cohort, run, spec_of, table
 
 SIZES, ALPHAS = {"model.n_estimators": [2, 3]}, {"model.alpha": [1, 2]}
 LABELS = [{"use": "SimpleImputer", "with": {"strategy": "most_frequent"}}, "OneHotEncoder"]
 SELECT = [{"name": "select", "use": "SelectKBest"}]
 RATES = {"model.learning_rate": [0.1, 0.2]}
 BINNING = "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper.fit"
+SURVIVAL_BOOSTING = "sksurv.ensemble.GradientBoostingSurvivalAnalysis"
 WRAPPED = {
     "use": "TransformedTargetRegressor",
     "with": {"regressor": {"use": "Ridge"}, "transformer": {"use": "StandardScaler"}},
@@ -78,6 +79,19 @@ CASES = {
     "Cholesky solver": ([], "RidgeClassifier", ALPHAS, "scipy.linalg.solve"),
     "LightGBM rounds": ([], "lightgbm.LGBMClassifier", SIZES, "lightgbm.Booster.update"),
     "XGBoost rounds": ([], "xgboost.XGBClassifier", SIZES, "xgboost.Booster.update"),
+    "Coxnet baseline": (
+        [],
+        "sksurv.linear_model.CoxnetSurvivalAnalysis",
+        {"model.n_alphas": [2]},
+        "sksurv.linear_model.coxph.BreslowEstimator.fit",
+    ),
+    "survival boosting": ([], SURVIVAL_BOOSTING, SIZES, f"{SURVIVAL_BOOSTING}.fit"),
+    "survival forest": (
+        [],
+        "sksurv.ensemble.RandomSurvivalForest",
+        SIZES,
+        "sksurv.ensemble.RandomSurvivalForest.fit",
+    ),
     "tree": (
         [],
         "DecisionTreeClassifier",
@@ -98,6 +112,12 @@ def search(name, **options):
     if name.endswith(("tokens", "codes")):
         frame = frame[["y"]].assign(words=np.resize(["red wine", "white wine", "red", "rosé"], 300))
     spec = spec_of(model, pipeline=pipeline, grid=grid, validation={"n_splits": 2, "nested": False})
+    if "sksurv" in BY_NAME[name].libraries:
+        frame = cohort()
+        spec |= {
+            "data": {"target": {"duration": "days", "event": "died", "horizon": 300}},
+            "metrics": ["brier"],
+        }
     if name in ANALYSES:
         spec |= {"analyses": ANALYSES[name], "validation": {"scheme": "kfold", "n_splits": 2}}
     return run(spec, frame, **options)

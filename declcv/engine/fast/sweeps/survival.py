@@ -1,0 +1,166 @@
+"""scikit-survival's models: many sizes from one fit, and survival functions only at the scored times.
+
+The library makes an object for each row, with a value for every training time. Here `SURVIVAL` answers with
+one function, from some times to a column of probabilities for each.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from declcv.core.recipe import Recipe
+from declcv.core.responses import PREDICT, SURVIVAL, Fitted
+from declcv.engine.fast.sweeps.base import Answer, Sweep
+from declcv.engine.stage import Stage, copied
+
+_LIBRARIES = ("sksurv", "sklearn")
+
+
+def _steps(known: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The step of a survival function at each of some times. The first and the last step extend outwards."""
+    return np.maximum(np.searchsorted(known, times, side="right") - 1, 0)
+
+
+def _proportional_hazards(y: np.ndarray, log_hazards: Callable[[int], np.ndarray]) -> Fitted:
+    """A Cox model with Breslow's baseline. `log_hazards` takes a set's position, as `_rows` does."""
+    log_hazards = cache(log_hazards)
+
+    @cache
+    def baseline() -> tuple[np.ndarray, np.ndarray]:
+        events, durations = (y[name] for name in y.dtype.names or ())
+        known, positions = np.unique(durations, return_inverse=True)
+        at_risk = np.cumsum(np.bincount(positions, np.exp(log_hazards(-1)))[::-1])[::-1]
+        return known, np.exp(-np.cumsum(np.bincount(positions, events) / at_risk))
+
+    def curves(i: int, times: np.ndarray) -> np.ndarray:
+        known, survival = baseline()
+        return survival[_steps(known, times)] ** np.exp(log_hazards(i))[:, None]
+
+    return Fitted(
+        [PREDICT, SURVIVAL], lambda method, i: log_hazards(i) if method == PREDICT else partial(curves, i)
+    )
+
+
+def _rows(stage: Stage, i: int) -> Any:
+    """A copy of the `i`-th set of rows or, for -1, of the training rows."""
+    return copied(stage.X if i == -1 else stage.sets[i])
+
+
+def _prepare_coxnet(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """The library would fit a baseline for every penalty on its path, although only the last one predicts."""
+
+    def answer(recipe: Recipe) -> Fitted:
+        model = stage.fit(stage.build(recipe.with_args(fit_baseline_model=False)))
+        return _proportional_hazards(stage.y, lambda i: model.predict(_rows(stage, i)))
+
+    return answer
+
+
+def _coxnet_objection(recipe: Recipe) -> str | None:
+    if recipe["normalize"]:
+        return "normalize is on"
+    return None if recipe["fit_baseline_model"] else "fit_baseline_model is off"
+
+
+def _prepare_boosting(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    sizes = {recipe["n_estimators"] for recipe in recipes}
+    model = stage.fit(stage.build(recipes[0].with_args(n_estimators=max(sizes))))
+
+    @cache
+    def by_size(i: int) -> dict[int, np.ndarray]:
+        stages = enumerate(model.staged_predict(_rows(stage, i)), 1)
+        return {size: scores.copy() for size, scores in stages if size in sizes}
+
+    return lambda recipe: _proportional_hazards(stage.y, lambda i: by_size(i)[recipe["n_estimators"]])
+
+
+def _boosting_objection(recipe: Recipe) -> str | None:
+    if recipe["loss"] != "coxph":
+        return "the loss is not coxph"
+    return next((f"{name} is set" for name in ("dropout_rate", "n_iter_no_change") if recipe[name]), None)
+
+
+def _prepare_forest(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    sizes = {recipe["n_estimators"] for recipe in recipes}
+    forest = stage.fit(stage.build(recipes[0].with_args(n_estimators=max(sizes))))
+    leaves = cache(lambda i: forest.apply(_rows(stage, i)).T)
+
+    def by_tree(i: int) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+        """For each tree: its nodes' cumulative hazard and survival at each time, and each row's leaf."""
+        for tree, reached in zip(forest.estimators_, leaves(i), strict=True):
+            yield tree.tree_.value, reached
+
+    @cache
+    def scores(i: int) -> dict[int, np.ndarray]:
+        return _means(
+            (_scores(values, reached, forest.is_event_time_) for values, reached in by_tree(i)), sizes
+        )
+
+    @cache
+    def curves(i: int, times: tuple[float, ...]) -> dict[int, np.ndarray]:
+        steps = _steps(forest.unique_times_, np.array(times))
+        return _means((values[:, steps, 1][reached] for values, reached in by_tree(i)), sizes)
+
+    def call(size: int, method: str, i: int) -> Any:
+        return scores(i)[size] if method == PREDICT else lambda times: curves(i, tuple(times))[size]
+
+    return lambda recipe: Fitted([PREDICT, SURVIVAL], partial(call, recipe["n_estimators"]))
+
+
+def _scores(values: np.ndarray, reached: np.ndarray, is_event_time: np.ndarray) -> np.ndarray:
+    """A tree's prediction for rows in these leaves: the cumulative hazard, summed over event times."""
+    distinct, positions = np.unique(reached, return_inverse=True)
+    return values[distinct, :, 0][:, is_event_time].sum(axis=1)[positions]
+
+
+def _means(by_tree: Iterable[np.ndarray], sizes: set[int]) -> dict[int, np.ndarray]:
+    """For each size, the mean of that many of the first trees' outputs."""
+    total: Any = 0.0
+    means = {}
+    for count, output in enumerate(by_tree, 1):
+        total = total + output
+        if count in sizes:
+            means[count] = total / count
+    return means
+
+
+def _forest_objection(recipe: Recipe) -> str | None:
+    return next((f"{name} is on" for name in ("low_memory", "oob_score") if recipe[name]), None)
+
+
+def _labels(*names: str) -> frozenset[str]:
+    return frozenset(f"sksurv.{name}" for name in names)
+
+
+SWEEPS = (
+    Sweep(
+        "Coxnet baseline",
+        _labels("CoxnetSurvivalAnalysis"),
+        (),
+        _prepare_coxnet,
+        _coxnet_objection,
+        alone=True,
+        fits_each=True,
+        libraries=_LIBRARIES,
+    ),
+    Sweep(
+        "survival boosting",
+        _labels("GradientBoostingSurvivalAnalysis"),
+        ("n_estimators",),
+        _prepare_boosting,
+        _boosting_objection,
+        alone=True,
+        libraries=_LIBRARIES,
+    ),
+    Sweep(
+        "survival forest",
+        _labels("RandomSurvivalForest", "ExtraSurvivalTrees"),
+        ("n_estimators",),
+        _prepare_forest,
+        _forest_objection,
+        alone=True,
+        libraries=_LIBRARIES,
+    ),
+)

@@ -1,0 +1,97 @@
+"""Weights by which rows with a known outcome stand for the censored ones, and the responses with them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from declcv.core.metric import Weights
+from declcv.core.roles import TrainingRoles
+from declcv.targets.event.follow_up import LifeTable, has_event_by, ratio, weights_or_ones
+from declcv.targets.event.responses import times_up_to
+
+WEIGHTED_SCORE = "risk score with censoring weights"
+"""Two columns: the risk score, and each row's censoring weight at the horizon."""
+WEIGHTED_RISK = "risk with censoring weights"
+"""Two columns: the risk, and each row's censoring weight at the horizon."""
+RESIDUALS = "weighted residuals over time"
+"""Columns whose squares add up to each row's part of the integrated Brier score. A blend's are their mean."""
+
+_MOST_ERRORS = 4
+"""Rows whose mean weight is more standard errors than this from the training rows' are censored otherwise."""
+_LEAST_DIFFERENCE = 0.02
+"""A smaller difference between those means changes no score by much, however certain it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Censoring:
+    """The censoring weights for the test rows of a model that was fitted on the rows with this `truth`."""
+
+    truth: np.ndarray
+    weights: Weights
+    horizon: float
+
+    def beside(self, response: np.ndarray, tested: TrainingRoles) -> np.ndarray:
+        """A response for some test rows, with their censoring weights as a second column."""
+        return np.column_stack(
+            [response, self._at_horizon(self._table_for(tested.y, tested.weights), tested.y)]
+        )
+
+    def residuals(self, risks: np.ndarray, tested: TrainingRoles) -> np.ndarray:
+        """Each test row's error at each time of `risks`, times the root of its weight and of the time's."""
+        truth = tested.y
+        table = self._table_for(truth, tested.weights)
+        times = times_up_to(self.horizon)
+        if_ended = ratio(truth["event"], table.uncensored(truth["duration"]))
+        if_followed = ratio(np.ones(len(times)), table.uncensored(times))
+        is_followed = truth["duration"][:, None] > times
+        weights = np.where(is_followed, if_followed, if_ended[:, None])
+        time_shares = np.trapezoid(np.eye(len(times)), times) / (times[-1] - times[0])
+        return (~is_followed - risks) * np.sqrt(weights * time_shares)
+
+    def _table_for(self, truth: np.ndarray, weights: Weights) -> LifeTable:
+        """The training rows' life table or, if that doesn't tell how these rows are censored, their own.
+
+        A later period or another cohort is often followed for a shorter time. The training rows' weights
+        would then make up for too few of its censored rows, and flatter the Brier score.
+        """
+        if self._table.uncensored(self.horizon) > 0 and self._is_censored_alike(truth, weights):
+            return self._table
+        table = LifeTable.of(truth, weights)
+        if not table.uncensored(self.horizon) > 0:
+            raise ValueError(f"no test row is followed beyond the horizon, {self.horizon:g}")
+        return table
+
+    def _is_censored_alike(self, truth: np.ndarray, weights: Weights) -> bool:
+        """Whether the training rows' censoring weights have about the same mean on these rows as on those."""
+        mean, variance = self._moments
+        difference = np.average(self._at_horizon(self._table, truth), weights=weights) - mean
+        inverse_sizes = _inverse_size(truth, weights) + _inverse_size(self.truth, self.weights)
+        return abs(difference) <= max(_MOST_ERRORS * math.sqrt(variance * inverse_sizes), _LEAST_DIFFERENCE)
+
+    def _at_horizon(self, table: LifeTable, truth: np.ndarray) -> np.ndarray:
+        """One over the probability that a row's outcome at the horizon is known, or 0 if it is not known."""
+        is_known = has_event_by(truth, self.horizon) | (truth["duration"] > self.horizon)
+        return ratio(is_known, table.uncensored(np.minimum(truth["duration"], self.horizon)))
+
+    @cached_property
+    def _table(self) -> LifeTable:
+        return LifeTable.of(self.truth, self.weights)
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        """The mean and the variance of the training rows' own censoring weights.
+
+        The variance is at least that of one censored row, which they may lack by luck.
+        """
+        values = self._at_horizon(self._table, self.truth)
+        mean = np.average(values, weights=self.weights)
+        variance = np.average((values - mean) ** 2, weights=self.weights)
+        return mean, variance + _inverse_size(self.truth, self.weights)
+
+
+def _inverse_size(truth: np.ndarray, weights: Weights) -> float:
+    """One over the effective number of rows."""
+    weights = weights_or_ones(truth, weights)
+    return float((weights**2).sum() / weights.sum() ** 2)
