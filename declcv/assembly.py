@@ -51,7 +51,7 @@ def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults
         comparisons=compare_models(spreads),
         checks=checks,
         gates=[judge(gate, estimates.records | analyses.gate_scores, checks) for gate in spec.gates],
-        **dict(data.target.record(search, estimates) or ()),
+        **dict(experiment.data.target.record(search, estimates) or ()),
         **analyses.fields,
     )
 
