@@ -90,6 +90,22 @@ def test_errors_that_last_in_time_give_fewer_bins():
     assert len(in_time.predictions) < len(bounds_of(lasting, predicted).predictions) / 2
 
 
+def test_bounds_in_time_allow_for_errors_that_turn_and_grow():
+    random = np.random.default_rng(0)
+    by_fold = [{PREDICT: np.zeros(200)}] * 5
+    biased = random.uniform(4, 5, 1000)
+    assert conformal_bounds(Predictions(biased, by_fold, time=np.arange(1000)), 0.9).least_errors.max() < -4.8
+    growing = random.uniform(-1, 1, 1000) * np.repeat(1.5 ** np.arange(5), 200)
+    in_time = conformal_bounds(Predictions(growing, by_fold, time=np.arange(1000)), 0.9)
+    assert in_time.greatest_errors.min() > growing.max() > bounds_of(growing).greatest_errors.max()
+
+
+def test_many_rows_at_zero_dont_raise_the_coverage():
+    frame = table(3000, classes=0)
+    frame["y"] = frame["y"].clip(lower=0)
+    assert held(run(SPEC, frame).predictions).mean() == pytest.approx(0.9, abs=0.015)
+
+
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(
     st.integers(19, 3000),

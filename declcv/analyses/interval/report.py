@@ -46,6 +46,11 @@ class IntervalPart(ReportPart[IntervalRecord]):
                 f"the signed out-of-fold errors of {applied.inner} within each training set, taken in bins "
                 "of the prediction with a finite-sample correction and interpolated between the bins."
             )
+            if self.report.spec["data"].get("time"):
+                yield (
+                    "The intervals allowed for errors of either sign, and were widened as far as those from "
+                    "earlier inner folds needed to hold in later ones."
+                )
 
     def sections(self, search: Search) -> Iterator[PageSection]:
         """The bounds around the errors, and the coverage in each part of the rows."""

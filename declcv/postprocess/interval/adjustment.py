@@ -30,6 +30,11 @@ class Bounds:
             UPPER: predicted + np.interp(predicted, self.predictions, self.greatest_errors),
         }
 
+    def widened(self, factor: float) -> "Bounds":
+        """The bounds, so many times as far apart around the same middle."""
+        margins = (factor - 1) * (self.greatest_errors - self.least_errors) / 2
+        return Bounds(self.predictions, self.least_errors - margins, self.greatest_errors + margins)
+
     def apply(self, responses: Responses) -> Responses:
         return responses | self.around(responses[PREDICT])
 
