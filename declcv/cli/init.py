@@ -39,6 +39,10 @@ def init(
         TargetKind | None,
         typer.Option("--task", metavar="TASK", help="classification or regression. Default: by the target."),
     ] = None,
+    duration: Annotated[
+        str | None,
+        typer.Option("--duration", metavar="COLUMN", help="Predict this time until the target's event."),
+    ] = None,
     budget: Annotated[
         str | None,
         typer.Option("--budget", metavar="TIME", help="Blend the best models that 90s, 5m or the like buys."),
@@ -69,7 +73,7 @@ def init(
 
         if out and check_output(out, data) and not force:
             raise file_error(out, "this file exists", "choose another with -o, or replace it with --force")
-        wishes = Wishes(task, budget, models or (), metric)
+        wishes = Wishes(task, budget, models or (), metric, duration)
         folder = out.parent if out else None
         text, notes = draft_spec(data, target, wishes, read_options.given(context), folder)
         if out:

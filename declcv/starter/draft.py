@@ -48,6 +48,7 @@ def init(
     models: str | Sequence[str] = (),
     metric: str | None = None,
     task: str | None = None,
+    duration: str | None = None,
     **reading: Any,
 ) -> Spec:
     """A first spec for a table, which is a file's path or a DataFrame. `validate` needs a DataFrame again.
@@ -57,9 +58,10 @@ def init(
     - `models`: the names of the classes to try, each with good ranges.
     - `metric`: the metric that selects.
     - `task`: "classification" or "regression", where the target's values mislead.
+    - `duration`: the column of follow-up times, to predict the time to the event that `target` marks.
     - `reading`: keys of a spec's `data`, such as `encoding`.
     """
-    wishes = Wishes(task, budget, [models] if isinstance(models, str) else models or (), metric)
+    wishes = Wishes(task, budget, [models] if isinstance(models, str) else models or (), metric, duration)
     source = Path(data) if isinstance(data, str | os.PathLike) else data
     return load(draft_spec(source, target, wishes, reading).document)
 
@@ -75,6 +77,8 @@ def draft_spec(
     _check_wishes(wishes)
     path = data if isinstance(data, Path) else None
     frame = None if path else data
+    if wishes.duration is not None:
+        target = [wishes.duration, *as_list(target)]
     with in_terms_of_options():
         table, keys, unlabelled = _read(path, frame, target, reading_keys(reading))
         drafted = _target_draft(table, tuple(as_list(keys["target"])), wishes)
@@ -92,7 +96,7 @@ def draft_spec(
             **search_sections(survey, drafted, wishes),
         }
         opening = f"{drafted.description()} on {drafted.rows:,} rows. `declcv init --task` changes that."
-        draft = Draft(spec_text(opening, document), _notes(table, survey, unlabelled))
+        draft = Draft(spec_text(opening, document), _notes(drafted, survey, unlabelled))
         overrides = {"data.path": str(path)} if path else {}
         prepare(loaded_from(draft.document, overrides=overrides, data=frame), frame)
     return draft
@@ -149,8 +153,17 @@ def _target_draft(table: TypedTable, columns: tuple[str, ...], wishes: Wishes) -
     task = wishes.task
     if task is None and wishes.models:
         task = task_of(Recipe(Resolver().estimator(wishes.models[0]), {}))
-    drafts = [draft(table, columns) for draft in TARGET_DRAFTS if draft.takes_several == (len(columns) > 1)]
+    drafts = [draft(table, columns) for draft in TARGET_DRAFTS]
     drafts = [draft for draft in drafts if task in (None, draft.kind)]
+    has_duration = wishes.duration is not None
+    drafts = [draft for draft in drafts if draft.has_duration == has_duration]
+    if not drafts and has_duration:
+        raise SpecError(Problem(f"the task {task!r} takes no duration", "leave out --duration"))
+    if not drafts:
+        raise SpecError(Problem(f"the task {task!r} needs a duration", "name its column with --duration"))
+    if has_duration and len(columns) != 2:
+        raise SpecError(Problem("a duration goes with one other column as the target, which marks the event"))
+    drafts = [draft for draft in drafts if has_duration or draft.takes_several == (len(columns) > 1)]
     if not drafts:
         raise SpecError(Problem(f"the task {task!r} doesn't take {counted(len(columns), 'target')}"))
     drafts = [draft for draft in drafts if wishes.metric and draft.has_metric(wishes.metric)] or drafts
@@ -160,7 +173,9 @@ def _target_draft(table: TypedTable, columns: tuple[str, ...], wishes: Wishes) -
 def _survey(table: TypedTable, target: TargetDraft) -> Survey:
     """What to do with each column, with lags if the table is a time series or a panel."""
     table, periods = with_periods_as_dates(table, target.columns)
-    survey = survey_of(table, target.columns)
+    leaks = target.leaks()
+    survey = survey_of(table, [*target.columns, *leaks])
+    survey.dropped |= leaks
     survey.periods = periods
     series = find_series(table, survey, target.columns[0]) if target.allows_lags else None
     return survey_with_series(survey, series, table) if series else survey
@@ -186,8 +201,9 @@ def _path_key(path: Path | None, folder: Path | None) -> dict[str, Any]:
     return {"path": Remarked(path.as_posix(), "relative to this file")}
 
 
-def _notes(table: TypedTable, survey: Survey, unlabelled: int) -> list[str]:
-    flawed = [column for column in survey.dropped if column in table.problems]
+def _notes(target: TargetDraft, survey: Survey, unlabelled: int) -> list[str]:
+    table = target.table
+    flawed = [column for column in survey.dropped if column in table.problems] + list(target.leaks())
     notes = [f"{column!r} is dropped: it {survey.dropped[column]}" for column in flawed]
     notes += [note for note in table.notes if "is read as labels" in note]
     if unlabelled:

@@ -14,7 +14,7 @@ linear:
     use: Ridge
     grid: {alpha: [0.001, 0.1, 1, 10, 100, 1000, 100000]}
     seconds: [0.01, 0.05]
-  event:
+  survival:
     use: sksurv.linear_model.CoxPHSurvivalAnalysis
     grid: {alpha: [0.01, 1, 10, 100, 1000, 100000]}
     seconds: [0.5, 50]
@@ -169,7 +169,7 @@ gradient_boosting:
     max_features: {uniform: [0.1, 0.7]}
   classification: {use: GradientBoostingClassifier}
   regression: {use: GradientBoostingRegressor}
-  event:
+  survival:
     use: sksurv.ensemble.GradientBoostingSurvivalAnalysis
     seconds: [3, 600]
   seconds: [0.2, 20]
@@ -177,7 +177,7 @@ gradient_boosting:
 forest:
   classification: {use: RandomForestClassifier}
   regression: {use: RandomForestRegressor}
-  event: &survival_forest
+  survival: &survival_forest
     use: sksurv.ensemble.RandomSurvivalForest
     grid: {min_samples_leaf: {lograndint: [3, 80]}}
     seconds: [1, 300]
@@ -190,7 +190,7 @@ forest:
 extra_trees:
   classification: {use: ExtraTreesClassifier}
   regression: {use: ExtraTreesRegressor}
-  event: {<<: *survival_forest, use: sksurv.ensemble.ExtraSurvivalTrees}
+  survival: {<<: *survival_forest, use: sksurv.ensemble.ExtraSurvivalTrees}
   with: {n_estimators: 100, max_features: 0.6}
   grid: {min_samples_leaf: [1, 5]}
   seconds: [0.03, 5]
@@ -198,7 +198,7 @@ extra_trees:
 tree:
   classification: {use: DecisionTreeClassifier}
   regression: {use: DecisionTreeRegressor}
-  event: {use: sksurv.tree.SurvivalTree}
+  survival: {use: sksurv.tree.SurvivalTree}
   grid:
     max_leaf_nodes: {lograndint: [2, 1000]}
     min_samples_leaf: {lograndint: [1, 100]}
@@ -240,7 +240,7 @@ lasso:
 
 elastic_net:
   regression: {use: ElasticNet, scales_target: true, with: {max_iter: 5000}}
-  event:
+  survival:
     use: sksurv.linear_model.CoxnetSurvivalAnalysis
     grid: {alphas: [[0.0003], [0.001], [0.003], [0.01], [0.03], [0.1]], l1_ratio: [0.1, 0.9]}
   grid:

@@ -38,6 +38,8 @@ class Wishes:
     budget: str | float | None = None
     models: Sequence[str] = ()
     metric: str | None = None
+    duration: str | None = None
+    """The column of times until the event that the target marks."""
 
 
 def search_sections(survey: Survey, target: TargetDraft, wishes: Wishes) -> dict[str, Any]:

@@ -128,7 +128,7 @@ def test_every_model_in_the_table_runs_with_its_ranges(kind, classes):
     assert len(run(spec, frame).report.candidates) == len(classes)
 
 
-@pytest.mark.parametrize("model", ranges_for("event").values(), ids=lambda model: model.name)
+@pytest.mark.parametrize("model", ranges_for("survival").values(), ids=lambda model: model.name)
 def test_the_survival_models_take_the_ends_of_their_ranges(model: Ranges):
     frame = table(200)
     y = Surv.from_arrays(frame.kind != "p", np.exp(frame.y))

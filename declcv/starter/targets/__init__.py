@@ -2,6 +2,7 @@
 
 from declcv.starter.targets.base import TargetDraft
 from declcv.starter.targets.classes import ClassesDraft
+from declcv.starter.targets.event import EventDraft
 from declcv.starter.targets.number import NumberDraft
 from declcv.starter.targets.several import SeveralLabelsDraft, SeveralNumbersDraft
 
@@ -12,5 +13,6 @@ TARGET_DRAFTS: tuple[type[TargetDraft], ...] = (
     NumberDraft,
     SeveralLabelsDraft,
     SeveralNumbersDraft,
+    EventDraft,
 )
 """The first that the target looks like is taken, unless the options ask for another."""

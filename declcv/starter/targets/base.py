@@ -21,6 +21,8 @@ class TargetDraft(ABC):
     target_class: ClassVar[type[Target]]
     takes_several: ClassVar[bool] = False
     """Whether it is for a list of columns as `data.target`."""
+    has_duration: ClassVar[bool] = False
+    """Whether its first column is the one that `--duration` names."""
 
     @property
     def kind(self) -> str:
@@ -57,6 +59,10 @@ class TargetDraft(ABC):
 
     def data_keys(self, metric: str | None) -> dict[str, Any]:
         """The keys of `data` that it needs, given the metric that the user asked for, if any."""
+        return {}
+
+    def leaks(self) -> dict[str, str]:
+        """The columns that seem to give the target away, each with the words that follow "it"."""
         return {}
 
     def can_blend(self, model: type) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from declcv.data.follow_up_times import find_follow_up
 from declcv.errors import DataError, Problem
 from declcv.starter.survey import is_discrete
 from declcv.starter.targets.base import TargetDraft
@@ -64,6 +65,26 @@ class ClassesDraft(TargetDraft):
         if metric and self.has_metric(metric) and unsettled.metric(metric).problems:
             return {"positive": Remarked(labels[1], f"the rarer class; {metric} depends on it")}
         return {"positive": Suggestion([labels[1]], "For f1, precision and recall:")}
+
+    def follow_up(self, other_than: str | None = None) -> str | None:
+        """The column that looks like the time for which a yes-or-no outcome was awaited, if any does."""
+        labels = self.counts.index.tolist()
+        if len(labels) != 2:
+            return None
+        (outcome,) = self.columns
+        columns = {
+            name: column for name, column in self.table.frame.items() if name not in (outcome, other_than)
+        }
+        event = implied_positive(labels)
+        is_event = self.values == (labels[1] if event is None else event)
+        return find_follow_up(columns, outcome, is_event.to_numpy(bool), event is not None)
+
+    def leaks(self) -> dict[str, str]:
+        name = self.follow_up()
+        if name is None:
+            return {}
+        target = f"target: {{duration: {name}, event: {self.columns[0]}}}"
+        return {name: f"looks like a follow-up time. To predict that, --duration {name} writes {target}"}
 
     def can_blend(self, model: type) -> bool:
         return hasattr(model(), "predict_proba")
