@@ -130,7 +130,7 @@ def _unloadable(path: Path, error: Exception, changes: upgrade.Changes) -> SpecE
     """The error for a pipeline that can't be built, which names the likeliest cause."""
     is_own_module = isinstance(error, ModuleNotFoundError) and "." not in (error.name or "")
     if changes and not is_own_module:
-        return upgrade.refusal(changes, f"it can't be loaded: {str(error)[:200]}", path)
+        return upgrade.refusal(changes, f"these versions can't build it: {str(error)[:200]}", path)
     if isinstance(error, ImportError):
         hint = "install it; a module of your own goes beside the model or in the working directory"
         return file_error(path, f"the model needs code that can't be imported: {error}", hint)

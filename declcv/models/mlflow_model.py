@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
@@ -15,8 +16,7 @@ class SavedModel(PythonModel):
         allow = (context.model_config or {}).get("allow", ())
         self.model = declcv.load_model(context.artifacts["model"], allow=allow)
 
-    # MLflow would take type hints for a schema, and check the input against them.
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         return self.model.predict(model_input)
 
 
