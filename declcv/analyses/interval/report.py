@@ -16,7 +16,7 @@ _MEANING = (
     "Coverage is the share of the actual values that lie within their bounds, with its 95% interval. "
     "No row's bounds were learned from that row. Width is the mean distance between the bounds."
 )
-_FAMILY_WISE = 1.5
+_FAMILY_WISE = 1.25
 """Of many parts, one is reported as short only if it misses by this multiple of its margin of error."""
 
 
