@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer, mean_squared_error
@@ -15,6 +16,7 @@ from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from declcv import RunError
 from declcv.core.predictions import Predictions
 from declcv.postprocess.blend import postprocessor, sample
 from declcv.postprocess.blend.greedy import STEPS, greedy_weights
@@ -221,6 +223,31 @@ def test_a_flat_search_makes_no_further_fit_and_a_hold_out_one_for_each_member()
         assert result.report.best.is_blend
         assert 0 <= result.run.fits.done - single.run.fits.done <= most
     assert result.report.blend.folds == [result.report.best.members]
+
+
+def test_a_member_that_fails_on_the_test_rows_is_named_and_is_not_left_out():
+    frame = bent().assign(x3=lambda frame: frame.x3.abs(), y=lambda frame: frame.y + frame.x0)
+    refuses_negatives = {"use": "SkewedChi2Sampler", "with": {"n_components": 1}}
+    columns = [{"select": ["x2"]}, {"select": ["x3"], "steps": [refuses_negatives]}]
+    picky = {"name": "near", "steps": [{"columns": columns, "remainder": "drop"}, "KNeighborsRegressor"]}
+    spec = spec_of([REGRESSORS[0], picky], search=BLEND, validation={"scheme": "holdout"})
+    result = run(spec, frame)
+    assert result.report.best.is_blend
+    assert result.report.best.model == "linear"
+    frame.loc[splits_of(result)[0][1][0], "x3"] = -5
+    with pytest.raises(RunError, match=r"a blend that has near\) failed on the held-out split"):
+        run(spec, frame)
+
+
+def test_the_blend_is_calibrated_as_one_model():
+    frame = bent(300, ("no", "yes"))
+    X = frame.drop(columns="y")
+    result = run(spec_of(CLASSIFIERS, search=BLEND, metrics=["log_loss"], calibrate="sigmoid"), frame)
+    assert result.report.best.is_blend
+    oracle = CalibratedClassifierCV(
+        vote(result.report.best.members, True), cv=splits_of(result), ensemble=False
+    )
+    assert result.refit().predict_proba(X) == pytest.approx(oracle.fit(X, frame.y).predict_proba(X), abs=1e-4)
 
 
 def test_candidates_that_predict_alike_make_no_blend():

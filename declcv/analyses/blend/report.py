@@ -24,6 +24,7 @@ class BlendPart(ReportPart[BlendRecord]):
     in_procedure = True
 
     def findings(self) -> Iterator[Finding]:
+        """The comparison with the best single candidate. The members are under "Winner"."""
         blend = self.record.blend
         if blend is None:
             return
@@ -41,6 +42,7 @@ class BlendPart(ReportPart[BlendRecord]):
             yield Finding("Note", self._left_out(blend))
 
     def methods(self) -> Iterator[str]:
+        """The rule of selection, and the comparison with the best single candidate."""
         blend = self.record.blend
         if blend is None:
             return
