@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from declcv.core.fit_warnings import caught_warnings, one_line
 from declcv.core.recipe import Recipe
@@ -11,6 +12,7 @@ from declcv.engine.fast.bins import sharing_bins
 from declcv.engine.fast.mirror import Declined
 from declcv.engine.fast.registry import SWEEPS
 from declcv.engine.fast.sweeps.base import Sweep
+from declcv.engine.fast.wrappers import sweep_each_target
 from declcv.engine.outcome import Outcome
 from declcv.engine.scorer import Scorer
 from declcv.engine.stage import Stage
@@ -52,7 +54,8 @@ class ModelFitter:
         """Each model's outcome by the sweep, or the error that kept the sweep from giving it."""
         try:
             with caught_warnings() as shared_warnings:
-                answer = sweep.prepare(models, stage)
+                prepare = partial(sweep_each_target, sweep) if stage.per_target else sweep.prepare
+                answer = prepare(models, stage)
         except Exception as error:
             if not sweep.alone or len(models) == 1 or isinstance(error, Declined):
                 return [error] * len(models)
@@ -86,6 +89,8 @@ class ModelFitter:
 
     def _fit_plainly(self, model: Recipe, stage: Stage) -> Outcome:
         """The outcome of the model's own `fit` on the stage. An error becomes a failed outcome."""
+        if stage.per_target:
+            model = stage.per_target.with_args(estimator=model)
         self.fits += 1
         started = time.perf_counter()
         with caught_warnings() as warned:

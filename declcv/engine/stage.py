@@ -47,6 +47,8 @@ class Stage:
     recent: Recent = field(default_factory=Recent)
     decode: Callable[[Fitted], Fitted] = lambda fitted: fitted
     """From a model that was fitted on `y` to one for the table's target, if a wrapper has recoded that."""
+    per_target: Recipe | None = None
+    """The wrapper, without its model, by which the model is to be fitted to each of several targets."""
     readers: int = 0
     """How many steps or fits will read `X`, if that is known. A step that is the only one needs no copy."""
     shared: dict[Any, Any] = field(default_factory=dict, init=False)

@@ -13,6 +13,7 @@ from declcv.core.columns import column_branches, follow_columns
 from declcv.core.metric import Metric
 from declcv.core.recipe import Recipe, package_of
 from declcv.core.responses import Fitted
+from declcv.core.roles.per_target import PER_TARGET
 from declcv.core.roles.stopping import is_booster
 from declcv.data import Dataset
 from declcv.errors import Key, Problem
@@ -186,10 +187,11 @@ def _model_problems(
     model: Recipe, metrics: Sequence[Metric], data: Dataset, places: dict[str, Key]
 ) -> Iterator[Problem]:
     """A problem for each metric that needs a response which the model doesn't give."""
-    name = model.cls.__name__
+    inner = model["estimator"] if model.cls.__name__ in PER_TARGET else model
     # Other models may show a method only once they are fitted.
-    if not (model.is_simple or package_of(model.cls) == "sksurv"):
+    if not isinstance(inner, Recipe) or not (inner.is_simple or package_of(inner.cls) == "sksurv"):
         return
+    name = inner.cls.__name__
     target = data.target
     methods = target.offered(Fitted.of(model.build(), ())).methods
     for i, metric in enumerate(metrics):
@@ -199,6 +201,9 @@ def _model_problems(
             if data.target.can_be_calibrated:
                 hint = f"add calibrate: sigmoid, or {hint}"
             message = f"{metric.name} needs {target.method_words(sources)}, which {name} doesn't have"
+            if inner is not model and any(hasattr(inner.build(), source) for source in sources):
+                message += f" inside {model.cls.__name__}"
+                hint = f"wrap it: {{use: OneVsRestClassifier, with: {{estimator: {{use: {name}}}}}}}"
             yield Problem(message, hint if is_classifier(model.build()) else None, ("metrics", i))
 
 

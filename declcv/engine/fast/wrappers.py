@@ -3,7 +3,7 @@
 Such a wrapper becomes a step, which gives the next ones the recoded target and decodes the model's answers.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -13,11 +13,18 @@ from sklearn.dummy import DummyRegressor
 
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, PROBA, Fitted
-from declcv.engine.fast.mirror import Mirror, sklearn_labels
-from declcv.engine.fast.sweeps.base import from_votes
+from declcv.core.roles.per_target import PER_TARGET
+from declcv.engine.fast.mirror import Declined, Mirror, sklearn_labels
+from declcv.engine.fast.sweeps import boosting, rounds
+from declcv.engine.fast.sweeps.base import Answer, Sweep, from_votes, of_each_target
 from declcv.engine.stage import Stage
 
-MIRROR = Mirror("opened wrappers", sklearn_labels("TransformedTargetRegressor", "VotingClassifier"))
+MIRROR = Mirror(
+    "opened wrappers", sklearn_labels("TransformedTargetRegressor", "VotingClassifier", *PER_TARGET)
+)
+
+_SWEPT_PER_TARGET = {label for sweep in (*boosting.SWEEPS, *rounds.SWEEPS) for label in sweep.labels}
+"""Only boosters are swept for each of several targets. An SVM's sweep would hold a kernel for each."""
 
 Coding = tuple[Callable[[np.ndarray], np.ndarray], Callable[[Fitted], Fitted]]
 """Two functions: from the target to the inner model's, and from the fitted inner model to the wrapper."""
@@ -29,6 +36,8 @@ class Opened(Recipe):
 
     def apply(self, stage: Stage) -> Stage:
         """The stage inside the wrapper: it has the recoded target, and decodes its model's responses."""
+        if self.cls.__name__ in PER_TARGET:
+            return replace(stage, per_target=Recipe(self.cls, self.args))
         is_vote = self.label == "sklearn.VotingClassifier"
         encode, decode = _vote_coding(stage) if is_vote else _transform_coding(self, stage)
         stopping = stage.stopping
@@ -61,12 +70,27 @@ def _opened(recipe: Recipe) -> tuple[Recipe, ...]:
     if wrapper.label == "sklearn.TransformedTargetRegressor":
         inner = wrapper["regressor"]
         rest = {**wrapper.args, "regressor": None}
+    elif wrapper.cls.__name__ in PER_TARGET:
+        is_swept = getattr(wrapper["estimator"], "label", None) in _SWEPT_PER_TARGET
+        inner = wrapper["estimator"] if is_swept and not wrapper.stopping else None
+        rest = {**wrapper.args, "estimator": None}
     elif len(wrapper["estimators"]) == 1 and wrapper["voting"] == "soft" and wrapper["weights"] is None:
         inner = wrapper["estimators"][0][1]
         rest = {"estimators": None}
     if not isinstance(inner, Recipe) or not inner.chain:
         return recipe.chain
     return *before, Opened(wrapper.cls, rest), *steps_of(inner)
+
+
+def sweep_each_target(sweep: Sweep, models: Sequence[Recipe], stage: Stage) -> Answer:
+    """Do a sweep's shared work once for each of the stage's targets, and answer as their wrapper would."""
+    if (stage.y == stage.y[0]).all(axis=0).any():
+        raise Declined("a target has one value only")
+    answers = []
+    for position, column in enumerate(stage.y.T):
+        alone = replace(stage, y=column.copy(), target_key=(stage.target_key, position), per_target=None)
+        answers.append(sweep.prepare(models, alone))
+    return lambda model: of_each_target([answer(model) for answer in answers])
 
 
 def _transform_coding(wrapper: Recipe, stage: Stage) -> Coding:

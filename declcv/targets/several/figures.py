@@ -23,7 +23,8 @@ _MOST_METRICS = 2
 def score_plots(part: TargetsPart) -> Iterator[Chart]:
     """For the first few metrics, each target's score with its interval and its baseline."""
     shown = part.worst(_MOST_ROWS)
-    for metric in part.metric_names[:_MOST_METRICS]:
+    # Errors in different units can't share an axis.
+    for metric in [name for name in part.metric_names if name not in part.in_target_units][:_MOST_METRICS]:
         targets = [target for target in shown if metric in target.metrics]
         if not targets:
             continue

@@ -31,6 +31,12 @@ class TargetsPart(ReportPart[TargetsRecord]):
         fullest_first = sorted(self.record.targets, key=lambda target: -len(target.metrics))
         return list(dict.fromkeys(name for target in fullest_first for name in target.metrics))
 
+    @property
+    def in_target_units(self) -> list[str]:
+        """Those of the metrics whose errors are in each target's own unit."""
+        with_units = {metric.name for metric in Number().named_metrics() if metric.scorer in IN_TARGET_UNITS}
+        return [name for name in self.metric_names if name in with_units]
+
     def worst(self, most: int) -> list[TargetScores]:
         """The targets in the spec's order: all of them, or of more than `most` those that score worst."""
 
@@ -105,8 +111,7 @@ class TargetsPart(ReportPart[TargetsRecord]):
 
     def _unit_note(self) -> str:
         """The note on metrics that average errors in the targets' own units, if the spec has any."""
-        with_units = {metric.name for metric in Number().named_metrics() if metric.scorer in IN_TARGET_UNITS}
-        names = [name for name in self.metric_names if name in with_units]
+        names = self.in_target_units
         if not names:
             return ""
         errors = {

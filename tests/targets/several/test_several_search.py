@@ -5,7 +5,8 @@ import pytest
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
-from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier, MultiOutputRegressor
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
@@ -31,6 +32,8 @@ REGRESSORS = [
 ]
 CLASSIFIERS = [
     (linear_model.RidgeClassifier(), {"alpha": [1, 100]}),
+    (OneVsRestClassifier(svm.LinearSVC(random_state=0)), {"estimator__C": [0.01, 1]}),
+    (ClassifierChain(linear_model.LogisticRegression()), {"estimator__C": [0.01, 1]}),
     (neighbors.KNeighborsClassifier(), {"n_neighbors": [1, 4]}),
     (tree.DecisionTreeClassifier(random_state=0), {"max_depth": [2, 30, None]}),
     (ensemble.RandomForestClassifier(random_state=0), TREES),
@@ -149,6 +152,17 @@ def test_a_forest_is_grown_once_for_all_its_sizes():
     assert run(spec, labels()).run.fits.done <= 3 + 3
 
 
+@pytest.mark.parametrize("booster", ["GradientBoostingClassifier", "lightgbm.LGBMClassifier"])
+def test_a_wrapped_booster_is_fitted_once_for_all_its_lengths(booster):
+    grid = {"model.n_estimators": [2, 4, 6, 8]}
+    spec = spec_for(LABELS, booster, grid=grid, validation=FLAT, metrics=["roc_auc", "f1_macro"])
+    shared, plain = (run(spec, labels(), reference=reference) for reference in (False, True))
+    assert shared.run.fits.done <= 3 + 3
+    assert shared.run.notes == []
+    for metric in spec["metrics"]:
+        assert_close(candidate_folds(shared, metric), candidate_folds(plain, metric))
+
+
 def test_each_target_has_the_scores_of_a_study_of_its_own():
     frame = numbers()
     sections = {"validation": FLAT, "metrics": ["r2", "mae"]}
@@ -178,11 +192,11 @@ def test_each_label_has_the_score_of_its_column():
             assert_close(target.metrics[name].folds, expected[f"test_{name}"])
 
 
-@pytest.mark.parametrize("model", ["LogisticRegression", "RandomForestClassifier"])
+@pytest.mark.parametrize("model", ["LogisticRegression", "RandomForestClassifier", "lightgbm.LGBMClassifier"])
 @pytest.mark.parametrize("reference", [False, True])
 def test_a_label_that_a_fold_lacks_is_treated_as_a_rare_class(model, reference):
     frame = labels().assign(art=np.arange(150) == 7)
-    step = {"use": model, "with": {"n_estimators": 3} if "Forest" in model else {}}
+    step = {"use": model, "with": {} if model == "LogisticRegression" else {"n_estimators": 3}}
     result = run(spec_for(LABELS, step, metrics=["f1_macro", "log_loss"]), frame, reference=reference)
     assert result.report.estimate.metrics["f1_macro"].pooled
     assert result.predictions.set_index("row").probability_art[7] == 0

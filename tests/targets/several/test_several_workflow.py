@@ -39,6 +39,7 @@ MIXED = labels().assign(fat=numbers(150).fat, size=["s", "l"] * 75)
             spec_for(LABELS, ["GaussianNB", "LogisticRegression"], search={"select": "blend"}),
             "can't be blended",
         ),
+        (spec_for(LABELS, "LinearSVC", metrics=["roc_auc"]), "OneVsRestClassifier"),
         (spec_for(LABELS, "LogisticRegression", metrics=["f1"]), "use f1_macro"),
         (spec_for(LABELS, "LogisticRegression", metrics=["neg_log_loss"]), "use log_loss"),
         (spec_for(["fat", "a"], "Ridge", metrics=["neg_max_error"]), "not a metric for multi-output"),
