@@ -41,7 +41,8 @@ class Duplicates:
         fewest = max(3, 0.005 * self.count)
         if repeated.sum() < fewest or self.count < 0.03 * len(self.codes):
             return False
-        differing = np.unique(self.codes[self._y != self._y[self.firsts][self.codes]])
+        differs = self._y != self._y[self.firsts][self.codes]
+        differing = np.unique(self.codes[differs.reshape(len(differs), -1).any(axis=1)])
         if 2 * len(differing) > repeated.sum():  # Copies would share their target, so ask for more.
             fewest = max(fewest, 0.1 * self.count)
         chance = self._chance()

@@ -41,7 +41,8 @@ class Diff:
         if None not in (a.data.positive, b.data.positive) and a.data.positive != b.data.positive:
             return "the positive classes differ"
         if a.data.hash == b.data.hash:
-            return None
+            # Several labels are each stored with their positive value last.
+            return None if a.data.classes == b.data.classes else "the positive classes differ"
         # The hash also changes with the choice of features, which is just what one wants to compare.
         if self.a.predictions is None or self.b.predictions is None:
             return "the data differs, and without each report's predictions.csv its rows can't be matched"

@@ -15,9 +15,12 @@ def oldest_first(
 ) -> np.ndarray:
     """The rows' positions by time. Ties go by group, by the features and by `others`, never by position."""
     columns = (column for _, column in X.items()) if isinstance(X, pd.DataFrame) else ()
+    other_columns = [
+        column for other in others if other is not None for column in other.reshape(len(time), -1).T
+    ]
     rank = np.zeros(len(time), np.int64)
     tied = np.arange(len(time))
-    for column in chain([time, groups], columns, others):
+    for column in chain([time, groups], columns, other_columns):
         if column is None:
             continue
         values = pd.Series(column).iloc[tied]

@@ -149,6 +149,25 @@ def test_checks_look_beyond_the_first_target():
     assert "'fat'" in messages["sorted-rows"]
 
 
+def test_copied_rows_are_found_and_can_tie_in_time():
+    frame = pd.concat([numbers(60).assign(day=range(60))] * 2, ignore_index=True)
+    result = run(spec_for(NUMBERS, "Ridge", {"drop": "day"}), frame)
+    (check,) = (check for check in result.report.checks if check.id == "duplicate-rows")
+    assert "have a duplicate in training" in check.message
+    frame.loc[60:, "fat"] += 1
+    in_time = spec_for(NUMBERS, "Ridge", {"time": "day"})
+    assert folds(run(in_time, frame)) == folds(run(in_time, frame[::-1]))
+
+
+def test_diff_does_not_pair_reports_with_other_positive_values(tmp_path):
+    for positive in ("yes", "no"):
+        spec = spec_for(LABELS, "GaussianNB", {"positive": positive}, validation={"scheme": "kfold"})
+        run(spec, labels()).save(tmp_path / positive, html=False)
+    assert "the positive classes differ" in " ".join(
+        cli("diff", tmp_path / "yes", tmp_path / "no").output.split()
+    )
+
+
 def test_a_forecast_of_several_targets_has_the_naive_baseline():
     steps = np.random.default_rng(0).normal(size=(80, 2)).cumsum(axis=0)
     frame = pd.DataFrame(steps, columns=["p", "q"]).assign(t=range(80))
