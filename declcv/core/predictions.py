@@ -15,7 +15,7 @@ import numpy as np
 from declcv.core.clusters import GROUPS, ROWS, STRETCHES, dense_codes, stretches_of_time
 from declcv.core.metric import Metric
 from declcv.core.responses import Responses, concatenate
-from declcv.core.rows import Split
+from declcv.core.rows import Split, columns_of
 from declcv.core.table import Table
 
 Selection = np.ndarray | slice
@@ -109,8 +109,8 @@ class Predictions:
         """The same responses, dealt out to the rows so evenly that they say nothing about the truth."""
         count = len(self)
         response = next(iter(self.responses.values()), self.truth)
-        by_response = np.argsort(_sort_keys(response)[-1], kind="stable")
-        by_truth = np.lexsort((self.fold_of, *_sort_keys(self.truth)))
+        by_response = np.argsort(columns_of(response)[-1], kind="stable")
+        by_truth = np.lexsort((self.fold_of, *columns_of(self.truth)))
         # Steps of the golden ratio give any run of rows its fair share of low and high responses.
         steps = (np.arange(count) * _GOLDEN_RATIO % 1 * count).astype(int)
         donors = np.empty(count, int)
@@ -223,10 +223,3 @@ def _slices(sizes: Sequence[int] | np.ndarray) -> Iterator[slice]:
 
 def _selected(role: np.ndarray | None, chosen: Selection) -> np.ndarray | None:
     return None if role is None else role[chosen]
-
-
-def _sort_keys(values: np.ndarray) -> list[np.ndarray]:
-    """An array's fields or columns, each with one number for each prediction."""
-    if values.dtype.names:
-        return [values[name] for name in values.dtype.names]
-    return list(values.reshape(len(values), -1).T)

@@ -49,3 +49,10 @@ class Split:
     def key(self) -> str:
         """A fingerprint of both sides."""
         return hashlib.sha256(f"{self.train.key} {self.test.key}".encode()).hexdigest()[:16]
+
+
+def columns_of(values: np.ndarray) -> list[np.ndarray]:
+    """An array's fields or columns, each with one number for each row."""
+    if values.dtype.names:
+        return [values[name] for name in values.dtype.names]
+    return list(values.reshape(len(values), -1).T)

@@ -10,6 +10,7 @@ import pandas as pd
 from declcv.core.past import Past
 from declcv.core.roles import TrainingRoles
 from declcv.core.roles.time_order import oldest_first
+from declcv.core.rows import columns_of
 from declcv.core.target import Target
 from declcv.core.variable import Variable
 
@@ -61,7 +62,7 @@ class Table:
         """All rows in the order in which steps get them: with `time`, oldest first."""
         if self.time is None:
             return np.arange(len(self.y))
-        return oldest_first(self.time, self.X, self.groups, self.weights, self.truth)
+        return oldest_first(self.time, self.X, self.groups, self.weights, *columns_of(self.truth))
 
     @cached_property
     def _packed(self) -> pd.DataFrame:

@@ -86,6 +86,8 @@ class Target(ABC):
     usual_models: ClassVar[str] = "a classifier or a regressor"
     example: ClassVar[str] = "COLUMN"
     """How `data.target` is written for it, as advice."""
+    without_blending: ClassVar[str] = "remove it"
+    """The advice for `select: blend` where `blending` is `None`."""
     strata_name: ClassVar[str | None] = None
     """What its strata are called, such as "class", if it has any."""
     can_be_calibrated: ClassVar[bool] = False

@@ -10,6 +10,8 @@ from declcv.search.candidates import Candidates
 _MOST_CAUSES = 5
 _REMEDIES = {
     "unknown categories": "set the encoder's handle_unknown, as in with: {handle_unknown: ignore}",
+    "search direction contains NaN": "a feature may be constant, or follow from others: set alpha above 0",
+    "Input y contains infinity": "the model may take the target's logarithm, which a value of 0 doesn't have",
     "contains NaN": "put SimpleImputer before the step that failed",
     "contains infinity": "a feature is infinite, or a step makes it so",
     "could not convert string": "add a branch such as {select: categorical, steps: [OneHotEncoder]}",

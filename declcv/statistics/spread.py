@@ -13,7 +13,7 @@ from declcv.core.clusters import GROUPS
 from declcv.core.metric import Metric
 from declcv.core.predictions import EVERY, Predictions, Selection
 from declcv.core.responses import PREDICT
-from declcv.statistics.terms import terms_of
+from declcv.statistics.terms import on_one_scale, terms_of
 
 _LUCK = 3
 """The folds' variance counts where it is above this multiple of what their rows explain."""
@@ -55,7 +55,7 @@ class Spread:
     @classmethod
     def of(cls, metric: Metric, predictions: Predictions, within: np.ndarray | None = None) -> "Spread":
         """A metric's mean over the folds, or its pooled score on the predictions that `within` marks."""
-        scored = predictions if within is None else predictions.subset(within)
+        scored = predictions if within is None else on_one_scale(metric, predictions).subset(within)
         scores = scored.scores(metric)
         if np.isnan(scores).any():
             raise ValueError(f"these rows don't define {metric.name}")

@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 from declcv.core.influence import closed_form, influence
 from declcv.core.metric import Metric
-from declcv.core.predictions import Predictions
+from declcv.core.predictions import Predictions, divide_by_fold
 
 BLOCKS = 50
 """A metric without a closed form is computed again without each of this many blocks of clusters."""
@@ -20,6 +20,7 @@ def terms_of(
     """
     kinds = predictions.clusters.items()
     if within is not None or len(predictions.scores(metric)) == 1:
+        predictions = on_one_scale(metric, predictions)
         chosen = np.ones(len(predictions), bool) if within is None else within
         return {kind: _pooled_terms(metric, predictions, chosen, clusters) for kind, clusters in kinds}, 0
     if predictions.time is None and metric.gradient is not None:
@@ -29,6 +30,14 @@ def terms_of(
             return {kind: np.bincount(clusters, terms)}, bias
     # Folds that are periods or whole groups differ for a reason, so each is taken by itself.
     return {kind: _terms_fold_by_fold(metric, predictions, clusters) for kind, clusters in kinds}, 0
+
+
+def on_one_scale(metric: Metric, predictions: Predictions) -> Predictions:
+    """For a share of pairs that is taken across folds, the predictions with each fold's scores as ranks."""
+    if metric.pair_counts is None or len(predictions.by_fold) == 1:
+        return predictions
+    ranks = {metric.needs[0]: _ranks(metric, predictions)}
+    return predictions.with_responses(divide_by_fold(ranks, predictions.fold_sizes))
 
 
 def _pooled_terms(

@@ -143,6 +143,8 @@ def _is_known_to_check_input(step: Recipe) -> bool:
     """Whether the step is a library's own, with nothing inside, so that its tags say what it refuses."""
     if step.label == "sklearn.FunctionTransformer" or "Dummy" in step.label or len(step.code) > 1:
         return False
+    if package_of(step.cls) == "sksurv":  # Its transformers take labels, and their tags don't say so.
+        return hasattr(step.cls, "predict")
     return package_of(step.cls) in ("sklearn", "lightgbm", "xgboost", "catboost")
 
 

@@ -7,7 +7,7 @@ from declcv.core.blending import Blending
 from declcv.core.candidate import Candidate
 from declcv.core.metric import Metric
 from declcv.core.recipe import Recipe
-from declcv.core.responses import PREDICT, Fitted
+from declcv.core.responses import PREDICT, PROBA, Fitted
 from declcv.core.target import Target
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_shortcut
@@ -26,7 +26,8 @@ def blend_from_spec(
         return None
     blending = data.target.blending
     if blending is None:
-        raise SpecError(Problem(f"models for {data.target.kind} can't be blended", "remove it", KEY))
+        message = f"these models for {data.target.kind} can't be blended"
+        raise SpecError(Problem(message, data.target.without_blending, KEY))
     if any(candidate.model == "blend" for candidate in candidates):
         raise SpecError(Problem("the report's name for the blend is also a model's", "rename the model", KEY))
     lacking = _without(blending.source, candidates, data.target)
@@ -66,7 +67,7 @@ def _pool_problem(
     name = lacking[0].recipe.chain[-1].cls.__name__
     message = f"a blend needs several candidates with {blending.source_name}, which {name} doesn't give"
     hint = f"wrap it, as in {{use: CalibratedClassifierCV, with: {{estimator: {{use: {name}}}}}}}"
-    return Problem(message, hint, KEY)
+    return Problem(message, hint if blending.source == PROBA else "list other models, or remove it", KEY)
 
 
 def _without(method: str, candidates: Sequence[Candidate], target: Target) -> list[Candidate]:

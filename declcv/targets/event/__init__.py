@@ -10,7 +10,7 @@ import pandas as pd
 from declcv.core.blending import Blending
 from declcv.core.metric import Metric, MetricFunction, Weights
 from declcv.core.recipe import Recipe
-from declcv.core.responses import PREDICT, Fitted, Responses, concatenate
+from declcv.core.responses import PREDICT, Fitted, Responses, repeated
 from declcv.core.roles import TrainingRoles
 from declcv.core.target import DerivedResponse, StoredTarget, Target, TargetValues, for_two_classes
 from declcv.core.variable import Amounts, Labels, Variable
@@ -31,6 +31,10 @@ if TYPE_CHECKING:
     from declcv.data.types.column import Column
     from declcv.report.figures.chart import Chart
     from declcv.report.model import Report
+    from declcv.report.part import ReportPart
+    from declcv.statistics.estimates import Estimates
+    from declcv.statistics.records import Record
+    from declcv.study.search import Search
 
 _COLUMNS = {PREDICT: "predicted", SCORE: "risk_score", RISK: "risk"}
 """The column of a table of predictions for each response that is one number."""
@@ -58,6 +62,7 @@ class TimeToEvent(Target):
         WEIGHTED_RISK: RISK,
         RESIDUALS: RISKS,
     }
+    without_blending = "set data.target.horizon, at which their risks can be averaged"
     strata_name = "event"
 
     @classmethod
@@ -122,6 +127,7 @@ class TimeToEvent(Target):
     def derived_responses(
         self, needs: Collection[str], training: TrainingRoles
     ) -> dict[str, DerivedResponse]:
+        """The responses that carry censoring weights."""
         if self.horizon is None:
             return {}
         censoring = Censoring(training.y, training.weights, self.horizon)
@@ -149,7 +155,7 @@ class TimeToEvent(Target):
 
     def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
         """Every part gets the Kaplan-Meier curve of all the rows, since a few rows give no curve."""
-        return concatenate([kaplan_meier_responses(truth, weights, self.horizon)] * count)
+        return repeated(kaplan_meier_responses(truth, weights, self.horizon), count)
 
     def variables(self, truth: np.ndarray) -> list[Variable]:
         # Where no row is censored, the event column tells nothing.
@@ -163,6 +169,7 @@ class TimeToEvent(Target):
         return {"duration": y["duration"], "event": y["event"].astype(int)}
 
     def response_columns(self, responses: Responses) -> dict[str, np.ndarray]:
+        """The model's outputs, and what `read_predictions` needs to compute every metric again."""
         columns = {column: responses[method] for method, column in _COLUMNS.items() if method in responses}
         if np.array_equal(columns.get("risk_score", []), columns.get("predicted", [])):
             columns.pop("risk_score", None)
@@ -193,6 +200,19 @@ class TimeToEvent(Target):
 
         return event_plots(self, report, pooled)
 
+    @classmethod
+    def report_part(cls) -> "type[ReportPart[Any]]":
+        from declcv.targets.event.report import CensoringPart
+
+        return CensoringPart
+
+    def record(self, search: "Search", estimates: "Estimates") -> "Record | None":
+        from declcv.targets.event.report import censoring_record
+
+        if self.horizon is None or not any(metric.needs_training for metric in search.experiment.metrics):
+            return None
+        return censoring_record(search.experiment, self.horizon)
+
     def description(self) -> str:
-        words = f"the time to {self.event} ({self.duration}, right-censored"
+        words = f"the {self.name} ({self.duration}, right-censored"
         return f"{words})" if self.horizon is None else f"{words}, with risks at {self.horizon:g})"

@@ -51,24 +51,29 @@ class Censoring:
         return (~is_followed - risks) * np.sqrt(weights * time_shares)
 
     def _table_for(self, truth: np.ndarray, weights: Weights) -> LifeTable:
-        """The training rows' life table or, if that doesn't tell how these rows are censored, their own.
-
-        A later period or another cohort is often followed for a shorter time. The training rows' weights
-        would then make up for too few of its censored rows, and flatter the Brier score.
-        """
-        if self._table.uncensored(self.horizon) > 0 and self._is_censored_alike(truth, weights):
+        """The training rows' life table or, if that doesn't tell how these rows are censored, their own."""
+        if self.serves(truth, weights):
             return self._table
         table = LifeTable.of(truth, weights)
         if not table.uncensored(self.horizon) > 0:
             raise ValueError(f"no test row is followed beyond the horizon, {self.horizon:g}")
         return table
 
-    def _is_censored_alike(self, truth: np.ndarray, weights: Weights) -> bool:
-        """Whether the training rows' censoring weights have about the same mean on these rows as on those."""
+    def serves(self, truth: np.ndarray, weights: Weights) -> bool:
+        """Whether the training rows' censoring weights have about the same mean on these rows as on those.
+
+        A later period or another cohort is often followed for a shorter time. The training rows' weights
+        would then make up for too few of its censored rows, and flatter the Brier score.
+        """
+        if not self._table.uncensored(self.horizon) > 0:
+            return False
+        if weights is not None and not weights.any():
+            return True
         mean, variance = self._moments
         difference = np.average(self._at_horizon(self._table, truth), weights=weights) - mean
         inverse_sizes = _inverse_size(truth, weights) + _inverse_size(self.truth, self.weights)
-        return abs(difference) <= max(_MOST_ERRORS * math.sqrt(variance * inverse_sizes), _LEAST_DIFFERENCE)
+        margin = max(_MOST_ERRORS * math.sqrt(variance * inverse_sizes), _LEAST_DIFFERENCE)
+        return bool(abs(difference) <= margin)
 
     def _at_horizon(self, table: LifeTable, truth: np.ndarray) -> np.ndarray:
         """One over the probability that a row's outcome at the horizon is known, or 0 if it is not known."""

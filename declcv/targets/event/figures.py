@@ -1,6 +1,7 @@
 """Plots of a survival model's predictions. Whatever is observed in them is a Kaplan-Meier estimate."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,12 @@ def _kaplan_meier_plot(target: TimeToEvent, predictions: Predictions) -> Chart:
     axes.set_xticks(ticks)
     axes.set_yticks(np.linspace(0, 1, 6))
     axes.spines["left"].set_visible(False)
-    cell = {"va": "center", "size": 8, "in_layout": False, "bbox": {"color": "white", "pad": 1}}
+    cell: dict[str, Any] = {
+        "va": "center",
+        "size": 8,
+        "in_layout": False,
+        "bbox": {"color": "white", "pad": 1},
+    }
     axes.text(-0.21 * end, -_ROW_HEIGHT, "at risk", color=MUTED, **cell)
     groups = list(_risk_groups(predictions))
     for row, (name, colour, chosen) in enumerate(groups, 2):
@@ -103,6 +109,7 @@ def calibration_points(predictions: Predictions, horizon: float) -> np.ndarray:
 
 
 def _calibration_plot(predictions: Predictions, horizon: float, colour: str) -> Chart:
+    """The observed risk at the horizon against the predicted one."""
     chart = Chart("calibration", f"Calibration at {horizon:g}", "predicted risk", "observed risk")
     chart.caption = "Below the diagonal, the risks are too high."
     chart.add_note("A dot is the Kaplan-Meier risk of a bin of predictions, with its 95% interval")
@@ -126,6 +133,7 @@ def net_benefit(
 
 
 def _net_benefit_plot(predictions: Predictions, horizon: float, colour: str) -> Chart:
+    """The decision curve, up to the highest risks that the model gives."""
     chart = Chart("net-benefit", f"Net benefit at {horizon:g}", "risk from which one acts", "net benefit")
     chart.caption = "The model helps at the thresholds where its curve is above both other lines."
     truth = predictions.truth

@@ -91,6 +91,7 @@ def event_metrics(horizon: float | None) -> Iterator[Metric]:
 
 
 def _at_horizon(horizon: float, constant: Constant) -> Iterator[Metric]:
+    """The metrics that need a horizon."""
     both = _BothOutcomes("an event by the horizon, and a row that is followed beyond it", horizon=horizon)
     early = _ComparablePair(
         "an event before the horizon, and a row that is followed for longer", before=horizon

@@ -25,6 +25,9 @@ _EVENTS = ("1", "1.0", "true", "yes")
 
 def read_events(target: TimeToEvent, reader: Reader, columns: Mapping[str, Column]) -> TargetValues | None:
     """The training table's target. It must have an event, and follow some row beyond the horizon."""
+    if reader.spec.forecast is not None:
+        message = "a forecast is of a series' next values, and the target is the time to an event"
+        reader.problems.append(Problem(message, "remove it", ("data", "forecast"), on_key=True))
     values = _complete_columns(reader, columns)
     if values is None:
         return None
@@ -32,7 +35,7 @@ def read_events(target: TimeToEvent, reader: Reader, columns: Mapping[str, Colum
     labels = _labels(reader, name, values[name])
     if labels is None:
         return None
-    found = _target_values(replace(target, labels=labels), values)
+    found = _target_values(replace(target, name=f"time to {target.event}", labels=labels), values)
     _check_horizon(reader, found.y, target.horizon)
     return found
 
@@ -59,7 +62,7 @@ def _complete_columns(reader: Reader, columns: Mapping[str, Column]) -> dict[str
     (duration_name, duration_column), (event_name, event_column) = columns.items()
     hint = "name a column of numbers, such as days; data.derive can compute one from two dates"
     numbers = as_numbers(reader, duration_name, duration_column, "a duration", hint)
-    durations = numbers and complete(reader, duration_name, "duration", numbers)
+    durations = None if numbers is None else complete(reader, duration_name, "duration", numbers)
     events = complete(reader, event_name, "event", event_column, may_be_labels=True)
     if durations is None or events is None:
         return None

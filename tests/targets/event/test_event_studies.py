@@ -261,6 +261,12 @@ def test_no_row_need_be_censored_and_a_duration_may_be_0():
         ({"model": [COX, "Ridge"]}, {}, "but another model is for"),
         ({"data": {"target": "died"}}, {}, "write target: {duration: COLUMN, event: COLUMN}"),
         ({"data": {"target": TARGET, "weights": "w"}}, {"w": 1.0}, "weights"),
+        (
+            {"data": {"target": TARGET, "time": "t", "forecast": {"horizon": 1}}},
+            {"t": range(120)},
+            "a forecast is",
+        ),
+        ({}, {"x2": "word"}, "takes numbers"),
         ({"threshold": 0.3}, {}, "threshold"),
         ({"calibrate": "sigmoid"}, {}, "calibrate"),
         ({"prediction_interval": 0.9}, {}, "prediction_interval"),
@@ -359,3 +365,34 @@ def test_a_blend_is_the_mean_of_its_members_risks(first, tmp_path, monkeypatch):
     (tmp_path / "a.yaml").write_text(json.dumps(spec))
     assert cli("fit", "a.yaml", "-o", "a.skops", "--jobs", 1).exit_code == 0
     assert_close(declcv.load_model("a.skops").predict(later).risk, result.test_predictions.risk)
+
+
+def test_a_cohort_that_is_followed_for_less_time_has_its_own_censoring_weights(tmp_path):
+    later = cohort(400, seed=1)
+    left = np.random.default_rng(0).uniform(0, 400, 400).round()
+    later = later.assign(died=later.died * (later.days <= left), days=np.minimum(later.days, left))
+    later.to_csv(tmp_path / "b.csv", index=False)
+    result = run(spec_of(data={"test": str(tmp_path / "b.csv")}, metrics=["brier"]), cohort(400))
+    truth = truth_of(later)
+    survival = 1 - result.test_predictions.risk
+    assert_close(
+        result.report.test.metrics["brier"].mean, oracle.brier_score(truth, truth, survival, HORIZON)[1]
+    )
+    assert result.report.own_censoring.model_dump() == {"folds": [], "test": True}
+    assert "in the test table, whose own censoring weights are used" in " ".join(str(result).split())
+
+
+def test_rows_that_tie_in_time_and_features_are_ordered_by_their_target():
+    frame = pd.concat([cohort(), cohort().assign(days=lambda table: table.days + 5)], ignore_index=True)
+    frame["year"] = frame.index % 6
+    spec = spec_of(data={"time": "year"})
+    assert_close(folds(run(spec, frame)), folds(run(spec, frame[::-1].reset_index(drop=True))))
+
+
+def test_a_subgroup_is_scored_on_ranks_since_the_folds_models_have_no_common_scale():
+    frame = cohort(200).assign(sex=np.resize(["f", "m"], 200))
+    result = run(spec_of(data={"drop": ["sex"]}, analyses={"subgroups": ["sex"]}), frame)
+    table = result.predictions
+    women = table.assign(rank=table.groupby("fold").predicted.rank())[frame.sex == "f"]
+    expected = oracle.concordance_index_censored(women.event == 1, women.duration, women["rank"])[0]
+    assert_close(result.report.subgroups[0].metrics["c_index"].mean, expected)

@@ -65,6 +65,7 @@ def _coxnet_objection(recipe: Recipe) -> str | None:
 
 
 def _prepare_boosting(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """Each size is a stage of the largest, with a baseline of its own."""
     sizes = {recipe["n_estimators"] for recipe in recipes}
     model = stage.fit(stage.build(recipes[0].with_args(n_estimators=max(sizes))))
 
@@ -83,6 +84,7 @@ def _boosting_objection(recipe: Recipe) -> str | None:
 
 
 def _prepare_forest(recipes: Sequence[Recipe], stage: Stage) -> Answer:
+    """The first n trees of the largest forest are the forest of n trees."""
     sizes = {recipe["n_estimators"] for recipe in recipes}
     forest = stage.fit(stage.build(recipes[0].with_args(n_estimators=max(sizes))))
     leaves = cache(lambda i: forest.apply(_rows(stage, i)).T)
