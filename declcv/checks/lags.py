@@ -12,15 +12,22 @@ from declcv.phrases import counted, joined
 def explained_features(context: Context) -> set[str]:
     """The features whose tie to the target has a known cause, so that its strength is no evidence.
 
-    These are the hand-made lags, the id of a series and, in a forecast, what is derived from earlier steps,
-    the time or other features.
+    These are the hand-made lags, the id of a series and, in a forecast, the labels of whole series and
+    what is derived from earlier steps, the time or other features.
     """
     data = context.experiment.data
     spec = context.experiment.spec.data
     explained = {*data.handmade_lags, *data.kinds.keys() & set(data.with_role)}
+    if data.forecast is None:
+        return explained
+    if data.series is not None:
+        labels = {name: data.X[name] for name, kind in data.kinds.items() if kind == "categorical"}
+        explained |= {
+            name for name, values in labels.items() if values.groupby(data.series).nunique().max() == 1
+        }
     expressions = Expressions(spec)
     is_role = Names(filter(None, (spec.time, spec.groups)))
-    for name, expression in expressions.derive.items() if data.forecast else ():
+    for name, expression in expressions.derive.items():
         reads = expressions.steps_back(expression.steps_back)
         present = [typed for typed, steps in reads.items() if not steps and not is_role(typed)]
         if not present or (any(reads.values()) and all(map(data.matched, present))):

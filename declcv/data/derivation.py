@@ -65,13 +65,17 @@ class Derivation:
         for name, expression in wanted.items():
             values = to_series(self._derived(name), self._reader.rows)
             self._reader.derived[name] = values
-            if values.dtype.kind == "f" and not np.isfinite(values.to_numpy()).all():
-                undefined = np.isinf(values)
-                if not self._expressions.looks_back(expression):
-                    undefined |= values.isna() & ~self._incomplete(expression)
-                if undefined.any():
-                    rows = counted(int(undefined.sum()), "row")
-                    self._reader.notes.append(f"column {name!r} is infinite or undefined in {rows}")
+            if values.dtype.kind == "f" and (count := self._count_undefined(expression, values.to_numpy())):
+                self._reader.notes.append(
+                    f"column {name!r} is infinite or undefined in {counted(count, 'row')}"
+                )
+
+    def _count_undefined(self, expression: Expression, values: np.ndarray) -> int:
+        """How many of an expression's values are infinite, or missing for no want of an input."""
+        undefined = np.isinf(values)
+        if not self._expressions.looks_back(expression) and np.isnan(values).any():
+            undefined |= np.isnan(values) & ~self._incomplete(expression)
+        return int(np.count_nonzero(undefined))
 
     def look_back(self, lags: Lags) -> None:
         """Give the reader, which must still have all its rows, the lagged columns that it has inputs for."""

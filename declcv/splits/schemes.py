@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection as sk
 
-from declcv.core.roles.time_order import forward_splits
+from declcv.core.roles.time_order import feasible_sizes, forward_splits
 from declcv.spec.models.validation import Scheme
 
 Pairs = Iterable[tuple[np.ndarray, np.ndarray]]
@@ -121,8 +121,11 @@ def _latest_rows_held_out(scheme: Scheme, time: np.ndarray) -> tuple[np.ndarray,
 def _time_series(scheme: Scheme, layout: Layout, seed: int) -> Pairs:
     """`TimeSeriesSplit` over the distinct times, so that rows of one time stay together."""
     assert layout.time is not None
+    test_size = scheme.test_size
+    if test_size is None and layout.horizon > 1:  # The horizon's gap may leave the first fold no past.
+        test_size = feasible_sizes(layout.time, scheme.n_splits or 2, scheme.gap or 0).get("test_size")
     splitter = sk.TimeSeriesSplit(
-        scheme.n_splits, max_train_size=scheme.max_train_size, test_size=scheme.test_size, gap=scheme.gap
+        scheme.n_splits, max_train_size=scheme.max_train_size, test_size=test_size, gap=scheme.gap
     )
     return forward_splits(layout.time, splitter)
 

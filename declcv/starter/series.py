@@ -13,6 +13,7 @@ from declcv.data.identifiers import is_named_as_id
 from declcv.data.names import fold
 from declcv.data.types.column import Style
 from declcv.data.types.dtypes import read_column
+from declcv.spec.models.data import Kind
 from declcv.starter.survey import Survey, is_discrete
 from declcv.starter.text import Remarked
 
@@ -62,7 +63,7 @@ def with_periods_as_dates(table: TypedTable, target_columns: tuple[str, ...]) ->
             column = read_column(values, "datetime", Style())
             if not column.flaw and column.values.nunique() >= _FEWEST_STEPS:
                 dates[name] = column.values
-    kinds = table.kinds | dict.fromkeys(dates, "datetime")
+    kinds: dict[str, Kind] = table.kinds | dict.fromkeys(dates, "datetime")
     return replace(table, frame=table.frame.assign(**dates), kinds=kinds), list(dates)
 
 

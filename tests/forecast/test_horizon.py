@@ -96,6 +96,12 @@ def test_a_gap_inside_the_horizon_is_refused(validation):
     assert "needs a gap of at least 2" in refusal(forecast_spec(validation=validation), sales())
 
 
+def test_default_folds_shrink_to_make_room_for_the_horizon():
+    data = {"forecast": {"horizon": 12}, "derive": {"year_ago": "lag(y, 12)"}}
+    report = run(forecast_spec(data=data, validation={}), sales()).report
+    assert [(fold.train, fold.test) for fold in report.folds] == [(21 + 18 * i, 18) for i in range(5)]
+
+
 def test_predefined_folds_must_leave_the_horizon_free():
     frame = sales().assign(part=lambda frame: np.where(frame["month"] < "2022-01-01", "train", "test"))
     frame = frame[frame["shop"] == "a"].drop(columns="shop")

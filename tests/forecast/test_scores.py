@@ -122,8 +122,8 @@ def test_the_report_scores_each_series_and_period():
 
 
 def test_honest_lags_and_the_series_id_are_no_leak():
-    spec = forecast_spec("DummyRegressor", {"features": ["shop", *LAGS]})
-    assert leak_check(run(spec, sales())).status == "pass"
+    spec = forecast_spec("DummyRegressor", {"features": ["shop", "town", *LAGS]})
+    assert leak_check(run(spec, sales().assign(town=lambda frame: frame["shop"] + "ton"))).status == "pass"
 
 
 def handmade(**features):

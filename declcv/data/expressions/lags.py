@@ -54,6 +54,8 @@ class Lags:
         self._earlier_arguments = earlier_arguments or {}
         self.arguments: dict[Hashable, Value] = {}
         """The column that each call has been given, by the call's place in the spec."""
+        self._last_array = np.empty(0)
+        self._last_by_cell = np.empty(0)
 
     def apply(self, call: Hashable, function: str, value: Value, steps: int) -> Value:
         """The result of one of `FEWEST_STEPS` for the table's own rows. `call` is its place in the spec."""
@@ -66,7 +68,7 @@ class Lags:
             lag += steps
         else:
             source = Value("number", self._rolled(_ROLLING[function], as_type(source, "number"), steps))
-        result = _taken(source, self.timeline.earlier(lag)[self.earlier_rows :])
+        result = self._lagged(source, lag)
         return result._replace(lag_of=(source, lag))
 
     def _with_earlier_rows(self, call: Hashable, value: Value) -> Value:
@@ -91,17 +93,24 @@ class Lags:
         result[timeline.order[steps - 1 :]] = np.where(timeline.whole_windows(steps), values, np.nan)
         return result
 
+    def _lagged(self, value: Value, steps: int) -> Value:
+        """A column of the timeline's rows, so many steps before each of the table's own."""
+        if value.type == "text":
+            rows = self.timeline.earlier(steps)[self.earlier_rows :]
+            return Value("text", value.data.take(pa.array(rows, mask=rows < 0)))
+        lagged = partial(self._lagged_array, steps)
+        if value.type == "date":
+            gap = np.datetime64("NaT", "us")
+            return value._replace(data=lagged(value.data, gap), instants=lagged(value.instants, gap))
+        value = with_integers(value)
+        numbers = np.asarray(as_type(value, "number"), np.float64)
+        return value._replace(data=lagged(numbers, np.nan), integers=lagged(value.integers, 1))
 
-def _taken(value: Value, rows: np.ndarray) -> Value:
-    """A column's values in these rows, with a missing value for -1."""
-    if value.type == "text":
-        return Value("text", value.data.take(pa.array(rows, mask=rows < 0)))
-
-    def take(array: np.ndarray | None, gap: object) -> np.ndarray | None:
-        return None if array is None else np.append(array, np.array(gap))[rows]
-
-    if value.type == "date":
-        gap = np.datetime64("NaT", "us")
-        return value._replace(data=take(value.data, gap), instants=take(value.instants, gap))
-    value = with_integers(value)
-    return value._replace(data=take(as_type(value, "number"), np.nan), integers=take(value.integers, 1))
+    def _lagged_array(self, steps: int, array: np.ndarray | None, gap: object) -> np.ndarray | None:
+        """Like `_lagged`, for one of a column's arrays. Its next lag mostly follows, and shares the work."""
+        if array is None:
+            return None
+        if array is not self._last_array:
+            self._last_array = array
+            self._last_by_cell = self.timeline.by_cell(array, gap)
+        return self.timeline.lagged(self._last_by_cell, steps, gap)[self.earlier_rows :]
