@@ -30,6 +30,7 @@ SECTIONS = {
     "Top level": formats.SpecFile,
     "`data`": data.DataSpec,
     "`data.target` as a threshold": data.CutTarget,
+    "`data.target` as the time to an event": data.EventTarget,
     "A step": steps.Step,
     "A branch of `columns`": steps.Branch,
     "`select` in scikit-learn's forms": steps.ColumnSelector,
