@@ -198,6 +198,7 @@ class _Field:
         return Value(_VALUE_TYPES[kind], array.astype(wide))
 
     def _as_numpy(self, cell: Any) -> np.ndarray:
+        """A number, a date or a boolean as an array of one cell."""
         kind = self._dtype.kind
         if kind in "iuf":
             return self._number(cell)
@@ -221,7 +222,7 @@ class _Field:
         if _is_missing(cell):
             return np.array([np.nan], self._dtype if is_float else float)
         is_plain = isinstance(cell, int | float | np.integer) and not isinstance(cell, bool)
-        if not (is_plain or type(cell) is self._dtype.type) or not abs(float(cell)) < 2**53:
+        if not (is_plain or type(cell) is self._dtype.type) or not -(2.0**53) < cell < 2.0**53:
             raise _Unusual
         if any(math.isclose(cell, code, rel_tol=1e-3) for code in self._missing_numbers):
             raise _Unusual

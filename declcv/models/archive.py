@@ -94,6 +94,7 @@ def _members(content: bytes, path: Path) -> tuple[Card, Probes | None]:
 
 
 def _card(fields: Any, path: Path) -> Card:
+    """The card with these fields. A later format raises `SpecError`, and a bad field `ValueError`."""
     try:
         return Card.model_validate(fields)
     except ValidationError as error:

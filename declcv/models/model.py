@@ -130,7 +130,7 @@ class Model:
             yield
 
     def predict_features(self, features: Any) -> tuple[Fitted, pd.DataFrame]:
-        """The responses to rows that are as the pipeline takes them, and their table. Call it `running`."""
+        """The responses to rows of ready features, and their table. Call it within `running`."""
         fitted = responding(self.pipeline, features)
         return fitted, pd.DataFrame(prediction_columns(fitted, self.target), copy=False)
 

@@ -23,10 +23,10 @@ _FORMAT = re.compile(
 _RESPONSE = re.compile(r"predicted(_.*)?|probability_.*|lower|upper|risk(_score)?", re.DOTALL)
 
 
-def refuse_other_formats(path: Path, written: tuple[str, ...], hint: str) -> None:
-    """Raise `SpecError` if the path's extension names a format other than those that are `written`."""
+def refuse_other_formats(path: Path, suffixes: tuple[str, ...], hint: str) -> None:
+    """Raise `SpecError` if the path's extension names a format that is not among `suffixes`."""
     suffix = path.suffix.lower()
-    if _FORMAT.fullmatch(suffix) and suffix not in written:
+    if _FORMAT.fullmatch(suffix) and suffix not in suffixes:
         raise file_error(path, f"this command can't write the format that {path.suffix} stands for", hint)
 
 

@@ -42,8 +42,8 @@ def make_probes(model: Model, X: pd.DataFrame) -> Probes:
     is_new = ~_are_among(features, X)
     # If training had every combination of a few labels, then a row's being among them tells nothing.
     rows = np.flatnonzero(is_new) if is_new.sum() >= _ROWS / 4 else np.arange(len(features))
-    rows = _rows_taken(model, features, rows[:_ROWS])
-    cells = {name: [column[row] for row in rows] for name, column in cells.items()}
+    taken = _rows_taken(model, features, rows[:_ROWS])
+    cells = {name: [column[row] for row in taken] for name, column in cells.items()}
     outputs = outputs_of(model, as_features(cells, schema))
     if _are_constant(outputs) and not _are_constant(outputs_of(model, X.iloc[:1000])):
         raise ValueError("it predicts the same for all of them")

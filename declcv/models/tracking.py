@@ -141,7 +141,7 @@ def _settings(report: Report) -> dict[str, Any]:
 
 def _scores(report: Report) -> dict[str, float]:
     """Each metric's estimate under its own name, with the ends of its 95% interval."""
-    scores = {}
+    scores: dict[str, float] = {}
     for name, estimate in report.estimate.metrics.items():
         low, high = estimate.interval
         scores |= {name: estimate.mean, f"{name}_low": low, f"{name}_high": high}
