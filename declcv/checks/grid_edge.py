@@ -159,11 +159,11 @@ def _least_gain(search: Search, key: str, rival: int) -> float:
 
 
 def _has_trend(values: list[float], scores: list[float], end: int) -> bool:
-    """Whether the scores rise towards the high (1) or low (-1) end, by a one-sided rank test at 5%."""
+    """Whether the scores rise towards the high (1) or low (-1) end, by a one-sided rank test at 1%."""
     value_ranks = ranked(np.array(values)) - 0.5
     score_ranks = ranked(np.array(scores)) - 0.5
-    standard_error = value_ranks.std() * score_ranks.std() / np.sqrt(len(values))
-    return bool(end * (value_ranks * score_ranks).mean() > 1.64 * standard_error)
+    standard_error = value_ranks.std() * score_ranks.std() / np.sqrt(max(len(values) - 1, 1))
+    return bool(end * (value_ranks * score_ranks).mean() > 2.33 * standard_error)
 
 
 def _can_extend(search: Search, key: str, axes: list[GridAxis], end: int) -> bool:

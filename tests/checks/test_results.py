@@ -101,9 +101,16 @@ def test_a_draw_near_the_end_with_worse_ones_beyond_it_passes(table, fitted):
     frame = table(300, 2, regression=True)
     steps = np.digitize(frame["x0"], frame["x0"].quantile([0.2, 0.4, 0.6, 0.8]))
     frame["y"] = steps + frame.pop("x1") / 3
-    spec = {"grid": {"model.max_leaf_nodes": {"randint": [4, 25]}}, "search": {"method": "random", "n": 99}}
+    spec = {"grid": {"model.max_leaf_nodes": {"randint": [4, 45]}}, "search": {"method": "random", "n": 99}}
     checks = fitted(frame, model="DecisionTreeRegressor", **spec, validation={"nested": False})
     assert checks["grid-edge"].status == "pass"
+
+
+@pytest.mark.parametrize(("n", "status"), [(7, "pass"), (60, "warn")])
+def test_draws_of_several_keys_need_a_clear_trend(n, status, fitted):
+    grid = {"model.alpha": {"loguniform": [3, 100]}, "model.tol": {"loguniform": [1e-6, 1e-3]}}
+    spec = {"grid": grid, "search": {"method": "random", "n": n}, "validation": {"nested": False}}
+    assert fitted(None, DIABETES, model="Ridge", **spec)["grid-edge"].status == status
 
 
 def test_ends_that_cannot_go_further(table, fitted):
