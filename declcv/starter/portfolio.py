@@ -13,6 +13,8 @@ _BOOSTING_ROWS = 2_000
 """From this many rows, histogram boosting is quicker than a forest."""
 _MANY_ROWS = 10_000
 """From this many rows, early stopping is reliable, and trees may be larger."""
+_SPARE_ROWS = 30_000
+"""From this many rows, half the usual share of them is enough to stop on."""
 
 # Each is in the order in which the models start: the most gain for the time comes first.
 _ON_FEW_ROWS = (
@@ -56,9 +58,18 @@ def default_models(target: TargetDraft) -> list[Ranges]:
     linear = known["linear"]
     if not target.allows_search:
         return [replace(linear, grid={})]
-    boosts = target.rows >= _BOOSTING_ROWS and target.outputs <= 10 and "boosting" in known
     on_log_scale = [linear.on_log_scale(target.logarithm)] if target.logarithm else []
-    return [linear, *on_log_scale, _sized(known["boosting" if boosts else "forest"], target)]
+    return [linear, *on_log_scale, _sized(_default_trees(target), target)]
+
+
+def _default_trees(target: TargetDraft) -> Ranges:
+    """The model of trees that does well on a table of this size, in seconds."""
+    known = ranges_for(target.kind)
+    if target.rows < _BOOSTING_ROWS or target.outputs > 10 or "boosting" not in known:
+        return replace(known.get("small_forest", known["forest"]), name="forest")
+    return (
+        known["boosting"] if target.rows >= _MANY_ROWS else replace(known["boosting_fixed"], name="boosting")
+    )
 
 
 def named_models(names: Sequence[str], target: TargetDraft) -> list[Ranges]:
@@ -105,8 +116,11 @@ def affordable(models: Sequence[Ranges], workload: Workload, seconds: float) -> 
 
 
 def _sized(model: Ranges, target: TargetDraft) -> Ranges:
+    """The model with its settings for a table of this size."""
     if target.rows < _MANY_ROWS:
         return model
+    if model.early_stopping and target.rows >= _SPARE_ROWS:
+        model = replace(model, early_stopping={"rounds": model.early_stopping, "fraction": 0.05})
     return replace(model, grid={**model.grid, **model.on_many_rows})
 
 

@@ -23,7 +23,7 @@ class Ranges:
     """The values of some arguments, as a spec's grid gives them."""
     on_many_rows: Mapping[str, Any] = field(default_factory=dict)
     """Values that replace those of `grid` on a large table."""
-    early_stopping: int | None = None
+    early_stopping: int | dict[str, Any] | None = None
     rounds: str | None = None
     """The argument that caps the boosting rounds. A small budget lowers it and raises `learning_rate`."""
     before: list[Any] = field(default_factory=list)

@@ -141,8 +141,8 @@ xgboost:
 boosting:
   classification: {use: HistGradientBoostingClassifier}
   regression: {use: HistGradientBoostingRegressor}
-  with: {max_iter: 1000, learning_rate: 0.07, l2_regularization: 1}
-  early_stopping: 25
+  with: {max_iter: 1000, learning_rate: 0.06, l2_regularization: 1}
+  early_stopping: 30
   rounds: max_iter
   grid:
     max_leaf_nodes: {lograndint: [4, 64]}
@@ -182,10 +182,16 @@ forest:
     grid: {min_samples_leaf: {lograndint: [3, 80]}}
     seconds: [1, 300]
   with: {n_estimators: 100}
-  grid: &forest
+  grid:
     min_samples_leaf: {lograndint: [1, 20]}
     max_features: {uniform: [0.1, 0.8]}
   seconds: [0.1, 8]
+
+small_forest:
+  classification: {use: RandomForestClassifier}
+  regression: {use: RandomForestRegressor}
+  with: {n_estimators: 50, max_features: 0.4}
+  grid: {min_samples_leaf: [1, 5]}
 
 extra_trees:
   classification: {use: ExtraTreesClassifier}

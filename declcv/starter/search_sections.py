@@ -24,7 +24,7 @@ from declcv.starter.validation import sizings_for, validation_section
 _DEFAULT_DRAWS = 7
 """A plain first spec should answer in seconds. This covers each list of values in ranges.yaml."""
 _NAMED_DRAWS = 20
-_MOST_DRAWS = 500
+_MOST_DRAWS = 100
 _RACING_ROWS = 200
 _CORE_MODELS = 6
 """A budget should let this many models have a candidate, before it pays for a more thorough validation."""

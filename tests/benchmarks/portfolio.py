@@ -132,7 +132,7 @@ def run_table(python, table):
 
 def is_covered(run):
     """Whether the interval of the report's estimate holds the score on the unseen rows."""
-    low, high = run.report.estimate.interval
+    low, high = run.report.estimate.metrics[run.report.metric].interval
     return low <= run.loss <= high
 
 
