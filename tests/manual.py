@@ -31,6 +31,7 @@ SECTIONS = {
     "`data`": data.DataSpec,
     "`data.target` as a threshold": data.CutTarget,
     "`data.target` as the time to an event": data.EventTarget,
+    "`data.forecast`": data.Forecast,
     "A step": steps.Step,
     "A branch of `columns`": steps.Branch,
     "`select` in scikit-learn's forms": steps.ColumnSelector,

@@ -31,7 +31,7 @@ def forecast_plots(
     if not _predicts_amounts(comparison):
         return
     if len(series) < 2:
-        yield _one_series(report, comparison, next(iter(series), None), "series", "Forecast and baseline")
+        yield _one_series(report, comparison, next(iter(series), None), "values", "Forecast and baseline")
         return
     ranked = sorted(series, key=lambda code: gain(series[code]))
     picks = {ranked[len(ranked) // 2]: "median"} | {ranked[-1]: "best", ranked[0]: "worst"}
