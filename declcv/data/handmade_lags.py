@@ -13,6 +13,8 @@ _SAMPLE = 400
 _LONGEST_COPY = 370
 """The longest lag that is recognised: a year of days."""
 _LONGEST_WINDOW = 60
+_FIRST_LOOK = 30
+"""So many rows rule out nearly every feature of a wide table."""
 _FEWEST_ROWS = 10
 _LEAST_SHARE = 0.9
 """A lag that was made by shifting rows is wrong after each gap in a series, so not all rows need match."""
@@ -65,14 +67,15 @@ def _copied_lag(values: np.ndarray, past: np.ndarray) -> int | None:
     Rows with the commonest value match by chance, so the others must match too. So must the rows in which
     the target has changed since, or the feature may as well be a copy of the present.
     """
-    filled = ~np.isnan(values)
-    if not filled.any():
+    filled = np.flatnonzero(~np.isnan(values))
+    first = filled[:_FIRST_LOOK]
+    if not _matches(values[first], past[first]).any():
         return None
     values = values[filled]
     past = past[filled]
     distinct, counts = np.unique(values, return_counts=True)
     is_rare = (values != distinct[counts.argmax()])[:, None]
-    matches = np.abs(past - values[:, None]) <= 1e-6 * np.abs(values[:, None])
+    matches = _matches(values, past)
     is_known = ~np.isnan(past)
     is_lag = np.ones(past.shape[1], bool)
     for telling in (is_known, is_known & is_rare, is_known & (past != past[:, :1])):
@@ -81,6 +84,11 @@ def _copied_lag(values: np.ndarray, past: np.ndarray) -> int | None:
         if not is_lag.any():
             return None
     return int(is_lag.argmax())
+
+
+def _matches(values: np.ndarray, past: np.ndarray) -> np.ndarray:
+    """Where each row's past has that row's value, even if one of them was stored in single precision."""
+    return np.abs(past - values[:, None]) <= 1e-6 * np.abs(values[:, None])
 
 
 class _Window:

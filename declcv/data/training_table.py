@@ -69,7 +69,8 @@ def load_dataset(
     dataset = assemble(reader, assignment, features, values, other_roles, schema)
     if forecast and history:
         dataset = with_forecast(dataset, forecast, history, all_targets)
-    dataset = with_handmade_lags(dataset, values.values, [*expressions.derive, *dataset.with_role])
+    declared_lags = [name for name in expressions.derive if expressions.lag_target([name])]
+    dataset = with_handmade_lags(dataset, values.values, [*declared_lags, *dataset.with_role])
     if any(not isinstance(name, str) for name in getattr(frame, "columns", ())):
         dataset = replace(dataset, has_other_names=True)
     if spec.test is None and test_frame is None:

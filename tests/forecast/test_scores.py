@@ -155,6 +155,11 @@ def test_a_handmade_lag_must_respect_a_stated_horizon():
     assert leak_check(run(forecast_spec(data=data), handmade(made=lambda y: y.shift(3)))).status == "pass"
 
 
+def test_a_lag_of_a_copy_of_the_target_must_respect_the_horizon():
+    data = {"derive": {"year_ago": "lag(cents, 1) / 100"}, "features": ["year_ago"]}
+    assert "from 1 step back" in refusal(forecast_spec(data=data), handmade(cents=lambda y: 100 * y))
+
+
 @pytest.mark.parametrize("window", [1, 3, 12])
 def test_a_feature_that_holds_the_present_is_still_a_leak(window):
     frame = handmade(made=lambda y: y.rolling(window).mean(), honest=lambda y: y.shift(3).bfill())
