@@ -43,10 +43,10 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
     target_sampled = _draw(chart, target[None, rows], len(splits), target_keys)
 
     names = [fold.name or f"fold {i}" for i, fold in enumerate(report.folds[: len(splits)], 1)]
-    strip = data.target.strata_name or "target"
+    target_name = data.target.strata_name or "target"
     if data.y.ndim > 1:  # Only the first of several targets is drawn.
-        strip = experiment.table.variables[0].name
-    chart.name_ticks("y", [*names, strip])
+        target_name = experiment.table.variables[0].name
+    chart.name_ticks("y", [*names, target_name])
     chart.axes.set_xlim(0, len(rows))
     chart.axes.grid(False)
     chart.axes.spines[:].set_visible(False)

@@ -57,6 +57,7 @@ def step_problem(step: Recipe, key: Key, model_task: str) -> Problem | None:
 
 
 def _reads_one_target(step: Recipe, model_task: str) -> bool:
+    """Whether a step's `fit` reads `y`, and would refuse one with several columns."""
     if step.is_sampler:
         return step.label != "imblearn.FunctionSampler"
     if step.label in _AS_INNER_MODEL:

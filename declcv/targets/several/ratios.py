@@ -27,9 +27,12 @@ class Ratio:
         top, bottom = self._counts(truth, predicted)
         ones = np.ones(len(truth)) if weights is None else weights
         if self.average == "samples":
-            top, bottom, counted = top.sum(axis=1), bottom.sum(axis=1), weights
+            top = top.sum(axis=1)
+            bottom = bottom.sum(axis=1)
+            counted = weights
         else:
-            top, bottom = ones @ top, ones @ bottom
+            top = ones @ top
+            bottom = ones @ bottom
             counted = ones @ truth if self.average == "weighted" else None
         if not bottom.all() or (counted is not None and not counted.any()):
             return math.nan
@@ -53,7 +56,8 @@ class Ratio:
         """What each row adds to each label's numerator and denominator. For micro, all labels are one."""
         top = truth * predicted
         if self.ratio == "f1":
-            top, bottom = 2 * top, truth + predicted
+            top = 2 * top
+            bottom = truth + predicted
         elif self.ratio == "jaccard":
             bottom = truth + predicted - top
         else:

@@ -51,6 +51,7 @@ class TargetsPart(ReportPart[TargetsRecord]):
         return [target for target in targets if target.name in kept]
 
     def findings(self) -> Iterator[Finding]:
+        """A row for each target on the first metric, and any note on their units."""
         if not self.metric_names:
             return
         shown = self.worst(_MOST_IN_SUMMARY)
@@ -62,6 +63,7 @@ class TargetsPart(ReportPart[TargetsRecord]):
             yield Finding("Note", note)
 
     def methods(self) -> Iterator[str]:
+        """How the overall scores relate to each target's."""
         targets = self.record.targets
         if not targets:
             return
@@ -74,6 +76,7 @@ class TargetsPart(ReportPart[TargetsRecord]):
             yield f"{sentence}."
 
     def sections(self, search: "Search") -> Iterator["PageSection"]:
+        """One section, with the targets' scores as figures and as a table for each metric."""
         from declcv.report.page.section import PageSection
         from declcv.targets.several.figures import score_plots
 
