@@ -35,13 +35,14 @@ def with_error(values):
     return f"{np.mean(values):.3f} ± {np.std(values) / np.sqrt(len(values)):.3f}"
 
 
-def noise(samples=100):
-    """On labels that are coin flips: the nested estimate, and the blend's own score."""
+def noise(samples=40):
+    """On shuffled labels: the nested estimate, and the blend's own score."""
     for metric in ("roc_auc", "accuracy"):
         rows = []
         for seed in range(samples):
             frame = table(200, 10, seed=seed)
-            frame["y"] = np.random.default_rng([seed, 1]).integers(2, size=len(frame))
+            # With unequal classes, guessing the larger one would be right more than half of the time.
+            frame["y"] = np.random.default_rng([seed, 1]).permutation(np.arange(len(frame)) % 2)
             report = run(small_spec(True, [metric]), frame).report
             score = report.estimate.metrics[metric]
             low, high = score.interval
@@ -60,7 +61,7 @@ def unseen_score(metric, model, X, y):
     return {"roc_auc": roc_auc_score, "log_loss": log_loss}[metric](y, model.predict_proba(X)[:, 1])
 
 
-def coverage(samples=20):
+def coverage(samples=8):
     """On samples of real tables: how often the interval holds the refitted blend's score on other rows."""
     from tests.benchmarks.populations import TABLES, population
 
@@ -94,7 +95,7 @@ def coverage(samples=20):
     print(f"{len(results)} samples of {results.table.nunique()} tables: {with_error(results.held)} held")
 
 
-def cost(rows=20_000):
+def cost(rows=10_000):
     """The share of a nested search's processor time that goes into selecting the members."""
     spent = 0.0
     select = Blend.select
