@@ -37,6 +37,7 @@ class CalibrationPart(ReportPart[CalibrationRecord]):
             yield Finding("Calibrated", f"by {_CURVES[calibration.method]}, within each training set")
 
     def methods(self) -> Iterator[str]:
+        """The curve, and the folds on which it was learned."""
         if not (calibration := self.record.calibration):
             return
         curve = f"{_CURVES[calibration.method]} ({_SOURCES[calibration.method]})"

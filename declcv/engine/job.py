@@ -13,6 +13,13 @@ from declcv.core.view import View
 
 CALIBRATED_FROM = (DECISION, PROBA)
 """The responses that a calibration can read, in the order of `CalibratedClassifierCV`."""
+Inputs = tuple[tuple[str, ...], ...]
+"""Some responses, each as the methods that can give it, the preferred first."""
+
+
+def survives_calibration(metric: Metric) -> bool:
+    """Whether a metric sees only the order of one score, which a rising curve keeps."""
+    return metric.ranks and DECISION in metric.needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +40,19 @@ class Job:
     """Reads an outcome's `facts` from the fitted `Pipeline`. Such a job shares no work."""
     timed: bool = True
     """Whether the setting's limit on a fit's seconds holds. It doesn't once a winner has been chosen."""
-    calibrated: bool = False
-    """Whether the responses will be calibrated. A complete outcome then has the one that is read for that,
-    and a metric whose response the model lacks is NaN without a failure, since it is scored afterwards."""
+    calibration_inputs: Inputs = ()
+    """If the winner will be calibrated: the responses that a complete outcome has in place of a report's."""
+
+    def defers(self, metric: Metric) -> bool:
+        """Whether a metric is left as NaN, to be scored once the responses are calibrated."""
+        return bool(self.calibration_inputs) and not survives_calibration(metric)
 
     @cached_property
     def key(self) -> str:
         """A fingerprint that is equal for jobs on which a recipe has the same outcome."""
         parts = (self.train,), self.tests, self.metrics, self.kept, self.train_metrics
         keys = [[item.key for item in part] for part in parts]
-        return digest((keys, repr(self.threshold), self.inspect, self.calibrated))
+        return digest((keys, repr(self.threshold), self.inspect, self.calibration_inputs))
 
     @cached_property
     def code(self) -> frozenset[Any]:

@@ -13,7 +13,7 @@ from declcv.core.roles import TrainingRoles
 from declcv.core.table import Table
 from declcv.core.target import DerivedResponse, Target
 from declcv.core.threshold import SCORES
-from declcv.engine.job import CALIBRATED_FROM, Job
+from declcv.engine.job import Job
 from declcv.engine.outcome import Outcome
 
 
@@ -39,8 +39,6 @@ class _SetResponses:
 
         On an error it returns `None`, and notes the failure under `name`.
         """
-        if self.job.calibrated and not any(method in self.fitted.methods for method in methods):
-            return None
         method = None
         try:
             method = self.fitted.choose(methods)
@@ -69,7 +67,9 @@ class _SetResponses:
         return self.target.response(self.fitted, method, self.i)
 
     def score(self, metric: Metric, truth: np.ndarray, weights: np.ndarray | None) -> float:
-        """The metric's score, or NaN once its failure is noted."""
+        """The metric's score, or NaN if it is deferred or once its failure is noted."""
+        if self.job.defers(metric):
+            return math.nan
         if method := self.respond(metric.name, metric.needs):
             try:
                 return metric.score(truth, {method: self.responses[method]}, weights)
@@ -79,11 +79,9 @@ class _SetResponses:
 
     def shown(self) -> Responses:
         """All responses so far, after adding those that a report shows or a calibration reads."""
-        for methods in self.target.shown:
+        for methods in self.job.calibration_inputs or self.target.shown:
             if any(method in self.fitted.methods for method in methods):
                 self.respond(methods[0], methods)
-        if self.job.calibrated:
-            self.respond(CALIBRATED_FROM[0], CALIBRATED_FROM)
         return self.responses
 
 
@@ -120,7 +118,9 @@ class Scorer:
         for i in range(len(job.tests)):
             on_set = _SetResponses(fitted, i, target, self._derived, self._roles, job, failures, strict)
             scores.append(tuple(on_set.score(metric, *self._truths[i]) for metric in job.metrics))
-            kept_methods = [on_set.respond(metric.name, metric.needs) for metric in job.kept]
+            kept_methods = [
+                on_set.respond(metric.name, metric.needs) for metric in job.kept if not job.defers(metric)
+            ]
             if self._complete:
                 responses.append(on_set.shown())
             elif kept_methods:

@@ -11,7 +11,7 @@ from declcv.core.rows import Split
 from declcv.core.table import Table
 from declcv.core.threshold import Threshold
 from declcv.core.view import View
-from declcv.engine.job import Job
+from declcv.engine.job import Inputs, Job
 from declcv.errors import Key, Problem, SpecError
 from declcv.splits.folds import Folds
 
@@ -73,7 +73,7 @@ def lay_out(
     train_scores: bool,
     threshold: Threshold | None = None,
     race: bool = False,
-    calibrated: bool = False,
+    calibration_inputs: Inputs = (),
 ) -> Levels:
     """The levels of some folds. Raises `SpecError` for a metric that they can't score.
 
@@ -91,7 +91,7 @@ def lay_out(
             kept,
             on_training,
             threshold,
-            calibrated=calibrated,
+            calibration_inputs=calibration_inputs,
         )
         for split in folds.outer
     ]
@@ -100,7 +100,9 @@ def lay_out(
     # Inner folds only select, unless they stand in for a hold-out in the list of candidates.
     inner_metrics = metrics if len(folds.inner) == 1 else metrics[:1]
     by_fold, pooled = _divide(inner_metrics, folds.inner, table, inner=True)
-    return Levels(outer, shared_levels(folds.inner, table, by_fold, pooled, threshold, raced, calibrated))
+    return Levels(
+        outer, shared_levels(folds.inner, table, by_fold, pooled, threshold, raced, calibration_inputs)
+    )
 
 
 def shared_levels(
@@ -110,7 +112,7 @@ def shared_levels(
     pooled: tuple[Metric, ...],
     threshold: Threshold | None,
     raced: Sequence[Metric] = (),
-    calibrated: bool = False,
+    calibration_inputs: Inputs = (),
 ) -> list[Level]:
     """A level for each list of splits. Splits with the same training rows are one job, tested on each."""
     kept = tuple(dict.fromkeys([*pooled, *raced]))
@@ -121,7 +123,9 @@ def shared_levels(
     for alike in by_training_rows.values():
         train = next(iter(alike.values())).train
         tests = tuple(View.of(table, split.test) for split in alike.values())
-        job = Job(View.of(table, train), tests, by_fold, kept, (), threshold, calibrated=calibrated)
+        job = Job(
+            View.of(table, train), tests, by_fold, kept, (), threshold, calibration_inputs=calibration_inputs
+        )
         slots |= {key: (job, test) for test, key in enumerate(alike)}
     return [Level(splits, [slots[split.key] for split in splits], by_fold, pooled) for splits in levels]
 

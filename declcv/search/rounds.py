@@ -38,7 +38,9 @@ def plan_rounds(levels: Sequence[Level], table: Table, metric: Metric, seed: int
     splits = [_screening_splits(level, table, seed) for level in levels]
     # The two test sets are scored together, which is fair even to AUC since one model predicts both.
     like = levels[0].jobs[0]
-    screenings = shared_levels(splits, table, (), (metric,), like.threshold, calibrated=like.calibrated)
+    screenings = shared_levels(
+        splits, table, (), (metric,), like.threshold, calibration_inputs=like.calibration_inputs
+    )
     orders = _fold_orders(levels, table, seed)
     return [
         Rounds(_folds_by_round(level, order, table), screening if screening.splits else None)

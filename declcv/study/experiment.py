@@ -15,9 +15,11 @@ from declcv.core.table import Table
 from declcv.core.threshold import Threshold
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_shortcut
+from declcv.engine.job import Inputs
 from declcv.engine.setting import Setting
 from declcv.errors import Problem, SpecError
 from declcv.postprocess import postprocessors_of
+from declcv.postprocess.calibration.postprocessor import calibration_inputs_of
 from declcv.search.levels import Levels, lay_out
 from declcv.search.postprocessor import PostProcessor, fixed_threshold_of
 from declcv.search.procedure import Stops
@@ -63,8 +65,8 @@ class Experiment:
         return fixed_threshold_of(self.postprocessors)
 
     @property
-    def is_calibrated(self) -> bool:
-        return self.spec.calibrate is not None
+    def calibration_inputs(self) -> Inputs:
+        return calibration_inputs_of(self.spec)
 
     def for_first_metric(self) -> "Experiment":
         """The experiment without the post-processors that can't change the first metric's score."""
@@ -138,7 +140,13 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         tuning_folds = tuning_folds_for(postprocessors, folds, validation, layout, table, spec.seed)
         threshold = fixed_threshold_of(postprocessors)
         levels = lay_out(
-            folds, table, metrics, validation.train_scores, threshold, spec.search.race, calibrated
+            folds,
+            table,
+            metrics,
+            validation.train_scores,
+            threshold,
+            spec.search.race,
+            calibration_inputs_of(spec),
         )
         _check_search(spec, compiled, levels)
     source = spec.data if frame is None else spec.data.model_copy(update={"path": None})

@@ -53,7 +53,7 @@ class Search(SearchResult):
     def final_fit(self) -> WinnerFit:
         """The final winner with a job that trains on all rows, as `refit()` does, and has no test set yet."""
         rows = View.of(self.table, Rows(self.table.order))
-        return Job(rows, (), (), calibrated=self.experiment.is_calibrated), self.winner
+        return Job(rows, (), (), calibration_inputs=self.experiment.calibration_inputs), self.winner
 
     def outcomes(self, fits: Sequence[WinnerFit], detail: Detail = Detail.SCORES) -> list[Outcome]:
         """Fit winners on any jobs, and return their post-processed responses and scores.
@@ -146,7 +146,7 @@ def _tuning_levels(experiment: Experiment) -> list[Level]:
     if experiment.levels.inner:
         return experiment.levels.inner
     return lay_out(
-        experiment.tuning_folds, experiment.table, (), False, calibrated=experiment.is_calibrated
+        experiment.tuning_folds, experiment.table, (), False, calibration_inputs=experiment.calibration_inputs
     ).inner
 
 

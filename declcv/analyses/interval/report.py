@@ -40,6 +40,7 @@ class IntervalPart(ReportPart[IntervalRecord]):
         yield Finding("Bounds", text, "warn" if is_short or part else "plain")
 
     def methods(self) -> Iterator[str]:
+        """How the bounds were set."""
         if applied := self.record.prediction_interval:
             yield (
                 f"Each prediction was given a {percent(applied.level)} conformal interval, from quantiles of "

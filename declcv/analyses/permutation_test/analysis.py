@@ -116,7 +116,7 @@ def _shuffled_experiments(experiment: Experiment, shuffles: Shuffles, most: int)
                 False,
                 shuffled.fixed_threshold,
                 race,
-                shuffled.is_calibrated,
+                shuffled.calibration_inputs,
             )
         except SpecError:
             continue

@@ -39,7 +39,7 @@ class ThresholdAnalysis(Analysis[object, ThresholdRecord]):
         return spec.threshold
 
     def cost(self, experiment: Experiment) -> Cost | None:
-        if not _tuner_of(experiment) or experiment.is_calibrated:  # A calibration has made the same fits.
+        if not _tuner_of(experiment) or experiment.spec.calibrate:  # A calibration has made the same fits.
             return None
         return tuning_cost(experiment)
 

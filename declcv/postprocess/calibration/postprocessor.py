@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from declcv.core.candidate import Candidate
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
-from declcv.core.responses import DECISION
+from declcv.core.responses import DECISION, PROBA
 from declcv.core.table import Table
 from declcv.data import Dataset
-from declcv.engine.job import CALIBRATED_FROM
+from declcv.engine.job import CALIBRATED_FROM, Inputs, survives_calibration
 from declcv.errors import Problem, SpecError
 from declcv.postprocess.calibration.adjustment import Calibration
 from declcv.postprocess.classifiers import HAVE_A_THRESHOLD, final_steps, gives, require_two_classes
@@ -35,12 +35,14 @@ class Calibrator(PostProcessor):
         require_two_classes(table, folds, "nothing can be calibrated", hint, KEY)
 
     def needs_responses(self, metrics: Sequence[Metric]) -> bool:
-        return not all(map(_ranks_scores, metrics))
+        return not all(map(survives_calibration, metrics))
 
     def rescore(self, results: LevelScores) -> LevelScores:
         """A candidate's results under the calibration that is learned from those very results."""
         level = results.level
-        return rescored(results, self.fit, [m for m in level.metrics + level.pooled if not _ranks_scores(m)])
+        return rescored(
+            results, self.fit, [m for m in level.metrics + level.pooled if not survives_calibration(m)]
+        )
 
     def fit(self, predictions: Predictions) -> Calibration:
         return Calibration.fit(self.method, predictions)
@@ -60,12 +62,15 @@ def calibration_from_spec(
     return Calibrator(spec.calibrate)
 
 
-def _ranks_scores(metric: Metric) -> bool:
-    """Whether a metric sees only the order of one score, which a rising curve keeps."""
-    return metric.ranks and DECISION in metric.needs
+def calibration_inputs_of(spec: SpecFile) -> Inputs:
+    """The only responses that a calibrated search needs of a model. Each further one costs a prediction."""
+    if spec.calibrate is None:
+        return ()
+    return (CALIBRATED_FROM, (PROBA,)) if spec.search.select == "blend" else (CALIBRATED_FROM,)
 
 
 def _model_problems(candidates: Sequence[Candidate]) -> Iterator[Problem]:
+    """A problem for each model that can't be calibrated."""
     for model in final_steps(candidates):
         name = model.cls.__name__
         if name in HAVE_A_THRESHOLD:

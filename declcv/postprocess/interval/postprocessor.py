@@ -30,6 +30,7 @@ class PredictionInterval(PostProcessor):
     level: float
 
     def check(self, table: Table, folds: Folds) -> None:
+        """Raise `SpecError` if some fold's inner folds test too few rows for the level."""
         needed = fewest_rows(self.level)
         for number, splits in enumerate(folds.inner, 1):
             rows = np.unique(np.concatenate([split.test.index for split in splits]))
