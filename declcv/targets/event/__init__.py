@@ -1,7 +1,8 @@
 """The time to an event as the target."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from declcv.targets.cells import numbers_in
 from declcv.targets.event.blending import MeanRisk
 from declcv.targets.event.censoring import RESIDUALS, WEIGHTED_RISK, WEIGHTED_SCORE, Censoring
 from declcv.targets.event.follow_up import follow_up
-from declcv.targets.event.metrics import event_metrics, kaplan_meier, kaplan_meier_responses
+from declcv.targets.event.metrics import event_metrics, kaplan_meier, kaplan_meier_responses, with_field_names
 from declcv.targets.event.responses import RISK, RISKS, SCORE, times_up_to, with_risks
 from declcv.targets.event.steps import step_problem
 from declcv.targets.functions import function_metric
@@ -151,7 +152,10 @@ class TimeToEvent(Target):
         return event_metrics(self.horizon)
 
     def function_metric(self, given: MetricFunction) -> Metric:
-        return function_metric(given, kaplan_meier(self.horizon))
+        metric = function_metric(given, kaplan_meier(self.horizon))
+        names = (self.event, self.duration)
+        compute = partial(with_field_names, metric.compute, names)
+        return replace(metric, compute=compute, settings=(*metric.settings, names))
 
     def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
         """Every part gets the Kaplan-Meier curve of all the rows, since a few rows give no curve."""

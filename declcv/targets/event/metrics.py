@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from declcv.core.metric import Constant, Metric, Requirement, Weights
+from declcv.core.metric import Constant, Formula, Metric, Requirement, Weights
 from declcv.core.responses import PREDICT, Responses
 from declcv.errors import Problem
 from declcv.targets.event import calibration, concordance
@@ -75,6 +75,13 @@ def kaplan_meier(horizon: float | None) -> Constant:
 
 def _constant(metric: Metric, truth: np.ndarray, weights: Weights, horizon: float | None) -> Responses:
     return kaplan_meier_responses(truth, weights, horizon)
+
+
+def with_field_names(
+    formula: Formula, names: tuple[str, str], truth: np.ndarray, response: np.ndarray, weights: Weights
+) -> float:
+    """The score of a user's function, which knows the event and the duration by the data's names."""
+    return formula(truth.view(list(zip(names, (bool, np.float64), strict=True))), response, weights)
 
 
 def event_metrics(horizon: float | None) -> Iterator[Metric]:

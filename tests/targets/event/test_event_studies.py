@@ -7,7 +7,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sksurv import ensemble, linear_model, svm, tree
@@ -396,3 +397,13 @@ def test_a_subgroup_is_scored_on_ranks_since_the_folds_models_have_no_common_sca
     women = table.assign(rank=table.groupby("fold").predicted.rank())[frame.sex == "f"]
     expected = oracle.concordance_index_censored(women.event == 1, women.duration, women["rank"])[0]
     assert_close(result.report.subgroups[0].metrics["c_index"].mean, expected)
+
+
+def test_a_metric_of_ones_own_gets_the_structured_y():
+    def harrell(y, predicted):
+        return oracle.concordance_index_censored(y["event"], y["time"], predicted)[0]
+
+    frame = cohort()
+    search = GridSearchCV(linear_model.CoxPHSurvivalAnalysis(), {}, scoring=make_scorer(harrell))
+    result = run(search, (frame[FEATURES], truth_of(frame)))
+    assert_close(folds(result), cross_val_score(search.estimator, frame[FEATURES], truth_of(frame)))
