@@ -167,7 +167,16 @@ def _assign_roles(document: dict[str, Any], arrays: Arrays, from_objects: bool) 
         elif has_time and "scheme" not in validation and not validation.get("shuffle"):
             validation.pop("shuffle", None)  # A number as `cv` means unshuffled folds, and time's never are.
     arrays.name_roles(data)
+    if from_objects and isinstance(validation, dict) and _has_plain_folds(data, validation):
+        validation["scheme"] = "kfold"
     return arrays
+
+
+def _has_plain_folds(data: dict[str, Any], validation: dict[str, Any]) -> bool:
+    """Whether a number as `cv` means `KFold` where a spec would stratify: for a `y` with fields."""
+    is_number = validation.get("shuffle") is False and not validation.keys() & {"scheme", "stratify_by"}
+    has_fields = isinstance(data.get("target"), dict) and "event" in data["target"]
+    return is_number and has_fields and not (data.get("groups") or data.get("group_duplicates"))
 
 
 def _columns_of(data: Dataset) -> Columns:
