@@ -160,7 +160,7 @@ class SearchRecord(Record):
 class ModelResult(Record):
     name: str
     metrics: dict[str, Estimated]
-    """Empty if all of the model's candidates failed."""
+    """Empty if all of the model's candidates failed, or a time limit left it none."""
 
 
 class Stored(Record):

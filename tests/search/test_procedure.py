@@ -86,6 +86,14 @@ def test_only_the_first_model_is_sure_of_a_candidate(ticking, search):
     assert replayed(spec, frame, report) == report
 
 
+def test_a_model_that_was_not_reached_has_not_failed(ticking, tmp_path):
+    search = {"time_limit": 1, "select": "blend"}
+    run(spec_of(MODELS, grid=RANGES, search=search), table(classes=0)).save(tmp_path, html=False)
+    (summary,) = (file.read_text("utf-8") for file in tmp_path.glob("*.md"))
+    assert "at 1 of 9 candidates, with none of lasso and linearsvr" in summary
+    assert "failed" not in summary
+
+
 def test_each_model_starts_in_the_middle_of_its_ranges(ticking):
     report = run(spec_of(MODELS[:2], grid=RANGES, search={"time_limit": 45}), table(classes=0)).report
     assert [c.params for c in report.candidates] == [{"tree.max_depth": 3}, {"lasso.alpha": 0.1}]

@@ -29,18 +29,26 @@ def shown_pairs(report: Report, most: int) -> list[Comparison]:
     return pairs if len(pairs) <= most else [p for p in pairs if report.best.model in (p.a, p.b)]
 
 
+def unreached_models(report: Report) -> list[str]:
+    """The models that a time limit left without any candidate."""
+    reached = {candidate.model for candidate in report.candidates}
+    return [model.name for model in report.models if model.name not in reached]
+
+
 def model_findings(report: Report) -> Iterator[Finding]:
     """For the summary of several models: each one's estimate, and their differences."""
-    if len(report.models) == 1:
+    unreached = unreached_models(report)
+    models = [model for model in report.models if model.name not in unreached]
+    if len(models) == 1:
         return
     # Two long names side by side would not fit a terminal or a phone, so the pairs then go by letters.
-    names = [model.name for model in report.models]
+    names = [model.name for model in models]
     are_long = max(map(len, names)) > _LONGEST_NAME
     lettered = are_long and len(names) <= len(ascii_uppercase) and not report.best.is_blend
     short = dict(zip(names, ascii_uppercase if lettered else names, strict=False))
     like = scale(report.estimate.metrics[report.metric])
     rows = []
-    for model in report.models:
+    for model in models:
         score = model.metrics.get(report.metric)
         cells = (number(score.mean, like), span(score.interval, like)) if score else ("failed", "")
         label = f"{short[model.name]}: {model.name}" if lettered else model.name

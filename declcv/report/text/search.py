@@ -9,6 +9,7 @@ from typing import Any
 
 from declcv.phrases import clipped, counted, extent, joined, listed, number, settings, short_text
 from declcv.report.model import CandidateResult, Choice, Report
+from declcv.report.text.comparisons import unreached_models
 from declcv.report.text.finding import Finding, Listing, scale
 
 _TOP = 5
@@ -75,6 +76,8 @@ def progress(report: Report) -> Iterator[Finding]:
         yield Finding("Race", f"dropped {drops(report) or 'no candidate'}")
     if record.waves is not None:
         reached = f"{tried(report):,} of {record.planned:,} candidates"
+        if unreached := unreached_models(report):
+            reached += f", with none of {joined(unreached, 4)}"
         yield Finding("Time limit", f"{limit(search['time_limit'])} stopped the search at {reached}", "warn")
     elif "time_limit" in search:
         yield Finding("Time limit", f"the search ended within {limit(search['time_limit'])}")
