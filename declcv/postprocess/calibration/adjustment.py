@@ -28,7 +28,7 @@ class Calibration:
             raise ValueError("the model gives neither probabilities nor scores")
         columns = _score_columns(counted.responses[source])
         classes = [1] if len(columns) == 1 else range(len(columns))
-        curves = []
+        curves: list[Curve] = []
         for position, scores in zip(classes, columns, strict=True):
             rows = _has_score(scores)
             if not rows.any():

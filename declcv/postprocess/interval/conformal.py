@@ -105,8 +105,8 @@ def _with_unused_tail(part: _Bin, bounds: Bounds, tail: float) -> tuple[float, f
 def _widening_for_drift(predictions: Predictions, level: float) -> float:
     """The factor, at least 1, by which bounds from earlier folds had to widen to hold in the next ones."""
     periods = predictions.fold_of * _MOST_PERIODS // len(predictions.by_fold)
-    ratios = []
-    weights = []
+    ratios: list[float] = []
+    weights: list[float] = []
     for period in np.unique(periods)[1:]:
         past = predictions.subset(periods < period).with_weight()
         if len(past) < fewest_rows(level):
@@ -119,7 +119,8 @@ def _widening_for_drift(predictions: Predictions, level: float) -> float:
         weights.extend(ahead.weights_or_ones[scalable])
     if not ratios:
         return 1
-    return max(float(np.quantile(ratios, level, weights=weights, method="inverted_cdf")), 1)
+    needed = np.quantile(np.array(ratios), level, weights=np.array(weights), method="inverted_cdf")
+    return max(float(needed), 1)
 
 
 def _bin_count(evidence: float, level: float) -> int:
