@@ -134,6 +134,25 @@ def test_all_sizes_of_an_ensemble_come_from_one_fit(name):
         assert_close(candidate_folds(swept, metric), candidate_folds(plain, metric))
 
 
+@pytest.mark.parametrize("name", ["RandomSurvivalForest", "ExtraSurvivalTrees"])
+@pytest.mark.parametrize("twist", ["missing", "weights", "sparse", "no bootstrap"])
+def test_a_swept_forest_is_the_plain_one(name, twist):
+    frame = cohort(80).assign(w=np.arange(80) % 3 + 1)
+    if twist == "missing":
+        frame.loc[::7, "x0"] = np.nan
+    arguments = {"n_estimators": 3, "bootstrap": twist != "no bootstrap"}
+    spec = spec_of(
+        {"use": f"sksurv.ensemble.{name}", "with": arguments},
+        {"weights": "w" if twist == "weights" else None},
+        pipeline=["KBinsDiscretizer"] if twist == "sparse" else [],
+        validation={"n_splits": 2},
+    )
+    swept = run(spec, frame)
+    columns = ["predicted", "risk"]
+    assert_close(swept.predictions[columns], run(spec, frame, reference=True).predictions[columns])
+    assert not swept.run.notes
+
+
 @pytest.mark.parametrize("search", [{"race": True}, {"method": "bayes", "n": 4}], ids=["race", "bayes"])
 @pytest.mark.parametrize("metric", ["uno_c_index", "integrated_brier"])
 def test_a_search_drops_a_model_that_is_penalized_to_nothing(search, metric):

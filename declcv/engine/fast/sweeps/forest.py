@@ -5,7 +5,7 @@ change are shared, and none pays for being cloned and configured.
 """
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -36,13 +36,13 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 def _trees(recipe: Recipe, stage: Stage, store: TreeStore) -> Iterable[Any]:
     """The forest's trees in order: grown one by one where that is exact, and otherwise by its own fit."""
-    unweighted = stage.weights is None and recipe.args.get("class_weight") is None
-    parallel = not stage.threads and recipe["n_jobs"] not in (None, 1)
-    if unweighted and not parallel and recipe["max_samples"] is None and type(recipe["random_state"]) is int:
-        # A forest of one checks the data, and shows that this scikit-learn draws as `_Grower` does.
+    if Grower.may_serve(recipe, stage):
+        # A forest of one checks the data, and shows that this scikit-learn draws as `Grower` does.
         pilot = stage.fit(stage.build(recipe.with_args(n_estimators=1)), store.X)
-        grower = _Grower(pilot, store.X, stage.y.copy())
-        seeds = np.random.RandomState(recipe["random_state"]).randint(2**31 - 1, size=recipe["n_estimators"])
+        y = _coded(stage.y, pilot.classes_) if hasattr(pilot, "classes_") else stage.y.copy()
+        check = sparse.issparse(store.X) or bool(np.isnan(store.X).any())  # It finds the missing values.
+        grower = Grower(pilot, len(y), lambda tree, counts: tree.fit(store.X, y, counts, check_input=check))
+        seeds = Grower.seeds(recipe)
         if grower.agrees(seeds[0]):
             rest = (store.tree(recipe, i, partial(grower.grow, seeds[i])) for i in range(1, len(seeds)))
             return chain([grower.first], rest)
@@ -56,16 +56,31 @@ def _coded(y: np.ndarray, classes: Any) -> np.ndarray:
     return np.column_stack(list(map(np.searchsorted, classes, y.T)))
 
 
-class _Grower:
-    """Grows further trees of a forest, as copies of the one tree of a fitted `pilot` with other seeds."""
+class Grower:
+    """Grows further trees of a forest, as copies of the one tree of a fitted `pilot` with other seeds.
 
-    def __init__(self, pilot: Any, X: Any, y: np.ndarray) -> None:
+    `fit` fits a tree, given how often each of the `rows` training rows was drawn for it.
+    """
+
+    def __init__(self, pilot: Any, rows: int, fit: Callable[[Any, np.ndarray | None], Any]) -> None:
         self._pilot = pilot
         self.first = pilot.estimators_[0]
-        self._X = X
-        self._y = _coded(y, pilot.classes_) if hasattr(pilot, "classes_") else y
-        self._check = sparse.issparse(X) or bool(np.isnan(X).any())  # The check finds the missing values.
+        self._rows = rows
+        self._fit = fit
         self._random = np.random.RandomState(0)  # Seeding it again is far quicker than making another.
+
+    @staticmethod
+    def may_serve(recipe: Recipe, stage: Stage) -> bool:
+        """Whether the forest has a seed, runs on one thread, and draws all rows without weights."""
+        unweighted = stage.weights is None and recipe.args.get("class_weight") is None
+        parallel = not stage.threads and recipe["n_jobs"] not in (None, 1)
+        has_seed = type(recipe["random_state"]) is int
+        return unweighted and not parallel and recipe["max_samples"] is None and has_seed
+
+    @staticmethod
+    def seeds(recipe: Recipe) -> np.ndarray:
+        """The seed that the forest gives each of its trees."""
+        return np.random.RandomState(recipe["random_state"]).randint(2**31 - 1, size=recipe["n_estimators"])
 
     def agrees(self, seed: int) -> bool:
         """Whether the pilot's tree has this seed, and the rows that `grow` would draw for it."""
@@ -74,15 +89,15 @@ class _Grower:
 
     def grow(self, seed: int) -> Any:
         """The tree that the forest would fit with this seed."""
-        counts = np.bincount(self._sample(seed), minlength=len(self._y)) if self._pilot.bootstrap else None
+        counts = np.bincount(self._sample(seed), minlength=self._rows) if self._pilot.bootstrap else None
         tree = copy.copy(self.first)
         tree.random_state = self._random
         self._random.seed(seed)
-        return tree.fit(self._X, self._y, sample_weight=counts, check_input=self._check)
+        return self._fit(tree, counts)
 
     def _sample(self, seed: int) -> np.ndarray:
         """The positions of the training rows that the tree with this seed gets."""
-        rows = len(self._y)
+        rows = self._rows
         self._random.seed(seed)
         return self._random.randint(0, rows, rows) if self._pilot.bootstrap else np.arange(rows)
 

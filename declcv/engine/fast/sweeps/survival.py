@@ -9,10 +9,12 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, SURVIVAL, Fitted
 from declcv.engine.fast.sweeps.base import Answer, Sweep
+from declcv.engine.fast.sweeps.forest import Grower
 from declcv.engine.stage import Stage, copied
 
 _LIBRARIES = ("sksurv", "sklearn")
@@ -86,8 +88,12 @@ def _boosting_objection(recipe: Recipe) -> str | None:
 def _prepare_forest(recipes: Sequence[Recipe], stage: Stage) -> Answer:
     """The first n trees of the largest forest are the forest of n trees."""
     sizes = {recipe["n_estimators"] for recipe in recipes}
-    forest = stage.fit(stage.build(recipes[0].with_args(n_estimators=max(sizes))))
-    leaves = cache(lambda i: forest.apply(_rows(stage, i)).T)
+    forest = _fit_forest(recipes[0].with_args(n_estimators=max(sizes)), stage)
+
+    @cache
+    def leaves(i: int) -> list[np.ndarray]:
+        X = forest._validate_X_predict(_rows(stage, i))
+        return [tree.tree_.apply(X) for tree in forest.estimators_]
 
     def by_tree(i: int) -> Iterable[tuple[np.ndarray, np.ndarray]]:
         """For each tree: its nodes' cumulative hazard and survival at each time, and each row's leaf."""
@@ -109,6 +115,21 @@ def _prepare_forest(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         return scores(i)[size] if method == PREDICT else lambda times: curves(i, tuple(times))[size]
 
     return lambda recipe: Fitted([PREDICT, SURVIVAL], partial(call, recipe["n_estimators"]))
+
+
+def _fit_forest(recipe: Recipe, stage: Stage) -> Any:
+    """The fitted forest. Where that is exact, its trees don't each pay for being cloned and configured."""
+    if Grower.may_serve(recipe, stage) and not sparse.issparse(stage.X):
+        forest = stage.fit(stage.build(recipe.with_args(n_estimators=1)))
+        X = forest._validate_X_predict(copied(stage.X))
+        events, durations = (stage.y[name] for name in stage.y.dtype.names or ())
+        y = np.column_stack([durations, events]).astype(float), forest.unique_times_, forest.is_event_time_
+        grower = Grower(forest, len(X), lambda tree, counts: tree._fit(X, y, counts, check_input=False))
+        seeds = Grower.seeds(recipe)
+        if grower.agrees(seeds[0]) and not np.isnan(X).any():
+            forest.estimators_ += map(grower.grow, seeds[1:])
+            return forest
+    return stage.fit(stage.build(recipe))
 
 
 def _scores(values: np.ndarray, reached: np.ndarray, is_event_time: np.ndarray) -> np.ndarray:
