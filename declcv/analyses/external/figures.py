@@ -52,7 +52,7 @@ def prediction_plots(report: Report, search: Search) -> Iterator[Chart]:
     if curve := trade_off(results, search.experiment, (PROBA,)):
         charts += net_benefit_plot(report, {report.best.name: curve})
     for chart in charts:
-        is_main = chart.name in ("roc", "calibration") or chart.name.startswith("predicted")
+        is_main = chart.name in ("roc", "calibration", "kaplan-meier") or chart.name.startswith("predicted")
         chart.on_request = not is_main and len(charts) > 1
         chart.name = f"test-{chart.name}"
         chart.title = f"{chart.title}, test table"
