@@ -49,10 +49,13 @@ class Result(PartTables):
         return f"<Result {self.report.name!r}: {estimate} ({interval}). {verdict(self.report).text}>"
 
     def __str__(self) -> str:
-        """The summary that the command line prints."""
+        return self.summary()
+
+    def summary(self, verbose: bool = False) -> str:
+        """The summary that the command line prints. `verbose` adds the details, as `--verbose` does."""
         from declcv.report.text.terminal import as_text, summary
 
-        return as_text(summary(self.report, self.run))
+        return as_text(summary(self.report, self.run, verbose))
 
     def _repr_html_(self) -> str:
         from declcv.report.page.templating import notebook_html

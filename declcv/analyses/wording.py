@@ -1,10 +1,16 @@
 """The wording and the limits that several analyses share."""
 
 from collections.abc import Mapping
+from itertools import chain
+from typing import TypeVar
 
 from declcv.phrases import joined, short_text
+from declcv.report.model import Report
 from declcv.report.text.finding import with_interval
 from declcv.statistics.records import Estimated
+from declcv.targets.classes.metrics import SYNONYMS
+
+T = TypeVar("T")
 
 Label = bool | int | float | str
 """A class, or a value of a column, as `report.json` holds it."""
@@ -17,6 +23,23 @@ MOST_PLOT_ROWS = 20
 
 def label_name(value: Label | None) -> str:
     return "(missing)" if value is None else short_text(value)
+
+
+def rate_name(report: Report, rate: str) -> str:
+    """What the spec calls one of a threshold's rates, such as `precision` for `ppv`, or else its own name."""
+    goal = report.spec.get("threshold")
+    used = (
+        [*report.estimate.metrics, *chain(*goal.items())]
+        if isinstance(goal, dict)
+        else report.estimate.metrics
+    )
+    return next((name for name in used if isinstance(name, str) and SYNONYMS.get(name, name) == rate), rate)
+
+
+def with_rates(report: Report, scores: Mapping[str, T], rates: Mapping[str, T]) -> dict[str, T]:
+    """The scores by metric, and then those of a threshold's rates that aren't among them by either name."""
+    named = {rate_name(report, rate): score for rate, score in rates.items()}
+    return {**scores, **{name: score for name, score in named.items() if name not in scores}}
 
 
 def scores_in_words(scores: Mapping[str, Estimated]) -> str:

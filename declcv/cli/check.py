@@ -13,6 +13,9 @@ def check(
     specs: options.Specs,
     overrides: options.Overrides = None,
     allow: options.Allow = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Also show which candidates share a fit.")
+    ] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only errors.")] = False,
     debug: options.Debug = False,
 ) -> None:
@@ -28,5 +31,6 @@ def check(
             checked += 1
             if not quiet:
                 notes = method_of(experiment).notes
-                streams.show(preview(experiment, run_checks(experiment), notes, cost_findings(experiment)))
+                costs = cost_findings(experiment)
+                streams.show(preview(experiment, run_checks(experiment), notes, costs, verbose))
     raise typer.Exit(0 if checked == len(specs) else 2)

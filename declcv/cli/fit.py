@@ -26,6 +26,7 @@ def fit(
     cache_tag: options.CacheTag = None,
     allow: options.Allow = None,
     mlflow: options.MLflow = False,
+    verbose: options.Verbose = False,
     quiet: options.Quiet = False,
     debug: options.Debug = False,
 ) -> None:
@@ -33,7 +34,7 @@ def fit(
     with exit_on_error(debug, resumes=not no_cache):
         from declcv.models import tracking
         from declcv.models.winner import check_model_path, save_model
-        from declcv.report.text.terminal import summary
+        from declcv.report.text.terminal import fit_summary, summary
 
         if mlflow:
             tracking.require_mlflow()
@@ -45,7 +46,8 @@ def fit(
         status = ExitStatus(debug)
         if not quiet:
             with status.guard("no summary: "):
-                streams.show(summary(result.report, result.run))
+                report = result.report
+                streams.show(summary(report, result.run, verbose) if verbose else fit_summary(report))
         _say_failed_gates(result.report)
         if not result.report.passed:
             if mlflow:

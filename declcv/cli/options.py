@@ -35,4 +35,5 @@ Scheduler = Annotated[
 ]
 MLflow = Annotated[bool, typer.Option("--mlflow", help="Log the run where MLFLOW_TRACKING_URI says.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress and no summary.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show the summary with every detail.")]
 Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")]

@@ -43,6 +43,7 @@ def validate(
         bool, typer.Option("--no-html", help="Write neither report.html nor figures/.")
     ] = False,
     mlflow: options.MLflow = False,
+    verbose: options.Verbose = False,
     quiet: options.Quiet = False,
     debug: options.Debug = False,
 ) -> None:
@@ -71,7 +72,7 @@ def validate(
                 reports.append(result.report.to_json().rstrip())
                 # The result is shown first, since drawing the figures takes a while.
                 with status.guard(f"{prefix}no summary: "):
-                    _show(result, as_json=json and not are_several, summarize=summarize, quiet=quiet)
+                    _show(result, json and not are_several, summarize, verbose=verbose, quiet=quiet)
                 if folder:
                     _save(result, folder, html=not no_html, quiet=quiet)
                     saved.append(folder)
@@ -109,7 +110,7 @@ def _folders(
     return folders
 
 
-def _show(result: "Result", as_json: bool, summarize: bool, quiet: bool) -> None:
+def _show(result: "Result", as_json: bool, summarize: bool, verbose: bool, quiet: bool) -> None:
     """Print the report or its summary, and then the warnings, notes and failed gates."""
     report = result.report
     if as_json:
@@ -117,7 +118,7 @@ def _show(result: "Result", as_json: bool, summarize: bool, quiet: bool) -> None
     if summarize:
         from declcv.report.text.terminal import summary
 
-        streams.show(summary(report, result.run))
+        streams.show(summary(report, result.run, verbose))
     if not quiet:
         for warning in result.run.warnings:
             where = f"{warning.place}: " if warning.place else ""

@@ -1,10 +1,10 @@
 """`ReportPart`: what an analysis, a post-processor or a kind of target adds to each form of a report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar, cast
 
 from declcv.report.text.finding import Finding
-from declcv.statistics.records import Record
+from declcv.statistics.records import Estimated, Record
 
 if TYPE_CHECKING:
     from declcv.report.model import Report
@@ -38,8 +38,16 @@ class ReportPart(Generic[RecordT]):
         return cast(RecordT, cls.record_type.model_construct(**fields))
 
     def findings(self) -> Iterable[Finding]:
-        """Its lines in the summary, the most important first."""
+        """Its points in the summary: one of about 65 characters, any warnings, and the rest as `detail`."""
         return ()
+
+    def estimates(self) -> Mapping[str, Estimated]:
+        """The rows that it adds to the summary's table of metrics, by the metric's name."""
+        return {}
+
+    def test_scores(self) -> Mapping[str, Estimated]:
+        """Its scores for the test column of that table."""
+        return {}
 
     def methods(self) -> Iterable[str]:
         """Its sentences in the methods paragraph."""

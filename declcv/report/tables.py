@@ -15,7 +15,9 @@ from declcv.data import Dataset
 from declcv.report.model import Report
 from declcv.report.text.search import searched_keys
 
-_RESERVED = re.compile(r"row|fold|group|time|model|actual|predicted|lower|upper|weight|(probability|score)_.*")
+_RESERVED = re.compile(
+    r"row|fold|group|time|model|actual|predicted|lower|upper|weight|(probability|score)_.*"
+)
 
 
 def candidate_table(report: Report) -> pd.DataFrame:

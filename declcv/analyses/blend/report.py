@@ -8,7 +8,7 @@ from declcv.phrases import extent, joined, number, span
 from declcv.postprocess.blend.greedy import STEPS
 from declcv.postprocess.blend.postprocessor import SHORTLIST
 from declcv.report.part import ReportPart
-from declcv.report.text.finding import Finding, p_value, scale, with_interval
+from declcv.report.text.finding import Finding, p_in_words, scale, with_interval
 from declcv.report.text.search import member_listing
 from declcv.statistics.records import Comparison
 from declcv.study.search import Search
@@ -32,14 +32,13 @@ class BlendPart(ReportPart[BlendRecord]):
             single = number(blend.single.mean, self._scale)
             if blend.comparison:
                 verdict = self._verdict(blend.comparison)
-                words = (
-                    f"{verdict} the best single candidate's {single}: {self._difference(blend.comparison)}"
-                )
+                yield Finding("Blend", f"{verdict} the best single candidate's {single}")
+                yield Finding("Blend", self._difference(blend.comparison), detail=True)
             else:
                 words = f"the best single candidate has {single}; only nested: true compares the two fairly"
-            yield Finding("Blend", words)
+                yield Finding("Blend", words)
         if blend.left_out:
-            yield Finding("Note", self._left_out(blend))
+            yield Finding("Note", self._left_out(blend), detail=True)
 
     def methods(self) -> Iterator[str]:
         """The rule of selection, and the comparison with the best single candidate."""
@@ -99,8 +98,6 @@ class BlendPart(ReportPart[BlendRecord]):
         return "better than" if gain > 0 else "worse than"
 
     def _difference(self, comparison: Comparison) -> str:
-        p = p_value(comparison.p_value)
-        if not p.startswith("<"):
-            p = f"= {p}"
+        p = p_in_words(comparison.p_value)
         difference = number(comparison.difference, self._scale)
-        return f"a difference of {difference} ({span(comparison.interval, self._scale)}; p {p})"
+        return f"a difference of {difference} ({span(comparison.interval, self._scale)}; {p})"

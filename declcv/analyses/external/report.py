@@ -7,12 +7,15 @@ import pandas as pd
 from declcv.analyses.external.record import ExternalRecord, ExternalScores, Shared, Shift
 from declcv.analyses.tables import SCORE_COLUMNS, record_table, score_rows
 from declcv.analyses.threshold.report import ThresholdPart
-from declcv.analyses.wording import MOST_TABLE_ROWS, metrics_by_cause, scores_in_words
+from declcv.analyses.wording import MOST_TABLE_ROWS, metrics_by_cause, with_rates
 from declcv.phrases import counted, joined, short_text
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
 from declcv.report.text.finding import Finding, Listing, with_interval
+from declcv.statistics.records import Estimated
 from declcv.study.search import Search
+
+_MOST_SHIFTS = 6
 
 
 class ExternalPart(ReportPart[ExternalRecord]):
@@ -20,25 +23,27 @@ class ExternalPart(ReportPart[ExternalRecord]):
     tables = ("test", "moved")
 
     def findings(self) -> Iterator[Finding]:
-        """The test table's scores, and what has moved in it."""
+        """The test table's size, and what has moved in it."""
         if not (test := self.record.test):
             return
-        yield Finding("Test", f"the refitted winner on {self._rows_in_words(test)}")
+        text = counted(test.rows, "row")
         if test.excluded:
-            total = test.rows + test.excluded
-            yield Finding("Test", f"data.where leaves out {test.excluded:,} of its {total:,} rows")
-        for name, score in test.metrics_and_rates.items():
-            yield Finding("Test", scores_in_words({name: score}))
+            text += f", as data.where leaves out {test.excluded:,} of {test.rows + test.excluded:,}"
+        shifts = [test.target_moved, *test.moved] if test.target_moved else test.moved
+        if shifts:
+            names = joined([short_text(shift.column) for shift in shifts], 3)
+            text += f"; {names} {'has' if len(shifts) == 1 else 'have'} moved"
+        yield Finding("Test", text)
         yield from _failed_metrics("Test", test)
-        if test.target_moved:
-            yield Finding("Test", f"the target has moved: {_shift_in_words(test.target_moved)}")
-        if test.moved:
-            others = [short_text(shift.column) for shift in test.moved[1:]]
-            also = f"; also {joined(others, 6)}" if others else ""
-            moved = f"{counted(len(test.moved), 'feature has', 'features have')} moved"
-            yield Finding("Test", f"{moved}: {_shift_in_words(test.moved[0])}{also}")
+        yield Finding("Test", f"the refitted winner on {self._rows_in_words(test)}", detail=True)
+        for shift in shifts[:_MOST_SHIFTS]:
+            yield Finding("Test", _shift_in_words(shift), detail=True)
         for note in test.notes:
             yield Finding("Test", note)
+
+    def test_scores(self) -> dict[str, Estimated]:
+        test = self.record.test
+        return with_rates(self.report, test.metrics, test.rates) if test else {}
 
     def methods(self) -> Iterator[str]:
         """How the test table was scored, and which of its rows and columns were changed."""
@@ -46,7 +51,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
             return
         data_spec = self.report.spec["data"]
         if test.metrics:
-            scores = joined(f"{name} {with_interval(score)}" for name, score in test.metrics.items())
+            scores = joined(f"{name} {with_interval(score)}" for name, score in self.test_scores().items())
             yield (
                 f"The final model, fitted on all {self.report.data.rows:,} rows, was then scored once on "
                 f"{self._rows_in_words(test)}, which informed no choice: {scores}."
@@ -72,7 +77,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
         )
         charts = [*score_plot(self.report, test), *shift_plot(test), *prediction_plots(self.report, search)]
         findings = [
-            Finding("Scores", listing=self._score_listing(test)),
+            Finding("Scores", listing=self._score_listing()),
             *_failed_metrics("Scores", test),
             Finding(
                 "Shared", f"Among its {counted(test.rows, 'row')}, it has {_shared_in_words(test.shared)}."
@@ -83,8 +88,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
 
     def test(self, search: Search) -> pd.DataFrame:
         """A row per metric, and per rate of a threshold, on the table of `data.test`."""
-        scores = self.record.test.metrics_and_rates if self.record.test else {}
-        return pd.DataFrame(score_rows(scores), columns=SCORE_COLUMNS)
+        return pd.DataFrame(score_rows(self.test_scores()), columns=SCORE_COLUMNS)
 
     def moved(self, search: Search) -> pd.DataFrame:
         """The features whose distribution in the test table has moved, and where it differs most."""
@@ -96,17 +100,16 @@ class ExternalPart(ReportPart[ExternalRecord]):
         table = path if isinstance(path, str) else "a second table"
         return f"the {counted(test.rows, 'row')} of {table}"
 
-    def _score_listing(self, test: ExternalScores) -> Listing:
+    def _score_listing(self) -> Listing:
         """Each score on the test table, beside its cross-validated estimate."""
-        threshold = ThresholdPart.record_in(self.report).threshold
-        estimates = (threshold.rates if threshold else {}) | self.report.estimate.metrics
+        estimates = ThresholdPart(self.report).estimates() | self.report.estimate.metrics
         rows = [
             (
                 short_text(name),
                 with_interval(estimates[name]) if name in estimates else "",
                 with_interval(score),
             )
-            for name, score in test.metrics_and_rates.items()
+            for name, score in self.test_scores().items()
         ]
         return Listing(("", "cross-validation", "test table"), "<>>", rows)
 
@@ -117,8 +120,10 @@ def _failed_metrics(label: str, test: ExternalScores) -> Iterator[Finding]:
 
 
 def _shared_in_words(shared: Shared) -> str:
+    """How many rows have each thing in common with the training table, and how many chance would give."""
+    chance = f" (up to {shared.rows_by_chance:,} expected by chance)" if shared.rows else ""
     counts = {
-        "with the features and target of a training row": shared.rows,
+        f"with the features and target of a training row{chance}": shared.rows,
         "with the id of a training row": shared.ids,
         "with the group of a training row": shared.groups,
         "no later than the last training row": shared.times,

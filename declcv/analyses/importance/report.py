@@ -24,10 +24,12 @@ class ImportancePart(ReportPart[ImportanceRecord]):
             return
         metric = self.report.metric
         like = max(abs(features[0].mean), scale(self.report.estimate.metrics[metric]))
+        means = [f"{short_text(f.feature)} {number(f.mean, like)}" for f in features[:3]]
+        yield Finding("Importance", f"{short_text(metric)} lost: {', '.join(means)}")
         top = [
             f"{short_text(f.feature)} {number(f.mean, like)} ({span(f.interval, like)})" for f in features[:3]
         ]
-        yield Finding("Importance", f"{short_text(metric)} lost by shuffling: {', '.join(top)}")
+        yield Finding("Importance", f"lost by shuffling, with intervals: {', '.join(top)}", detail=True)
         yield from _correlation_findings(features, 3)
 
     def methods(self) -> Iterator[str]:
@@ -80,7 +82,7 @@ def _correlation_findings(features: Sequence[Importance], most: int) -> Iterator
             named.update((feature.feature, *partners))
     if sets:
         text = "correlated columns can hide each other's importance"
-        yield Finding("Importance", f"{text}: {listed(sets, most, '; ')}")
+        yield Finding("Importance", f"{text}: {listed(sets, most, '; ')}", detail=True)
 
 
 def _coefficient_finding(coefficients: Sequence[Coefficient], noun: str) -> Finding:

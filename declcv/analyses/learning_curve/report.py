@@ -13,8 +13,6 @@ from declcv.report.part import ReportPart
 from declcv.report.text.finding import Finding, Listing, scale, with_interval
 from declcv.study.search import Search
 
-_MOST_POINTS = 6
-"""With more points than this, the summary has the first, the middle and the last."""
 _MOST_METRICS = 3
 
 
@@ -23,15 +21,16 @@ class LearningCurvePart(ReportPart[LearningCurveRecord]):
     tables = ("learning_curve",)
 
     def findings(self) -> Iterator[Finding]:
-        """The first metric at each training size."""
+        """The first metric at the least and the greatest training size, and as a detail at each."""
         if not (points := self.record.learning_curve):
             return
-        if len(points) > _MOST_POINTS:
-            points = [points[0], points[len(points) // 2], points[-1]]
         metric = self.report.metric
         like = scale(self.report.estimate.metrics[metric])
-        scores = joined(f"{number(point.metrics[metric].mean, like)} on {point.rows:,}" for point in points)
-        yield Finding("Learning", f"{short_text(metric)} {scores} training rows")
+        scores = [f"{number(point.metrics[metric].mean, like)} on {point.rows:,}" for point in points]
+        ends = scores if len(scores) <= 2 else [scores[0], scores[-1]]
+        yield Finding("Learning", f"{short_text(metric)} {joined(ends)} training rows")
+        if len(scores) > 2:
+            yield Finding("Learning", f"between them, {joined(scores[1:-1], 12)}", detail=True)
 
     def methods(self) -> Iterator[str]:
         """How the training sets were made smaller."""

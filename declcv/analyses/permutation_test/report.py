@@ -9,8 +9,11 @@ from declcv.analyses.permutation_test.record import PermutationRecord
 from declcv.phrases import counted, number, short_text
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
-from declcv.report.text.finding import Finding, p_value, scale
+from declcv.report.text.finding import Finding, p_in_words, scale
 from declcv.study.search import Search
+
+_FEWEST = 19
+"""The least p-value of n permutations is 1 / (n + 1), so it takes this many to reach 5%."""
 
 
 class PermutationPart(ReportPart[PermutationRecord]):
@@ -24,12 +27,13 @@ class PermutationPart(ReportPart[PermutationRecord]):
         metric = self.report.metric
         mean = number(fmean(test.scores), scale(self.report.estimate.metrics[metric]))
         as_good = round(test.p_value * (test.n + 1)) - 1
-        least = "" if as_good else f", the least that {test.n:,} can give"
-        yield Finding(
-            "Permutation",
-            f"{_p_in_words(test.p_value)}{least}: {as_good:,} of {counted(test.n, 'shuffled target')} did as "
-            f"well; their mean {short_text(metric)} is {mean}",
-        )
+        text = f"{p_in_words(test.p_value)}: {as_good:,} of {counted(test.n, 'shuffled target')} did as well"
+        if test.n < _FEWEST:
+            yield Finding("Permutation", f"{text}; too few to reach 5%, which takes {_FEWEST}", "warn")
+        else:
+            yield Finding("Permutation", text)
+        least = "" if as_good else f"; p is the least that {test.n:,} can give"
+        yield Finding("Permutation", f"their mean {short_text(metric)} is {mean}{least}", detail=True)
 
     def methods(self) -> Iterator[str]:
         if not (test := self.record.permutation_test):
@@ -37,8 +41,10 @@ class PermutationPart(ReportPart[PermutationRecord]):
         selection = ", selection included," if len(self.report.candidates) > 1 else ""
         yield (
             f"In a permutation test, we repeated the whole procedure{selection} {counted(test.n, 'time')} "
-            f"with the target {test.shuffle} ({_p_in_words(test.p_value)})."
+            f"with the target {test.shuffle} ({p_in_words(test.p_value)})."
         )
+        if test.n < _FEWEST:
+            yield f"So few permutations give no p below {1 / (test.n + 1):.2g}, and could not reach 5%."
 
     def sections(self, search: Search) -> Iterator[PageSection]:
         """The shuffled targets' scores beside the real one."""
@@ -49,16 +55,10 @@ class PermutationPart(ReportPart[PermutationRecord]):
         text = (
             f"The whole procedure was run again with the target {test.shuffle}, to see what chance can score."
         )
-        chart = permutation_plot(self.report, test.scores, _p_in_words(test.p_value))
+        chart = permutation_plot(self.report, test.scores, p_in_words(test.p_value))
         yield PageSection("permutation-test", "Permutation test", text, [chart], list(self.findings()))
 
     def permutation_test(self, search: Search) -> pd.DataFrame:
         """The estimate of the first metric on each shuffled target."""
         test = self.record.permutation_test
         return pd.DataFrame({self.report.metric: test.scores if test else []})
-
-
-def _p_in_words(value: float) -> str:
-    """Such as "p = 0.03" or "p < 0.001"."""
-    text = p_value(value)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"

@@ -7,7 +7,7 @@ import pandas as pd
 from declcv.analyses.threshold.net_benefit import decision_curve, trade_off
 from declcv.analyses.threshold.record import AppliedThreshold, NetBenefit, ThresholdRecord
 from declcv.analyses.threshold.scales import results_on_final_scale
-from declcv.analyses.wording import scores_in_words
+from declcv.analyses.wording import rate_name, scores_in_words, with_rates
 from declcv.core.responses import PROBA
 from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES
 from declcv.phrases import number, short_text, span
@@ -15,7 +15,9 @@ from declcv.report.model import Report
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart
 from declcv.report.text.finding import Finding
+from declcv.statistics.records import Estimated
 from declcv.study.search import Search
+from declcv.targets.classes.metrics import SYNONYMS
 
 _NET_BENEFIT = (
     "Net benefit counts the true positives and takes off the false ones, each weighted by the "
@@ -33,27 +35,27 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
     tables = ("thresholds", "net_benefit")
 
     def findings(self) -> Iterator[Finding]:
-        """The threshold, its rates, its net benefit and any warnings on its tuning."""
+        """The threshold, its net benefit and any warnings on its tuning."""
         if not (threshold := self.record.threshold):
             return
         positive = short_text(self.report.data.positive)
         text = f"predicts {positive} from a {threshold.scale} of {threshold.value:.3g} up"
         if threshold.value in _ENDS:
             text = f"predicts {positive} for {_ENDS[threshold.value]}"
+        yield Finding("Threshold", f"{text}, as tuned" if goal_in_words(self.report) else text)
         if goal := goal_in_words(self.report):
-            text += f", tuned for {goal}{_fold_range(threshold)}"
-        yield Finding("Threshold", text)
-        # The rates that are among the metrics have their lines already.
-        metrics = self.report.estimate.metrics
-        if rates := {name: rate for name, rate in threshold.rates.items() if name not in metrics}:
-            yield Finding("Threshold", scores_in_words(rates))
+            yield Finding("Threshold", f"tuned for {goal}{_fold_range(threshold)}", detail=True)
         if threshold.net_benefit:
-            yield Finding("Threshold", _benefit_in_words(threshold.net_benefit))
+            yield Finding("Threshold", _benefit_in_words(threshold.net_benefit), detail=True)
         for note in threshold.notes:
             yield Finding("Threshold", note, "warn")
 
+    def estimates(self) -> dict[str, Estimated]:
+        """The threshold's rates."""
+        return with_rates(self.report, {}, self.record.threshold.rates if self.record.threshold else {})
+
     def methods(self) -> Iterator[str]:
-        """How the threshold was set."""
+        """How the threshold was set, and the rates that it reached."""
         if not (threshold := self.record.threshold):
             return
         rule = f"A row was classified as {self.report.data.positive} from a predicted {threshold.scale}"
@@ -65,6 +67,9 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
             )
         else:
             yield f"{rule} of {threshold.value:.12g} up, a threshold that was not tuned."
+        # A rate that is also a metric has its estimate, so that one name never has two values.
+        if rates := {n: self.report.estimate.metrics.get(n, rate) for n, rate in self.estimates().items()}:
+            yield f"On rows that took no part in setting it, the threshold reached {scores_in_words(rates)}."
         if threshold.net_benefit:
             yield "Net benefit was computed on the out-of-fold probabilities (Vickers and Elkin, 2006)."
 
@@ -118,8 +123,13 @@ def goal_in_words(report: Report) -> str | None:
         return None
     ((name, value),) = goal.items()
     if isinstance(value, str):
-        return f"the {'highest' if name == 'maximize' else 'lowest'} {value}"
-    return f"a {name} of at least {value:g}"
+        return f"the {'highest' if name == 'maximize' else 'lowest'} {_one_name(report, value)}"
+    return f"a {_one_name(report, name)} of at least {value:g}"
+
+
+def _one_name(report: Report, metric: str) -> str:
+    """The name under which the report has a metric that has two."""
+    return rate_name(report, SYNONYMS.get(metric, metric))
 
 
 def threshold_in_words(value: float, digits: int = 3) -> str:

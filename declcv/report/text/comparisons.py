@@ -1,15 +1,17 @@
 """What a report says of several models. A difference is always the first model's score less the second's."""
 
+import math
 from collections.abc import Iterator
 from string import ascii_uppercase
 
 from declcv.phrases import joined, number, short_text, span
-from declcv.report.model import Report
-from declcv.report.text.finding import Finding, Listing, p_value, scale, with_interval
+from declcv.report.model import ModelResult, Report
+from declcv.report.text.finding import Finding, Listing, p_in_words, p_value, scale, with_interval
 from declcv.statistics.records import Comparison
 
 _MOST_PAIRS = 10
 _LONGEST_NAME = 10
+_MOST_METRICS = 3
 
 
 def pair_name(pair: Comparison) -> str:
@@ -35,34 +37,65 @@ def unreached_models(report: Report) -> list[str]:
     return [model.name for model in report.models if model.name not in reached]
 
 
-def model_findings(report: Report) -> Iterator[Finding]:
-    """For the summary of several models: each one's estimate, and their differences."""
+def compares_only(report: Report) -> bool:
+    """Whether the spec lists models to compare, and searches nothing within them."""
+    return len(report.models) > 1 and not report.spec["grid"] and not report.blends
+
+
+def _reached_models(report: Report) -> list[ModelResult]:
     unreached = unreached_models(report)
-    models = [model for model in report.models if model.name not in unreached]
-    if len(models) == 1:
-        return
-    # Two long names side by side would not fit a terminal or a phone, so the pairs then go by letters.
-    names = [model.name for model in models]
-    are_long = max(map(len, names)) > _LONGEST_NAME
-    lettered = are_long and len(names) <= len(ascii_uppercase) and not report.best.is_blend
-    short = dict(zip(names, ascii_uppercase if lettered else names, strict=False))
-    like = scale(report.estimate.metrics[report.metric])
+    return [model for model in report.models if model.name not in unreached]
+
+
+def model_listing(report: Report) -> Listing:
+    """A row for each model, the best first: its first few metrics, and how it compares with the winner's."""
+    estimates = report.estimate.metrics
+    first, *others = list(estimates)[:_MOST_METRICS]
+    winner = report.best.model
+
+    def place(model: ModelResult) -> float:
+        score = model.metrics.get(first)
+        return -score.signed(score.mean) if score else math.inf
+
     rows = []
-    for model in models:
-        score = model.metrics.get(report.metric)
-        cells = (number(score.mean, like), span(score.interval, like)) if score else ("failed", "")
-        label = f"{short[model.name]}: {model.name}" if lettered else model.name
-        rows.append((label, *cells))
-    yield Finding(
-        "Models", listing=Listing(("model", short_text(report.metric), "95% interval"), "<><", rows)
-    )
-    if report.best.is_blend:  # No one model was chosen, so their differences are left to the page.
+    for model in sorted(_reached_models(report), key=place):
+        scores = model.metrics
+        means = [number(scores[m].mean, scale(estimates[m])) if m in scores else "" for m in others]
+        estimate = with_interval(scores[first]) if first in scores else "failed"
+        rows.append((short_text(model.name), estimate, *means, _against(report, model.name, winner)))
+    header = ("model", *map(short_text, (first, *others)), "against the winner")
+    return Listing(header, "<>" + ">" * len(others) + "<", rows).without_empty_columns()
+
+
+def _pair_of(report: Report, a: str, b: str) -> Comparison | None:
+    return next((pair for pair in report.comparisons if {pair.a, pair.b} == {a, b}), None)
+
+
+def _against(report: Report, model: str, winner: str) -> str:
+    """How a model compares with the winner's, or nothing if they weren't compared or a blend won."""
+    pair = _pair_of(report, model, winner)
+    if pair is None or report.best.is_blend:
+        return ""
+    verdict = {None: "can't tell", model: "better", winner: "worse"}[better_of(report, pair)]
+    return f"{verdict}, {p_in_words(pair.p_value)}"
+
+
+def model_findings(report: Report) -> Iterator[Finding]:
+    """For the summary of several models: why the best one isn't the winner, and their differences."""
+    models = _reached_models(report)
+    if len(models) == 1 or report.best.is_blend:
         return
-    if pairs := shown_pairs(report, _MOST_PAIRS):
-        renamed = [pair.model_copy(update={"a": short[pair.a], "b": short[pair.b]}) for pair in pairs]
-        yield _differences(report, renamed, like)
     if reason := why_not_the_best(report):
         yield Finding("Note", reason)
+    # Two long names side by side would not fit a terminal or a phone, so the pairs then go by letters.
+    names = [model.name for model in models]
+    lettered = max(map(len, names)) > _LONGEST_NAME and len(names) <= len(ascii_uppercase)
+    short = dict(zip(names, ascii_uppercase if lettered else names, strict=False))
+    if pairs := shown_pairs(report, _MOST_PAIRS):
+        renamed = [pair.model_copy(update={"a": short[pair.a], "b": short[pair.b]}) for pair in pairs]
+        yield _differences(report, renamed, scale(report.estimate.metrics[report.metric]))
+        if lettered:
+            yield Finding("Compared", ", ".join(f"{short[name]}: {name}" for name in names), detail=True)
 
 
 def _differences(report: Report, pairs: list[Comparison], like: float) -> Finding:
@@ -87,6 +120,7 @@ def _differences(report: Report, pairs: list[Comparison], like: float) -> Findin
         "Compared",
         words,
         listing=Listing(("models", "difference", "95% interval", "p", "better"), "<><><", rows),
+        detail=True,
     )
 
 
@@ -104,9 +138,11 @@ def why_not_the_best(report: Report) -> str | None:
         why = "is the simplest candidate within one standard error of the best"
     elif len(report.folds) == 1:
         why = "scored best on the inner folds, and the test rows take no part in the choice"
+    elif compares_only(report):
+        why = "has the best selection score"
     else:
         why = "is the best single candidate, while a model's estimate also counts how well its search chooses"
-    pair = next((p for p in report.comparisons if {p.a, p.b} == {winner, leader}), None)
+    pair = _pair_of(report, winner, leader)
     advice = "The data can't tell the two apart."
     if pair and better_of(report, pair):
         advice = f"The difference is clear, so consider {leader} alone."
@@ -130,11 +166,10 @@ def comparison_sentences(report: Report) -> Iterator[str]:
     shown = shown_pairs(report, _MOST_PAIRS)
     for pair in shown:
         better = better_of(report, pair)
-        p = p_value(pair.p_value) if pair.p_value < 0.001 else f"= {p_value(pair.p_value)}"
         verdict = f"{better} was better" if better else "the two could not be told apart"
         yield (
             f"The difference {pair_name(pair)} was {number(pair.difference, like)} "
-            f"({span(pair.interval, like)}; p {p}), so {verdict}."
+            f"({span(pair.interval, like)}; {p_in_words(pair.p_value)}), so {verdict}."
         )
     if len(shown) < len(pairs):
         yield "The differences among the other models are in report.json."

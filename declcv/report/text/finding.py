@@ -16,6 +16,14 @@ class Listing:
     align: str
     rows: Sequence[Sequence[str]]
 
+    def without_empty_columns(self) -> "Listing":
+        filled = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
+        return Listing(
+            [self.header[i] for i in filled],
+            "".join(self.align[i] for i in filled),
+            [[row[i] for i in filled] for row in self.rows],
+        )
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -25,6 +33,8 @@ class Finding:
     text: str = ""
     tone: Literal["plain", "good", "warn", "bad"] = "plain"
     listing: Listing | None = None
+    detail: bool = False
+    """Whether only the verbose summary has it."""
 
 
 def scale(score: Estimated) -> float:
@@ -35,6 +45,12 @@ def scale(score: Estimated) -> float:
 def with_interval(score: Estimated) -> str:
     """An estimate as text, such as "0.91 (0.88 to 0.94)"."""
     return f"{number(score.mean, scale(score))} ({span(score.interval, scale(score))})"
+
+
+def p_in_words(value: float) -> str:
+    """Such as "p = 0.03" or "p < 0.001"."""
+    text = p_value(value)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
 def p_value(value: float) -> str:

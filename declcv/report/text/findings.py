@@ -1,18 +1,26 @@
-"""The summary of a report, in sentences and small tables that the terminal, Markdown and the page share.
+"""The summary's points, in sentences and small tables that the terminal, Markdown and the page share.
 
-To add lines, write a function from a report to its findings and put it in `PARTS`.
+To add some, write a function from a report to its findings and put it in `PARTS`. The summary must fit one
+screen, so a finding is a `detail` unless it changes what the reader would do.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 
-from declcv.phrases import clipped, counted, duration, number, short_text, span
+from declcv.phrases import clipped, counted, duration, joined, number, short_text, span
 from declcv.report.model import Report, Run
 from declcv.report.text.comparisons import model_findings
-from declcv.report.text.finding import Finding, scale, with_interval
+from declcv.report.text.finding import Finding, scale
 from declcv.report.text.folds import per_row
+from declcv.report.text.scores import score_tables
 from declcv.report.text.search import early_stopping, failures, progress, top_candidates, winner_findings
 from declcv.statistics.records import CheckResult
+
+_WHOLE_WARNINGS = 2
+"""Of more warnings than this, the brief summary has only each one's first sentence."""
+_BRIEF_NOTES = 2
 
 
 def subject(report: Report) -> str:
@@ -52,9 +60,31 @@ def verdict(report: Report) -> Finding:
     return Finding("Verdict", "No check warns.", "good")
 
 
-def findings(report: Report, top: bool = True) -> list[Finding]:
-    """All that follows the headline, the most important first. `top` adds the best candidates."""
-    return [finding for part in PARTS if top or part is not top_candidates for finding in part(report)]
+def points(report: Report, verbose: bool = False) -> list[Finding]:
+    """All that follows the tables of scores. `verbose` adds the details, each after what it is about."""
+    return [finding for part in PARTS for finding in part(report) if verbose or not finding.detail]
+
+
+def findings(report: Report, top: bool = False) -> list[Finding]:
+    """The summary that fits one screen, tables first. `top` adds the best candidates."""
+    return [*score_tables(report), *points(report), *(top_candidates(report) if top else ())]
+
+
+def details(report: Report, top: bool = True) -> list[Finding]:
+    """What the verbose summary adds. `top` includes the best candidates."""
+    brief = findings(report)
+    left_out = [] if top else list(top_candidates(report))
+    every = [*score_tables(report, verbose=True), *points(report, verbose=True)]
+    return [finding for finding in every if finding not in brief and finding not in left_out]
+
+
+def brief_warnings(report: Report) -> Iterator[Finding]:
+    """The first sentence of each check that warns, with its other sentences as a detail."""
+    for check in report.checks:
+        if check.status == "warn":
+            first, *rest = re.split(r"(?<=\.) (?=[A-Z])", check.message, maxsplit=1)
+            yield Finding("Warning", f"{check.id}: {first}", "warn")
+            yield from (Finding("Warning", text, detail=True) for text in rest)
 
 
 def check_findings(checks: Sequence[CheckResult]) -> list[Finding]:
@@ -77,34 +107,43 @@ def effort(run: Run) -> Finding:
     )
 
 
-def _estimate(report: Report) -> Iterator[Finding]:
-    """How the estimate and its interval were made, its baseline, and the checks."""
-    score = report.estimate.metrics[report.metric]
+def _method(report: Report) -> Iterator[Finding]:
+    """How the estimate and its interval were made."""
     method = report.method
     kind = report.estimate.kind
     if kind == "selection":
         words = "the selection score, which is optimistic; for a fair one, set nested: true"
         yield Finding("Estimate", words, "warn")
-    winner = "each fold's winner" if len(report.folds) > 1 else "the winner"
-    nesting = f"; nested, choosing {winner} on {method.inner}" if kind == "nested" else ""
-    yield Finding("Method", method.scheme + nesting)
-    yield Finding("Interval", score.interval_method)
-    if baseline := report.baseline.metrics.get(report.metric):
-        value = number(baseline.mean, scale(score))
-        yield Finding("Baseline", f"{value}, from {report.baseline.words(report.metric)}")
-    yield from check_findings(report.checks)
+    yield Finding("Method", f"{method.scheme}, nested" if kind == "nested" else method.scheme)
+    if kind == "nested":
+        winner = "each fold's winner" if len(report.folds) > 1 else "the winner"
+        yield Finding("Method", f"choosing {winner} on {method.inner}", detail=True)
+    yield Finding("Interval", report.estimate.metrics[report.metric].interval_method, detail=True)
+
+
+def _baselines(report: Report) -> Iterator[Finding]:
+    """What each baseline predicts. With time it may be far more than a constant, so that is no detail."""
+    metrics: dict[str, list[str]] = {}
+    for name in report.estimate.metrics:
+        if name in report.baseline.metrics:
+            metrics.setdefault(report.baseline.words(name), []).append(short_text(name))
+    for position, (words, names) in enumerate(metrics.items()):
+        text = f"{words}, for {joined(names)}" if position else words
+        yield Finding("Baseline", text, detail=position > 0 or "time" not in report.spec["data"])
+
+
+def _checks(report: Report) -> Iterable[Finding]:
+    if sum(check.status == "warn" for check in report.checks) > _WHOLE_WARNINGS:
+        return brief_warnings(report)
+    return check_findings(report.checks)
 
 
 def _other_metrics(report: Report) -> Iterator[Finding]:
-    """The estimate of each metric after the first, or why it has none."""
-    for name, score in list(report.estimate.metrics.items())[1:]:
-        baseline = report.baseline.metrics.get(name)
-        against = f", baseline {number(baseline.mean, scale(score))}" if baseline else ""
-        if baseline and (words := report.baseline.words(name)) != report.baseline.words(report.metric):
-            against += f" from {words}"
-        each = "" if score.per_row is None else f", {number(score.per_row, scale(score))} per row"
-        ideal = "" if score.ideal is None else f", best at {score.ideal:g}"
-        yield Finding("Also", f"{short_text(name)} {with_interval(score)}{each}{ideal}{against}")
+    """The later metrics with every row counting the same, and those that have no estimate."""
+    later = list(report.estimate.metrics.items())[1:]
+    each = [f"{short_text(n)} {number(s.per_row, scale(s))}" for n, s in later if s.per_row is not None]
+    if each:
+        yield Finding("Per row", ", ".join(each), detail=True)
     for name, cause in report.estimate.failed_metrics.items():
         yield Finding("Failed", f"{short_text(name)} has no estimate: {clipped(cause, 300)}", "bad")
 
@@ -134,7 +173,13 @@ def note_findings(notes: Sequence[str], most: int = 8) -> list[Finding]:
 def _notes(report: Report) -> Iterator[Finding]:
     if excluded := report.data.excluded:
         yield Finding("Where", f"{report.spec['data']['where']}, which leaves out {counted(excluded, 'row')}")
-    yield from note_findings([*report.method.notes, *report.data.notes])
+    notes = [Finding("Note", note) for note in (*report.method.notes, *report.data.notes)]
+    if len(notes) <= _BRIEF_NOTES + 1:
+        yield from notes
+        return
+    yield from notes[:_BRIEF_NOTES]
+    yield Finding("Note", f"the verbose summary has {len(notes) - _BRIEF_NOTES:,} more notes")
+    yield from (replace(note, detail=True) for note in notes[_BRIEF_NOTES:])
 
 
 def _gates(report: Report) -> Iterator[Finding]:
@@ -144,17 +189,19 @@ def _gates(report: Report) -> Iterator[Finding]:
 
 
 PARTS: tuple[Callable[[Report], Iterable[Finding]], ...] = (
-    _estimate,
+    _method,
+    _baselines,
     per_row,
     _other_metrics,
+    _training,
     winner_findings,
     progress,
     early_stopping,
     top_candidates,
     failures,
     model_findings,
-    _training,
     _analyses,
     _notes,
+    _checks,
     _gates,
 )

@@ -27,9 +27,10 @@ def per_row(report: Report) -> Iterator[Finding]:
     score = report.estimate.metrics[report.metric]
     if score.per_row is not None:
         each = number(score.per_row, scale(score))
-        mean = number(score.mean, scale(score))
-        words = f"{each} with every row counting the same; {mean} is the mean over folds of unequal size"
-        yield Finding("Per row", words, listing=fold_listing(report, _MOST_IN_SUMMARY))
+        words = f"{each} with every row counting the same, as folds differ in size"
+        yield Finding("Per row", words)
+        if listing := fold_listing(report, _MOST_IN_SUMMARY):
+            yield Finding("Per row", listing=listing, detail=True)
 
 
 def per_row_sentences(report: Report) -> Iterator[str]:

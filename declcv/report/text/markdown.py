@@ -1,13 +1,14 @@
 """`report.md`: the summary, for a comment on a pull request."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from declcv.errors import printable
 from declcv.report.model import Report
-from declcv.report.text.finding import Listing
-from declcv.report.text.findings import findings, headline, subject, verdict
+from declcv.report.text.finding import Finding, Listing
+from declcv.report.text.findings import details, headline, points, subject, verdict
 from declcv.report.text.methods import methods
+from declcv.report.text.scores import score_tables
 
 # GitHub makes mentions, links and emoji of these even after a backslash, but not inside code.
 _LIVE = re.compile(r"((?:@[\w./-]+|#\d+|(?:(?:https?|ftp)?://|www\.)[\w./-]*|:[\w+-]+:)+)", re.IGNORECASE)
@@ -15,23 +16,32 @@ _SYNTAX = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def to_markdown(report: Report) -> str:
-    """The summary as Markdown, with the methods folded away at its end."""
+    """The summary as Markdown, with the details and the methods folded away at its end."""
     estimate, interval = headline(report)
     blocks = [
         f"### {_text(report.name)}: {_text(estimate)} ({interval})",
         f"**{_text(verdict(report).text)}** From a run {_text(subject(report))}.",
     ]
+    for table in score_tables(report):
+        assert table.listing
+        blocks += filter(None, (_table(table.listing), _text(table.text)))
+    blocks += _blocks(points(report))
+    blocks += ["<details><summary>Details</summary>", *_blocks(details(report)), "</details>"]
+    blocks += ["<details><summary>Methods</summary>", _text(methods(report)), "</details>"]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _blocks(findings: Iterable[Finding]) -> list[str]:
+    """One list of the points that are sentences, and then those that have a table."""
     bullets = []
     tables = []
-    for point in findings(report):
+    for point in findings:
         words = f"**{point.label}:** {_text(point.text)}".rstrip()
         if point.listing:
             tables += [words, _table(point.listing)]
         else:
             bullets.append(f"- {words}")
-    blocks += ["\n".join(bullets), *tables]
-    blocks += ["<details><summary>Methods</summary>", _text(methods(report)), "</details>"]
-    return "\n\n".join(blocks) + "\n"
+    return ["\n".join(bullets), *tables]
 
 
 def _text(text: str) -> str:

@@ -30,14 +30,18 @@ def preview(
     checks: list[CheckResult],
     notes: Sequence[str] = (),
     costs: Iterable[Finding] = (),
+    verbose: bool = False,
 ) -> RenderableType:
-    """The whole screen. `notes` are those on the method, which the report will have too."""
+    """The whole screen. `notes` are those on the method, which the report will have too.
+
+    `verbose` adds the sweeps.
+    """
     points = [
         *_data(experiment),
         *_folds(experiment),
         _candidates(experiment),
         *_fits(experiment),
-        *_sweeps(experiment),
+        *(_sweeps(experiment) if verbose else ()),
         *costs,
         *note_findings([*notes, *experiment.data.notes]),
         *check_findings(checks),
@@ -110,6 +114,8 @@ def _candidates(experiment: Experiment) -> Finding:
     models = Counter(candidate.model for candidate in experiment.candidates)
     each = listed([f"{count:,} of {short_text(name)}" for name, count in models.items()])
     total = f"{models.total():,}"
+    if len(models) == models.total() > 1:
+        return Finding("Models", listed([short_text(name) for name in models], 12))
     return Finding("Candidates", f"{total}: {each}" if len(models) > 1 else total)
 
 

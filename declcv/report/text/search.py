@@ -9,7 +9,7 @@ from typing import Any
 
 from declcv.phrases import clipped, counted, extent, joined, listed, number, settings, short_text
 from declcv.report.model import CandidateResult, Choice, Report
-from declcv.report.text.comparisons import unreached_models
+from declcv.report.text.comparisons import compares_only, unreached_models
 from declcv.report.text.finding import Finding, Listing, scale
 
 _TOP = 5
@@ -69,18 +69,17 @@ def progress(report: Report) -> Iterator[Finding]:
     if search["method"] == "bayes":
         trials = [c for c in report.candidates if c.model == report.best.model and c.status != "inner"]
         trial = 1 + [c.params for c in trials].index(report.best.params)
-        yield Finding(
-            "Trials", f"{tried(report):,}, proposed by Optuna; the {best_noun(report)} was trial {trial:,}"
-        )
+        words = f"{tried(report):,}, proposed by Optuna; the {best_noun(report)} was trial {trial:,}"
+        yield Finding("Trials", words, detail=True)
     if search.get("race"):
-        yield Finding("Race", f"dropped {drops(report) or 'no candidate'}")
+        yield Finding("Race", f"dropped {drops(report) or 'no candidate'}", detail=True)
     if record.waves is not None:
         reached = f"{tried(report):,} of {record.planned:,} candidates"
         if unreached := unreached_models(report):
             reached += f", with none of {joined(unreached, 4)}"
         yield Finding("Time limit", f"{limit(search['time_limit'])} stopped the search at {reached}", "warn")
     elif "time_limit" in search:
-        yield Finding("Time limit", f"the search ended within {limit(search['time_limit'])}")
+        yield Finding("Time limit", f"the search ended within {limit(search['time_limit'])}", detail=True)
 
 
 def rounds(report: Report) -> str:
@@ -98,7 +97,7 @@ def rounds(report: Report) -> str:
 
 def early_stopping(report: Report) -> Iterator[Finding]:
     if kept := rounds(report):
-        yield Finding("Stopping", f"early stopping kept {kept}")
+        yield Finding("Stopping", f"early stopping kept {kept}", detail=True)
 
 
 def winner_findings(report: Report) -> Iterator[Finding]:
@@ -107,12 +106,12 @@ def winner_findings(report: Report) -> Iterator[Finding]:
     if estimate.selection_score is None:
         return
     like = scale(estimate.metrics[report.metric])
-    yield _blend(report) if report.best.is_blend else _single_winner(report)
+    yield from _blend(report) if report.best.is_blend else [_single_winner(report)]
     if estimate.kind == "nested":
         selection = number(estimate.selection_score, like)
         nested = number(estimate.metrics[report.metric].mean, like)
         against = ", as is the nested estimate" if selection == nested else f"; quote the nested {nested}"
-        yield Finding("Selection", f"the winner's own score is {selection}{against}")
+        yield Finding("Selection", f"the winner's own score is {selection}{against}", detail=True)
     if len(estimate.choices) > 1 and not report.blends:
         yield _choices(report)
 
@@ -121,6 +120,8 @@ def _single_winner(report: Report) -> Finding:
     """The winning candidate, and how it came to win if not by the best score alone."""
     best = report.best
     winner = named(report, best)
+    if not compares_only(report):
+        winner += f", of {tried(report):,} candidates"
     if report.spec["search"]["select"] == "one_standard_error":
         winner += "; the simplest within one standard error of the best"
     if report.blends:
@@ -130,13 +131,18 @@ def _single_winner(report: Report) -> Finding:
     return Finding("Winner", winner)
 
 
-def _blend(report: Report) -> Finding:
-    """The winning blend, with its heaviest members."""
-    count = len(report.best.members)
-    words = f"a blend of {count} of the {tried(report):,} candidates"
-    if count > _TOP:
-        words += f"; the {_TOP} heaviest"
-    return Finding("Winner", words, listing=member_listing(report, _TOP))
+def _blend(report: Report) -> Iterator[Finding]:
+    """The winning blend with each model's share of it, and its heaviest members."""
+    members = report.best.members
+    shares: Counter[str] = Counter()
+    for member in members:
+        shares.update({report.candidates[member.candidate].model: member.weight})
+    words = f"a blend of {len(members)} of the {tried(report):,} candidates"
+    if len(report.models) > 1:
+        words += ": " + listed([f"{share:.0%} {short_text(name)}" for name, share in shares.most_common()], 3)
+    yield Finding("Winner", words)
+    heaviest = f"the {_TOP} heaviest" if len(members) > _TOP else ""
+    yield Finding("Members", heaviest, listing=member_listing(report, _TOP), detail=True)
 
 
 def member_listing(report: Report, most: int) -> Listing:
@@ -158,7 +164,7 @@ def _choices(report: Report) -> Finding:
     best = report.best.candidate
     count = len(report.estimate.choices)
     if set(folds) == {best}:
-        return Finding("Chosen", f"the winner, in all {count:,} outer folds")
+        return Finding("Chosen", f"the winner, in all {count:,} outer folds", detail=True)
     commonest = sorted(folds, key=lambda c: -len(folds[c]))[:_TOP]
     rows = [
         (listed(folds[c], 5), "the winner" if c == best else named(report, report.candidates[c]))
@@ -167,7 +173,7 @@ def _choices(report: Report) -> Finding:
     words = f"the winner, in {len(folds.get(best, ())):,} of {count:,} outer folds"
     if len(folds) > _TOP:
         words += f"; the {_TOP} commonest of {len(folds):,} choices"
-    return Finding("Chosen", words, listing=Listing(("folds", "choice"), "<<", rows))
+    return Finding("Chosen", words, listing=Listing(("folds", "choice"), "<<", rows), detail=True)
 
 
 def has_spread(report: Report) -> bool:
@@ -192,7 +198,8 @@ def top_candidates(report: Report) -> Iterator[Finding]:
     if count > len(report.models) and len(rows) > 1 and not report.best.is_blend:
         numeric = ("rank", *parts.values())
         listing = Listing((*numeric, "candidate"), ">" * len(numeric) + "<", rows)
-        yield Finding("Top", f"{len(rows)} of {count:,} candidates, by selection score", listing=listing)
+        words = f"{len(rows)} of {count:,} candidates, by selection score"
+        yield Finding("Top", words, listing=listing, detail=True)
 
 
 def searched_keys(report: Report) -> list[str]:

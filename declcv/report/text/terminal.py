@@ -3,36 +3,55 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
 from declcv.errors import printable
 from declcv.report.model import Report, Run
+from declcv.report.text.comparisons import compares_only
 from declcv.report.text.finding import Finding, Listing
-from declcv.report.text.findings import effort, findings, headline, subject
+from declcv.report.text.findings import brief_warnings, effort, headline, points, subject
+from declcv.report.text.scores import score_tables
+from declcv.report.text.search import winner_findings
 
 _STYLES = {"plain": "dim", "good": "green", "warn": "bold yellow", "bad": "bold red"}
 
 
-def summary(report: Report, run: Run) -> RenderableType:
-    """The estimate, the findings and the run's effort, for Rich to print."""
+def summary(report: Report, run: Run, verbose: bool = False) -> RenderableType:
+    """The estimate, the tables of scores, the findings and the run's effort, for Rich to print."""
+    # Who compares models wants their table first, and not the score of choosing among them.
+    blocks: list[RenderableType] = [] if compares_only(report) else [_headline(report)]
+    blocks.append(Text(printable(f"{report.name}: {subject(report)}")))
+    for table in score_tables(report, verbose):
+        assert table.listing
+        blocks += [Text(), _Trimmed(_Fitted(table.listing))]
+        if table.text:
+            blocks.append(Text(table.text, "dim"))
+    return Group(*blocks, Text(), labelled([*points(report, verbose), effort(run)]))
+
+
+def fit_summary(report: Report) -> RenderableType:
+    """What `declcv fit` says of the model that it saves: its estimate, the winner and any warnings."""
+    found = [*winner_findings(report), *brief_warnings(report)]
+    if report.estimate.kind == "selection":
+        found.append(Finding("Estimate", "optimistic, since it also chose the winner", "warn"))
+    return Group(_headline(report), labelled(point for point in found if not point.detail))
+
+
+def _headline(report: Report) -> Text:
     estimate, interval = headline(report)
-    return Group(
-        Text.assemble((estimate, "bold"), f"  ({interval})"),
-        Text(printable(f"{report.name}: {subject(report)}")),
-        Text(),
-        labelled([*findings(report), effort(run)]),
-    )
+    return Text.assemble((estimate, "bold"), f"  ({interval})")
 
 
-def labelled(points: Iterable[Finding]) -> RenderableType:
+def labelled(findings: Iterable[Finding]) -> RenderableType:
     """Findings as a column of labels beside their text. Only `Text` goes in, so that nothing is markup."""
     grid = Table.grid(padding=(0, 2))
     previous = None
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    for point in points:
+    for point in findings:
         parts: list[RenderableType] = [Text(printable(point.text))] if point.text else []
         parts += [_table(point.listing)] if point.listing else []
         repeated = point.label == previous and point.tone == "plain"
@@ -45,7 +64,7 @@ def labelled(points: Iterable[Finding]) -> RenderableType:
 class _Trimmed:
     """A table without the spaces that pad its lines, which would end up in logs and pasted text."""
 
-    table: Table
+    table: RenderableType
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for line in console.render_lines(self.table, options, pad=False):
@@ -54,8 +73,21 @@ class _Trimmed:
             yield text
 
 
-def _table(listing: Listing) -> Table:
-    table = Table(box=None, padding=(0, 2, 0, 0), pad_edge=False, header_style="dim")
+@dataclass(frozen=True)
+class _Fitted:
+    """A table whose columns move closer together before any of its cells is wrapped."""
+
+    listing: Listing
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        columns = zip(self.listing.header, *self.listing.rows, strict=True)
+        widths = [max(map(cell_len, cells)) for cells in columns]
+        is_roomy = sum(widths) + 2 * (len(widths) - 1) <= options.max_width
+        yield _table(self.listing, gap=2 if is_roomy else 1)
+
+
+def _table(listing: Listing, gap: int = 2) -> Table:
+    table = Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style="dim")
     for title, align in zip(listing.header, listing.align, strict=True):
         table.add_column(Text(printable(title)), justify="right" if align == ">" else "left", overflow="fold")
     for row in listing.rows:

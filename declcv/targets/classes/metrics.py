@@ -17,7 +17,8 @@ from declcv.targets.classes.requirements import EveryClass, PositiveRow
 from declcv.targets.scorers import ScorerFormula, named_losses
 
 _RATIOS = ("f1", "precision", "recall", "jaccard")
-_SYNONYMS = {"recall": "sensitivity", "precision": "ppv"}
+SYNONYMS = {"recall": "sensitivity", "precision": "ppv"}
+"""The clinical names of two of scikit-learn's metrics."""
 _SCORES = (DECISION, PROBA)
 _MOST_CLASSES = 12
 """A larger confusion matrix costs more calls of the metric than the jackknife does."""
@@ -72,8 +73,8 @@ class ClassMetrics:
         for name in _RATIOS:
             ratio = self._labels(name, requires=PositiveRow(positive=self.positive), **common)
             yield self._directed(ratio, f"{name}_macro")
-            if name in _SYNONYMS:
-                yield self._directed(replace(ratio, name=_SYNONYMS[name]), f"{name}_macro")
+            if name in SYNONYMS:
+                yield self._directed(replace(ratio, name=SYNONYMS[name]), f"{name}_macro")
         for name, measure in (("specificity", measures.specificity), ("npv", measures.npv)):
             rate = self._labels(
                 name, compute=self._coded(measure), scorer=None, requires=EveryClass(), **common

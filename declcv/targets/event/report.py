@@ -67,7 +67,7 @@ class CensoringPart(ReportPart[CensoringRecord]):
             words = (
                 f"differs from that of the training rows in {places}, whose own censoring weights are used"
             )
-            yield Finding("Censoring", words)
+            yield Finding("Censoring", words, detail=True)
 
     def methods(self) -> Iterator[str]:
         if self.record.own_censoring is None:

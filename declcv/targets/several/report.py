@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from declcv.study.search import Search
 
 _MOST_IN_SUMMARY = 30
+_MOST_IN_BRIEF = 6
+"""With more targets than this, their table is a detail, and the brief summary has their range."""
 
 
 class TargetsPart(ReportPart[TargetsRecord]):
@@ -58,7 +60,10 @@ class TargetsPart(ReportPart[TargetsRecord]):
         text = ""
         if len(shown) < len(self.record.targets):
             text = f"the {len(shown)} worst of {len(self.record.targets):,}; report.html has them all"
-        yield Finding("Targets", text, listing=self._listing(self.metric_names[0], shown))
+        are_many = len(shown) > _MOST_IN_BRIEF
+        if are_many:
+            yield Finding("Targets", self._range_in_words())
+        yield Finding("Targets", text, listing=self._listing(self.metric_names[0], shown), detail=are_many)
         if note := self._unit_note():
             yield Finding("Note", note)
 
@@ -99,18 +104,22 @@ class TargetsPart(ReportPart[TargetsRecord]):
         ]
         return pd.DataFrame(rows, columns=["target", "metric", "score", "low", "high", "baseline"])
 
+    def _range_in_words(self) -> str:
+        """The lowest and the highest of the targets' scores on the first metric."""
+        metric = self.metric_names[0]
+        means = {t.name: t.metrics[metric].mean for t in self.record.targets if metric in t.metrics}
+        like = max(map(abs, means.values()))
+        ends = (min(means, key=means.__getitem__), max(means, key=means.__getitem__))
+        low, high = (f"{number(means[name], like)} for {short_text(name)}" for name in ends)
+        return f"{short_text(metric)} from {low} to {high}, of {len(self.record.targets):,}"
+
     def _listing(
         self, metric: str, targets: Sequence[TargetScores], *, test_interval: bool = False
     ) -> Listing:
         """A row for each target with its score on one metric, without the columns that none has."""
         header = ("", "positive", f"{short_text(metric)} (95% interval)", "baseline", "test")
         rows = [_cells(target, metric, test_interval) for target in targets]
-        filled = [i for i in range(len(header)) if any(row[i] for row in rows)]
-        return Listing(
-            [header[i] for i in filled],
-            "".join("<><><"[i] for i in filled),
-            [[row[i] for i in filled] for row in rows],
-        )
+        return Listing(header, "<><><", rows).without_empty_columns()
 
     def _unit_note(self) -> str:
         """The note on metrics that average errors in the targets' own units, if the spec has any."""
