@@ -120,7 +120,7 @@ def test_thresholds_are_shown_on_the_winners_scale():
     assert (result.report.best.model, threshold.scale) == ("gaussiannb", "probability")
     assert threshold.fold_scales == ["score", "probability", "score", "score", "probability"]
     low, high = sorted([threshold.folds[1], threshold.folds[4]])
-    assert f"{low:.3g} to {high:.3g} in the 2 folds" in " ".join(str(result).split())
+    assert f"{low:.3g} to {high:.3g} in the 2 folds" in " ".join(result.summary(verbose=True).split())
     probabilities = result.model_predictions["gaussiannb"].probability_1
     assert_close(result.thresholds.threshold, np.unique(probabilities))
     curve = result.plot("threshold").axes[0].lines[0]

@@ -81,4 +81,4 @@ def test_correlated_and_dropped_columns_are_told():
         "x2": [],
     }
     assert found["mean"].x2 == 0
-    assert "x0 with twin" in " ".join(str(result).split())
+    assert "x0 with twin" in " ".join(result.summary(verbose=True).split())

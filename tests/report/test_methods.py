@@ -86,7 +86,7 @@ def test_early_stopping_and_what_shaped_the_table():
     frame = table(classes=0).assign(g=np.arange(120) // 3)
     result = run(spec_of(model, data, validation={"scheme": "holdout", "test_size": 9}), frame)
     kept = f"kept {result.report.estimate.rounds[0]} rounds"
-    assert kept in str(result)
+    assert kept in result.summary(verbose=True)
     assert_says(
         result,
         f"those where x0 > -1, which left out {(frame.x0 <= -1).sum()}",

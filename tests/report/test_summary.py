@@ -26,7 +26,9 @@ def test_a_plain_run_is_short_and_leads_with_the_estimate(plain):
     lines, score = as_text(summary(report, plain.run)).splitlines(), report.estimate.metrics["rmse"]
     low, high = score.interval
     assert lines[0] == f"rmse {score.mean:.2f}  (95% interval {low:.2f} to {high:.2f}; lower is better)"
-    assert f"Baseline {report.baseline.metrics['rmse'].mean:.2f}" in words(lines)
+    assert words(lines[3]) == "validation baseline"
+    baseline = report.baseline.metrics["rmse"].mean
+    assert words(lines[4]) == f"rmse {score.mean:.2f} ({low:.2f} to {high:.2f}) {baseline:.2f}"
     assert len(lines) <= 10
 
 
@@ -35,19 +37,19 @@ def test_the_summary_fits_80_columns_and_cuts_nothing(name, request):
     text = str(request.getfixturevalue(name))
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "…" not in text
-    assert len(text.splitlines()) < 70
+    assert len(text.splitlines()) <= 30
 
 
 def test_a_warning_stands_between_the_score_and_the_winner(compared):
     text = words(
         as_text(summary(compared.report.model_copy(update={"checks": [PASS, WARNING]}), compared.run))
     )
-    assert text.index("Baseline") < text.index("id-column: 'row' numbers the rows") < text.index("Winner")
+    assert text.index("baseline") < text.index("id-column: 'row' numbers the rows") < text.index("Winner")
     assert "rare-class" not in text
 
 
 def test_a_nested_search_gives_both_scores_its_choices_and_its_gates(compared):
-    text, estimate = words(compared), compared.report.estimate
+    text, estimate = words(compared.summary(verbose=True)), compared.report.estimate
     won = sum(choice.candidate == compared.report.best.candidate for choice in estimate.choices)
     assert f"the winner's own score is {estimate.selection_score:.3f}" in text
     assert f"the winner, in {'all' if won == 4 else f'{won} of'} 4 outer folds" in text
@@ -81,7 +83,9 @@ def test_a_comparison_keeps_its_sign_and_names_the_better_model(
     )
     estimate = report.estimate.model_copy(update={"metrics": {metric: report.estimate.metrics[metric]}})
     report = report.model_copy(update={"estimate": estimate, "comparisons": [pair]})
-    assert f"logit \N{MINUS SIGN} tree {expected}" in words(as_text(summary(report, compared.run)))
+    assert f"logit \N{MINUS SIGN} tree {expected}" in words(
+        as_text(summary(report, compared.run, verbose=True))
+    )
 
 
 def test_a_winner_from_another_model_than_the_best_is_explained(compared):
@@ -145,7 +149,8 @@ def test_the_preview_plans_the_fits_that_the_run_makes(compared):
     assert "120 rows in 30 groups" in text
     assert "2 numeric: a, b" in text
     assert "8: 3 of logit, 4 of tree, 1 of guess" in text
-    assert "LogisticRegression: " in text
+    assert "Sweeps" not in text
+    assert "Sweeps LogisticRegression: " in words(as_text(preview(compared.experiment, [], verbose=True)))
     assert "Warning id-column" in text
 
 
@@ -157,9 +162,8 @@ def test_the_preview_summarises_many_folds():
 
 
 def test_each_baseline_is_called_what_it_is():
-    text = words(run(spec_of("GaussianNB", metrics=["brier", "accuracy"]), table()))
-    assert "from the training class shares" in text.partition("Also")[0]
-    assert "from the most frequent class" in text.partition("Also")[2]
+    text = words(run(spec_of("GaussianNB", metrics=["brier", "accuracy"]), table()).summary(verbose=True))
+    assert "Baseline the training class shares the most frequent class, for accuracy" in text
 
 
 def test_the_preview_shows_what_was_kept_and_derived():
@@ -179,10 +183,8 @@ def test_folds_of_unequal_size_are_named_and_scored_per_row():
     )
     said, score = result.predictions, result.report.estimate.metrics["brier"]
     each = ((said.probability_1 - said.actual) ** 2).mean()
-    assert f"Per row {each:.3f} with every row counting the same; {score.mean:.3f} is the mean" in words(
-        result
-    )
-    assert f"Lima 40 {score.folds[0]:.3f} Oslo 150" in words(result)
+    assert f"Per row {each:.3f} with every row counting the same" in words(result)
+    assert f"Lima 40 {score.folds[0]:.3f} Oslo 150" in words(result.summary(verbose=True))
     assert [text.get_text() for text in result.plot("folds-brier").axes[0].get_xticklabels()] == [
         "Lima",
         "Oslo",

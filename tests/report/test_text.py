@@ -49,7 +49,7 @@ def test_markdown_keeps_its_tables_and_mentions_nobody(awkward):
         "strong_open",
         "strong_close",
     }
-    assert {"A: <u>[red]|#1", "B: -`m`"} <= {"".join(part.content for part in parts) for parts in inline}
+    assert {"<u>[red]|#1", "-`m`"} <= {"".join(part.content for part in parts) for parts in inline}
     assert not [p for parts in inline for p in parts if p.type == "text" and re.search(r"@\w|#\d", p.content)]
 
 

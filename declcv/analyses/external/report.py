@@ -28,7 +28,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
             return
         text = counted(test.rows, "row")
         if test.excluded:
-            text += f", as data.where leaves out {test.excluded:,} of {test.rows + test.excluded:,}"
+            text += f", as data.where leaves out {test.excluded:,} of its {test.rows + test.excluded:,} rows"
         shifts = [test.target_moved, *test.moved] if test.target_moved else test.moved
         if shifts:
             names = joined([short_text(shift.column) for shift in shifts], 3)

@@ -189,6 +189,7 @@ def _gates(report: Report) -> Iterator[Finding]:
 
 
 PARTS: tuple[Callable[[Report], Iterable[Finding]], ...] = (
+    _checks,
     _method,
     _baselines,
     per_row,
@@ -202,6 +203,5 @@ PARTS: tuple[Callable[[Report], Iterable[Finding]], ...] = (
     model_findings,
     _analyses,
     _notes,
-    _checks,
     _gates,
 )

@@ -120,14 +120,14 @@ def _single_winner(report: Report) -> Finding:
     """The winning candidate, and how it came to win if not by the best score alone."""
     best = report.best
     winner = named(report, best)
-    if not compares_only(report):
-        winner += f", of {tried(report):,} candidates"
     if report.spec["search"]["select"] == "one_standard_error":
         winner += "; the simplest within one standard error of the best"
     if report.blends:
         winner += "; no blend scored better"
     if best.tied_with:
         winner += f"; tied with {counted(len(best.tied_with), 'other candidate')}"
+    if not compares_only(report):
+        winner += f" ({tried(report):,} were tried)"
     return Finding("Winner", winner)
 
 
