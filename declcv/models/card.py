@@ -14,7 +14,10 @@ from declcv.targets import KINDS
 
 
 class Card(Record):
-    """What travels with the pipeline. Every later declcv must read it, so a new field needs a default."""
+    """What a saved model holds beside its pipeline, to read new data and to name its predictions.
+
+    Every later declcv must read it, so a new field needs a default.
+    """
 
     format: Literal[1] = 1
     name: str

@@ -1,4 +1,4 @@
-"""Chooses and renames the columns of a table of predictions."""
+"""`predict --columns`: chooses and renames the columns of a table of predictions."""
 
 import csv
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ Choice = str | Sequence[str] | Mapping[str, str]
 
 
 def entries_of(choice: Choice) -> list[str]:
-    """The entries `NAME` or `NAME=COLUMN`. In one text, an entry with a comma goes in double quotes."""
+    """A choice of output columns as a list of `COLUMN` or `NAME=COLUMN`. A text is split as a line of CSV."""
     if isinstance(choice, Mapping):
         return [f"{name}={column}" for name, column in choice.items()]
     if isinstance(choice, str):
@@ -21,17 +21,20 @@ def entries_of(choice: Choice) -> list[str]:
 
 
 def possible_sources(entries: Sequence[str]) -> list[str]:
-    """Every column that the entries may mean."""
-    return [source for entry in entries for _, source in _readings(entry)]
+    """Every column that entries of `--columns` may mean, so that the data's are kept as it is read."""
+    return [source for entry in entries for _, source in _interpretations(entry)]
 
 
-def chosen(entries: Sequence[str], predictions: pd.DataFrame, copied: pd.DataFrame) -> pd.DataFrame:
-    """The entries' columns, from the predictions or else from the columns that were copied from the data."""
+def chosen_columns(entries: Sequence[str], predictions: pd.DataFrame, copied: pd.DataFrame) -> pd.DataFrame:
+    """The table that the entries of `--columns` describe, each `COLUMN` or `NAME=COLUMN`.
+
+    A column comes from the predictions or else from those that were `copied` from the data.
+    """
     available = dict(copied.items()) | dict(predictions.items())
     columns = {}
     for entry in entries:
-        readings = _readings(entry)
-        name, source = next((reading for reading in readings if reading[1] in available), readings[-1])
+        interpretations = _interpretations(entry)
+        name, source = next((pair for pair in interpretations if pair[1] in available), interpretations[-1])
         if source not in available:
             message = f"{source!r} is a column of neither the data nor the predictions"
             hint = f"write NEW_NAME=COLUMN to rename one; {suggest(source, map(str, available))}"
@@ -44,7 +47,10 @@ def chosen(entries: Sequence[str], predictions: pd.DataFrame, copied: pd.DataFra
     return pd.DataFrame(columns, copy=False)
 
 
-def _readings(entry: str) -> list[tuple[str, str]]:
-    """The name and the column that an entry may mean. A label such as `<=50K` has an equals sign itself."""
+def _interpretations(entry: str) -> list[tuple[str, str]]:
+    """Each pair of output name and source column that an entry of `--columns` may mean.
+
+    There may be several, since a column such as `probability_<=50K` has an equals sign itself.
+    """
     signs = [position for position, character in enumerate(entry) if character == "="]
     return [(entry, entry), *((entry[:sign].strip(), entry[sign + 1 :].strip()) for sign in signs)]

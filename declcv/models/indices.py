@@ -26,7 +26,10 @@ def _type_name(value: Any) -> str:
 
 
 def _indexed_parts(value: Any, features: int, seen: set[tuple[int, int]]) -> Iterator[tuple[Any, int]]:
-    """Each tree and sparse matrix within a value, with the number of features that it will be given."""
+    """Each tree and sparse matrix anywhere in a loaded object, with the number of features it will get.
+
+    `features` is that number for the nearest estimator around `value`. `seen` guards against cycles.
+    """
     if (id(value), features) in seen:
         return
     seen.add((id(value), features))
@@ -50,7 +53,10 @@ def _indexed_parts(value: Any, features: int, seen: set[tuple[int, int]]) -> Ite
 
 
 def _is_sound(part: Any, features: int) -> bool:
-    """Whether all indices of a tree or sparse matrix are in range, if it is given so many features."""
+    """Whether all indices of a loaded tree or sparse matrix are in range, if it is given so many features.
+
+    Native code follows them unchecked, so a damaged file could otherwise crash the process.
+    """
     if sparse.issparse(part):
         return _is_sound_matrix(part)
     if _type_name(part) in _NEIGHBOUR_TREES:
@@ -87,7 +93,10 @@ def _is_sound_boosted_tree(tree: Any, features: int) -> bool:
 def _are_sound_nodes(
     is_inner: np.ndarray, left: np.ndarray, right: np.ndarray, feature: np.ndarray, features: int
 ) -> bool:
-    """Whether each inner node tests a feature that exists and has children after it, so no path can loop."""
+    """Whether each inner node of a tree tests an existing feature and has later nodes as its children.
+
+    So no path can loop or leave the tree. The arrays have an entry for each node.
+    """
     inner = np.flatnonzero(is_inner)
     return (
         len(is_inner) > 0

@@ -26,7 +26,10 @@ def load_model(path: str | os.PathLike[str], allow: str | Sequence[str] = ()) ->
 
 @contextmanager
 def opened(path: Path, allow: Sequence[str]) -> Iterator[Model]:
-    """The saved model. Within the block, allowed modules are found beside it and in the working directory."""
+    """The saved model, for a block in which the user's modules in `allow` can be imported.
+
+    They are looked for beside the model and in the working directory.
+    """
     with importable((path.parent, Path.cwd()) if allow else ()):
         with one_at_a_time():
             model = read_model(path, allow)

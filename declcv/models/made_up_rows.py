@@ -28,13 +28,17 @@ _SHARE_OF_GAPS = 0.15
 
 
 def made_up_cells(X: pd.DataFrame, schema: Schema, rows: int) -> Cells:
-    """The cells of so many rows, for each of the features `X`. A column with gaps gets some too."""
+    """So many made-up rows that look like the training features `X`, for a saved model's probes.
+
+    Each column is drawn by itself, so no training row leaves in the file. One with missing values gets some
+    too.
+    """
     random = np.random.default_rng(0)
     sample = X.sample(min(len(X), _SUMMARIZED_ROWS), random_state=0)
     cells = {}
     for column, (_, values) in zip(schema.columns, sample.items(), strict=True):
         present = values.dropna()
-        drawn = _draw(present, column, rows, random) if len(present) else [None] * rows
+        drawn = _draw_column(present, column, rows, random) if len(present) else [None] * rows
         if len(present) < len(values):
             drawn = [None if random.random() < _SHARE_OF_GAPS else cell for cell in drawn]
         cells[column.name] = drawn
@@ -42,7 +46,7 @@ def made_up_cells(X: pd.DataFrame, schema: Schema, rows: int) -> Cells:
 
 
 def as_features(cells: Cells, schema: Schema) -> pd.DataFrame:
-    """The cells as a frame with the training types. Raises `ValueError` if one doesn't fit its column."""
+    """Made-up cells as a frame with the training types. Raises `ValueError` if one doesn't fit its column."""
     columns = []
     for column in schema.columns:
         typed = cast(pd.Series(cells[column.name]), column, Style(missing=()))
@@ -52,16 +56,21 @@ def as_features(cells: Cells, schema: Schema) -> pd.DataFrame:
     return side_by_side(columns, [column.name for column in schema.columns], len(columns[0]))
 
 
-def _draw(values: pd.Series, column: ColumnSchema, rows: int, random: np.random.Generator) -> list[Any]:
-    """Cells for one column, given its values that aren't missing."""
+def _draw_column(
+    values: pd.Series, column: ColumnSchema, rows: int, random: np.random.Generator
+) -> list[Any]:
+    """Made-up cells for one column, given its training values that aren't missing.
+
+    Amounts are drawn from their range, and labels and codes from those that several rows share.
+    """
     counts = values.value_counts()
     shared = counts.index[counts >= _SHARED_BY]
     is_amount = values.dtype.kind in "iufMm"
     are_codes = len(counts) <= _FEW_VALUES and len(shared) > len(counts) / 2
     if is_amount and not are_codes:
-        return _amounts(values, rows, random)
+        return _draw_amounts(values, rows, random)
     if column.kind == "text" or not (len(shared) or column.known_labels):
-        return _texts(values, column, rows, random)
+        return _draw_texts(values, column, rows, random)
     # The schema holds every label of a column that has `known_labels` anyway.
     choices = shared.tolist() if len(shared) > 1 else column.labels or column.categories or shared.tolist()
     return [_as_json(choices[i]) for i in random.integers(len(choices), size=rows)]
@@ -71,19 +80,19 @@ def _as_json(value: Any) -> Any:
     return value if isinstance(value, bool | int | float | str) else str(value)
 
 
-def _amounts(values: pd.Series, rows: int, random: np.random.Generator) -> list[Any]:
-    """Numbers, dates or durations that are spread like the values. Dates and durations are text."""
+def _draw_amounts(values: pd.Series, rows: int, random: np.random.Generator) -> list[Any]:
+    """Made-up numbers, dates or durations in the range of a column's values. The last two are text."""
     if values.dtype.kind in "Mm":
         origin = values.min().floor("D")
-        days = _numbers(((values - origin) / pd.Timedelta(days=1)).to_numpy(float), rows, random)
+        days = _draw_numbers(((values - origin) / pd.Timedelta(days=1)).to_numpy(float), rows, random)
         moments = origin + pd.to_timedelta(np.round(days * 24), unit="h")
         return [str(moment) for moment in moments]
-    numbers = _numbers(values.to_numpy(float), rows, random)
+    numbers = _draw_numbers(values.to_numpy(float), rows, random)
     return [round(number) for number in numbers] if values.dtype.kind in "iu" else numbers.tolist()
 
 
-def _numbers(values: np.ndarray, rows: int, random: np.random.Generator) -> np.ndarray:
-    """Numbers between the rounded deciles of the distinct values, which leaves out the extremes."""
+def _draw_numbers(values: np.ndarray, rows: int, random: np.random.Generator) -> np.ndarray:
+    """Made-up numbers between a column's rounded deciles, so that no real or extreme value is given away."""
     distinct = np.unique(values[np.isfinite(values)])
     if len(distinct) < 2:
         return np.zeros(rows)
@@ -95,12 +104,12 @@ def _numbers(values: np.ndarray, rows: int, random: np.random.Generator) -> np.n
     return np.interp(random.uniform(0, 8, rows), np.arange(9), rounded)
 
 
-def _texts(values: pd.Series, column: ColumnSchema, rows: int, random: np.random.Generator) -> list[Any]:
-    """Texts of words that several rows share. Objects that are dates or decimals are drawn as such."""
+def _draw_texts(values: pd.Series, column: ColumnSchema, rows: int, random: np.random.Generator) -> list[Any]:
+    """Made-up texts of words that several rows share. Date and decimal objects are drawn as such."""
     if column.kind == "numeric":
-        return _amounts(values.astype(float), rows, random)
+        return _draw_amounts(values.astype(float), rows, random)
     if column.kind == "datetime":
-        return _amounts(pd.to_datetime(values.astype(str)), rows, random)
+        return _draw_amounts(pd.to_datetime(values.astype(str)), rows, random)
     counts = Counter(word for text in values.astype(str) for word in sorted(set(text.split())))
     words = [word for word, count in counts.most_common(500) if count >= _SHARED_BY] or ["unknown"]
     return [" ".join(random.choice(words, 8)) for _ in range(rows)]

@@ -13,6 +13,7 @@ class SavedModel(PythonModel):
     """Gives the table that `declcv predict` writes."""
 
     def load_context(self, context: Any) -> None:
+        """Load the model that was logged as an artifact, trusting the modules that `fit --allow` named."""
         allow = (context.model_config or {}).get("allow", ())
         self.model = declcv.load_model(context.artifacts["model"], allow=allow)
 

@@ -22,7 +22,7 @@ from declcv.engine.setting import fitting
 from declcv.errors import Place, Problem, SpecError
 from declcv.files import reading_keys
 from declcv.models.card import Card
-from declcv.models.columns import Choice, chosen, entries_of, possible_sources
+from declcv.models.columns import Choice, chosen_columns, entries_of, possible_sources
 from declcv.models.predictions import prediction_columns, responding
 from declcv.models.scores import Scores, score
 from declcv.phrases import counted
@@ -48,7 +48,7 @@ class Model:
         self.target = target
         self.notes: list[str] = []
         """Which libraries have changed since the model was saved."""
-        self._native = ThreadpoolController()
+        self._thread_pools = ThreadpoolController()
         self._row_reader = RowReader(card.features)
 
     def __repr__(self) -> str:
@@ -104,7 +104,11 @@ class Model:
         *,
         scored: bool = True,
     ) -> Application:
-        """Read the data and predict it, with the arguments of `predict`. `scored` asks for scores too."""
+        """Read new data and predict it. Returns the table, notes for the user and, if `scored`, any scores.
+
+        `keep` names columns to copy, and `columns` chooses and renames all of them. `test_derive` applies the
+        spec's `data.test_derive`. `reading` has the file's options, such as `encoding`.
+        """
         if test_derive and not self.card.test_derive:
             raise SpecError(Problem("the model's spec has no data.test_derive", "predict without it"))
         entries = [] if columns is None else entries_of(columns)
@@ -114,10 +118,12 @@ class Model:
         source = _as_source(data)
         with self.running():
             new = read_new(self.card.features, source, keep, possible_sources(entries), **options)
-            rows, fitted, table, notes = self._predict_new(new, source)
+            rows, fitted, table, notes = self._predict_table(new, source)
             scores = score(fitted, rows, new, self.target, self.card.metrics) if scored else None
         if columns is not None:
-            table = chosen([*(name for name in keep if name not in entries), *entries], table, new.kept)
+            table = chosen_columns(
+                [*(name for name in keep if name not in entries), *entries], table, new.kept
+            )
         elif len(new.kept.columns):
             kept = new.kept.rename(columns=lambda name: id_column(name) if name in table else name)
             table = pd.concat([kept, table], axis=1)
@@ -125,17 +131,20 @@ class Model:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """The setting of every prediction. Threads take turns, since limits on native threads are global."""
-        with one_at_a_time(), fitting(self.card.threads, sklearn.get_config(), self._native):
+        """A block in which to predict, with as many native threads as in training.
+
+        Python threads take turns in it, since limits on native threads are global.
+        """
+        with one_at_a_time(), fitting(self.card.threads, sklearn.get_config(), self._thread_pools):
             yield
 
     def predict_features(self, features: Any) -> tuple[Fitted, pd.DataFrame]:
-        """The responses to rows of ready features, and their table. Call it within `running`."""
+        """The responses to features that need no reading, and their table. Call it within `running`."""
         fitted = responding(self.pipeline, features)
         return fitted, pd.DataFrame(prediction_columns(fitted, self.target), copy=False)
 
     def _predict_single_row(self, data: Any) -> pd.DataFrame | None:
-        """The table for one row of plain values, or `None` for data that needs all of `apply`."""
+        """A quick way to predict one row of plain values, or `None` if the data needs the full `apply`."""
         with self.running():
             row = self._row_reader.read(data)
             if row is None:
@@ -147,11 +156,11 @@ class Model:
         ids = {id_column(name) if name in columns else name: cell for name, cell in row.ids.items()}
         return pd.DataFrame(ids | columns, copy=False)
 
-    def _predict_new(self, new: NewData, source: Any) -> tuple[np.ndarray, Fitted, pd.DataFrame, list[str]]:
-        """Which rows were predicted, their responses, a table with a row for every row, and notes.
+    def _predict_table(self, new: NewData, source: Any) -> tuple[np.ndarray, Fitted, pd.DataFrame, list[str]]:
+        """A mask of the rows that were predicted, their responses, a table with every row, and notes.
 
-        The model never saw rows like those that `where` leaves out, such as ones with a missing value. If
-        it fails, those stay empty.
+        The model never saw rows like those that the spec's `where` leaves out, such as ones with a missing
+        value. If it fails, it is tried again without them, and they stay empty.
         """
         try:
             return new.predictable, *self._predict_rows(new.X, new.predictable), []
@@ -159,13 +168,13 @@ class Model:
             rows = new.predictable if new.selected is None else new.predictable & new.selected
             left_out = int((new.predictable & ~rows).sum())
             if not left_out or not rows.any():
-                raise _unusable(error, new.X[new.predictable], source) from error
+                raise _prediction_error(error, new.X[new.predictable], source) from error
             reason = one_line(error)[:100]
             note = f"No predictions for the {counted(left_out, 'row')} outside data.where: {reason}"
         try:
             return rows, *self._predict_rows(new.X, rows), [note]
         except Exception as error:
-            raise _unusable(error, new.X[rows], source) from error
+            raise _prediction_error(error, new.X[rows], source) from error
 
     def _predict_rows(self, features: pd.DataFrame, rows: np.ndarray) -> tuple[Fitted, pd.DataFrame]:
         """The responses to the rows that a mask selects, and a table in which the other rows are empty."""
@@ -187,7 +196,7 @@ def _as_source(data: Any) -> Any:
     return data
 
 
-def _unusable(error: Exception, features: pd.DataFrame, source: Any) -> SpecError:
+def _prediction_error(error: Exception, features: pd.DataFrame, source: Any) -> SpecError:
     """The error to show when a pipeline fails on new data, with a remedy for gaps and unseen labels."""
     reason = str(error).partition("\n")[0][:300]
     hint = None

@@ -22,7 +22,11 @@ _PREDICT_THE_LIKELIEST = {
 
 
 def responding(pipeline: Any, features: Any) -> Fitted:
-    """The pipeline's responses to these rows. They go through its preprocessing, and each method, once."""
+    """A fitted pipeline as a `Fitted` that responds to these rows, as its set 0.
+
+    The rows go through the preprocessing once, and through each of the model's methods at most once. The
+    methods include `added_responses` if the model has further columns, such as bounds.
+    """
     *steps, model = leaves(pipeline)
     for step in steps:
         features = features if hasattr(step, "fit_resample") else step.transform(features)
@@ -33,6 +37,7 @@ def responding(pipeline: Any, features: Any) -> Fitted:
     outputs: dict[str, Any] = {}
 
     def compute(method: str) -> Any:
+        """A method's output, made from that of another method where this saves a second prediction."""
         if method == ADDED:
             return model.added_responses(call(PREDICT, 0))
         if method == PREDICT and predicts_likeliest:
@@ -40,6 +45,7 @@ def responding(pipeline: Any, features: Any) -> Fitted:
         return plain.call(method, 0)
 
     def call(method: str, _: int) -> Any:
+        """A method's output, computed on the first call. There is only one set of rows to choose."""
         if method not in outputs:
             outputs[method] = compute(method)
         return outputs[method]

@@ -35,15 +35,19 @@ class Probes(Record):
 
 
 def make_probes(model: Model, X: pd.DataFrame) -> Probes:
-    """Probes for a model that was trained on `X`. Raises `ValueError` if none would exercise it."""
+    """Made-up rows like the training features `X`, with the model's outputs, to be saved with it.
+
+    After an upgrade they show whether it still predicts the same. Raises `ValueError` if it can predict none
+    of them, or gives all the same output though it varies on real rows.
+    """
     schema = model.card.features
     cells = made_up_cells(X, schema, 2 * _ROWS)
     features = as_features(cells, schema)
     is_new = ~_are_among(features, X)
     # If training had every combination of a few labels, then a row's being among them tells nothing.
     rows = np.flatnonzero(is_new) if is_new.sum() >= _ROWS / 4 else np.arange(len(features))
-    taken = _rows_taken(model, features, rows[:_ROWS])
-    cells = {name: [column[row] for row in taken] for name, column in cells.items()}
+    predictable = _predictable_rows(model, features, rows[:_ROWS])
+    cells = {name: [column[row] for row in predictable] for name, column in cells.items()}
     outputs = outputs_of(model, as_features(cells, schema))
     if _are_constant(outputs) and not _are_constant(outputs_of(model, X.iloc[:1000])):
         raise ValueError("it predicts the same for all of them")
@@ -73,14 +77,17 @@ def outputs_of(model: Model, features: pd.DataFrame) -> Outputs:
 
 
 def difference(found: Outputs, expected: Outputs) -> str | None:
-    """Which of the expected outputs has changed, and in how many rows, as in "predicted changes in 3"."""
+    """The first output column that is not as expected, as in "predicted changes in 3", if any.
+
+    The number counts rows. Numbers may differ by rounding.
+    """
     for name, column in expected.items():
         before = np.asarray(column)
         now = np.asarray(found.get(name))
         if now.shape != before.shape:
             same = np.zeros(before.shape, bool)
         elif before.dtype.kind == "f":
-            # The spread sets the scale, so that a large mean, as of years, hides no change.
+            # The range sets the scale, so that a large mean, as of years, hides no change.
             scale = np.ptp(np.nan_to_num(before, posinf=0, neginf=0))
             same = np.isclose(now, before, rtol=_TOLERANCE / 10, atol=_TOLERANCE * scale, equal_nan=True)
         else:
@@ -91,8 +98,8 @@ def difference(found: Outputs, expected: Outputs) -> str | None:
 
 
 def _are_among(rows: pd.DataFrame, X: pd.DataFrame) -> np.ndarray:
-    """Which of the rows are rows of `X`."""
-    for position in range(X.shape[1]):
+    """A mask of the made-up rows that happen to equal a training row of `X`, and so must not be saved."""
+    for position in range(X.shape[1]):  # Few rows of `X`, if any, are left to compare as a whole.
         X = X[X.iloc[:, position].isin(rows.iloc[:, position])]
         if X.empty:
             return np.zeros(len(rows), bool)
@@ -101,8 +108,8 @@ def _are_among(rows: pd.DataFrame, X: pd.DataFrame) -> np.ndarray:
     return np.isin(codes[: len(rows)], codes[len(rows) :])
 
 
-def _rows_taken(model: Model, features: pd.DataFrame, rows: np.ndarray) -> list[int]:
-    """Those of the rows that the model can predict. Raises `ValueError` with the reason if there is none."""
+def _predictable_rows(model: Model, features: pd.DataFrame, rows: np.ndarray) -> list[int]:
+    """Those of the made-up rows, by position, that the model can predict. Raises `ValueError` if none."""
 
     def failure(some: Any) -> str | None:
         try:
@@ -112,11 +119,12 @@ def _rows_taken(model: Model, features: pd.DataFrame, rows: np.ndarray) -> list[
         return None
 
     reason = failure(rows)
-    taken = rows.tolist() if reason is None else [row for row in rows if failure([row]) is None]
-    if not taken:
+    predictable = rows.tolist() if reason is None else [row for row in rows if failure([row]) is None]
+    if not predictable:
         raise ValueError(f"it can't take them: {reason}")
-    return taken
+    return predictable
 
 
 def _are_constant(outputs: Outputs) -> bool:
+    """Whether a model gave every row the same outputs, so that the rows would show little of a change."""
     return all(value == column[0] for column in outputs.values() for value in column)

@@ -37,7 +37,11 @@ class Scores:
 def score(
     fitted: Fitted, predicted_rows: np.ndarray, new: NewData, target: Target, metrics: Sequence[str]
 ) -> Scores | None:
-    """The scores of the responses to the masked rows, or `None` if too few rows have a target."""
+    """A saved model's scores on new data, by the named metrics, or `None` if too few rows have a target.
+
+    `fitted` responds only to the rows in the mask `predicted_rows`. Of those, the ones count that have a
+    target and that the spec's `where` keeps.
+    """
     if new.target is None or not metrics:
         return None
     rows = new.target.notna().all(axis=1).to_numpy() & predicted_rows

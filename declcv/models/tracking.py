@@ -39,8 +39,8 @@ def require_mlflow() -> None:
 
 
 def log_report(report: Report, files: Sequence[Path]) -> str:
-    """Log a run with these files and folders of its report, and return its name for the user."""
-    with _run(report) as run_id:
+    """Log a validation in MLflow with its report's `files`, or its texts if none. Returns "run ID"."""
+    with _started_run(report) as run_id:
         import mlflow
 
         for path in files:
@@ -54,7 +54,7 @@ def log_model(report: Report, path: Path, allow: Sequence[str]) -> str:
     """Log a run with the saved model at `path`, and return the URI that loads or serves the model."""
     packages = {name.partition(".")[0] for name in allow}.intersection(sys.modules)
     user_code = sorted(name for name in packages if release_of(name) is None)
-    with _run(report) as run_id:
+    with _started_run(report) as run_id:
         import mlflow
 
         _log_report_texts(report)
@@ -70,12 +70,12 @@ def log_model(report: Report, path: Path, allow: Sequence[str]) -> str:
 
 
 @contextmanager
-def _run(report: Report) -> Iterator[str]:
-    """An MLflow run that has the winner's settings and the scores. The block gets its id."""
+def _started_run(report: Report) -> Iterator[str]:
+    """Start an MLflow run, log the winner's settings and the scores in it, and give the block its id."""
     with _environment(_DEFAULTS):
         import mlflow
 
-        _reach(mlflow.get_tracking_uri())
+        _require_tracker(mlflow.get_tracking_uri())
         tags = {"data_hash": report.data.hash, "estimate": report.estimate.kind, "passed": str(report.passed)}
         with mlflow.start_run(run_name=report.name, tags=tags) as run:
             mlflow.log_params(_with_valid_names(_settings(report)))
@@ -95,7 +95,7 @@ def _environment(defaults: Mapping[str, str]) -> Iterator[None]:
             os.environ.pop(name, None)
 
 
-def _reach(uri: str) -> None:
+def _require_tracker(uri: str) -> None:
     """Raise unless the tracker answers soon. MLflow has no setting for how long it waits for a database."""
     import mlflow
 
@@ -149,6 +149,7 @@ def _scores(report: Report) -> dict[str, float]:
 
 
 def _with_valid_names(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values, with `_` for each character of their names that MLflow refuses."""
     return {_REFUSED_IN_NAMES.sub("_", name): value for name, value in values.items()}
 
 
@@ -160,6 +161,6 @@ def _requirements(versions: Mapping[str, str]) -> list[str]:
 
 
 def _source_of(package: str) -> str:
-    """The file of an imported module, or the folder of a package."""
+    """The file of an imported module of the user's, or a package's folder, for MLflow to store."""
     module = sys.modules[package]
     return str(next(iter(module.__path__)) if hasattr(module, "__path__") else module.__file__)

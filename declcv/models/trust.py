@@ -93,7 +93,7 @@ _FAMILIES = re.compile(
 
 
 def refused(types: Iterable[str], allow: Sequence[str] = ()) -> list[str]:
-    """Those of the dotted names that are neither known nor in an allowed module."""
+    """The dotted names of a saved model's types that are neither trusted nor in a module of `allow`."""
     allowed = tuple(f"{module}." for module in allow)
     return [
         name

@@ -28,7 +28,7 @@ Changes = dict[str, Change]
 
 
 def changes_since(saved: Mapping[str, str]) -> Changes:
-    """Those of the libraries that are now installed in another version. None is imported to find out."""
+    """The libraries whose installed versions differ from a model's `saved` ones. None is imported for it."""
     changes = {}
     for name, version in saved.items():
         installed = None if name in _NOT_IN_THE_PIPELINE else distribution_of(name)
@@ -55,7 +55,11 @@ def require_same_series(changes: Changes, path: Path) -> None:
 
 
 def check(model: Model, probes: Probes | None, changes: Changes, path: Path) -> list[str]:
-    """The note for a model that may run after these changes. Raises `SpecError` for one that may not."""
+    """Check that a loaded model predicts its probe rows as it did before its libraries' `changes`.
+
+    Returns a note for the user if any library changed. Raises `SpecError` if the predictions differ or,
+    without probes, if scikit-learn changed by more than a patch release.
+    """
     if not changes:
         return []
     if probes is None:
@@ -67,7 +71,7 @@ def check(model: Model, probes: Probes | None, changes: Changes, path: Path) -> 
 
 
 def refusal(changes: Changes, reason: str, path: Path) -> SpecError:
-    """The error for a model that can't run after these changes, with the versions to go back to."""
+    """The error for a saved model that can't run under changed libraries, with the versions to go back to."""
     pins = " ".join(f"{_DISTRIBUTIONS.get(name, [name])[0]}=={old}" for name, (old, _) in changes.items())
     return file_error(path, f"{_described(changes)}; {reason}", f"install {pins}, or run `declcv fit` again")
 

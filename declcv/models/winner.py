@@ -25,7 +25,7 @@ from declcv.study.experiment import Experiment
 
 
 def check_model_path(path: Path, experiment: Experiment) -> None:
-    """Raise `SpecError` if the path names another format, the data, or a file that is no saved model."""
+    """Raise `SpecError` if saving a model here would replace anything but a model, or misname its format."""
     if check_output(path, *data_files(experiment).values()) and not is_saved_model(path):
         message = "the model would replace this file, which is not a saved model"
         raise file_error(path, message, "choose another file with -o")

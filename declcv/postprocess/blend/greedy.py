@@ -20,22 +20,25 @@ Rating = tuple[float, ...]
 """A blend's signed score, and then any scores that settle a tie. Greater is better."""
 
 
-def greedy_weights(pool: Mapping[int, Responses], rate: Callable[[Responses], Rating]) -> dict[int, float]:
-    """The members and weights of the best blend on a path that starts with the pool's first candidate.
+def greedy_weights(
+    by_candidate: Mapping[int, Responses], rate: Callable[[Responses], Rating]
+) -> dict[int, float]:
+    """The candidates and weights of the best blend that greedy selection finds.
 
-    Each step adds the candidate with which the mean of the responses is rated best, even if it is a member
-    already. A weight is the share of the steps that chose its candidate. Ties go to the earlier candidate
-    and to the shorter path.
+    `by_candidate` has each one's out-of-fold responses, the best candidate first, and the blend starts with
+    that. `rate` scores a mean of responses. Each step adds the candidate with which the mean is rated best,
+    even if it is a member already. A weight is the share of the steps that chose its candidate. Ties go to
+    the earlier candidate and to the fewer steps.
     """
-    first = next(iter(pool))
+    first = next(iter(by_candidate))
     drawn = [first]
-    sums = pool[first]
+    sums = by_candidate[first]
     best_length = 1
     best_rating = rate(sums)
-    promising = list(pool)
+    promising = list(by_candidate)
     for step in range(2, STEPS + 1):
-        tried = [c for c in pool if step in _FULL_STEPS or c in drawn or c in promising]
-        ratings = {candidate: rate(_mean_with(sums, pool[candidate], step)) for candidate in tried}
+        tried = [c for c in by_candidate if step in _FULL_STEPS or c in drawn or c in promising]
+        ratings = {candidate: rate(_mean_with(sums, by_candidate[candidate], step)) for candidate in tried}
         if step in _FULL_STEPS:
             others = [candidate for candidate in tried if candidate not in drawn]
             promising = sorted(others, key=ratings.__getitem__, reverse=True)[:_RUNNERS_UP]
@@ -44,7 +47,7 @@ def greedy_weights(pool: Mapping[int, Responses], rate: Callable[[Responses], Ra
             if is_better(ratings[candidate], ratings[chosen]):
                 chosen = candidate
         drawn.append(chosen)
-        sums = {method: total + pool[chosen][method] for method, total in sums.items()}
+        sums = {method: total + by_candidate[chosen][method] for method, total in sums.items()}
         if is_better(ratings[chosen], best_rating):
             best_length = step
             best_rating = ratings[chosen]
@@ -52,11 +55,10 @@ def greedy_weights(pool: Mapping[int, Responses], rate: Callable[[Responses], Ra
 
 
 def is_better(rating: Rating, other: Rating) -> bool:
-    """Whether the first of the scores that differs by more than rounding is greater."""
+    """Whether one blend's rating beats another's: the first score that differs beyond rounding decides."""
     for score, other_score in zip(rating, other, strict=True):
-        if score != other_score and abs(score - other_score) > _LEAST_GAIN * min(
-            abs(score), abs(other_score)
-        ):
+        rounding = _LEAST_GAIN * min(abs(score), abs(other_score))
+        if score != other_score and abs(score - other_score) > rounding:
             return score > other_score
     return False
 

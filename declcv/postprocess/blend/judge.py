@@ -25,7 +25,10 @@ class Judge:
     """The fixed threshold by which rows are labelled, if there is one."""
 
     def rate(self, means: Responses) -> Rating:
-        """Each metric's signed score for a blend, given the means of its members' `averaged` responses."""
+        """Each metric's signed score for a trial blend, given the mean of its members' responses.
+
+        Labels can't be averaged, so for a metric that needs them they are made from the mean.
+        """
         responses = means
         if not all(means.keys() & metric.needs for metric in self.metrics):
             responses = self.threshold.apply(means) if self.threshold else self.blending.completed(means)
@@ -51,4 +54,5 @@ class Judge:
 
     @cached_property
     def _folds(self) -> list[slice]:
+        """Each fold's slice of the predictions, kept because hundreds of blends are scored on them."""
         return [rows for rows, _ in self.predictions.each_fold()]

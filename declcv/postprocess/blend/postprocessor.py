@@ -35,9 +35,10 @@ class Blend(PostProcessor):
     """The models that lack the response which is averaged."""
 
     def shortlist(self, trials: Trials, eligible: list[int]) -> list[int]:
-        """The finalists that may join, the best first.
+        """Those of a level's `eligible` finalists that may join the blend, the best first.
 
-        Each model's best have a place before any others, since a weak model may err on other rows.
+        They are limited to `SHORTLIST`. Each model's two best are admitted before any others, since a weak
+        model may err on other rows.
         """
         scores = trials.finalists
         ranked = sorted(eligible, key=lambda candidate: -scores[candidate])
@@ -47,7 +48,11 @@ class Blend(PostProcessor):
         return [candidate for candidate in ranked if candidate in admitted]
 
     def select(self, members: dict[int, float], trials: Trials, eligible: list[int]) -> dict[int, float]:
-        """The blend, unless the best single candidate scores better. That may be one that can't join it."""
+        """The weight of each member of a level's blend, given `members`, which is its best candidate alone.
+
+        That candidate stays the winner if no blend is found or if it scores better, as one that can't be
+        averaged may.
+        """
         (best,) = members
         scoreboard = trials.scoreboard
         weights = self._weights(trials, self.shortlist(trials, eligible))
@@ -61,7 +66,7 @@ class Blend(PostProcessor):
         return members if is_beaten else weights
 
     def _weights(self, trials: Trials, shortlist: list[int]) -> dict[int, float]:
-        """The result of greedy selection among those of the shortlist that can be averaged."""
+        """Each member's weight by greedy selection from the shortlist. Empty unless two can be averaged."""
         scoreboard = trials.scoreboard
         results = {candidate: scoreboard.raw_results(trials.level, candidate) for candidate in shortlist}
         usable = [candidate for candidate in shortlist if self._can_be_averaged(results[candidate])]
@@ -81,7 +86,7 @@ class Blend(PostProcessor):
         source = self.blending.source
         return all(source in fold and np.isfinite(fold[source]).all() for fold in results.by_fold)
 
-    def _to_average(self, results: LevelScores, rows: np.ndarray) -> Responses:
-        """A candidate's responses for a mask of its predictions, fold after fold and in double precision."""
+    def _to_average(self, results: LevelScores, mask: np.ndarray) -> Responses:
+        """A candidate's responses that a blend averages, in double precision, for the masked predictions."""
         joined = concatenate([self.blending.averaged(responses) for responses in results.by_fold])
-        return {method: np.asarray(response[rows], np.float64) for method, response in joined.items()}
+        return {method: np.asarray(response[mask], np.float64) for method, response in joined.items()}

@@ -15,17 +15,19 @@ ENOUGH_OF_A_STRATUM = 500
 
 
 def sampled_rows(predictions: Predictions, strata: np.ndarray | None, metric: Metric) -> np.ndarray:
-    """A mask of the predictions: all of them or, if they are many, every k-th of each fold and stratum.
+    """A mask of the predictions on which blends are tried: all or, if they are many, an even sample.
 
-    `strata` has a code for each prediction, such as its class. The rarest one keeps enough rows.
+    `strata` has a code for each prediction, such as its class. The sample takes every k-th row of each fold
+    and stratum, with k so small that the rarest stratum keeps enough rows.
     """
     codes = np.zeros(len(predictions), int) if strata is None else strata
     weights = predictions.weights_or_ones
     sums = np.bincount(codes, weights)
     squares = np.bincount(codes, weights**2)
-    counts = sums[sums > 0] ** 2 / squares[sums > 0]  # Rows with uneven weights tell as much as fewer rows.
+    # Rows with uneven weights tell as much as fewer rows.
+    effective_rows = sums[sums > 0] ** 2 / squares[sums > 0]
     enough = ENOUGH_SORTED_ROWS if metric.ranks or metric.reads_labels else ENOUGH_ROWS
-    stride = int(min(counts.sum() / enough, counts.min() / ENOUGH_OF_A_STRATUM))
+    stride = int(min(effective_rows.sum() / enough, effective_rows.min() / ENOUGH_OF_A_STRATUM))
     if stride < 2:
         return np.ones(len(predictions), bool)
     # In the table's own order, every k-th row could be the same day of the week.

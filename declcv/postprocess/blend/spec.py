@@ -13,7 +13,7 @@ from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_shortcut
 from declcv.errors import Problem, SpecError
 from declcv.postprocess.blend.postprocessor import KEY, Blend
-from declcv.postprocess.classifiers import gives
+from declcv.postprocess.requirements import final_steps, gives
 from declcv.search.postprocessor import PostProcessor
 from declcv.spec.models.root import SpecFile
 
@@ -30,22 +30,22 @@ def blend_from_spec(
         raise SpecError(Problem(message, data.target.without_blending, KEY))
     if any(candidate.model == "blend" for candidate in candidates):
         raise SpecError(Problem("the report's name for the blend is also a model's", "rename the model", KEY))
-    lacking = _without(blending.source, candidates, data.target)
-    if problem := _pool_problem(candidates, lacking, blending):
+    lacking = _candidates_without(blending.source, candidates, data.target)
+    if problem := _too_few_members(candidates, lacking, blending):
         raise SpecError(problem)
     first = metrics[0]
     if not first.needs_training and {blending.source, PREDICT}.isdisjoint(first.needs):
         message = f"{first.name} needs {' or '.join(first.needs)}, which a blend doesn't give"
         raise SpecError(Problem(message, "put another metric first", KEY))
-    return Blend(blending, _criteria(spec, data, first), _names(lacking, candidates))
+    return Blend(blending, _selection_metrics(spec, data, first), _model_names(lacking, candidates))
 
 
-def _criteria(spec: SpecFile, data: Dataset, first: Metric) -> list[Metric]:
-    """The metric on which members are chosen, and then any that settle a tie.
+def _selection_metrics(spec: SpecFile, data: Dataset, first: Metric) -> list[Metric]:
+    """The metric on which a blend's members are chosen, and then any that settle a tie.
 
-    A metric of labels moves in steps, so many blends tie on it. If the threshold is yet to be tuned, or
-    is for probabilities that are yet to be calibrated, the labels aren't known, and all that counts is
-    the order of the rows.
+    It is the spec's `first` metric where it can be. A metric of labels moves in steps, so many blends tie on
+    it. If the threshold is yet to be tuned, or is for probabilities that are yet to be calibrated, the labels
+    aren't known, and all that counts is the order of the rows.
     """
     if not first.reads_labels:
         return [first]
@@ -55,10 +55,10 @@ def _criteria(spec: SpecFile, data: Dataset, first: Metric) -> list[Metric]:
     return [with_shortcut(data.target.metric("roc_auc")), brier]
 
 
-def _pool_problem(
+def _too_few_members(
     candidates: Sequence[Candidate], lacking: Sequence[Candidate], blending: Blending
 ) -> Problem | None:
-    """Why there are not two candidates to blend, if so. Those in `lacking` can't be members."""
+    """The problem if fewer than two candidates can be blended. Those in `lacking` give nothing to average."""
     if len(candidates) < 2:
         hint = "list several models or add a grid, or remove it"
         return Problem("a blend needs several candidates, and there is only one", hint, KEY)
@@ -70,10 +70,9 @@ def _pool_problem(
     return Problem(message, hint if blending.source == PROBA else "list other models, or remove it", KEY)
 
 
-def _without(method: str, candidates: Sequence[Candidate], target: Target) -> list[Candidate]:
+def _candidates_without(method: str, candidates: Sequence[Candidate], target: Target) -> list[Candidate]:
     """The candidates whose last step lacks a method."""
-    models = {candidate.recipe.chain[-1].key: candidate.recipe.chain[-1] for candidate in candidates}
-    lacking = {key for key, model in models.items() if not _offers(model, method, target)}
+    lacking = {model.key for model in final_steps(candidates) if not _offers(model, method, target)}
     return [candidate for candidate in candidates if candidate.recipe.chain[-1].key in lacking]
 
 
@@ -82,8 +81,8 @@ def _offers(model: Recipe, method: str, target: Target) -> bool:
     return gives(model, [method]) or method in target.offered(Fitted.of(model.build(), ())).methods
 
 
-def _names(some: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[str]:
-    """The models of some of the candidates, as "part of NAME" where a model has others too."""
+def _model_names(some: Sequence[Candidate], candidates: Sequence[Candidate]) -> list[str]:
+    """The names of the models of `some` candidates, as "part of NAME" where a model has others too."""
     totals = Counter(candidate.model for candidate in candidates)
     counts = Counter(candidate.model for candidate in some)
     return [name if count == totals[name] else f"part of {name}" for name, count in counts.items()]

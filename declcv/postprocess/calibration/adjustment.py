@@ -21,7 +21,10 @@ class Calibration:
 
     @classmethod
     def fit(cls, method: str, predictions: Predictions) -> "Calibration":
-        """Learn `sigmoid` or `isotonic` curves. Raises `ValueError` if the responses won't do."""
+        """Learn curves of the `method` `sigmoid` or `isotonic` from a model's out-of-fold predictions.
+
+        Raises `ValueError` if those have no probabilities or decision scores, or ones that aren't finite.
+        """
         counted = predictions.with_weight()
         source = next((source for source in CALIBRATED_FROM if source in counted.responses), None)
         if source is None:
@@ -41,7 +44,10 @@ class Calibration:
         return cls(source, curves)
 
     def probabilities(self, output: np.ndarray) -> np.ndarray:
-        """Each row's probability of each class, given the output of the model's method `source`."""
+        """Each row's calibrated probability of each class, given the model's raw probabilities or scores.
+
+        Each class has its own curve, so with more than two the results are scaled to sum to 1.
+        """
         by_class = np.column_stack(
             [
                 np.where(_has_score(scores), curve(scores.astype(float)), 0)
@@ -72,7 +78,10 @@ class Calibration:
 
 
 def _score_columns(output: np.ndarray) -> np.ndarray:
-    """A method's output as a row of scores for each curve. Raises `ValueError` unless all are finite."""
+    """A model's probabilities or decision scores, transposed to one array for each calibration curve.
+
+    Two classes need only the last one's. Raises `ValueError` unless all are finite.
+    """
     if not np.isfinite(output).all():
         raise ValueError("the model gave scores that are missing or infinite")
     columns = output.reshape(len(output), -1).T

@@ -19,10 +19,16 @@ class Sigmoid:
 
     @classmethod
     def fit(cls, scores: np.ndarray, is_class: np.ndarray, weights: np.ndarray) -> "Sigmoid":
-        """The curve with the least log loss against Platt's targets, which lie just inside 0 and 1."""
-        inside = weights[is_class].sum()
-        outside = weights[~is_class].sum()
-        targets = np.where(is_class, (inside + 1) / (inside + 2), 1 / (outside + 2))
+        """The logistic curve that best turns a model's scores into the probability of `is_class`.
+
+        It is fitted to Platt's targets, which lie just inside 0 and 1 so that separable rows give a finite
+        slope.
+        """
+        weight_of_class = weights[is_class].sum()
+        weight_of_others = weights[~is_class].sum()
+        targets = np.where(
+            is_class, (weight_of_class + 1) / (weight_of_class + 2), 1 / (weight_of_others + 2)
+        )
         centre = (scores.max() + scores.min()) / 2
         scale = scores.max() - centre or 1.0
         slope, intercept = _logistic_fit((scores - centre) / scale, targets, weights / weights.sum())
@@ -41,6 +47,7 @@ class Isotonic:
 
     @classmethod
     def fit(cls, scores: np.ndarray, is_class: np.ndarray, weights: np.ndarray) -> "Isotonic":
+        """The rising curve that best turns a model's scores into the probability of `is_class`."""
         from sklearn.isotonic import IsotonicRegression
 
         fitted = IsotonicRegression().fit(scores, is_class, weights)
@@ -86,6 +93,7 @@ def _logistic_fit(x: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> np.
 
 
 def _log_loss(line: np.ndarray, x: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> float:
+    """The mean log loss of the logistic curve whose slope and intercept are `line`. `shares` sum to 1."""
     logits = line[0] * x + line[1]
     softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
     return float((shares * (softplus - targets * logits)).sum())

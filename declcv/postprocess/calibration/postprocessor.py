@@ -12,7 +12,7 @@ from declcv.data import Dataset
 from declcv.engine.job import CALIBRATED_FROM, Inputs, survives_calibration
 from declcv.errors import Problem, SpecError
 from declcv.postprocess.calibration.adjustment import Calibration
-from declcv.postprocess.classifiers import HAVE_A_THRESHOLD, final_steps, gives, require_two_classes
+from declcv.postprocess.requirements import HAVE_A_THRESHOLD, final_steps, gives, require_two_classes
 from declcv.search.outcomes import rescored
 from declcv.search.postprocessor import PostProcessor
 from declcv.search.scores import LevelScores
@@ -35,10 +35,14 @@ class Calibrator(PostProcessor):
         require_two_classes(table, folds, "nothing can be calibrated", hint, KEY)
 
     def needs_responses(self, metrics: Sequence[Metric]) -> bool:
+        """Whether some metric changes with calibration, so that every candidate's responses must be kept."""
         return not all(map(survives_calibration, metrics))
 
     def rescore(self, results: LevelScores) -> LevelScores:
-        """A candidate's results under the calibration that is learned from those very results."""
+        """The results with which a candidate competes: calibrated on its own out-of-fold predictions.
+
+        Only the metrics that calibration can change are scored again.
+        """
         level = results.level
         return rescored(
             results, self.fit, [m for m in level.metrics + level.pooled if not survives_calibration(m)]
@@ -63,7 +67,11 @@ def calibration_from_spec(
 
 
 def calibration_inputs_of(spec: SpecFile) -> Inputs:
-    """The only responses that a calibrated search needs of a model. Each further one costs a prediction."""
+    """The responses that the engine must keep for the spec's `calibrate`, each as alternative methods.
+
+    They replace those that a report would show of the raw model, since each further one costs a prediction. A
+    blend needs probabilities too. Without `calibrate` there are none.
+    """
     if spec.calibrate is None:
         return ()
     return (CALIBRATED_FROM, (PROBA,)) if spec.search.select == "blend" else (CALIBRATED_FROM,)
@@ -82,6 +90,7 @@ def _model_problems(candidates: Sequence[Candidate]) -> Iterator[Problem]:
 
 
 def _metric_problems(metrics: Sequence[Metric]) -> Iterator[Problem]:
+    """A problem for each metric that needs decision scores, which calibration replaces by probabilities."""
     for i, metric in enumerate(metrics):
         if metric.needs == (DECISION,):
             message = f"{metric.name} needs {DECISION}, which a calibrated model doesn't have"

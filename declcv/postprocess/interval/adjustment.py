@@ -13,29 +13,37 @@ UPPER = "upper"
 
 @dataclass(eq=False)
 class Bounds:
-    """The least and the greatest error to expect, where an error is the actual value less the predicted.
+    """Prediction intervals, as a low and a high quantile of the error: the actual value less the predicted.
 
-    Both are given at some predictions. They are interpolated between those, and stay level beyond them.
+    Both are given at some knots, which are predicted values. They are interpolated between the knots, and
+    stay level beyond them. Saved models store these fields by name.
     """
 
     predictions: np.ndarray
-    """In rising order."""
+    """The knots, in rising order."""
     least_errors: np.ndarray
+    """The low quantile of the error at each knot, such as the 5% one for a coverage of 90%."""
     greatest_errors: np.ndarray
+    """The high quantile of the error at each knot."""
 
     def around(self, predicted: np.ndarray) -> Responses:
-        """The `lower` and the `upper` bound for each prediction."""
+        """The `lower` and the `upper` bound of each predicted value's prediction interval.
+
+        Each is the value plus a quantile of the signed error, interpolated between the sorted knots
+        `self.predictions`. `least_errors` and `greatest_errors` are the low and the high quantile there.
+        """
         return {
             LOWER: predicted + np.interp(predicted, self.predictions, self.least_errors),
             UPPER: predicted + np.interp(predicted, self.predictions, self.greatest_errors),
         }
 
     def widened(self, factor: float) -> "Bounds":
-        """The bounds, so many times as far apart around the same middle."""
+        """Prediction intervals that are `factor` times as wide as these, around the same middle."""
         margins = (factor - 1) * (self.greatest_errors - self.least_errors) / 2
         return Bounds(self.predictions, self.least_errors - margins, self.greatest_errors + margins)
 
     def apply(self, responses: Responses) -> Responses:
+        """A model's responses, with the `lower` and the `upper` bound of each prediction added."""
         return responses | self.around(responses[PREDICT])
 
     def wrap(self, pipeline: Any) -> Any:

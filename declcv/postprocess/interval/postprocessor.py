@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from declcv.core.candidate import Candidate
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
@@ -13,6 +11,7 @@ from declcv.data import Dataset
 from declcv.errors import Problem, SpecError
 from declcv.postprocess.interval.adjustment import Bounds
 from declcv.postprocess.interval.conformal import conformal_bounds, fewest_rows
+from declcv.postprocess.requirements import inner_test_truths
 from declcv.search.postprocessor import PostProcessor
 from declcv.spec.models.checks import COVERAGE
 from declcv.spec.models.root import SpecFile
@@ -30,12 +29,9 @@ class PredictionInterval(PostProcessor):
     level: float
 
     def check(self, table: Table, folds: Folds) -> None:
-        """Raise `SpecError` if some fold's inner folds test too few rows for the level."""
+        """Raise `SpecError` if some fold's inner folds test too few rows to learn bounds of this coverage."""
         needed = fewest_rows(self.level)
-        for number, splits in enumerate(folds.inner, 1):
-            rows = np.unique(np.concatenate([split.test.index for split in splits]))
-            _, weights = table.truth_of(rows)
-            tested = len(rows) if weights is None else np.count_nonzero(weights)
+        for number, tested in enumerate(map(len, inner_test_truths(table, folds)), 1):
             if tested < needed:
                 message = (
                     f"a level of {self.level:g} needs the errors of {needed:,} rows, "
@@ -44,6 +40,7 @@ class PredictionInterval(PostProcessor):
                 raise SpecError(Problem(message, "lower the level, or use more rows", KEY))
 
     def changes(self, metric: Metric) -> bool:
+        """Never: bounds are added beside the predictions, which metrics read."""
         return False
 
     def fit(self, predictions: Predictions) -> Bounds:

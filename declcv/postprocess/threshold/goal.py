@@ -26,10 +26,12 @@ class TunedThreshold(Threshold):
 
 @dataclass(frozen=True)
 class Goal:
-    """A `level` of sensitivity, specificity or precision, as `rate` names it, or a `metric`'s best score."""
+    """What a threshold is tuned for: a `rate` such as sensitivity at some `level`, or a `metric`'s best."""
 
     positive: int
+    """The position of the positive class."""
     rate: str = ""
+    """`sensitivity`, `specificity` or `precision`."""
     level: float = 0
     metric: Metric | None = None
 
@@ -39,12 +41,16 @@ class Goal:
         if not curve.has_both_classes:
             raise ValueError("a threshold can't be tuned on rows of one class")
         if self.metric:
-            return TunedThreshold(_value_at(curve, self._best_point(self.metric, curve)), self.positive)
+            return TunedThreshold(_threshold_at(curve, self._best_point(self.metric, curve)), self.positive)
         point, meets_goal = self._point_at_rate(curve)
-        return TunedThreshold(_value_at(curve, point), self.positive, meets_goal)
+        return TunedThreshold(_threshold_at(curve, point), self.positive, meets_goal)
 
     def _point_at_rate(self, curve: TradeOff) -> tuple[int, bool]:
-        """The point of the curve that just reaches the rate's level or comes closest, and which it does."""
+        """The position of the curve's threshold that just gives the wanted rate, and whether any does.
+
+        The rate is sensitivity, specificity or precision. If none reaches `self.level`, it is the threshold
+        that comes closest. The curve runs from the highest threshold down.
+        """
         rates = getattr(curve, self.rate)
         meets_goal = bool(rates.max() >= self.level - _TOLERANCE)
         if not meets_goal and self.rate == "specificity":
@@ -53,7 +59,7 @@ class Goal:
         return (enough[0] if self.rate == "sensitivity" else enough[-1]), meets_goal
 
     def _best_point(self, metric: Metric, curve: TradeOff) -> int:
-        """The point of the curve with the metric's best score.
+        """The position of the curve's threshold with the metric's best score, or `_NO_POINT` to call no row.
 
         A tie goes to the highest threshold among the corners, and only then to calling every row or none.
         """
@@ -71,22 +77,24 @@ class Goal:
             raise ValueError(f"{metric.name} is undefined at every threshold")
         return max(scores, key=scores.__getitem__)
 
-    def _score(self, metric: Metric, curve: TradeOff, true: float, false: float) -> float:
-        """A metric of labels, given the weight of the true and of the false positives.
+    def _score(self, metric: Metric, curve: TradeOff, true_positives: float, false_positives: float) -> float:
+        """A metric's score at one threshold of the curve, given the weight of the rows called positive.
 
-        Such a metric sees only the confusion matrix, so four weighted rows stand for all.
+        A metric of labels sees only the confusion matrix, so four weighted rows stand for all.
         """
         negative = 1 - self.positive
         truth = np.array([self.positive, self.positive, negative, negative])
         labels = np.array([self.positive, negative, self.positive, negative])
-        cells = np.array([true, curve.true[-1] - true, false, curve.false[-1] - false])
+        false_negatives = curve.true[-1] - true_positives
+        true_negatives = curve.false[-1] - false_positives
+        cells = np.array([true_positives, false_negatives, false_positives, true_negatives])
         if metric.takes_weights:
             return metric.score(truth, {PREDICT: labels}, cells)
         rows = np.repeat(np.arange(4), cells.astype(int))
         return metric.score(truth[rows], {PREDICT: labels[rows]}, None)
 
 
-def _value_at(curve: TradeOff, point: int) -> float:
+def _threshold_at(curve: TradeOff, point: int) -> float:
     """The threshold at a point of the curve. Rounded down to a report's digits, it calls the same rows.
 
     The two ends hold for new rows too, whose scores may lie beyond all that the curve has seen.
@@ -99,10 +107,10 @@ def _value_at(curve: TradeOff, point: int) -> float:
 
 
 def _corners(curve: TradeOff) -> np.ndarray:
-    """The points of the curve that are worth trying.
+    """The positions of the thresholds worth trying: the ROC curve's upper left corners, thinned if many.
 
     Any other has fewer true positives or more false ones than one of these. F1, accuracy, balanced accuracy,
-    Matthews's coefficient and any cost per error are best on the convex hull.
+    Matthews's coefficient and any cost per error are best on the convex hull, which is always kept.
     """
     from scipy.optimize import isotonic_regression
 

@@ -7,7 +7,7 @@ from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
 from declcv.core.table import Table
 from declcv.core.threshold import SCORES, Threshold
-from declcv.postprocess.classifiers import require_two_classes
+from declcv.postprocess.requirements import require_two_classes
 from declcv.postprocess.threshold.goal import Goal, TunedThreshold
 from declcv.search.outcomes import rescored
 from declcv.search.postprocessor import PostProcessor
@@ -19,6 +19,8 @@ KEY = ("threshold",)
 
 @dataclass(frozen=True)
 class FixedThreshold(PostProcessor):
+    """A threshold that the spec gives as a number. The engine labels every candidate's rows by it."""
+
     key = KEY
     fixed_threshold: Threshold
 
@@ -27,6 +29,7 @@ class ThresholdAfterCalibration(FixedThreshold):
     """A fixed threshold on calibrated probabilities, which the engine doesn't have when it labels rows."""
 
     def rescore(self, results: LevelScores) -> LevelScores:
+        """A candidate's calibrated results, with its rows labelled anew by the spec's fixed threshold."""
         return rescored(results, lambda _: self.fixed_threshold, _label_metrics(results))
 
 
@@ -53,10 +56,12 @@ class ThresholdTuner(PostProcessor):
         return rescored(results, self.fit, _label_metrics(results))
 
     def fit(self, predictions: Predictions) -> TunedThreshold:
+        """The threshold that meets the spec's goal on a model's out-of-fold predictions."""
         if not any(method in predictions.responses for method in SCORES):
             raise ValueError("the model gives neither probabilities nor scores")
         return self.goal.tune(predictions.truth, predictions.responses, predictions.weights)
 
 
 def _label_metrics(results: LevelScores) -> list[Metric]:
+    """Those of the level's metrics that read predicted labels, and that a threshold therefore changes."""
     return [metric for metric in results.level.metrics + results.level.pooled if metric.reads_labels]

@@ -10,7 +10,7 @@ from declcv.core.threshold import SCORES, Threshold
 from declcv.data import Dataset
 from declcv.engine.fast.formulas import with_shortcut
 from declcv.errors import Problem, SpecError, suggest
-from declcv.postprocess.classifiers import HAVE_A_THRESHOLD, final_steps, gives
+from declcv.postprocess.requirements import HAVE_A_THRESHOLD, final_steps, gives
 from declcv.postprocess.threshold.goal import Goal
 from declcv.postprocess.threshold.postprocessors import (
     KEY,

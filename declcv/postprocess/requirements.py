@@ -1,6 +1,6 @@
-"""What calibration and thresholds both ask of the models and the folds."""
+"""What post-processors require of the models and the inner folds, checked before any fit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -20,17 +20,24 @@ def final_steps(candidates: Sequence[Candidate]) -> list[Recipe]:
 
 
 def gives(model: Recipe, methods: Iterable[str]) -> bool:
-    """Whether a classifier will have any of these methods for scores, once it is fitted."""
+    """Whether a model will have any of these methods, such as `predict_proba`, once it is fitted."""
     estimator = model.build()
     # A stack shows the methods of its default final model only once it is fitted.
     is_default_stack = getattr(estimator, "final_estimator", True) is None
     return is_default_stack or any(hasattr(estimator, method) for method in methods)
 
 
+def inner_test_truths(table: Table, folds: Folds) -> Iterator[np.ndarray]:
+    """For each outer fold, the truth that a post-processor learns from: its inner test rows with weight."""
+    for splits in folds.inner:
+        rows = np.unique(np.concatenate([split.test.index for split in splits]))
+        truth, weights = table.truth_of(rows)
+        yield truth if weights is None else truth[weights > 0]
+
+
 def require_two_classes(table: Table, folds: Folds, consequence: str, hint: str, key: Key) -> None:
     """Raise `SpecError` if some outer fold's inner folds test only one class."""
-    for number, splits in enumerate(folds.inner, 1):
-        truth, weights = table.truth_of(np.concatenate([split.test.index for split in splits]))
-        if len(np.unique(truth if weights is None else truth[weights > 0])) < 2:
+    for number, truth in enumerate(inner_test_truths(table, folds), 1):
+        if len(np.unique(truth)) < 2:
             message = f"the inner folds of fold {number} test only one class, so {consequence}"
             raise SpecError(Problem(message, hint, key))
