@@ -33,6 +33,7 @@ def predict(
         Path | None,
         typer.Option("--out", "-o", metavar="OUT", help="Write a .csv or .parquet file instead of printing."),
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace OUT whatever it holds.")] = False,
     keep: Annotated[
         list[str] | None,
         typer.Option("--keep", metavar="COLUMN", help="Copy a column, such as an id. Can be repeated."),
@@ -77,7 +78,7 @@ def predict(
             applied = loaded.apply(path, keep or (), columns, test_derive, reading)
         streams.note([*loaded.notes, *warned])
         if out:
-            write_predictions(applied.table, out)
+            write_predictions(applied.table, out, force)
             streams.say(f"Predictions written to {out}")
         else:
             _print_csv(csv_pieces(applied.table))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from declcv.files import check_output, file_error, write_files
+from declcv.files import Content, byte_pieces, check_output, file_error, write_files
 from declcv.report.csv_text import csv_pieces, escape_formula
 
 _PARQUET = (".parquet", ".pq")
@@ -21,6 +21,8 @@ _FORMAT = re.compile(
 )
 """The extensions that name a format. Any other, such as `.txt` or `.v2`, promises nothing."""
 _RESPONSE = re.compile(r"predicted(_.*)?|probability_.*|lower|upper|risk(_score)?", re.DOTALL)
+_ONLY_A_RESPONSE = re.compile(r"predicted(_.*)?|probability_.*", re.DOTALL)
+"""The names of responses that a table of data would hardly have, as it may have `risk` or `lower`."""
 
 
 def refuse_other_formats(path: Path, suffixes: tuple[str, ...], hint: str) -> None:
@@ -36,13 +38,20 @@ def check_predictions_path(path: Path, *inputs: Path) -> None:
     refuse_other_formats(path, (".csv", *_PARQUET), "end the name with .csv or .parquet")
 
 
-def write_predictions(table: pd.DataFrame, path: Path) -> None:
-    """Write the table in the format that the extension names. It replaces only earlier predictions."""
-    if check_output(path) and not _are_predictions(_column_names(path), table):
-        message = "the predictions would replace this file, which holds something else"
-        raise file_error(path, message, "choose another file with -o, or remove this one")
+def write_predictions(table: pd.DataFrame, path: Path, force: bool = False) -> None:
+    """Write the table in the format that the extension names.
+
+    Without `force`, it replaces only earlier predictions, or a file that has this very content already.
+    """
     is_parquet = path.suffix.lower() in _PARQUET
-    write_files({path: table.to_parquet(index=False) if is_parquet else csv_pieces(table)})
+    content: Content = table.to_parquet(index=False) if is_parquet else csv_pieces(table)
+    if check_output(path) and not force and not _are_predictions(_column_names(path), table):
+        # Under columns such as `Id,Status`, only the cells can tell a submission from the true labels.
+        content = b"".join(byte_pieces(content))
+        if content != path.read_bytes():
+            message = "the predictions would replace this file, which holds something else"
+            raise file_error(path, message, "choose another file with -o, or replace it with --force")
+    write_files({path: content})
 
 
 def _column_names(path: Path) -> list[str]:
@@ -59,8 +68,12 @@ def _column_names(path: Path) -> list[str]:
 
 
 def _are_predictions(names: list[str], table: pd.DataFrame) -> bool:
-    """Whether a file's columns are those of this table, or end with a model's responses."""
-    if names in (list(table), list(map(escape_formula, table))):
+    """Whether the `names` of a file's columns show that `predict` wrote it.
+
+    They do if they end with a model's responses, or are this table's and one of them names a response.
+    """
+    has_same_columns = names in (list(table), list(map(escape_formula, table)))
+    if has_same_columns and any(map(_ONLY_A_RESPONSE.fullmatch, names)):
         return True
     first = next((i for i, name in enumerate(names) if re.match(r"predicted($|_)", name)), None)
     if first is None or (names[first] != "predicted" and names[first] not in table):

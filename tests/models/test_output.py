@@ -75,6 +75,21 @@ def test_a_parquet_file_of_data_is_not_replaced(cli, expected, people):
     pd.testing.assert_frame_equal(pd.read_parquet("data.parquet"), people)
 
 
+@pytest.mark.parametrize("out", ["truth.csv", "truth.parquet"])
+def test_true_labels_under_the_same_header_are_replaced_only_by_force(cli, expected, people, out):
+    truth = pd.DataFrame({"code": people.code, "risk": "known"})
+    Path(out).write_bytes(truth.to_csv(index=False).encode() if out == "truth.csv" else truth.to_parquet())
+    before = Path(out).read_bytes()
+    command = ("predict", "m.skops", "people.csv", "--columns", "code,risk=predicted", "-o", out)
+    assert "--force" in cli(*command, status=2).stderr
+    assert Path(out).read_bytes() == before
+    cli(*command, "--force")
+    cli(*command)
+    found = pd.read_csv(out) if out == "truth.csv" else pd.read_parquet(out)
+    assert found.risk.tolist() == expected.predicted.tolist()
+    cli("predict", "m.skops", "people.csv", "-o", "people.csv", "--force", status=2)
+
+
 def test_a_report_in_place_of_a_model_gets_commands_that_work(cli, spec):
     cli("validate", spec(), "-o", "out")
     command = f"declcv fit {Path('out/spec.yaml')} -o model.skops"
