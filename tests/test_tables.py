@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 
 from declcv.report import csv_text
 from declcv.review.stored_report import StoredReport
-from tests.support import assert_close, run, spec_of, table
+from tests.support import assert_close, cohort, run, spec_of, table
 
 
 def to_csv(frame):
@@ -29,6 +29,42 @@ def test_csv_reads_back(rows):
 
 def test_numbers_lose_their_noise_and_a_missing_cell_keeps_its_row():
     assert to_csv(pd.DataFrame({"a": [0.1 + 0.2, np.nan, 2.0, 0]})) == 'a\n0.3\n""\n2\n0\n'
+
+
+COX = "sksurv.linear_model.CoxPHSurvivalAnalysis"
+
+
+@pytest.mark.parametrize(
+    ("target", "model", "ids", "columns"),
+    [
+        (["days", "x0"], "Ridge", ["actual_days", "predicted_x0"], ["actual_days (id)", "predicted_x0 (id)"]),
+        (
+            {"duration": "days", "event": "died", "horizon": 300},
+            COX,
+            ["risk", "duration", "event"],
+            ["risk (id)", "duration (id)", "event (id)"],
+        ),
+        ("days", "Ridge", ["predicted", "predicted (id)"], ["predicted (id) (id)", "predicted (id)"]),
+        ("days", "Ridge", ["weight", "risk"], ["weight (id)", "risk"]),
+    ],
+)
+def test_no_id_is_lost_to_a_column_of_the_predictions(target, model, ids, columns):
+    labels = [f"p{n}" for n in range(120)]
+    frame = cohort().assign(**dict.fromkeys(ids, labels))
+    result = run(spec_of(model, {"target": target, "id": ids}), frame)
+    for column in columns:
+        assert result.predictions[column].tolist() == labels
+    for rows in (frame, frame.head(1)):
+        predicted = result.predict(rows)
+        assert predicted.columns.is_unique
+        assert predicted.iloc[0].tolist().count("p0") == len(ids)
+
+
+def test_an_id_is_not_read_back_as_a_response_that_the_models_lack(tmp_path):
+    frame = cohort().assign(risk=[f"p{n}" for n in range(120)])
+    result = run(spec_of(COX, {"target": {"duration": "days", "event": "died"}, "id": "risk"}), frame)
+    stored = StoredReport.read(result.save(tmp_path / "out", html=False)).predictions
+    assert_close(np.sort(stored.responses["predict"]), np.sort(result.predictions["predicted"]))
 
 
 def test_predictions_say_whose_they_are(tmp_path):

@@ -26,7 +26,7 @@ from declcv.models.columns import Choice, chosen_columns, entries_of, possible_s
 from declcv.models.predictions import prediction_columns, responding
 from declcv.models.scores import Scores, score
 from declcv.phrases import counted
-from declcv.report.tables import id_column
+from declcv.report.tables import id_names
 
 
 @dataclass(frozen=True)
@@ -121,11 +121,10 @@ class Model:
             rows, fitted, table, notes = self._predict_table(new, source)
             scores = score(fitted, rows, new, self.target, self.card.metrics) if scored else None
         if columns is not None:
-            table = chosen_columns(
-                [*(name for name in keep if name not in entries), *entries], table, new.kept
-            )
+            also_kept = [name for name in keep if name not in entries]
+            table = chosen_columns([*also_kept, *entries], table, new.kept)
         elif len(new.kept.columns):
-            kept = new.kept.rename(columns=lambda name: id_column(name) if name in table else name)
+            kept = new.kept.rename(columns=id_names(list(new.kept), taken=list(table)))
             table = pd.concat([kept, table], axis=1)
         return Application(table, [*new.notes, *notes], scores)
 
@@ -153,7 +152,8 @@ class Model:
                 columns = prediction_columns(responding(self.pipeline, row.X), self.target)
             except Exception:  # `apply` meets the same error, and explains it.
                 return None
-        ids = {id_column(name) if name in columns else name: cell for name, cell in row.ids.items()}
+        renamed = id_names(row.ids, taken=columns)
+        ids = {renamed[name]: cell for name, cell in row.ids.items()}
         return pd.DataFrame(ids | columns, copy=False)
 
     def _predict_table(self, new: NewData, source: Any) -> tuple[np.ndarray, Fitted, pd.DataFrame, list[str]]:

@@ -1,8 +1,7 @@
 """The report's tables of candidates and of predictions."""
 
 import json
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,8 @@ from declcv.data import Dataset
 from declcv.report.model import Report
 from declcv.report.text.search import searched_keys
 
-_RESERVED = re.compile(
-    r"row|fold|group|time|model|actual|predicted|lower|upper|weight|(probability|score)_.*"
-)
+_ROLE_COLUMNS = ("group", "time", "weight")
+"""Readers take these columns for roles, so no id may have their names even if the role is unused."""
 
 
 def candidate_table(report: Report) -> pd.DataFrame:
@@ -52,8 +50,8 @@ def prediction_table(predictions: Predictions, data: Dataset, models: Sequence[s
     order = np.argsort(predictions.rows, kind="stable")
     rows = predictions.rows[order]
     folds = predictions.fold_of[order]
-    columns: dict[str, Any] = {"row": data.file_rows[rows], "fold": folds}
-    columns |= {id_column(name): column.array.take(rows) for name, column in data.ids.items()}
+    places = {"row": data.file_rows[rows], "fold": folds}
+    columns: dict[str, Any] = {}
     if data.groups is not None:
         codes = data.groups[rows]
         columns["group"] = codes if data.group_names is None else data.group_names[codes]
@@ -64,7 +62,9 @@ def prediction_table(predictions: Predictions, data: Dataset, models: Sequence[s
     columns |= _response_columns(predictions.by_fold, order, data.target)
     if data.weights is not None:
         columns["weight"] = data.weights[rows]
-    return pd.DataFrame(columns, copy=False)
+    renamed = id_names(list(data.ids), taken=[*places, *columns, *_ROLE_COLUMNS])
+    ids = {renamed[name]: column.array.take(rows) for name, column in data.ids.items()}
+    return pd.DataFrame(places | ids | columns, copy=False)
 
 
 def _response_columns(
@@ -101,6 +101,12 @@ def _gathered(by_fold: Sequence[Responses], method: str, order: np.ndarray) -> n
     return gathered
 
 
-def id_column(name: str) -> str:
-    """An id's name among the predictions, where some names have a meaning of their own."""
-    return f"{name} (id)" if _RESERVED.fullmatch(name) else name
+def id_names(ids: Collection[str], taken: Collection[str]) -> dict[str, str]:
+    """The name of each id column in a table of predictions, with ` (id)` added if its own is `taken`."""
+    names: dict[str, str] = {}
+    for given in ids:
+        name = given
+        while name in taken or name in names.values() or (name != given and name in ids):
+            name += " (id)"
+        names[given] = name
+    return names

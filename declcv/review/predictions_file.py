@@ -16,7 +16,7 @@ def read_predictions(file: Path, report: Report) -> Predictions:
     names = pd.read_csv(file, nrows=0).columns
     texts = names[names.str.fullmatch("group|actual.*|predicted.*")]
     table = pd.read_csv(file, dtype=dict.fromkeys(texts, str), keep_default_na=False, low_memory=False)
-    table = table.sort_values("fold", kind="stable")
+    table = table.drop(columns=_id_columns(list(names))).sort_values("fold", kind="stable")
     fold_sizes = [fold.test for fold in report.folds]
     if np.bincount(table["fold"].to_numpy(int)).tolist() != fold_sizes:
         raise ValueError("these are another report's predictions")
@@ -32,6 +32,14 @@ def read_predictions(file: Path, report: Report) -> Predictions:
         positions=table["row"].to_numpy(int),
         sizes=TrainingSizes(mean_training_rows, report.data.rows),
     )
+
+
+def _id_columns(names: list[str]) -> list[str]:
+    """The columns that hold the user's ids. One named like a response, such as `risk`, is none."""
+    if "model" not in names:  # The files of 0.1.0 have no ids.
+        return []
+    between = names[names.index("fold") + 1 : names.index("model")]
+    return [name for name in between if name not in ("group", "time")]
 
 
 def _without_empty(responses: Responses) -> Responses:
