@@ -24,6 +24,7 @@ from declcv.report.faults import Faults
 from declcv.report.folder import check_folder, data_files, model_files, write_folder
 from declcv.report.model import BLEND, Report, Run
 from declcv.report.part_tables import PartTables
+from declcv.report.table_files import table_files
 from declcv.report.tables import candidate_table, prediction_table
 from declcv.report.text.findings import headline, verdict
 from declcv.report.text.markdown import to_markdown
@@ -140,6 +141,10 @@ class Result(PartTables):
         check_folder(folder, [*contents, "report.html"] if html else contents, *inputs.values())
         faults = Faults()
         try:
+            with faults.guard("its tables"):
+                tables = table_files(self.report, self._search, faults)
+                check_folder(folder, tables, *inputs.values())
+                contents |= tables
             if html:
                 with faults.guard("its page and figures"):
                     contents |= self._page_files(folder, faults)
@@ -149,7 +154,7 @@ class Result(PartTables):
         return folder
 
     def _text_files(self, folder: Path, inputs: Mapping[str, Path]) -> dict[str, Content]:
-        """All files but the page and the figures. Tables and texts are made only as they are written."""
+        """All files but the page and the subfolders. Each is made only as it is written."""
         files: dict[str, Content] = {
             "report.json": self.report.to_json(),
             "run.json": self.run.to_json(),

@@ -9,6 +9,8 @@ from declcv import RunError
 from declcv.report.folder import planned_files
 from tests.support import cli, run, spec_of, table
 
+TABLES = {f"tables/{name}.{form}" for name in ("metrics", "folds") for form in ("csv", "tex")}
+
 
 def broken(*arguments, **keywords):
     raise KeyError("on purpose")
@@ -44,15 +46,24 @@ def test_only_the_faulty_file_is_lost(result, tmp_path, monkeypatch, function, l
         result.save(tmp_path, html=False)
     assert isinstance(caught.value.__cause__.exceptions[0], KeyError)
     kept = set(planned_files(html=False)) - {lost}
-    assert {path.name for path in tmp_path.iterdir()} == kept
-    assert set(json.loads((tmp_path / "run.json").read_text())["files"]) == kept - {"run.json"}
+    assert {path.name for path in tmp_path.iterdir()} == {*kept, "tables"}
+    assert set(json.loads((tmp_path / "run.json").read_text())["files"]) == kept - {"run.json"} | TABLES
 
 
 def test_a_table_that_fails_halfway_leaves_no_part_behind(result, tmp_path, monkeypatch):
     monkeypatch.setattr("declcv.report.csv_text._rounded", broken)
     with pytest.raises(RunError, match=r"without candidates\.csv, predictions\.csv"):
         result.save(tmp_path, html=False)
-    assert {path.name for path in tmp_path.iterdir()} == {"report.json", "run.json", "spec.yaml", "report.md"}
+    kept = {"report.json", "run.json", "spec.yaml", "report.md", "tables", "metrics.tex", "folds.tex"}
+    assert {path.name for path in tmp_path.rglob("*")} == kept
+
+
+def test_a_fault_in_one_table_costs_only_that_table(result, tmp_path, monkeypatch):
+    monkeypatch.setattr("declcv.report.table_files._with_interval", broken)
+    with pytest.raises(RunError, match=r"(?s)without tables/metrics.*on purpose"):
+        result.save(tmp_path, html=False)
+    assert (tmp_path / "report.json").exists()
+    assert {path.name for path in (tmp_path / "tables").iterdir()} == {"folds.csv", "folds.tex"}
 
 
 @pytest.mark.parametrize("debug", [False, True])

@@ -17,6 +17,7 @@ from pydantic import TypeAdapter
 from declcv.errors import SpecError
 from declcv.files import Content, Drafts, as_bytes, byte_pieces, check_output, file_error
 from declcv.report.faults import Faults
+from declcv.report.latex_table import OPENING
 from declcv.report.model import Json, Report, Run
 from declcv.spec.yaml.source import Source
 from declcv.study.experiment import Experiment
@@ -31,6 +32,7 @@ FILES = (
     "report.html",
 )
 _OPTIONAL = ("test-predictions.csv", "predictions-*.csv", "figures/*.svg", "figures/*.png")
+_TABLES = ("tables/*.csv", "tables/*.tex")
 _FORMS = {
     "candidates.csv": rb'"?model"?,[^\n]*,"?error"?\n.*',
     "*predictions*.csv": rb'"?row"?,[^\n]*actual.*',
@@ -71,6 +73,8 @@ def check_folder(folder: Path, names: Iterable[str], *inputs: Path) -> set[str]:
     unedited, recorded = _unedited_files(folder)
     if "report.html" in names:  # The new figures aren't known yet, and will mostly have the old names.
         names += [name for name in recorded if name.startswith("figures/")]
+    if "report.json" in names:  # The same goes for the tables.
+        names += [name for name in recorded if name.startswith("tables/")]
     taken = [name for name in names if check_output(folder / name, *inputs, hint=hint)]
     foreign = [name for name in taken if name not in unedited]
     if foreign:
@@ -102,9 +106,16 @@ def write_folder(
     stale = earlier_files - {"run.json", *checksums}
     for name in stale:
         (folder / name).unlink(missing_ok=True)
-    if any(name.startswith("figures/") for name in stale):
+    for subfolder in {(folder / name).parent for name in stale} - {folder}:
         with suppress(OSError):  # It stays if it holds anything.
-            (folder / "figures").rmdir()
+            subfolder.rmdir()
+
+
+def checksum_of(content: bytes) -> str:
+    """The checksum by which a file with this content is later known to be unedited."""
+    checksum = _Checksum()
+    checksum.add(content)
+    return str(checksum)
 
 
 class _Checksum:
@@ -148,7 +159,8 @@ def _unedited_files(folder: Path) -> tuple[set[str], dict[str, str]]:
         Run.read(folder / "run.json")
         unedited.add("run.json")
         recorded = json.loads((folder / "run.json").read_bytes()).get("files", {})
-    paths = (path for pattern in (*FILES, *_OPTIONAL) for path in folder.glob(pattern) if path.is_file())
+    patterns = (*FILES, *_OPTIONAL, *_TABLES)
+    paths = (path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
     found = {path.relative_to(folder).as_posix() for path in paths}
     for name in found.intersection(recorded):
         if _checksum_of_file(folder / name) == recorded[name]:
@@ -176,6 +188,9 @@ def _belongs_to(report: Report, folder: Path, name: str) -> bool:
     if name.startswith("figures/"):
         page = folder / "report.html"
         usual = page.is_file() and as_bytes(name) in page.read_bytes()
+    elif name.startswith("tables/"):  # A CSV file has no mark, but the LaTeX file beside it has.
+        latex = path.with_suffix(".tex")
+        usual = latex.is_file() and latex.read_bytes().startswith(as_bytes(OPENING))
     else:
         usual = any(path.match(glob) and re.fullmatch(form, content, re.S) for glob, form in _FORMS.items())
     return usual and path.stat().st_mtime < (folder / "report.json").stat().st_mtime + _WRITING_SECONDS

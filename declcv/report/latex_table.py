@@ -1,0 +1,143 @@
+"""A DataFrame as a LaTeX table for a paper: rounded, and with each interval in one column."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from declcv.phrases import clipped, number, span
+from declcv.report.latex_text import UNICODE_MACRO, escape_latex
+from declcv.report.text.finding import p_value
+
+OPENING = "% A table from declcv."
+"""How every file starts."""
+
+_MOST_ROWS = 500
+_MOST_COLUMNS = 30
+_ROWS_ON_A_PAGE = 45
+_POINTS_OF_A_CURVE = 21
+_LONGEST_CELL = 300
+_LONGEST_LINE = 36
+"""A cell with more characters is set as a paragraph."""
+_ENDS = ("low", "high")
+_MINUS = "\N{MINUS SIGN}"
+
+
+@dataclass(frozen=True)
+class _Column:
+    """A column as plain text. `align` is LaTeX's letter for it."""
+
+    title: str
+    align: str
+    cells: Sequence[str]
+
+
+def latex_table(table: pd.DataFrame, note: str = "") -> str:
+    """A `tabular` or, for more than a page, a `longtable`, with `note` under it.
+
+    The columns `low` and `high` are taken for the 95% interval of the column before them. Empty columns are
+    left out, and so are the rows and columns that are too many to print, which the note then says.
+    """
+    shown, omissions = _printable_part(table.dropna(axis="columns", how="all"))
+    columns = _columns(shown)
+    environment = "longtable" if len(shown) > _ROWS_ON_A_PAGE else "tabular"
+    lines = [
+        f"\\begin{{{environment}}}{{{''.join(column.align for column in columns)}}}",
+        r"\toprule",
+        _row([column.title for column in columns]),
+        r"\midrule\endhead" if environment == "longtable" else r"\midrule",
+        *map(_row, zip(*(column.cells for column in columns), strict=True)),
+        r"\bottomrule",
+        f"\\end{{{environment}}}",
+    ]
+    if sentences := " ".join([note, *omissions]).strip():
+        lines.append(f"\\par\\smallskip{{\\footnotesize {escape_latex(sentences)}\\par}}")
+    if any(r"\unicodetext" in line for line in lines):
+        lines.insert(0, UNICODE_MACRO)
+    packages = "booktabs,longtable" if environment == "longtable" else "booktabs"
+    return "\n".join([f"{OPENING} It needs \\usepackage{{{packages}}}.", *lines]) + "\n"
+
+
+def _printable_part(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """As much of the table as can be printed, and sentences on what is left out.
+
+    A long table of fractions alone is a curve, which evenly spaced rows show better than its first ones.
+    """
+    rows, columns = table.shape
+    omissions = []
+    if rows > _ROWS_ON_A_PAGE and columns > 1 and all(dtype.kind == "f" for dtype in table.dtypes):
+        table = table.iloc[np.linspace(0, rows - 1, _POINTS_OF_A_CURVE).round().astype(int)]
+        omissions.append(f"{_POINTS_OF_A_CURVE} evenly spaced rows of {rows:,}.")
+    elif rows > _MOST_ROWS:
+        omissions.append(f"The first {_MOST_ROWS} of {rows:,} rows.")
+    if columns > _MOST_COLUMNS:
+        omissions.append(f"The first {_MOST_COLUMNS} of {columns:,} columns.")
+    return table.iloc[:_MOST_ROWS, :_MOST_COLUMNS], omissions
+
+
+def _columns(table: pd.DataFrame) -> list[_Column]:
+    """Each column as text. An estimate and its interval get the same decimals."""
+    titles = list(map(str, table.columns))
+    columns = []
+    position = 0
+    while position < len(titles):
+        with_ends = table.iloc[:, position : position + 3]
+        has_interval = tuple(titles[position + 1 : position + 3]) == _ENDS
+        if has_interval and all(dtype.kind == "f" for dtype in with_ends.dtypes):
+            estimates, intervals = zip(*map(_estimate_cells, with_ends.to_numpy()), strict=True)
+            columns += [_Column(titles[position], "r", estimates), _Column("95% interval", "c", intervals)]
+            position += 3
+        else:
+            columns.append(_column(titles[position], table.iloc[:, position]))
+            position += 1
+    return columns
+
+
+def _estimate_cells(estimate_and_ends: np.ndarray) -> tuple[str, str]:
+    """The cell of an estimate and that of its interval."""
+    value, low, high = estimate_and_ends
+    if not np.isfinite(estimate_and_ends).all():
+        return _cell(value), ""
+    like = max(abs(value), (high - low) / 2)
+    return _with_minus(number(value, like)), _with_minus(span((low, high), like))
+
+
+def _column(title: str, values: pd.Series) -> _Column:
+    if title == "p_value" and values.dtype.kind == "f":
+        return _Column("p", "r", ["" if pd.isna(value) else p_value(value) for value in values])
+    known = values.dropna()
+    is_numeric = pd.api.types.infer_dtype(known) in ("integer", "floating", "mixed-integer-float")
+    if values.dtype.kind == "f" and 1 < known.abs().max() < 1e15 and (known % 1 == 0).all():
+        values = values.astype("Int64")  # Counts, which a missing value has turned into floats.
+    return _Column(title, "r" if is_numeric else "l", list(map(_cell, values.astype(object))))
+
+
+def _cell(value: Any) -> str:
+    """Any value as plain text."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, int | np.integer):
+        return _with_minus(f"{value:,}")
+    if isinstance(value, float | np.floating):
+        return _with_minus(number(float(value)) if math.isfinite(value) else str(value).replace("inf", "∞"))
+    return str(value)
+
+
+def _with_minus(numbers: str) -> str:
+    return numbers.replace("-", _MINUS)
+
+
+def _row(cells: Sequence[str]) -> str:
+    """One line of the table, from its cells as plain text."""
+    escaped = []
+    for cell in cells:
+        text = escape_latex(clipped(cell, _LONGEST_CELL))
+        if len(cell) > _LONGEST_LINE:
+            text = f"\\parbox[t]{{0.4\\linewidth}}{{\\raggedright {text}\\strut}}"
+        escaped.append(text)
+    return " & ".join(escaped) + r" \\"
