@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from declcv.cli import options
+from declcv.cli import options, streams
 from declcv.cli.exit_status import exit_on_error
 
 
@@ -23,17 +23,29 @@ def diff(
     margin: Annotated[
         float, typer.Option("--margin", metavar="X", min=0, help="The loss that --fail-if-worse accepts.")
     ] = 0,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "-o", metavar="FOLDER", help="For different tables: write the ranks and their figure."
+        ),
+    ] = None,
     allow: options.Allow = None,
     debug: options.Debug = False,
 ) -> None:
-    """Show what changed between two reports, or rank several."""
+    """Show what changed between two reports, or rank several, on one table or over many."""
     with exit_on_error(debug):
+        from declcv.review.comparison import benchmark_of, comparison_of
         from declcv.review.diff import Diff
-        from declcv.review.ranking import Ranking
         from declcv.review.stored_report import StoredReport
 
         reports = [StoredReport.read(path, allow or ()) for path in (a, b, *(more or ()))]
-        found = Ranking(reports) if more else Diff(reports[0], reports[1])
+        benchmark = benchmark_of(reports) if out else None
+        found = benchmark or (comparison_of(reports) if more else Diff(reports[0], reports[1]))
         print(*found.lines(margin), sep="\n")
+        if benchmark and out:
+            from declcv.review.benchmark.files import write_benchmark
+
+            write_benchmark(benchmark.scores, out)
+            streams.say(f"Written to {out}")
         no_worse, _ = found.verdict(margin)
         raise typer.Exit(1 if fail_if_worse and not no_worse else 0)

@@ -147,7 +147,12 @@ def _log(result: "Result", folder: Path | None, html: bool, quiet: bool, debug: 
 
 def _show_ranking(folders: list[Path], allow: Sequence[str]) -> None:
     """Print the reports in these folders from best to worst, as `declcv diff` does."""
-    from declcv.review.ranking import Ranking
+    from declcv.errors import SpecError
+    from declcv.review.comparison import comparison_of
     from declcv.review.stored_report import StoredReport
 
-    print(*Ranking([StoredReport.read(folder, allow) for folder in folders]).lines(), sep="\n")
+    reports = [StoredReport.read(folder, allow) for folder in folders]
+    try:
+        print(*comparison_of(reports).lines(), sep="\n")
+    except SpecError as error:  # Specs that have nothing to do with each other may well be run together.
+        streams.say(f"Not ranked: {error.problems[0].message}.")

@@ -157,12 +157,13 @@ class Diff:
         return columns(rows)
 
     def _change_cells(self, metric: str) -> list[str]:
-        """B's score less A's, and a word for whether that is better."""
+        """B's score less A's, and a word for whether that is better, unless the tables differ."""
         loss = self.loss(metric)
         if not loss:
             return ["0", "same"]
+        only_folds_differ = self.a.has_rows_of(self.b) and fold_changes(self.a.report, self.b.report)
         change = f"{self.b.scores[metric].mean - self.a.scores[metric].mean:+.3g}"
-        if self.a.scores[metric].ideal is not None:
+        if self.a.scores[metric].ideal is not None or (self.unpaired and not only_folds_differ):
             return [change, ""]
         return [change, "worse" if loss > 0 else "better"]
 

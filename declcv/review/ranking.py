@@ -101,6 +101,5 @@ def _names(reports: Sequence[StoredReport]) -> list[str]:
     """What the table calls the reports: their names or, if two share one, their paths."""
     names = [stored.report.name for stored in reports]
     if len(set(names)) < len(names):
-        files = [stored.file for stored in reports]
-        names = [str(file.parent if file.name == "report.json" else file) for file in files]
+        names = [str(stored.path) for stored in reports]
     return [printable(name) for name in names]

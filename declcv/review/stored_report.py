@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -47,10 +47,42 @@ class StoredReport:
         """The report's estimate on each metric, by the metric's name."""
         return self.report.estimate.metrics
 
+    @property
+    def path(self) -> Path:
+        """What one would name it by: its folder, unless the file has been renamed."""
+        return self.file.parent if self.file.name == "report.json" else self.file
+
+    @property
+    def source(self) -> str:
+        """The name of its data's file or built-in table, or nothing if it was given a DataFrame."""
+        data = self.report.spec.get("data", {})
+        return str(data.get("builtin") or PurePath(data.get("path") or "").stem)
+
+    def has_rows_of(self, other: "StoredReport") -> bool:
+        """Whether both predict the same targets of the same rows, whatever their features and folds."""
+        a = self.report.data
+        b = other.report.data
+        if a.hash == b.hash:
+            return True
+        if (self.report.task, a.rows, a.classes) != (other.report.task, b.rows, b.classes):
+            return False
+        if self.predictions is None or other.predictions is None:
+            # Other features of the same file explain the other hash.
+            return bool(self.source) and self.source == other.source and a.features != b.features
+        shared, here, there = np.intersect1d(
+            self.predictions.rows, other.predictions.rows, return_indices=True
+        )
+        return len(shared) > 0 and np.array_equal(
+            self.predictions.truth[here], other.predictions.truth[there]
+        )
+
+    def definition(self, metric: str) -> tuple[Any, ...]:
+        """How the spec defines a metric, and its direction."""
+        return self._spec_entry(metric), self.scores[metric].higher_is_better
+
     def meaning(self, metric: str) -> tuple[Any, ...]:
         """What a metric's name stands for. Two reports' scores can be compared if this is equal."""
-        score = self.scores[metric]
-        return self._spec_entry(metric), score.higher_is_better, score.pooled
+        return *self.definition(metric), self.scores[metric].pooled
 
     @cached_property
     def predictions(self) -> Predictions | None:

@@ -118,14 +118,18 @@ def difference_by_folds(a: Sequence[float], b: Sequence[float], folds: Sequence[
 
 def adjusted(tests: Sequence[Difference]) -> list[Difference]:
     """The tests with Holm's adjustment, in the p-values and the intervals alike."""
-    found = list(tests)
+    multiples = holm_multiples([test.p_value for test in tests])
+    return [replace(test, multiple=multiple) for test, multiple in zip(tests, multiples, strict=True)]
+
+
+def holm_multiples(p_values: Sequence[float]) -> list[float]:
+    """What Holm's adjustment multiplies each p-value by."""
+    multiples = [1.0] * len(p_values)
     highest = 0.0  # No adjusted p-value may be below that of a test which was clearer before adjusting.
-    for position, i in enumerate(sorted(range(len(tests)), key=lambda i: tests[i].p_value)):
-        p_value = tests[i].p_value
-        multiple = max(len(tests) - position, highest / p_value if p_value else 0)
-        found[i] = replace(tests[i], multiple=multiple)
-        highest = multiple * p_value
-    return found
+    for position, i in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        multiples[i] = max(len(p_values) - position, highest / p_values[i] if p_values[i] else 0)
+        highest = multiples[i] * p_values[i]
+    return multiples
 
 
 def compare_models(spreads: Mapping[str, Spread]) -> list[Comparison]:
