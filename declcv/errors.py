@@ -57,7 +57,10 @@ class Problem:
     inside: Place | None = None
 
     def narrowed(self) -> "Problem":
-        """The problem with its place moved to `inside`, if the value stands on that line just as it reads."""
+        """The problem, pointing at the faulty part of a text value, such as one name in an expression.
+
+        That takes the value to stand on the spec's line just as it reads. Otherwise the problem is unchanged.
+        """
         place = self.place
         inside = self.inside
         if not (place and place.text and place.column and inside and inside.text and inside.column):
@@ -154,6 +157,7 @@ def _is_misspelling(typed: str, word: str) -> bool:
 
 
 def _without_doubles_or_plural(word: str) -> str:
+    """The word with doubled letters single and no final s, so that slips of these two kinds compare equal."""
     return re.sub(r"(.)\1", r"\1", word).removesuffix("s")
 
 
@@ -181,6 +185,7 @@ def printable(text: str) -> str:
 
 
 def _printable_character(character: str) -> str:
+    """The character if it is safe in a terminal, a space for any white space, or else `U+FFFD`."""
     if character.isspace():
         return " "
     return character if character.isprintable() else "\ufffd"

@@ -86,6 +86,7 @@ class Drafts:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        """Move every temporary file into its place if the block succeeded, and delete any that are left."""
         try:
             if error_type is None:
                 for path, draft in self._drafts.items():
@@ -120,6 +121,7 @@ class WriteError(RunError):
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
+    """Turn an `OSError` in the block into a `WriteError` that names the file being written."""
     try:
         yield
     except OSError as error:
@@ -127,6 +129,7 @@ def _writing(path: Path) -> Iterator[None]:
 
 
 def _remove(draft: Path) -> None:
+    """Delete a temporary file, if it is still there."""
     with suppress(OSError):  # It is in its place, or was never made.
         draft.unlink()
 
@@ -150,12 +153,14 @@ def in_terms_of_options() -> Iterator[None]:
     """Make the block's problems name `--encoding` and the like, since there is no spec to edit."""
 
     def reworded(text: str) -> str:
+        """A message with each reading key of the spec, such as `data.sheet`, as its command-line option."""
         text = text.replace("data.missing to []", "data.missing to ''")
         text = text.replace("set data.header to false", "pass --no-header")
         text = text.replace("set data.header to true", "pass --header")
         return _READING_KEY.sub(lambda key: f"--{key[1].replace('_', '-')}", text)
 
     def as_option(problem: Problem) -> Problem:
+        """The problem in terms of command-line options, and without its key into a spec."""
         hint = problem.hint and reworded(problem.hint)
         return replace(problem, message=reworded(problem.message), hint=hint, key=())
 

@@ -96,7 +96,7 @@ def settings(params: Mapping[str, Any], owner: str = "") -> str:
 
 
 def by_type(kinds: Mapping[str, str]) -> dict[str, list[str]]:
-    """The names of the features of each type, as short text, given each feature's type."""
+    """Each column type with the shortened names of its features, given each feature's type by name."""
     return {
         kind: [short_text(name) for name in kinds if kinds[name] == kind]
         for kind in dict.fromkeys(kinds.values())

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from declcv.core.responses import PREDICT, Responses
+from declcv.core.responses import PREDICT, Responses, common_methods
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,15 @@ class Blending:
     """What a report calls that response."""
 
     def averaged(self, responses: Responses) -> Responses:
-        """Those of a member's responses that have one scale for all models, so that a mean makes sense."""
+        """Those of a blend member's responses that are averaged: the ones with one scale for all models."""
         return responses
 
     def completed(self, means: Responses) -> Responses:
-        """The means of the `averaged` responses, with any others that follow from them."""
+        """A blend's responses, from the means of its members'. A subclass adds those that follow."""
         return means
 
     def ensemble(self, members: Mapping[str, Any], weights: list[float]) -> Any:
-        """An estimator of these names and fitted pipelines that responds as `mean` says. It is fitted."""
+        """The blend as one estimator, given its fitted pipelines by name. It responds as `mean` does."""
         from sklearn.ensemble import VotingRegressor
 
         return as_fitted(VotingRegressor(list(members.items()), weights=weights))
@@ -35,15 +35,18 @@ class Blending:
     def mean(self, by_member: Sequence[Responses], weights: Sequence[float]) -> Responses:
         """A blend's responses on some rows, given each member's on those rows."""
         parts = [self.averaged(responses) for responses in by_member]
-        shared = [method for method in parts[0] if all(method in part for part in parts)]
         means = {
-            method: np.average([part[method] for part in parts], axis=0, weights=weights) for method in shared
+            method: np.average([part[method] for part in parts], axis=0, weights=weights)
+            for method in common_methods(parts)
         }
         return self.completed(means)
 
 
 def as_fitted(voting: Any) -> Any:
-    """A voting ensemble of fitted members, ready to predict. Its `fit` would not hand them the roles."""
+    """Mark a voting ensemble of already fitted members as fitted, and return it.
+
+    Its `fit` would fit them again, without their groups, times or stopping rows.
+    """
     from sklearn.utils import Bunch
 
     voting.estimators_ = [member for _, member in voting.estimators]

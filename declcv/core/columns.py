@@ -38,9 +38,10 @@ def column_branches(step: Recipe, columns: Collection[str]) -> list[ColumnBranch
     return [*branches, _branch(step["remainder"], [name for name in columns if name not in taken])]
 
 
-def _branch(inner: Recipe | str, columns: list[str]) -> ColumnBranch:
-    steps = inner.chain if isinstance(inner, Recipe) else ()
-    return ColumnBranch(steps, columns, is_dropped=inner == DROP)
+def _branch(steps: Recipe | str, columns: list[str]) -> ColumnBranch:
+    """The branch for an entry of a `ColumnTransformer`, whose `chain` may be `drop` or `passthrough`."""
+    chain = steps.chain if isinstance(steps, Recipe) else ()
+    return ColumnBranch(chain, columns, is_dropped=steps == DROP)
 
 
 def follow_columns(

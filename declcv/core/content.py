@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import logging
 import sys
 import uuid
 from types import SimpleNamespace
@@ -19,6 +20,7 @@ class Content(cloudpickle.Pickler):
     """
 
     def __init__(self, value: Any) -> None:
+        """Pickle the value straight into a hash, which becomes `key`."""
         digest = hashlib.sha256()
         super().__init__(SimpleNamespace(write=digest.update))
         self.code: list[Any] = []
@@ -27,6 +29,7 @@ class Content(cloudpickle.Pickler):
             self.dump(value)
             self.key = digest.hexdigest()
         except Exception:  # What can't be pickled can't be compared, so it equals nothing.
+            logging.getLogger(__name__).debug("can't pickle a %s", type(value).__name__, exc_info=True)
             self.key = uuid.uuid4().hex
 
     def reducer_override(self, value: Any) -> Any:

@@ -46,7 +46,10 @@ def recipe_of(estimator: Any) -> Recipe:
 
 
 def value_of(value: Any) -> Any:
-    """Any argument or grid value, as a recipe holds it. `build` turns it back."""
+    """An argument or a grid value as a recipe holds it: an estimator in it becomes a recipe, and so on.
+
+    `recipe.build` turns it back.
+    """
     if isinstance(value, np.integer | np.bool_ | np.str_):
         return value.item()
     if value is None or isinstance(value, str | int | float | type):

@@ -10,7 +10,7 @@ from declcv.core.locks import ProcessLock
 
 # Addresses, and XGBoost's clock and stack trace, differ from one run to the next.
 _VOLATILE = re.compile(r" at 0x[0-9a-fA-F]+|\[\d\d:\d\d:\d\d\] |Stack trace:.*", re.DOTALL)
-_run = ProcessLock()
+_RUN_LOCK = ProcessLock()
 
 
 def one_line(error: BaseException) -> str:
@@ -21,7 +21,7 @@ def one_line(error: BaseException) -> str:
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
     """Makes runs in different threads take turns, since warning filters and thread limits are global."""
-    with _run.held():
+    with _RUN_LOCK.held():
         yield
 
 
@@ -33,6 +33,7 @@ def caught_warnings() -> Iterator[list[str]]:
     show = warnings.showwarning
 
     def note(message: Warning, *origin: object) -> None:
+        """Takes the place of `warnings.showwarning`: keeps this thread's warnings, and shows the others'."""
         if threading.get_ident() != thread:
             show(message, *origin)  # type: ignore[arg-type]
             return

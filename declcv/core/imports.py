@@ -16,5 +16,5 @@ def importable(folders: Iterable[Path]) -> Iterator[None]:
         yield
     finally:
         for folder in added:
-            with suppress(ValueError):
+            with suppress(ValueError):  # The user's code may have removed it. Otherwise its last entry goes.
                 del sys.path[-1 - sys.path[::-1].index(folder)]

@@ -32,7 +32,7 @@ def influence(
 
 
 def closed_form(metric: Metric, truth: np.ndarray, response: np.ndarray, weights: Weights) -> np.ndarray:
-    """Each row's term by the delta method. All are 0 if the rows don't define the metric."""
+    """Each row's term, from the metric's gradient (the delta method). All are 0 if it is undefined here."""
     assert metric.gradient is not None
     with np.errstate(all="ignore"):
         shares = np.full(len(truth), 1 / len(truth)) if weights is None else weights / weights.sum()

@@ -22,6 +22,7 @@ class ProcessLock:
             yield
 
     def _renew(self) -> None:
+        """In a child that was just forked, replace the lock, which a thread of the parent may have held."""
         was_in_use = not self._lock.acquire(blocking=False)
         self._lock = threading.RLock()
         if was_in_use and sys.version_info < (3, 12):

@@ -38,7 +38,10 @@ class Requirement:
     fewest_rows: int = 2
 
     def is_met(self, truth: np.ndarray, among: np.ndarray | None = None) -> bool:
-        """Whether rows with this truth will do. `among` is that of all the folds, if they are one."""
+        """Whether the metric can be computed on rows with this truth.
+
+        If the rows are one fold, `among` is the truth of all folds, which tells what classes there are.
+        """
         return len(truth) >= self.fewest_rows
 
     def scarce_rows(self, truth: np.ndarray) -> list[np.ndarray]:
@@ -47,6 +50,8 @@ class Requirement:
 
 
 class _Variation(Requirement):
+    """Asks that every column of the truth has two different values, as R² does."""
+
     def is_met(self, truth: np.ndarray, among: np.ndarray | None = None) -> bool:
         return super().is_met(truth) and bool((truth != truth[0]).any(axis=0).all())
 
@@ -149,6 +154,7 @@ class Metric:
 
     @property
     def worst(self) -> float:
+        """The bound on the bad side of its scores, or an infinity if there is none."""
         return self.bounds[0] if self.higher_is_better else self.bounds[1]
 
     @property
@@ -162,7 +168,7 @@ class Metric:
         return digest((self.name, self.needs, self.positive, self.function, self.settings))
 
     def method_in(self, responses: Responses) -> str:
-        """The response that it reads, of those at hand."""
+        """The name of the response that it reads: the first of those it can read that `responses` has."""
         for method in self.needs:
             if method in responses:
                 return method
@@ -185,9 +191,10 @@ class Metric:
         return -value if self.negated else value
 
     def score_within(self, folds: Iterable[tuple[np.ndarray, Responses, Weights]]) -> float:
-        """The share of rightly ordered pairs among those within any one fold, or NaN if there are none.
+        """A score such as the AUC, pooled over the pairs of rows that share a fold. NaN if there are none.
 
-        A pair from two folds would compare the scores of two models, which have no common scale.
+        Each of `folds` is its truth, responses and weights. A pair from two folds would compare the outputs
+        of two models, which have no common scale.
         """
         assert self.pair_counts is not None
         counts = [

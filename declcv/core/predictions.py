@@ -15,7 +15,7 @@ import numpy as np
 from declcv.core.clusters import GROUPS, ROWS, STRETCHES, dense_codes, stretches_of_time
 from declcv.core.metric import Metric
 from declcv.core.responses import Responses, concatenate
-from declcv.core.rows import Split, columns_of
+from declcv.core.rows import Split, columns_of, rows_of
 from declcv.core.table import Table
 
 Selection = np.ndarray | slice
@@ -71,8 +71,8 @@ class Predictions:
             truth,
             by_fold,
             weights,
-            groups=_selected(table.groups, rows),
-            time=_selected(table.time, rows),
+            groups=rows_of(table.groups, rows),
+            time=rows_of(table.time, rows),
             positions=rows,
             pooled=pooled,
             sizes=TrainingSizes(mean_training_rows, len(table.y)),
@@ -86,7 +86,11 @@ class Predictions:
         return replace(self, by_fold=by_fold, known_scores={})
 
     def of_final_model(self) -> "Predictions":
-        """These predictions as those of the final model itself, so that no training set adds to the error."""
+        """These predictions, marked as made by the final model and not by the folds' models.
+
+        Their confidence interval then allows for the luck of the test rows only, and not of the training
+        rows.
+        """
         return replace(self, sizes=None)
 
     def subset(self, chosen: Selection = EVERY) -> "Predictions":
@@ -94,9 +98,9 @@ class Predictions:
         return Predictions(
             self.truth[chosen],
             [{method: response[chosen] for method, response in self.responses.items()}],
-            weights=_selected(self.weights, chosen),
-            groups=_selected(self.groups, chosen),
-            time=_selected(self.time, chosen),
+            weights=rows_of(self.weights, chosen),
+            groups=rows_of(self.groups, chosen),
+            time=rows_of(self.time, chosen),
             positions=self.rows[chosen],
             sizes=self.sizes,
         )
@@ -150,21 +154,22 @@ class Predictions:
         return zip(_slices(self.fold_sizes), self.by_fold, strict=True)
 
     def weights_of(self, chosen: Selection) -> np.ndarray | None:
-        return _selected(self.weights, chosen)
+        return rows_of(self.weights, chosen)
 
     def scores(self, metric: Metric) -> np.ndarray:
         """Each fold's score, or a pooled metric's one score. It is NaN where the rows don't define it."""
-        if metric not in self.known_scores and metric in self.pooled and metric.pair_counts:
-            parts = [(self.truth[fold], given, self.weights_of(fold)) for fold, given in self.each_fold()]
-            self.known_scores[metric] = np.array([metric.score_within(parts)])
         if metric not in self.known_scores:
-            folds = [(EVERY, self.responses)] if metric in self.pooled else self.each_fold()
-            scores = [
-                metric.score_or_nan(self.truth[fold], responses, self.weights_of(fold))
-                for fold, responses in folds
-            ]
-            self.known_scores[metric] = np.array(scores)
+            self.known_scores[metric] = np.array(self._compute_scores(metric))
         return self.known_scores[metric]
+
+    def _compute_scores(self, metric: Metric) -> list[float]:
+        """Each fold's score or, for a metric that is pooled over the folds, its one score."""
+        if metric in self.pooled and not metric.pair_counts:
+            return [metric.score_or_nan(self.truth, self.responses, self.weights)]
+        folds = [(self.truth[fold], responses, self.weights_of(fold)) for fold, responses in self.each_fold()]
+        if metric in self.pooled:
+            return [metric.score_within(folds)]
+        return [metric.score_or_nan(*fold) for fold in folds]
 
     def mean(self, metric: Metric) -> float:
         """The mean of the folds' scores, or a pooled metric's one score."""
@@ -172,7 +177,7 @@ class Predictions:
 
     @property
     def tests_per_row(self) -> float:
-        """The predictions for each of the final model's training rows: 1 for k folds without repeats."""
+        """How often a row of the table is tested: 1 for k folds without repeats, and 0 for a test table."""
         return len(self) / self.sizes.final if self.sizes else 0.0
 
     @property
@@ -196,9 +201,10 @@ class Predictions:
         return found or {ROWS: dense_codes(self.rows)}
 
     def clustered_for(self, *masks: np.ndarray) -> "Predictions":
-        """Without the groups or times, if some mask's predictions are all in one group or stretch of time.
+        """These predictions, without any groups or times that would leave a mask with a single cluster.
 
-        One cluster shows no spread, so there the rows must serve.
+        Each mask marks rows that a score rests on, such as a class. One cluster gives no variance, so there
+        the single rows must serve as clusters.
         """
         lost = {
             role: None
@@ -209,7 +215,7 @@ class Predictions:
 
 
 def divide_by_fold(responses: Responses, fold_sizes: Sequence[int] | np.ndarray) -> list[Responses]:
-    """Responses that run fold after fold, as those of each fold."""
+    """Divide responses, whose rows come fold after fold, into those of each fold."""
     return [
         {method: response[fold] for method, response in responses.items()} for fold in _slices(fold_sizes)
     ]
@@ -219,7 +225,3 @@ def _slices(sizes: Sequence[int] | np.ndarray) -> Iterator[slice]:
     """Consecutive slices of these sizes."""
     ends = np.cumsum(sizes).tolist()
     return map(slice, [0, *ends], ends)
-
-
-def _selected(role: np.ndarray | None, chosen: Selection) -> np.ndarray | None:
-    return None if role is None else role[chosen]

@@ -63,6 +63,7 @@ class Function(Deferred):
     keywords: Mapping[str, Any] = field(default_factory=dict)
 
     def build(self, training: Any = None) -> Callable[..., Any]:
+        """The function itself, with its fixed keywords. It is the same for any training rows."""
         return partial(self.function, **self.keywords) if self.keywords else self.function
 
 
@@ -136,7 +137,10 @@ class Recipe:
 
     @cached_property
     def is_simple(self) -> bool:
-        """Whether this is scikit-learn's own code, with no argument that names a label or a column."""
+        """Whether this is scikit-learn's class with only scalar arguments, none naming a label or a column.
+
+        Such a model behaves alike if its labels are coded and its columns lose their names.
+        """
         return (
             package_of(self.cls) == "sklearn"
             and not self.early_stopping

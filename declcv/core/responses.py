@@ -34,15 +34,17 @@ class Fitted:
 
     @classmethod
     def of(cls, model: Any, sets: Sequence[Any]) -> "Fitted":
+        """A fitted estimator, ready to respond to each of `sets`, which hold the features of some rows."""
         methods = [method for method in (PREDICT, PROBA, DECISION, SURVIVAL) if hasattr(model, method)]
         classes = getattr(model, "classes_", None)
         return cls(methods, lambda method, i: getattr(model, method)(sets[i]), classes, model=model)
 
-    def choose(self, options: Sequence[str]) -> str:
-        for method in options:
+    def choose(self, alternatives: Sequence[str]) -> str:
+        """The first of these alternative methods that the model has. Raises `AttributeError` if none."""
+        for method in alternatives:
             if method in self.methods:
                 return method
-        raise AttributeError(f"the model has no {' or '.join(options)}, which a metric needs")
+        raise AttributeError(f"the model has no {' or '.join(alternatives)}, which a metric needs")
 
     def output(self, method: str, i: int) -> np.ndarray:
         """One method's output on the `i`-th set of rows as an array. A lone predicted column is flat."""
@@ -51,7 +53,7 @@ class Fitted:
 
 
 def repeated(responses: Responses, rows: int) -> Responses:
-    """The responses of one row, for this many rows. Any that have that many stay as they are."""
+    """One row's responses, repeated for this many rows. Any that has so many rows already stays as it is."""
     return {method: np.broadcast_to(one, (rows, *one.shape[1:])) for method, one in responses.items()}
 
 
@@ -75,7 +77,11 @@ def encode(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return codes
 
 
+def common_methods(parts: Sequence[Responses]) -> list[str]:
+    """The methods that every one of these sets of responses has."""
+    return [method for method in parts[0] if all(method in part for part in parts)]
+
+
 def concatenate(parts: Sequence[Responses]) -> Responses:
     """The responses of several sets of rows as one, for the methods that they all have."""
-    shared = [method for method in parts[0] if all(method in part for part in parts)]
-    return {method: np.concatenate([part[method] for part in parts]) for method in shared}
+    return {method: np.concatenate([part[method] for part in parts]) for method in common_methods(parts)}

@@ -51,6 +51,11 @@ class Split:
         return hashlib.sha256(f"{self.train.key} {self.test.key}".encode()).hexdigest()[:16]
 
 
+def rows_of(role: np.ndarray | None, chosen: np.ndarray | slice) -> np.ndarray | None:
+    """The chosen rows of a role such as the weights, or `None` if the data lacks that role."""
+    return None if role is None else role[chosen]
+
+
 def columns_of(values: np.ndarray) -> list[np.ndarray]:
     """An array's fields or columns, each with one number for each row."""
     if values.dtype.names:

@@ -35,12 +35,17 @@ LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio
 def scorer_for(name: str, **keywords: Any) -> Any:
     """scikit-learn's scorer of this name, told the positive class or all the classes."""
     function, needs = (POSITIVE_SCORERS | ALL_LABELS_SCORERS)[name]
-    rises = not name.startswith("neg_")
-    return metrics.make_scorer(function, response_method=needs, greater_is_better=rises, **keywords)
+    higher_is_better = not name.startswith("neg_")
+    return metrics.make_scorer(
+        function, response_method=needs, greater_is_better=higher_is_better, **keywords
+    )
 
 
 def replaying(method: str, response: np.ndarray, classes: np.ndarray | None) -> Any:
-    """A model for a scorer to ask, whose `method` gives a response that was already made."""
+    """A stand-in model whose `method` returns this ready-made response, whatever rows it is given.
+
+    scikit-learn's scorers take a model, not predictions. `classes` is `None` for a regressor.
+    """
     model = _Regressor() if classes is None else _Classifier(classes)
 
     def answer(_: Any) -> np.ndarray:

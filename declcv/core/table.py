@@ -10,7 +10,7 @@ import pandas as pd
 from declcv.core.past import Past
 from declcv.core.roles import TrainingRoles
 from declcv.core.roles.time_order import oldest_first
-from declcv.core.rows import columns_of
+from declcv.core.rows import columns_of, rows_of
 from declcv.core.target import Target
 from declcv.core.variable import Variable
 
@@ -36,8 +36,11 @@ class Table:
     past: Past | None = None
 
     def shuffled(self, donors: np.ndarray) -> "Table":
-        """With the target of other rows. Their weights come along, since weights often follow the class."""
-        weights = None if self.weights is None else self.weights[donors]
+        """A copy in which row i has the target of row `donors[i]`, as for a permutation test.
+
+        The weights come along, since weights often follow the class.
+        """
+        weights = rows_of(self.weights, donors)
         table = replace(self, y=self.y[donors], weights=weights, donors=donors)
         vars(table)["truth"] = self.truth[donors]  # Coding text labels again would cost more than the rest.
         return table
@@ -66,25 +69,23 @@ class Table:
 
     @cached_property
     def _packed(self) -> pd.DataFrame:
-        """A copy has one block for each type, which makes taking rows from a small table far quicker."""
+        """The frame to take rows from. A small one is copied, since a copy's few blocks are far quicker."""
         return self.X.copy() if len(self.X) < 20_000 and self.X.size < 5_000_000 else self.X
 
     def truth_of(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The truth and the weights of some rows."""
-        return self.truth[index], None if self.weights is None else self.weights[index]
+        return self.truth[index], rows_of(self.weights, index)
 
     def roles(self, index: np.ndarray) -> TrainingRoles:
         """The target and the roles of some rows."""
-        weights, groups, time = (
-            None if role is None else role[index] for role in (self.weights, self.groups, self.time)
-        )
+        weights, groups, time = (rows_of(role, index) for role in (self.weights, self.groups, self.time))
         donors = index if self.donors is None else self.donors[index]  # A series belongs to its target.
-        series = None if self.series is None else self.series[donors]
+        series = rows_of(self.series, donors)
         past = None if self.past is None else self.past.of_rows(donors)
         return TrainingRoles(self.y[index], weights, groups, time, series, past)
 
     def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> Any:
-        """Some rows, in the form of `X`."""
+        """A copy of the features of the rows at `index`, in the form of `X`. `columns` are positions."""
         if isinstance(self.X, list):
             return [self.X[row] for row in index]
         if not isinstance(self.X, pd.DataFrame):

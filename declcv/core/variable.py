@@ -27,6 +27,7 @@ class Variable(ABC):
     """What a feature with such values is called under `data.types`."""
 
     def take(self, rows: np.ndarray) -> Self:
+        """The variable on just these rows."""
         return replace(self, values=self.values[rows])
 
     def column(self) -> pd.Series:
@@ -65,19 +66,24 @@ class Labels(Variable):
         return pd.Series(pd.Categorical.from_codes(self.values, self.labels))
 
     def comparable(self) -> np.ndarray:
+        """The labels' codes as they are, since labels are only ever equal or not."""
         return self.values
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """1 for each pair of different labels, and 0 for equal ones."""
         return 1.0 * (first != second)
 
     def indicators(self) -> list[np.ndarray]:
+        """For each of the commonest labels, a mask of the rows that have it."""
         commonest = np.argsort(-np.bincount(self.values), kind="stable")[:_MOST_INDICATORS]
         return [self.values == code for code in commonest]
 
     def bands(self) -> tuple[np.ndarray, list[str]]:
+        """Each row's label code and the name of each code, by which a figure colours the rows."""
         return self.values, [f"class {label}" for label in self.labels.tolist()]
 
     def describe(self) -> str:
+        """The classes with their counts, as in "classes no (90), yes (10, positive)"."""
         counts = np.bincount(self.values, minlength=len(self.labels))
         parts = []
         for label, count in zip(self.labels.tolist(), counts.tolist(), strict=True):
@@ -93,15 +99,19 @@ class Amounts(Variable):
     column_type = "numeric"
 
     def comparable(self) -> np.ndarray:
+        """The amounts as ranks between 0 and 1, so that outliers don't dominate a comparison of rows."""
         return ranked(self.values.ravel()).reshape(self.values.shape)
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """How far apart each pair of ranks is, from 0 to 1."""
         return np.abs(first - second)
 
     def indicators(self) -> list[np.ndarray]:
+        """Just the ranks, whose mean differs between two sets of rows if one has greater amounts."""
         return [self.comparable()]
 
     def bands(self) -> tuple[np.ndarray, list[str]]:
+        """Each row's third of the amounts, from 0, and the thirds' names, by which a figure colours rows."""
         thirds = np.searchsorted(np.quantile(self.values.astype(float), [1 / 3, 2 / 3]), self.values)
         return thirds, ["low target", "middle", "high"]
 

@@ -59,10 +59,12 @@ class Call:
 
     @property
     def workers(self) -> int:
+        """The number of processes that the search's `n_jobs` stands for."""
         return int(joblib.effective_n_jobs(self.search.n_jobs))
 
     @property
     def is_multimetric(self) -> bool:
+        """Whether `scoring` names several metrics, which scikit-learn bundles into one scorer."""
         return hasattr(self.scorer, "_scorers")
 
 

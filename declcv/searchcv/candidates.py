@@ -13,14 +13,16 @@ from sklearn.neighbors import KNeighborsClassifier
 from declcv.core.conversion import recipe_of, value_of
 from declcv.core.fit_warnings import one_at_a_time, one_line, quietly
 from declcv.core.recipe import LIBRARIES, PASSTHROUGH, Recipe, package_of
+from declcv.core.roles.training import fit_transform
 from declcv.searchcv.call import Call, Unshared
 from declcv.searchcv.generators import numpy_is_seeded
+from declcv.spec.compile.placement import with_model
 
 _USUAL_SCORES = {ClassifierMixin.score, KNeighborsClassifier.score, RegressorMixin.score}
 
 
 @dataclass(frozen=True)
-class Candidate:
+class EngineCandidate:
     """A candidate as the engine fits it."""
 
     recipe: Recipe
@@ -35,25 +37,29 @@ class Converter:
         self._call = call
         self._estimator = call.estimator
         self._steps: dict[Any, Any] = {}
-        self._adapted_steps: dict[str, Recipe] = {}
+        self._checked_steps: dict[str, Recipe] = {}
         self._base: Recipe | None = None
         self._follows_seed = numpy_is_seeded() and call.workers == 1  # A seed doesn't reach joblib's workers.
 
     @one_at_a_time()
     @quietly()
-    def candidate(self, params: dict[str, Any]) -> Candidate:
+    def candidate(self, params: dict[str, Any]) -> EngineCandidate:
         """The estimator with these parameters, for the engine. Raises `Unshared`."""
         try:
-            recipe = self._adapted(self._recipe(params))
+            recipe = self._checked(self._recipe(params))
         except (ValueError, TypeError, AttributeError) as error:  # The plain fit will raise it again.
             raise Unshared(one_line(error)) from error
         self._check_model(recipe)
         if self._follows_seed and _draws_unused_seed(recipe.chain[-1]):
-            return Candidate(_with_model_seed(recipe), skipped_seeds=1)
-        return Candidate(recipe)
+            seeded = with_model(recipe, lambda model: model.with_args(random_state=0))
+            return EngineCandidate(seeded, skipped_seeds=1)
+        return EngineCandidate(recipe)
 
     def _recipe(self, params: dict[str, Any]) -> Recipe:
-        """The estimator's recipe after `set_params`. A pipeline's steps are converted one by one."""
+        """The recipe of the search's estimator with a candidate's `params` set.
+
+        A pipeline's steps are converted one by one, so that candidates share those that they don't change.
+        """
         if self._base is None:
             self._base = recipe_of(self._estimator)
         steps = dict(self._estimator.steps) if self._base.is_pipeline else {}
@@ -78,8 +84,11 @@ class Converter:
             self._steps[key] = PASSTHROUGH if step is None else value_of(step)
         return self._steps[key]
 
-    def _adapted(self, recipe: Any) -> Any:
-        """A pipeline or a step, with each step checked and made fit for the engine. Raises `Unshared`."""
+    def _checked(self, recipe: Any) -> Any:
+        """The pipeline or step, once it is sure that the engine would fit it as scikit-learn does.
+
+        A step of the user's own is wrapped so that it gets `y` in the caller's type. Raises `Unshared`.
+        """
         if not isinstance(recipe, Recipe):
             if recipe != PASSTHROUGH:
                 raise Unshared("a step is not an estimator")
@@ -87,12 +96,12 @@ class Converter:
         if recipe.is_pipeline:
             if recipe["verbose"] or recipe["memory"]:
                 raise Unshared("the pipeline has verbose or memory")
-            return recipe.with_args(steps=[(name, self._adapted(step)) for name, step in recipe["steps"]])
-        if recipe.key not in self._adapted_steps:
+            return recipe.with_args(steps=[(name, self._checked(step)) for name, step in recipe["steps"]])
+        if recipe.key not in self._checked_steps:
             for part in _recipes_in(recipe):
                 self._check_estimator(part)
-            self._adapted_steps[recipe.key] = _with_callers_target(recipe, self._call.y)
-        return self._adapted_steps[recipe.key]
+            self._checked_steps[recipe.key] = _with_callers_target(recipe, self._call.y)
+        return self._checked_steps[recipe.key]
 
     def _check_estimator(self, recipe: Recipe) -> None:
         """Raises scikit-learn's error for a bad argument, or `Unshared` if the class can't be shared."""
@@ -134,7 +143,7 @@ def _with_callers_target(step: Recipe, y: Any) -> Recipe:
         raise Unshared(
             f"{user_classes[0].__name__} would be given y as an array, not as a {type(y).__name__}"
         )
-    return Recipe(_WithSeries, {"step": step, "like": value_of(y.iloc[:0])})
+    return Recipe(_TargetAsSeries, {"step": step, "empty_target": value_of(y.iloc[:0])})
 
 
 def _recipes_in(value: Any) -> Iterator[Recipe]:
@@ -156,31 +165,26 @@ def _draws_unused_seed(model: Recipe) -> bool:
     return model["random_state"] is None and model.args.get("probability") in (None, False)
 
 
-def _with_model_seed(recipe: Recipe) -> Recipe:
-    """The recipe with a fixed `random_state` in its last step."""
-    if not recipe.is_pipeline:
-        return recipe.with_args(random_state=0)
-    *steps, (name, model) = recipe["steps"]
-    return recipe.with_args(steps=[*steps, (name, _with_model_seed(model))])
+class _TargetAsSeries(TransformerMixin, BaseEstimator):
+    """Wraps a transformer of the user's, so that it gets `y` as a `Series`, as under scikit-learn.
 
+    The engine holds `y` as an array. `empty_target` is the caller's `Series` without rows, for its dtype and
+    name.
+    """
 
-class _WithSeries(TransformerMixin, BaseEstimator):
-    """Gives the user's own transformer `y` as the `Series` that it was. The engine holds an array."""
-
-    def __init__(self, step: Any, like: pd.Series) -> None:
+    def __init__(self, step: Any, empty_target: pd.Series) -> None:
         self.step = step
-        self.like = like
+        self.empty_target = empty_target
 
-    def fit(self, X: Any, y: np.ndarray) -> "_WithSeries":
+    def fit(self, X: Any, y: np.ndarray) -> "_TargetAsSeries":
         self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: np.ndarray) -> Any:
+        """Fit the user's step with `y` turned back into the caller's `Series`, on which its code may rely."""
         index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
-        series = pd.Series(y, index, self.like.dtype, self.like.name)
-        if hasattr(self.step, "fit_transform"):
-            return self.step.fit_transform(X, series)
-        return self.step.fit(X, series).transform(X)
+        series = pd.Series(y, index, self.empty_target.dtype, self.empty_target.name)
+        return fit_transform(self.step, X, series)
 
     def transform(self, X: Any) -> Any:
         return self.step.transform(X)

@@ -81,12 +81,19 @@ class _SharedSearch(model_selection._search.BaseSearchCV):
         raise NotImplementedError
 
     def _results(self, call: Call, candidates: list[dict[str, Any]], splits: list[Any]) -> list[Any]:
-        """A result for each candidate and split. Failures are fitted again, to fail in scikit-learn's way."""
+        """A result for each candidate and split: the engine's where it has one, or else scikit-learn's.
+
+        So a fit that failed in the engine is made again, and fails in scikit-learn's way.
+        """
         shared = shared_results(call, candidates, splits)
         pairs = list(product(range(len(candidates)), range(len(splits))))
         missing = [pair for pair in pairs if pair not in shared.results]
 
         def plain_fits() -> Iterator[Any]:
+            """Yield scikit-learn's fit for each result that the engine didn't give.
+
+            For the others, NumPy's global generator is advanced as their fits would have done.
+            """
             # Without workers, each fit is made as it is yielded, so all draws come in scikit-learn's order.
             for pair in pairs:
                 candidate, split = pair

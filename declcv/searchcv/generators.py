@@ -43,9 +43,11 @@ class GeneratorSnapshot:
         self._states = [(generator, _pickled_state(generator)) for generator in generators]
 
     def has_changed(self) -> bool:
+        """Whether anything has drawn from one of the random generators since the snapshot."""
         return any(_pickled_state(generator) != state for generator, state in self._states)
 
     def restore(self) -> None:
+        """Put each random generator back into its state at the snapshot, as if nothing had drawn from it."""
         for generator, state in self._states:
             if isinstance(generator, np.random.BitGenerator):
                 generator.state = pickle.loads(state)
@@ -72,6 +74,7 @@ class _GeneratorFinder(Content):
         super().__init__(value)
 
     def reducer_override(self, value: Any) -> Any:
+        """Pickle's hook for every object that it reaches. Notes those that are random generators."""
         if type(value) is random.Random or isinstance(value, np.random.RandomState | np.random.BitGenerator):
             self.generators.append(value)
         return super().reducer_override(value)

@@ -62,7 +62,7 @@ def _metric_for(name: str, call: Call, table: Table, rows: np.ndarray) -> Scorer
     assert definition
     if unknown := set(definition.response_methods) - {PREDICT, PROBA, DECISION}:
         raise Unshared(f"the scorer {name!r} needs {min(unknown)}")
-    quicker = _quicker(definition.name, table.target) if has_every_class(table, rows) else None
+    quicker = _equivalent_metric(definition.name, table.target) if has_every_class(table, rows) else None
     return ScorerMetric(
         name,
         default.compute,
@@ -86,8 +86,12 @@ def _metrics_by_name(target: Target) -> dict[str, Metric]:
     return {metric.name: metric for metric in target.named_metrics()}
 
 
-def _quicker(name: str | None, target: Target) -> Metric | None:
-    """declcv's metric for the scorer of this name, if it has a quick formula and the same positive class."""
+def _equivalent_metric(name: str | None, target: Target) -> Metric | None:
+    """declcv's quick metric that gives the same number as the scorer of this name, if there is one.
+
+    A scorer takes 1 for the positive class, so one that needs that class has an equivalent only for such
+    labels.
+    """
     metric = _metrics_by_name(target).get(name or "")
     if metric is None or metric.problems:
         return None

@@ -23,7 +23,7 @@ from declcv.engine.job import Job
 from declcv.engine.outcome import Outcome
 from declcv.engine.setting import Setting
 from declcv.searchcv.call import Call, Unshared
-from declcv.searchcv.candidates import Candidate, Converter
+from declcv.searchcv.candidates import Converter, EngineCandidate
 from declcv.searchcv.generators import GeneratorSnapshot
 from declcv.searchcv.metrics import has_every_class, metrics_for
 from declcv.targets import Classes, Number
@@ -38,7 +38,7 @@ class SharedResults:
 
     results: dict[Pair, dict[str, Any]] = field(default_factory=dict)
     """In the form that scikit-learn's `_fit_and_score` returns."""
-    candidates: dict[int, Candidate] = field(default_factory=dict)
+    candidates: dict[int, EngineCandidate] = field(default_factory=dict)
     """Those that were given to the engine, by position."""
     model_fits: int = 0
     reasons: list[str] = field(default_factory=list)
@@ -70,7 +70,11 @@ def shared_results(call: Call, candidates: list[dict[str, Any]], splits: list[An
 
 
 def _add_results(shared: SharedResults, call: Call, splits: list[Any], generators: GeneratorSnapshot) -> None:
-    """Fit the candidates that `shared` lists, and fill in its results. Raises `Unshared` if none holds."""
+    """Fit the candidates that `shared` lists on every split, and put the results into it.
+
+    A result that might not be scikit-learn's is left out, with a reason. Raises `Unshared` if all might not
+    be.
+    """
     recipes = [candidate.recipe for candidate in shared.candidates.values()]
     table = _table(call, recipes)
     jobs = {}
@@ -111,6 +115,10 @@ def _evaluate(
     """An evaluator that has answered the requests. Raises `Unshared` if the order of the fits mattered."""
 
     def stop_after_a_draw(finished: int, needed: int) -> None:
+        """A progress callback that gives up once a fit has drawn from a generator that all fits share.
+
+        The draws would then depend on the order of the fits, which is not scikit-learn's.
+        """
         # With workers, scikit-learn's fits don't draw from this process's generators, or in any fixed order.
         if workers == 1 and generators.has_changed():
             raise Unshared("a fit or a score draws from a common generator, such as that of np.random.seed")
@@ -127,6 +135,7 @@ class _IndexedTable(Table):
     """Takes rows as scikit-learn does. A frame keeps its index, on which the user's own code may rely."""
 
     def features(self, index: np.ndarray, columns: np.ndarray | None = None) -> Any:
+        """The features of the rows at `index`, taken as scikit-learn does: a frame keeps its row labels."""
         rows = _safe_indexing(self.X, index)
         return rows if columns is None else _safe_indexing(rows, columns, axis=1)
 
@@ -168,6 +177,7 @@ def _as_result(call: Call, outcome: Outcome) -> dict[str, Any]:
             raise Unshared(f"a warning is set to be an error: {text}") from error
 
     def by_metric(scores: tuple[float, ...]) -> Any:
+        """Scores as scikit-learn holds them: by the scorers' names if there are several, else the one."""
         return dict(zip(call.scorers, scores, strict=True)) if call.is_multimetric else scores[0]
 
     result = {

@@ -92,6 +92,7 @@ def _by_repeat(validation: Validation, outer: list[Split]) -> list[list[Split]]:
 
 
 def _check_repeats_differ(repeats: list[list[Split]]) -> None:
+    """Refuse repeats of a grouped k-fold that have the same folds, as happens with very few groups."""
     partitions = {frozenset(split.test.key for split in repeat) for repeat in repeats}
     if len(partitions) < len(repeats):
         hint = "there are too few ways to divide these groups: use fewer repeats"
@@ -174,7 +175,7 @@ def _refusal(message: str, at: Key, scheme: Scheme | None = None, horizon: int =
 
 def _check_size(training_sets: int, rows: int, candidates: int) -> None:
     """Refuse a validation whose splits or fits exceed the limits, before any split is made."""
-    most = min(limits.SPLITS, limits.SPLIT_ROWS // rows)
+    most = limits.most_training_sets(rows)
     if training_sets > most:
         message = f"the scheme makes {training_sets:,} training sets; the limit for {rows:,} rows is {most:,}"
         raise SpecError(

@@ -26,14 +26,14 @@ def inherited(outer: Scheme, roles: Roles) -> Roles:
     return replace(roles, gap=outer.gap or roles.gap, max_train_size=outer.max_train_size)
 
 
-def _with_strata(scheme: Scheme, roles: Roles) -> Roles:
+def _roles_for_splitting(scheme: Scheme, roles: Roles) -> Roles:
     """The roles for splitting. With `stratify_by`, any kind of target is split as classes are."""
     return replace(roles, stratified=True) if isinstance(scheme, Validation) and scheme.stratify_by else roles
 
 
 def with_defaults(scheme: _S, roles: Roles) -> _S:
     """The scheme with its name and every option that it takes filled in, and its inner scheme likewise."""
-    roles = _with_strata(scheme, roles)
+    roles = _roles_for_splitting(scheme, roles)
     name = scheme.scheme or _default_name(scheme, roles)
     defaults = dict(SCHEMES[name].options)
     if roles.time:
@@ -63,12 +63,13 @@ def _default_name(scheme: Scheme, roles: Roles) -> str:
 
 
 def _can_stratify_holdout(roles: Roles) -> bool:
+    """Whether a hold-out can keep the strata's shares. One by groups or by time can't choose its rows."""
     return roles.stratified and not (roles.groups or roles.time)
 
 
 def scheme_problems(scheme: Scheme, roles: Roles, at: Key = ("validation",)) -> Iterator[Problem]:
     """What is wrong with a scheme that has its defaults, and with its inner scheme. `at` is its key."""
-    roles = _with_strata(scheme, roles)
+    roles = _roles_for_splitting(scheme, roles)
     yield from _foreign_options(scheme, at)
     yield from _role_problems(scheme, roles, (*at, "scheme"))
     if scheme.scheme == "holdout":

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn import model_selection as sk
 
 from declcv.core.roles.time_order import feasible_sizes, forward_splits
+from declcv.core.rows import rows_of
 from declcv.spec.models.validation import Scheme
 
 Pairs = Iterable[tuple[np.ndarray, np.ndarray]]
@@ -30,13 +31,13 @@ class Layout:
     given: list[tuple[np.ndarray, np.ndarray]] | None = None
     """The outer splits of the custom scheme."""
     step: np.ndarray | None = None
-    """In a forecast, each row's step. Unlike `time`, it counts the times that `where` leaves out."""
+    """In a forecast, each row's time step. Unlike `time`, it counts the times that `where` leaves out."""
     horizon: int = 1
 
     def subset(self, index: np.ndarray) -> "Layout":
         """The layout of the rows at these positions, in this order."""
         roles = (self.labels, self.groups, self.time, self.fold, self.step)
-        labels, groups, time, fold, step = (None if role is None else role[index] for role in roles)
+        labels, groups, time, fold, step = (rows_of(role, index) for role in roles)
         return Layout(len(index), labels, groups, time, fold, step=step, horizon=self.horizon)
 
 

@@ -29,7 +29,7 @@ class Arrays:
     y: TargetArray | None
     """`None` if `X` is a frame that holds the target."""
     roles: Mapping[str, pd.Series]
-    first: "Arrays | None" = None
+    training: "Arrays | None" = None
     """For a test set, the training data."""
 
     @classmethod
@@ -47,7 +47,7 @@ class Arrays:
 
     def later(self, test: Any) -> "Arrays":
         """The arrays of a test set's `(X, y)`, which must have the form of these."""
-        arrays = replace(Arrays.of(test, {}), first=self)
+        arrays = replace(Arrays.of(test, {}), training=self)
         training_shape = getattr(self.X, "shape", ())[1:]
         test_shape = getattr(arrays.X, "shape", ())[1:]
         if (self._sparse is None) != (arrays._sparse is None):
@@ -60,11 +60,16 @@ class Arrays:
 
     def with_row_order(self) -> "Arrays":
         """These arrays with each row's position as its time, which is what `TimeSeriesSplit` takes it for."""
-        return replace(self, roles={"time": pd.Series(range(len(self._table)), name="row"), **self.roles})
+        return replace(
+            self, roles={"time": pd.Series(range(len(self._feature_frame)), name="row"), **self.roles}
+        )
 
     def name_roles(self, section: dict[str, Any]) -> None:
-        """Give each role a column in a spec's `data` section, under a name that no feature has."""
-        taken = {str(name).casefold() for name in self._table.columns}
+        """Write a column name for the target and each role's array into the spec's `data` section.
+
+        No feature has one of these names.
+        """
+        taken = {str(name).casefold() for name in self._feature_frame.columns}
         section.pop("builtin", None)
         if self.y is not None:
             section["target"] = self.y.in_spec(section.get("target"), taken)
@@ -75,32 +80,36 @@ class Arrays:
         """The features and the roles side by side."""
         target = [] if self.y is None else [self.y.named(target_names(spec))]
         roles = [values.rename(getattr(spec, role)) for role, values in self.roles.items()]
-        return pd.concat([self._table, *target, *roles], axis=1)
+        return pd.concat([self._feature_frame, *target, *roles], axis=1)
 
     def restore(self, dataset: Dataset) -> Dataset:
-        """The data set that was read from `frame`, set to give the models `X` in its own form."""
+        """The data set that was read from these arrays' `frame`, changed to give the models the caller's `X`.
+
+        The reader and the checks need a frame, but a model must get an array, a sparse matrix or a list as it
+        was passed. The fingerprint is extended to cover that.
+        """
         X = self.X
         matrix = self._sparse
         has_text_names = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
         if matrix is None and has_text_names:
             return dataset
-        if list(dataset.kinds) != list(map(str, self._table.columns)):
+        if list(dataset.kinds) != list(map(str, self._feature_frame.columns)):
             if matrix is None and getattr(X, "ndim", 1) == 2:
                 return dataset
             raise array_error("the spec changes the columns, which needs a dense table", "change X itself")
         kinds = dataset.kinds
         notes = dataset.notes
-        content = X  # What the fingerprint of the table that was read doesn't cover.
+        unread_content = X  # What the fingerprint of the table that was read doesn't cover.
         if matrix is not None:
             kinds = dict.fromkeys(self._names(range(matrix.shape[1])), "numeric")
-            content = "\0".join(kinds), matrix.data, matrix.indices, matrix.indptr
+            unread_content = "\0".join(kinds), matrix.data, matrix.indices, matrix.indptr
             if (count := len(kinds.keys() & dataset.kinds.keys())) < len(kinds):
                 notes += (f"the checks read whole rows, and the {count} columns most related to the target",)
         elif isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
-            content = X.dtype, X.shape
+            unread_content = X.dtype, X.shape
         elif "document" in kinds:
             kinds = {"document": "text"}
-        fingerprint = joblib.hash((dataset.fingerprint, type(X).__name__, content), "sha1")
+        fingerprint = joblib.hash((dataset.fingerprint, type(X).__name__, unread_content), "sha1")
         given = (
             _features(Table(X, dataset.y, dataset.target).features(dataset.file_rows))
             if dataset.excluded
@@ -119,11 +128,11 @@ class Arrays:
         return None
 
     @cached_property
-    def _table(self) -> pd.DataFrame:
-        """The features as the checks see them."""
+    def _feature_frame(self) -> pd.DataFrame:
+        """`X` as a dense frame with names, for the reader and the checks. Of a sparse matrix, an excerpt."""
         X = self.X
         if self._sparse is not None:
-            return self._excerpt(self._sparse)
+            return self._dense_excerpt(self._sparse)
         if isinstance(X, pd.DataFrame):
             return X.reset_index(drop=True)
         if isinstance(X, list) or (X.ndim == 1 and X.dtype.kind in "OUT"):
@@ -131,9 +140,13 @@ class Arrays:
         flat = np.asarray(X).reshape(len(X), np.prod(X.shape[1:], dtype=int))
         return pd.DataFrame(flat, columns=self._names(range(flat.shape[1])), copy=False).infer_objects()
 
-    def _excerpt(self, matrix: Any) -> pd.DataFrame:
-        """A bounded part of a sparse matrix, with two projections in which only equal rows agree."""
-        chosen = (self.first or self)._checked_columns
+    def _dense_excerpt(self, matrix: Any) -> pd.DataFrame:
+        """A few columns of a sparse matrix as a frame, for the checks, which can't afford all of it.
+
+        Two random projections of all columns are added, so that only rows that are wholly equal look like
+        duplicates.
+        """
+        chosen = (self.training or self)._checked_columns
         excerpt = pd.DataFrame(matrix[:, chosen].toarray(), columns=self._names(chosen))
         if len(chosen) == matrix.shape[1]:
             return excerpt
@@ -148,8 +161,8 @@ class Arrays:
         matrix = self._sparse.astype(float)
         assert self.y is not None
         codes = pd.factorize(self.y.columns.iloc[:, 0], sort=True)[0]
-        spread = matrix.power(2).sum(axis=0) - matrix.sum(axis=0) ** 2 / len(codes)
-        correlation = np.abs((codes - codes.mean()) @ matrix) / np.sqrt(np.maximum(spread, 1e-12))
+        sum_of_squares = matrix.power(2).sum(axis=0) - matrix.sum(axis=0) ** 2 / len(codes)
+        correlation = np.abs((codes - codes.mean()) @ matrix) / np.sqrt(np.maximum(sum_of_squares, 1e-12))
         most = max(5, min(_CHECKED_COLUMNS, _CHECKED_CELLS // max(len(codes), 1)))
         return np.sort(np.argsort(-correlation, kind="stable")[:most])
 
@@ -178,4 +191,5 @@ def _features(X: Any) -> Any:
 
 
 def _is_numbers(row: Any) -> bool:
+    """Whether an item of a list `X` is a row of numbers, and not a document or its words."""
     return isinstance(row, list | tuple | np.ndarray) and not any(isinstance(cell, str) for cell in row)

@@ -33,12 +33,15 @@ def column_problems(failures: Mapping[str, Recipe], table: Table, folds: Folds) 
     """For each cause of failure, given with a pipeline that had it, the first column that is to blame."""
     splits = list(islice(chain(folds.outer, *folds.inner), _MOST_SPLITS))
     causes = islice(failures.items(), _MOST_CAUSES) if isinstance(table.X, pd.DataFrame) else ()
-    found = (next(_blamed(cause, recipe, table, splits), None) for cause, recipe in causes)
+    found = (next(_blame_columns(cause, recipe, table, splits), None) for cause, recipe in causes)
     return [Problem(message) for message in dict.fromkeys(found) if message]
 
 
-def _blamed(cause: str, recipe: Recipe, table: Table, splits: list[Split]) -> Iterator[str]:
-    """A message for each split and branch in which one column alone makes a step fail with this cause."""
+def _blame_columns(cause: str, recipe: Recipe, table: Table, splits: list[Split]) -> Iterator[str]:
+    """A message for each split and branch in which one column alone makes a step fail with this cause.
+
+    `cause` is the error's text. The column is found by halving the branch's columns.
+    """
     columns = list(table.X.columns)
     branches = column_branches(recipe.chain[0], columns) or [ColumnBranch(recipe.chain[:-1], columns, False)]
     for split in splits:
@@ -46,17 +49,17 @@ def _blamed(cause: str, recipe: Recipe, table: Table, splits: list[Split]) -> It
             names = branch.columns
             if not (branch.steps and names):
                 continue
-            trial = _Trial(branch.steps, table, split, cause)
-            if not trial.fault(names):
+            probe = _ColumnProbe(branch.steps, table, split, cause)
+            if not probe.fault(names):
                 continue
             while len(names) > 1:
                 half = names[: len(names) // 2]
-                names = half if trial.fault(half) else names[len(half) :]
-            if fault := trial.fault(names):
+                names = half if probe.fault(half) else names[len(half) :]
+            if fault := probe.fault(names):
                 yield f"{fault} the column {names[0]!r}"
 
 
-class _Trial:
+class _ColumnProbe:
     """Runs the leading steps that treat each column alone, on some of the columns."""
 
     def __init__(self, steps: Sequence[Recipe], table: Table, split: Split, cause: str) -> None:
@@ -66,7 +69,10 @@ class _Trial:
         self._sides = [table.features(rows.index) for rows in (split.train, split.test)]
 
     def fault(self, names: list[str]) -> str | None:
-        """Words such as "StandardScaler fails on", if a step goes wrong on these columns."""
+        """Run the steps on just these columns. If one fails as the search did, or makes NaN, say so.
+
+        The words, such as "StandardScaler fails on", go before the column's name.
+        """
         train, test = (side[names] for side in self._sides)
         for step in self._steps:
             if not _works_by_column(step):
@@ -90,11 +96,15 @@ class _Trial:
 
 
 def _works_by_column(step: Recipe) -> bool:
-    """Only scikit-learn's own code is run here, since other code might crash or never end."""
+    """Whether the step treats each column alone, and is safe to run outside a worker.
+
+    Only scikit-learn's and NumPy's code is, since other code might crash or never end.
+    """
     by_column = issubclass(step.cls, OneToOneFeatureMixin) or step.cls.__name__ in _BY_COLUMN
     return by_column and all(package_of(code) in ("sklearn", "numpy") for code in step.code)
 
 
 def _is_finite(X: Any) -> bool:
+    """Whether a table holds no NaN or infinity. One that is not all floats passes."""
     values = np.asarray(X)
     return values.dtype.kind != "f" or bool(np.isfinite(values).all())

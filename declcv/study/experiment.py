@@ -62,10 +62,12 @@ class Experiment:
 
     @property
     def fixed_threshold(self) -> Threshold | None:
+        """The decision threshold, if the spec gives it as a number and not as a goal to tune for."""
         return fixed_threshold_of(self.postprocessors)
 
     @property
     def calibration_inputs(self) -> Inputs:
+        """The responses that every fit must keep for the spec's `calibrate` to learn from, if it has one."""
         return calibration_inputs_of(self.spec)
 
     def for_first_metric(self) -> "Experiment":
@@ -76,10 +78,12 @@ class Experiment:
 
     @cached_property
     def features_used(self) -> list[str]:
+        """The features that some candidate doesn't drop in its first step."""
         return features_used(self.candidates, self.data)
 
     @property
     def data_path(self) -> Path | None:
+        """The training table's file, or `None` if the data is built in or was passed from Python."""
         path = self.spec.data.path
         return None if path is None else self.origin.folder / os.path.expanduser(path)
 
@@ -101,6 +105,7 @@ class Experiment:
 
 
 def table_of(data: Dataset) -> Table:
+    """A data set as the engine holds it, without its names and types."""
     roles = (data.weights, data.groups, data.time)
     return Table(data.inputs, data.y, data.target, *roles, data.key, series=data.series, past=data.past)
 
@@ -132,7 +137,7 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
             folds = Folds(folds.outer, [], folds.words)
         metrics = compiled.metrics if reference else list(map(with_shortcut, compiled.metrics))
         calibrated = spec.calibrate is not None
-        problems = list(unsuitable(candidates, metrics, data, compiled.places, calibrated))
+        problems = list(unsuitable(candidates, metrics, data, calibrated))
         problems += loaded.spec_format.refusals(Setup(spec, data, table, candidates, folds))
         if problems:
             raise SpecError(*problems)

@@ -48,6 +48,7 @@ class LoadedSpec:
 
     @cached_property
     def task(self) -> str | None:
+        """What the spec's models are for, such as "classification", or `None` if none can be built."""
         return find_task(self.spec, self.origin.resolver, self.spec_format.targets)
 
     @cached_property
@@ -61,8 +62,8 @@ class LoadedSpec:
         return with_defaults(self.spec.validation, self._roles)
 
     def read_data(self, frame: Any = None) -> Dataset:
-        """The spec's data, or `frame` in its place."""
-        if self.task is None or self._faulty & {"data", "validation"}:
+        """Read the spec's data, or `frame` in its place. An error lists the spec's own problems too."""
+        if self.task is None or self._faulty_sections & {"data", "validation"}:
             raise self.origin.error(self._compile(None)[1])
         if "data" in self.placeholders:
             hint = "pass data=(X, y), or name a frame's target, as in overrides={'data.target': 'outcome'}"
@@ -106,7 +107,7 @@ class LoadedSpec:
 
     def compile(self, data: Dataset | None = None) -> Compiled:
         """The spec's pipelines and metrics. Without `data`, what depends on the columns is left unchecked."""
-        compiled, problems = self._compile(None if self._faulty & {"pipeline", "model"} else data)
+        compiled, problems = self._compile(None if self._faulty_sections & {"pipeline", "model"} else data)
         if problems:
             raise self.origin.error(problems)
         return compiled
@@ -116,13 +117,16 @@ class LoadedSpec:
         known = (_columns_of(data), data.target) if data else ()
         with self.origin.locating():
             compiled = Compiled(self.spec, self.origin.resolver, self.spec_format.targets, *known)
-        muted = {*self.placeholders, *(name for cause in self._faulty for name in _DEPENDENTS.get(cause, ()))}
+        muted = {
+            *self.placeholders,
+            *(name for cause in self._faulty_sections for name in _DEPENDENTS.get(cause, ())),
+        }
         found = [*compiled.problems, *scheme_problems(self.validation, self._roles)]
         found += Expressions(self.spec.data).problems
         return compiled, [*self.problems, *(problem for problem in found if problem.key[0] not in muted)]
 
     @property
-    def _faulty(self) -> set[str]:
+    def _faulty_sections(self) -> set[str]:
         """The sections that have a malformed key."""
         return _sections_of(self.problems)
 
@@ -173,16 +177,21 @@ def _assign_roles(document: dict[str, Any], arrays: Arrays, from_objects: bool) 
 
 
 def _has_plain_folds(data: dict[str, Any], validation: dict[str, Any]) -> bool:
-    """Whether a number as `cv` means `KFold` where a spec would stratify: for a `y` with fields."""
+    """Whether a scikit-learn search's `cv=5` must become `kfold`, though a spec would stratify.
+
+    That is so for the time to an event without groups: scikit-learn doesn't stratify a structured `y`.
+    """
     is_number = validation.get("shuffle") is False and not validation.keys() & {"scheme", "stratify_by"}
     has_fields = isinstance(data.get("target"), dict) and "event" in data["target"]
     return is_number and has_fields and not (data.get("groups") or data.get("group_duplicates"))
 
 
 def _columns_of(data: Dataset) -> Columns:
+    """What compiling the pipelines needs to know of the data's features."""
     frame = data.X if data.given is None else None
     return Columns(data.kinds, data.matched, documents=getattr(data.inputs, "ndim", 1) == 1, frame=frame)
 
 
 def _sections_of(problems: Iterable[Problem]) -> set[str]:
+    """The top-level keys of the spec, such as `data`, under which these problems lie."""
     return {str(problem.key[0]) for problem in problems if problem.key}

@@ -32,6 +32,7 @@ class Origin:
 
     @property
     def resolver(self) -> Resolver:
+        """What finds the classes and functions that this spec names, within what its caller allowed."""
         return Resolver(self.allow, self.folder, self.objects)
 
     def locate(self, problem: Problem) -> Problem:
@@ -48,6 +49,7 @@ class Origin:
         files = self.source.files if self.source else []
 
         def position(problem: Problem) -> tuple[int, ...]:
+            """A sort key: the file, line and column of a problem in the spec. Any other comes last."""
             if (place := problem.place) and place.file in files:
                 return files.index(place.file), place.line or 0, place.column or 0
             return (len(files),)
@@ -119,6 +121,7 @@ def _name_from(path: Path) -> str:
 
 
 def _has_test_data(document: Mapping[str, Any]) -> bool:
+    """Whether a spec that was given as a dict holds the test table itself under `data.test`."""
     data = document.get("data")
     return isinstance(data, Mapping) and _is_data(data.get("test"))
 

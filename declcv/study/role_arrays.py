@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from declcv.errors import DataError, Place, Problem
+from declcv.phrases import counted
 
 
 def array_error(message: str, hint: str | None = None) -> DataError:
@@ -27,6 +28,7 @@ def as_column(name: str, values: Any, rows: int) -> pd.Series:
 
 
 def _check_length(name: str, length: int, rows: int) -> None:
+    """Refuse the array called `name` unless its length is the number of rows in `X`."""
     if length != rows:
         raise array_error(f"X has {rows:,} rows, and {name} has {length:,}")
 
@@ -66,7 +68,11 @@ class TargetArray:
         return cls(as_column("y", y, rows).to_frame())
 
     def in_spec(self, given: Any, taken: set[str]) -> Any:
-        """The spec's `data.target` for these columns. `given` is what the spec has there, if anything."""
+        """What the spec's `data.target` must be to name these columns of `y`.
+
+        `given` is what the spec has there, if anything. `taken` are the column names in use, which the new
+        ones join.
+        """
         labels = list(self.columns.columns)
         if self.is_structured or (isinstance(given, dict) and len(labels) == 2):
             return self._as_event(given, taken)
@@ -102,10 +108,9 @@ class TargetArray:
         return given | {part: free_name("target", given.get(part), label, taken) for part, label in parts}
 
     def _check_width(self, in_spec: int) -> None:
+        """Refuse a `y` that hasn't as many columns as the spec's `data.target` names."""
         if in_spec != (width := self.columns.shape[1]):
-            raise array_error(
-                f"y has {width:,} column{'' if width == 1 else 's'}, and data.target names {in_spec:,}"
-            )
+            raise array_error(f"y has {counted(width, 'column')}, and data.target names {in_spec:,}")
 
 
 def _duration_and_event(y: np.ndarray) -> pd.DataFrame:

@@ -86,9 +86,10 @@ def run_search(experiment: Experiment, evaluator: Evaluator, leader: Leader | No
 
 
 def estimates(experiments: Sequence[Experiment], like: Search) -> list[LevelScores | None]:
-    """The results on the outer test rows of several searches, run in step and each as far as `like` got.
+    """Repeat the finished search `like` on shuffled targets, and give each one's outer test scores.
 
-    The experiments are that of `like` with other targets. One whose search fails gives `None`.
+    `experiments` are its experiment with those targets. The searches run side by side, and each stops where
+    the clocks stopped `like`. One that fails gives `None`.
     """
     # Listed candidates that were too slow stay out. Proposed ones differ from search to search.
     is_bayesian = like.experiment.spec.search.method == "bayes"
@@ -98,8 +99,8 @@ def estimates(experiments: Sequence[Experiment], like: Search) -> list[LevelScor
         planned = like.experiment.compiled.candidates()
         experiments = [replace(experiment, candidates=planned) for experiment in experiments]
     tables = like.experiment.setting.tables
-    at_once = len(experiments)
-    searches = [_nested_search(each, like.evaluator, tables, replay, at_once) for each in experiments]
+    count = len(experiments)
+    searches = [_nested_search(each, like.evaluator, tables, replay, count) for each in experiments]
     return resolve(together(search.run_for_estimate() for search in searches), like.evaluator)
 
 
@@ -108,35 +109,36 @@ def _nested_search(
     evaluator: Evaluator,
     tables: Mapping[str, Table],
     replay: Stops | None,
-    at_once: int = 1,
+    concurrent_searches: int = 1,
 ) -> NestedSearch:
-    """The search that an experiment's spec describes, ready to run. `at_once` searches share the memory."""
-    asked = experiment.spec.search
-    spaces = spaces_of(experiment.compiled) if asked.method == "bayes" else []
+    """The search that an experiment's spec describes, ready to run. Concurrent ones share the memory."""
+    options = experiment.spec.search
+    spaces = spaces_of(experiment.compiled) if options.method == "bayes" else []
     seed = experiment.spec.search_seed
     limit = _time_limit(experiment)
-    procedure = Procedure(seed, asked.race, spaces, asked.n or 0, asked.prefer, limit, replay)
+    procedure = Procedure(seed, options.race, spaces, options.n or 0, options.prefer, limit, replay)
     candidates = Candidates([] if spaces else experiment.candidates)
     metric = experiment.metrics[0]
     scoreboard = Scoreboard(evaluator, experiment.table, candidates, metric, experiment.postprocessors)
-    if asked.select == "blend":
+    if options.select == "blend":
         size = (
-            at_once
+            concurrent_searches
             * len(experiment.candidates)
             * _response_bytes(experiment.levels.searched, experiment.table)
         )
         # A race keeps the responses by which it compares in any case.
-        scoreboard = replace(scoreboard, keeps_responses=asked.race or size <= _BLEND_BYTES)
+        scoreboard = replace(scoreboard, keeps_responses=options.race or size <= _BLEND_BYTES)
     return NestedSearch(scoreboard, experiment.levels, procedure, tables, _tuning_levels(experiment))
 
 
 def _time_limit(experiment: Experiment) -> TimeLimit | None:
-    asked = experiment.spec.search
-    if asked.seconds is None:
+    """The spec's time limit, with the time already spent and what must still be done after the search."""
+    options = experiment.spec.search
+    if options.seconds is None:
         return None
     levels = experiment.levels
     winner_rows = len(levels.outer.splits[0].train) if levels.holds_out else 0
-    return TimeLimit(asked.seconds, experiment.seconds, winner_rows, blends=asked.select == "blend")
+    return TimeLimit(options.seconds, experiment.seconds, winner_rows, blends=options.select == "blend")
 
 
 def _tuning_levels(experiment: Experiment) -> list[Level]:
@@ -176,12 +178,12 @@ def _response_bytes(levels: Sequence[Level], table: Table) -> int:
 
 def fit_range(experiment: Experiment) -> tuple[int, int]:
     """The least and the most model fits of the search. They differ where it adapts to the scores."""
-    asked = experiment.spec.search
+    options = experiment.spec.search
     levels = experiment.levels.searched
     jobs = _count_jobs(levels)
     first_jobs = jobs
     screening_jobs = 0
-    if asked.race:
+    if options.race:
         plans = plan_rounds(levels, experiment.table, experiment.metrics[0], experiment.spec.search_seed)
         first_jobs = _count_jobs(
             [level.part(plan.folds[0]) for level, plan in zip(levels, plans, strict=True)]
@@ -194,11 +196,11 @@ def fit_range(experiment: Experiment) -> tuple[int, int]:
     for of_model in candidates.by_model(range(len(candidates))).values():
         fits = candidates.model_fits(of_model)
         starting = fits
-        if asked.method == "bayes":  # After the first batch, each level may propose other candidates.
+        if options.method == "bayes":  # After the first batch, each level may propose other candidates.
             most += len(of_model) * sum(len(level.jobs) for level in levels) + len(experiment.levels.inner)
         else:
             most += fits * jobs
-            if screening_jobs and fits >= FEWEST_SCREENED and not asked.prefer:
+            if screening_jobs and fits >= FEWEST_SCREENED and not options.prefer:
                 starting = math.ceil(FIRST_SHARE * fits)
                 least += screening_jobs * fits
                 most += screening_jobs * fits
@@ -207,4 +209,5 @@ def fit_range(experiment: Experiment) -> tuple[int, int]:
 
 
 def _count_jobs(levels: Sequence[Level]) -> int:
+    """The number of distinct jobs on these levels, since two levels may share one."""
     return len({job for level in levels for job in level.jobs})

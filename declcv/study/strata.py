@@ -11,7 +11,10 @@ _MOST_VALUES = 10
 
 
 def strata_of(data: Dataset, name: str) -> np.ndarray:
-    """A code for each row. Rows whose value is missing are a stratum of their own."""
+    """Each row's stratum by the column `name`, as a code. A number with many values gives its quintiles.
+
+    Rows whose value is missing are a stratum of their own.
+    """
     key = ("validation", "stratify_by")
     if (column := data.column(name)) is None:
         raise SpecError(Problem(f"the data has no column {name!r}", suggest(name, data.column_names), key))
@@ -20,7 +23,8 @@ def strata_of(data: Dataset, name: str) -> np.ndarray:
         quintiles = pd.qcut(column, 5, duplicates="drop")
         # Where most rows have one value, as with many zeros, all quintiles coincide.
         column = quintiles if quintiles.nunique() > 1 else column == column.mode()[0]
-    codes = pd.factorize(column.astype(str) if column.dtype == object else column, True, False)[0]
+    sortable = column.astype(str) if column.dtype == object else column
+    codes = pd.factorize(sortable, sort=True, use_na_sentinel=False)[0]
     if (counts := np.bincount(codes)).max() < 2 or len(counts) < 2:
         what = "the same value" if len(counts) < 2 else "another value"
         hint = "stratify by a column whose values recur"

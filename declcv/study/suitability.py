@@ -16,7 +16,7 @@ from declcv.core.responses import Fitted
 from declcv.core.roles.per_target import PER_TARGET
 from declcv.core.roles.stopping import is_booster
 from declcv.data import Dataset
-from declcv.errors import Key, Problem
+from declcv.errors import Problem
 from declcv.phrases import listed
 from declcv.spec.compile.builder import VECTORIZERS
 from declcv.spec.compile.compiler import Candidate
@@ -37,20 +37,20 @@ def unsuitable(
     candidates: Sequence[Candidate],
     metrics: Sequence[Metric],
     data: Dataset,
-    places: dict[str, Key],
     calibrated: bool,
 ) -> Iterator[Problem]:
     """The problems of each model none of whose candidates could be fitted and scored."""
     yield from _metric_problems(metrics, data)
     # A calibration gives any classifier probabilities, and refuses one that it can't take.
-    of_model = () if calibrated else metrics
+    metrics_to_serve = () if calibrated else metrics
     obstacles = _obstacles_in(data) if data.given is None else None
     for _, group in groupby(candidates, lambda candidate: candidate.model):
         recipes = [candidate.recipe for candidate in group]
 
         def problems(recipe: Recipe) -> list[Problem]:
+            """Why this pipeline is sure to fail on the data, or can't give what a metric reads."""
             found = _step_problems(recipe.chain, obstacles, data)
-            return found + list(_model_problems(recipe.chain[-1], of_model, data, places))
+            return found + list(_model_problems(recipe.chain[-1], metrics_to_serve, data))
 
         if all(map(problems, recipes)):
             yield from problems(recipes[0])
@@ -80,7 +80,7 @@ def _obstacles_in(data: Dataset) -> _Obstacles:
 
 
 def _first_word(data: Dataset, name: str) -> int | None:
-    """The first row of a feature that is not a number."""
+    """The position of the first row in which a feature holds a word or a date, or `None` if none does."""
     column = data.X[name]
     if data.kinds[name] == "datetime":
         return 0
@@ -97,6 +97,7 @@ def _step_problems(steps: Sequence[Recipe], obstacles: _Obstacles | None, data: 
     problems: list[Problem] = []
 
     def after_step(step: Recipe, before: _Obstacles) -> _Obstacles | None:
+        """Note whether the step refuses the words or missing values that reach it, and say which remain."""
         if not any(before.values()):
             return before
         if step.label == "sklearn.VotingClassifier" and len(step["estimators"]) == 1:
@@ -155,7 +156,7 @@ def _word_problems(step: Recipe, features: Sequence[str], data: Dataset) -> Iter
     column = features[0]
     row = _first_word(data, column) or 0
     word = str(data.X[column].iloc[row])[:40]
-    message = f"{step.cls.__name__} takes numbers, and {column!r} holds {word!r}{_others(features)}"
+    message = f"{step.cls.__name__} takes numbers, and {column!r} holds {word!r}{_likewise(features)}"
     hint = "encode it, as in pipeline: [{columns: [{select: categorical, steps: [OneHotEncoder]}, ...]}]"
     if data.kinds[column] == "datetime":
         hint = f"set data.time to {column!r} to test on the future, or list it in data.drop"
@@ -172,7 +173,7 @@ def _missing_problems(step: Recipe, features: Sequence[str], data: Dataset) -> I
         return
     column = features[0]
     missing = data.X[column].isna().to_numpy()
-    count = f"{missing.sum():,}{_others(features)}"
+    count = f"{missing.sum():,}{_likewise(features)}"
     message = f"{step.cls.__name__} can't take missing values, and {column!r} has {count}"
     imputer = "SimpleImputer"
     if step.label in VECTORIZERS:
@@ -181,13 +182,12 @@ def _missing_problems(step: Recipe, features: Sequence[str], data: Dataset) -> I
     yield Problem(message, f"put {imputer} before it in the pipeline", place=place)
 
 
-def _others(names: Sequence[str]) -> str:
+def _likewise(names: Sequence[str]) -> str:
+    """The end of a message about the first of these columns, which names the others. Empty if none."""
     return f"; the same goes for {listed(list(map(repr, names[1:])), 5)}" if names[1:] else ""
 
 
-def _model_problems(
-    model: Recipe, metrics: Sequence[Metric], data: Dataset, places: dict[str, Key]
-) -> Iterator[Problem]:
+def _model_problems(model: Recipe, metrics: Sequence[Metric], data: Dataset) -> Iterator[Problem]:
     """A problem for each metric that needs a response which the model doesn't give."""
     inner = model["estimator"] if model.cls.__name__ in PER_TARGET else model
     # Other models may show a method only once they are fitted.

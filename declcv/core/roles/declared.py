@@ -60,7 +60,7 @@ class Roles:
 
     @property
     def splitting(self) -> str | None:
-        """The spec's key for the role that every split must follow, if there is one."""
+        """`data.time` or `data.groups`, if the data has that role, which every split must then follow."""
         if self.time:
             return "data.time"
         return "data.groups" if self.groups else None
@@ -71,7 +71,10 @@ class Roles:
         return self.classifier and not self.several_targets
 
     def inside(self, wrapper: Recipe, argument: str) -> "Roles":
-        """The roles as seen by an estimator that the wrapper gets as this argument."""
+        """The roles as seen by an estimator that `wrapper` gets as this argument.
+
+        A wrapper may hide the stopping rows from it, hand it rows of its own choice, or recode the classes.
+        """
         roles = self
         label = wrapper.label
         one_member = argument != "estimators" or len(wrapper[argument]) == 1
@@ -79,9 +82,8 @@ class Roles:
             roles = replace(roles, enclosed_by=self.enclosed_by or wrapper.cls.__name__)
         if label not in _KEEP_ROWS and not (label in STACKING and argument == "final_estimator"):
             roles = replace(roles, resampled_by=self.resampled_by or wrapper.cls.__name__)
-        if (
-            wrapper.cls.__name__ in PER_TARGET and not self.groups
-        ):  # Folds of groups are made for all targets.
+        # Each copy of the model sees one target. Folds of groups are made once for all targets, though.
+        if wrapper.cls.__name__ in PER_TARGET and not self.groups:
             roles = replace(roles, several_targets=False)
         if label == "sklearn.IterativeImputer":  # Its estimator predicts features, not the target.
             return replace(roles, classifier=False, classes=(), positive=None)

@@ -108,7 +108,10 @@ def _seeded_default(step: Recipe, cv: Any, roles: Roles) -> Recipe | None:
 
 
 def _group_folds(cv: float | None, fallback: Any, roles: Roles) -> StepFolds:
-    """Folds that keep groups whole, for a `cv` that is a number of folds, a share of the rows or unset."""
+    """A step's folds that keep groups whole. `fallback` is its `cv` for a fit without groups.
+
+    `cv` is what the spec gives: a number of folds, a share of the rows or nothing.
+    """
     if type(cv) is float:
         return StepFolds(_shuffled(sk.GroupShuffleSplit, 1, roles).with_args(test_size=cv), fallback)
     splitter = sk.StratifiedGroupKFold if roles.stratifies_steps else sk.GroupKFold
@@ -116,7 +119,10 @@ def _group_folds(cv: float | None, fallback: Any, roles: Roles) -> StepFolds:
 
 
 def _time_folds(step: Recipe, cv: float | None, fallback: Any, roles: Roles, refuse: Refuse) -> StepFolds:
-    """Folds that follow time, for a `cv` that is a number of folds, a share of the rows or unset."""
+    """A step's folds that train on the past. `fallback` is its `cv` for a fit without times.
+
+    `cv` is what the spec gives: a number of folds, a share of the rows or nothing.
+    """
     if type(cv) is float:
         return StepFolds(LatestTimes(cv, roles.gap), fallback)
     if step.label == "sklearn.TargetEncoder":  # It must encode every row, so it gets blocks of time.
@@ -132,7 +138,10 @@ def _time_folds(step: Recipe, cv: float | None, fallback: Any, roles: Roles, ref
 
 
 def _given_folds(step: Recipe, cv: Any, roles: Roles, refuse: Refuse) -> StepFolds:
-    """The spec's splitter, run on the groups or times. Refused if it is known to ignore them."""
+    """The step's `cv` where the spec gives a splitter: that one, run on the groups or times.
+
+    A splitter that is known to ignore them is refused.
+    """
     cls = cv.cls if isinstance(cv, Recipe) else type(cv)
     shuffles = cv.args.get("shuffle") if isinstance(cv, Recipe) else getattr(cv, "shuffle", False)
     if roles.time:

@@ -8,7 +8,7 @@ from declcv.core.recipe import Deferred, Recipe, defaults_of, package_of
 from declcv.core.roles.declared import Roles
 from declcv.core.roles.folds import cv_for
 from declcv.core.roles.labels import Classes, class_arguments, with_translated_labels
-from declcv.core.roles.positive import directed_arguments, mirrored
+from declcv.core.roles.positive import directed_arguments, with_classes_swapped
 from declcv.core.roles.stopping import EarlyStopping, is_booster, unstoppable_mode
 from declcv.core.roles.weights import WeightsError, request_weights
 from declcv.core.scorers import LIKELIHOOD_RATIOS, POSITIVE_SCORERS, scorer_for
@@ -26,20 +26,21 @@ class _Scoring(Deferred):
     positive: Any
 
     def build(self, training: Any) -> Any:
+        """The scorer, made anew for each fit. It doesn't depend on the training rows."""
         return scorer_for(self.name, pos_label=self.positive)
 
 
 class Handover:
     """Rewrites pipelines so that the data's roles hold in every step.
 
-    Where a role can't reach a step, `problems` gets an entry. `places` has the spec's key for each class, by
-    `Recipe.label`, at which that is reported.
+    Where a role can't reach a step, `problems` gets an entry. It is reported at the key of the spec
+    that `class_keys` has for the step's `Recipe.label`.
     """
 
-    def __init__(self, roles: Roles, places: Mapping[str, Key]) -> None:
+    def __init__(self, roles: Roles, class_keys: Mapping[str, Key]) -> None:
         self.roles = roles
-        self._places = places
-        self._done: dict[tuple[int, Roles], tuple[Recipe, Recipe]] = {}
+        self._class_keys = class_keys
+        self._rewritten: dict[tuple[int, Roles], tuple[Recipe, Recipe]] = {}
         """By a recipe's id and its roles: the recipe, kept so that the id isn't reused, and its rewrite."""
         self._weights_checked: set[frozenset[Any]] = set()
         self.problems: list[Problem] = []
@@ -50,42 +51,45 @@ class Handover:
 
     def __call__(self, pipeline: Recipe) -> Recipe:
         """The pipeline, rewritten for the roles."""
-        pipeline = self._pipeline(pipeline, self.roles)
+        pipeline = self._rewrite_pipeline(pipeline, self.roles)
         if self.roles.weights and pipeline.chain and pipeline.code not in self._weights_checked:
             self._weights_checked.add(pipeline.code)
             self._check_weights(pipeline)
         return pipeline
 
     def _refuse(self, step: Recipe, message: str, hint: str | None) -> None:
-        """Note a problem at the place where the spec names the step's class."""
-        self.problems.append(Problem(message, hint, self._places.get(step.label, ("model",))))
+        """Note a problem at the key where the spec names the step's class."""
+        self.problems.append(Problem(message, hint, self._class_keys.get(step.label, ("model",))))
 
-    def _value(self, value: Any, roles: Roles) -> Any:
-        """An argument's value, with each recipe in it rewritten."""
+    def _rewrite_value(self, value: Any, roles: Roles) -> Any:
+        """An argument's value, with each recipe in it rewritten so that the data's roles hold there."""
         if type(value) in (list, tuple):
-            return type(value)(self._value(item, roles) for item in value)
+            return type(value)(self._rewrite_value(item, roles) for item in value)
         if not isinstance(value, Recipe):
             return value
         identity = id(value), roles
-        if identity not in self._done:  # Candidates have most of their steps in common.
-            rewrite = self._pipeline if value.is_pipeline else self._step
-            self._done[identity] = value, rewrite(value, roles)
-        return self._done[identity][1]
+        if identity not in self._rewritten:  # Candidates have most of their steps in common.
+            rewrite = self._rewrite_pipeline if value.is_pipeline else self._rewrite_step
+            self._rewritten[identity] = value, rewrite(value, roles)
+        return self._rewritten[identity][1]
 
-    def _pipeline(self, pipeline: Recipe, roles: Roles) -> Recipe:
+    def _rewrite_pipeline(self, pipeline: Recipe, roles: Roles) -> Recipe:
         """A pipeline with each step rewritten. Behind a sampler, the rows' groups and times are unknown."""
         steps = []
         for name, step in pipeline["steps"]:
-            steps.append((name, self._value(step, roles)))
+            steps.append((name, self._rewrite_value(step, roles)))
             if isinstance(step, Recipe) and any(leaf.is_sampler for leaf in step.chain):
                 roles = replace(roles, resampled_by=step.cls.__name__)
         return pipeline.with_args(steps=steps)
 
-    def _step(self, step: Recipe, roles: Roles) -> Recipe:
-        """One estimator, with its arguments and the estimators inside it rewritten."""
-        step = self._for_classes(step, roles)
+    def _rewrite_step(self, step: Recipe, roles: Roles) -> Recipe:
+        """One estimator, with its `cv`, positive class and early stopping set to follow the data's roles.
+
+        So are the estimators inside it.
+        """
+        step = self._with_class_arguments(step, roles)
         args = {
-            name: self._value(value, roles.inside(step, name))
+            name: self._rewrite_value(value, roles.inside(step, name))
             for name, value in step.args.items()
             if isinstance(value, Recipe | list) and name != "cv"
         }
@@ -96,14 +100,17 @@ class Handover:
         if cv is not None:
             args["cv"] = cv
         if is_booster(step):
-            return self._stopping(step.with_args(**args), roles)
+            return self._with_early_stopping(step.with_args(**args), roles)
         if roles.splitting and (argument := _random_holdout(step)):
             message = f"with {argument}, {step.cls.__name__} stops on random rows, ignoring {roles.splitting}"
             self._refuse(step, message, f"remove {argument}, and tune the number of iterations in the grid")
         return step.with_args(**args) if args else step
 
-    def _for_classes(self, step: Recipe, roles: Roles) -> Recipe:
-        """The step with the arguments that depend on the classes' names or order as it must get them."""
+    def _with_class_arguments(self, step: Recipe, roles: Roles) -> Recipe:
+        """The step with arguments such as `class_weight` put in terms of the classes as it will get them.
+
+        A wrapper may recode the labels, and libraries take the last class for the positive one.
+        """
         directed = directed_arguments(step)
         if not roles.classifier or not (directed or class_arguments(step)):
             return step
@@ -118,7 +125,7 @@ class Handover:
         try:
             changed = with_translated_labels(step, Classes(self.roles.classes, roles.classes, positive_first))
             if positive_first:
-                changed = mirrored(changed, roles.classes)
+                changed = with_classes_swapped(changed, roles.classes)
         except SpecError as error:
             for problem in error.problems:
                 self._refuse(step, problem.message, problem.hint)
@@ -132,7 +139,7 @@ class Handover:
         hint = f"set data.positive to {first!r} or {second!r}"
         self._refuse(step, f"{subject} depends on which class is positive", hint)
 
-    def _stopping(self, booster: Recipe, roles: Roles) -> Recipe:
+    def _with_early_stopping(self, booster: Recipe, roles: Roles) -> Recipe:
         """The booster with an early stopping whose rows follow the roles, if it stops early at all."""
         rule = booster.early_stopping
         if not rule and roles.splitting and _stops_on_random_rows(booster, roles):

@@ -25,7 +25,7 @@ class Classes:
 
     labels: tuple[Any, ...]
     """As the data and the spec have them."""
-    received: tuple[Any, ...]
+    in_step: tuple[Any, ...]
     """As the step gets them. Inside some wrappers, these are 0, 1, 2 and so on."""
     positive_first: bool
     """Whether there are two, of which the positive one sorts first."""
@@ -47,6 +47,7 @@ def class_arguments(step: Recipe) -> dict[str, Any]:
 
 
 def _is_about_classes(step: Recipe, argument: str, value: Any) -> bool:
+    """Whether this argument of the step, with this value, names classes or lists a value for each."""
     if argument in _MAPPINGS:
         return isinstance(value, Mapping)
     if argument in _SINGLE_LABELS:
@@ -58,47 +59,53 @@ def with_translated_labels(step: Recipe, classes: Classes) -> Recipe:
     """The step with its `class_arguments` as it must get them. Raises `SpecError` where one is unclear."""
     given = class_arguments(step)
     if step.label == "sklearn.HistGradientBoostingClassifier":  # It looks its weights up by the codes.
-        classes = replace(classes, received=tuple(range(len(classes.labels))))
+        classes = replace(classes, in_step=tuple(range(len(classes.labels))))
     if given.keys() & set(_CATBOOST):
         return _with_sorted_catboost_weights(step, classes)
     translated: dict[str, Any] = {}
     for name, value in given.items():
         if name in _MAPPINGS:
-            keys = _as_received(step, name, list(value), classes)
+            keys = _labels_in_step(step, name, list(value), classes)
             translated[name] = dict(zip(keys, value.values(), strict=True))
         elif name in _SINGLE_LABELS:
-            (translated[name],) = _as_received(step, name, [value], classes)
+            (translated[name],) = _labels_in_step(step, name, [value], classes)
         elif isinstance(value, Mapping):
-            translated[name] = _in_sorted_order(step, name, value, classes)
+            translated[name] = _listed_by_class(step, name, value, classes)
         elif classes.positive_first and len(set(value)) > 1:
-            raise _unnamed(step, name, classes)
+            raise _ambiguous_order_error(step, name, classes)
     return step.with_args(**translated)
 
 
-def _as_received(step: Recipe, argument: str, labels: Sequence[Any], classes: Classes) -> list[Any]:
-    """What the step knows these labels as. Values that are not the data's labels stay as they are."""
+def _labels_in_step(step: Recipe, argument: str, labels: Sequence[Any], classes: Classes) -> list[Any]:
+    """The labels that an argument names, as the step will know them: a wrapper may code them as 0, 1, 2.
+
+    Values that are not the data's labels stay as they are.
+    """
     positions = [classes.position(label) for label in labels]
     # Plain scikit-learn wants the codes inside a wrapper, so a spec may have those.
-    are_codes = None in positions and all(label in classes.received for label in labels)
+    are_codes = None in positions and all(label in classes.in_step for label in labels)
     if are_codes and classes.positive_first:
-        raise _unnamed(step, argument, classes)
+        raise _ambiguous_order_error(step, argument, classes)
     if are_codes:
         return list(labels)
     return [
-        label if position is None else classes.received[position]
+        label if position is None else classes.in_step[position]
         for label, position in zip(labels, positions, strict=True)
     ]
 
 
-def _in_sorted_order(step: Recipe, argument: str, by_label: Mapping[Any, Any], classes: Classes) -> list[Any]:
-    """The mapping's value for each class, in the classes' sorted order."""
-    keys = _as_received(step, argument, list(by_label), classes)
+def _listed_by_class(step: Recipe, argument: str, by_label: Mapping[Any, Any], classes: Classes) -> list[Any]:
+    """An argument that maps each class to a value, as the list that the step wants.
+
+    The list follows the classes' sorted order. Raises `SpecError` if the mapping leaves out a class.
+    """
+    keys = _labels_in_step(step, argument, list(by_label), classes)
     values = dict(zip(keys, by_label.values(), strict=True))
-    for label, key in zip(classes.labels, classes.received, strict=True):
+    for label, key in zip(classes.labels, classes.in_step, strict=True):
         if key not in values:
             message = f"the {argument} of {step.cls.__name__} leave out the class {label!r}"
             raise SpecError(Problem(message, "name every class"))
-    return [values[key] for key in classes.received]
+    return [values[key] for key in classes.in_step]
 
 
 def _with_sorted_catboost_weights(step: Recipe, classes: Classes) -> Recipe:
@@ -115,16 +122,16 @@ def _with_sorted_catboost_weights(step: Recipe, classes: Classes) -> Recipe:
         if len(listed) != len(names):
             raise SpecError(Problem("CatBoost needs one of its class_weights for each of its class_names"))
         by_label = dict(zip(names, listed, strict=True))
-        _in_sorted_order(step, "class_names", by_label, classes)
+        _listed_by_class(step, "class_names", by_label, classes)  # Raises if a class is not named.
         weights = None if weights is None else by_label
     if isinstance(weights, Mapping):
-        args["class_weights"] = tuple(_in_sorted_order(step, "class_weights", weights, classes))
+        args["class_weights"] = tuple(_listed_by_class(step, "class_weights", weights, classes))
     elif weights is not None:  # Of two weights without names, the second is the positive class's.
         args["class_weights"] = tuple(weights[::-1] if classes.positive_first else weights)
     return replace(step, args=args)
 
 
-def _unnamed(step: Recipe, argument: str, classes: Classes) -> SpecError:
+def _ambiguous_order_error(step: Recipe, argument: str, classes: Classes) -> SpecError:
     """The error for values that go by position, where the first could be meant for either class."""
     positive, other = classes.labels
     message = f"{step.cls.__name__}'s {argument} goes by position, and the positive class sorts first"

@@ -16,10 +16,10 @@ def has_constant_label(model: Any, y: np.ndarray) -> bool:
 
 
 def fit_each_target(wrapper: Any, X: Any, y: np.ndarray, fit: Callable[[Any, int], Any]) -> None:
-    """Fit such a wrapper by calling `fit` with a copy of its model and the position of each target.
+    """Fit a multi-output wrapper, whose model for each target is `fit(copy_of_model, target_position)`.
 
-    Most classifiers refuse a label that no training row has. It is then never predicted, like a class that
-    the training rows lack.
+    Most classifiers refuse a label that no training row has. A dummy then stands in and never predicts it, as
+    for a class that the training rows lack.
     """
     model = wrapper.estimator
     dummy = DummyClassifier() if is_classifier(wrapper) else DummyRegressor()

@@ -1,7 +1,7 @@
 """Arguments that act on the positive class, which every library takes to be the one that sorts last.
 
 No step of scikit-learn's can swap two classes. So where the positive class sorts first, these arguments are
-mirrored. But for rounding, the model is then the one fitted to 1 for positive and 0 for the other.
+reversed. But for rounding, the model is then the one fitted to 1 for positive and 0 for the other.
 """
 
 import re
@@ -56,13 +56,16 @@ def directed_arguments(step: Recipe) -> dict[str, Any]:
         found |= fractions
     for name, value in arguments_named(step, *_OBJECTIVES, *_STOPPING_METRICS).items():
         is_used = step.early_stopping or main_name(step.cls, name) in _OBJECTIVES
-        if is_used and not _is_symmetric(library, _deciding(library, value)):
+        if is_used and not _is_symmetric(library, _stopping_metric(library, value)):
             found[name] = value
     return found
 
 
-def mirrored(step: Recipe, classes: tuple[Any, ...]) -> Recipe:
-    """The step with its `directed_arguments` acting on its first class. Raises `SpecError` if one can't."""
+def with_classes_swapped(step: Recipe, classes: tuple[Any, ...]) -> Recipe:
+    """The step, with the arguments that act on its last class changed to act on its first, the positive one.
+
+    Raises `SpecError` if one can't be changed.
+    """
     directed = directed_arguments(step)
     args = {name: value for name, value in step.args.items() if name not in directed}
     stopping = step.early_stopping
@@ -77,12 +80,12 @@ def mirrored(step: Recipe, classes: tuple[Any, ...]) -> Recipe:
         elif meaning == "scale_pos_weight":
             args |= _first_class_weighted(step, _checked_number(step, name, value), classes)
         elif meaning in _STOPPING_METRICS:
-            metric = _deciding(package_of(step.cls), value)
+            metric = _stopping_metric(package_of(step.cls), value)
             if metric in _PRECISION_RECALL:
                 stopping = replace(stopping, on_first_class=True)
-            args[name] = _mirrored_metric(step, name, metric)
+            args[name] = _first_class_metric(step, name, metric)
         else:
-            raise _cannot_mirror(step, name)
+            raise _cannot_swap(step, name)
     return replace(step, args=args, early_stopping=stopping)
 
 
@@ -120,7 +123,7 @@ def _first_class_weighted(step: Recipe, weight: float, classes: tuple[Any, ...])
         return {"scale_pos_weight": weight}  # LightGBM's other objectives ignore it, or treat classes alike.
     class_weight = step["class_weight"] or {}
     if not isinstance(class_weight, Mapping):
-        raise _cannot_mirror(step, "scale_pos_weight beside class_weight")
+        raise _cannot_swap(step, "scale_pos_weight beside class_weight")
     # A weight on the first class alone would also move LightGBM's initial score, as this argument doesn't.
     scaled = {label: weight * class_weight.get(label, 1) for label in classes}
     return {"scale_pos_weight": 1 / weight, "class_weight": scaled}
@@ -140,7 +143,7 @@ def _scaled_penalties(xgboost: Recipe, factor: float) -> dict[str, float]:
     }
 
 
-def _deciding(library: str, metrics: Any) -> Any:
+def _stopping_metric(library: str, metrics: Any) -> Any:
     """Of a booster's metrics, the one that it stops on: LightGBM's first, and XGBoost's last."""
     if library == "lightgbm" and isinstance(metrics, str):
         metrics = metrics.lower().split(",")
@@ -160,8 +163,11 @@ def _is_symmetric(library: str, measure: Any) -> bool:
     return measure.lower() in ("", *_SYMMETRIC[library].split())
 
 
-def _mirrored_metric(step: Recipe, argument: str, metric: Any) -> str | None:
-    """A booster's stopping metric for its first class. `EarlyStopping` computes the areas that it lacks."""
+def _first_class_metric(step: Recipe, argument: str, metric: Any) -> str | None:
+    """The value for a booster's metric argument that makes it stop on its first class, not its last.
+
+    Precision-recall areas are switched off here, since `EarlyStopping` computes them for that class.
+    """
     if metric == "average_precision":
         return "None"
     if metric == "aucpr":
@@ -169,17 +175,18 @@ def _mirrored_metric(step: Recipe, argument: str, metric: Any) -> str | None:
     if isinstance(metric, str) and re.fullmatch(r"error@0?\.\d+", metric):
         threshold = float(metric.removeprefix("error@"))
         return f"error@{1 - threshold:g}"
-    raise _cannot_mirror(step, argument)
+    raise _cannot_swap(step, argument)
 
 
 def _checked_number(step: Recipe, argument: str, value: Any) -> Any:
-    """The value of an argument that is about to be computed with, if it is a number above 0."""
+    """An argument's value as a number above 0, so that it can be inverted or scaled. Else a `SpecError`."""
     number = value[0] if isinstance(value, list) and len(value) == 1 else value
     if not isinstance(number, Real) or float(number) <= 0:
         raise SpecError(Problem(f"{step.cls.__name__}'s {argument} must be a number above 0, not {value!r}"))
     return number
 
 
-def _cannot_mirror(step: Recipe, argument: str) -> SpecError:
+def _cannot_swap(step: Recipe, argument: str) -> SpecError:
+    """The error for an argument that can't be made to act on a positive class that sorts first."""
     message = f"{step.cls.__name__}'s {argument} acts on the class that sorts last, not on the positive one"
     return SpecError(Problem(message, "do without it, or give the target as 1 for positive and 0 otherwise"))

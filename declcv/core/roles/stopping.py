@@ -85,7 +85,11 @@ class EarlyStopping:
         return next(holdout.split(codes, codes, training.groups))
 
     def fit(self, estimator: Any, X: Any, training: TrainingRoles, X_stop: Any, stop: TrainingRoles) -> Any:
-        """Fit a booster, or a pipeline or wrapper around one, until its loss on the stopping rows stalls."""
+        """Fit a booster, or a pipeline or wrapper around one, until its loss on the stopping rows stalls.
+
+        `X` and `training` are the features and roles of the rows to fit on. `X_stop` and `stop` are those of
+        the stopping rows.
+        """
         if not len(stop.y):
             if len(training.y) <= self.above:
                 return training.fit(estimator, X)
@@ -103,6 +107,7 @@ class EarlyStopping:
         elif type(estimator).__name__ in PER_TARGET:
 
             def fit_one(member: Any, target: int) -> Any:
+                """Fit one target's copy of the booster, which stops on that target alone."""
                 return self.fit(member, X, training.of_target(target), X_stop, stop.of_target(target))
 
             fit_each_target(estimator, X, training.y, fit_one)
@@ -113,13 +118,13 @@ class EarlyStopping:
             self.fit(member, X, training, X_stop, stop)
         else:
             with warnings.catch_warnings():
-                keywords = self._keywords(estimator, X_stop, stop)
+                keywords = self._fit_keywords(estimator, X_stop, stop)
                 estimator.fit(X, training.y, sample_weight=training.weights, **keywords)
             if self.on_first_class and package_of(type(estimator)) == "xgboost":
                 estimator.eval_metric = None  # The fitted model must need nothing of declcv's.
         return estimator
 
-    def _keywords(self, booster: Any, X: Any, stop: TrainingRoles) -> dict[str, Any]:
+    def _fit_keywords(self, booster: Any, X: Any, stop: TrainingRoles) -> dict[str, Any]:
         """The keywords with which a booster's `fit` stops on these rows. May also set its arguments."""
         library = package_of(type(booster))
         weights = None if stop.weights is None else [stop.weights]
@@ -172,6 +177,7 @@ def _fit_around(wrapper: Any, X: Any, y: np.ndarray) -> tuple[Any, Any]:
         return member, np.asarray
 
     def transform(target: np.ndarray) -> np.ndarray:
+        """The target as the fitted `TransformedTargetRegressor` would hand it to its model."""
         return np.reshape(wrapper.transformer_.transform(target.reshape(len(target), -1)), target.shape)
 
     return member, transform

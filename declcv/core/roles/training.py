@@ -27,7 +27,11 @@ class TrainingRoles:
         return replace(self, y=self.y[:, position])
 
     def fit(self, estimator: Any, X: Any) -> Any:
-        """Fit a model, or a pipeline that ends in one, with the weights."""
+        """Fit a model, or a pipeline that ends in one, on these rows' features `X`, and return it.
+
+        Only the model gets the weights. Of several labels, one that is the same in all these rows gets a
+        dummy.
+        """
         *steps, model = leaves(estimator)
         lacks_label = has_constant_label(model, self.y)
         if self.weights is None and not lacks_label:

@@ -41,7 +41,7 @@ def request_weights(model: Any) -> bool:
 
     Raises `WeightsError` if the weights can't reach the model, or one inside it.
     """
-    models = list(_models(model))
+    models = list(_models_within(model))
     for inner in models:
         if not _members(inner) and not _takes_weights(inner):
             raise WeightsError(inner)
@@ -52,7 +52,7 @@ def request_weights(model: Any) -> bool:
         return False
     with sklearn.config_context(enable_metadata_routing=True):
         for part in (model, *model.get_params().values()):
-            _request(part, wanted=any(part is inner for inner in models))
+            _set_weight_requests(part, wanted=any(part is inner for inner in models))
         for inner in reversed(models):
             if not _gets_routed_weights(inner):
                 raise WeightsError(inner, " in this combination, as it has no metadata routing")
@@ -67,11 +67,11 @@ def _gets_routed_weights(model: Any) -> bool:
         return False
 
 
-def _models(model: Any) -> Iterator[Any]:
+def _models_within(model: Any) -> Iterator[Any]:
     """The model, then each model inside it that must get the weights, at any depth."""
     yield model
     for member in _members(model):
-        yield from _models(member)
+        yield from _models_within(member)
 
 
 def _members(model: Any) -> list[Any]:
@@ -91,7 +91,7 @@ def _takes_weights(model: Any) -> bool:
     return "sample_weight" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
 
-def _request(part: Any, wanted: bool) -> None:
+def _set_weight_requests(part: Any, wanted: bool) -> None:
     """Tell an estimator's methods and its scorer whether they want weights, as routing refuses to guess."""
     if not hasattr(part, "get_metadata_routing") or not hasattr(part, "fit") or inspect.isclass(part):
         return

@@ -45,7 +45,7 @@ _COLUMN_TYPE_ARGUMENTS = (
     "text_features",
 )
 # These give their one model all the columns, as they are.
-_AROUND_ONE = {
+_SINGLE_MODEL_WRAPPERS = {
     "sklearn.CalibratedClassifierCV": "estimator",
     "sklearn.FixedThresholdClassifier": "estimator",
     "sklearn.MultiOutputClassifier": "estimator",
@@ -63,14 +63,16 @@ class Adapter:
     """
 
     def __init__(self, columns: Columns | None, classes: Sequence[Any]) -> None:
-        self._known: ColumnForms = None
+        self._table_forms: ColumnForms = None
         self._frame = columns and columns.frame
         if columns and columns.kinds and isinstance(columns.frame, pd.DataFrame):
             dtypes = dict(zip(columns.kinds, columns.frame.dtypes, strict=True))
-            self._known = {name: _form(kind, dtypes[name]) for name, kind in columns.kinds.items()}
-        self._has_booleans = bool({_BOOLEAN, _NULLABLE_BOOLEAN} & set((self._known or {}).values()))
-        self._coded = list(classes) == list(range(len(classes))) and bool not in map(type, classes)
-        """Whether the classes are 0, 1, 2 and so on, as the methods' `coded` tells at their depth."""
+            self._table_forms = {name: _form(kind, dtypes[name]) for name, kind in columns.kinds.items()}
+        self._has_booleans = bool({_BOOLEAN, _NULLABLE_BOOLEAN} & set((self._table_forms or {}).values()))
+        self._classes_are_codes = list(classes) == list(range(len(classes))) and bool not in map(
+            type, classes
+        )
+        """Whether the classes are 0, 1, 2 and so on. Inside some wrappers they are in any case."""
         self._multiclass = len(classes) > 2
         self._encoders: dict[tuple[Any, ...], Recipe] = {}
         self.used = False
@@ -79,90 +81,110 @@ class Adapter:
         """The pipeline, adapted. Only boosters and boolean columns can need that."""
         if not (self._has_booleans or has_booster(pipeline)):
             return pipeline
-        adapted = self._pipeline(pipeline, self._known, self._coded)
+        adapted = self._adapt_pipeline(pipeline, self._table_forms, self._classes_are_codes)
         self.used |= adapted.key != pipeline.key
         return adapted
 
-    def _pipeline(self, pipeline: Recipe, known: ColumnForms, coded: bool) -> Recipe:
-        """A pipeline with each step adapted, given the `known` columns that reach its first."""
+    def _adapt_pipeline(self, pipeline: Recipe, forms: ColumnForms, classes_are_codes: bool) -> Recipe:
+        """The pipeline, with a converting step before each one that can't take its columns as they come.
+
+        `forms` are the columns that reach its first step, each with how its values are stored, if that is
+        known.
+        """
         steps: list[tuple[str, Built]] = []
         for name, step in pipeline["steps"]:
-            following = _after(step, known)
+            following = _forms_after(step, forms)
             if isinstance(step, Recipe):
-                before, step = self._step(step, known, coded)
+                before, step = self._adapt_step(step, forms, classes_are_codes)
                 if before and before.cls is ColumnTransformer:
                     steps = [(earlier, with_pandas_output(recipe)) for earlier, recipe in steps]
-                elif not before and known is None and _makes_names(steps, step, self._known):
+                elif not before and forms is None and _may_get_refused_names(steps, step, self._table_forms):
                     before = _as_array(None)
                 if before:
                     steps.append((f"{name}-input", before))
             steps.append((name, step))
-            known = following
+            forms = following
         return pipeline.with_args(steps=steps)
 
-    def _step(self, step: Recipe, known: ColumnForms, coded: bool) -> tuple[Recipe | None, Recipe]:
-        """A step to put before this one, if it needs one, and this step adapted to go with it."""
+    def _adapt_step(
+        self, step: Recipe, forms: ColumnForms, classes_are_codes: bool
+    ) -> tuple[Recipe | None, Recipe]:
+        """A converting step to put before this one, if it needs one, and this step adapted to go with it.
+
+        `forms` are the columns that reach it, each with how its values are stored, if that is known.
+        """
         if step.is_pipeline:
-            return None, self._pipeline(step, known, coded)
+            return None, self._adapt_pipeline(step, forms, classes_are_codes)
         if is_booster(step):
-            before, booster = self._booster(step, known) if known else (None, step)
-            return before, self._any_labels(booster, coded)
-        if known and step.label == "sklearn.SimpleImputer" and step["strategy"] not in ("mean", "median"):
-            if set(known.values()) <= {_BOOLEAN, _NULLABLE_BOOLEAN}:  # It refuses a table of only these.
-                cast = _as_array("float64" if _NULLABLE_BOOLEAN in known.values() else "object")
+            before, booster = self._adapt_booster(step, forms) if forms else (None, step)
+            return before, self._taking_any_labels(booster, classes_are_codes)
+        if forms and step.label == "sklearn.SimpleImputer" and step["strategy"] not in ("mean", "median"):
+            if set(forms.values()) <= {_BOOLEAN, _NULLABLE_BOOLEAN}:  # It refuses a table of only these.
+                cast = _as_array("float64" if _NULLABLE_BOOLEAN in forms.values() else "object")
                 return replace(cast, pandas_output=True), step
-        elif known and (branches := column_branches(step, known)):
+        elif forms and (branches := column_branches(step, forms)):
             adapted = []
             for (name, inner, selected), branch in zip(step["transformers"], branches, strict=False):
-                forms = {column: known[column] for column in branch.columns}
-                pipeline = self._pipeline(inner, forms, coded) if isinstance(inner, Recipe) else inner
+                branch_forms = {column: forms[column] for column in branch.columns}
+                pipeline = (
+                    self._adapt_pipeline(inner, branch_forms, classes_are_codes)
+                    if isinstance(inner, Recipe)
+                    else inner
+                )
                 adapted.append((name, pipeline, selected))
             return None, step.with_args(transformers=adapted)
-        elif step.label in _AROUND_ONE and isinstance(step.args.get(_AROUND_ONE[step.label]), Recipe):
-            argument = _AROUND_ONE[step.label]
-            coded = coded or step.label == "sklearn.OneVsRestClassifier"
-            before, model = self._step(step[argument], known, coded)
+        elif step.label in _SINGLE_MODEL_WRAPPERS and isinstance(
+            step.args.get(_SINGLE_MODEL_WRAPPERS[step.label]), Recipe
+        ):
+            argument = _SINGLE_MODEL_WRAPPERS[step.label]
+            classes_are_codes = classes_are_codes or step.label == "sklearn.OneVsRestClassifier"
+            before, model = self._adapt_step(step[argument], forms, classes_are_codes)
             return before, step.with_args(**{argument: model})
         elif step.label.startswith(("sklearn.Voting", "sklearn.Stacking")):
-            members = [(name, self._member(name, member, known)) for name, member in step["estimators"]]
+            members = [(name, self._adapt_member(name, member, forms)) for name, member in step["estimators"]]
             return None, step.with_args(estimators=members)
         return None, step
 
-    def _member(self, name: str, member: Built, known: ColumnForms) -> Built:
-        """An ensemble's member, adapted. The ensemble gives it the classes as 0, 1, 2 and so on."""
+    def _adapt_member(self, name: str, member: Built, forms: ColumnForms) -> Built:
+        """An ensemble's member, in a pipeline with the converting step that it needs for its columns, if any.
+
+        The ensemble gives it the classes as 0, 1, 2 and so on.
+        """
         if not isinstance(member, Recipe):
             return member
-        before, member = self._step(member, known, True)
+        before, member = self._adapt_step(member, forms, True)
         return Recipe(Pipeline, {"steps": [(f"{name}-input", before), (name, member)]}) if before else member
 
-    def _any_labels(self, booster: Recipe, coded: bool) -> Recipe:
+    def _taking_any_labels(self, booster: Recipe, classes_are_codes: bool) -> Recipe:
         """The booster, inside a soft vote of one member if it can't take the data's classes by itself.
 
         XGBoost takes only 0, 1, 2 and so on, and CatBoost predicts a column for several classes. Such a vote
         codes and decodes any labels, and changes no probability.
         """
         xgboost = package_of(booster.cls) == "xgboost" and issubclass(booster.cls, ClassifierMixin)
-        if (xgboost and not coded) or (booster.label == "catboost.CatBoostClassifier" and self._multiclass):
+        if (xgboost and not classes_are_codes) or (
+            booster.label == "catboost.CatBoostClassifier" and self._multiclass
+        ):
             from sklearn.ensemble import VotingClassifier
 
             return Recipe(VotingClassifier, {"estimators": [("booster", booster)], "voting": "soft"})
         return booster
 
-    def _booster(self, booster: Recipe, known: dict[str, str]) -> tuple[Recipe | None, Recipe]:
+    def _adapt_booster(self, booster: Recipe, incoming: dict[str, str]) -> tuple[Recipe | None, Recipe]:
         """The step that codes label columns for a booster, if it needs one, and the booster told of them."""
         library = package_of(booster.cls)
         args = dict(booster.args)
-        forms = dict(known)
+        forms = dict(incoming)
         for name, value in booster.args.items():
             if main_name(booster.cls, name) in _COLUMN_TYPE_ARGUMENTS and value not in (None, "from_dtype"):
-                named = isinstance(value, list | tuple) and all(item in known for item in value)
+                named = isinstance(value, list | tuple) and all(item in incoming for item in value)
                 if library not in ("lightgbm", "catboost") or not named or name == "text_features":
                     return None, booster  # The spec says itself how the columns are to be read.
                 forms |= dict.fromkeys(args.pop(name), _LABEL)
         native = self._reads_category_columns(booster, forms)
         encode = any(form in _LABELS and not (native and form == _CATEGORY) for form in forms.values())
-        if not encode and not _has_refused_name(library, known):
-            return None, _constraints_by_position(booster, list(known))
+        if not encode and not _has_refused_name(library, incoming):
+            return None, _constraints_by_position(booster, list(incoming))
         labels = [i for i, form in enumerate(forms.values()) if form in _LABELS]
         if labels and library == "xgboost":
             types = ["c" if form in _LABELS else "q" for form in forms.values()]
@@ -175,7 +197,7 @@ class Adapter:
         options = integers, most_labels, *forms.items()
         if options not in self._encoders:
             self._encoders[options] = _encoder(forms, self._frame, integers, most_labels)
-        return self._encoders[options], _constraints_by_position(replace(booster, args=args), list(known))
+        return self._encoders[options], _constraints_by_position(replace(booster, args=args), list(incoming))
 
     def _reads_category_columns(self, booster: Recipe, forms: dict[str, str]) -> bool:
         """Whether the booster takes the table's `category` columns as they are, with no step to code them."""
@@ -194,7 +216,7 @@ def has_booster(recipe: Recipe) -> bool:
 
 
 def _form(kind: str, dtype: Any) -> str:
-    """The form of a column, as `ColumnForms` holds it, from its type in the spec's terms and its dtype."""
+    """How a column stores its values, such as "nullable number", from its type and its dtype."""
     plain = isinstance(dtype, np.dtype)
     if dtype.kind == "b":
         return _BOOLEAN if plain else _NULLABLE_BOOLEAN
@@ -207,28 +229,31 @@ def _form(kind: str, dtype: Any) -> str:
     return _NULLABLE if kind == "numeric" else kind
 
 
-def _after(step: Built, known: ColumnForms) -> ColumnForms:
-    """The columns after a step, if it keeps each of them under its name."""
-    if not isinstance(step, Recipe) or known is None:
-        return {} if step == DROP else known
-    return follow_columns(step.chain, known, _forms_after_step, _joined_forms)
+def _forms_after(step: Built, forms: ColumnForms) -> ColumnForms:
+    """How each column stores its values after a step or a pipeline. `None` if names don't survive it."""
+    if not isinstance(step, Recipe) or forms is None:
+        return {} if step == DROP else forms
+    return follow_columns(step.chain, forms, _forms_after_step, _joined_forms)
 
 
-def _forms_after_step(step: Recipe, known: dict[str, str]) -> ColumnForms:
-    """The columns after one step without branches, if it keeps each of them under its name."""
+def _forms_after_step(step: Recipe, forms: dict[str, str]) -> ColumnForms:
+    """How each column stores its values after a step without branches. `None` if names don't survive it."""
     if step.is_sampler:
-        return known
+        return forms
     imputes = step.label == "sklearn.SimpleImputer" and not step["add_indicator"]
     if imputes and step["strategy"] not in ("mean", "median"):
-        return {name: _LABEL if form in _LABELS else _NULLABLE for name, form in known.items()}
+        return {name: _LABEL if form in _LABELS else _NULLABLE for name, form in forms.items()}
     one_to_one = package_of(step.cls) == "sklearn" and issubclass(step.cls, OneToOneFeatureMixin)
     if imputes or (one_to_one and step.label != "sklearn.TargetEncoder"):
-        return dict.fromkeys(known, _NUMBER)
+        return dict.fromkeys(forms, _NUMBER)
     return None
 
 
 def _joined_forms(outputs: list[ColumnForms]) -> ColumnForms:
-    """The columns that some branches give, if each keeps its names, no name repeats and labels remain."""
+    """The columns of some branches' `outputs` side by side, each with how it stores its values.
+
+    It is `None` if a branch's are unknown or a name repeats, or if no labels remain that would need coding.
+    """
     merged: dict[str, str] = {}
     for forms in outputs:
         if forms is None or forms.keys() & merged.keys():
@@ -237,17 +262,17 @@ def _joined_forms(outputs: list[ColumnForms]) -> ColumnForms:
     return merged if set(merged.values()) & set(_LABELS) else None
 
 
-def _has_refused_name(library: str, known: ColumnForms) -> bool:
+def _has_refused_name(library: str, forms: ColumnForms) -> bool:
     """Whether a booster of this library would refuse one of the columns' names."""
     pattern = _REFUSED_IN_NAMES.get(library)
     # LightGBM turns spaces into underscores, which only matters where two names then collide.
-    names = [str(name).replace(" ", "_") for name in known or ()]
+    names = [str(name).replace(" ", "_") for name in forms or ()]
     if pattern is None:
         return False
     return len(set(names)) < len(names) or any(re.search(pattern, name) for name in names)
 
 
-def _makes_names(before: list[tuple[str, Built]], step: Recipe, table: ColumnForms) -> bool:
+def _may_get_refused_names(before: list[tuple[str, Built]], step: Recipe, table: ColumnForms) -> bool:
     """Whether the steps `before` end in a frame with names that a booster in `step` might refuse."""
     leaves = [leaf for _, earlier in before if isinstance(earlier, Recipe) for leaf in earlier.chain]
     libraries = set(map(package_of, step.code)) & _REFUSED_IN_NAMES.keys()
@@ -277,6 +302,7 @@ def _encoder(forms: dict[str, str], frame: Any, integers: bool, most_labels: int
     codes = Recipe(OrdinalEncoder, options)
 
     def steps(form: str, names: list[str]) -> list[tuple[str, Built]]:
+        """The steps that make these columns, which all store their values in this `form`, into numbers."""
         if form == _OBJECT:  # As text, missing values are words like any other, so the labels are listed.
             labels = [sorted(set(map(str, frame[name].dropna()))) or [""] for name in names]
             return [("text", _as_array("U")), ("codes", codes.with_args(categories=labels))]

@@ -22,7 +22,7 @@ from declcv.spec.models.steps import Branch, ColumnSelector, Step, Stopping, nam
 
 Built = Recipe | str
 """A step's recipe, or `passthrough`."""
-"""Leaves out a branch, or a member of a union or an ensemble."""
+
 BROKEN = "<broken>"
 """Stands for a step that has a problem, so that checking can go on."""
 
@@ -48,11 +48,11 @@ class Builder:
         self._threads = threads
         self._resamples = resamples
         self.problems: list[Problem] = []
-        self.places: dict[str, Key] = {}
+        self.class_keys: dict[str, Key] = {}
         """Where in the spec each class is first named, by `Recipe.label`."""
         self.documents = False
         """Whether the data is a list of documents, which vectorizers take as it is."""
-        self._count = 0
+        self._steps_built = 0
 
     def complain(self, message: str, hint: str | None, key: Key, on_key: bool = False) -> None:
         """Note a problem at a key of the spec. `on_key` points at the key itself, and not at its value."""
@@ -74,7 +74,10 @@ class Builder:
     def chain(
         self, steps: Sequence[Step], key: Key, columns: Columns | None, flat: bool = False
     ) -> list[tuple[str, Built]]:
-        """The names and recipes of consecutive steps. `columns` is what the first gets, if known."""
+        """The names and recipes of the consecutive steps that the spec lists at `key`.
+
+        `columns` is what the first gets, if known, and `flat` whether that has only one dimension.
+        """
         built: list[tuple[str, Built]] = []
         for i, (name, step) in enumerate(zip(self.unique_names(steps, key), steps, strict=True)):
             recipe = self.step(step, (*key, i), columns_after(built, columns))
@@ -84,10 +87,10 @@ class Builder:
     def append(
         self, before: list[tuple[str, Built]], name: str, step: Built, flat: bool = False
     ) -> list[tuple[str, Built]]:
-        """The steps `before` and one more, adapted so that it gets its input in the form that it needs.
+        """The named steps `before` and one more, adapted so that it gets its input in the form that it needs.
 
-        A step that selects columns by name needs frames, and a text vectorizer needs one dimension.
-        `flat` tells that the first step's input has only one.
+        A step that selects columns by name needs frames, and a text vectorizer needs one dimension. `flat`
+        tells that the first step's input has only one.
         """
         if isinstance(step, Recipe) and step.chain and _selects_by_name(step.chain[0]):
             before = [(earlier, with_pandas_output(recipe)) for earlier, recipe in before]
@@ -113,8 +116,8 @@ class Builder:
 
         `columns` is what reaches the step, if known. `as_argument` also admits splitters and kernels.
         """
-        self._count += 1
-        if self._count > limits.STEPS:
+        self._steps_built += 1
+        if self._steps_built > limits.STEPS:
             raise SpecError(Problem(f"a spec can have at most {limits.STEPS:,} steps", None, key))
         if step.steps:
             return self.pipeline(self.chain(step.steps, (*key, "steps"), columns))
@@ -128,7 +131,7 @@ class Builder:
         """The recipe for a step of this class, with its branches, arguments and early stopping."""
         recipe = Recipe(cls, {}, step.output == "pandas")
         earlier_problems = len(self.problems)
-        self.places.setdefault(recipe.label, (*key, "use"))
+        self.class_keys.setdefault(recipe.label, (*key, "use"))
         if step.columns:
             recipe = self._branches(recipe, step, step.columns, key, columns)
         elif recipe.is_pipeline or recipe.label == "sklearn.ColumnTransformer":
@@ -149,7 +152,7 @@ class Builder:
         return recipe
 
     def _check_values(self, recipe: Recipe, step: Step, key: Key, known: list[Problem]) -> None:
-        """Note each argument whose value the estimator would refuse, unless it has a `known` problem."""
+        """Note each argument whose value the estimator would refuse, unless `known` has a problem for it."""
         depth = len(key) + 1  # Below the step's key comes `with` or `columns`, and then the part at fault.
         faulty = {problem.key[depth] for problem in known if len(problem.key) > depth}
         if step.columns and faulty:
@@ -299,6 +302,7 @@ def _selects_by_name(step: Recipe) -> bool:
     """Whether this is a `ColumnTransformer` that finds some columns by name or dtype, so needs a frame."""
 
     def is_named(selected: Any) -> bool:
+        """Whether a branch selects its columns by name or by a selector, and not by position."""
         first = selected[0] if isinstance(selected, list) and selected else selected
         return isinstance(first, str | Recipe)
 

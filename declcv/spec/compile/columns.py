@@ -50,7 +50,7 @@ def select_columns(
         hint = "add 'remainder: drop' or 'remainder: passthrough'"
         problems.append(Problem(message, hint, (*key, "columns"), on_key=True))
     named = [name for branch in branches if isinstance(branch.select, tuple) for name in branch.select]
-    return [_unchecked(branch.select, named) for branch in branches]
+    return [_selection_at_fit(branch.select, named) for branch in branches]
 
 
 def _known_columns(
@@ -91,8 +91,13 @@ def _matched_names(names: tuple[str, ...], key: Key, columns: Columns, problems:
     return matched
 
 
-def _unchecked(select: str | tuple[str, ...] | ColumnSelector, excluded: list[str]) -> list[Any] | Recipe:
-    """A branch's selection for `ColumnTransformer` to resolve. One by type omits the `excluded`."""
+def _selection_at_fit(
+    select: str | tuple[str, ...] | ColumnSelector, excluded: list[str]
+) -> list[Any] | Recipe:
+    """A branch's `select` for `ColumnTransformer` to resolve, where the columns are only known in the fit.
+
+    A selection by type omits the `excluded` names, which other branches take.
+    """
     from sklearn.compose import make_column_selector
 
     if isinstance(select, tuple):

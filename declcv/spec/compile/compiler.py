@@ -26,7 +26,10 @@ from declcv.spec.models.root import SpecFile
 
 @quietly()
 def find_task(spec: SpecFile, resolver: Resolver, kinds: TargetKinds) -> str | None:
-    """What the spec's models are for, from the models alone where they tell."""
+    """What the spec's models are for, such as "classification", or `None` if none can be built.
+
+    The whole spec is compiled only if the models alone don't tell, as when the grid supplies them.
+    """
     with suppress(SpecError):  # Compiling the whole spec reports it.
         builder = Builder(resolver, spec.seed, 1)
         tasks = (task_of(builder.step(step, ("model",))) for _, step in spec.models)
@@ -82,7 +85,7 @@ class Compiled:
         if columns is not None and columns.frame is not None:
             roles = replace(roles, rows=len(columns.frame))
         self.adapter = Adapter(columns, roles.classes)
-        self.handover = Handover(roles, self.places)
+        self.handover = Handover(roles, self.class_keys)
         for name, recipe in self._untuned.items():
             for grid in self.grids[name]:
                 self._tuner.check(recipe, grid)
@@ -100,21 +103,21 @@ class Compiled:
     @property
     def needs_data(self) -> bool:
         """Whether some step depends on the data's columns or classes."""
-        handover = Handover(self.handover.roles, self.places)
+        handover = Handover(self.handover.roles, self.class_keys)
         boosters = [has_booster(handover(recipe)) for recipe in self._variants()]
-        by_column = self.places.keys() & {"sklearn.ColumnTransformer", "sklearn.SimpleImputer"}
+        by_column = self.class_keys.keys() & {"sklearn.ColumnTransformer", "sklearn.SimpleImputer"}
         return bool(by_column) or any(boosters) or handover.uses_classes
 
     @property
     def pipelines(self) -> dict[str, Recipe]:
         """Each model's pipeline before the grid is applied. It may never be fitted, so it isn't refused."""
-        handover = Handover(self.handover.roles, self.places)
+        handover = Handover(self.handover.roles, self.class_keys)
         return {name: handover(self._adapted(recipe)) for name, recipe in self._untuned.items()}
 
     @property
-    def places(self) -> dict[str, Key]:
+    def class_keys(self) -> dict[str, Key]:
         """Where in the spec each class is first named, by `Recipe.label`."""
-        return self._builder.places
+        return self._builder.class_keys
 
     def candidate(self, model: str, point: Mapping[str, Choice]) -> Candidate:
         """The model at a point of its grid. What is wrong with it joins `problems`."""
@@ -176,12 +179,12 @@ class Compiled:
             grids = [list(self._dimensions(grid, ("grid", i), names)) for i, grid in enumerate(given)]
         return {model: _grids_of(model, set(models) - {model}, grids) for model in models}
 
-    def _dimensions(self, grid: dict[str, Any], place: Key, names: list[str]) -> Iterator[Dimension]:
-        """The keys of the grid at this place, in scikit-learn's order. Each starts with one of `names`."""
+    def _dimensions(self, grid: dict[str, Any], grid_key: Key, names: list[str]) -> Iterator[Dimension]:
+        """The axes of the grid at `grid_key`, in scikit-learn's order. Each is for a step among `names`."""
         builder = self._builder
         random = self.spec.search.method != "grid"
         for key in sorted(grid, key=lambda key: key.replace(".", "__")):
-            at = (*place, key)
+            at = (*grid_key, key)
             dotted = key.replace("__", ".")
             head = dotted.partition(".")[0]
             if head not in names:
@@ -206,10 +209,13 @@ class Compiled:
 
     def _variants(self) -> Iterator[Recipe]:
         """Each model's pipeline, and that pipeline with each step or list that the grid may swap in."""
-        return (recipe for _, recipe in self._placed_variants())
+        return (recipe for _, recipe in self._keyed_variants())
 
-    def _placed_variants(self) -> Iterator[tuple[Key, Recipe]]:
-        """The `_variants`, each with the key of the spec that gives it."""
+    def _keyed_variants(self) -> Iterator[tuple[Key, Recipe]]:
+        """Each model's pipeline, and that pipeline with each step that the grid may swap in.
+
+        Each comes with the key of the spec that gives it, at which its problems are reported.
+        """
         for name, recipe in self._untuned.items():
             yield self._model_keys[name], recipe
             for dimension in (d for grid in self.grids[name] for d in grid):
@@ -218,22 +224,22 @@ class Compiled:
                         yield at, self._tuner.tuned(recipe, {dimension.key: (value, at)})
 
     def _check_steps(self) -> None:
-        """Note each step that can't do the job of its place, in any variant of the pipelines."""
+        """Note each model that can't predict and each step that can't preprocess, the grid's included."""
         messages = set()
-        for key, recipe in self._placed_variants():
+        for key, recipe in self._keyed_variants():
             problem = model_problem(recipe, self.task, key, self.handover.roles.several_targets)
             if problem and problem.message not in messages:
                 messages.add(problem.message)
                 self._builder.problems.append(problem)
             self._builder.problems += step_problems(
-                recipe, self.target, self.places, self._builder.resolver.is_given
+                recipe, self.target, self.class_keys, self._builder.resolver.is_given
             )
 
     def _check_task(self, kinds: TargetKinds) -> None:
         """Note models that can't predict this kind of target."""
         if self.task is None or self.task in self.target.model_tasks:
             return
-        key = next(key for key, recipe in self._placed_variants() if task_of(recipe) == self.task)
+        key = next(key for key, recipe in self._keyed_variants() if task_of(recipe) == self.task)
         message = f"the model is for {self.task}, and data.target is not"
         self._builder.complain(message, kinds.model_advice(self.target, self.task), key)
 

@@ -21,12 +21,12 @@ from declcv.spec.models.parser import parse
 from declcv.spec.models.steps import Step
 
 Choice = tuple[Any, Key]
-"""A value of a grid key, and its place in the spec."""
+"""One value of an axis, and the key at which the spec gives that value."""
 
 
 @dataclass(frozen=True)
 class Dimension:
-    """A grid key with its values. `at` is its place in the spec."""
+    """One axis of a grid: its dotted `key`, such as `model.C`, and its values. The spec has it `at`."""
 
     key: str
     axis: GridAxis
@@ -40,12 +40,15 @@ class Dimension:
         return self.key.partition(".")[0]
 
     def choice(self, index: int) -> Choice:
-        """The value at this position, with its place in the spec."""
-        place = (*self.at, index) if self.axis.listed else self.at
-        return self.axis.values[index], place
+        """The axis's value at this position, with the key at which the spec gives it."""
+        key = (*self.at, index) if self.axis.listed else self.at
+        return self.axis.values[index], key
 
     def drawn(self, number: Any) -> Choice:
-        """The choice for a drawn number, which is a distribution's value or a position among the values."""
+        """The value, with its key in the spec, for a number that a random or Bayesian search drew.
+
+        The number is the value itself for a distribution, and a position among the values otherwise.
+        """
         if self.axis.distribution:
             return np.asarray(number).item(), self.at
         return self.choice(int(number))
@@ -101,14 +104,17 @@ class Tuner:
         self._compiled: dict[Any, Any] = {}
 
     def tuned(self, recipe: Recipe, point: Mapping[str, Choice], check: str | None = None) -> Recipe:
-        """The recipe at a point of the grid. The value of the key `check` is checked as well."""
+        """The recipe with a value set for each grid key of `point`.
+
+        If `check` names one of those keys, its value is also checked against what the estimator accepts.
+        """
         # A step is swapped before its arguments are set, as in `set_params`.
         for key in sorted(point, key=lambda key: key.count(".")):
             recipe = self._set(recipe, tuple(key.split(".")), point[key], self._columns, key == check)
         return recipe
 
     def check(self, recipe: Recipe, grid: Sequence[Dimension]) -> None:
-        """Try every value of every key, on each step that the grid may swap in above it."""
+        """Note a grid's problems: try each axis's values, on each step that may be swapped in above it."""
         for dimension in grid:
             above = [other for other in grid if dimension.key.startswith(f"{other.key}.")]
             for swaps in islice(product(*(other.probes() for other in above)), 100):
@@ -119,7 +125,10 @@ class Tuner:
     def _set(
         self, recipe: Recipe, path: tuple[str, ...], choice: Choice, columns: Columns | None, check: bool
     ) -> Recipe:
-        """The recipe with the choice at the path of names. Each such change is made once."""
+        """The recipe with a grid value set at `path`, a grid key's names. Each such change is made only once.
+
+        `columns` is what reaches the recipe, if known. With `check`, an invalid value is noted as a problem.
+        """
         value, at = choice
         change = id(recipe), path, at, repr(value), check
         if change not in self._changed:  # The recipe is kept too, so that its id isn't reused.
@@ -129,7 +138,10 @@ class Tuner:
     def _change(
         self, recipe: Recipe, path: tuple[str, ...], choice: Choice, columns: Columns | None, check: bool
     ) -> Recipe:
-        """The recipe with the choice at the path, whose first name is one of its parts or arguments."""
+        """The recipe with a grid value set at `path`, a grid key's names, unless that is a problem.
+
+        The first name is one of the recipe's steps, branches, members or arguments.
+        """
         name, *rest = path
         if name in _part_names(recipe):
             return self._change_part(recipe, path, choice, columns, check)
@@ -140,18 +152,23 @@ class Tuner:
             estimators = [argument for argument, value in recipe.args.items() if isinstance(value, Recipe)]
             hint = suggest(name, [*_part_names(recipe), *estimators])
             hint = hint or f"give {recipe.cls.__name__} that estimator under 'with' first"
-            self._builder.complain(f"there is no step {name!r} here", hint, _key_place(choice), on_key=True)
+            self._builder.complain(f"there is no step {name!r} here", hint, _grid_key_of(choice), on_key=True)
             return recipe
         if rest:
-            return recipe.with_args(**{name: self._inside(recipe.args[name], path, choice, columns, check)})
-        if not self._takes_argument(recipe, name, _key_place(choice)):
+            return recipe.with_args(
+                **{name: self._change_inside(recipe.args[name], path, choice, columns, check)}
+            )
+        if not self._takes_argument(recipe, name, _grid_key_of(choice)):
             return recipe
         return self._change_argument(recipe, name, choice, columns, check)
 
     def _change_part(
         self, recipe: Recipe, path: tuple[str, ...], choice: Choice, columns: Columns | None, check: bool
     ) -> Recipe:
-        """The recipe with the step, branch or member that the path starts with swapped, or changed inside."""
+        """The recipe in which a grid value replaces the step, branch or member that `path` starts with.
+
+        If the path goes on, the value is set inside that part instead.
+        """
         argument, position = _find_part(recipe, path[0])
         assert argument is not None
         parts = list(recipe.args[argument])
@@ -161,14 +178,14 @@ class Tuner:
         elif selected and columns is not None:
             columns = columns.only(selected[0]) if isinstance(selected[0], list) else None
         if len(path) > 1:
-            new = self._inside(old, path, choice, columns, check)
+            new = self._change_inside(old, path, choice, columns, check)
         else:
             new = self._swapped(old, choice, columns)
         parts[position] = (name, new, *selected)
         return recipe.with_args(**{argument: parts})
 
     def _change_stopping(self, booster: Recipe, option: list[str], choice: Choice) -> Recipe:
-        """The booster with one option of its early stopping changed or, without an option, all of it."""
+        """The booster with a grid value as this `option` of its early stopping or else as all of it."""
         value, at = choice
         if option:
             rule = booster.early_stopping
@@ -176,7 +193,7 @@ class Tuner:
             value = {**current, ".".join(option): value}
         step, problems = parse(Step, {"use": booster.label, "early_stopping": value})
         self._builder.problems += [replace(problem, key=at, on_key=False) for problem in problems]
-        return self._builder.stopped(booster, step.early_stopping if step else None, _key_place(choice))
+        return self._builder.stopped(booster, step.early_stopping if step else None, _grid_key_of(choice))
 
     def _takes_argument(self, recipe: Recipe, name: str, key: Key) -> bool:
         """Whether the recipe's class takes this argument. If not, that is noted as a problem at the key."""
@@ -193,7 +210,7 @@ class Tuner:
     def _change_argument(
         self, recipe: Recipe, name: str, choice: Choice, columns: Columns | None, check: bool
     ) -> Recipe:
-        """The recipe with the choice as this argument. With `check`, an invalid value is a problem."""
+        """The recipe with a grid value as the argument `name`. With `check`, an invalid one is a problem."""
         builder = self._builder
         value, at = choice
         # In place of an estimator, a capitalized word is the name of another class.
@@ -211,14 +228,14 @@ class Tuner:
                     builder.complain(message, hint, at)
         return changed
 
-    def _inside(
+    def _change_inside(
         self, step: Built, path: tuple[str, ...], choice: Choice, columns: Columns | None, check: bool
     ) -> Built:
-        """The step that the path starts with, with the choice at the rest of the path."""
+        """`step`, which is the first name of `path`, with a grid value set at the rest of that path."""
         if isinstance(step, Recipe):
             return self._set(step, path[1:], choice, columns, check)
         if step == PASSTHROUGH:
-            at = _key_place(choice)
+            at = _grid_key_of(choice)
             hint = "use a list of grids, with passthrough in a grid of its own"
             self._builder.complain(
                 f"{path[0]!r} may be passthrough, which has no {path[1]!r}", hint, at, on_key=True
@@ -226,7 +243,7 @@ class Tuner:
         return step
 
     def _swapped(self, old: Built, choice: Choice, columns: Columns | None) -> Built:
-        """The step that a choice puts in place of `old`. It gives frames if the old one did."""
+        """The step that a grid value puts in place of `old`. It gives frames if the old one did."""
         value, at = choice
         if (at, repr(value)) not in self._compiled:
             step = self._builder.parsed(PASSTHROUGH if value is None else value, at)
@@ -236,8 +253,8 @@ class Tuner:
         return with_pandas_output(new) if named else new
 
 
-def _key_place(choice: Choice) -> Key:
-    """The place in the spec of the grid key that has this choice among its values."""
+def _grid_key_of(choice: Choice) -> Key:
+    """Where the spec has the grid key that this value belongs to: its own key, less any list position."""
     _, at = choice
     return at[:-1] if isinstance(at[-1], int) else at
 

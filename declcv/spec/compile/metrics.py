@@ -74,7 +74,7 @@ def metric_entry(
 
 
 def _placement_problems(metric: Metric, position: int, spec: SpecFile) -> Iterator[Problem]:
-    """What keeps a metric from standing at this position in this spec's list."""
+    """Why the spec can't have this metric: it needs a time, or it is first and can't select a winner."""
     key = ("metrics", position)
     if metric.needs_time and spec.data.time is None:
         yield Problem(f"{metric.name} needs a time order", "name its column in data.time, or use mae", key)

@@ -21,40 +21,43 @@ def param_grid(compiled: Compiled) -> list[dict[str, list[Any]]]:
     if compiled.adapter.used or compiled.handover.rewrote_arguments:
         return [{"steps": [build(candidate.recipe["steps"])]} for candidate in candidates]
     if compiled.spec.search.n:
-        return [_grid([candidate], compiled, several_models) for candidate in candidates]
+        return [_merged_grid([candidate], compiled, several_models) for candidate in candidates]
     return list(_grids(iter(candidates), compiled, several_models))
 
 
 def _grids(
     candidates: Iterator[Candidate], compiled: Compiled, several_models: bool
 ) -> Iterator[dict[str, list[Any]]]:
-    """One grid for each of the spec's if that keeps its candidates' order, or else one for each candidate."""
+    """A scikit-learn grid for each of the spec's grids, given all candidates in order.
+
+    Where scikit-learn would list a grid's candidates in another order, each gets a grid of its own.
+    """
     for model, grids in compiled.grids.items():
         for grid in grids:
             members = list(islice(candidates, int(size_of(grid))))
-            keys = [_renamed(dimension.key, model, several_models) for dimension in grid]
-            merged = _grid(members, compiled, several_models)
+            keys = [_sklearn_key(dimension.key, model, several_models) for dimension in grid]
+            merged = _merged_grid(members, compiled, several_models)
             inside_swap = any(key.startswith(f"{other}__") for key in keys for other in keys)
             sizes = [len(dimension.axis.values) for dimension in grid]
             if keys == sorted(keys) and not inside_swap and [len(merged[key]) for key in keys] == sizes:
                 yield merged
             else:
-                yield from (_grid([member], compiled, several_models) for member in members)
+                yield from (_merged_grid([member], compiled, several_models) for member in members)
 
 
-def _renamed(key: str, model: str, several_models: bool) -> str:
+def _sklearn_key(key: str, model: str, several_models: bool) -> str:
     """A grid key as scikit-learn spells it. Several models all take the place of one step, `model`."""
     head, *rest = key.split(".")
     return "__".join(["model" if several_models and head == model else head, *rest])
 
 
-def _grid(members: list[Candidate], compiled: Compiled, several_models: bool) -> dict[str, list[Any]]:
+def _merged_grid(members: list[Candidate], compiled: Compiled, several_models: bool) -> dict[str, list[Any]]:
     """The grid that lists, for each key, the distinct values of these candidates of one model."""
     model = members[0].model
     grid = {"model": [build(value_at(compiled.pipelines[model], model))]} if several_models else {}
     for key in members[0].params:
         distinct: dict[str, Recipe] = {repr(member.params[key]): member.recipe for member in members}
-        grid[_renamed(key, model, several_models)] = [
+        grid[_sklearn_key(key, model, several_models)] = [
             build(value_at(recipe, key)) for recipe in distinct.values()
         ]
     return grid

@@ -19,7 +19,7 @@ _CROSS_DECOMPOSITIONS = {f"sklearn.{name}" for name in ("CCA", "PLSCanonical", "
 
 
 def task_of(pipeline: Built) -> str | None:
-    """One of `TASKS`, if the pipeline ends in a model."""
+    """What a pipeline's model is for: "classification", "regression" or "survival". `None` if no model."""
     model = _leaves(pipeline)[-1]
     if not isinstance(model, Recipe):
         return None
@@ -62,7 +62,7 @@ def with_model(pipeline: Recipe, change: Callable[[Recipe], Recipe]) -> Recipe:
 
 
 def step_problems(
-    pipeline: Recipe, target: Target, places: Mapping[str, Key], is_given: Callable[[type], bool]
+    pipeline: Recipe, target: Target, class_keys: Mapping[str, Key], is_given: Callable[[type], bool]
 ) -> Iterator[Problem]:
     """What keeps the steps before the model from being preprocessing.
 
@@ -72,9 +72,9 @@ def step_problems(
         if not is_given(step.cls) and (reason := _why_no_step(step)):
             hint = "a classifier or regressor goes under 'model'" if hasattr(step.cls, "predict") else None
             yield Problem(
-                f"{step.cls.__name__} {reason}, so it can't be a pipeline step", hint, places[step.label]
+                f"{step.cls.__name__} {reason}, so it can't be a pipeline step", hint, class_keys[step.label]
             )
-        elif problem := target.step_problem(step, places.get(step.label, ("pipeline",))):
+        elif problem := target.step_problem(step, class_keys.get(step.label, ("pipeline",))):
             yield problem
     if DROP in _leaves(pipeline)[:-1]:
         yield Problem(

@@ -51,7 +51,7 @@ _PACKAGE_BY_CLASS_NAME = {
 }
 
 
-def _refuse(message: str, hint: str | None = None) -> SpecError:
+def _refusal(message: str, hint: str | None = None) -> SpecError:
     return SpecError(Problem(message, hint))
 
 
@@ -78,16 +78,16 @@ class Resolver:
             return given
         cls = self._find(name if "." in name else _sklearn_path(name), _CLASS_MODULES)
         if not inspect.isclass(cls):
-            raise _refuse(f"{name} is not a class", "a function is given as {ref: a.function}")
+            raise _refusal(f"{name} is not a class", "a function is given as {ref: a.function}")
         allowed = self._allows(cls.__module__)
         if not allowed and package_of(cls) not in LIBRARIES:
             message = f"{name} comes from {cls.__module__}, which is not allowed"
-            raise _refuse(message, _allow_hint(cls.__module__))
+            raise _refusal(message, _allow_hint(cls.__module__))
         is_splitter_or_kernel = hasattr(cls, "get_n_splits") or cls.__module__.endswith("process.kernels")
         if not (as_argument and (allowed or is_splitter_or_kernel)):
             _check_estimator(name, cls, allowed)
         if inspect.isabstract(cls):
-            raise _refuse(f"{name} can't be fitted")
+            raise _refusal(f"{name} can't be fitted")
         if not allowed:
             _check_library_class(name, cls)
         return cls
@@ -97,7 +97,7 @@ class Resolver:
         if name in self.objects:
             return self.objects[name]
         if "." not in name:
-            raise _refuse(
+            raise _refusal(
                 f"ref takes a dotted path, not {name!r}", "for example: sklearn.feature_selection.f_classif"
             )
         function = self._find(re.sub(r"^np\.", "numpy.", name), _FUNCTION_MODULES)
@@ -108,7 +108,7 @@ class Resolver:
         is_numpy = isinstance(function, np.ufunc) or any(function is kind for kind in np.sctypeDict.values())
         if not (is_numpy or is_score or (callable(function) and self._allows(module))):
             hint = _allow_hint(module) if callable(function) else None
-            raise _refuse(f"{name} is not a scoring function or a numpy ufunc", hint)
+            raise _refusal(f"{name} is not a scoring function or a numpy ufunc", hint)
         return function
 
     def argument_names(self, cls: type) -> set[str] | None:
@@ -122,10 +122,10 @@ class Resolver:
         """Refuse an argument through which a library would use files or the network, or stop early."""
         if stops_early(cls, name, value):
             hint = "put early_stopping: {rounds: 50} beside 'with', and declcv sets such rows aside"
-            raise _refuse(f"{cls.__name__}'s {name} needs rows to stop on", hint)
+            raise _refusal(f"{cls.__name__}'s {name} needs rows to stop on", hint)
         if not self._trusts(cls) and touches_files(cls, name, value):
             message = f"{cls.__name__} could use files or the network through this value of {name!r}"
-            raise _refuse(message, _allow_hint(package_of(cls)))
+            raise _refusal(message, _allow_hint(package_of(cls)))
 
     def is_given(self, cls: type) -> bool:
         """Whether the caller passed this class as an object."""
@@ -143,13 +143,13 @@ class Resolver:
         """Import what a dotted path names, if its module is allowed or matches the `trusted` pattern."""
         module_name, _, attribute = path.rpartition(".")
         if not all(part.isidentifier() for part in path.split(".")):
-            raise _refuse(f"{path!r} is not a dotted path")
+            raise _refusal(f"{path!r} is not a dotted path")
         if not self._allows(module_name) and (
             not trusted.fullmatch(module_name) or attribute.startswith("_")
         ):
             public = module_name.startswith("sklearn") and _sklearn_index().get(attribute)
             hint: str | None = f"did you mean {attribute!r}?" if public else _allow_hint(module_name)
-            raise _refuse(f"{path} is not from a module that a spec may use", hint)
+            raise _refusal(f"{path} is not from a module that a spec may use", hint)
         if attribute == "IterativeImputer":
             import_module("sklearn.experimental.enable_iterative_imputer")
         try:
@@ -159,16 +159,16 @@ class Resolver:
             package = module_name.partition(".")[0]
             package = DISTRIBUTIONS.get(package, package)
             hint = f"install it: pip install {package}" if trusted.fullmatch(module_name) else None
-            raise _refuse(f"can't import {module_name}: {type(error).__name__}: {error}", hint) from error
+            raise _refusal(f"can't import {module_name}: {type(error).__name__}: {error}", hint) from error
         if attribute not in vars(module) and attribute not in getattr(module, "__all__", ()):
-            raise _refuse(
+            raise _refusal(
                 f"{module_name} has no {attribute!r}",
                 suggest(attribute, filter(str.isidentifier, dir(module))),
             )
         try:
             return getattr(module, attribute)
         except (ImportError, AttributeError) as error:
-            raise _refuse(f"can't import {path}: {error}") from error
+            raise _refusal(f"can't import {path}: {error}") from error
 
 
 def _check_estimator(name: str, cls: type, allowed: bool) -> None:
@@ -179,20 +179,23 @@ def _check_estimator(name: str, cls: type, allowed: bool) -> None:
         is_catboost = cls.__name__ in ("CatBoostClassifier", "CatBoostRegressor")
         is_estimator = issubclass(cls, BaseEstimator) or is_catboost
     if not is_estimator:
-        raise _refuse(f"{name} is not an estimator", "a step's class derives from sklearn.base.BaseEstimator")
+        raise _refusal(
+            f"{name} is not an estimator", "a step's class derives from sklearn.base.BaseEstimator"
+        )
     if not (hasattr(cls, "fit") or hasattr(cls, "fit_resample")):
-        raise _refuse(f"{name} can't be fitted")
+        raise _refusal(f"{name} can't be fitted")
 
 
 def _check_library_class(name: str, cls: type) -> None:
     """Refuse a library's class that runs a search of its own, or can use files or the network."""
     if name.endswith("SearchCV") or cls.__name__.startswith("Dask"):
-        raise _refuse(f"{name} can't be a step", "declcv does the searching: list the values under 'grid'")
+        raise _refusal(f"{name} can't be a step", "declcv does the searching: list the values under 'grid'")
     if package_of(cls) == "skrub" and cls.__name__ in _SKRUB_REFUSED:
-        raise _refuse(f"{name} can use files or the network", _allow_hint("skrub"))
+        raise _refusal(f"{name} can use files or the network", _allow_hint("skrub"))
 
 
 def _allow_hint(module: str) -> str:
+    """The hint that tells the user how to let a spec import this module."""
     return f"if you trust it, pass --allow {module} (allow=[{module!r}] in Python)"
 
 
@@ -221,13 +224,13 @@ def _sklearn_path(name: str) -> str:
     if name in _sklearn_index():
         return f"{_sklearn_index()[name]}.{name}"
     if "(" in name:
-        raise _refuse(f"{name!r} is Python, not a class name", "write {use: SVC, with: {C: 10}}")
+        raise _refusal(f"{name!r} is Python, not a class name", "write {use: SVC, with: {C: 10}}")
     package = next(
         (package for pattern, package in _PACKAGE_BY_CLASS_NAME.items() if re.search(pattern, name)), None
     )
     hint = (
         f"did you mean '{package}.{name}'?" if package else suggest(name, [*_sklearn_index(), "passthrough"])
     )
-    raise _refuse(
+    raise _refusal(
         f"scikit-learn has no estimator {name!r}", hint or "other packages' classes need their dotted path"
     )

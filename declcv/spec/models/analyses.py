@@ -41,6 +41,7 @@ class ThresholdGoal(Section):
 
 
 def _checked_probability(value: Any) -> Any:
+    """A fixed `threshold`, once it is known to be a probability. The error also names the other form."""
     if type(value) is bool or not isinstance(value, int | float) or not 0 < value < 1:
         raise ValueError(
             "a threshold is a probability between 0 and 1, or a goal such as {sensitivity: 0.9} or "
@@ -57,6 +58,7 @@ ThresholdLike = Annotated[
 
 
 def _checked_level(value: Any) -> Any:
+    """The coverage that `prediction_interval` asks for, once it is known to be a share."""
     if not isinstance(value, float) or not 0 < value < 1:
         raise ValueError(f"this is a share between 0 and 1, such as 0.9 for 90% intervals, not {value!r}")
     return value
@@ -73,6 +75,7 @@ class Analyses(Section):
     @model_validator(mode="before")
     @classmethod
     def _not_a_list(cls, value: Any) -> Any:
+        """Refuse `analyses: [importance]` and the like with an example of the right form."""
         if isinstance(value, str | list):
             raise ValueError("each analysis is a key, as in analyses: {importance: true, subgroups: [sex]}")
         return value

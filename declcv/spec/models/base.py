@@ -17,6 +17,7 @@ class Section(BaseModel):
 
 
 def _as_text(value: Any) -> Any:
+    """Let a bare integer stand for its text, since YAML reads the column name `2024` as a number."""
     return str(value) if type(value) is int else value
 
 

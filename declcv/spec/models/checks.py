@@ -49,9 +49,9 @@ class Gate(Section):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         bounded = self.min is not None or self.max is not None
-        if not (self.metric and bounded and not self.check) and not (
-            self.check and not (self.metric or bounded or self.interval)
-        ):
+        is_on_metric = self.metric and bounded and not self.check
+        is_on_check = self.check and not (self.metric or bounded or self.interval)
+        if not (is_on_metric or is_on_check):
             raise ValueError("a gate is {metric, min}, {metric, max} or {check}")
         return self
 

@@ -33,7 +33,8 @@ class EventTarget(Section):
         return self
 
 
-def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+def _checked_targets(names: tuple[str, ...]) -> tuple[str, ...]:
+    """A list of target columns, once it is known to be neither empty nor to repeat a name."""
     if not names:
         raise ValueError("the list of targets is empty: name the columns to predict")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -47,7 +48,7 @@ def _unpack_lone(value: Any) -> Any:
 
 
 def _target_form(value: Any) -> str:
-    """The tag of the form in which `data.target` is written."""
+    """Which of its four forms `data.target` has, as the tag by which pydantic picks the type to check."""
     if isinstance(value, list | tuple):
         return "<list>"
     if isinstance(value, EventTarget):
@@ -59,7 +60,7 @@ def _target_form(value: Any) -> str:
 
 TargetSpec = Annotated[
     Annotated[Text, Tag("<name>")]
-    | Annotated[tuple[Text, ...], AfterValidator(_distinct), Tag("<list>")]
+    | Annotated[tuple[Text, ...], AfterValidator(_checked_targets), Tag("<list>")]
     | Annotated[CutTarget, Tag("<cut>")]
     | Annotated[EventTarget, Tag("<event>")],
     Discriminator(_target_form),
@@ -83,6 +84,7 @@ class Forecast(Section):
 
 
 def _as_code(value: Any) -> Any:
+    """Let a bare number stand for its text, since YAML reads the missing-value code `999` as a number."""
     return str(value) if type(value) in (int, float) else value
 
 
@@ -201,16 +203,17 @@ class DataSpec(Section):
 
     @property
     def missing_by_column(self) -> dict[str, tuple[str, ...]]:
+        """The texts that mean a missing value, for each column that `missing` names."""
         given = self.missing if isinstance(self.missing, dict) else {}
         return {name: codes for name, codes in given.items() if name != "*"}
 
     @property
     def missing_elsewhere(self) -> tuple[str, ...] | None:
-        """The codes of the columns that have none of their own."""
+        """The texts that mean a missing value in the columns that `missing` doesn't name, if it gives any."""
         return self.missing.get("*") if isinstance(self.missing, dict) else self.missing
 
     @model_validator(mode="after")
-    def _one_of_each(self) -> Self:
+    def _check_key_combinations(self) -> Self:
         if self.path is not None and self.builtin is not None:
             raise ValueError("give 'path' or 'builtin', not both")
         if self.target is None and self.builtin is None:

@@ -54,7 +54,7 @@ def parse(model: type[Model], value: Any, at: Key = ()) -> tuple[Model | None, l
 
 
 def _remove(value: Any, key: Key) -> None:
-    """Remove the innermost mapping entry on the way to a key."""
+    """Delete a faulty key from a spec's plain values. For an item of a list, the whole list's key goes."""
     mapping = None
     for part in key:
         if isinstance(value, dict) and part in value:

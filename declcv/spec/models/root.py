@@ -23,7 +23,8 @@ def _checked_name(name: str) -> str:
     return name
 
 
-def _shape(value: Any) -> str:
+def _one_or_several(value: Any) -> str:
+    """Whether `model` or `grid` is one or a list, as the tag by which pydantic picks the type to check."""
     return "<several>" if isinstance(value, list | tuple) else "<one>"
 
 
@@ -50,11 +51,11 @@ class SpecFile(Section):
     model: Annotated[
         Annotated[StepLike, Tag("<one>")]
         | Annotated[tuple[StepLike, ...], Field(min_length=1), Tag("<several>")],
-        Discriminator(_shape),
+        Discriminator(_one_or_several),
     ] = Field(description="One model, or a list of named models to compare.")
     grid: Annotated[
         Annotated[Grid, Tag("<one>")] | Annotated[tuple[Grid, ...], Tag("<several>")],
-        Discriminator(_shape),
+        Discriminator(_one_or_several),
         BeforeValidator(lambda value: {} if value is None else value),
     ] = Field(
         default_factory=dict,

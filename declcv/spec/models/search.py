@@ -7,17 +7,17 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from declcv.spec.models.base import Count, Flag, Section
 
-_UNITS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_SECONDS_BY_SUFFIX = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 def seconds_of(duration: Any) -> float:
     """The seconds in a time limit such as `90`, `90s` or `2h`. Raises `ValueError` for anything else."""
     found = re.fullmatch(r"(\d{1,9}\.?\d*|\.\d+) ?([a-z]*)", str(duration).strip().lower())
-    if not found or found[2] not in _UNITS or not float(found[1]):
+    if not found or found[2] not in _SECONDS_BY_SUFFIX or not float(found[1]):
         raise ValueError(
             f"a time limit is a number of seconds above 0, or such as 90s, 10m or 2h, not {duration!r}"
         )
-    return float(found[1]) * _UNITS[found[2]]
+    return float(found[1]) * _SECONDS_BY_SUFFIX[found[2]]
 
 
 def _checked_duration(duration: Any) -> Any:

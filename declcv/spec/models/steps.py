@@ -132,7 +132,7 @@ class ColumnSelector(Section):
 
 
 def _selection_form(value: Any) -> str:
-    """The tag of the form in which a branch selects its columns."""
+    """How a branch selects its columns, as the tag by which pydantic picks the type to check."""
     if isinstance(value, dict | ColumnSelector):
         return "<selector>"
     return "<type>" if value in TYPE_SELECTORS else "<names>"
@@ -163,6 +163,7 @@ class Branch(Section):
 
     @property
     def default_name(self) -> str:
+        """The branch's name in grid keys if the spec gives none: the type that it selects, or `branch`."""
         return self.select if isinstance(self.select, str) else "branch"
 
 
