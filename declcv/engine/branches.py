@@ -8,7 +8,10 @@ from declcv.core.recipe import Recipe, digest
 
 
 def branches_of(step: Recipe) -> list[tuple[str, Any, Any]]:
-    """The branches of a `ColumnTransformer`, if they can be fitted outside it."""
+    """A `ColumnTransformer`'s branches as (name, recipe, columns), if they can be fitted outside it.
+
+    Any other step has none.
+    """
     if step.label != "sklearn.ColumnTransformer" or step.pandas_output:
         return []
     branches = step["transformers"]
@@ -22,7 +25,10 @@ def _are_listed(columns: Any) -> bool:
 
 
 def branch_keys(inner: Recipe, columns: Any) -> list[str]:
-    """For a branch that runs `inner` on these columns, a key for its output after each of its steps."""
+    """For a column branch that runs the steps of `inner`, a key for its output after each of them.
+
+    Candidates whose branches have an equal key share that fit.
+    """
     return [digest((columns, inner.chain[: depth + 1])) for depth in range(len(inner.chain)) if columns]
 
 

@@ -124,7 +124,7 @@ class Evaluator:
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
-        """A block after which the outcomes of the jobs that it first asked about are forgotten."""
+        """A block for one-off fits, as of a shuffled target. Its new jobs' outcomes are then forgotten."""
         before = set(self._outcomes)
         try:
             yield

@@ -45,7 +45,7 @@ class ModelFitter:
         outcomes = []
         for model, answer in zip(models, answers, strict=True):
             if isinstance(answer, Outcome):
-                outcomes.append(self._charged(answer, answer.warnings, seconds))
+                outcomes.append(self._with_costs_of_steps(answer, answer.warnings, seconds))
             else:
                 outcomes.append(self._fall_back(model, stage, sweep, answer))
         return outcomes
@@ -99,9 +99,9 @@ class ModelFitter:
                 outcome = self._scorer.outcome(stage.decode(fitted), stage.target)
             except Exception as error:
                 outcome = Outcome.failure(error)
-        return self._charged(outcome, warned, time.perf_counter() - started)
+        return self._with_costs_of_steps(outcome, warned, time.perf_counter() - started)
 
-    def _charged(self, outcome: Outcome, warnings: Sequence[str], seconds: float) -> Outcome:
-        """The outcome with its model's warnings and seconds, added to those of the steps before it."""
+    def _with_costs_of_steps(self, outcome: Outcome, warnings: Sequence[str], seconds: float) -> Outcome:
+        """The outcome with its model's `warnings` and `seconds`, plus those of its preprocessing."""
         distinct = tuple(dict.fromkeys((*self._step_warnings, *warnings)))
         return replace(outcome, warnings=distinct, seconds=self._step_seconds + seconds)

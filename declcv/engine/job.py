@@ -18,7 +18,10 @@ Inputs = tuple[tuple[str, ...], ...]
 
 
 def survives_calibration(metric: Metric) -> bool:
-    """Whether a metric sees only the order of one score, which a rising curve keeps."""
+    """Whether calibration keeps a metric's score, since that sees only the order of one score, as AUC.
+
+    A job scores only these for a model that will be calibrated, and defers the rest.
+    """
     return metric.ranks and DECISION in metric.needs
 
 

@@ -48,7 +48,7 @@ class Task:
 
 
 def _sharing_keys(model: Recipe) -> tuple[str, str]:
-    """Two keys. The first is equal for models that share some work, the second for those that share a fit."""
+    """Two keys for a model: one is equal for models that share some work, the next if they share a fit."""
     sweep = SWEEPS.get(model.label)
     if sweep is None or sweep.objection(model):
         return model.key, model.key
@@ -117,7 +117,7 @@ def _count_model_fits(bundle: Bundle) -> int:
 
 
 def explain(models: Sequence[Recipe]) -> str:
-    """In words, whether these models, all of one class, share a fit, and if not, why."""
+    """A line for a run's preview: whether a sweep lets these models of one class share a fit, or why not."""
     inner = [steps_of(model)[-1] for model in models]
     models = inner if len({model.cls for model in inner}) == 1 else models
     first = models[0]

@@ -36,7 +36,11 @@ def versions(names: Iterable[str]) -> dict[str, str]:
 
 
 def release_of(package: str) -> str | None:
-    """What identifies a package's code, or `None` unless it is an installed distribution, not editable."""
+    """What identifies an installed package's code in the cache's keys, beside its version.
+
+    That is its name if declcv knows it, and else a hash of its files. It is `None` for code that may be
+    edited.
+    """
     if package in sys.stdlib_module_names or package == "declcv":
         return package
     file = getattr(sys.modules.get(package), "__file__", None)

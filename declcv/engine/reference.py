@@ -18,7 +18,7 @@ from declcv.engine.scorer import Scorer
 
 
 def takes_kernel(recipe: Recipe, table: Table) -> bool:
-    """Whether the features are a precomputed kernel, whose columns stand for rows too."""
+    """Whether the recipe takes the table's features as a precomputed kernel, whose columns are rows too."""
     first = recipe.chain[0]
     square = getattr(table.X, "shape", ()) == (len(table.y),) * 2
     return square and hasattr(first.cls, "__sklearn_tags__") and get_tags(first.build()).input_tags.pairwise
@@ -28,11 +28,11 @@ def fit_pipeline(recipe: Recipe, table: Table, train: np.ndarray) -> Any:
     """The recipe as a plain `Pipeline`, fitted on the table's rows at these positions."""
     roles = table.roles(train)
     if recipe.stopping:
-        kept, held = (train[side] for side in recipe.stopping.split(roles))
-        roles = table.roles(kept)
-        stop = table.roles(held)
+        fitted_on, stopped_on = (train[side] for side in recipe.stopping.split(roles))
+        roles = table.roles(fitted_on)
+        stop_roles = table.roles(stopped_on)
         return recipe.stopping.fit(
-            recipe.build(roles), table.features(kept), roles, table.features(held), stop
+            recipe.build(roles), table.features(fitted_on), roles, table.features(stopped_on), stop_roles
         )
     return roles.fit(
         recipe.build(roles), table.features(train, train if takes_kernel(recipe, table) else None)

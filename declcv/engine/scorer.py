@@ -34,14 +34,14 @@ class _SetResponses:
     """Whether an error in the model's own method is raised, and not only noted."""
     responses: Responses = field(default_factory=dict)
 
-    def respond(self, name: str, methods: tuple[str, ...]) -> str | None:
-        """Get the response of the first of the methods that the model has, and return that method.
+    def respond(self, name: str, alternatives: tuple[str, ...]) -> str | None:
+        """Compute the response of the first of some alternative methods that the model has, and name it.
 
         On an error it returns `None`, and notes the failure under `name`.
         """
         method = None
         try:
-            method = self.fitted.choose(methods)
+            method = self.fitted.choose(alternatives)
             self._response(method)
         except Exception as error:
             if self.strict and method:
@@ -67,7 +67,7 @@ class _SetResponses:
         return self.target.response(self.fitted, method, self.i)
 
     def score(self, metric: Metric, truth: np.ndarray, weights: np.ndarray | None) -> float:
-        """The metric's score, or NaN if it is deferred or once its failure is noted."""
+        """The metric's score on this set of rows. It is NaN if it fails, or must wait for a calibration."""
         if self.job.defers(metric):
             return math.nan
         if method := self.respond(metric.name, metric.needs):
@@ -77,11 +77,16 @@ class _SetResponses:
                 self.failures.setdefault(metric.name, one_line(error))
         return math.nan
 
-    def shown(self) -> Responses:
-        """All responses so far, after adding those that a report shows or a calibration reads."""
-        for methods in self.job.calibration_inputs or self.target.shown:
-            if any(method in self.fitted.methods for method in methods):
-                self.respond(methods[0], methods)
+    def completed(self) -> Responses:
+        """All the responses of a complete outcome: those computed so far, and those that a report shows.
+
+        Each wanted response lists alternative methods, of which the model's first serves. If the winner will
+        be calibrated, a report shows the calibrated responses, so only the calibration's inputs are wanted
+        here.
+        """
+        for alternatives in self.job.calibration_inputs or self.target.shown:
+            if any(method in self.fitted.methods for method in alternatives):
+                self.respond(alternatives[0], alternatives)
         return self.responses
 
 
@@ -106,7 +111,11 @@ class Scorer:
             self._roles = [view.source(tables).roles(view.rows.index) for view in self.sets]
 
     def outcome(self, fitted: Fitted, target: Target, strict: bool = False) -> Outcome:
-        """The outcome of a model that was fitted on this target. With `strict`, its errors are raised."""
+        """A fitted model's outcome on the job: its scores on each set of rows, and the responses to keep.
+
+        With `strict`, an error in the model's own methods is raised, so that a sweep can fall back to a plain
+        fit.
+        """
         fitted = target.offered(fitted)
         if self._derived:
             derivable = [method for method, (source, _) in self._derived.items() if source in fitted.methods]
@@ -122,7 +131,7 @@ class Scorer:
                 on_set.respond(metric.name, metric.needs) for metric in job.kept if not job.defers(metric)
             ]
             if self._complete:
-                responses.append(on_set.shown())
+                responses.append(on_set.completed())
             elif kept_methods:
                 responses.append({method: on_set.responses[method] for method in kept_methods if method})
         train_scores: tuple[float, ...] = ()

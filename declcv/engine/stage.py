@@ -57,7 +57,7 @@ class Stage:
     """While no step has touched the cells: the table, and the positions in it of `X` and then the sets."""
 
     def holding(self, X: Any, *sets: Any) -> "Stage":
-        """The same rows with other features."""
+        """A stage of the same rows and roles, with these features for the training rows and for each set."""
         return replace(self, X=X, sets=list(sets), readers=0)
 
     def select(self, columns: str | list[str] | list[int]) -> "Stage":
@@ -96,7 +96,7 @@ class Stage:
         return self.shared["latest"][1]
 
     def through(self, step: Any, resamples: bool = False) -> "Stage":
-        """The stage after an unfitted transformer or sampler, by the calls that `Pipeline` makes."""
+        """Fit a transformer or sampler on this stage, as `Pipeline` would, and return the stage after it."""
         # Smaller features may be among the recent ones, which later tasks read.
         is_last_use = self.readers == 1 and size_of(self.X) > LARGEST
         X = self.X if is_last_use else copied(self.X)

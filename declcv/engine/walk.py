@@ -90,7 +90,7 @@ class Walk:
         return self._fit_pipelines() if self._job.inspect else self._walk_tree()
 
     def _out_of_patience(self, refit_seconds: float = 0) -> bool:
-        """Whether to stop now, if that means doing `refit_seconds` of work again."""
+        """Whether to hand back the rest of the task, at the cost of redoing `refit_seconds` of work."""
         return time.perf_counter() - self._started > max(self._patience, refit_seconds / REFIT_SHARE)
 
     def _fit_pipelines(self, adapt: Callable[[Any], None] | None = None) -> Iterator[Delivery]:
@@ -143,7 +143,11 @@ class Walk:
         return roots
 
     def _first_stage(self, table: Table, kernel: bool, stopping: EarlyStopping | None) -> Stage:
-        """The job's rows before any step. With `kernel`, only the training rows' columns are taken."""
+        """The job's rows before any step, with those for early stopping set aside.
+
+        With `kernel`, the features are a precomputed kernel, of which only the training rows' columns are
+        taken.
+        """
         views = [self._job.train, *self._scorer.sets]
         train = self._job.train.rows.index
         if stopping:
@@ -205,7 +209,7 @@ def _step_at(candidate: Recipe, depth: int) -> Recipe | None:
 
 
 def _children(node: _Node) -> list[_Node]:
-    """A node for each distinct next step, and for each bundle whose models come next.
+    """A prefix tree node's children: one for each distinct next step, and for each bundle's models.
 
     They are in reverse order, since the walk takes them from the end of its list.
     """

@@ -9,9 +9,10 @@ from declcv.search.winner import Winner
 
 
 def blend_results(scoreboard: Scoreboard, level: Level, members: dict[int, float]) -> LevelScores:
-    """The results with which a blend competes, as if it were one candidate. Only the first metric is its own.
+    """A blend's results on a level, made from its members' predictions without any fit.
 
-    Every member must have been fitted on the level, with all its responses.
+    `members` has each candidate's weight, and each must have been fitted on the level with all its responses.
+    Only the selecting metric is scored anew: the other scores are still the first member's.
     """
     blend = Winner(members, blending=scoreboard.table.target.blending)
     if threshold := fixed_threshold_of(scoreboard.postprocessors):

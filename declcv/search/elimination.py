@@ -25,7 +25,11 @@ _WORTHWHILE = 0.001
 def survivors(
     trials: Trials, contenders: list[int], folds: Sequence[int], prefer: Mapping[str, str]
 ) -> list[int]:
-    """The contenders that may yet beat the leader on these folds. The leader is noted in the trials."""
+    """The candidates of a race that may yet beat its leader, judged on the `folds` run so far.
+
+    The leader is noted in the trials. With `prefer`, which gives the simpler end of some grid keys, a simpler
+    candidate may lie further behind, as the one-standard-error rule could still pick it.
+    """
     scores = trials.scores_on(folds, contenders)
     if len(scores) < 2:  # A pooled metric may not be defined on so few folds.
         return contenders
@@ -62,11 +66,16 @@ class _Lead:
 
     @property
     def margin_for_simpler(self) -> float:
-        """How far behind the one-standard-error rule may still pick a candidate. It is noisy, so doubled."""
+        """How far behind the leader a simpler candidate may still win by the one-standard-error rule.
+
+        The standard error is noisy on few folds, so it is doubled.
+        """
         return 2 * math.sqrt(self._influence @ self._influence * self._share_seen)
 
     def can_be_lost(self, gap: float, rival: LevelScores) -> bool:
-        """Whether a rival that is this far behind may yet win, and by enough to be worth its fits."""
+        """Whether a rival whose score is `gap` behind the race's leader may yet win, and by a worthwhile
+        margin.
+        """
         error = max(float(np.linalg.norm(self._influence - self._influence_of(rival))), self._least_error)
         folds = len(rival.outcomes)
         if folds > 2 and self._metric in rival.level.metrics:  # The rows don't show the luck of the fits.
@@ -88,7 +97,11 @@ def _signed_best(metric: Metric) -> float:
 
 
 def _expected_gain(gap: float, error: float) -> float:
-    """The mean of max(0, -d), for a final gap d that is normal around this one."""
+    """How much a rival that is `gap` behind a race's leader can be expected to improve on it.
+
+    The final gap d is taken as normal with the standard deviation `error`, and this is the mean of max(0,
+    -d).
+    """
     if not error:
         return max(0.0, -gap)
     z = gap / error

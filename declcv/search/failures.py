@@ -34,6 +34,7 @@ class SearchFailed(RunError):
 
 
 def remedy_for(cause: str) -> str | None:
+    """Advice for a failed fit, if its error message is a well-known one."""
     return next((remedy for words, remedy in _REMEDIES.items() if words in cause), None)
 
 

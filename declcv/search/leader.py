@@ -16,7 +16,10 @@ _PAUSE_PER_SECOND_SPENT = 50
 
 
 def with_leader(progress: Progress | None, leader: Leader, scoreboard: Scoreboard, level: Level) -> Progress:
-    """A progress callback that also tells `leader` a level's best score, as often as that costs little."""
+    """A progress callback that wraps `progress`, and also tells `leader` the level's best score so far.
+
+    Finding that score takes time, so it pauses in proportion to how long it took.
+    """
     due = 0.0
 
     def report(done: int, total: int) -> None:

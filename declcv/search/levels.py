@@ -75,12 +75,14 @@ def lay_out(
     race: bool = False,
     calibration_inputs: Inputs = (),
 ) -> Levels:
-    """The levels of some folds. Raises `SpecError` for a metric that they can't score.
+    """The outer and inner levels of some folds, with an engine job for each distinct training set.
 
-    With `race`, every outcome keeps the responses for the first metric, by which candidates are compared.
+    `threshold` is a fixed one, by which rows are labelled. With `race`, every outcome keeps the responses for
+    the first metric, by which candidates are compared. `calibration_inputs` are the responses to keep if the
+    winner will be calibrated. Raises `SpecError` for a metric that the folds can't score.
     """
     raced = tuple(metrics[:1]) if race else ()
-    by_fold, pooled = _divide(metrics, [folds.outer], table, inner=False)
+    by_fold, pooled = _by_fold_and_pooled(metrics, [folds.outer], table, inner=False)
     kept = tuple(dict.fromkeys(pooled + raced))
     on_training = by_fold + pooled if train_scores else ()
     jobs = [
@@ -99,7 +101,7 @@ def lay_out(
 
     # Inner folds only select, unless they stand in for a hold-out in the list of candidates.
     inner_metrics = metrics if len(folds.inner) == 1 else metrics[:1]
-    by_fold, pooled = _divide(inner_metrics, folds.inner, table, inner=True)
+    by_fold, pooled = _by_fold_and_pooled(inner_metrics, folds.inner, table, inner=True)
     return Levels(
         outer, shared_levels(folds.inner, table, by_fold, pooled, threshold, raced, calibration_inputs)
     )
@@ -114,7 +116,10 @@ def shared_levels(
     raced: Sequence[Metric] = (),
     calibration_inputs: Inputs = (),
 ) -> list[Level]:
-    """A level for each list of splits. Splits with the same training rows are one job, tested on each."""
+    """A level for each list of splits. Splits with the same training rows share one job, and so one fit.
+
+    The metrics `by_fold` are scored on each split. For the `pooled` and `raced` ones, responses are kept.
+    """
     kept = tuple(dict.fromkeys([*pooled, *raced]))
     by_training_rows: dict[str, dict[str, Split]] = {}
     for split in chain(*levels):
@@ -130,14 +135,18 @@ def shared_levels(
     return [Level(splits, [slots[split.key] for split in splits], by_fold, pooled) for splits in levels]
 
 
-def _divide(
+def _by_fold_and_pooled(
     metrics: Sequence[Metric], levels: list[list[Split]], table: Table, inner: bool
 ) -> tuple[tuple[Metric, ...], tuple[Metric, ...]]:
-    """The metrics that every test fold of the levels defines, and those that must be pooled."""
+    """The metrics that can be scored on every test fold of these splits, and those that must be pooled.
+
+    A metric is pooled if some fold doesn't define it, as when the fold has one class. Raises `SpecError` if
+    pooling won't do either. `inner` only words the error.
+    """
     pooled = set()
     problems = []
     for splits in levels:
-        truths = [_counted_truth(table, split.test.index) for split in splits]
+        truths = [_truth_with_weight(table, split.test.index) for split in splits]
         all_truth = np.concatenate(truths)
         single_groups = tests_single_groups(splits, table)
         for i, metric in enumerate(metrics):
@@ -154,7 +163,7 @@ def _divide(
 
 
 def _has_pairs(metric: Metric, truths: Sequence[np.ndarray]) -> bool:
-    """Whether the metric can pool the pairs within each fold, and some fold has any."""
+    """Whether a ranking metric can be pooled over the pairs of rows within folds, and some fold has any."""
     return metric.pair_counts is not None and any(map(metric.requires.is_met, truths))
 
 
@@ -181,11 +190,11 @@ def tests_single_groups(splits: list[Split], table: Table) -> bool:
 
 
 def lacking(metric: Metric, table: Table, rows: np.ndarray) -> str | None:
-    """What the rows lack for the metric to mean anything on them, if anything."""
-    return None if metric.requires.is_met(_counted_truth(table, rows)) else metric.requires.words
+    """What some rows lack for a metric to be defined on them, such as "both classes", if anything."""
+    return None if metric.requires.is_met(_truth_with_weight(table, rows)) else metric.requires.words
 
 
-def _counted_truth(table: Table, rows: np.ndarray) -> np.ndarray:
+def _truth_with_weight(table: Table, rows: np.ndarray) -> np.ndarray:
     """The target of those of the rows that have any weight."""
     truth, weights = table.truth_of(rows)
     return truth if weights is None else truth[weights > 0]

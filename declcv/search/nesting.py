@@ -36,10 +36,14 @@ class NestedSearch:
     """If post-processors learn: the inner level of each outer fold, even where the search isn't nested."""
 
     def run(self) -> Pending[SearchResult]:
-        """All that a report needs. Raises `SearchFailed` if there is no estimate."""
+        """Search every level, pick and post-process the winners, and test them on the outer folds.
+
+        Raises `SearchFailed` if there is no estimate.
+        """
         searched, stops = yield from explore(self.scoreboard, self.levels.searched, self.procedure)
         self._require_finalists(searched)
         ranking = searched[0]
+        # The levels that pick the outer folds' winners. Without nesting, the ranking level picks for all.
         choosers = searched[-len(self.levels.inner) :] if self.levels.inner else [ranking]
 
         winners = yield from self._winners_of([ranking, *choosers])
@@ -60,7 +64,10 @@ class NestedSearch:
         )
 
     def run_for_estimate(self) -> Pending[LevelScores | None]:
-        """Only the results on the outer test rows, or `None` if the search fails."""
+        """Run the search only as far as its results on the outer test rows, as a permutation test needs.
+
+        It gives `None` if the search fails.
+        """
         levels = self.levels.inner or [self.levels.outer]
         searched, _ = yield from explore(self.scoreboard, levels, self.procedure)
         if not all(trials.finalists for trials in searched):
@@ -79,11 +86,15 @@ class NestedSearch:
                 raise all_failed(trials.errors, self._candidates)
 
     def _models_with_finalists(self, searched: Sequence[Trials]) -> list[str]:
-        """The models that have a finalist on every level, in the order of their first ones on the first."""
-        first, *others = (self._candidates.by_model(self._finalists(trials)) for trials in searched)
+        """The names of the models with a finalist on every level, which can each get an estimate of their
+        own.
+        """
+        first, *others = (
+            self._candidates.by_model(self._finalists_in_tie_order(trials)) for trials in searched
+        )
         return [model for model in first if all(model in models for models in others)]
 
-    def _finalists(self, trials: Trials) -> dict[int, float]:
+    def _finalists_in_tie_order(self, trials: Trials) -> dict[int, float]:
         """A level's finalists in the order that settles a tie: the grid's, or that of its own proposals."""
         return trials.finalists if self.procedure.spaces else dict(sorted(trials.finalists.items()))
 
@@ -92,24 +103,30 @@ class NestedSearch:
         return winners * len(self.levels.outer.splits) if len(winners) == 1 else winners
 
     def _best_candidates(self, choosers: Sequence[Trials], model: str | None = None) -> list[Winner]:
-        """Each outer fold's best single candidate, among all or one model's."""
-        return self._for_each_fold([Winner({self._best_of(trials, model): 1.0}) for trials in choosers])
+        """Each outer fold's best single candidate, unblended, among all models or among one `model`'s.
 
-    def _best_of(self, trials: Trials, model: str | None = None) -> int:
-        finalists = self._finalists(trials)
+        `choosers` are the trials of the levels that pick the folds' winners.
+        """
+        return self._for_each_fold(
+            [Winner({self._best_candidate_on(trials, model): 1.0}) for trials in choosers]
+        )
+
+    def _best_candidate_on(self, trials: Trials, model: str | None = None) -> int:
+        """The finalist that a level selects, among all models or among one `model`'s."""
+        finalists = self._finalists_in_tie_order(trials)
         eligible = {c: score for c, score in finalists.items() if model in (None, self._candidates[c].model)}
         return select(trials, eligible, self.procedure.prefer)
 
     def _winners_of(self, searched: Sequence[Trials]) -> Pending[dict[Trials, Winner]]:
-        """The winner of each distinct level."""
+        """The winner of each level, before post-processing. A level that is listed twice selects once."""
         distinct = list(dict.fromkeys(searched))
         winners = yield from together(map(self._winner_of, distinct))
         return dict(zip(distinct, winners, strict=True))
 
     def _winner_of(self, trials: Trials) -> Pending[Winner]:
         """A level's best candidate, or the blend that a post-processor puts in its place."""
-        members = {self._best_of(trials): 1.0}
-        eligible = list(self._finalists(trials))
+        members = {self._best_candidate_on(trials): 1.0}
+        eligible = list(self._finalists_in_tie_order(trials))
         for postprocessor in self.scoreboard.postprocessors:
             if shortlist := postprocessor.shortlist(trials, eligible):
                 yield from self.scoreboard.fit(trials.level.untimed(), shortlist, complete=True)
@@ -118,7 +135,10 @@ class NestedSearch:
         return Winner(members, blending=blending)
 
     def _estimates(self, choices: Sequence[list[Winner]]) -> Pending[list[Estimate | SearchFailed]]:
-        """The estimate for each list of the outer folds' winners. Equal lists have the very same one."""
+        """Test several choices of a winner for each outer fold, such as the overall ones and each model's.
+
+        Equal choices are tested once, and have the very same estimate.
+        """
         distinct = [winners for i, winners in enumerate(choices) if choices.index(winners) == i]
         found = yield from together(self._estimate(winners, Detail.COMPLETE) for winners in distinct)
         return [found[distinct.index(winners)] for winners in choices]
@@ -177,7 +197,7 @@ class NestedSearch:
         return Predictions.of_splits(self.scoreboard.table, level.splits, by_fold, level.pooled)
 
     def _failed_member(self, winner: Winner, fold: int) -> int:
-        """The member that is known to fail on an outer fold, or else the winner's best."""
+        """The candidate to blame for a winner's failure on an outer fold: one that failed, or its best."""
         job = self.levels.outer.jobs[fold]
         evaluator = self.scoreboard.evaluator
         for member, recipe in zip(winner.members, self._candidates.recipes(winner.members), strict=True):

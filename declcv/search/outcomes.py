@@ -23,7 +23,7 @@ from declcv.search.winner import Winner
 
 WinnerFit = tuple[Job, Winner]
 """A winner, to be fitted on a job's training rows and scored on its test sets."""
-_Target = tuple[np.ndarray, np.ndarray | None]
+_TruthAndWeights = tuple[np.ndarray, np.ndarray | None]
 """Some rows' truth and weights."""
 
 
@@ -48,12 +48,12 @@ def winner_outcomes(
         if _is_left_to_engine(job, winner):
             outcomes.append(by_member[0])
         else:
-            outcomes.append(_combined(by_member, job, winner, tables))
+            outcomes.append(_outcome_from_members(by_member, job, winner, tables))
     return outcomes
 
 
 def first_failure(outcomes: Iterable[Outcome], metric_name: str = "") -> str | None:
-    """Why the first of some fits failed, or the metric with this name, if any did."""
+    """The first cause of failure among some outcomes: of a fit, or of the metric with this name."""
     for outcome in outcomes:
         if outcome.error or metric_name in outcome.failures:
             return outcome.error or outcome.failures[metric_name]
@@ -61,24 +61,36 @@ def first_failure(outcomes: Iterable[Outcome], metric_name: str = "") -> str | N
 
 
 def _is_left_to_engine(job: Job, winner: Winner) -> bool:
-    """Whether the winner is one candidate, with no adjustment but the threshold that the job applies."""
+    """Whether the engine's outcome for a candidate is already the winner's, with nothing to post-process.
+
+    That is so if the winner is no blend, and has no adjustment but the threshold that the job applies.
+    """
     return not winner.is_blend and winner.adjustments in ((), (job.threshold,))
 
 
 def _job_for_members(job: Job) -> Job:
-    """The job that gives the responses behind all of this one's scores, those on the training rows too."""
+    """The job on which a winner's members are fitted, so that the winner can be scored on `job`.
+
+    Scores on the training rows need responses to blend and adjust, so those rows become a last test set.
+    """
     if not job.train_metrics:
         return replace(job, timed=False)
     kept = tuple(dict.fromkeys(job.metrics + job.kept + job.train_metrics))
     return replace(job, tests=(*job.tests, job.train), metrics=(), kept=kept, train_metrics=(), timed=False)
 
 
-def _combined(by_member: list[Outcome], job: Job, winner: Winner, tables: Mapping[str, Table]) -> Outcome:
-    """The winner's outcome on a job, from its members' outcomes on `_job_for_members`."""
+def _outcome_from_members(
+    by_member: list[Outcome], job: Job, winner: Winner, tables: Mapping[str, Table]
+) -> Outcome:
+    """A winner's outcome on a job: its members' responses blended, adjusted and scored.
+
+    `by_member` are their outcomes on `_job_for_members(job)`. If a member's fit failed, so has the winner.
+    """
     for outcome in by_member:
         if outcome.error:
             return outcome
     warnings = tuple(dict.fromkeys(chain.from_iterable(outcome.warnings for outcome in by_member)))
+    # A member's own cause says more than the error that it leads to here.
     inherited = {name: cause for outcome in by_member for name, cause in outcome.failures.items()}
     try:
         responses = [winner.respond(parts) for parts in zip(*(o.responses for o in by_member), strict=True)]
@@ -89,14 +101,14 @@ def _combined(by_member: list[Outcome], job: Job, winner: Winner, tables: Mappin
     failures = {name: cause for name, cause in inherited.items() if name not in scored}
     scores = []
     for view, on_view in zip(job.tests, responses, strict=False):
-        target = view.source(tables).truth_of(view.rows.index)
-        values, failed = _scores(job.metrics, on_view, target)
+        truth_and_weights = view.source(tables).truth_of(view.rows.index)
+        values, failed = _scores_and_failures(job.metrics, on_view, truth_and_weights)
         scores.append(values)
         failures |= {name: inherited.get(name, cause) for name, cause in failed.items()}
     train_scores: tuple[float, ...] = ()
     if job.train_metrics:
-        target = job.train.source(tables).truth_of(job.train.rows.index)
-        train_scores, failed = _scores(job.train_metrics, responses.pop(), target)
+        truth_and_weights = job.train.source(tables).truth_of(job.train.rows.index)
+        train_scores, failed = _scores_and_failures(job.train_metrics, responses.pop(), truth_and_weights)
         failures |= {f"{name} on the training rows": cause for name, cause in failed.items()}
     facts = {} if winner.is_blend else by_member[0].facts
     return Outcome(tuple(scores), train_scores, tuple(responses), True, warnings, None, failures, facts)
@@ -105,9 +117,10 @@ def _combined(by_member: list[Outcome], job: Job, winner: Winner, tables: Mappin
 def rescored(
     results: LevelScores, learn: Callable[[Predictions], Adjustment], metrics: Sequence[Metric]
 ) -> LevelScores:
-    """A candidate's results, adjusted by what is learned from them, with these metrics scored anew.
+    """A candidate's results on a level after post-processing, with these metrics scored anew.
 
-    If nothing can be learned, the metrics fail.
+    `learn` makes the adjustment, such as a threshold, from the candidate's own out-of-fold predictions. If it
+    can't, the metrics fail.
     """
     if not metrics or any(outcome.error for outcome in results.outcomes):
         return results
@@ -132,7 +145,7 @@ def with_responses(
     for split, (_, test), outcome, responses in zip(
         level.splits, level.slots, results.outcomes, by_fold, strict=True
     ):
-        values, failed = _scores(changed, responses, results.table.truth_of(split.test.index))
+        values, failed = _scores_and_failures(changed, responses, results.table.truth_of(split.test.index))
         scores = dict(zip(level.metrics, outcome.scores[test], strict=True))
         scores.update(zip(changed, values, strict=True))
         failures = {name: cause for name, cause in outcome.failures.items() if name not in names}
@@ -147,11 +160,11 @@ def with_responses(
     return LevelScores(level, results.table, outcomes)
 
 
-def _scores(
-    metrics: Sequence[Metric], responses: Responses, target: _Target
+def _scores_and_failures(
+    metrics: Sequence[Metric], responses: Responses, truth_and_weights: _TruthAndWeights
 ) -> tuple[tuple[float, ...], dict[str, str]]:
     """Each metric's score on one set of rows, and by name the cause of each that failed and is NaN."""
-    truth, weights = target
+    truth, weights = truth_and_weights
     scores = []
     failures = {}
     with quietly():

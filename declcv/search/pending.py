@@ -41,7 +41,10 @@ def resolve(pending: Pending[_T], evaluator: Evaluator) -> _T:
 
 
 def together(parts: Iterable[Pending[_T]]) -> Pending[list[_T]]:
-    """Several pending results in step, so that one fit serves all that need it. They have no deadline."""
+    """The results of several pending computations, whose requests for fits are merged at each step.
+
+    So one fit serves all that need it. Their own deadlines are ignored.
+    """
     running = dict(enumerate(parts))
     results = {}
     while running:

@@ -40,10 +40,10 @@ class PostProcessor:
     """A threshold that needs no tuning. The engine labels every candidate's rows by it."""
 
     def check(self, table: Table, folds: Folds) -> None:
-        """For one that `learns`: raise `SpecError` if it can't on these inner folds."""
+        """Raise `SpecError` if a post-processor that `learns` can't learn on these inner folds."""
 
     def changes(self, metric: Metric) -> bool:
-        """Whether it can change a metric's score. If not, a run for that score alone leaves it out."""
+        """Whether it can change a metric's score. If not, a permutation test of that metric leaves it out."""
         return True
 
     def needs_responses(self, metrics: Sequence[Metric]) -> bool:
@@ -51,7 +51,7 @@ class PostProcessor:
         return False
 
     def rescore(self, results: LevelScores) -> LevelScores:
-        """The results with which a candidate competes, given those of its model."""
+        """The results with which a candidate competes on a level, given its raw model's. Here, the same."""
         return results
 
     def shortlist(self, trials: "Trials", eligible: list[int]) -> list[int]:

@@ -74,7 +74,11 @@ def explore(
 def _run_batches(
     scoreboard: Scoreboard, levels: Sequence[Level], schedules: list[Schedule], procedure: Procedure
 ) -> Pending[tuple[list[Trials], int | None]]:
-    """Each level's trials after its strategy's batches, and their number if the time limit cut them short."""
+    """Run the strategies' batches on all levels in step, until all are tried or the time limit ends them.
+
+    Returns each level's trials and, if candidates were left out for want of time, the number of finished
+    batches.
+    """
     jobs = list(dict.fromkeys(job for level in levels for job in level.jobs))
     clock = Clock(procedure.limit, jobs) if procedure.limit and not procedure.replay else None
     replay = procedure.replay or Stops()
@@ -124,7 +128,11 @@ def _run_again(schedule: Schedule, trials: Trials) -> Pending[None]:
 
 
 def _stops(trials: Trials, stopped_after: int | None, procedure: Procedure) -> Stops:
-    """What a replay needs to know of the clocks, given any one level's trials."""
+    """The record of where time limits stopped a search, from which `reproduce` replays it without clocks.
+
+    `trials` are any one level's. `stopped_after` counts the finished batches, if the time limit ended the
+    search.
+    """
     timed_out = dict(sorted(trials.timeouts.first_call.items()))
     if procedure.adapts:
         is_listed_in_part = stopped_after is not None and not procedure.spaces
@@ -137,6 +145,7 @@ def _stops(trials: Trials, stopped_after: int | None, procedure: Procedure) -> S
 
 
 def _schedules(scoreboard: Scoreboard, levels: Sequence[Level], procedure: Procedure) -> list[Schedule]:
+    """Each level's schedule: a race if the procedure has one, or else every fold for every candidate."""
     if not procedure.race:
         return [EveryFold() for _ in levels]
     # Under a time limit there must be a winner after every batch.
@@ -151,9 +160,10 @@ def _strategies(
     procedure: Procedure,
     choose: Callable[[Batch], list[int]],
 ) -> list[Strategy]:
-    """A Bayesian strategy for each level, or else one for the listed candidates, which is `choose`'s to cut.
+    """What proposes the candidates: a Bayesian strategy for each level, or one list for all levels.
 
-    Listed candidates are one batch, unless a clock may stop the search.
+    Listed candidates are one batch, unless a clock may stop the search. `choose` picks those of a batch that
+    there is time for.
     """
     candidates = scoreboard.candidates
     if procedure.spaces:

@@ -71,7 +71,11 @@ class SearchResult:
         by_model: Mapping[str, Estimate | SearchFailed],
         in_grid_order: bool,
     ) -> "SearchResult":
-        """The result with only the candidates that a report lists: those ranked, and the folds' winners."""
+        """A finished search's result, with its candidates renumbered to those that a report lists.
+
+        They are the ranking level's, which is the first of `searched`, and the folds' winners. `single` is
+        the estimate without blending, and `by_model` that of each model's best candidates.
+        """
         ranking = searched[0]
         ranked = sorted(ranking.folds) if in_grid_order else list(ranking.folds)
         chosen = [member for fold_winner in estimate.winners for member in fold_winner.members]

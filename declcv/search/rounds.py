@@ -56,7 +56,11 @@ def clusters_of(table: Table, rows: np.ndarray) -> np.ndarray:
 
 
 def _folds_by_round(level: Level, order: list[int], table: Table) -> list[list[int]]:
-    """The first folds of the order, half as many again in each round, and at last all of them."""
+    """For each round of a race, the folds that have been run by its end, taken in this `order`.
+
+    Each round has half as many again, and the last has all. One with too few test rows to drop a candidate on
+    is left out.
+    """
     total = len(order)
     fewest = 1 if table.time is None else 2  # One period says too little about the others.
     count = max(total // 10, fewest)
@@ -70,9 +74,10 @@ def _folds_by_round(level: Level, order: list[int], table: Table) -> list[list[i
 
 
 def _screening_splits(level: Level, table: Table, seed: int) -> list[Split]:
-    """Splits that train on the rows of the level's first test fold and test on the next two, if it has such.
+    """Small splits on which a race first ranks its candidates, or none if the level's folds don't suit.
 
-    In a nested search nearly all levels have the same first fold, so two such fits serve them all.
+    They train on the rows of the level's first test fold and test on the next two. In a nested search nearly
+    all levels have the same first fold, so two such fits serve them all.
     """
     tests = [split.test.index for split in level.splits[:3]]
     if len(tests) < 3 or len(tests[0]) < _SCREENING_FEWEST_ROWS or table.time is not None:
@@ -90,7 +95,7 @@ def _screening_splits(level: Level, table: Table, seed: int) -> list[Split]:
 
 
 def _fold_orders(levels: Sequence[Level], table: Table, seed: int) -> list[list[int]]:
-    """The order in which each level runs its folds."""
+    """The order in which a race runs each level's folds."""
     counts = [len(level.splits) for level in levels]
     if table.time is not None:  # The earliest fold has the least to learn from, so it is a poor guide.
         return [[*range(1, count, 2), *range(0, count, 2)] for count in counts]
@@ -103,11 +108,11 @@ def _fold_orders(levels: Sequence[Level], table: Table, seed: int) -> list[list[
 
 def _aligned(levels: Sequence[Level], orders: list[list[int]]) -> list[list[int]]:
     """The levels' folds reordered, so that levels that share a job reach it in the same round if they can."""
-    users: defaultdict[Job, set[int]] = defaultdict(set)
+    levels_by_job: defaultdict[Job, set[int]] = defaultdict(set)
     for i, level in enumerate(levels):
         for job in level.jobs:
-            users[job].add(i)
-    if all(len(sharing) == 1 for sharing in users.values()):
+            levels_by_job[job].add(i)
+    if all(len(sharing) == 1 for sharing in levels_by_job.values()):
         return orders
 
     remaining = [{fold: levels[i].slots[fold][0] for fold in order} for i, order in enumerate(orders)]
@@ -117,8 +122,11 @@ def _aligned(levels: Sequence[Level], orders: list[list[int]]) -> list[list[int]
         for i in sorted(waiting):
             # Best is a job that is fitted already, and then one that serves most levels which have none such.
             unserved = {j for j in waiting if fitted.isdisjoint(remaining[j].values())}
-            worth = {fold: (job in fitted, len(users[job] & unserved)) for fold, job in remaining[i].items()}
-            fold = max(worth, key=worth.__getitem__)
+            priority = {
+                fold: (job in fitted, len(levels_by_job[job] & unserved))
+                for fold, job in remaining[i].items()
+            }
+            fold = max(priority, key=priority.__getitem__)
             aligned[i].append(fold)
             fitted.add(remaining[i].pop(fold))
             waiting.remove(i)

@@ -31,4 +31,5 @@ class EveryFold:
         return {candidate: finalists[candidate] for candidate in batch if candidate in finalists}
 
     def finish(self, trials: Trials) -> Pending[None]:
+        """Nothing: this schedule puts no fits off."""
         yield from ()

@@ -62,15 +62,23 @@ class Scoreboard:
         return self.evaluator.recall(job, self.candidates.recipes(candidates), self._detail(job, False))
 
     def _detail(self, job: Job, complete: bool) -> Detail:
+        """Which responses to request of a job's fits: all if `complete` or if post-processors read them.
+
+        Otherwise they are kept only where a candidate that wins would need a second fit for them.
+        """
         if complete or self.keeps_responses or self._needs_responses(job.metrics + job.kept):
             return Detail.COMPLETE
         return Detail.IF_FITTED if job in self.kept_jobs else Detail.SCORES
 
     def _needs_responses(self, metrics: Sequence[Metric]) -> bool:
+        """Whether a post-processor scores candidates anew on any of these metrics, from their responses."""
         return any(postprocessor.needs_responses(metrics) for postprocessor in self.postprocessors)
 
     def raw_results(self, level: Level, candidate: int) -> LevelScores:
-        """A fitted candidate's results on a level, as its model gave them."""
+        """A fitted candidate's results on a level, before any post-processing.
+
+        Where it failed in a job that levels share, its second fit for this level's test rows alone counts.
+        """
         recipe = self.candidates[candidate].recipe
         outcomes = [self.evaluator.outcome(job, recipe) for job, _ in level.slots]
         if not any(map(_has_failure, outcomes)):
@@ -85,7 +93,7 @@ class Scoreboard:
         return LevelScores(replace(level, slots=slots), self.table, outcomes)
 
     def results(self, level: Level, candidate: int) -> LevelScores:
-        """A fitted candidate's results on a level, as it competes: at its own tuned threshold, if any."""
+        """A fitted candidate's results on a level as it competes: after any calibration or threshold."""
         if not self._needs_responses(level.metrics + level.pooled):
             return self.raw_results(level, candidate)
         key = tuple(level.slots), self.candidates[candidate].recipe.key
@@ -94,7 +102,7 @@ class Scoreboard:
         return self._rescored[key]
 
     def rescored(self, results: LevelScores) -> LevelScores:
-        """The results with which a model competes, given those that it gave."""
+        """A model's raw results on a level, scored anew by each post-processor, as by a tuned threshold."""
         for postprocessor in self.postprocessors:
             results = postprocessor.rescore(results)
         return results
@@ -109,7 +117,11 @@ class Scoreboard:
         return scores
 
     def signed_fold_means(self, level: Level, candidates: Sequence[int]) -> Mapping[int, float]:
-        """`signed_scores` for candidates without any failure, at once. Empty unless these are plain means."""
+        """A quick way to the signed scores on a level of many candidates, none of which has failed.
+
+        It is empty if the metric is pooled or post-processed, so that the score is no plain mean of the
+        folds'.
+        """
         if self.metric in level.pooled or self._needs_responses(level.metrics + level.pooled):
             return {}
         column = level.metrics.index(self.metric)

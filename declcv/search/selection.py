@@ -33,7 +33,10 @@ def select(trials: Trials, scores: Mapping[int, float], prefer: Mapping[str, str
 def complexities(
     candidates: Sequence[Candidate], model: str, prefer: Mapping[str, str]
 ) -> dict[int, tuple[float, ...]]:
-    """For each of a model's candidates, a key that sorts the simpler ones first. Empty without `prefer`."""
+    """For each of a model's candidates, a key that sorts the simpler ones first.
+
+    `prefer` says for some grid keys whether `low` or `high` values are simpler. Without any, it is empty.
+    """
     if not prefer:
         return {}
     points = {i: candidate.params for i, candidate in enumerate(candidates) if candidate.model == model}

@@ -28,7 +28,11 @@ class Timeouts:
         return replace(self, first_call=dict(self.first_call))
 
     def start_call(self, candidates: Iterable[int]) -> int:
-        """Number a call for fits of these candidates, and fail those that the replayed run had by then."""
+        """Number the search's next call for fits, which is for these candidates.
+
+        In a replay, those that were too slow by this call in the earlier run are marked as such, without a
+        fit.
+        """
         call = self.calls
         self.calls += 1
         for candidate in candidates:
@@ -123,7 +127,10 @@ class Trials:
         return found
 
     def _record_scores(self, candidates: list[int], troubled: Collection[int]) -> None:
-        """Note the scores of candidates that have run every fold. A pooled metric may only fail now."""
+        """Note the signed scores of candidates that have run every fold. A pooled metric may only fail now.
+
+        `troubled` are those with a failure in some job, perhaps on another level's test rows.
+        """
         scoreboard = self.scoreboard
         means = scoreboard.signed_fold_means(self.level, [c for c in candidates if c not in troubled])
         self._scores.update(means)

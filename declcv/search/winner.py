@@ -52,7 +52,10 @@ class Winner:
         return responses
 
     def pipeline(self, fit: Callable[[int], Any]) -> Any:
-        """The winner as one fitted `Pipeline`, given a function that returns a candidate's."""
+        """The winner as one fitted `Pipeline`, blended and adjusted.
+
+        `fit` gives a candidate's fitted pipeline.
+        """
         from sklearn.pipeline import Pipeline
 
         if self.blending:

@@ -26,20 +26,23 @@ class Guess:
 
 @dataclass(frozen=True, eq=False)
 class Guesses:
-    """The rivals of `predictions`, on the same `splits`."""
+    """Ways to predict the test rows of `splits` without the features, to set against `predictions`."""
 
     table: Table
     splits: Sequence[Split]
     predictions: Predictions
 
     def best(self, metric: Metric) -> Guess | None:
-        """The baseline for a metric, if it has a better direction and some guess defines it.
+        """The baseline for a metric: the best-scoring way to predict without the features.
 
-        A tie goes to the plainest.
+        A tie goes to the plainest. It is `None` for a metric that is best at an `ideal` value, or that no
+        guess defines.
         """
         if metric.ideal is not None:
             return None
-        guesses = [guess for guess in self._plain(metric) if not math.isnan(guess.predictions.mean(metric))]
+        guesses = [
+            guess for guess in self._guesses_for(metric) if not math.isnan(guess.predictions.mean(metric))
+        ]
         if not guesses or metric.rewards_guessing:
             # Never calling a row positive has a specificity of 1, which is no bar for a model to clear.
             perfect = self._perfect_score(metric)
@@ -52,8 +55,11 @@ class Guesses:
 
         return max(guesses, key=signed_score, default=None)
 
-    def _plain(self, metric: Metric) -> list[Guess]:
-        """The metric's best constant and, with time, the naive forecasts or else the latest value."""
+    def _guesses_for(self, metric: Metric) -> list[Guess]:
+        """The ways to predict without features that are tried for a metric's baseline.
+
+        They are its best constant and, with time, the naive forecasts or else the latest value.
+        """
         if past := self.table.past:
             naive = [self._naive_forecast(metric, past, words) for words in past.naive]
             return [self._training_constant(metric), *naive]
@@ -77,35 +83,47 @@ class Guesses:
         return self._guess(metric.constant.of_training, by_fold, metric)
 
     def _overall_constant(self, metric: Metric) -> Guess:
+        """The guess that predicts one constant for every fold: the metric's best one on all the rows."""
         constant = metric.constant.fit(metric, *self._truth_of(np.arange(len(self.table.y))))
         by_fold = [repeated(constant, len(split.test)) for split in self.splits]
         return self._guess(metric.constant.of_all, by_fold, metric)
 
     def _naive_forecast(self, metric: Metric, past: Past, words: str) -> Guess:
-        """An earlier value of each test row's series or, if it has none yet, the training rows' average."""
+        """The guess that repeats an earlier value of each test row's series, such as last season's.
+
+        `words` names the forecast among `past.naive`, which gives that value's position, or -1. A row without
+        one gets the training rows' average.
+        """
         by_fold = []
         for split in self.splits:
             earlier = past.naive[words][split.test.index]
             known = earlier[earlier >= 0]
             values = self.table.target.averages(past.truth[known], None, np.arange(len(known)), len(known))
             sources = np.where(earlier >= 0, np.cumsum(earlier >= 0) - 1, len(known))
-            by_fold.append(self._picked(values, sources, split))
+            by_fold.append(self._with_fallback(values, sources, split))
         return self._guess(words, by_fold, metric)
 
-    def _picked(self, responses: Responses, sources: np.ndarray, split: Split) -> Responses:
-        """The responses at the positions `sources`. One past their end is the training rows' average."""
+    def _with_fallback(self, responses: Responses, sources: np.ndarray, split: Split) -> Responses:
+        """For each test row, the guessed responses at its position in `sources`.
+
+        A position one past their end marks a row without a guess, which gets the split's training average.
+        """
         train = split.train.index
         overall = self.table.target.averages(*self._truth_of(train), np.zeros(len(train), int), 1)
         return {method: np.concatenate([responses[method], overall[method]])[sources] for method in overall}
 
     def _latest_value(self, metric: Metric) -> Guess:
+        """The guess that repeats the last training value, within each group if there are groups."""
         words = "the last training value"
         if self.table.groups is not None:
             words += " of the same group"
-        return self._guess(words, list(map(self._latest, self.splits)), metric)
+        return self._guess(words, list(map(self._latest_responses, self.splits)), metric)
 
-    def _latest(self, split: Split) -> Responses:
-        """For each test row, the average at its group's last training time, or else over all training."""
+    def _latest_responses(self, split: Split) -> Responses:
+        """For each test row, the target's average at its group's last training time.
+
+        A group that training lacks gets the average of all training rows.
+        """
         table = self.table
         assert table.time is not None
         train = split.train.index
@@ -118,10 +136,13 @@ class Guesses:
         by_group = table.target.averages(truth, weights, groups[last], count)
         tested = groups[split.test.index]
         is_known = np.bincount(groups[last], weights, count) > 0
-        return self._picked(by_group, np.where(is_known[tested], tested, count), split)
+        return self._with_fallback(by_group, np.where(is_known[tested], tested, count), split)
 
     def _guess(self, words: str, by_fold: list[Responses], metric: Metric) -> Guess:
-        """A guess from each fold's responses, with those that the metric derives from them."""
+        """A `Guess`, described by `words`, from its responses on each fold's test rows.
+
+        Responses that the metric derives with the training rows, such as censoring weights, are added.
+        """
         if metric.needs_training:
             for split, responses in zip(self.splits, by_fold, strict=True):
                 training, tested = (self.table.roles(rows.index) for rows in (split.train, split.test))

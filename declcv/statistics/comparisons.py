@@ -27,7 +27,7 @@ _MOST_TOWARDS_ZERO = 0.75
 
 @dataclass(frozen=True)
 class Difference:
-    """A t test. The interval excludes 0 just when the p-value is under 0.05."""
+    """A t test of two scores' difference. Its interval excludes 0 just when the p-value is under 0.05."""
 
     value: float
     error: float
@@ -66,7 +66,10 @@ class Difference:
 
 
 def difference(a: Spread, b: Spread) -> Difference:
-    """`a` less `b`, two scores of one metric on the same rows."""
+    """The paired t test of the score `a` less the score `b`, of one metric on the same test rows.
+
+    Its error allows for rows that differ alike by luck, for the training sets and for unlike folds.
+    """
     both = a - b
     rounding = 1e-12 * max(abs(a.value), abs(b.value))
     value, observed, excess = (
@@ -98,7 +101,7 @@ def difference(a: Spread, b: Spread) -> Difference:
 
 
 def gap(metric: Metric, predictions: Predictions, a: np.ndarray, b: np.ndarray) -> Difference:
-    """The pooled score on the predictions that `a` marks, less that on those that `b` marks."""
+    """The t test of one model's pooled score on the rows in the mask `a`, less that on those in `b`."""
     predictions = predictions.clustered_for(a, b)
     found = difference(Spread.of(metric, predictions, a), Spread.of(metric, predictions, b))
     return replace(found, method=found.method.removeprefix("paired "))

@@ -18,7 +18,7 @@ from declcv.study.experiment import Experiment
 
 
 def is_stratified(experiment: Experiment) -> bool:
-    """Whether the outer folds have the class shares of the data."""
+    """Whether the outer folds keep the data's class shares, which intervals and baselines depend on."""
     validation = experiment.spec.validation
     data = experiment.data
     if experiment.table.strata is None or data.time is not None or validation.stratify_by:
@@ -43,7 +43,7 @@ class Estimates:
         """Each metric's score and interval, by its name, as the report holds them."""
         return {
             metric.name: estimated(
-                spread, train_folds=self.results.train_folds(metric), per_row=self._per_row(metric)
+                spread, train_folds=self.results.train_folds(metric), per_row=self._score_per_row(metric)
             )
             for metric, spread in self.spreads.items()
         }
@@ -71,16 +71,13 @@ class Estimates:
         """The paired test of the procedure's score less its baseline's."""
         return difference(self.spreads[metric], self._baseline_spreads[metric])
 
-    def _per_row(self, metric: Metric) -> float | None:
+    def _score_per_row(self, metric: Metric) -> float | None:
         """The score with every row counting the same, if some test fold has over twice another's rows."""
         predictions = self.predictions
         if metric in predictions.pooled or predictions.fold_sizes.max() <= 2 * predictions.fold_sizes.min():
             return None
         if metric.ranks:  # Rows can't be ranked across the folds' models.
-            return float(
-                np.average(
-                    predictions.scores(metric), weights=np.bincount(predictions.fold_of, predictions.weights)
-                )
-            )
+            fold_weights = np.bincount(predictions.fold_of, predictions.weights)
+            return float(np.average(predictions.scores(metric), weights=fold_weights))
         score = predictions.subset().mean(metric)
         return None if np.isnan(score) else score

@@ -1,7 +1,7 @@
-"""The 95% interval of an estimate.
+"""The 95% confidence interval of an estimated score.
 
-It starts from the standard error of the test rows, groups or stretches of time. The constants that
-widen it were chosen on the tuning tables of `tests/benchmarks/coverage.py`.
+It starts from the standard error of the test rows, groups or stretches of time. The constants that widen it
+were chosen on the tuning tables of `tests/benchmarks/coverage.py`.
 """
 
 import math
@@ -37,6 +37,7 @@ _HEAVY_UNSEEN = 200
 _LUCKY_HIT = 0.05
 """If two rows have the same target at least this often, an exact prediction may be luck."""
 _Z_SQUARED = 3.84
+"""The square of the normal quantile for 95%."""
 
 
 class Sides(NamedTuple):
@@ -56,7 +57,7 @@ def estimated(spread: Spread, **more: Any) -> Estimated:
         folds=[] if pooled else spread.scores.tolist(),
         pooled=pooled,
         interval=_interval(spread),
-        interval_method=_method(spread),
+        interval_method=_method_words(spread),
         higher_is_better=metric.higher_is_better,
         ideal=metric.ideal,
         **more,
@@ -64,7 +65,7 @@ def estimated(spread: Spread, **more: Any) -> Estimated:
 
 
 def _interval(spread: Spread) -> tuple[float, float]:
-    """The low and the high end. They hold the score, and keep to the metric's range."""
+    """The ends of a score's 95% confidence interval. They hold the score, and keep to the metric's range."""
     value = spread.value
     signed = spread.metric.signed
     margins = _margins(spread)
@@ -76,7 +77,7 @@ def _interval(spread: Spread) -> tuple[float, float]:
     return min(max(low, lowest), value), max(min(high, highest), value)
 
 
-def _method(spread: Spread) -> str:
+def _method_words(spread: Spread) -> str:
     """How the interval was made, in words for the report."""
     words = f"standard error of the {spread.source}, allowing for skew"
     if spread.predictions.sizes is not None:
@@ -87,14 +88,18 @@ def _method(spread: Spread) -> str:
 
 
 def _margins(spread: Spread) -> Sides:
-    """How far from the score the truth may be."""
+    """How far a score's 95% confidence interval reaches to its worse side, and to its better one.
+
+    Each is some standard errors, joined with the folds' own variance, and no less than the floors for small
+    samples and for folds in time.
+    """
     predictions = spread.predictions
-    model_share = _model_share(spread) if predictions.sizes else 1
+    model_share = _model_share_of_variance(spread) if predictions.sizes else 1
     error = spread.error
     if predictions.stratified and spread.within is None:
         # The test rows' class shares are those of all the rows, so their luck is that of the whole table.
         error *= math.sqrt(model_share + (1 - model_share) * min(predictions.tests_per_row, 1))
-    multiples = _multiples(spread, model_share)
+    multiples = _errors_per_margin(spread, model_share)
     between_folds = t_quantile(len(spread.scores) - 1) * spread.excess
     worse = math.hypot(multiples.worse * error, between_folds)
     better = math.hypot(multiples.better * error, between_folds)
@@ -106,13 +111,17 @@ def _margins(spread: Spread) -> Sides:
     )
 
 
-def _multiples(spread: Spread, model_share: float) -> Sides:
-    """The standard errors in each margin: a t quantile, and more for the training sets and a long tail."""
+def _errors_per_margin(spread: Spread, model_share: float) -> Sides:
+    """How many standard errors a score's confidence interval reaches to its worse and its better side.
+
+    It is a t quantile, with more for a long tail, and for the luck of the training sets. That luck only
+    counts for `model_share`, the part of the score's variance that is due to the model.
+    """
     metric = spread.metric
     moments = spread.moments
     quantile = t_quantile(moments.clusters - 1)
-    worse = quantile * (1 + model_share * _allowance(spread.predictions, _ALLOWANCE_WORSE))
-    better = quantile * (1 + model_share * _allowance(spread.predictions, _ALLOWANCE_BETTER))
+    worse = quantile * (1 + model_share * _training_allowance(spread.predictions, _ALLOWANCE_WORSE))
+    better = quantile * (1 + model_share * _training_allowance(spread.predictions, _ALLOWANCE_BETTER))
     is_unbounded = metric.ideal is None and math.isinf(metric.worst)
     is_heavy = is_unbounded and not metric.has_light_tail
     skew_to_worse = -metric.signed(moments.skew)
@@ -127,14 +136,21 @@ def _multiples(spread: Spread, model_share: float) -> Sides:
     return Sides(worse, better)
 
 
-def _allowance(predictions: Predictions, side: tuple[float, ...]) -> float:
-    """The share by which a margin widens for the training sets. `side` gives it at `_TRAINING_SHARES`."""
+def _training_allowance(predictions: Predictions, side: tuple[float, ...]) -> float:
+    """The share by which one side of a confidence interval widens for the luck of the training sets.
+
+    `side` lists that share for folds that train on each of `_TRAINING_SHARES` of the rows.
+    """
     share = float(np.interp(predictions.training_share, _TRAINING_SHARES, side))
     return min(predictions.tests_per_row, _MOST_FOR_REPEATS) * share
 
 
 def _margin_between_periods(spread: Spread) -> float:
-    """With time, the corrected t margin of the folds: the rows of a few months can't show a slower swing."""
+    """The least margin of a confidence interval for folds in time, from how much their scores differ.
+
+    The rows of a few months can't show a slower swing. It is Nadeau and Bengio's corrected t margin, and 0
+    without time.
+    """
     predictions = spread.predictions
     folds = len(spread.scores)
     if predictions.time is None or predictions.sizes is None or folds < 2:
@@ -144,16 +160,17 @@ def _margin_between_periods(spread: Spread) -> float:
 
 
 def _margin_below_auc(spread: Spread) -> float:
-    """The margin down to the AUC that could just give this one by luck, by Hanley and McNeil's variance.
+    """The least margin below an AUC: down to the true AUC that could just give it by luck.
 
-    A few positive rows that all happen to rank high show too little spread. Other metrics get 0.
+    This uses Hanley and McNeil's variance, since a few positive rows that all happen to rank high show too
+    small an error. Other metrics get 0.
     """
     value = spread.value
     if not spread.metric.is_two_class_auc or not 0 < value <= 1:
         return 0
     rare = spread.evidence
     common = max(count_distinct(spread.predictions.rows[spread.chosen]) - rare, 1)
-    z_squared = _Z_SQUARED * (1 + _allowance(spread.predictions, _ALLOWANCE_WORSE)) ** 2
+    z_squared = _Z_SQUARED * (1 + _training_allowance(spread.predictions, _ALLOWANCE_WORSE)) ** 2
 
     def beyond_luck(auc: float) -> float:
         """Above 0 if a true `auc` is too far from the score to explain it."""
@@ -163,7 +180,7 @@ def _margin_below_auc(spread: Spread) -> float:
     return value - float(brentq(beyond_luck, 0, value * (1 - 1e-12)))
 
 
-def _model_share(spread: Spread) -> float:
+def _model_share_of_variance(spread: Spread) -> float:
     """The share of the score's variance that is due to the model. A constant prediction has the rest too."""
     metric = spread.metric
     predictions = spread.predictions
@@ -171,7 +188,9 @@ def _model_share(spread: Spread) -> float:
     if spread.within is not None or metric.ranks or metric.is_skill or metric.gradient is None:
         return 1
     kind = spread.moments.kind
-    by_row = closed_form(metric, predictions.truth, _constant(metric, predictions), predictions.weights)
+    by_row = closed_form(
+        metric, predictions.truth, _constant_response(metric, predictions), predictions.weights
+    )
     constant = np.bincount(predictions.clusters[kind], by_row)
     model = spread.terms[kind]
     if not (model.any() and constant.any()):
@@ -182,8 +201,8 @@ def _model_share(spread: Spread) -> float:
     return float(max(1 - squared_correlation, 0))
 
 
-def _constant(metric: Metric, predictions: Predictions) -> np.ndarray:
-    """For every row the same response: the truth's mean, its most frequent class or its class shares."""
+def _constant_response(metric: Metric, predictions: Predictions) -> np.ndarray:
+    """The metric's response if every row were given the truth's mean, commonest class or class shares."""
     assert metric.target is not None
     one_part = np.zeros(len(predictions), int)
     average = metric.target.averages(predictions.truth, predictions.weights, one_part, 1)
@@ -195,26 +214,31 @@ def _constant(metric: Metric, predictions: Predictions) -> np.ndarray:
 
 
 def _least_margins(spread: Spread) -> Sides:
-    """Wilson's margins for an outcome that never came up, as a share of the way to each end of the metric.
+    """The least margins of a score's confidence interval, for a sample too small to show a rare outcome.
 
-    Where a metric has no worst value, they serve only a score without any spread, and reach towards chance.
+    They are Wilson's, as a share of the way to each end of the metric's range. Where a metric has no worst
+    value, they serve only a score whose standard error is 0, and reach towards chance.
     """
     metric = spread.metric
     value = spread.value
-    if len(spread.predictions) == 1:  # One row shows no spread, so its size must stand for that.
+    if len(spread.predictions) == 1:  # One row shows no error, so the score's size must stand for it.
         margin = t_quantile(1) * (abs(value) or 1)
         return Sides(margin, margin)
     ends = Sides(metric.worst, metric.best)
     if metric.chance is not None:
         ends = Sides(min(value, metric.chance), ends.better)
     elif math.isinf(ends.worse):
-        ends = Sides(_chance_if_flat(spread), value)
+        ends = Sides(_chance_if_no_error(spread), value)
     share = _Z_SQUARED / (spread.evidence + _Z_SQUARED)
     return Sides(*(share * abs(end - value) if math.isfinite(end) else 0 for end in ends))
 
 
-def _chance_if_flat(spread: Spread) -> float:
-    """The score of shuffled predictions, if luck may be why the score shows no spread. Else the score."""
+def _chance_if_no_error(spread: Spread) -> float:
+    """The score that a confidence interval should lean towards if its standard error is 0 by luck.
+
+    That is the score of shuffled predictions. If there is an error, or the model is exact beyond luck, it is
+    the score itself.
+    """
     value = spread.value
     sizes = [float(np.abs(response).max()) for response in spread.predictions.responses.values()]
     if spread.error > 1e-9 * max(abs(value), *sizes, 1):
@@ -234,12 +258,9 @@ def _is_exact_beyond_luck(predictions: Predictions) -> bool:
     """
     truth = predictions.truth
     predicted = predictions.responses.get(PREDICT)
-    if (
-        predicted is None
-        or predicted.dtype.kind != "f"
-        or predicted.shape != truth.shape
-        or truth.dtype.names
-    ):
+    if predicted is None or predicted.dtype.kind != "f":
+        return False
+    if predicted.shape != truth.shape or truth.dtype.names:  # It doesn't predict the truth's own values.
         return False
     if not np.allclose(predicted, truth, rtol=1e-6, atol=1e-6 * truth.std()):
         return False

@@ -54,7 +54,11 @@ class Spread:
 
     @classmethod
     def of(cls, metric: Metric, predictions: Predictions, within: np.ndarray | None = None) -> "Spread":
-        """A metric's mean over the folds, or its pooled score on the predictions that `within` marks."""
+        """A metric's score on some predictions, with each cluster's term in its error.
+
+        The score is the mean over the folds or, with the mask `within`, pooled on the predictions that it
+        marks. Raises `ValueError` if the rows don't define the metric.
+        """
         scored = predictions if within is None else on_one_scale(metric, predictions).subset(within)
         scores = scored.scores(metric)
         if np.isnan(scores).any():
@@ -109,7 +113,7 @@ class Spread:
 
     @property
     def excess(self) -> float:
-        """The standard error from folds that differ more than their rows explain, as centres may."""
+        """The standard error that the folds add by differing more than their rows explain, as sites may."""
         folds = len(self.scores)
         if folds < 2:
             return 0
@@ -120,7 +124,7 @@ class Spread:
 
     @cached_property
     def evidence(self) -> int:
-        """The number of groups, or else rows, behind the score: those of the rarest class that it needs."""
+        """The sample size behind the score: the groups, or else rows, of the rarest class that it needs."""
         predictions = self.predictions
         clusters = predictions.clusters.get(GROUPS, predictions.rows)[self.chosen]
         truth = predictions.truth[self.chosen]
@@ -146,15 +150,17 @@ class Spread:
         rarest = by_size[0]
         commonest = by_size[-1]
         step = np.maximum(
-            _step(self.metric, predictions, rarest, commonest),
-            _step(self.metric, predictions, commonest, rarest),
+            _move_by_one_mistake(self.metric, predictions, rarest, commonest),
+            _move_by_one_mistake(self.metric, predictions, commonest, rarest),
         )
         step *= len(predictions) / count_distinct(clusters)
         most = (highest - lowest) / self.evidence
         return min(float(step), most) if step > 0 else most
 
 
-def _step(metric: Metric, predictions: Predictions, actual: np.ndarray, mistaken: np.ndarray) -> float:
+def _move_by_one_mistake(
+    metric: Metric, predictions: Predictions, actual: np.ndarray, mistaken: np.ndarray
+) -> float:
     """How far a metric of labels moves if one more row of the class `actual` is called `mistaken`.
 
     The row has its class's mean weight, and the score is compared with that of calling it right.
@@ -189,7 +195,10 @@ def corrected_error(scores: np.ndarray, overlap: float) -> float:
 
 
 def _moments(terms: np.ndarray, kind: str, count: int) -> Moments:
-    """The moments of a sum of `count` independent terms. The degrees of freedom are Satterthwaite's."""
+    """The standard error, skew and degrees of freedom of a score, from the terms of its `count` clusters.
+
+    `kind` says what the clusters are. The degrees of freedom are Satterthwaite's.
+    """
     size = float(np.abs(terms).max())
     if count < 2 or not size:
         return Moments(0, 0, max(count - 1, 1), kind, count)

@@ -14,9 +14,10 @@ BLOCKS = 50
 def terms_of(
     metric: Metric, predictions: Predictions, within: np.ndarray | None = None
 ) -> tuple[dict[str, np.ndarray], float]:
-    """The terms for each kind of cluster, and the bias that the folds' mean has from their being small.
+    """How far each cluster of rows moves a metric's score, by kind of cluster, and the score's bias.
 
-    With the mask `within`, they are the terms of the score on those predictions, pooled.
+    The bias is how far the folds' mean lies above the pooled score because the folds are small. With the mask
+    `within`, the terms are those of the pooled score on the predictions that it marks.
     """
     kinds = predictions.clusters.items()
     if within is not None or len(predictions.scores(metric)) == 1:
@@ -33,7 +34,11 @@ def terms_of(
 
 
 def on_one_scale(metric: Metric, predictions: Predictions) -> Predictions:
-    """For a share of pairs that is taken across folds, the predictions with each fold's scores as ranks."""
+    """Predictions that a metric of ordered pairs, such as the C-index, can pool across folds.
+
+    Each fold's model has its own scale, so its scores become ranks within the fold. For any other metric, the
+    predictions stay as they are.
+    """
     if metric.pair_counts is None or len(predictions.by_fold) == 1:
         return predictions
     ranks = {metric.needs[0]: _ranks(metric, predictions)}
@@ -50,7 +55,7 @@ def _pooled_terms(
 
 
 def _terms_across_folds(metric: Metric, predictions: Predictions) -> tuple[np.ndarray, float]:
-    """Each prediction's term in the folds' mean, and the bias of that mean.
+    """How far each prediction moves the mean of the folds' scores, and that mean's bias from small folds.
 
     The terms are taken among all the rows, since a fold may have too few of a rare class to show any.
     """
@@ -75,7 +80,8 @@ def _ranks(metric: Metric, predictions: Predictions) -> np.ndarray:
     ranks = []
     for responses in predictions.by_fold:
         response = responses[metric.method_in(responses)]
-        if response.shape[1:] == (2,) and predictions.truth.ndim == 1 and not metric.needs_training:
+        is_of_two_classes = response.shape[1:] == (2,) and predictions.truth.ndim == 1
+        if is_of_two_classes and not metric.needs_training:
             response = response[:, 1]
         ranked = (rankdata(response, axis=0) - 0.5) / len(response)
         if metric.needs_training:  # Only the first column of a derived response is the model's.
@@ -85,7 +91,10 @@ def _ranks(metric: Metric, predictions: Predictions) -> np.ndarray:
 
 
 def _terms_fold_by_fold(metric: Metric, predictions: Predictions, clusters: np.ndarray) -> np.ndarray:
-    """Each cluster's term within its folds, plus its share of those folds' distance from the mean."""
+    """How far each cluster moves the mean of the folds' scores, where each fold is taken by itself.
+
+    That is its term within its folds, plus its share of those folds' distance from the mean.
+    """
     scores = predictions.scores(metric)
     if metric.gradient is None and not _is_one_cluster(predictions, clusters).all():
         clusters = _blocks(predictions, clusters)

@@ -151,7 +151,10 @@ class Cache:
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
-        """A block whose errors are only noted. A damaged file is deleted, and any other is given up."""
+        """A block in which a cache error is only noted, since it must never cost more than time.
+
+        A damaged file is deleted, and after any other error the cache is given up.
+        """
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeDecodeError) as error:

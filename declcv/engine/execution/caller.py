@@ -66,7 +66,10 @@ def run_until_pool_is_warm(worker: Worker, scheduler: Scheduler, pool: ProcessPo
 def _schedule_until(
     caller_is_free: threading.Event, scheduler: Scheduler, pool: ProcessPool
 ) -> list[Delivery]:
-    """While the caller fits: start the pool once that pays, and then feed it, however long the fit takes."""
+    """In a thread, while the caller's process makes a fit: start the workers once that pays, and feed them.
+
+    It ends when `caller_is_free` is set, and returns what the workers have delivered.
+    """
     global _seconds_fitted
     started = time.monotonic()
     caller_is_free.wait(max(0, _SECONDS_BEFORE_WORKERS - _seconds_fitted))
@@ -85,7 +88,7 @@ def _schedule_until(
 
 @contextmanager
 def _recorded_interrupts() -> Iterator[list[int]]:
-    """A list that records each Ctrl-C, which some estimators catch, to return half fitted."""
+    """A block whose list records each Ctrl-C. Some estimators catch one and return half fitted."""
     interrupts: list[int] = []
     handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):

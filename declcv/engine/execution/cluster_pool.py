@@ -79,6 +79,7 @@ class ClusterPool:
         return future
 
     def wait(self, running: Iterable[Any]) -> list[EndedTask]:
+        """Those of the running tasks' futures that have ended, with their deliveries, after a short wait."""
         futures = list(running)
         if not any(future.done() for future in futures):
             self._task_ended.acquire(timeout=0.5)
@@ -139,6 +140,7 @@ class _Requirements:
 
     @classmethod
     def of(cls, task: Task) -> Self:
+        """The libraries and the user's modules that a task needs, with their versions on the client."""
         modules = {code.__module__ for code in user_code(task.code)}
         user_modules = sorted(modules.intersection(sys.modules) - {"__main__"})
         package_names = packages(task.code)
@@ -200,6 +202,7 @@ def _run_task(
 
 
 def _run_in_child(pool: ProcessPool, task: Task) -> Delivery | None:
+    """On a Dask worker: run a task in the pool's child process, where a slow fit can be killed."""
     running = [pool.submit(task)]
     while True:
         for _, delivery in pool.wait(running):

@@ -74,7 +74,7 @@ class Executor:
             self._pool.close()
 
     def _process_pool(self, tasks: Sequence[Task]) -> ProcessPool:
-        """A pool for these tasks and later ones. Raises whatever pickling tables or a user's code does."""
+        """A pool of worker processes for these tasks and later ones. It raises if they can't be pickled."""
         if _have_user_code(tasks):
             cloudpickle.dumps(tasks[0])
         return ProcessPool(self._setting, self._max_workers, _library_modules(self._setting, tasks[0]))
@@ -97,6 +97,7 @@ class Executor:
         self.workers = max(self.workers, pool.size)
 
     def _may_fit_here(self, tasks: Sequence[Task], deadline: float) -> bool:
+        """Whether this process may start on the tasks itself while the workers start up."""
         # A fit in this process can't be stopped at a deadline, and a user's code is the likeliest to crash.
         return self._head_start and deadline == math.inf and not _have_user_code(tasks)
 

@@ -84,7 +84,7 @@ class ForkServer:
             self._pipe.recv()
 
     def has_died(self) -> bool:
-        """Whether its pipe has closed. Once started it writes only when asked, so any input means that."""
+        """Whether the server has ended. Once started it writes only when asked, so any input means that."""
         with self._lock:
             if self.is_starting():
                 return False
@@ -144,7 +144,10 @@ def is_ready() -> bool:
 
 
 def fork_server_from_this_process() -> None:
-    """Only for a process that is declcv's own, before it has read data, fitted or imported a user's code."""
+    """Make the fork server as a copy of this process, which saves importing the libraries again.
+
+    Only for a process that is declcv's own, before it has read data, fitted or imported a user's code.
+    """
     global _server
     if IS_AVAILABLE and _server is None:
         _server = ForkServer.forked()
@@ -160,7 +163,7 @@ def _stop_server() -> None:
 
 
 def _leave_server_to_parent() -> None:
-    """In a forked child, whose requests would get mixed up with its parent's."""
+    """After a fork, make the child forget the fork server, or its requests would mix with its parent's."""
     global _server
     if _server:
         _server.disconnect()
@@ -172,7 +175,7 @@ if IS_AVAILABLE:
 
 
 def main(descriptor: int, modules: list[str]) -> None:
-    """The program of a spawned server."""
+    """Run a fork server in a new interpreter: import the modules, then serve the pipe `descriptor`."""
     for module in modules:
         with suppress(ImportError):  # The worker that needs it will report that.
             import_module(module)

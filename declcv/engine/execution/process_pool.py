@@ -40,6 +40,7 @@ class ProcessPool:
 
     @property
     def size(self) -> int:
+        """How many workers may be busy now: a few at first, and all once the work has proved to last."""
         if self._seconds_waited > _GROWTH_SECONDS:
             return self._max_workers
         return min(self._max_workers, _FIRST_WORKERS)

@@ -115,7 +115,10 @@ class Scheduler:
             self.queue_rest(task, delivery)
 
     def queue_rest(self, task: Task, delivery: Delivery) -> None:
-        """Queue what a delivery left of its task. After a time-out, a bundle's candidates go singly."""
+        """Queue the candidates of a task that a worker's delivery left unfinished.
+
+        After a time-out, a bundle's candidates go singly, to find the one that is too slow.
+        """
         rest = task.without(delivery.outcomes)
         if delivery.unfinished:
             rest = self._after_time_out(rest, delivery.unfinished)
@@ -123,7 +126,10 @@ class Scheduler:
             self.queue.append(rest)
 
     def _after_time_out(self, task: Task, slow_keys: list[str]) -> Task:
-        """Break up the bundle whose shared fit was too slow. Ban candidates that were slow otherwise."""
+        """The rest of a task whose fit for the recipes with `slow_keys` passed the time limit.
+
+        If they shared that fit, their bundle is broken up to try each alone. Otherwise they are banned.
+        """
         for i, bundle in enumerate(task.bundles):
             if len(bundle) > 1 and [recipe.key for recipe in bundle] == slow_keys:
                 singles = [(recipe,) for recipe in bundle]
@@ -132,7 +138,10 @@ class Scheduler:
         return task
 
     def _suspect(self, task: Task) -> None:
-        """Have a task whose worker died run again alone, or its halves if it was alone already."""
+        """Narrow down which candidate killed a worker: rerun its task alone, or in halves if it was alone.
+
+        A single candidate that dies twice by itself is banned.
+        """
         if not self._suspect_is_running:
             self._suspects.appendleft(task)
         elif len(task.members) > 1:

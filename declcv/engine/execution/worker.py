@@ -63,5 +63,8 @@ class Worker:
 
 @lru_cache(1)
 def _thread_pools(module_count: int) -> ThreadpoolController:
-    """The native libraries that have threads. They are looked for again once more modules are imported."""
+    """A controller of the loaded native libraries' threads, which is slow to make and so is cached.
+
+    `module_count` is only the cache's key: a further import may load another library.
+    """
     return ThreadpoolController()

@@ -67,10 +67,13 @@ class CallerState:
 
 
 def serve(pipe: Connection, parent_pid: int) -> None:
-    """Serve runs until the caller has gone, none comes for a while, or one has imported editable code."""
-    multiprocessing.current_process().daemon = (
-        False  # A daemon may have no children, and a fit may want some.
-    )
+    """A worker process's main loop: serve one run after another through the pipe.
+
+    It ends once the caller has gone, no run comes for a while, or a run has imported code that the user may
+    edit.
+    """
+    # A daemon may have no children, and a fit may want some.
+    multiprocessing.current_process().daemon = False
     gc.freeze()  # A collection would copy every page that is shared with the fork server.
     gc.enable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the caller's to handle.
@@ -115,7 +118,7 @@ def _any_is_editable(module_names: Iterable[str]) -> bool:
 
 
 def _exit_with_parent(parent_pid: int) -> None:
-    """Don't outlive a parent that was killed."""
+    """In a thread of a worker: end the process once its parent has died, so that no worker is orphaned."""
     while os.name != "posix" or os.getppid() == parent_pid:
         time.sleep(0.2)
     os._exit(1)

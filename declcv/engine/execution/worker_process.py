@@ -35,7 +35,10 @@ class WorkerProcess:
         self.is_reused = False
 
     def begin_run(self, caller: CallerState) -> None:
-        """Ask whether it is ready. Until it is, a large message would block, and hold up the others."""
+        """Start a run by sending the caller's directory and environment. The worker answers `READY`.
+
+        The tables are sent only then, since a large message would block until it is, and hold up the others.
+        """
         with suppress(OSError):
             self.pipe.send(caller)
 
@@ -47,6 +50,10 @@ class WorkerProcess:
         self.assign(self.task)
 
     def assign(self, task: Task) -> None:
+        """Give the worker a task.
+
+        It is sent now or, if the worker lacks the run's setting, right after that.
+        """
         self.task = task
         self.finished = Delivery(task.job.key)
         self.fit_deadline = math.inf
@@ -55,7 +62,7 @@ class WorkerProcess:
                 self.pipe.send_bytes(cloudpickle.dumps(task))
 
     def keep(self) -> None:
-        """End its run, which frees the tables, and keep it for the next one."""
+        """End the worker's run, which frees its tables, and keep the process for the next run."""
         with suppress(OSError):
             self.pipe.send_bytes(END_OF_RUN)
         del self.task, self.finished
@@ -77,7 +84,7 @@ def available_worker() -> WorkerProcess:
 
 
 def _leave_workers_to_parent() -> None:
-    """In a forked child, whose tasks would get mixed up with its parent's."""
+    """After a fork, make the child forget the kept workers, or its tasks would mix with its parent's."""
     while _kept:
         _kept.pop().pipe.close()
 

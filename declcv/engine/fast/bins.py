@@ -75,9 +75,9 @@ def _share_matrix(model: Any, stage: Stage) -> None:
 
 
 def lightgbm_dataset(params: dict[str, Any], X: Any, y: Any, weights: Any, stage: Stage) -> Any:
-    """The training rows as LightGBM bins them under these settings.
+    """The training rows as LightGBM bins them under these settings, reused from a sibling where possible.
 
-    It drops the columns that can't be split into leaves of the least size. So a data set serves every
+    LightGBM drops the columns that can't be split into leaves of the least size. So a data set serves every
     size between two that drop the same columns.
     """
     from lightgbm import Dataset

@@ -89,12 +89,13 @@ def _by_class(
 
 
 def _matthews(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
+    """Matthews's correlation coefficient, or NaN where scikit-learn's own function must compute it."""
     if weights is not None:  # The differences below would magnify another order of sums.
         return math.nan
     right, actual, called = (tally.astype(np.float64) for tally in _tallies(y, predicted, None))
     rows = float(len(y))
-    spread = (rows**2 - called @ called) * (rows**2 - actual @ actual)
-    return float((right.sum() * rows - actual @ called) / np.sqrt(spread)) if spread else math.nan
+    variances = (rows**2 - called @ called) * (rows**2 - actual @ actual)
+    return float((right.sum() * rows - actual @ called) / np.sqrt(variances)) if variances else math.nan
 
 
 def _curve(y: np.ndarray, scores: np.ndarray, weights: Weights) -> tuple[np.ndarray, np.ndarray] | None:
@@ -160,7 +161,7 @@ def _brier(y: np.ndarray, proba: np.ndarray, weights: Weights) -> float:
 
 
 def with_shortcut(metric: Metric) -> Metric:
-    """The metric with the formula here that mirrors its scorer, if there is one."""
+    """The metric with a quicker formula for its scikit-learn scorer, if this file has one."""
     if metric.scorer is None or MIRROR.untested:
         return metric
     return replace(metric, shortcut=_formula_for(metric.scorer, metric.positive))

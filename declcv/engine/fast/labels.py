@@ -31,7 +31,7 @@ def imputed(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
             return None
         stand_in = fill if step["strategy"] == "constant" else labels[counts.argmax()]  # The least, in a tie.
         filled[:, i] = np.append(labels, np.array([stand_in], dtype=object))[codes]
-    return stage.holding(*map(np.asfortranarray, _split(filled, stage)))
+    return stage.holding(*map(np.asfortranarray, _by_set(filled, stage)))
 
 
 def one_hot(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
@@ -43,7 +43,7 @@ def one_hot(step: Recipe, stage: Stage, memory: dict[str, Any]) -> Stage | None:
         return None
     if not (columns := _table_columns(stage, memory) or _array_columns(stage)):
         return None
-    X, *sets = _split(np.array([codes for codes, _ in columns]).T, stage)
+    X, *sets = _by_set(np.array([codes for codes, _ in columns]).T, stage)
     if step.args.keys() <= {"handle_unknown", "sparse_output"} and (matrices := _indicators(step, X, sets)):
         return stage.holding(*matrices)
     return stage.holding(X, *sets).through(step.build())
@@ -73,7 +73,11 @@ def _indicators(step: Recipe, train: np.ndarray, sets: list[np.ndarray]) -> list
 
 
 def _table_columns(stage: Stage, memory: dict[str, Any]) -> list[Coded]:
-    """Each column's codes, for the training rows and then the sets. Empty unless all are untouched text."""
+    """Each of the stage's text columns as integer codes, for the training rows and then the sets.
+
+    A column is coded once for the whole table, and kept in `memory`. It is empty unless all columns are text
+    that no step has touched.
+    """
     if stage.origin is None or any(dtype != "str" for dtype in stage.X.dtypes):
         return []
     table, rows = stage.origin
@@ -92,7 +96,7 @@ def _array_columns(stage: Stage) -> list[Coded]:
     return list(map(_coded, columns)) if text else []
 
 
-def _split(rows: np.ndarray, stage: Stage) -> list[np.ndarray]:
+def _by_set(rows: np.ndarray, stage: Stage) -> list[np.ndarray]:
     """Rows that run through the stage's training rows and then its sets, divided into those."""
     return np.split(rows, np.cumsum([len(part) for part in (stage.X, *stage.sets[:-1])]))
 

@@ -147,7 +147,11 @@ class Preprocessor:
     def _branch(
         self, steps: list[tuple[Recipe, str]], columns: Any, stage: Stage, common: Collection[str], keep: bool
     ) -> Stage:
-        """The stage after one branch's `steps` on its columns. Each step comes with the key of its output."""
+        """The stage after one column branch's `steps`, each of which comes with the key of its output.
+
+        Outputs with a key in `common` are computed once for all siblings. With `keep`, they stay among the
+        recent ones.
+        """
         if not steps:
             return stage.select(columns)
         *before, (step, key) = steps
@@ -207,12 +211,13 @@ def _replayed(recorded: tuple[Any, list[warnings.WarningMessage]]) -> Any:
 
 
 class _Replay(TransformerMixin, BaseEstimator):
-    """Gives outputs that were already computed, in the order in which they are asked for."""
+    """Stands in for a column branch that was fitted elsewhere. It gives the outputs one by one."""
 
     def __init__(self, outputs: Iterator[Any]) -> None:
         self.outputs = outputs
 
     def __sklearn_clone__(self) -> "_Replay":
+        """Itself, since `ColumnTransformer` clones its branches, and the outputs can't be copied."""
         return self
 
     def fit(self, X: Any, y: Any = None) -> "_Replay":

@@ -23,7 +23,10 @@ MIRROR = Mirror("unchanged branches", sklearn_labels("ColumnTransformer"))
 
 
 def prepare_for_shuffles(estimator: Any) -> None:
-    """Make a fitted estimator skip the branches whose cells haven't changed, and the checks of a frame."""
+    """Speed a fitted pipeline up for permutation importance, where each test set has one column shuffled.
+
+    It then skips the column branches whose cells haven't changed, and the checks of a frame.
+    """
     _take_arrays(estimator)
     for step in _steps(estimator):
         if type(step) is ColumnTransformer and not MIRROR.untested:
@@ -42,23 +45,28 @@ def _take_arrays(estimator: Any) -> None:
         return
     recipe = Recipe(type(first), first.get_params(deep=False))
     if FOR_STEPS.serves(recipe.label):
-        named = (
+        outputs_frames = (
             getattr(first, "_sklearn_output_config", None)
             or sklearn.get_config()["transform_output"] != "default"
         )
-        methods = [] if named else ["transform"]
+        methods = [] if outputs_frames else ["transform"]
     else:
         simple = recipe.is_simple and not hasattr(first, "transform") and FOR_MODELS.serves(recipe.label)
         methods = list(Fitted.of(first, ()).methods) if simple else []
-    unnamed = copy.copy(first)
-    del unnamed.feature_names_in_
+    without_names = copy.copy(first)
+    del without_names.feature_names_in_
     for method in methods:
-        setattr(first, method, partial(_on_array, getattr(unnamed, method), getattr(first, method)))
+        setattr(
+            first, method, partial(_call_on_array, getattr(without_names, method), getattr(first, method))
+        )
 
 
-def _on_array(unnamed: Callable[[Any], Any], named: Callable[[Any], Any], X: Any) -> Any:
-    """Call `unnamed` with a frame of numbers as an array, and `named` with any other input."""
-    return unnamed(copied(np.asarray(X))) if is_numeric_frame(X) else named(X)
+def _call_on_array(without_names: Callable[[Any], Any], with_names: Callable[[Any], Any], X: Any) -> Any:
+    """Call a fitted step's method in the form `without_names` if `X` is a frame of numbers, as an array.
+
+    That skips scikit-learn's check of each column. Any other input goes to the original, `with_names`.
+    """
+    return without_names(copied(np.asarray(X))) if is_numeric_frame(X) else with_names(X)
 
 
 def _steps(estimator: Any) -> Iterator[Any]:

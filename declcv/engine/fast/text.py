@@ -120,7 +120,7 @@ def _is_text(X: Any) -> bool:
 
 
 def _is_ordinary(step: Recipe) -> bool:
-    """Whether the step has only arguments that are handled here, and none that it would warn of."""
+    """Whether a text vectorizer has only arguments that `vectorized` mirrors, and none that it warns of."""
     low, high = step["ngram_range"]
     unused = step["analyzer"] != "word" and {"stop_words", "token_pattern"} & step.args.keys()
     known = step.args.keys() <= {*_ANALYSIS, *_PRUNING, *_WEIGHTING} and len(step.code) == 1
@@ -133,7 +133,11 @@ def _is_ordinary(step: Recipe) -> bool:
 def _vocabulary(
     step: Recipe, alphabetical: np.ndarray, terms: np.ndarray, counts: np.ndarray, documents: int, dtype: Any
 ) -> np.ndarray:
-    """The terms that the training rows keep, in alphabetical order."""
+    """The numbers of the terms that a vectorizer keeps by `min_df`, `max_df` and `max_features`.
+
+    `terms` and `counts` have an entry for each pair of a training document and a term in it. The result is in
+    the order of `alphabetical`.
+    """
     low, high = (
         step[name] * (1 if isinstance(step[name], int) else documents) for name in ("min_df", "max_df")
     )

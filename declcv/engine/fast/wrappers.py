@@ -94,7 +94,7 @@ def sweep_each_target(sweep: Sweep, models: Sequence[Recipe], stage: Stage) -> A
 
 
 def _transform_coding(wrapper: Recipe, stage: Stage) -> Coding:
-    """The coding of a `TransformedTargetRegressor`.
+    """How a `TransformedTargetRegressor` transforms the stage's target, and turns predictions back.
 
     The wrapper itself fits and checks its transformer, around a model that costs nothing.
     """
@@ -103,15 +103,15 @@ def _transform_coding(wrapper: Recipe, stage: Stage) -> Coding:
 
     def decode(model: Fitted) -> Fitted:
         def call(method: str, i: int) -> np.ndarray:
-            return _column(transformer.inverse_transform, model.call(PREDICT, i))
+            return _transformed_target(transformer.inverse_transform, model.call(PREDICT, i))
 
         return replace(model, methods=[PREDICT], call=call)
 
-    return lambda y: _column(transformer.transform, y), decode
+    return lambda y: _transformed_target(transformer.transform, y), decode
 
 
-def _column(function: Callable[[np.ndarray], Any], values: Any) -> np.ndarray:
-    """A transformer's method on one target or several, as the wrapper calls it."""
+def _transformed_target(function: Callable[[np.ndarray], Any], values: Any) -> np.ndarray:
+    """The target's values through a transformer's method, in the shapes of `TransformedTargetRegressor`."""
     values = np.array(values)
     if values.ndim > 1 and values.shape[1] > 1:
         return np.asarray(function(values))
@@ -119,7 +119,7 @@ def _column(function: Callable[[np.ndarray], Any], values: Any) -> np.ndarray:
 
 
 def _vote_coding(stage: Stage) -> Coding:
-    """The coding of a soft vote of one member: labels become their positions among the sorted classes."""
+    """How a soft vote of one member codes the stage's labels as positions, and turns its answers back."""
     classes = np.unique(stage.y)
 
     def decode(model: Fitted) -> Fitted:

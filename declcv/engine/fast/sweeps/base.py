@@ -61,9 +61,10 @@ def classes_in(y: np.ndarray) -> Classes:
 
 
 def from_votes(votes: Callable[[int], np.ndarray], classes: Classes | None) -> Fitted:
-    """A model whose `votes` on each set are its prediction or, with classes, its probabilities.
+    """A stand-in for a fitted model, given a function from a set's position to its `votes` on that set.
 
-    With several targets, the probabilities of each one's classes stand side by side.
+    The votes are a regressor's prediction or, with `classes`, a classifier's probabilities. With several
+    targets, the probabilities of each one's classes stand side by side.
     """
     votes = lru_cache(maxsize=1)(votes)
     if classes is None:

@@ -54,7 +54,10 @@ def _product(X: Any, vectors: np.ndarray) -> np.ndarray:
 def solver(
     recipes: Sequence[Recipe], X: Any, y: np.ndarray, weights: np.ndarray | None
 ) -> tuple[np.ndarray, Solver]:
-    """The columns' means, and ridge's coefficients for the recipes' alphas. `X` is sparse, `y` centred."""
+    """The columns' means, and a function from each recipe's alpha to ridge's coefficients for it.
+
+    `X` is sparse and `y` centred. All alphas and targets are solved together, by conjugate gradients.
+    """
     first = recipes[0]
     rows, columns = X.shape
     if MIRROR.untested or X.dtype != np.float64 or first["solver"] != "auto":
@@ -86,9 +89,9 @@ def solver(
 def _solutions(
     matrix: _Centred, wide: bool, alphas: np.ndarray, residual: np.ndarray, tolerance: float, most: int
 ) -> np.ndarray:
-    """Conjugate gradients for each row of `residual`, with its alpha, for at most `most` steps.
+    """Solve ridge's system (Gram matrix + alpha I) x = b for each row b of `residual`, with its alpha.
 
-    A system is left alone once it has converged.
+    This is conjugate gradients for at most `most` steps. A system is left alone once it has converged.
     """
     found = np.zeros_like(residual)
     live = np.arange(len(residual))

@@ -83,7 +83,10 @@ class Grower:
         return np.random.RandomState(recipe["random_state"]).randint(2**31 - 1, size=recipe["n_estimators"])
 
     def agrees(self, seed: int) -> bool:
-        """Whether the pilot's tree has this seed, and the rows that `grow` would draw for it."""
+        """Whether scikit-learn gave the forest's first tree this seed, and the rows that `grow` would draw.
+
+        If so, further trees can be grown here.
+        """
         drawn = self._pilot.estimators_samples_[0]
         return self.first.random_state == seed and np.array_equal(drawn, self._sample(seed))
 

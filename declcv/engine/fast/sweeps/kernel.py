@@ -90,7 +90,10 @@ def _gamma(gamma: float | str, X: np.ndarray) -> float:
 
 
 def _support_share(recipe: Recipe, X: np.ndarray, y: np.ndarray) -> float:
-    """The share of support vectors in a short trial on a sample. It decides the speed, never a score."""
+    """The share of the rows that are support vectors, in a short fit on a sample.
+
+    With few, computing the whole kernel doesn't pay. It decides the speed, never a score.
+    """
     step = len(y) // _PILOT_ROWS
     with warnings.catch_warnings(action="ignore"):
         pilot = recipe.with_args(max_iter=2000, verbose=False).build().fit(X[::step].copy(), y[::step].copy())
@@ -153,6 +156,7 @@ def _power(base: np.ndarray, times: int) -> np.ndarray:
 
 
 def _objection(recipe: Recipe) -> str | None:
+    """Why a shared kernel can't serve this support vector machine, if it can't."""
     if recipe["kernel"] not in ("rbf", "linear", "poly"):
         return "the kernel isn't rbf, linear or poly"
     return "probability is set" if "probability" in recipe.args else None

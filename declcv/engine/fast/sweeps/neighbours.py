@@ -62,7 +62,7 @@ class _Query:
         return self._last[1]
 
     def plainly(self, k: int) -> Found:
-        """The neighbours in the very order in which the plain model sees them."""
+        """The k neighbours from the model's own query, in the very order in which a plain fit sees them."""
         return self._ask(self._X, k)
 
     def _first(self, k: int) -> Found:
@@ -178,6 +178,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 
 def _objection(recipe: Recipe) -> str | None:
+    """Why a shared query can't serve this nearest-neighbours model, if it can't."""
     if recipe["weights"] not in ("uniform", "distance", None) or recipe["n_neighbors"] is None:
         return "the weights are a function, or n_neighbors is null"
     return None if recipe["metric"] in _METRICS else "the metric isn't Minkowski's, cosine or hamming"

@@ -105,6 +105,7 @@ def _cholesky(
 
 
 def _objection(recipe: Recipe) -> str | None:
+    """Why a shared Gram matrix can't serve this ridge model, if it can't."""
     if recipe["solver"] not in ("auto", "cholesky") or recipe["positive"]:
         return "the solver isn't Cholesky's"
     return None if isinstance(recipe["alpha"], int | float) else "alpha is a list"

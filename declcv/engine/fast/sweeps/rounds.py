@@ -19,6 +19,7 @@ _XGBOOST_DEFAULT = 100
 
 
 def _rounds(recipe: Recipe) -> int:
+    """A booster's number of boosting rounds. XGBoost takes `None` for its default."""
     return _XGBOOST_DEFAULT if recipe["n_estimators"] is None else recipe["n_estimators"]
 
 
@@ -100,6 +101,7 @@ def _objection(recipe: Recipe) -> str | None:
 
 
 def _lightgbm_objection(recipe: Recipe) -> str | None:
+    """Why this LightGBM model can't be read from a longer one's first boosting rounds, if it can't."""
     if len(recipe.code) > 1 or recipe["class_weight"] not in (None, "balanced"):
         return "the objective is a function, or the classes' weights are given"
     if {"min_data", "min_data_per_leaf", "min_samples_leaf"} & recipe.args.keys():

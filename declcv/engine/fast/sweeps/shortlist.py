@@ -22,7 +22,10 @@ Neighbours = tuple[np.ndarray, np.ndarray]
 
 
 def kneighbors(model: Any, train: Any, X: Any, k: int) -> Neighbours:
-    """`model.kneighbors(X, k)`, but for the order of ties."""
+    """What `model.kneighbors(X, k)` gives but for the order of ties, by a matrix product where that pays.
+
+    `train` has the rows that the model was fitted on.
+    """
     # A tree is the quicker with few columns or many rows, where it can pass over most of them.
     pays = train.shape[1] >= 8 and k < train.shape[0] <= 20_000 and X.shape[0] >= 4 * _TRIAL_ROWS
     if pays and _searches_a_tree(model) and not MIRROR.untested:
@@ -49,6 +52,7 @@ class Shortlist:
         self._factors = np.vstack([-2 * points.T, np.vecdot(points, points)])
 
     def kneighbors(self, X: Any, k: int) -> Neighbours:
+        """The distance and the position of each row's k nearest training rows, found a block at a time."""
         rows = check_array(X, dtype=np.float64)
         step = max(8, _BLOCK // len(self._train))
         with np.errstate(all="ignore"):

@@ -20,13 +20,19 @@ from declcv.engine.stage import Stage, copied
 _LIBRARIES = ("sksurv", "sklearn")
 
 
-def _steps(known: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The step of a survival function at each of some times. The first and the last step extend outwards."""
+def _positions_at(known: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each of some `times`, the position of the last of a step function's `known` times up to it.
+
+    A time before them all gets the first.
+    """
     return np.maximum(np.searchsorted(known, times, side="right") - 1, 0)
 
 
 def _proportional_hazards(y: np.ndarray, log_hazards: Callable[[int], np.ndarray]) -> Fitted:
-    """A Cox model with Breslow's baseline. `log_hazards` takes a set's position, as `_rows` does."""
+    """A stand-in for a Cox model that was fitted on `y`, with Breslow's baseline for its survival curves.
+
+    `log_hazards(i)` gives the model's scores on the `i`-th set of rows or, for -1, on the training rows.
+    """
     log_hazards = cache(log_hazards)
 
     @cache
@@ -38,7 +44,7 @@ def _proportional_hazards(y: np.ndarray, log_hazards: Callable[[int], np.ndarray
 
     def curves(i: int, times: np.ndarray) -> np.ndarray:
         known, survival = baseline()
-        return survival[_steps(known, times)] ** np.exp(log_hazards(i))[:, None]
+        return survival[_positions_at(known, times)] ** np.exp(log_hazards(i))[:, None]
 
     return Fitted(
         [PREDICT, SURVIVAL], lambda method, i: log_hazards(i) if method == PREDICT else partial(curves, i)
@@ -51,7 +57,10 @@ def _rows(stage: Stage, i: int) -> Any:
 
 
 def _prepare_coxnet(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    """The library would fit a baseline for every penalty on its path, although only the last one predicts."""
+    """Fit each Coxnet model without its baselines, and compute the one that is needed here.
+
+    The library would fit one for every penalty on its path, although only the last one predicts.
+    """
 
     def answer(recipe: Recipe) -> Fitted:
         model = stage.fit(stage.build(recipe.with_args(fit_baseline_model=False)))
@@ -61,13 +70,14 @@ def _prepare_coxnet(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 
 def _coxnet_objection(recipe: Recipe) -> str | None:
+    """Why this Coxnet model needs the library's own baseline or none, if it does."""
     if recipe["normalize"]:
         return "normalize is on"
     return None if recipe["fit_baseline_model"] else "fit_baseline_model is off"
 
 
 def _prepare_boosting(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    """Each size is a stage of the largest, with a baseline of its own."""
+    """Fit the longest survival booster. Each answer is its first boosting rounds, with its own baseline."""
     sizes = {recipe["n_estimators"] for recipe in recipes}
     model = stage.fit(stage.build(recipes[0].with_args(n_estimators=max(sizes))))
 
@@ -80,13 +90,14 @@ def _prepare_boosting(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
 
 def _boosting_objection(recipe: Recipe) -> str | None:
+    """Why this survival booster can't be read from a longer one's first boosting rounds, if it can't."""
     if recipe["loss"] != "coxph":
         return "the loss is not coxph"
     return next((f"{name} is set" for name in ("dropout_rate", "n_iter_no_change") if recipe[name]), None)
 
 
 def _prepare_forest(recipes: Sequence[Recipe], stage: Stage) -> Answer:
-    """The first n trees of the largest forest are the forest of n trees."""
+    """Fit the largest survival forest. Each answer is the mean of its first trees."""
     sizes = {recipe["n_estimators"] for recipe in recipes}
     forest = _fit_forest(recipes[0].with_args(n_estimators=max(sizes)), stage)
 
@@ -108,7 +119,7 @@ def _prepare_forest(recipes: Sequence[Recipe], stage: Stage) -> Answer:
 
     @cache
     def curves(i: int, times: tuple[float, ...]) -> dict[int, np.ndarray]:
-        steps = _steps(forest.unique_times_, np.array(times))
+        steps = _positions_at(forest.unique_times_, np.array(times))
         return _means((values[:, steps, 1][reached] for values, reached in by_tree(i)), sizes)
 
     def call(size: int, method: str, i: int) -> Any:
@@ -150,6 +161,7 @@ def _means(by_tree: Iterable[np.ndarray], sizes: set[int]) -> dict[int, np.ndarr
 
 
 def _forest_objection(recipe: Recipe) -> str | None:
+    """Why this survival forest can't be read from a larger one's first trees, if it can't."""
     return next((f"{name} is on" for name in ("low_memory", "oob_score") if recipe[name]), None)
 
 

@@ -33,7 +33,7 @@ class _Grown:
 
     @cached_property
     def _open_nodes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The depth and the rows of each node that nothing but the limits could keep from a search."""
+        """The depth and the row count of each node that would be split if the two limits allowed it."""
         tree = self.model.tree_
         leaf = self.model.min_samples_leaf
         fewest = 2 * leaf if isinstance(leaf, int) else 2
