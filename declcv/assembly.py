@@ -12,6 +12,7 @@ from declcv.checks.gates import judge
 from declcv.core.metric import Metric
 from declcv.formats import Report
 from declcv.report import model
+from declcv.report.counts import Counts
 from declcv.search.levels import Level, tests_single_groups
 from declcv.search.scores import LevelScores
 from declcv.spec.resolved import resolved
@@ -114,7 +115,9 @@ def method_of(experiment: Experiment, failures: Sequence[str] = ()) -> model.Met
     if has_groups_and_time and experiment.spec.validation.scheme != "predefined":
         notes.append("The splits follow time, so a group may recur in training and test rows.")
     notes += _pooling_notes(experiment)
-    if experiment.levels.holds_out:
+    if experiment.levels.holds_out and not experiment.spec.grid:
+        notes.append("The winner is chosen on the inner folds, without the test rows.")
+    elif experiment.levels.holds_out:
         notes.append(
             "The candidates are scored on the inner folds. Only each model's winner saw the test rows."
         )
@@ -174,6 +177,7 @@ def _data(experiment: Experiment) -> model.Data:
         groups=None if data.groups is None else int(data.groups.max()) + 1,
         period=period(data),
         excluded=data.excluded,
+        counts=Counts.of(data),
         reading=data.reading,
         notes=list(data.notes),
     )

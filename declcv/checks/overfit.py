@@ -28,7 +28,7 @@ def check(context: Context) -> Verdict:
     return Verdict(
         "warn",
         f"{evidence} The test score stands, but a simpler model may beat it: "
-        "add stronger regularisation, such as a lower max_depth or C, to the grid.",
+        "try stronger regularisation, such as a lower max_depth or C.",
     )
 
 

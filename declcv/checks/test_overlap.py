@@ -13,7 +13,9 @@ def check(context: Context) -> Verdict:
     shared = shared_with(data, data.test)
     found = []
     if shared.rows > shared.rows_by_chance:
-        found.append(f"{shared.rows:,} with the features and target of a training row")
+        found.append(
+            f"{shared.rows:,} with the features and target of a training row {shared.chance_in_words}"
+        )
     if shared.groups and data.time is None:  # With time, a group's future is a fair test.
         found.append(f"{shared.groups:,} with a {spec.groups} that the training rows have too")
     if shared.times:

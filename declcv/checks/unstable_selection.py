@@ -18,7 +18,10 @@ def check(context: Context) -> Verdict:
         return Verdict("skip", "There is no nested search over several folds.")
     metric = search.experiment.metrics[0]
     picks = Counter(frozenset(winner.members.items()) for winner in search.fold_winners)
-    noun = "blend" if any(winner.is_blend for winner in search.fold_winners) else "candidate"
+    spec = search.experiment.spec
+    noun = "candidate" if spec.grid else "model"
+    if any(winner.is_blend for winner in search.fold_winners):
+        noun = "blend"
     if len(picks) == 1:
         return Verdict("pass", f"Every fold chose the same {noun}.")
     nested = search.results.mean(metric)
@@ -29,8 +32,8 @@ def check(context: Context) -> Verdict:
         search.fold_winners
     ):
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")
-    remedy = "Use a smaller grid"
-    if search.experiment.spec.search.select == "best":
+    remedy = "Use a smaller grid" if spec.grid else "Quote that, or choose the model on other grounds"
+    if spec.grid and spec.search.select == "best":
         remedy += ", or search.select: one_standard_error"
     return Verdict(
         "warn",

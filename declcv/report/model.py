@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator
 
 from declcv.core.target import StoredTarget, Target, TargetKinds
 from declcv.errors import Place, Problem, SpecError
+from declcv.report.counts import Counts
 from declcv.report.part import ReportPart
 from declcv.statistics.records import (
     Baseline,
@@ -64,6 +65,7 @@ class Data(Record):
     """The first and the last time."""
     excluded: int = 0
     """The rows that `where` left out, which `rows` doesn't count."""
+    counts: Counts | None = Field(default=None, exclude_if=not_)
     reading: Json
     """How the file was read."""
     notes: list[str]

@@ -98,7 +98,7 @@ def data_changes(a: Report, b: Report) -> list[object]:
         if names := [name for name in having.features if name not in lacking.features]:
             found.append(f"features {verb}: {listed(names, 12)}")
     before, after = (
-        data.model_dump(exclude={"hash", "period", "reading", "notes"}) for data in (first, second)
+        data.model_dump(exclude={"hash", "period", "counts", "reading", "notes"}) for data in (first, second)
     )
     return found + [
         change

@@ -10,11 +10,8 @@ import optuna
 from declcv.core.fit_warnings import quietly
 from declcv.core.space import Range, Space
 from declcv.search.candidates import Candidates
+from declcv.search.strategy import BAYES_BATCH, RANDOM_START
 
-_RANDOM_START = 10
-"""The size of the first batch, which is random."""
-_BATCH = 5
-"""The size of later batches. It is fixed, so that the number of workers changes nothing."""
 _TIMED_START = (1, 2, 3, 4)
 """The random batch in parts, under a time limit: the first part is finished however long it takes."""
 _REPEATS = 20
@@ -30,7 +27,7 @@ class Bayes:
     def __init__(
         self, candidates: Candidates, spaces: Sequence[Space], n: int, seed: int, timed: bool
     ) -> None:
-        first_sizes = _TIMED_START if timed else (_RANDOM_START,)
+        first_sizes = _TIMED_START if timed else (RANDOM_START,)
         self._searches = [_ModelSearch(candidates, space, n, seed, first_sizes) for space in spaces]
         # Under a time limit each model starts by itself, since only the first batch is sure to be finished.
         self._openings = iter([[search] for search in self._searches] if timed else [])
@@ -61,13 +58,13 @@ class _ModelSearch:
         with _silent():
             self._random = optuna.samplers.RandomSampler(seed)
             self._tpe = optuna.samplers.TPESampler(
-                n_startup_trials=_RANDOM_START, seed=seed, multivariate=True, group=True, constant_liar=True
+                n_startup_trials=RANDOM_START, seed=seed, multivariate=True, group=True, constant_liar=True
             )
             self._study = optuna.create_study(direction="maximize", sampler=self._tpe)
 
     def ask(self) -> list[int]:
         """The next batch, with no candidate that this study has proposed before."""
-        wanted = min(self._n - len(self._tried), next(self._sizes, _BATCH))
+        wanted = min(self._n - len(self._tried), next(self._sizes, BAYES_BATCH))
         repeats = 0
         while len(self._batch) < wanted and repeats < _REPEATS * self._n:
             self._study.sampler = self._tpe if repeats < _REPEATS else self._random

@@ -19,7 +19,7 @@ FEWEST_SCREENED = 12
 """A batch that takes this many fits on a training set is first ranked on part of the rows."""
 FIRST_SHARE = 0.2
 """The share of the candidates so ranked that start on the folds."""
-_FEWEST_ADMITTED = 3
+FEWEST_ADMITTED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ class LateRace(Race):
         entrants = []
         for tried in trials.scoreboard.candidates.by_model(trials.working(trials.folds)).values():
             ranked = _best_first(self.feedback(trials, tried))
-            admitted = max(_FEWEST_ADMITTED, math.ceil(FIRST_SHARE * len(tried)))
+            admitted = max(FEWEST_ADMITTED, math.ceil(FIRST_SHARE * len(tried)))
             left_out = set() if self.prefer else set(ranked[admitted:])
             entrants += [candidate for candidate in tried if candidate not in left_out]
         trials.leaders.update(entrants)

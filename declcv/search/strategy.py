@@ -10,6 +10,12 @@ from scipy.stats import rankdata
 from declcv.engine.plan import plan_bundles
 from declcv.search.candidates import Candidates
 
+# These are here, and not in `bayes.py`, since the methods text quotes them and must not need Optuna.
+RANDOM_START = 10
+"""The size of a Bayesian search's first batch, which is random."""
+BAYES_BATCH = 5
+"""The size of its later batches. It is fixed, so that the number of workers changes nothing."""
+
 
 class Strategy(Protocol):
     """Says which candidates to try on one level. All that it learns is what it is told, so it can't leak."""

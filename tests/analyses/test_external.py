@@ -61,6 +61,7 @@ def test_shared_rows_groups_ids_and_times_are_counted(saved):
     ).report
     assert report.test.shared.model_dump() == {
         "rows": 3,
+        "rows_expected": 0,
         "rows_by_chance": 0,
         "ids": 3,
         "groups": 5,

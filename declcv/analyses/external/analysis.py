@@ -18,6 +18,7 @@ from declcv.core.view import View
 from declcv.data import Dataset
 from declcv.engine.evaluator import Detail
 from declcv.phrases import counted
+from declcv.report.counts import Counts
 from declcv.search.levels import Level, lacking
 from declcv.search.scores import LevelScores
 from declcv.spec.models.root import SpecFile
@@ -53,6 +54,7 @@ class ExternalValidation(Analysis[Dataset, ExternalRecord]):
             rows=test.rows,
             excluded=test.excluded,
             hash=test.fingerprint,
+            counts=Counts.of(test),
             metrics=metrics,
             failed_metrics=failed_metrics,
             rates=_rates(search.test, search.winner.find(Threshold)),

@@ -28,6 +28,7 @@ def shared_with(train: Dataset, test: Dataset) -> Shared:
             times = int((second <= first[-1])[test.time].sum())
     return Shared(
         rows=int(np.isin(test_rows, train_rows).sum()),
+        rows_expected=test.rows * rate,
         rows_by_chance=round(test.rows * rate + 3 * math.sqrt(test.rows * rate * (1 - rate))),
         ids=ids,
         groups=groups,

@@ -1,5 +1,10 @@
 """What `report.json` holds about the test table."""
 
+from operator import not_
+
+from pydantic import Field
+
+from declcv.report.counts import Counts
 from declcv.statistics.records import Estimated, Real, Record
 
 
@@ -18,12 +23,21 @@ class Shared(Record):
 
     rows: int
     """Rows with the features and the target of a training row."""
+    rows_expected: Real | None = Field(default=None, exclude_if=lambda rows: rows is None)
+    """How many such rows chance would give, from how often the training rows repeat each other."""
     rows_by_chance: int = 0
-    """How many such rows could be chance, given how often the training rows repeat each other."""
+    """The most that could be chance: three standard deviations above that."""
     ids: int | None = None
     groups: int | None = None
     times: int | None = None
     """Rows that are no later than the last training row."""
+
+    @property
+    def chance_in_words(self) -> str:
+        """How many shared rows chance would give, in brackets."""
+        expected = f"{self.rows_expected or 0:,.0f}"
+        limit = f", and up to {self.rows_by_chance:,}" if self.rows_by_chance else ""
+        return f"(chance would give {expected}{limit})"
 
 
 class ExternalScores(Record):
@@ -33,6 +47,7 @@ class ExternalScores(Record):
     excluded: int = 0
     """The rows that `where` left out, which `rows` doesn't count."""
     hash: str
+    counts: Counts | None = Field(default=None, exclude_if=not_)
     metrics: dict[str, Estimated]
     failed_metrics: dict[str, str] = {}
     rates: dict[str, Estimated] = {}
@@ -42,11 +57,6 @@ class ExternalScores(Record):
     """The features whose distribution differs beyond chance, the most changed first."""
     target_moved: Shift | None = None
     notes: list[str] = []
-
-    @property
-    def metrics_and_rates(self) -> dict[str, Estimated]:
-        """The metrics, and then those of the threshold's rates that aren't among them."""
-        return self.metrics | {name: rate for name, rate in self.rates.items() if name not in self.metrics}
 
 
 class ExternalRecord(Record):

@@ -56,6 +56,8 @@ class ExternalPart(ReportPart[ExternalRecord]):
                 f"The final model, fitted on all {self.report.data.rows:,} rows, was then scored once on "
                 f"{self._rows_in_words(test)}, which informed no choice: {scores}."
             )
+        if test.counts:
+            yield from test.counts.sentences(test.rows, f"its {counted(test.rows, 'row')}")
         if test.excluded:
             yield (
                 f"That table had {test.rows + test.excluded:,} rows, of which we kept those where "
@@ -121,9 +123,8 @@ def _failed_metrics(label: str, test: ExternalScores) -> Iterator[Finding]:
 
 def _shared_in_words(shared: Shared) -> str:
     """How many rows have each thing in common with the training table, and how many chance would give."""
-    chance = f" (up to {shared.rows_by_chance:,} expected by chance)" if shared.rows else ""
     counts = {
-        f"with the features and target of a training row{chance}": shared.rows,
+        f"with the features and target of a training row {shared.chance_in_words}": shared.rows,
         "with the id of a training row": shared.ids,
         "with the group of a training row": shared.groups,
         "no later than the last training row": shared.times,

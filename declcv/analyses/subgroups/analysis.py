@@ -16,6 +16,9 @@ from declcv.analyses.wording import Label
 from declcv.core.fit_warnings import quietly
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
+from declcv.core.responses import PREDICT
+from declcv.core.threshold import Threshold
+from declcv.engine.fast.formulas import with_shortcut
 from declcv.errors import Problem, suggest
 from declcv.phrases import counted
 from declcv.search.levels import lacking
@@ -28,9 +31,13 @@ from declcv.statistics.spread import Spread
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
 from declcv.study.setup import Setup
+from declcv.targets.classes.metrics import SYNONYMS
 
 FEWEST_ROWS = 5
 _MOST_SUBGROUPS = 200
+_RATES = ("sensitivity", "specificity", "ppv", "npv")
+_CALLS = {"ppv": "positive", "npv": "negative"}
+"""What the rows were called, of which each predictive value is a share."""
 
 
 class SubgroupAnalysis(Analysis[Sequence[str], SubgroupRecord]):
@@ -66,9 +73,10 @@ class SubgroupAnalysis(Analysis[Sequence[str], SubgroupRecord]):
 
     @quietly()
     def run(self, search: Search) -> SubgroupRecord:
-        """Every metric in every subgroup, and each column's clearest gap on each metric. No fit is made."""
+        """Every metric and rate in every subgroup, and each column's clearest gaps. No fit is made."""
         results = search.results
         metrics = [metric for metric in search.experiment.metrics if results.defines(metric)]
+        metrics += _rates(search, metrics)
         all_subgroups = []
         gaps = []
         for column in self.options:
@@ -79,9 +87,18 @@ class SubgroupAnalysis(Analysis[Sequence[str], SubgroupRecord]):
             ]
             all_subgroups += subgroups
             for metric in metrics:
-                if clearest := _clearest_gap(metric, results.predictions, subgroups, codes):
+                if clearest := _clearest_gap(metric, results.predictions, subgroups, codes, len(metrics)):
                     gaps.append(clearest)
         return SubgroupRecord(subgroups=all_subgroups, subgroup_gaps=gaps)
+
+
+def _rates(search: Search, metrics: Sequence[Metric]) -> list[Metric]:
+    """With a threshold, those of its rates that aren't among the metrics by either name."""
+    if search.winner.find(Threshold) is None:
+        return []
+    named = {SYNONYMS.get(metric.name, metric.name) for metric in metrics}
+    target = search.experiment.table.target
+    return [with_shortcut(target.metric(rate)) for rate in _RATES if rate not in named]
 
 
 def _subgroup(
@@ -110,18 +127,31 @@ def _score_or_cause(
         return f"it has fewer than {FEWEST_ROWS} tested rows"
     if missing := lacking(metric, results.table, rows):
         return f"it lacks {missing}"
+    if cause := _lacks_calls(metric, results.predictions, chosen):
+        return cause
     try:
         return estimated(Spread.of(metric, results.predictions, within=chosen))
     except ValueError:
         return "its predictions don't define the metric"
 
 
+def _lacks_calls(metric: Metric, predictions: Predictions, chosen: np.ndarray) -> str | None:
+    """Why a predictive value has no rows to be a share of. Its formula would then give 0."""
+    side = _CALLS.get(SYNONYMS.get(metric.name, metric.name))
+    if side is None or metric.function:
+        return None
+    called_positive = predictions.responses[PREDICT][chosen] == metric.positive
+    called = called_positive if side == "positive" else ~called_positive
+    return None if called.any() else f"none of its rows was called {side}"
+
+
 def _clearest_gap(
-    metric: Metric, predictions: Predictions, subgroups: list[Subgroup], codes: np.ndarray
+    metric: Metric, predictions: Predictions, subgroups: list[Subgroup], codes: np.ndarray, metric_count: int
 ) -> Gap | None:
     """The gap that is largest against its margin of error. `codes` gives each prediction's subgroup.
 
     The widest gap would often be a small subgroup's luck, and hide a real one between two large ones.
+    Its test allows for all the pairs, on each of `metric_count` metrics.
     """
     scores = {
         code: subgroup.metrics[metric.name]
@@ -139,7 +169,7 @@ def _clearest_gap(
         return (high.mean - low.mean) / (margin or 1e-300)
 
     lower, higher = max(pairs, key=clarity)
-    difference = gap(metric, predictions, codes == higher, codes == lower).among(len(pairs))
+    difference = gap(metric, predictions, codes == higher, codes == lower).among(len(pairs) * metric_count)
     return Gap(
         column=subgroups[0].column,
         metric=metric.name,

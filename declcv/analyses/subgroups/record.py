@@ -10,6 +10,7 @@ class Subgroup(Record):
     """The rows' value, a range of numbers in words, or `None` for the rows that have no value."""
     rows: int
     metrics: dict[str, Estimated]
+    """The spec's metrics and, with a threshold, its rates."""
     too_small: dict[str, str] = {}
     """What the subgroup lacks, for each metric that it has no score for."""
 
@@ -24,7 +25,7 @@ class Gap(Record):
     difference: Real
     interval: tuple[Real, Real]
     p_value: Real
-    """Like the interval, it is adjusted for all the pairs of subgroups, among which this one was picked."""
+    """Like the interval, it is adjusted for all the column's pairs of subgroups and all the metrics."""
 
 
 class SubgroupRecord(Record):

@@ -8,7 +8,7 @@ from typing import Any
 
 from declcv.phrases import counted, extent, joined, number, span
 from declcv.report.model import Report
-from declcv.report.text.comparisons import comparison_sentences
+from declcv.report.text.comparisons import compares_only, comparison_sentences
 from declcv.report.text.finding import scale, with_interval
 from declcv.report.text.folds import per_row_sentences
 from declcv.report.text.search_methods import search_sentences, stopping_sentences, winner_sentences
@@ -68,6 +68,13 @@ def _target(report: Report) -> Iterator[str]:
         yield f"We left out the {noun} {joined(dropped)}."
     if types := spec.get("types"):
         yield f"We treated {joined(f'{column} as {kind}' for column, kind in types.items())}."
+
+
+def _counts(report: Report) -> Iterator[str]:
+    """The numbers of events or of each class, and of missing values."""
+    data = report.data
+    if data.counts:
+        yield from data.counts.sentences(data.rows, f"the {counted(data.rows, 'row')}")
 
 
 def _roles(report: Report) -> Iterator[str]:
@@ -203,8 +210,9 @@ def _result(report: Report) -> Iterator[str]:
     against = ""
     if baseline:
         against = f", against {number(baseline.mean, like)} for {report.baseline.words(metric)}"
+    choice = " of choosing among the models" if compares_only(report) else ""
     yield (
-        f"The estimated {metric}{mean} was {number(score.mean, like)} "
+        f"The estimated {metric}{choice}{mean} was {number(score.mean, like)} "
         f"(95% confidence interval {span(score.interval, like)}){against}."
     )
     if others:
@@ -234,6 +242,7 @@ def _software(report: Report) -> Iterator[str]:
 PARTS: tuple[Callable[[Report], Iterable[str]], ...] = (
     _data,
     _target,
+    _counts,
     _roles,
     _pipeline,
     stopping_sentences,

@@ -1,5 +1,6 @@
 """The sentences of the methods paragraph on the search."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,8 @@ from declcv.phrases import counted, joined
 from declcv.report.model import CandidateResult, Choice, Report
 from declcv.report.text.search import drops, limit, rounds, tried
 from declcv.report.text.steps import models_of, value_in_full
+from declcv.search.race import FEWEST_ADMITTED, FEWEST_SCREENED, FIRST_SHARE
+from declcv.search.strategy import BAYES_BATCH, RANDOM_START
 
 
 def search_sentences(report: Report) -> Iterator[str]:
@@ -16,8 +19,13 @@ def search_sentences(report: Report) -> Iterator[str]:
     search = report.spec["search"]
     if report.spec["grid"]:
         yield f"{_proposals(report)} {_spaces(report)}."
-    yield from _shortcuts(report)
-    rule = f"the candidate with the best {report.metric}"
+    if search["method"] == "bayes":
+        yield _bayes_start(report)
+    if search.get("race"):
+        yield from _race(report)
+    yield from _time_limits(report)
+    noun = "candidate" if report.spec["grid"] else "model"
+    rule = f"the {noun} with the best {report.metric}"
     if search["select"] == "one_standard_error":
         simple = ", then ".join(f"{end} {key}" for key, end in search["prefer"].items())
         rule = f"the simplest candidate ({simple}) within one standard error of the best {report.metric}"
@@ -25,7 +33,7 @@ def search_sentences(report: Report) -> Iterator[str]:
         rule = f"a blend of candidates, unless a single one had a better {report.metric}"
     yield f"We selected {rule}."
     if failed := sum(candidate.status == "failed" for candidate in report.candidates):
-        yield f"{counted(failed, 'candidate')} failed and could not be selected."
+        yield f"{counted(failed, noun)} failed and could not be selected."
 
 
 def _proposals(report: Report) -> str:
@@ -57,16 +65,40 @@ def _ran_out_of_time(report: Report) -> bool:
     return report.search is not None and report.search.waves is not None
 
 
-def _shortcuts(report: Report) -> Iterator[str]:
-    """The race and the time limits."""
+def _bayes_start(report: Report) -> str:
+    """Which of a Bayesian search's candidates were random."""
+    by_model = Counter(candidate.model for candidate in report.candidates if candidate.status != "inner")
+    each = " for each model" if len(report.models) > 1 else ""
+    if max(by_model.values()) <= RANDOM_START:
+        return f"It starts with {RANDOM_START} random draws{each}, so all of these were random."
+    return f"It started with {RANDOM_START} random draws{each}, and went on in batches of {BAYES_BATCH}."
+
+
+def _race(report: Report) -> Iterator[str]:
+    """The rules of a race, from its first round on, and what it dropped."""
     search = report.spec["search"]
-    if search.get("race"):
+    if report.search and report.search.screening_rows:
         yield (
-            "Each model's candidates were raced: after each fold, one was dropped if it was behind the "
-            "leader in a paired one-sided test at the 5% level, or if its expected gain was under 0.1% of "
-            "the loss."
+            f"Where a model's candidates took {FEWEST_SCREENED} fits or more, a first round fitted each on "
+            f"{report.search.screening_rows:,} rows of one fold and scored it on two others. The best "
+            f"{FIRST_SHARE:.0%} went on, with any that shared their fits; more were admitted, up to twice "
+            "the first-round rank of the one that then led."
         )
-        yield f"The race dropped {drops(report) or 'no candidate'}."
+    elif search["method"] == "bayes" and "time_limit" not in search:
+        admitted = f"only the best {FIRST_SHARE:.0%} of each model's, and at least {FEWEST_ADMITTED}, went on"
+        if search.get("prefer"):
+            admitted = "all went on"
+        yield f"In a first round, every candidate was scored on the first fold or folds, and {admitted}."
+    yield (
+        "Each model's candidates were raced: after each round of folds, one was dropped if it was behind "
+        "the leader in a paired one-sided test at the 5% level, or if its expected gain was under 0.1% of "
+        "the loss."
+    )
+    yield f"The race dropped {drops(report) or 'no candidate'}."
+
+
+def _time_limits(report: Report) -> Iterator[str]:
+    search = report.spec["search"]
     if report.search and _ran_out_of_time(report):
         planned = f"{report.search.planned:,} planned"
         yield f"A time limit of {limit(search['time_limit'])} stopped the search short of the {planned}."
