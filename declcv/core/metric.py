@@ -136,12 +136,17 @@ class Metric:
     """A quicker `compute`. It gives NaN for a case that it doesn't cover."""
     problems: Sequence[Problem] = ()
     """Why it can't be used on its target. Their keys are relative to the metric's place in the spec."""
+    meaning: str = ""
+    """A plain sentence or two on what it measures, for a reader who doesn't know it."""
     target: "Target | None" = None
 
     def as_negative(self, name: str) -> "Metric":
         """This loss with the sign of scikit-learn's `neg_` scorers, so that higher is better."""
         low, high = self.bounds
-        return replace(self, name=name, negated=True, higher_is_better=True, bounds=(-high, 0 - low))
+        meaning = f"{self.meaning} Here it has a minus sign, so that higher is better."
+        return replace(
+            self, name=name, negated=True, higher_is_better=True, bounds=(-high, 0 - low), meaning=meaning
+        )
 
     def signed(self, score: Any) -> Any:
         """A score, or a difference of scores, signed so that greater is better."""

@@ -26,6 +26,15 @@ def is_stratified(experiment: Experiment) -> bool:
     return definition_of(validation).stratified or (bool(validation.stratify) and data.groups is None)
 
 
+def _baseline_record(spread: Spread) -> Estimated:
+    """A baseline's score with its interval. A constant ties every pair on any rows, so its AUC is exact."""
+    record = estimated(spread)
+    chance = spread.metric.chance
+    if chance is not None and np.allclose(spread.scores, chance) and np.isclose(spread.error, 0):
+        return record.model_copy(update={"interval": (record.mean, record.mean), "interval_method": "exact"})
+    return record
+
+
 class Estimates:
     """A procedure's scores with their intervals and baselines. Each is computed once, when it is asked for.
 
@@ -64,7 +73,9 @@ class Estimates:
         return Baseline(
             strategy=words.get(self.metrics[0].name, "nothing that defines the first metric"),
             strategies=words,
-            metrics={metric.name: estimated(spread) for metric, spread in self._baseline_spreads.items()},
+            metrics={
+                metric.name: _baseline_record(spread) for metric, spread in self._baseline_spreads.items()
+            },
         )
 
     def over_baseline(self, metric: Metric) -> Difference:

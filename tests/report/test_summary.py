@@ -11,7 +11,7 @@ from declcv.report.text.preview import preview
 from declcv.report.text.terminal import as_text, summary
 from declcv.statistics.records import CheckResult, Comparison
 from declcv.study.experiment import prepare
-from tests.support import run, spec_of, table
+from tests.support import cli, run, spec_of, table
 
 WARNING = CheckResult(id="id-column", status="warn", message="'row' numbers the rows")
 PASS = CheckResult(id="rare-class", status="pass", message="no class is rare")
@@ -38,6 +38,32 @@ def test_the_summary_fits_80_columns_and_cuts_nothing(name, request):
     assert max(map(cell_len, text.splitlines())) <= 80
     assert "…" not in text
     assert len(text.splitlines()) <= 30
+
+
+def test_many_warnings_and_notes_are_cut_short_unless_verbose(plain):
+    checks = [CheckResult(id=f"c{i}", status="warn", message=f"Evidence {i}. Remedy {i}.") for i in range(3)]
+    method = plain.report.method.model_copy(update={"notes": [f"Remark {i}." for i in range(5)]})
+    report = plain.report.model_copy(update={"checks": checks, "method": method})
+    brief, whole = (words(as_text(summary(report, plain.run, verbose))) for verbose in (False, True))
+    assert "c0: Evidence 0. Warning c1: Evidence 1. Warning c2: Evidence 2. Method" in brief
+    assert "Remark 0. Remark 1. the verbose summary has 3 more notes Run" in brief
+    assert "c2: Evidence 2. Remedy 2." in whole
+    assert "Remark 0. Remark 1. Remark 2. Remark 3. Remark 4." in whole
+
+
+def test_validate_and_fit_keep_the_details_for_verbose(tmp_path):
+    spec = tmp_path / "spec.yaml"
+    spec.write_text("data: {builtin: iris}\nmodel: GaussianNB\ngrid: {model.var_smoothing: [1.0e-9, 0.1]}\n")
+    validate = ("validate", spec, "--jobs", 1, "--no-html", "-o", tmp_path / "out")
+    brief = cli(*validate).stdout
+    assert "Chosen" not in brief
+    assert "Chosen" in cli(*validate, "--verbose").stdout
+    assert "Chosen" in (tmp_path / "out" / "report.md").read_text().partition("Details")[2]
+    fit = ("fit", spec, "--jobs", 1, "-o", tmp_path / "model.skops")
+    headline, winner = cli(*fit).stdout.splitlines()
+    assert headline == brief.splitlines()[0]
+    assert winner.startswith("Winner")
+    assert "Chosen" in cli(*fit, "--verbose").stdout
 
 
 def test_a_warning_stands_between_the_score_and_the_winner(compared):

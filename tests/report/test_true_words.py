@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_score, recall_score
 
+from declcv.formats import Report
 from declcv.report.text.methods import methods
+from declcv.report.text.scores import metric_meanings
 from tests.support import assert_close, run, spec_of, table
 
 
@@ -119,3 +121,24 @@ def test_the_methods_say_that_bayes_starts_at_random(n, told):
     more = {"search": {"method": "bayes", "n": n}, "validation": {"nested": False}}
     spec = spec_of("Ridge", grid={"model.alpha": {"loguniform": [0.01, 100]}}, **more)
     assert told in methods(run(spec, table(classes=0)).report)
+
+
+def test_a_constant_baselines_auc_is_exact():
+    baseline = run(spec_of("GaussianNB", metrics=["roc_auc", "accuracy"]), table()).report.baseline
+    assert baseline.metrics["roc_auc"].interval == (0.5, 0.5)
+    low, high = baseline.metrics["accuracy"].interval
+    assert low < high
+
+
+@pytest.mark.parametrize("kind", Report.target_kinds.kinds)
+def test_every_metric_is_explained_in_a_sentence(kind):
+    for metric in kind().named_metrics():
+        assert metric.meaning[:1].isupper(), metric.name
+        assert metric.meaning.endswith(".")
+        assert ("minus sign" in metric.meaning) == metric.negated
+
+
+def test_the_meanings_cover_the_thresholds_rates(thresholded):
+    meanings = metric_meanings(thresholded[0].report)
+    assert list(meanings) == ["roc_auc", "recall", "specificity", "precision", "npv"]
+    assert meanings["precision"] == "Of the rows that were called positive, the share that are."

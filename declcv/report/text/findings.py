@@ -6,7 +6,6 @@ screen, so a finding is a `detail` unless it changes what the reader would do.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from declcv.phrases import clipped, counted, duration, joined, number, short_text, span
@@ -62,7 +61,18 @@ def verdict(report: Report) -> Finding:
 
 def points(report: Report, verbose: bool = False) -> list[Finding]:
     """All that follows the tables of scores. `verbose` adds the details, each after what it is about."""
-    return [finding for part in PARTS for finding in part(report) if verbose or not finding.detail]
+    every = [finding for part in PARTS for finding in part(report)]
+    return every if verbose else _with_few_notes([finding for finding in every if not finding.detail])
+
+
+def _with_few_notes(brief: list[Finding]) -> list[Finding]:
+    """The findings with only the first of their notes, and a count of the others."""
+    notes = [finding for finding in brief if finding.label == "Note"]
+    if len(notes) <= _BRIEF_NOTES + 1:
+        return brief
+    more = Finding("Note", f"the verbose summary has {len(notes) - _BRIEF_NOTES:,} more notes")
+    brief.insert(brief.index(notes[_BRIEF_NOTES - 1]) + 1, more)
+    return [finding for finding in brief if finding not in notes[_BRIEF_NOTES:]]
 
 
 def findings(report: Report, top: bool = False) -> list[Finding]:
@@ -173,13 +183,7 @@ def note_findings(notes: Sequence[str], most: int = 8) -> list[Finding]:
 def _notes(report: Report) -> Iterator[Finding]:
     if excluded := report.data.excluded:
         yield Finding("Where", f"{report.spec['data']['where']}, which leaves out {counted(excluded, 'row')}")
-    notes = [Finding("Note", note) for note in (*report.method.notes, *report.data.notes)]
-    if len(notes) <= _BRIEF_NOTES + 1:
-        yield from notes
-        return
-    yield from notes[:_BRIEF_NOTES]
-    yield Finding("Note", f"the verbose summary has {len(notes) - _BRIEF_NOTES:,} more notes")
-    yield from (replace(note, detail=True) for note in notes[_BRIEF_NOTES:])
+    yield from (Finding("Note", note) for note in (*report.method.notes, *report.data.notes))
 
 
 def _gates(report: Report) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from declcv.phrases import number, short_text
 from declcv.report.model import Report
 from declcv.report.text.comparisons import compares_only, model_listing
 from declcv.report.text.finding import Finding, Listing, scale, with_interval
+from declcv.report.text.steps import value_in_full
 from declcv.statistics.records import Estimated
 
 _MOST_MODELS = 6
@@ -19,10 +20,9 @@ def score_tables(report: Report, verbose: bool = False) -> list[Finding]:
 
 def metric_listing(report: Report) -> Listing:
     """A row for each metric and each rate of a threshold, with its estimate, test score and baseline."""
-    estimates = dict(report.estimate.metrics)
+    estimates = _estimates(report)
     tested: dict[str, Estimated] = {}
     for part in report.parts:
-        estimates |= {name: score for name, score in part.estimates().items() if name not in estimates}
         tested |= part.test_scores()
     rows = [
         (
@@ -35,6 +35,23 @@ def metric_listing(report: Report) -> Listing:
     ]
     corner = "the choice among them" if compares_only(report) else ""
     return Listing((corner, "validation", "test", "baseline"), "<>>>", rows).without_empty_columns()
+
+
+def metric_meanings(report: Report) -> dict[str, str]:
+    """A plain sentence on each metric of that table, by its name."""
+    meanings = {metric.name: metric.meaning for metric in report.target.named_metrics()}
+    for metric in report.spec["metrics"]:
+        if isinstance(metric, dict):  # A function may have the name of another metric.
+            meanings[metric["name"]] = f"The score of {value_in_full(metric)}."
+    return {name: meanings[name] for name in _estimates(report) if meanings.get(name)}
+
+
+def _estimates(report: Report) -> dict[str, Estimated]:
+    """The estimate of each metric, and then those that the parts add."""
+    estimates = dict(report.estimate.metrics)
+    for part in report.parts:
+        estimates |= {name: score for name, score in part.estimates().items() if name not in estimates}
+    return estimates
 
 
 def _baseline(report: Report, metric: str, score: Estimated) -> str:

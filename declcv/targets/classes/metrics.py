@@ -35,6 +35,61 @@ _CLUSTERING_BOUNDS = {
     "v_measure_score": (0, 1),
 }
 
+_AGREEMENT = "How well the predicted classes group the rows as the actual ones do, whatever their names"
+_MEANINGS = {
+    "accuracy": "The share of rows whose class was predicted rightly.",
+    "balanced_accuracy": "The share of each class's rows that was predicted rightly, averaged over classes.",
+    "matthews_corrcoef": "The correlation of the predicted and actual classes: 1 is perfect and 0 is chance.",
+    "recall": "The share of the positive rows that were called positive.",
+    "specificity": "The share of the negative rows that were called negative.",
+    "precision": "Of the rows that were called positive, the share that are.",
+    "npv": "Of the rows that were called negative, the share that are.",
+    "f1": "A score from 0 to 1 that is high only if few positive rows are missed and few are called wrongly.",
+    "jaccard": "Of the rows that are positive or were called so, the share that are both.",
+    "positive_likelihood_ratio": "How often positive rows are called positive, relative to how often "
+    "negative ones are.",
+    "neg_negative_likelihood_ratio": "How often positive rows are called negative, relative to how often "
+    "negative ones are.",
+    "neg_log_loss": "The error of the probabilities, in which a confident mistake costs most: 0 is perfect.",
+    "neg_brier_score": "The mean squared distance of the probabilities from what happened: 0 is perfect.",
+    "d2_brier_score": "The share of the Brier score of predicting the class shares that the model removes.",
+    "d2_log_loss_score": "The share of the log loss of predicting the class shares that the model removes.",
+    "top_k_accuracy": "The share of rows whose class is one of the two that the model finds likeliest.",
+    "calibration_slope": "Is 1 if the probabilities spread rightly. Below 1 they are too extreme, and above "
+    "1 too cautious.",
+    "calibration_intercept": "Is 0 if the probabilities are right on average. Below 0 they are too high, and "
+    "above 0 too low.",
+    "observed_to_expected": "The number of positive rows over the number that the probabilities expect. "
+    "Below 1 they are too high.",
+    "roc_auc": "The chance that a positive row ranks above a negative one: 1 is perfect and 0.5 is chance.",
+    "roc_auc_ovr": "The chance that a class's row ranks above another row, averaged over the classes.",
+    "roc_auc_ovr_weighted": "The chance that a class's row ranks above another row, averaged by class size.",
+    "roc_auc_ovo": "The chance that rows of two classes are ranked rightly, averaged over pairs of classes.",
+    "roc_auc_ovo_weighted": "The chance that rows of two classes are ranked rightly, averaged over pairs of "
+    "classes by their size.",
+    "average_precision": "The share of positive rows among those that rank at least as high as a positive "
+    "row, on average. Chance gives their share of all rows.",
+    "mutual_info_score": "How much the predicted class tells of the actual one, in nats: 0 is nothing.",
+    "adjusted_mutual_info_score": f"{_AGREEMENT}, by their shared information: 0 is chance.",
+    "normalized_mutual_info_score": f"{_AGREEMENT}, by their shared information: 1 is perfect.",
+    "v_measure_score": f"{_AGREEMENT}, by homogeneity and completeness together: 1 is perfect.",
+    "rand_score": f"{_AGREEMENT}: the share of pairs of rows on which they agree.",
+    "adjusted_rand_score": f"{_AGREEMENT}, by the pairs of rows on which they agree: 0 is chance.",
+    "fowlkes_mallows_score": f"{_AGREEMENT}, by the pairs of rows that both put together: 1 is perfect.",
+    "homogeneity_score": "How far each predicted class holds rows of only one actual class: 1 is perfect.",
+    "completeness_score": "How far the rows of each actual class get the same prediction: 1 is perfect.",
+}
+_AVERAGES = {
+    "micro": "Each class is the positive one in turn, and their counts are added up.",
+    "macro": "Each class is the positive one in turn, and their scores count alike.",
+    "weighted": "Each class is the positive one in turn, and their scores count by their sizes.",
+}
+_MEANINGS |= {
+    f"{ratio}_{average}": f"{_MEANINGS[ratio]} {how}"
+    for ratio in _RATIOS
+    for average, how in _AVERAGES.items()
+}
+
 
 @dataclass(frozen=True)
 class ClassMetrics:
@@ -137,6 +192,7 @@ class ClassMetrics:
             "constant": constants.prior(len(codes)),
             "bounds": (0, 1),
             "scorer": name,
+            "meaning": _MEANINGS[name],
         }
         return Metric(name, needs=needs, **usual | traits)
 
@@ -149,7 +205,9 @@ class ClassMetrics:
 
     def _calibration(self, name: str, measure: Formula, ideal: float) -> Metric:
         constant = constants.prior(len(self.labels))
-        return Metric(name, self._coded(measure), constant, (PROBA,), EveryClass(), ideal=ideal)
+        return Metric(
+            name, self._coded(measure), constant, (PROBA,), EveryClass(), ideal=ideal, meaning=_MEANINGS[name]
+        )
 
     def _coded(self, measure: Formula) -> Formula:
         return partial(_on_positive, measure, 1 if self.positive is None else self.positive)

@@ -16,6 +16,22 @@ from declcv.targets.event.censoring import RESIDUALS, WEIGHTED_RISK, WEIGHTED_SC
 from declcv.targets.event.follow_up import LifeTable, has_event_by
 from declcv.targets.event.responses import RISK, RISKS, SCORE, times_up_to
 
+_MEANINGS = {
+    "c_index": "The chance that of two rows, the one whose event comes first has the higher risk: 1 is "
+    "perfect and 0.5 is chance.",
+    "uno_c_index": "The chance that of two rows, the one whose event comes first has the higher risk, up to "
+    "the horizon and corrected for censoring.",
+    "roc_auc": "The chance that a row with an event by the horizon has a higher risk than one without: 1 is "
+    "perfect and 0.5 is chance.",
+    "brier": "The mean squared distance of the risk at the horizon from what happened: 0 is perfect.",
+    "integrated_brier": "The mean squared distance of the risk from what happened, averaged over the times "
+    "up to the horizon: 0 is perfect.",
+    "observed_to_expected": "The observed risk at the horizon over the mean predicted one. Below 1 the risks "
+    "are too high.",
+    "calibration_slope": "Is 1 if the risks spread rightly. Below 1 they are too extreme, and above 1 too "
+    "cautious.",
+}
+
 
 @dataclass(frozen=True)
 class _ComparablePair(Requirement):
@@ -85,6 +101,11 @@ def with_field_names(
 
 
 def event_metrics(horizon: float | None) -> Iterator[Metric]:
+    """Every metric that a spec can name for the time to an event."""
+    return (replace(metric, meaning=_MEANINGS[metric.name]) for metric in _metrics(horizon))
+
+
+def _metrics(horizon: float | None) -> Iterator[Metric]:
     """Every metric. Without a horizon, those that need one have that problem."""
     constant = kaplan_meier(horizon)
     pair = _ComparablePair("an event, and a row that is followed for longer")

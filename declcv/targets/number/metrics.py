@@ -18,19 +18,45 @@ from declcv.targets.scorers import ScorerFormula, named_losses
 
 _LOSS: dict[str, Any] = {"bounds": (0, math.inf), "higher_is_better": False}
 _MEAN_LOSS: dict[str, Any] = {"requires": A_ROW, "is_average": True}
+_MEANINGS = {
+    "rmse": "The typical error in the target's unit, in which large errors count most.",
+    "mse": "The mean of the squared errors, in the square of the target's unit.",
+    "mae": "The mean size of the errors, in the target's unit.",
+    "neg_mean_absolute_percentage_error": "The mean size of the errors, each as a share of the actual value.",
+    "neg_mean_gamma_deviance": "An error for positive amounts, which goes by the ratio of the two values.",
+    "neg_mean_poisson_deviance": "An error for counts, which expects larger counts to vary more.",
+    "neg_mean_squared_log_error": "The mean squared error of log(1 + value), which goes by ratios.",
+    "neg_root_mean_squared_log_error": "The typical error of log(1 + value): 0.1 is about 10% off.",
+    "neg_median_absolute_error": "The size that half of the errors stay under, in the target's unit.",
+    "neg_max_error": "The largest error, in the target's unit.",
+    "r2": "The share of the target's variance that the model explains: 1 is perfect, and the mean gets 0.",
+    "explained_variance": "The share of the target's variance that the model explains, if an error that all "
+    "rows share is ignored.",
+    "d2_absolute_error_score": "The share of the median's absolute error that the model removes.",
+    "smape": "The mean size of the errors, each as a share of the mean of the actual and predicted sizes.",
+    "mase": "The mean size of the errors, relative to a naive forecast's on the training rows: below 1 is "
+    "better than that.",
+}
 
 
 def _skill(name: str, constant: Constant, **traits: Any) -> Metric:
     bounds = (-math.inf, 1)
     return Metric(
-        name, ScorerFormula(name), constant, requires=VARIATION, bounds=bounds, scorer=name, **traits
+        name,
+        ScorerFormula(name),
+        constant,
+        requires=VARIATION,
+        bounds=bounds,
+        scorer=name,
+        meaning=_MEANINGS[name],
+        **traits,
     )
 
 
 def _loss(scorer: str, constant: Constant, name: str | None = None, **traits: Any) -> list[Metric]:
-    return named_losses(
-        Metric(name or scorer, ScorerFormula(scorer), constant, scorer=scorer, **_LOSS, **traits)
-    )
+    name = name or scorer
+    traits |= {"scorer": scorer, "meaning": _MEANINGS[name]}
+    return named_losses(Metric(name, ScorerFormula(scorer), constant, **_LOSS, **traits))
 
 
 def number_metrics() -> list[Metric]:
@@ -66,6 +92,7 @@ def number_metrics() -> list[Metric]:
             symmetric.smape,
             SEARCHED,
             gradient=symmetric.gradient,
+            meaning=_MEANINGS["smape"],
             has_light_tail=True,
             **_LOSS,
             **_MEAN_LOSS,
@@ -75,6 +102,7 @@ def number_metrics() -> list[Metric]:
             naive.mase,
             MEDIAN,
             needs=(naive.SCALED,),
+            meaning=_MEANINGS["mase"],
             needs_time=True,
             needs_training=True,
             **_LOSS,

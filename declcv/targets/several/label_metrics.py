@@ -16,6 +16,13 @@ from declcv.targets.functions import function_metric
 from declcv.targets.several import label_constants as constants
 from declcv.targets.several.ratios import AVERAGES, RATIOS, Ratio
 
+_AVERAGE_MEANINGS = {
+    "micro": "The counts of all labels are added up.",
+    "macro": "It is averaged over the labels.",
+    "weighted": "It is averaged over the labels, by how many rows have each.",
+    "samples": "It is taken across each row's labels instead, and averaged over the rows.",
+}
+
 
 @dataclass(frozen=True)
 class _SomeLabel(Requirement):
@@ -61,9 +68,11 @@ def label_metric_pairs(column_target: Target) -> Iterator[tuple[Metric, Metric |
     yield _hamming_loss(), of_one["accuracy"]
     for ratio in RATIOS:
         for average in AVERAGES:
-            yield _ratio_metric(ratio, average), of_one[ratio]
+            meaning = f"{of_one[ratio].meaning} {_AVERAGE_MEANINGS[average]}"
+            yield replace(_ratio_metric(ratio, average), meaning=meaning), of_one[ratio]
         problem = Problem(f"{ratio} is for one label", f"use {ratio}_macro, {ratio}_micro or {ratio}_samples")
-        yield replace(_ratio_metric(ratio, "macro"), name=ratio, problems=[problem]), None
+        refused = replace(_ratio_metric(ratio, "macro"), name=ratio, problems=[problem])
+        yield replace(refused, meaning=of_one[ratio].meaning), None
     for name in ("roc_auc", "average_precision"):
         yield replace(_mean_over_labels(of_one[name]), requires=_BothValues()), of_one[name]
     for name, scorer in (("log_loss", "neg_log_loss"), ("brier", "neg_brier_score")):
@@ -137,12 +146,14 @@ def _share_wrong(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
 
 def _subset_accuracy() -> Metric:
     metric = _row_mean("accuracy", sklearn.metrics.accuracy_score, _all_right)
-    return replace(metric, constant=constants.COMMONEST_SET)
+    return replace(
+        metric, constant=constants.COMMONEST_SET, meaning="The share of rows with every label right."
+    )
 
 
 def _hamming_loss() -> Metric:
     metric = _row_mean("hamming", sklearn.metrics.hamming_loss, _share_wrong)
-    return replace(metric, higher_is_better=False)
+    return replace(metric, higher_is_better=False, meaning="The share of all labels that are wrong.")
 
 
 def _ratio_metric(ratio: str, average: str) -> Metric:
@@ -174,6 +185,7 @@ def _mean_over_labels(of_one: Metric) -> Metric:
         is_two_class_auc=False,
         positive=None,
         scorer=None,  # The engine's formula for a scorer is that of one column.
+        meaning=f"{of_one.meaning} {_AVERAGE_MEANINGS['macro']}",
         target=None,
     )
 

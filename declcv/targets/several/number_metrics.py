@@ -42,6 +42,7 @@ def _averaged(of_one: Metric) -> Metric:
         gradient=of_one.gradient and partial(_mean_gradient, of_one),
         shortcut=of_one.shortcut and partial(_mean_score, of_one.shortcut),
         scorer=None,  # The engine's formula for a scorer is that of one column.
+        meaning=f"{of_one.meaning} It is averaged over the targets.",
         target=None,
     )
 
