@@ -51,7 +51,10 @@ def assemble(
     other_roles: Mapping[str, roles.Role],
     schema: Schema,
 ) -> Dataset:
-    """The data set of the reader's rows, from its features and roles, which have been read without flaw."""
+    """The data set of the reader's rows, from its features, target and roles, all read without flaw.
+
+    `assignment` says which of the table's columns those are, and how the spec spells their names.
+    """
     named = assignment.roles
     spelled = assignment.spelled
     arrays = {role: other_roles[role].array if role in other_roles else None for role in roles.READERS}
@@ -102,7 +105,10 @@ def assemble(
 def _groups_with_duplicates(
     X: pd.DataFrame, groups: np.ndarray | None, time: np.ndarray | None
 ) -> np.ndarray:
-    """Group codes under which rows with identical features belong together too."""
+    """Each row's group code, after joining rows with identical features, for `group_duplicates`.
+
+    Without `groups`, each set of identical rows is a group.
+    """
     copies = duplicate_codes(X)
     if time is not None:  # Groups order the rows of one time, so the file's order must not.
         order = oldest_first(time, X, None)

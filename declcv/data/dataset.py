@@ -94,6 +94,7 @@ class Dataset:
 
     @property
     def column_names(self) -> list[str]:
+        """The names of all the table's columns: the features, those with a role and the unused ones."""
         return [*self.X.columns, *self.with_role.columns, *self.unused.columns]
 
     def column(self, typed: str) -> pd.Series | None:

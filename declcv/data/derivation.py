@@ -11,11 +11,11 @@ from declcv.data.expressions.operations import choose
 from declcv.data.expressions.values import (
     Misuse,
     Value,
+    as_condition,
     from_column,
     from_constant,
     from_series,
     to_series,
-    truth,
 )
 from declcv.data.read.raw_table import map_columns
 from declcv.data.reader import Reader
@@ -54,16 +54,16 @@ class Derivation:
             return None
         self._prepare([where])
         try:
-            return np.broadcast_to(truth(self.evaluate(where, is_target=False)), self._reader.rows)
+            return np.broadcast_to(as_condition(self.evaluate(where, is_target=False)), self._reader.rows)
         except Misuse as misuse:
             raise where.error(misuse.message, misuse.hint) from None
 
     def derive(self, names: Iterable[str]) -> None:
         """Give the reader these derived columns, with a note for one that is infinite or undefined."""
-        wanted = {name: self._expressions.derive[name] for name in names if not self._is_given(name)}
+        wanted = {name: self._expressions.derive[name] for name in names if not self._is_lagged_already(name)}
         self._prepare(list(wanted.values()))
         for name, expression in wanted.items():
-            values = to_series(self._derived(name), self._reader.rows)
+            values = to_series(self._derived_value(name), self._reader.rows)
             self._reader.derived[name] = values
             if values.dtype.kind == "f" and (count := self._count_undefined(expression, values.to_numpy())):
                 self._reader.notes.append(
@@ -71,14 +71,17 @@ class Derivation:
                 )
 
     def _count_undefined(self, expression: Expression, values: np.ndarray) -> int:
-        """How many of an expression's values are infinite, or missing for no want of an input."""
+        """How many of a derived column's values are infinite, or are missing although no input is."""
         undefined = np.isinf(values)
         if not self._expressions.looks_back(expression) and np.isnan(values).any():
-            undefined |= np.isnan(values) & ~self._incomplete(expression)
+            undefined |= np.isnan(values) & ~self._rows_missing_an_input(expression)
         return int(np.count_nonzero(undefined))
 
     def look_back(self, lags: Lags) -> None:
-        """Give the reader, which must still have all its rows, the lagged columns that it has inputs for."""
+        """Derive the columns that use `lag` or a rolling function, as far as the table has their inputs.
+
+        The reader must still have all its rows, since a lag may read one that `where` leaves out.
+        """
         self.lags = lags
         expressions = self._expressions
         matched = self._reader.matched
@@ -86,8 +89,8 @@ class Derivation:
             name for name in expressions.lagged if all(map(matched, expressions.table_columns([name])))
         )
 
-    def _is_given(self, name: str) -> bool:
-        """Whether this is a lagged column that the reader got while it had all its rows."""
+    def _is_lagged_already(self, name: str) -> bool:
+        """Whether this is a lagged column that was derived before `where` left rows out, and so must stay."""
         return name in self._expressions.lagged and self._reader.derived[name] is not None
 
     def evaluate(self, expression: Expression, *, is_target: bool) -> Value:
@@ -96,20 +99,24 @@ class Derivation:
         A target is missing where its inputs are, since `price > 100` must not be false for want of a
         price. One that tests for missing values decides that for itself.
         """
-        look_back = partial(self._look_back, expression.key) if self.lags else None
+        look_back = partial(self._apply_lag, expression.key) if self.lags else None
         value = expression.evaluate(self._lookup, look_back)
         if not is_target:
             return value
         used = [self._expressions.derive[name] for name in self._expressions.dependencies([expression])]
         if any(each.tests_presence for each in (expression, *used)):
             return value
-        missing = self._incomplete(expression)
+        missing = self._rows_missing_an_input(expression)
         for each in (expression, *used):
             missing |= self._lacks_history.get(each.key, False)
         return choose(Value("boolean", missing), from_constant(None), value) if missing.any() else value
 
-    def _look_back(self, key: Key, call: Hashable, function: str, value: Value, steps: int) -> Value:
-        """The result of a call in the expression at `key`. A derived target needs to know its gaps."""
+    def _apply_lag(self, key: Key, call: Hashable, function: str, value: Value, steps: int) -> Value:
+        """Evaluate one `call` of `lag` or a rolling `function` in the expression at `key`.
+
+        If the target is derived, the rows that lack the history are noted, since their target must be
+        missing.
+        """
         assert self.lags is not None
         result = self.lags.apply(call, function, value, steps)
         if any(self._expressions.targets):
@@ -117,8 +124,8 @@ class Derivation:
             self._lacks_history[key] = gaps | self._lacks_history.get(key, False)
         return result
 
-    def _incomplete(self, expression: Expression) -> np.ndarray:
-        """Which rows miss a value of their own that the expression uses."""
+    def _rows_missing_an_input(self, expression: Expression) -> np.ndarray:
+        """Which rows lack a value that the expression reads from that same row, and not through a lag."""
         missing = np.zeros(self._reader.rows, bool)
         for typed, steps in self._expressions.steps_back(expression.steps_back).items():
             if not steps:
@@ -126,17 +133,22 @@ class Derivation:
         return missing
 
     def _prepare(self, expressions: list[Expression]) -> None:
-        """Parse the inputs side by side, and derive in order, so that a long chain needs no recursion."""
+        """Get the columns that these expressions read ready, before they are evaluated.
+
+        The table's own are parsed in threads. Derived ones are computed in order, so a long chain needs no
+        recursion.
+        """
         reader = self._reader
         if self._read_input is None:
             typed = {name for expression in expressions for name in self._expressions.inputs(expression)}
             names = set(map(reader.matched, typed)) - {None, *reader.derived}
             map_columns(reader.parse, names, reader.rows)
         for name in self._expressions.dependencies(expressions, known=self._values):
-            self._derived(name)
+            self._derived_value(name)
 
-    def _derived(self, name: str) -> Value:
-        if name not in self._values and self._is_given(name):
+    def _derived_value(self, name: str) -> Value:
+        """The values of the derived column of this name, which are computed only once."""
+        if name not in self._values and self._is_lagged_already(name):
             self._values[name] = from_series(self._reader.raw(name))
         if name not in self._values:
             is_target = name in self._expressions.targets
@@ -146,14 +158,17 @@ class Derivation:
     def _lookup(self, typed: str) -> Value:
         """The value of the column, derived or not, that a name in an expression means."""
         if derived := self._expressions.derived_name(typed):
-            return self._derived(derived)
+            return self._derived_value(derived)
         if typed not in self._values:
             self.inputs[typed] = self._input(typed)
             self._values[typed] = from_column(self.inputs[typed])
         return self._values[typed]
 
     def _input(self, typed: str) -> Column:
-        """One of the table's own columns. Nothing can be computed from a flawed one, so that raises."""
+        """The table's column that the name `typed` in an expression means, with its type.
+
+        Raises if there is none or it has flawed cells, since nothing can be computed from those.
+        """
         reader = self._reader
         name = reader.matched(typed)
         if name is None:

@@ -80,7 +80,10 @@ def _sources(reader: Reader, expressions: Expressions, name: str) -> list[str]:
 
 
 def _steps_back(reader: Reader, expressions: Expressions, name: str, steps: int = 0) -> dict[str, int]:
-    """The sources of a column that is read so many steps back, each with the fewest steps back for it."""
+    """The table's own columns behind the column `name`, each with the fewest time steps back that it is read.
+
+    `steps` is how far back `name` itself is read.
+    """
     found: dict[str, int] = {}
     for typed, back in expressions.steps_back({name: steps}).items():
         if source := reader.matched(typed):
@@ -95,28 +98,29 @@ def _check_leaks(reader: Reader, expressions: Expressions, features: Collection[
     No feature may be derived from a source that is not a feature itself, unless by a lag of the horizon.
     """
     sources = _steps_back(reader, expressions, target)
-    secret = {name: steps for name, steps in sources.items() if name not in features}
-    if sources and not secret:
+    unknown_sources = {name: steps for name, steps in sources.items() if name not in features}
+    if sources and not unknown_sources:
         message = f"the target is derived from {joined(list(map(repr, sources)))}, which gives it away"
         hint = "list only what is known before the target is"
         reader.problems.append(Problem(message, hint, ("data", "features")))
     for name in expressions.derive:
         if name in features:
-            reader.problems += _derived_leak(reader, expressions, name, target, secret)
+            reader.problems += _derived_leak(reader, expressions, name, target, unknown_sources)
 
 
 def _derived_leak(
-    reader: Reader, expressions: Expressions, feature: str, target: str, secret: dict[str, int]
+    reader: Reader, expressions: Expressions, feature: str, target: str, unknown_sources: dict[str, int]
 ) -> Sequence[Problem]:
     """The problem of a derived feature that reads one of the target's sources too soon, if it does.
 
-    `secret` has the sources that aren't known in time, with the steps back at which the target reads each.
+    `unknown_sources` are the target's sources that are no features, and so aren't known when predicting. Each
+    has the time steps back at which the target reads it.
     """
     expression = expressions.derive[feature]
-    horizon = expressions.forecast.horizon if expressions.forecast else 1
+    horizon = expressions.horizon
     for typed, span in expression.names.items():
         for source, back in _steps_back(reader, expressions, typed, expression.steps_back[typed]).items():
-            if source not in secret or back >= secret[source] + horizon:
+            if source not in unknown_sources or back >= unknown_sources[source] + horizon:
                 continue
             what = "the target" if source == target else f"{source!r}, as the target is"
             message = f"the feature {feature!r} is derived from {what}"
@@ -124,7 +128,7 @@ def _derived_leak(
             if expressions.forecast:
                 when = f"{counted(back, 'step')} back" if back else "at the row's own time"
                 message += f", {when}, but the forecast is made {counted(horizon, 'step')} ahead"
-                known = f"lag({quoted_name(source)}, {secret[source] + horizon})"
+                known = f"lag({quoted_name(source)}, {unknown_sources[source] + horizon})"
                 hint = f"the latest value that is known by then is {known}"
             return expression.error(message, hint, *span).problems
     return ()

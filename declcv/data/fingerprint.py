@@ -49,6 +49,7 @@ def exact_key(fingerprint: str, X: pd.DataFrame) -> str:
 
 
 def _digest(parts: Iterable[Any]) -> bytes:
+    """The SHA-256 of some buffers, one after the other."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part)

@@ -47,11 +47,15 @@ def find_follow_up(
 
 
 def _are_times(column: pd.Series) -> bool:
+    """Whether a column could hold lengths of time: many different numbers, none of them negative."""
     return column.dtype.kind in "iuf" and column.nunique() >= _FEWEST_VALUES and column.min() >= 0
 
 
 def _share_shorter(times: np.ndarray, is_event: np.ndarray) -> tuple[float, float]:
-    """The share of pairs of an event and another row in which the event's time is shorter, and its luck."""
+    """Of the pairs of an event and another row, the share in which the event's time is shorter.
+
+    The second result is that share's standard error if time and event are unrelated.
+    """
     events = int(is_event.sum())
     others = len(times) - events
     if not (events and others):

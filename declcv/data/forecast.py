@@ -21,9 +21,9 @@ from declcv.spec.models.data import Forecast
 
 
 def read_series(reader: Reader, where: Derivation, named: Mapping[str, str]) -> History:
-    """The series of all the reader's rows, which also get their lagged columns.
+    """Arrange all the reader's rows into series by their time and groups, and derive the lagged columns.
 
-    `named` has the column of each role.
+    This comes before `where` leaves rows out. `named` has the column of each role.
     """
     reader.raise_problems()
     where.derive(named[role] for role in ("time", "groups") if named.get(role) in reader.derived)
@@ -37,7 +37,10 @@ def read_series(reader: Reader, where: Derivation, named: Mapping[str, str]) -> 
 
 
 def whole_target(reader: Reader, where: Derivation, names: Sequence[str]) -> pd.DataFrame | None:
-    """The target's columns in all the reader's rows, after any cut, or `None` if some have no number."""
+    """The target's columns in all rows, even those that `where` leaves out, for a forecast's past.
+
+    With `above` they are 0 or 1, or the result is `None` if some cell is no number.
+    """
     where.derive(name for name in names if name in reader.derived)
     try:
         return pd.DataFrame({name: roles.after_cut(reader.parse(name).values, reader.spec) for name in names})
@@ -91,11 +94,16 @@ def with_handmade_lags(data: Dataset, targets: Sequence[pd.Series], skipped: Seq
 
 
 def _value_ago(steps: int) -> str:
+    """How a report names the naive forecast that repeats the value from so many time steps back."""
     return f"the value {counted(steps, 'step')} earlier"
 
 
 def _known_truth(data: Dataset, target: pd.DataFrame | None, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Which of all the table's rows have a value of the target, and the truth of those."""
+    """A mask of the file's `rows` whose target is known, and the truth of those.
+
+    `target` has the target's columns in all rows. If it can't be used, only the rows that `where` keeps
+    count.
+    """
     if target is not None and data.excluded:
         is_known = (target.notna() & ~target.isin([np.inf, -np.inf])).all(axis=1).to_numpy()
         if (truth := _truth_of(data.target, target[is_known])) is not None:
@@ -120,7 +128,11 @@ def _past(
     naive: Mapping[str, np.ndarray],
     season: int | None,
 ) -> Past:
-    """The past of all the timeline's rows. `naive` holds positions of rows, and `truth` only the known."""
+    """The target's earlier values for all the timeline's rows.
+
+    `truth` has only the rows where `is_known`. `naive` gives each naive forecast as the earlier row that it
+    repeats.
+    """
     in_truth = np.append(np.where(is_known, np.cumsum(is_known) - 1, -1), -1)
     return Past(
         truth,

@@ -47,7 +47,7 @@ def find_handmade_lags(
     for name, values in columns.items():
         if steps := _copied_lag(values, past):
             found[name] = HandmadeLag(steps, is_copy=True)
-        elif labels is None and (nearest := window.nearest_term(values)) is not None:
+        elif labels is None and (nearest := window.nearest_lag(values)) is not None:
             found[name] = HandmadeLag(nearest, is_copy=False)
     return found
 
@@ -62,10 +62,11 @@ def _as_floats(values: pd.Series, labels: pd.Index | None) -> np.ndarray:
 
 
 def _copied_lag(values: np.ndarray, past: np.ndarray) -> int | None:
-    """The least lag at which `past`, the target at lags from 0, has these values, unless that may be chance.
+    """The smallest lag of the target that a feature's `values` copy, or `None` if any match may be chance.
 
-    Rows with the commonest value match by chance, so the others must match too. So must the rows in which
-    the target has changed since, or the feature may as well be a copy of the present.
+    `past` has a column for each lag of the target, from 0. Rows with the commonest value match by chance, so
+    the others must match too. So must the rows in which the target has changed since, or the feature may as
+    well be a copy of the present.
     """
     filled = np.flatnonzero(~np.isnan(values))
     first = filled[:_FIRST_LOOK]
@@ -95,27 +96,28 @@ class _Window:
     """Regresses features on the target's latest values, in the rows that have them all."""
 
     def __init__(self, past: np.ndarray) -> None:
+        """Keep as many of `past`'s columns, the target at lags from 0, as enough rows have without a gap."""
         complete = np.logical_and.accumulate(~np.isnan(past[:, : _LONGEST_WINDOW + 1]), axis=1)
         widths = np.arange(1, complete.shape[1] + 1)
         width = int(np.count_nonzero(complete.sum(axis=0) >= 2 * widths + _FEWEST_ROWS))
         self._rows = np.flatnonzero(complete[:, width - 1]) if width > 1 else np.arange(0)
-        self._terms = past[self._rows, :width]
-        self._inverse = np.linalg.pinv(self._terms)
+        self._lagged_targets = past[self._rows, :width]
+        self._inverse = np.linalg.pinv(self._lagged_targets)
 
-    def nearest_term(self, values: np.ndarray) -> int | None:
-        """The least lag with a weight, if the values are a weighted sum of the target's up to rounding."""
+    def nearest_lag(self, values: np.ndarray) -> int | None:
+        """If a feature is a weighted sum of the target's lags, as a rolling mean is, its smallest lag."""
         values = values[self._rows]
         filled = ~np.isnan(values)
-        terms = self._terms[filled]
+        lagged_targets = self._lagged_targets[filled]
         values = values[filled]
-        if len(values) < terms.shape[1] + _FEWEST_ROWS or not np.ptp(values):
+        if len(values) < lagged_targets.shape[1] + _FEWEST_ROWS or not np.ptp(values):
             return None
-        weights = (self._inverse if filled.all() else np.linalg.pinv(terms)) @ values
-        error = np.std(values - terms @ weights)
+        weights = (self._inverse if filled.all() else np.linalg.pinv(lagged_targets)) @ values
+        error = np.std(values - lagged_targets @ weights)
         if error > 1e-3 * np.std(values):
             return None
         # A target that its own past determines, such as a straight line, would fit any weights.
-        singular_values = np.linalg.svd(terms, compute_uv=False)
+        singular_values = np.linalg.svd(lagged_targets, compute_uv=False)
         least_weight = 0.005 * np.abs(weights).max()
         if 5 * error + 1e-9 * singular_values[0] > least_weight * singular_values[-1]:
             return None

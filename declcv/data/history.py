@@ -35,31 +35,32 @@ def read_history(reader: Reader, columns: dict[str, tuple[str, Column]]) -> Hist
 
     Raises `DataError` if a series has two rows at one time.
     """
-    times, ids = _values(reader, columns)
+    times, ids = _times_and_ids(reader, columns)
     step, distinct_times = pd.factorize(times, sort=True)
     series, distinct_ids = pd.factorize(ids)
     timeline = Timeline(series, step)
     _refuse_repeats(reader, columns, timeline.repeated())
-    return History(Lags(timeline), distinct_ids, distinct_times, _notes(columns, distinct_times))
+    return History(Lags(timeline), distinct_ids, distinct_times, _spacing_notes(columns, distinct_times))
 
 
 def continue_history(
-    reader: Reader, columns: dict[str, tuple[str, Column]], first: History, trained: np.ndarray
+    reader: Reader, columns: dict[str, tuple[str, Column]], earlier: History, trained: np.ndarray
 ) -> History:
-    """Like `read_history`, for a table whose series go on from those of the `first`.
+    """The series of a test table's rows, as they go on from those of the `earlier` table.
 
-    Raises `DataError` for a row that is not later than its series' rows among the `trained` of the first.
+    `columns` has the name and the values of the time and any groups. `trained` are the earlier rows that the
+    model saw. Raises `DataError` for a row that is not later than those of its series.
     """
-    times, ids = _values(reader, columns)
-    before = first.timeline
-    codes, distinct_times = pd.factorize(pd.concat([pd.Series(first.times), times]), sort=True)
-    step_before = np.append(codes[: len(first.times)], -1)[before.step]
-    step = codes[len(first.times) :]
-    known = shared_codes(pd.Series(first.ids), ids)[1]
+    times, ids = _times_and_ids(reader, columns)
+    before = earlier.timeline
+    codes, distinct_times = pd.factorize(pd.concat([pd.Series(earlier.times), times]), sort=True)
+    step_before = np.append(codes[: len(earlier.times)], -1)[before.step]
+    step = codes[len(earlier.times) :]
+    known = shared_codes(pd.Series(earlier.ids), ids)[1]
     new, new_ids = pd.factorize(ids.where(known < 0))
-    series = np.where(new < 0, known, new + len(first.ids))
+    series = np.where(new < 0, known, new + len(earlier.ids))
 
-    last_trained = np.full(len(first.ids) + 1, -1)
+    last_trained = np.full(len(earlier.ids) + 1, -1)
     np.maximum.at(last_trained, before.series[trained], step_before[trained])
     name = columns["time"][0]
     message = f"{name!r} has {{}}, which is not after the training rows of this series"
@@ -71,11 +72,11 @@ def continue_history(
     step_before[is_replaced[len(step) :]] = -1
     _refuse_repeats(reader, columns, is_replaced[: len(step)])
     timeline = Timeline(np.r_[before.series, series], np.r_[step_before, step])
-    lags = Lags(timeline, len(before), first.lags.arguments)
-    return History(lags, first.ids.append(new_ids), distinct_times, _notes(columns, distinct_times))
+    lags = Lags(timeline, len(before), earlier.lags.arguments)
+    return History(lags, earlier.ids.append(new_ids), distinct_times, _spacing_notes(columns, distinct_times))
 
 
-def _values(reader: Reader, columns: dict[str, tuple[str, Column]]) -> tuple[pd.Series, pd.Series]:
+def _times_and_ids(reader: Reader, columns: dict[str, tuple[str, Column]]) -> tuple[pd.Series, pd.Series]:
     """Each row's time and the id of its series. Raises the problems of flawed cells."""
     for name, column in columns.values():
         reader.problems += reader.flaws(name, column, may_be_labels=False)
@@ -94,7 +95,7 @@ def _refuse_repeats(reader: Reader, columns: dict[str, tuple[str, Column]], repe
     reader.raise_problems()
 
 
-def _notes(columns: dict[str, tuple[str, Column]], times: pd.Index) -> list[str]:
+def _spacing_notes(columns: dict[str, tuple[str, Column]], times: pd.Index) -> list[str]:
     """A note if the sorted distinct times are unevenly spaced."""
     longest = _longest_uneven_step(times)
     if longest is None:

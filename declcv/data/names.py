@@ -23,6 +23,7 @@ class Names:
             self._alike.setdefault(fold(name), []).append(name)
 
     def __call__(self, typed: str) -> str | None:
+        """The column that a name typed in a spec means, or `None` if none does or several do."""
         alike = self._alike.get(fold(typed), [])
         if typed in alike:
             return typed

@@ -126,7 +126,7 @@ def open_new(schema: Schema, data: Any, copied: Sequence[str], options: dict[str
 
 
 def _needed_or_possible(table: LaterTable) -> list[str]:
-    """The columns of `test_derive` that features need, and any others whose inputs the table has."""
+    """The columns of `test_derive` to compute: those that features need, and any whose inputs are there."""
     expressions = table.expressions
     is_needed = Names(expressions.table_columns(column.name for column in table.schema.columns))
     return [
@@ -148,7 +148,7 @@ def _if_usable(reader: Reader, read: Callable[[], T]) -> T | None:
 
 
 def _target(table: LaterTable) -> pd.DataFrame | None:
-    """The target as the model predicts it, so after any cut, or `None` if the table doesn't have it."""
+    """The new data's target as the model predicts it, so 0 or 1 with `above`. `None` if it isn't there."""
     columns = table.targets()
     if columns is None or table.reader.problems:
         return None
@@ -158,6 +158,7 @@ def _target(table: LaterTable) -> pd.DataFrame | None:
 
 
 def _weights(table: LaterTable) -> np.ndarray | None:
+    """The new data's row weights, or `None` if the model had none or the table lacks their column."""
     name = table.find(table.reader.spec.weights)
     weights = None if name is None else roles.read_weights(table.reader, name)
     return None if weights is None else weights.array

@@ -54,6 +54,7 @@ def _positions(source: RawTable) -> dict[str, int]:
             positions[name] = i
 
     def describe(i: int) -> Problem:
+        """The problem of the column at this position, whose name an earlier column has too."""
         name = source.names[i]
         message = f"columns {positions[name] + 1} and {i + 1} are both named {name!r}"
         return Problem(message, "give each column its own name", place=source.place(-1, i))
@@ -91,8 +92,8 @@ class Reader:
         """The source's position of each row that is kept."""
         self.types: dict[str, Kind] = dict(self.source.kinds)
         """The types that the file or the spec states."""
-        self.style = Styles(spec, self.source, wanted.like)
-        self._kept: dict[str, Any] = {}
+        self.style = Styles(spec, self.source, wanted.training_file)
+        self._kept_cells: dict[str, Any] = {}
         self._parsed: dict[str, Column] = {}
         self._columns_by_note: dict[str, dict[str, None]] = {}
         self._coded = apply_value_labels(self.source, self.positions, spec)
@@ -100,6 +101,7 @@ class Reader:
 
     @property
     def rows(self) -> int:
+        """The number of rows that are kept: all of the source's, until `where` leaves some out."""
         return len(self.file_rows)
 
     def declare(self, derived: Mapping[str, Iterable[str]]) -> None:
@@ -192,6 +194,7 @@ class Reader:
         return hint or suggest(typed, self.positions)
 
     def _kept_rows(self, values: pd.Series) -> pd.Series:
+        """Of a column with all the source's rows, those that `where` keeps."""
         return pd.Series(values.array.take(self.file_rows), dtype=values.dtype, copy=False)
 
     def refuse_other_rows(self, names: Iterable[str], selected: np.ndarray | None = None) -> None:
@@ -215,18 +218,18 @@ class Reader:
         """The kept rows of a column: text as it was written, or a `Series`."""
         if name in self.derived:
             return self.derived[name]
-        if name in self._kept:
-            return self._kept[name]
+        if name in self._kept_cells:
+            return self._kept_cells[name]
         column = self.source.columns[self.positions[name]]
         if self.rows == self.source.rows:
             return column
         is_text = not isinstance(column, pd.Series)
-        self._kept[name] = column.filter(self._selected) if is_text else self._kept_rows(column)
-        return self._kept[name]
+        self._kept_cells[name] = column.filter(self._selected) if is_text else self._kept_rows(column)
+        return self._kept_cells[name]
 
     def set_raw(self, name: str, cells: Any) -> None:
         """Have `raw` give these cells for the kept rows of one of the source's columns."""
-        self._kept[name] = cells
+        self._kept_cells[name] = cells
 
     def set_parsed(self, name: str, column: Column) -> None:
         """Have `parse` give this column, whose type has been settled elsewhere."""
@@ -249,7 +252,10 @@ class Reader:
         return column
 
     def read_numbers(self, names: Sequence[str]) -> dict[str, Column]:
-        """Those of the columns that are bare numbers, if they are so many that one pass is far quicker."""
+        """In a wide file, parse in one pass those of these columns that hold only bare numbers.
+
+        Any other column is left out, and so are all if the table isn't wide enough to gain.
+        """
         if self.source.frame is not None or len(names) <= self.rows / 20:
             return {}
         usual = [name for name in names if name not in self.style.by_column and name not in self.types]
@@ -267,13 +273,18 @@ class Reader:
         """The columns as a file writes them, less the spaces around a cell, or as a frame holds them."""
 
         def values(raw: Any) -> pd.Series:
+            """A column as a `Series`: a frame's as it is, and a file's as tidied text."""
             return raw if isinstance(raw, pd.Series) else as_series(tidy(raw, ()))
 
         columns = {spelled.get(name, name): values(self.raw(name)) for name in names}
         return pd.DataFrame(columns, index=pd.RangeIndex(self.rows), copy=False)
 
     def use(self, name: str, column: Column, *, may_be_labels: bool = True) -> Column:
-        """Record that a column is used: its flaw becomes a problem, and its notes and notation are kept."""
+        """Record that the column `name` is used, and return it.
+
+        Its flaw becomes a problem, and its notes and style are kept for the report and the schema.
+        `may_be_labels` adds the advice to declare it categorical.
+        """
         if len(self.problems) <= _MAX_PROBLEMS:
             self.problems += self.flaws(name, column, may_be_labels=may_be_labels)
         for note in column.notes:
@@ -291,22 +302,29 @@ class Reader:
         hint = ", or ".join(remedies)
 
         def describe(row: int) -> Problem:
-            message = f"column {name!r} has {self._shown(row, name)}, {flaw.message}"
+            """The problem of the column's flawed cell in this row, with the cell's text and place."""
+            message = f"column {name!r} has {self._quoted_cell(row, name)}, {flaw.message}"
             return Problem(message, hint, place=self.place(row, name))
 
-        return first_few(flaw.rows, describe)
+        return first_few(flaw.rows[:1] if flaw.once else flaw.rows, describe)
 
     def refuse(self, name: str, wrong: Any, message: str, hint: str) -> bool:
-        """Make a problem of each wrong cell, and say if there are any. `{}` in the message is the cell."""
+        """Note a problem for the first few cells of a column in the mask `wrong`, and say if it has any.
+
+        `{}` in the message stands for the cell's text.
+        """
 
         def describe(row: int) -> Problem:
-            return Problem(message.replace("{}", self._shown(row, name)), hint, place=self.place(row, name))
+            """The problem of the wrong cell in this row, with its text in the message."""
+            return Problem(
+                message.replace("{}", self._quoted_cell(row, name)), hint, place=self.place(row, name)
+            )
 
         rows = np.flatnonzero(wrong)
         self.problems += first_few(rows, describe)
         return len(rows) > 0
 
-    def _shown(self, row: int, name: str) -> str:
+    def _quoted_cell(self, row: int, name: str) -> str:
         """A cell as a message quotes it."""
         text = (as_cells(self.raw(name)[row : row + 1])[0].as_py() or "").strip()
         return quoted(text) if text else "an empty cell"

@@ -22,7 +22,10 @@ from declcv.spec.models.data import CutTarget, DataSpec
 
 
 class Role(NamedTuple):
-    """A role as the splits and models take it, its column, and what each of its codes stands for."""
+    """A role's column, read: the `array` that splits and models take, and the `values` that it came from.
+
+    If the array holds codes, `names` has the value that each stands for.
+    """
 
     array: np.ndarray
     values: pd.Series
@@ -40,7 +43,10 @@ def _leaving_out(reader: Reader, condition: str) -> str:
 def complete(
     reader: Reader, name: str, role: str, column: Column, *, may_be_labels: bool = False
 ) -> pd.Series | None:
-    """A role's values, or `None` after making a problem of each cell that is flawed, missing or infinite."""
+    """The values of the column `name`, which has this role and so needs a value in every row.
+
+    It is `None` after a problem has been noted for cells that are flawed, missing or infinite.
+    """
     column = column if column.unit else replace(column, notes=[])
     values = unmasked(reader.use(name, column, may_be_labels=may_be_labels).values)
     if isinstance(values.dtype, pd.CategoricalDtype) and not values.hasnans:
@@ -57,7 +63,7 @@ def complete(
 
 
 def after_cut(values: pd.Series, spec: DataSpec) -> pd.Series:
-    """A target's values, as 0 and 1 if the spec cuts them. Missing ones stay missing."""
+    """A target's values, as 1 or 0 if the spec gives a limit by `above`. Missing ones stay missing."""
     if not isinstance(spec.target, CutTarget):
         return values
     return (values > spec.target.above).astype(np.int64).where(values.notna())

@@ -68,9 +68,10 @@ class RowReader:
             return Row(X, {typed: [cells[name]] for typed, name in layout.ids.items()})
         return Row(X, {typed: data[name].array.copy() for typed, name in layout.ids.items()})
 
-    def _new_layout(self, names: tuple[Hashable, ...]) -> "_Layout | None":
+    def _new_layout(self, names: tuple[Hashable, ...]) -> "_RowLayout | None":
+        """Where the model's columns are in rows with these names, or `None` if such rows need `read_new`."""
         try:
-            return _Layout(self._schema, names)
+            return _RowLayout(self._schema, names)
         except (_Unusual, DataError):
             return None
 
@@ -84,7 +85,7 @@ def _cells_of(frame: pd.DataFrame) -> dict[Any, Any]:
     return dict(zip(frame.columns.tolist(), cells, strict=True))
 
 
-class _Layout:
+class _RowLayout:
     """Where the features and the inputs of `derive` are in rows that have these names."""
 
     def __init__(self, schema: Schema, names: tuple[Hashable, ...]) -> None:
@@ -95,6 +96,7 @@ class _Layout:
         reader = table.reader
 
         def field(typed: str, column: ColumnSchema) -> _Field:
+            """What reads the column that the model calls `typed`. Raises `_Unusual` if the rows lack it."""
             if (name := reader.matched(typed)) is None:
                 raise _Unusual
             return _Field(name, column, reader.style(name))
@@ -114,11 +116,13 @@ class _Layout:
         values: dict[str, Value] = {}
 
         def lookup(typed: str) -> Value:
+            """The row's value of a column that an expression names, computed only once."""
             if typed not in values:
                 values[typed] = compute(typed)
             return values[typed]
 
         def compute(typed: str) -> Value:
+            """The row's value of a derived column, or of one of its own that an expression reads."""
             if derived := self._expressions.derived_name(typed):
                 return self._expressions.derive[derived].evaluate(lookup)
             if typed not in self._inputs:
@@ -209,6 +213,7 @@ class _Field:
         raise _Unusual
 
     def _as_category(self, cell: Any) -> pd.Categorical:
+        """The cell as a `category` array with the training categories. A new label is left to `read_new`."""
         value = self._label(cell) if self._column.dtype == "str" else self._as_numpy(cell)[0]
         categories = self._category.categories  # type: ignore[union-attr]
         if value is not None and value not in categories:
@@ -236,7 +241,11 @@ class _Field:
             raise _Unusual from None
 
     def _label(self, cell: Any) -> str | None:
-        """A label that training had, or new text that needs no tidying and can't be another coding."""
+        """The cell as a label, if it can be used just as it is, or `None` if it is missing.
+
+        That holds for a training label, and for a new word that needs no tidying. Any other is left to
+        `read_new`.
+        """
         if _is_missing(cell) and self._column.given != "object":
             return None
         if not isinstance(cell, str) or cell in self._missing or not cell or cell != cell.strip():

@@ -41,8 +41,16 @@ class Expressions:
         """The spec's `forecast`. Lags without one forecast a step ahead."""
         self._check_lags(spec, lagging)
 
+    @property
+    def horizon(self) -> int:
+        """The forecast horizon: the fewest time steps back at which a feature may read the target."""
+        return self.forecast.horizon if self.forecast else 1
+
     def _check_lags(self, spec: DataSpec, lagging: list[Expression]) -> None:
-        """Make a problem of lags where the rows have no series yet."""
+        """Note each lag with no series to follow: without a time, in `test_derive`, or in time or groups.
+
+        `lagging` are the expressions that look back.
+        """
         errors = []
         if lagging and spec.time is None:
             errors.append(lagging[0].error("a lag needs a time order", "name its column in data.time"))
@@ -77,9 +85,9 @@ class Expressions:
         self._steps_back[name] = self.steps_back(expression.steps_back)
 
     def steps_back(self, names: Mapping[str, int]) -> dict[str, int]:
-        """The table's own columns behind some columns, each with the fewest steps back that it is read from.
+        """The table's own columns behind some columns, each with the fewest time steps back that it is read.
 
-        `names` gives the steps back at which each of those columns is read itself.
+        `names` gives the time steps back at which each of those columns is read itself.
         """
         found: dict[str, int] = {}
         for typed, steps in names.items():

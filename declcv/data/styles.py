@@ -40,6 +40,7 @@ class Styles:
         self._decimal_marks = {self.usual.decimal} - {None}
 
     def __call__(self, name: str) -> Style:
+        """The style of the column of this name: its own if it has one, or else the table's."""
         return self.by_column.get(name, self.usual)
 
     def change(self, name: str, **changes: Any) -> None:
@@ -70,6 +71,7 @@ class Styles:
         """How the data was read, as JSON values. `spelled` gives the spec's spelling of columns' names."""
 
         def respelled(by_column: Mapping[str, Any]) -> dict[str, Any] | None:
+            """The mapping under the spec's spelling of the columns' names, or `None` if it is empty."""
             return {spelled.get(name, name): value for name, value in by_column.items()} or None
 
         has_mark = len(self._decimal_marks) == 1 and "separator" in self._reading

@@ -97,6 +97,7 @@ def _assign(reader: Reader, expressions: Expressions, typed: dict[str, str]) -> 
     spelled: dict[str, str] = {}
 
     def find(name: str, key: Key) -> str | None:
+        """The table's column for a name in the spec, whose spelling is noted. If none, a problem at `key`."""
         if found := reader.find(name, key):
             spelled.setdefault(found, name)
         return found

@@ -82,6 +82,7 @@ def _add_estimators(definitions: Schema) -> None:
 
 
 def _add_metrics(definitions: Schema, names: list[str]) -> None:
+    """Add the built-in metrics' names to the JSON Schema, for `metrics` to check and gates to suggest."""
     definitions["MetricName"] = {
         "description": "A scikit-learn scorer, or one of declcv's metrics.",
         "enum": names,
@@ -90,6 +91,7 @@ def _add_metrics(definitions: Schema, names: list[str]) -> None:
 
 
 def _ref(name: str) -> Schema:
+    """A JSON Schema that points at the definition of this name."""
     return {"$ref": f"#/$defs/{name}"}
 
 

@@ -61,9 +61,11 @@ class Expression:
         """The expression's value, given a function from a name to its column. Raises `DataError`."""
 
         def error_at(misuse: Misuse, node: ast.expr) -> DataError:
+            """The error for a misuse, which underlines this node in the expression's text."""
             return self.error(misuse.message, misuse.hint, *self._span(node))
 
         def look_back_at(call: ast.Call, function: str, value: Value, steps: int) -> Value:
+            """Evaluate a call of `lag` or a rolling function, known by its key and its offset."""
             if look_back is None:
                 raise Misuse("a lag needs a time order", "name its column in data.time")
             return look_back((self.key, call.col_offset), function, value, steps)
@@ -72,7 +74,10 @@ class Expression:
             return Interpreter(partial(self._column, lookup), error_at, look_back_at).value(self._tree)
 
     def _column(self, lookup: Lookup, node: ast.expr) -> Value:
-        """The column that a node names. The name comes from the text, as the tree has it masked."""
+        """The column that a node names. Notes the name, and how many time steps back it is read.
+
+        The name comes from the text, since the tree has a back-quoted one as underscores.
+        """
         start, end = self._span(node)
         name = self.text[start:end]
         if name.startswith("`"):

@@ -51,7 +51,7 @@ class Interpreter:
         except Misuse as misuse:
             raise self.error(misuse, node) from None
 
-    def _value_by_form(self, node: ast.expr, value: "_Evaluate") -> Value:
+    def _value_by_form(self, node: ast.expr, evaluate: "_Evaluate") -> Value:
         """The value of a node of any form, given a function that evaluates its children."""
         match node:
             case ast.Constant():
@@ -62,14 +62,16 @@ class Interpreter:
                 return self.column(node)
             case ast.Call(func=ast.Name(id=name)) if name in FEWEST_STEPS:
                 steps = steps_of(node, name)
-                return self.look_back(node, name, value(node.args[0]), steps)
+                return self.look_back(node, name, evaluate(node.args[0]), steps)
             case ast.Call():
-                return _call(node, value)
+                return _call(node, evaluate)
             case ast.Compare():
-                return _comparison(node, value)
+                return _comparison(node, evaluate)
             case ast.IfExp():
-                return _apply(operations.choose, value(node.test), value(node.body), value(node.orelse))
-        return _operation(node, value)
+                return _apply(
+                    operations.choose, evaluate(node.test), evaluate(node.body), evaluate(node.orelse)
+                )
+        return _operation(node, evaluate)
 
 
 _Evaluate = Callable[[ast.expr], Value]
@@ -88,35 +90,35 @@ def _is_name(node: ast.expr) -> bool:
 
 
 def _apply(operation: Callable[..., Value], *values: Value) -> Value:
-    """The operation's result, which is unknown while any of its operands is."""
+    """The operation's result on these values. It is `UNKNOWN` if one is, as before the data is read."""
     return UNKNOWN if any(value is UNKNOWN for value in values) else operation(*values)
 
 
-def _operation(node: ast.expr, value: _Evaluate) -> Value:
+def _operation(node: ast.expr, evaluate: _Evaluate) -> Value:
     """The value of an arithmetic or logical operator. Any other node is a misuse."""
     match node:
         case ast.BinOp(op=operator) if type(operator) in ARITHMETIC:
-            left = value(node.left)
-            right = value(node.right)
+            left = evaluate(node.left)
+            right = evaluate(node.right)
             is_constant = right.type == "number" and not np.ndim(right.data)
             if isinstance(operator, ast.Pow) and is_constant and abs(right.data) > _HIGHEST_POWER:
                 raise Misuse(f"a power may be from -{_HIGHEST_POWER} to {_HIGHEST_POWER}")
             return _apply(partial(operations.calculate, ARITHMETIC[type(operator)]), left, right)
         case ast.UnaryOp(op=ast.USub()):
-            return _apply(partial(operations.calculate, np.negative), value(node.operand))
+            return _apply(partial(operations.calculate, np.negative), evaluate(node.operand))
         case ast.UnaryOp(op=ast.UAdd()):
-            return _apply(partial(operations.calculate, np.positive), value(node.operand))
+            return _apply(partial(operations.calculate, np.positive), evaluate(node.operand))
         case ast.UnaryOp(op=ast.Not()):
-            return _apply(operations.negate, value(node.operand))
+            return _apply(operations.negate, evaluate(node.operand))
         case ast.BoolOp(op=ast.And()):
-            return _apply(operations.both, *map(value, node.values))
+            return _apply(operations.both, *map(evaluate, node.values))
         case ast.BoolOp(op=ast.Or()):
-            return _apply(operations.either, *map(value, node.values))
+            return _apply(operations.either, *map(evaluate, node.values))
     hint = _OPERATOR_HINTS.get(type(getattr(node, "op", None)))
     raise Misuse("this is not part of an expression", hint)
 
 
-def _call(node: ast.Call, value: _Evaluate) -> Value:
+def _call(node: ast.Call, evaluate: _Evaluate) -> Value:
     """The value of a call of one of `FUNCTIONS`. Methods and keyword arguments are a misuse."""
     if isinstance(node.func, ast.Attribute):
         name = node.func.attr
@@ -130,11 +132,11 @@ def _call(node: ast.Call, value: _Evaluate) -> Value:
     if len(node.args) not in function.counts:
         hint = _ONE_ROW if name in ("min", "max") else None
         raise Misuse(f"{name} is called as {name}({function.parameters})", hint)
-    return _apply(function.call, *map(value, node.args))
+    return _apply(function.call, *map(evaluate, node.args))
 
 
 def steps_of(call: ast.Call, name: str) -> int:
-    """The number of steps in a call of `lag` or a rolling function. It must be written out."""
+    """How many time steps a call of `lag` or a rolling function looks back. It must be a written number."""
     match call:
         case ast.Call(args=[_, ast.Constant(value=int(steps))], keywords=[]):
             if not isinstance(steps, bool) and steps >= FEWEST_STEPS[name]:
@@ -153,17 +155,17 @@ def _hint_for_function(name: str) -> str | None:
     return suggest(name, names) if closest(name, names) else f"there are {', '.join(names)}"
 
 
-def _comparison(node: ast.Compare, value: _Evaluate) -> Value:
+def _comparison(node: ast.Compare, evaluate: _Evaluate) -> Value:
     """The value of a comparison, or of a chain of them as in `18 <= age < 65`. A list may end the chain."""
     results = []
-    left = value(node.left)
+    left = evaluate(node.left)
     for operator, side in zip(node.ops, node.comparators, strict=True):
         is_last = side is node.comparators[-1]
         is_membership = isinstance(operator, ast.In | ast.NotIn)
         if is_last and is_membership and isinstance(side, ast.List | ast.Tuple | ast.Set):
-            holds = _apply(operations.is_among, left, *map(value, side.elts))
+            holds = _apply(operations.is_among, left, *map(evaluate, side.elts))
         else:
-            right = value(side)
+            right = evaluate(side)
             holds = _apply(_test_for(operator), left, right)
             left = right
         results.append(_apply(operations.negate, holds) if isinstance(operator, ast.NotIn) else holds)

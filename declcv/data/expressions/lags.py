@@ -12,14 +12,16 @@ from declcv.data.expressions.timeline import Timeline
 from declcv.data.expressions.values import Misuse, Value, as_type, from_series, to_series
 
 Window = Sequence[np.ndarray]
-"""An array for each step of a window, oldest first, with an item for each window."""
+"""An array for each time step of a window, oldest first, with an item for each window."""
 
 
 def _mean(window: Window) -> np.ndarray:
+    """The mean of each rolling window, given an array for each time step in it."""
     return reduce(np.add, window) / len(window)
 
 
 def _standard_deviation(window: Window) -> np.ndarray:
+    """The sample standard deviation of each rolling window, given an array for each time step in it."""
     mean = _mean(window)
     return np.sqrt(reduce(np.add, ((values - mean) ** 2 for values in window)) / (len(window) - 1))
 
@@ -55,10 +57,14 @@ class Lags:
         self.arguments: dict[Hashable, Value] = {}
         """The column that each call has been given, by the call's place in the spec."""
         self._last_array = np.empty(0)
-        self._last_by_cell = np.empty(0)
+        self._last_by_slot = np.empty(0)
 
     def apply(self, call: Hashable, function: str, value: Value, steps: int) -> Value:
-        """The result of one of `FEWEST_STEPS` for the table's own rows. `call` is its place in the spec."""
+        """Evaluate `lag` or a rolling `function` of a column over so many time steps, for the table's rows.
+
+        `call` identifies the call in the spec, so that a table which continues this one finds the same
+        column.
+        """
         if isinstance(value.data, pa.Scalar | np.generic):
             raise Misuse(f"{function} needs a column, and gets a constant")
         self.arguments[call] = value
@@ -72,7 +78,7 @@ class Lags:
         return result._replace(lag_of=(source, lag))
 
     def _with_earlier_rows(self, call: Hashable, value: Value) -> Value:
-        """A call's column for all the rows of the timeline."""
+        """The column that a `call` was given, preceded by its rows in the table that this one continues."""
         if not self.earlier_rows:
             return value
         earlier = to_series(self._earlier_arguments[call], self.earlier_rows)
@@ -82,7 +88,7 @@ class Lags:
     def _rolled(
         self, statistic: Callable[[Window], np.ndarray], numbers: np.ndarray, steps: int
     ) -> np.ndarray:
-        """The statistic of the window that ends at each row, or NaN if the window lacks a step."""
+        """For each row, the statistic of its series' last so many time steps, or NaN if one is absent."""
         timeline = self.timeline
         result = np.full(len(timeline), np.nan)
         if steps > min(timeline.steps, len(timeline.order)):
@@ -94,7 +100,10 @@ class Lags:
         return result
 
     def _lagged(self, value: Value, steps: int) -> Value:
-        """A column of the timeline's rows, so many steps before each of the table's own."""
+        """For each of the table's rows, a column's value so many time steps earlier in the row's series.
+
+        `value` also has the rows of any table that this one continues.
+        """
         if value.type == "text":
             rows = self.timeline.earlier(steps)[self.earlier_rows :]
             return Value("text", value.data.take(pa.array(rows, mask=rows < 0)))
@@ -107,10 +116,13 @@ class Lags:
         return value._replace(data=lagged(numbers, np.nan), integers=lagged(value.integers, 1))
 
     def _lagged_array(self, steps: int, array: np.ndarray | None, gap: object) -> np.ndarray | None:
-        """Like `_lagged`, for one of a column's arrays. Its next lag mostly follows, and shares the work."""
+        """For each of the table's rows, the array's item so many time steps earlier, or else `gap`.
+
+        The last array's layout is kept, since several lags of one column usually follow each other.
+        """
         if array is None:
             return None
         if array is not self._last_array:
             self._last_array = array
-            self._last_by_cell = self.timeline.by_cell(array, gap)
-        return self.timeline.lagged(self._last_by_cell, steps, gap)[self.earlier_rows :]
+            self._last_by_slot = self.timeline.by_slot(array, gap)
+        return self.timeline.lagged(self._last_by_slot, steps, gap)[self.earlier_rows :]

@@ -15,6 +15,7 @@ from declcv.data.expressions.values import (
     Misuse,
     Type,
     Value,
+    as_condition,
     as_date,
     as_type,
     common_type,
@@ -23,7 +24,6 @@ from declcv.data.expressions.values import (
     is_single_precision,
     on_one_timeline,
     to_series,
-    truth,
 )
 from declcv.data.types.cells import as_cells
 from declcv.data.types.numbers import EXACT_BELOW
@@ -73,7 +73,10 @@ def _stays_whole(operator: np.ufunc, operands: list[Any]) -> bool:
 
 
 def _recalculated(operator: np.ufunc, values: Sequence[Value], rounded: Any) -> Value:
-    """The result that floats gave, made exact if its operands are whole numbers that floats round."""
+    """An operator's result on long whole numbers, computed exactly, given the `rounded` one that floats gave.
+
+    For other operands the rounded result stands.
+    """
     operands = exact_integers(*values)
     is_missing = np.isnan(rounded)
     fits_64_bits = (is_missing | (np.abs(rounded) <= 2**64)).all()
@@ -141,21 +144,24 @@ def contains(part: Value, whole: Value) -> Value:
 
 
 def both(*values: Value) -> Value:
-    return Value("boolean", reduce(np.logical_and, map(truth, values)))
+    """`a and b`, row by row, for any number of conditions."""
+    return Value("boolean", reduce(np.logical_and, map(as_condition, values)))
 
 
 def either(*values: Value) -> Value:
-    return Value("boolean", reduce(np.logical_or, map(truth, values)))
+    """`a or b`, row by row, for any number of conditions."""
+    return Value("boolean", reduce(np.logical_or, map(as_condition, values)))
 
 
 def negate(value: Value) -> Value:
-    return Value("boolean", ~truth(value))
+    """`not a`, row by row."""
+    return Value("boolean", ~as_condition(value))
 
 
 def choose(condition: Value, first: Value, second: Value) -> Value:
     """`first if condition else second`, row by row."""
     shared = common_type(first, second)
-    holds = truth(condition)
+    holds = as_condition(condition)
     if shared == "date":
         return _choose_dates(holds, first, second)
     choices = as_type(first, shared), as_type(second, shared)
@@ -174,7 +180,10 @@ def with_integers(value: Value) -> Value:
 
 
 def _choose_dates(holds: Any, first: Value, second: Value) -> Value:
-    """The chosen dates keep their instants if both choices have a zone, or one of them is `None`."""
+    """The `first` date in the rows where a condition `holds`, and the `second` elsewhere.
+
+    The result keeps a time zone only if each side has one or is `None`.
+    """
     dates = [as_date(first), as_date(second)]
     clock = np.where(holds, *(date.data for date in dates))[()]
     zones = {as_date(value).zone for value in (first, second) if value.type != "none"}
@@ -197,6 +206,7 @@ def _real(function: np.ufunc, value: Value) -> Value:
 
 
 def _round(value: Value, digits: Value | None = None) -> Value:
+    """`round(x, decimals)` of an expression. The decimals must be one whole number for all rows."""
     places = 0 if digits is None else as_type(digits, "number")
     if np.ndim(places) or places not in range(-15, 16):
         raise Misuse("round takes a whole number of decimals, from -15 to 15")
@@ -208,11 +218,13 @@ def _extreme(comparison: str, *values: Value) -> Value:
     shared: Type = "date" if common_type(*values) == "date" else "number"
 
     def as_shared(value: Value) -> Value:
+        """The value as a date or as a number, whichever all the values are compared as."""
         if shared == "date":
             return as_date(value)
         return Value("number", as_type(value, "number"), value.integers)
 
     def pick(first: Value, second: Value) -> Value:
+        """In each row, the more extreme of two values, or the missing one."""
         keeps_first = either(compare(comparison, first, second), negate(_present(first)))
         return choose(keeps_first, first, second)
 
@@ -243,6 +255,7 @@ def _text(value: Value) -> Value:
 
 
 def _length(value: Value) -> Value:
+    """`len(text)` of an expression: the number of characters in each row."""
     return Value("number", _numpy(pc.utf8_length(as_type(value, "text"))))
 
 

@@ -102,11 +102,13 @@ def from_series(values: pd.Series) -> Value:
 
 
 def _from_long_integers(values: pd.Series) -> Value:
+    """Whole numbers that floats would round, as a value that keeps their exact form beside the floats."""
     rounded = values.to_numpy(np.float64, na_value=np.nan)
     return Value("number", rounded, integers=values.fillna(1).to_numpy().astype(object))
 
 
 def _from_dates(dates: pd.Series) -> Value:
+    """Dates as a value: their local times, and also their UTC times and zone if they have one."""
     if dates.dt.tz is None:
         return Value("date", dates.to_numpy())
     clock = dates.dt.tz_localize(None).to_numpy()
@@ -117,6 +119,7 @@ def to_series(value: Value, rows: int) -> pd.Series:
     """A value for each row, in the dtype that a file's column would have."""
 
     def for_each_row(data: Any) -> pd.Series:
+        """An array as a `Series`, or a constant repeated for every row."""
         return pd.Series(data if np.ndim(data) else np.full(rows, data), copy=False)
 
     if value.type == "text":
@@ -138,6 +141,7 @@ def is_single_precision(data: Any) -> bool:
 
 
 def _widened(data: Any) -> Any:
+    """Single-precision floats as the doubles that they print as. Any other data stays as it is."""
     return as_doubles(data) if is_single_precision(data) else data
 
 
@@ -204,6 +208,7 @@ def exact_integers(*values: Value) -> list[Any] | None:
 
 
 def _wrong_type(value: Value, wanted: Type) -> Misuse:
+    """The error for a value that an expression uses where another type is needed."""
     return Misuse(f"this needs {WORDS[wanted]}, and gets {described(value)}", _hint(value, wanted))
 
 
@@ -235,7 +240,7 @@ def common_type(*values: Value) -> Type:
     return next((each for each in order if each in types), "number")
 
 
-def truth(value: Value) -> Any:
+def as_condition(value: Value) -> Any:
     """In which rows a condition holds. It may be booleans, or 0 and 1, and is false where it is missing."""
     is_flag = value.type == "number" and np.isin(np.nan_to_num(value.data), (0, 1)).all()
     if value.type == "boolean" or is_flag:

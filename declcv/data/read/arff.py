@@ -62,13 +62,14 @@ class _Attribute(NamedTuple):
 
 def read_arff(file: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
     """The file's cells as text, with the types and date formats that its header declares."""
-    text = TextFile(file, spec.encoding, wanted.like.get("encoding"))
+    text = TextFile(file, spec.encoding, wanted.training_file.get("encoding"))
     numbered = enumerate(map(str.strip, text.lines()), 1)
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
     attributes = _read_attributes(lines, file.shown)
     row_lines = []
 
     def rows() -> Iterator[list[str]]:
+        """The cells of each line of data. Notes the line's number too, for errors about its cells."""
         for number, line in lines:
             row_lines.append(number)
             yield _split_row(line, len(attributes), file.shown, number)
@@ -107,6 +108,7 @@ def _strptime_format(java_pattern: str, place: Place) -> str:
     """A date pattern of Java's, such as `yy/MM/dd`, as a format of `strptime`, such as `%y/%m/%d`."""
 
     def translate(part: re.Match[str]) -> str:
+        """The `strptime` code for one run of letters in a Java date pattern, or quoted text as it is."""
         if part[0].startswith("'"):  # Quotes hold literal text, and two of them are a quote.
             return part[0][1:-1] or "'"
         for letters, code in _STRPTIME_CODES.items():
@@ -139,4 +141,5 @@ def _unquoted(cell: str) -> str:
 
 
 def _place(file: str, lines: list[int], row: int, column: int) -> Place:
+    """Where a cell is in the file, given each row's line. Row -1, the header, has no one line."""
     return Place(file, lines[row] if row >= 0 else None)

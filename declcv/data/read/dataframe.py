@@ -22,6 +22,7 @@ def from_frame(frame: pd.DataFrame, shown: str, format: str, first_row: int = 1)
 
 
 def _place(file: str, first_row: int, row: int, column: int) -> Place:
+    """How an error names a cell of a frame, which has no lines: by its row, counted from `first_row`."""
     return Place(file if row < 0 else f"{file}, row {row + first_row}")
 
 

@@ -29,18 +29,18 @@ from declcv.spec.models.data import DataSpec
 
 def read_delimited(data: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
     """A text file's cells, with its dialect and header found from its first rows."""
-    file = TextFile(data, spec.encoding, wanted.like.get("encoding"))
+    file = TextFile(data, spec.encoding, wanted.training_file.get("encoding"))
     as_found = read_head(file, spec, wanted)
     with_row_names = as_found.with_row_names() if as_found.has_header and not spec.names else None
     has_row_names = with_row_names is not None
-    head = _named(with_row_names or as_found, data.shown, spec, wanted)
+    head = _with_column_names(with_row_names or as_found, data.shown, spec, wanted)
     names = header.tidy_names(head.header.cells)
     rows = _Rows(file, head, wanted.empty_rows)
     columns = rows.read_with_arrow() or rows.read_one_by_one()
     if has_row_names and len(pc.unique(columns[0])) < len(columns[0]):
         # Row names don't repeat. So the rows are one cell too long after all, which this raises.
         _Rows(file, as_found, wanted.empty_rows).read_one_by_one()
-    is_numbered = not (head.has_header or spec.names or wanted.like.get("names"))
+    is_numbered = not (head.has_header or spec.names or wanted.training_file.get("names"))
     if is_numbered and empty_rows(columns[-1:]).all():  # The rows end in a separator.
         del names[-1], columns[-1]
     del file.content  # It is read again if a cell's place is asked for.
@@ -64,8 +64,11 @@ def read_delimited(data: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
     )
 
 
-def _named(head: Head, file: str, spec: DataSpec, wanted: Wanted) -> Head:
-    """The head with the columns' names as its header, if they come from elsewhere than the file."""
+def _with_column_names(head: Head, file: str, spec: DataSpec, wanted: Wanted) -> Head:
+    """A file's first rows, with the columns' names as their header if the file doesn't give them.
+
+    They then come from the spec or the training file, or are numbered.
+    """
     first_rows = [row.cells for row in head.below if any(row.cells)]
     if head.has_header:
         first_rows.insert(0, head.header.cells)
@@ -192,6 +195,7 @@ class _Rows:
         ragged: list[int] = []
 
         def rows() -> Iterator[list[str]]:
+            """Each row's cells, padded to the header's width. Notes the rows with too many or too few."""
             for record in self._records():
                 cells = record.cells
                 if self.head.dialect.quote in record.text and any("\n" in cell for cell in cells):
@@ -202,7 +206,7 @@ class _Rows:
 
         columns = transpose(rows(), len(names))
         if ragged:
-            raise DataError(*first_few(ragged, self._ragged))
+            raise DataError(*first_few(ragged, self._ragged_row_problem))
         return columns
 
     def _check_quotes(self, record: TextRow) -> None:
@@ -217,7 +221,7 @@ class _Rows:
             hint = "close the quote; a quote inside a quoted cell is written twice"
             raise refusal("this quote is not closed", hint, self._place(record, column)) from None
 
-    def _ragged(self, start: int) -> Problem:
+    def _ragged_row_problem(self, start: int) -> Problem:
         """The problem of the row that starts on this line, and has too many or too few cells."""
         record = next(self.head.dialect.records(self.file.lines(), start))
         count = len(record.cells)

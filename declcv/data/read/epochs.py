@@ -44,11 +44,12 @@ def _durations(counts: pd.Series, seconds_each: float = 1) -> pd.Series:
 
 
 def _dates(epoch: np.datetime64, seconds_each: float, counts: pd.Series) -> pd.Series:
+    """The dates that lie so many units after the `epoch`, where a unit is `seconds_each` seconds."""
     return _durations(counts, seconds_each) + epoch
 
 
 def _with_leap_seconds(milliseconds: pd.Series) -> pd.Series:
-    """Stata's `%tC`, whose count includes the leap seconds since 1972."""
+    """The dates of Stata's `%tC`: milliseconds since 1960, which include the leap seconds."""
     dates = _dates(_STATA_AND_SAS_EPOCH, 0.001, milliseconds)
     second = np.timedelta64(1, "s")
     counted = _AFTER_LEAP_SECONDS + second * np.arange(1, len(_AFTER_LEAP_SECONDS) + 1)
@@ -62,7 +63,7 @@ def _first_days(months_each: int, periods: pd.Series) -> pd.Series:
 
 
 def _first_days_of_weeks(weeks: pd.Series) -> pd.Series:
-    """Stata's year has 52 weeks, and the first of them starts on 1 January."""
+    """The first day of each of Stata's weeks since 1960. Its year has 52, from 1 January on."""
     return _first_days(12, weeks // 52) + _durations(np.floor(weeks % 52), 7 * _DAY)
 
 

@@ -25,6 +25,7 @@ def refuse_units_row(source: RawTable, positions: Sequence[int], missing: Collec
         return
 
     def has_numbers_below(i: int) -> bool:
+        """Whether the column at this position holds only numbers, and several, below its first row."""
         below = {(cell or "").strip() for cell in source.columns[i][1:HEAD].to_pylist()} - markers
         return len(below) > 1 and all(map(numbers.is_number, below))
 
@@ -66,6 +67,7 @@ def refuse_totals_row(source: RawTable) -> None:
 
 
 def _occurs_once(cell: str, column: Cells) -> bool:
+    """Whether just one row of the column has this text, as a label such as "Total" would."""
     return bool(among(tidy(column, ()), [cell]).sum() == 1)
 
 
@@ -81,4 +83,5 @@ def _ends_in_sum(cells: Cells, *, or_mean: bool) -> bool:
 
 
 def _cell(source: RawTable, row: int, column: int) -> str:
+    """The text of one cell without the spaces around it. An empty cell gives ""."""
     return (source.columns[column][row].as_py() or "").strip()

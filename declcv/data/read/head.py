@@ -33,6 +33,7 @@ class Head:
 
     @property
     def has_header(self) -> bool:
+        """Whether the file has a header row, which then takes at least one line."""
         return self.header.end > self.header.start
 
     def sample(self) -> list[list[str]]:
@@ -55,6 +56,7 @@ class Head:
         """Whether every row has a cell of several numbers with spaces between them, as in `18.0   8`."""
 
         def is_several(cell: str) -> bool:
+            """Whether an unquoted cell holds several numbers, which hints that spaces are the separator."""
             numbers = [word for word in cell.split() if is_number(word)]
             return len(numbers) > 1 and not is_number(cell.strip()) and self.dialect.quote not in cell
 
@@ -125,9 +127,11 @@ class _FirstLines:
         wrong_separator = _wrong_whitespace(heads)
 
         def fit_with_name(head: Head) -> tuple[bool, float, bool]:
+            """A sort key for dialects whose header has a wanted name: several columns, then regularity."""
             return len(head.header.cells) > 1, head.regularity(), head.dialect.separator != wrong_separator
 
         def fit_without_name(head: Head) -> tuple[bool, bool, float, bool, float]:
+            """A sort key for dialects: as wide as `data.names`, several columns, regular, many numbers."""
             width = len(head.header.cells)
             return (
                 width == len(self.spec.names or ()),
@@ -144,7 +148,7 @@ class _FirstLines:
     def _plausible_heads(self) -> list[Head]:
         """The head for each usual separator, and for rarer ones if none of those gives a wanted name."""
         text = "".join(self.lines[self.skip :])
-        separators = dict.fromkeys(self.wanted.like.get("separator", "") + _SEPARATORS)
+        separators = dict.fromkeys(self.wanted.training_file.get("separator", "") + _SEPARATORS)
         heads = [self.head_in(Dialect(separator)) for separator in separators if separator in text]
         # A separator that doesn't occur reads the file as one column.
         absent = next((separator for separator in _SEPARATORS if separator not in text), ",")
@@ -158,11 +162,15 @@ class _FirstLines:
         return heads
 
     def _has_wanted_name(self, head: Head) -> bool:
+        """Whether, in this dialect, the header has a column that the spec names."""
         return head.has_header and has_wanted_name(head.header.cells, self.wanted.names)
 
 
 def _wrong_whitespace(heads: list[Head]) -> str | None:
-    """Which of tab and space is not the separator, if the file has tabs. It is the space, as a rule."""
+    """For a file with tabs, which of tab and space is not its separator. `None` for one without.
+
+    It is the space, unless dividing at tabs leaves several numbers in a cell. `heads` are the dialects tried.
+    """
     for head in heads:
         if head.dialect.separator == "\t":
             return "\t" if head.has_unsplit_numbers() else " "

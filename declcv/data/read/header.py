@@ -1,6 +1,5 @@
 """A table's header: where it is among the first rows of a file, whether there is one, and its names."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -8,7 +7,7 @@ from declcv.data.names import fold, unnamed
 from declcv.data.read.raw_table import Wanted, refusal
 from declcv.data.read.rows import Row, count_filled, filled_width
 from declcv.data.types import dates, numbers
-from declcv.data.types.cells import NUMERIC_MARKERS, quoted
+from declcv.data.types.cells import NUMERIC_MARKERS, quoted, tidy_text
 from declcv.errors import DataError, Place, Problem
 from declcv.spec.models.data import DataSpec
 
@@ -32,7 +31,7 @@ def _is_header(row: Row, spec: DataSpec, wanted: Wanted) -> bool:
         return spec.header
     if spec.names:
         return False
-    if wanted.like.get("header") is False:
+    if wanted.training_file.get("header") is False:
         return has_wanted_name(row, wanted.names) and not _has_number(row)
     return True
 
@@ -50,7 +49,7 @@ def _first_row_of_data(rows: Sequence[Row], default: int) -> int:
 
 
 def has_wanted_name(row: Row, wanted: Collection[str]) -> bool:
-    """Whether the row has one of the `wanted` names, which are folded."""
+    """Whether the row has one of the `wanted` names, as `fold` spells them."""
     return any(fold(cell) in wanted for cell in row)
 
 
@@ -67,6 +66,7 @@ def find_header(rows: Sequence[Row], wanted: Collection[str]) -> int:
         return 0
 
     def is_named_header(i: int) -> bool:
+        """Whether row `i` has a wanted name, and is the first full row or starts a table of its own."""
         return has_wanted_name(rows[i], wanted) and (i == full[0] or _starts_table(rows, counts, i))
 
     for i in filter(is_named_header, full):
@@ -89,6 +89,7 @@ def _starts_table(rows: Sequence[Row], counts: list[int], i: int) -> bool:
 
 
 def _has_number(row: Row) -> bool:
+    """Whether a row has a number or a missing-value marker, as a header seldom has."""
     return any(numbers.is_number(cell.strip()) or cell.strip() in NUMERIC_MARKERS for cell in row)
 
 
@@ -105,7 +106,7 @@ def skipped_note(above: Sequence[Row]) -> list[str]:
 
 def tidy_names(header: Row) -> list[str]:
     """A header's cells without spaces around them, with composed accents, and with a name if empty."""
-    return [unicodedata.normalize("NFC", cell.strip()) or unnamed(i) for i, cell in enumerate(header)]
+    return [tidy_text(cell) or unnamed(i) for i, cell in enumerate(header)]
 
 
 def column_names(
@@ -122,10 +123,10 @@ def column_names(
             message = f"there are {len(spec.names)} names, but {at} has {len(first)} cells"
             raise DataError(Problem(message, "name every column, in the file's order", ("data", "names")))
         return list(spec.names)
-    training_names = wanted.like.get("names")
+    training_names = wanted.training_file.get("names")
     if training_names and not (has_header and has_wanted_name(first, wanted.names)):
         without_target = [
-            name for name in training_names if fold(name) not in map(fold, wanted.like["target"])
+            name for name in training_names if fold(name) not in map(fold, wanted.training_file["target"])
         ]
         for names in (training_names, without_target):
             if len(names) in possible_widths:
@@ -164,7 +165,10 @@ def _reads_like_data(first: Row, below: Sequence[Row], wanted: Wanted) -> bool:
 
 
 def _are_numbered_names(cells: list[str], *, some_recur: bool) -> bool:
-    """Whether a first row's numbers count up as names do: from 0 as in pandas, from 1, or as years."""
+    """Whether a first row's numbers count up as names do: from 0 as in pandas, from 1, or as years.
+
+    `some_recur` says that some of its cells also occur further down, which makes 1, 2, 3 likelier to be data.
+    """
     if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 7 for cell in cells):
         return False
     start = int(cells[0])

@@ -16,7 +16,7 @@ from declcv.spec.models.data import DataSpec
 
 def read_json_lines(file: DataFile, spec: DataSpec, wanted: Wanted) -> RawTable:
     """A file with one object on each line, as a column for each key that any of them has."""
-    text = TextFile(file, spec.encoding, wanted.like.get("encoding"))
+    text = TextFile(file, spec.encoding, wanted.training_file.get("encoding"))
     lines = enumerate(text.lines(), 1)
     rows = [_json_object(line, Place(file.shown, number)) for number, line in lines if line.strip()]
     objects = pd.DataFrame(rows, dtype=object)

@@ -26,7 +26,7 @@ class Wanted:
     """Columns that are not numbers, whatever they look like."""
     empty_rows: bool = False
     """Whether a row of empty cells is kept, as it is where each row needs a prediction."""
-    like: Mapping[str, Any] = field(default_factory=dict)
+    training_file: Mapping[str, Any] = field(default_factory=dict)
     """How the training data was read. It settles what a later file leaves open."""
     key: Key = ("data", "path")
     """Where the spec names the file."""

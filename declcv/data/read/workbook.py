@@ -110,7 +110,7 @@ def _read_sheet(data: DataFile, spec: DataSpec, wanted: Wanted) -> _Sheet:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as opened:
             book = _Book(opened, row_at)
             sheets = [sheet.name for sheet in opened.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            name, alternatives = _choose(book, sheets, spec, wanted)
+            name, alternatives = _choose_sheet(book, sheets, spec, wanted)
             rows = {i: row for i, row in book.rows(name, spec.decimal or ".") if i >= (spec.skip_rows or 0)}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise refusal(f"can't read the workbook: {error}", "save it again as xlsx", place) from None
@@ -131,7 +131,7 @@ def _as_rows(columns: list[Cells]) -> list[Row]:
     return list(zip(*tops, strict=True))
 
 
-def _choose(book: _Book, sheets: list[str], spec: DataSpec, wanted: Wanted) -> tuple[str, list[str]]:
+def _choose_sheet(book: _Book, sheets: list[str], spec: DataSpec, wanted: Wanted) -> tuple[str, list[str]]:
     """The sheet to read, by default the first with a wanted column, and the others that have one."""
     if spec.sheet is not None:
         if (sheet := Names(sheets)(spec.sheet)) is None:
@@ -140,12 +140,13 @@ def _choose(book: _Book, sheets: list[str], spec: DataSpec, wanted: Wanted) -> t
         return sheet, []
 
     def has_wanted_column(sheet: str) -> bool:
+        """Whether this sheet's header has a column that the spec names."""
         rows = dict(islice(book.rows(sheet, "."), header.SAMPLE))
         first = _first_rows(rows) if rows else [[]]
         return header.has_wanted_name(first[header.find_header(first, wanted.names)], wanted.names)
 
     fitting = list(filter(has_wanted_column, sheets)) if len(sheets) > 1 else []
-    if (trained := wanted.like.get("sheet")) in (fitting or sheets):
+    if (trained := wanted.training_file.get("sheet")) in (fitting or sheets):
         return trained, []
     return (fitting or sheets)[0], fitting[1:]
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from declcv.data.schema.model import ColumnSchema, category_values
 from declcv.data.types import numbers
 from declcv.data.types.cells import Distinct, among, as_cells, as_series, filled, matches, only, tidy, without
-from declcv.data.types.column import Column, Flaw, Style
+from declcv.data.types.column import Column, Style, flawed
 from declcv.data.types.dtypes import read_column
 from declcv.data.types.precision import as_doubles, long_integers, without_codes
 
@@ -22,15 +22,15 @@ def cast(raw: Any, column: ColumnSchema, style: Style) -> Column:
         return _as_it_is(raw, column)
     dtype = column.pandas_dtype
     if isinstance(dtype, pd.StringDtype):
-        result = _labels(raw, column, style)
+        result = _cast_labels(raw, column, style)
     elif dtype.kind == "M":
-        result = _dates(raw, column, style)
+        result = _cast_dates(raw, column, style)
     elif dtype.kind == "m":
-        result = _durations(raw, dtype, style)
+        result = _cast_durations(raw, dtype, style)
     elif dtype.kind in "iuf":
-        result = _numbers(raw, dtype, style)
+        result = _cast_numbers(raw, dtype, style)
     else:
-        result = _booleans(raw, dtype, style)
+        result = _cast_booleans(raw, dtype, style)
     if result.flaw:
         return result
     values = result.values if column.categories is None else _as_category(result.values, raw, column)
@@ -62,19 +62,17 @@ def _is_well_typed(raw: Any, column: ColumnSchema) -> bool:
 
 
 def _as_it_is(values: pd.Series, column: ColumnSchema) -> Column:
-    """A well-typed column. Only one of pandas' own dtypes can hold whole numbers beside a gap."""
+    """A column that has its training type already, unchanged, with long whole numbers kept exact."""
     may_have_long_integers = not isinstance(values.dtype, np.dtype) and column.pandas_dtype.kind in "iuf"
     return Column(values, column.kind, integers=long_integers(values) if may_have_long_integers else None)
 
 
 def _flawed(raw: Any, wrong: Any, message: str, remedy: str, *, once: bool = False) -> Column:
-    """The column with a flaw in the `wrong` rows, or only in the first if `once` is example enough."""
-    rows = np.flatnonzero(wrong)
-    flaw = Flaw(rows[:1] if once else rows, message, (remedy,))
-    return Column(as_series(as_cells(raw)), "categorical", flaw)
+    """A later table's column as text, with a flaw in the `wrong` rows. With `once`, only one is shown."""
+    return flawed(as_cells(raw), wrong, message, remedy, once=once)
 
 
-def _labels(raw: Any, column: ColumnSchema, style: Style) -> Column:
+def _cast_labels(raw: Any, column: ColumnSchema, style: Style) -> Column:
     """Text, in which each label that training had is spelled as it was then."""
     distinct = Distinct(as_cells(raw))
     missing = style.missing or ()
@@ -100,11 +98,11 @@ def _is_another_coding(labels: Any, column: ColumnSchema) -> bool:
     return all(column.known_labels.find(label) is None for label in labels.to_pylist())
 
 
-def _numbers(raw: Any, dtype: Any, style: Style) -> Column:
+def _cast_numbers(raw: Any, dtype: Any, style: Style) -> Column:
     """Numbers in the training dtype. Whole numbers stay floats if there are gaps or fractions among them."""
     result = read_column(raw, "numeric", style)
     if result.flaw:
-        flags = _booleans(raw, np.dtype(bool), style)
+        flags = _cast_booleans(raw, np.dtype(bool), style)
         if flags.flaw:
             return result
         result = Column(flags.values.astype("float64"), "numeric")
@@ -127,7 +125,7 @@ def _fit_integers(values: np.ndarray, dtype: np.dtype) -> bool:
     return limits.min <= int(values.min()) and int(values.max()) <= limits.max
 
 
-def _booleans(raw: Any, dtype: Any, style: Style) -> Column:
+def _cast_booleans(raw: Any, dtype: Any, style: Style) -> Column:
     """True and false, which Stata, SAS and SPSS store as 1 and 0. With gaps, they are Python objects."""
     distinct = Distinct(as_cells(raw))
     cells = without(tidy(distinct.cells, style.missing or ()), style.numeric_markers)
@@ -141,7 +139,7 @@ def _booleans(raw: Any, dtype: Any, style: Style) -> Column:
     return Column(pd.Series(true, dtype=object).where(present), "categorical")
 
 
-def _dates(raw: Any, column: ColumnSchema, style: Style) -> Column:
+def _cast_dates(raw: Any, column: ColumnSchema, style: Style) -> Column:
     """Dates in the training zone and resolution. If only one table has a zone, the clock stays as written."""
     dates = read_column(raw, "datetime", style)
     if dates.flaw:
@@ -205,7 +203,7 @@ def _with_zone(dates: Column, raw: Any, column: ColumnSchema) -> Column:
     )
 
 
-def _durations(raw: Any, dtype: Any, style: Style) -> Column:
+def _cast_durations(raw: Any, dtype: Any, style: Style) -> Column:
     """Lengths of time, such as `2 days 01:30:00`. A bare number is refused, since it has no unit."""
     if isinstance(raw, pd.Series) and raw.dtype.kind == "m":
         return Column(raw.astype(dtype), "datetime")

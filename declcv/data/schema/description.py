@@ -46,9 +46,11 @@ def describe_table(
     named = assignment.roles
 
     def describe(name: str, values: pd.Series, kind: Kind, *, as_given: bool = False) -> ColumnSchema:
+        """The schema of one of the table's columns, under the spec's spelling of its name."""
         return _describe_column(assignment.name(name), values, kind, reader.notation(name), as_given=as_given)
 
     def describe_inputs(columns: Mapping[str, Column]) -> dict[str, ColumnSchema]:
+        """The schemas of the columns that expressions read, by their names in those expressions."""
         return {
             typed: describe(reader.matched(typed) or typed, column.values, column.kind)
             for typed, column in columns.items()
@@ -80,6 +82,7 @@ def describe_table(
 
 
 def _kind_of(values: pd.Series) -> Kind:
+    """A column's type in the spec's terms, from its dtype alone."""
     if values.dtype.kind in "iuf":
         return "numeric"
     return "datetime" if values.dtype.kind in "Mm" else "categorical"
@@ -156,7 +159,10 @@ def _describe_categories(dtype: pd.CategoricalDtype) -> dict[str, Any]:
 
 
 def _describe_labels(values: pd.Series, fields: dict[str, Any]) -> dict[str, Any]:
-    """The `words` and `labels` of a column of labels, whose other fields are given."""
+    """The schema fields for a column of labels: whether none is a number, and the labels unless they are ids.
+
+    `fields` are those that the column has so far.
+    """
     if fields["dtype"] != "str":
         return {}
     if "categories" in fields:

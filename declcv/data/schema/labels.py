@@ -1,7 +1,6 @@
 """Matches labels, ids and groups by value, since each file format spells them in its own way."""
 
 import re
-import unicodedata
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from declcv.data.types.cells import Cells, as_cells
+from declcv.data.types.cells import Cells, as_cells, tidy_text
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+][0-9]{1,3})?")
 """An exponent needs its sign, as programs write it, so that a code such as `12E3` is no number."""
@@ -37,20 +36,23 @@ class KnownLabels:
 
     @cached_property
     def _by_text(self) -> dict[Hashable, str]:
-        return self._unless_ambiguous({_tidied(label): label for label in self._labels})
+        """Each training label by its tidied text, or nothing if that would merge two."""
+        return self._unless_ambiguous({tidy_text(label): label for label in self._labels})
 
     @cached_property
     def _by_value(self) -> dict[Hashable, str]:
+        """Each training label by the number, boolean or date that it spells. Empty if two are equal."""
         return self._unless_ambiguous({_value(label): label for label in self._labels})
 
     def _unless_ambiguous(self, index: dict[Hashable, str]) -> dict[Hashable, str]:
+        """The lookup table, or an empty one if two labels fell on one key and so could be confused."""
         return index if len(index) == len(self._labels) else {}
 
     def find(self, cell: str) -> str | None:
         """The known label that the cell means, or `None` if it is a new one."""
         if cell in self._labels:
             return cell
-        return self._by_text.get(_tidied(cell), self._by_value.get(_value(cell)))
+        return self._by_text.get(tidy_text(cell), self._by_value.get(_value(cell)))
 
     def respell(self, cells: Cells) -> Cells:
         """The known label that each cell means, and null for a new label or an empty cell."""
@@ -75,13 +77,9 @@ def shared_codes(first: pd.Series, second: pd.Series) -> tuple[np.ndarray, np.nd
     return first_codes, np.array([*found, -1])[second_codes]
 
 
-def _tidied(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip())
-
-
 def _value(label: str) -> Hashable:
     """The number, truth value or date that a label spells, or else its tidied text."""
-    text = _tidied(label)
+    text = tidy_text(label)
     if _NUMBER.fullmatch(text):
         return Decimal(text.replace(",", "."))
     if _ISO_DATE.match(text):

@@ -53,7 +53,11 @@ class ColumnSchema(BaseModel):
 
     @cached_property
     def known_labels(self) -> KnownLabels:
-        """The text that the column held in training, as far as it is kept."""
+        """The column's training labels, by which a later cell such as `7.0` is recognized as the label `7`.
+
+        They are in `labels` for text and in `categories` for a `category` column. Ids and free text have
+        none.
+        """
         texts = self.labels or self.categories or ()
         return KnownLabels(map(str, texts))
 
@@ -74,7 +78,7 @@ class Schema(BaseModel):
     columns: list[ColumnSchema]
     """The features, in the order in which the pipeline takes them."""
     targets: list[ColumnSchema] = []
-    """The target's columns, before any cut. Models of 0.1.0 have none."""
+    """The target's columns, before any `above` makes them 0 or 1. Models of 0.1.0 have none."""
     roles: list[ColumnSchema] = []
     """The time and weights columns."""
     identifiers: list[ColumnSchema] = Field(default=[], exclude=True)
@@ -93,6 +97,7 @@ class Schema(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _migrate(cls, stored: Any) -> Any:
+        """Upgrade a schema that 0.1.0 or 0.2.0 saved, which has no `targets`, before it is validated."""
         is_old = isinstance(stored, dict) and "targets" not in stored
         return _from_version_0_2(stored) if is_old else stored
 
@@ -121,6 +126,7 @@ def _from_version_0_2(stored: dict[str, Any]) -> dict[str, Any]:
     reading = stored.get("reading", {})
 
     def upgraded(column: dict[str, Any]) -> dict[str, Any]:
+        """An old column's description, with its unit and its order of dates moved into it."""
         column = dict(column)
         for field, key in (("unit", "units"), ("day_first", "day_first")):
             by_name = reading.get(key, {})

@@ -9,15 +9,18 @@ from declcv.data.types.column import Column
 
 
 def read_own_series(table: LaterTable) -> History:
-    """The series of a table that holds its own history. It also gets its lagged columns."""
+    """Arrange new data into series by its own time and groups, and derive its lagged columns from those."""
     history = read_history(table.reader, _series_columns(table))
     table.look_back(history.lags)
     return history
 
 
-def read_continued_series(table: LaterTable, first: History, trained: np.ndarray) -> History:
-    """Like `read_own_series`, for a table that continues the `first`, whose `trained` rows a model saw."""
-    history = continue_history(table.reader, _series_columns(table), first, trained)
+def read_continued_series(table: LaterTable, earlier: History, trained: np.ndarray) -> History:
+    """Arrange a test table into series that go on from the `earlier` table's, and derive its lagged columns.
+
+    `trained` are the earlier table's rows that the model saw.
+    """
+    history = continue_history(table.reader, _series_columns(table), earlier, trained)
     table.look_back(history.lags)
     return history
 

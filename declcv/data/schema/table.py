@@ -50,14 +50,14 @@ class LaterTable:
         series = list(filter(None, (spec.time, spec.groups))) if expressions.forecast else []
         recoded = [name for expression in expressions.test_derive.values() for name in expression.names]
         labels = [column.name for column in schema.all_columns if column.dtype == "str"]
-        training_file = schema.reading | dict(wanted.like)
+        training_file = schema.reading | dict(wanted.training_file)
         training_file["names"] = schema.names
         training_file["target"] = expressions.table_columns(target_names(spec))
         return replace(
             wanted,
             names=expressions.table_columns([*features, *series, *wanted.names]) + recoded,
             labels=[*labels, *wanted.labels, *(spec.id or ())],
-            like=training_file,
+            training_file=training_file,
         )
 
     def _apply_notation(self) -> None:
@@ -134,7 +134,7 @@ class LaterTable:
         return features
 
     def targets(self) -> dict[str, Column] | None:
-        """The target's columns with their training types, before any cut, or `None` if one is absent."""
+        """The target's columns with their training types, before any `above`. `None` if one is absent."""
         names = [self.find(typed) for typed in target_names(self.reader.spec)]
         if not self.schema.targets or None in names:
             return None
@@ -165,7 +165,10 @@ class LaterTable:
         return recode(codes, value_labels, column, self.reader.style(name).missing or ())
 
     def _input(self, columns: dict[str, ColumnSchema], typed: str, name: str) -> Column:
-        """A column that an expression uses. Training need not have read it, as in a branch never taken."""
+        """A column that an expression reads, with its training type if `columns` has the name `typed`.
+
+        Otherwise training never read it, and its own cells decide.
+        """
         if typed in columns:
             return self.read(name, columns[typed])
         return self.reader.use(name, self.reader.parse(name))

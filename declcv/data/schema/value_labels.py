@@ -29,6 +29,7 @@ class _Codebook:
         return self._codes.find(cell)
 
     def code_of(self, label: str) -> str | None:
+        """The code that has this value label, or `None` if none has."""
         found = self._labels.find(label)
         return None if found is None else self._code_of[found]
 
@@ -43,12 +44,13 @@ def recode(raw: Any, declared: Mapping[str, str], column: ColumnSchema, missing:
         return raw
     later = _Codebook(declared)
     if column.value_labels:
-        translate = partial(_by_codebooks, later, _Codebook(column.value_labels), column)
+        translate = partial(_translate_by_codebooks, later, _Codebook(column.value_labels), column)
     else:
-        translate = partial(_by_known_labels, later, column, _takes_labels(column, declared))
+        translate = partial(_translate_by_known_labels, later, column, _takes_labels(column, declared))
     missing_values = KnownLabels(missing)
 
     def recoded(cell: str) -> str | None:
+        """A cell as the training table would have held it, or `None` if its code or label means missing."""
         value, other_forms = translate(cell)
         is_missing = any(missing_values.find(form) is not None for form in (cell, value, *other_forms))
         return None if is_missing else value
@@ -59,10 +61,13 @@ def recode(raw: Any, declared: Mapping[str, str], column: ColumnSchema, missing:
     return raw if values == cells else pa.array(values, pa.string()).take(distinct.codes)
 
 
-def _by_codebooks(
+def _translate_by_codebooks(
     later: _Codebook, training: _Codebook, column: ColumnSchema, cell: str
 ) -> tuple[str, list[str]]:
-    """The value that a training file with value labels had for a cell, and that value's code and label."""
+    """A later table's cell as training held it, where the training file had value labels.
+
+    The second result lists the value's other forms, its code and label, since `missing` may name either.
+    """
     later_code = later.find_code(cell)
     if later_code is not None:
         # The label says what is meant, since another file may number the labels in another way.
@@ -83,10 +88,14 @@ def _by_codebooks(
     return (training.distinct[code] if column.holds_labels else code), [code, training.declared[code]]
 
 
-def _by_known_labels(
+def _translate_by_known_labels(
     later: _Codebook, column: ColumnSchema, takes_labels: bool, cell: str
 ) -> tuple[str, list[str]]:
-    """The value that a training table without value labels had for a cell, and the cell's label."""
+    """A later file's code as training held it, where only the later file has value labels.
+
+    With `takes_labels` that is its label, unless training knew only the code. The second result lists the
+    label, since `missing` may name it.
+    """
     code = later.find_code(cell)
     if code is None:
         return cell, []

@@ -38,6 +38,11 @@ def tidy(cells: Cells, missing: Collection[str]) -> Cells:
     return without(cells, ["", *missing])
 
 
+def tidy_text(text: str) -> str:
+    """One text without spaces around it and with composed accents, as `tidy` makes a column's cells."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
 def _composed(cells: Cells) -> Cells:
     """The cells in Unicode's form NFC. Only those with a loose accent or Korean letter need converting."""
     loose = pc.unique(cells.filter(matches(cells, r"(?s).*[\pM\x{1100}-\x{11ff}].*")))
@@ -58,6 +63,7 @@ def among(cells: Cells, texts: Collection[str]) -> np.ndarray:
 
 @lru_cache(32)
 def _value_set(texts: frozenset[str], string: pa.DataType) -> pa.Array:
+    """The texts as an Arrow array of this string type. It is cached, since every column needs it."""
     return pa.array(list(texts), string)
 
 
@@ -142,7 +148,7 @@ class Distinct:
         return np.bincount(self.codes)
 
     def sample(self, cells: Cells) -> list[str]:
-        """Up to `HEAD` filled rows from all over the column, given a new text for each distinct cell."""
+        """A sample of the filled rows, from all over the column. `cells` has each distinct cell's text."""
         codes = self.codes[filled(cells)[self.codes]] if cells.null_count else self.codes
         return cells.take(codes[:: 1 + len(codes) // (HEAD + 1)]).to_pylist()
 

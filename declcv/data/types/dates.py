@@ -120,7 +120,7 @@ def _year_first(texts: Cells, day_first: bool) -> Cells:
 
 
 def _in_full(texts: Cells) -> Cells:
-    """The dates with `strptime`'s century before a two-digit year, and a day in place of a part of a year."""
+    """The dates spelled in full: a two-digit year gets its century, and a quarter or week its first day."""
     if matches(texts, rf"(?i){_YEAR_FIRST}{_CLOCK}").sum() + texts.null_count == len(texts):
         return texts
     before_year = rf"(?i)^(\d\d?[/.]\d\d?[/.]|{_BEFORE_YEAR})"

@@ -41,7 +41,7 @@ def from_text(raw: Cells, kind: Kind | None, style: Style) -> Column:
 
 
 class _TextColumn:
-    """A column of text that is tried as several types. Each trial parses only the distinct cells."""
+    """A column of text that is tried as several types. Each attempt parses only the distinct cells."""
 
     def __init__(self, raw: Cells, style: Style) -> None:
         self._style = style
@@ -123,7 +123,7 @@ class _TextColumn:
         return None
 
     def _is_common(self, test: Callable[[str], Any]) -> bool:
-        """Whether half of the sampled rows pass a test. This only rules out trials that are hopeless."""
+        """Whether half of the sampled rows pass a test. This only rules out types that are hopeless."""
         passing = set(filter(test, set(self._sample)))
         return 2 * sum(map(passing.__contains__, self._sample)) >= len(self._sample)
 
@@ -140,7 +140,7 @@ class _TextColumn:
         """A column of the distinct cells, expanded to all the rows."""
         if flaw := column.flaw:
             rows = np.flatnonzero(np.isin(self._distinct.codes, flaw.rows))
-            flaw = replace(flaw, rows=rows[:1] if flaw.once else rows)
+            flaw = replace(flaw, rows=rows)
             return Column(self._distinct.text(self._labels), "categorical", flaw)
         expand = self._distinct.rows
         return replace(
@@ -151,7 +151,7 @@ class _TextColumn:
         )
 
     def as_labels(self, kind: Kind | None) -> Column:
-        """Every row as text, which is of this kind, or else free text or labels as it reads."""
+        """The column as text, once no other type fits. Without a `kind`, it is free text or else labels."""
         notes = list(self._notes)
         if self._style.missing is None and self._cells is not self._labels:
             markers = sorted(set(self._labels.filter(among(self._labels, MARKERS)).to_pylist()))

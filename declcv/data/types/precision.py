@@ -22,7 +22,7 @@ def as_doubles(values: np.ndarray | pd.Series) -> np.ndarray:
 
 
 def unmasked(values: pd.Series) -> pd.Series:
-    """Nullable, Arrow, sparse and object columns in the dtypes that `read_csv` gives."""
+    """A nullable, Arrow, sparse or object column in the plain dtype that `read_csv` would give it."""
     if values.dtype == object:
         values = values.infer_objects()
     dtype = values.dtype

@@ -1,13 +1,12 @@
 """The labels that Stata and SPSS give to a column's codes, as in 1 for "male"."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
 
-from declcv.data.types.cells import as_cells, as_series, without
+from declcv.data.types.cells import as_cells, as_series, tidy_text, without
 from declcv.data.types.precision import without_codes
 from declcv.phrases import listed
 
@@ -17,7 +16,7 @@ ValueLabels = Mapping[Any, str]
 
 def distinct_labels(labels: ValueLabels) -> dict[Any, str]:
     """A label for each code that no other code has: two codes labelled "other" give "other (8)" and so on."""
-    tidied = {code: _tidied(label) for code, label in labels.items()}
+    tidied = {code: tidy_text(label) for code, label in labels.items()}
     uses = Counter(tidied.values())
     distinct = {}
     for code, label in tidied.items():
@@ -32,7 +31,7 @@ def distinct_labels(labels: ValueLabels) -> dict[Any, str]:
 
 def without_missing(codes: pd.Series, labels: ValueLabels, missing: Collection[str]) -> pd.Series:
     """The codes, with a gap for each that `data.missing` lists, by itself or by its label."""
-    by_label = [_spelled(code) for code, label in labels.items() if _tidied(label) in missing]
+    by_label = [_spelled(code) for code, label in labels.items() if tidy_text(label) in missing]
     if isinstance(codes.dtype, pd.StringDtype):
         return as_series(without(as_cells(codes), [*missing, *by_label]))
     return without_codes(codes, [*missing, *by_label])
@@ -43,7 +42,7 @@ def with_labels(codes: pd.Series, labels: ValueLabels) -> tuple[pd.Series, str |
     seen = set(codes.dropna().unique())
     if seen <= labels.keys():
         distinct = distinct_labels(labels)
-        renamed = [repr(distinct[code]) for code in sorted(seen) if distinct[code] != _tidied(labels[code])]
+        renamed = [repr(distinct[code]) for code in sorted(seen) if distinct[code] != tidy_text(labels[code])]
         note = f"has codes with no label of their own, read as {listed(renamed, 4)}" if renamed else None
         return codes.astype(object).map(distinct).astype("str"), note
     named = [f"{code} is {label!r}" for code, label in labels.items() if code in seen]
@@ -53,9 +52,6 @@ def with_labels(codes: pd.Series, labels: ValueLabels) -> tuple[pd.Series, str |
     return codes, f"keeps its codes, as only some have labels ({listed(named, 4)}); {remedy}"
 
 
-def _tidied(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip())
-
-
 def _spelled(code: Any) -> str:
+    """A code as text. A whole number, which these files store as a float, has no `.0`."""
     return str(code).removesuffix(".0") if isinstance(code, float) else str(code)

@@ -21,6 +21,7 @@ from declcv.spec.yaml.source import plain
 
 
 def is_estimator(value: Any) -> bool:
+    """Whether a value is an estimator object, as opposed to a class or a plain value of a spec."""
     return hasattr(value, "get_params") and not isinstance(value, type)
 
 
@@ -35,7 +36,7 @@ def plain_document(spec: Mapping[str, Any], names: ObjectNames) -> dict[str, Any
         if isinstance(spec.get("pipeline"), Pipeline):
             spec["pipeline"] = writer.step(recipe_of(spec["pipeline"]))["steps"]
         if is_estimator(spec.get("model")):
-            spec = _with_model(spec, writer)
+            spec = _with_model_object(spec, writer)
     except ConversionError as error:
         raise SpecError(Problem(str(error), key=("model",))) from error
     document: dict[str, Any] = plain_value(spec, names, ())
@@ -81,11 +82,15 @@ def _step_or_argument(thing: Any, argument_name: str, names: ObjectNames) -> Any
 
 
 def _refuse(message: str, hint: str | None, key: Key) -> NoReturn:
+    """Raise a `SpecError` for the object at this key of the spec."""
     raise SpecError(Problem(message, hint, key))
 
 
-def _with_model(spec: dict[str, Any], writer: StepWriter) -> dict[str, Any]:
-    """The spec with the steps of the object that is its `model`, and a search's grid, folds and metrics."""
+def _with_model_object(spec: dict[str, Any], writer: StepWriter) -> dict[str, Any]:
+    """The spec with plain steps in place of the estimator or search that is its `model`.
+
+    A search also gives its grid, folds and metrics, unless the spec has those keys itself.
+    """
     model = spec["model"]
     from_search: dict[str, Any] = {}
     if isinstance(model, GridSearchCV | RandomizedSearchCV):

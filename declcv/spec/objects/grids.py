@@ -36,7 +36,11 @@ def is_listed(axis: Any) -> bool:
 def _follow_path(
     path: tuple[str, ...], pipeline: Recipe, axes: Mapping[tuple[str, ...], Any]
 ) -> tuple[list[str], Any]:
-    """The spec's names for the parts of a grid key, and the recipe whose argument or step the last one is."""
+    """The spec's names for the parts of a scikit-learn grid key, and the recipe that owns the last part.
+
+    `path` is the key, split at `__`. `axes` is the whole grid by such paths, since it may swap a step on the
+    way.
+    """
     names = []
     owner: Any = None
     step: Any = pipeline
@@ -58,6 +62,7 @@ def _follow_path(
 
 
 def _arguments_and_steps(recipe: Recipe) -> dict[str, Any]:
+    """All that a grid key can name inside a recipe: its arguments, and its named steps or members."""
     return {**recipe.args, **_named_steps(recipe)}
 
 

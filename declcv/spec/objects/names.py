@@ -20,7 +20,10 @@ class ObjectNames:
         """The names of the built-in metrics, which a function can't have."""
 
     def of(self, thing: Any) -> str:
-        """The name that imports the object, or else one in angle brackets, such as `<lambda>`."""
+        """Register one of the caller's objects, and give the name by which the spec refers to it.
+
+        That is the path that imports it, or else a name in angle brackets, such as `<lambda>`.
+        """
         label = getattr(thing, "__name__", type(thing).__name__).strip("<>")
         numbered = (f"<{label} {number}>" for number in count(2))
         name = _short_name(thing) or public_path(thing) or f"<{label}>"
@@ -48,7 +51,7 @@ def _short_name(thing: Any) -> str | None:
 
 
 def references(value: Any, objects: Mapping[str, Any], at: Key = ()) -> Iterator[tuple[Key, str]]:
-    """The place and the name of each object that a document refers to."""
+    """Each use of one of the caller's `objects` in a spec's plain values, as its key and the name used."""
     if isinstance(value, str) and value in objects:
         yield at, value
     elif isinstance(value, dict | list):

@@ -47,6 +47,7 @@ class ScorerDefinition:
 
 @cache
 def _named_definitions() -> dict[str, ScorerDefinition | None]:
+    """The definition of each of scikit-learn's named scorers, to recognize one passed as an object."""
     return {name: ScorerDefinition.of(get_scorer(name)) for name in get_scorer_names()}
 
 

@@ -38,9 +38,8 @@ class StepWriter:
                 document["remainder"] = step["remainder"]
                 arguments.pop("remainder", None)
             else:
-                document["remainder"] = (
-                    "drop"  # The estimator stays among the arguments, which override this.
-                )
+                # The estimator stays among the arguments, which override this.
+                document["remainder"] = "drop"
             pandas_output |= sklearn.get_config()["transform_output"] == "pandas"
         else:
             document = {"use": self.names.of(step.cls)}

@@ -31,6 +31,7 @@ def inherit(source: Source, folder: Path, descendants: tuple[Path, ...] = ()) ->
         return
 
     def refusal(message: str, hint: str) -> SpecError:
+        """The error for a faulty `extends`, placed at that key in the source."""
         return SpecError(source.locate(Problem(message, hint, ("extends",))))
 
     if not isinstance(extends, str):

@@ -27,7 +27,7 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 
 def apply_override(document: dict[str, Any], key: str, value: Any) -> tuple[str | int, ...]:
-    """Set the value at a dotted path, and return the place that it went to.
+    """Set the value at a dotted path in a spec's plain values, and return the key that it went to.
 
     A list is entered by position or by name, and `model.C` is short for `model.with.C`.
     """
@@ -46,7 +46,10 @@ def apply_override(document: dict[str, Any], key: str, value: Any) -> tuple[str 
 
 
 def _next_slot(node: Any, path: list[str | int], parts: list[str], key: str) -> tuple[Any, list[str]]:
-    """The key or position to enter in the node at `path`, and the remaining parts of the dotted key."""
+    """One move along the dotted `key` of an override: the key or position to enter, and the parts left.
+
+    `node` is the mapping or list that has been reached, at `path`, and `parts` is what remains of the key.
+    """
     first, *rest = parts
     if isinstance(node, list):
         return _position(node, first, key), rest

@@ -44,6 +44,7 @@ class _Composer(yaml.SafeLoader):
     count = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
+        """Parse one YAML node, unless the spec is too deep or too large by now."""
         self.depth += 1
         self.count += 1
         if message := _exceeded_limit(self.depth, self.count):
@@ -53,6 +54,7 @@ class _Composer(yaml.SafeLoader):
         return node
 
     def fetch_flow_collection_start(self, token: Any) -> None:
+        """Scan an opening `[` or `{`, unless such brackets are nested too deep by now."""
         # The scanner reads ahead of the composer, in time that grows with the square of the depth.
         if message := _exceeded_limit(self.flow_level, 0):
             raise yaml.MarkedYAMLError(problem=message, problem_mark=self.get_mark())
@@ -63,15 +65,18 @@ class _Dumper(yaml.SafeDumper):
     """Quotes text that either version of YAML would read as something else."""
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        """The type that a bare scalar would be read as. It is text only if YAML 1.1 and 1.2 both say so."""
         tag = super().resolve(kind, value, implicit)
         return _Resolver().resolve(kind, value, implicit) if tag == _TAG + "str" else tag
 
     def serialize(self, node: Any) -> None:
-        if isinstance(node, yaml.MappingNode):  # The top-level keys each get a line, however short.
+        """Write the document, with a line for each top-level key however short its value."""
+        if isinstance(node, yaml.MappingNode):
             node.flow_style = False
         super().serialize(node)
 
     def ignore_aliases(self, data: Any) -> bool:
+        """Write a repeated value out in full each time, and not as `&anchor` and `*alias`."""
         return True
 
 
@@ -171,6 +176,7 @@ class Source:
         return Place(self.file, start.line + 1, start.column + 1, text, width)
 
     def _complain(self, node: Any, message: str, hint: str | None = None) -> None:
+        """Note a problem at a YAML node, and go on reading."""
         self.problems.append(Problem(message, hint, place=self._place(node)))
 
     def _construct(self, node: Any, path: Key, key: Any) -> Any:
