@@ -79,7 +79,7 @@ def test_faulty_text_costs_no_report_and_no_later_spec(specs, monkeypatch, debug
 
 
 def test_a_faulty_summary_costs_no_model(specs, monkeypatch):
-    monkeypatch.setattr("declcv.report.text.terminal.summary", broken)
+    monkeypatch.setattr("declcv.report.text.terminal.fit_summary", broken)
     outcome = cli("fit", "a.yaml", "-o", "a.skops", "-j", 1)
     assert (outcome.exit_code, "on purpose" in outcome.stderr) == (3, True)
     assert cli("predict", "a.skops", "d.csv").exit_code == 0

@@ -62,13 +62,10 @@ def latex_table(table: pd.DataFrame, note: str = "") -> str:
 
 
 def _printable_part(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """As much of the table as can be printed, and sentences on what is left out.
-
-    A long table of fractions alone is a curve, which evenly spaced rows show better than its first ones.
-    """
+    """As much of the table as can be printed, and sentences on what is left out."""
     rows, columns = table.shape
     omissions = []
-    if rows > _ROWS_ON_A_PAGE and columns > 1 and all(dtype.kind == "f" for dtype in table.dtypes):
+    if rows > _ROWS_ON_A_PAGE and _is_curve(table):
         table = table.iloc[np.linspace(0, rows - 1, _POINTS_OF_A_CURVE).round().astype(int)]
         omissions.append(f"{_POINTS_OF_A_CURVE} evenly spaced rows of {rows:,}.")
     elif rows > _MOST_ROWS:
@@ -76,6 +73,11 @@ def _printable_part(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if columns > _MOST_COLUMNS:
         omissions.append(f"The first {_MOST_COLUMNS} of {columns:,} columns.")
     return table.iloc[:_MOST_ROWS, :_MOST_COLUMNS], omissions
+
+
+def _is_curve(table: pd.DataFrame) -> bool:
+    """Whether it is columns of floats alone, which evenly spaced rows show better than the first ones."""
+    return table.shape[1] > 1 and all(dtype.kind == "f" for dtype in table.dtypes)
 
 
 def _columns(table: pd.DataFrame) -> list[_Column]:
@@ -91,7 +93,7 @@ def _columns(table: pd.DataFrame) -> list[_Column]:
             columns += [_Column(titles[position], "r", estimates), _Column("95% interval", "c", intervals)]
             position += 3
         else:
-            columns.append(_column(titles[position], table.iloc[:, position]))
+            columns.append(_column(titles[position], table.iloc[:, position], _is_curve(table)))
             position += 1
     return columns
 
@@ -105,18 +107,24 @@ def _estimate_cells(estimate_and_ends: np.ndarray) -> tuple[str, str]:
     return _with_minus(number(value, like)), _with_minus(span((low, high), like))
 
 
-def _column(title: str, values: pd.Series) -> _Column:
+def _column(title: str, values: pd.Series, equal_decimals: bool) -> _Column:
+    """One column as text. Decimals go by the cell, unless all cells are known to be on one scale."""
     if title == "p_value" and values.dtype.kind == "f":
         return _Column("p", "r", ["" if pd.isna(value) else p_value(value) for value in values])
     known = values.dropna()
     is_numeric = pd.api.types.infer_dtype(known) in ("integer", "floating", "mixed-integer-float")
     if values.dtype.kind == "f" and 1 < known.abs().max() < 1e15 and (known % 1 == 0).all():
         values = values.astype("Int64")  # Counts, which a missing value has turned into floats.
-    return _Column(title, "r" if is_numeric else "l", list(map(_cell, values.astype(object))))
+    like = (
+        float(known[np.isfinite(known)].abs().median())
+        if equal_decimals and np.isfinite(known).any()
+        else None
+    )
+    return _Column(title, "r" if is_numeric else "l", [_cell(value, like) for value in values.astype(object)])
 
 
-def _cell(value: Any) -> str:
-    """Any value as plain text."""
+def _cell(value: Any, like: float | None = None) -> str:
+    """Any value as plain text. A float gets the decimals of one of the size of `like`."""
     if pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
@@ -124,7 +132,8 @@ def _cell(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return _with_minus(f"{value:,}")
     if isinstance(value, float | np.floating):
-        return _with_minus(number(float(value)) if math.isfinite(value) else str(value).replace("inf", "∞"))
+        text = number(float(value), like) if math.isfinite(value) else str(value).replace("inf", "∞")
+        return _with_minus(text)
     return str(value)
 
 
@@ -137,7 +146,7 @@ def _row(cells: Sequence[str]) -> str:
     escaped = []
     for cell in cells:
         text = escape_latex(clipped(cell, _LONGEST_CELL))
-        if len(cell) > _LONGEST_LINE:
+        if len(cell) + len("U+0000") * text.count("U+") > _LONGEST_LINE:
             text = f"\\parbox[t]{{0.4\\linewidth}}{{\\raggedright {text}\\strut}}"
         escaped.append(text)
     return " & ".join(escaped) + r" \\"

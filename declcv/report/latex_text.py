@@ -105,14 +105,14 @@ def escape_latex(text: str) -> str:
 
 
 def _spelling(character: str) -> str | None:
-    """The character as ASCII LaTeX, or `None` if pdflatex's default fonts lack it."""
+    """The character as LaTeX, or `None` if pdflatex's default fonts lack it."""
     if character in _SPELLINGS:
         return _SPELLINGS[character]
     if character.isascii():
         return character
     letter, *marks = unicodedata.normalize("NFD", character)
-    if not (letter.isascii() and letter.isalpha() and set(marks) <= _ACCENTS.keys()):
+    if not (letter.isascii() and marks and marks[0] in _ACCENTS):
         return None
-    for mark in marks:
-        letter = f"\\{_ACCENTS[mark]}{{{letter}}}"
-    return letter
+    accented = f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    # pdflatex can't stack accents, as Vietnamese does, so it gets the first one.
+    return accented if len(marks) == 1 else f"\\unicodetext{{{character}}}{{{accented}}}"

@@ -93,6 +93,7 @@ def test_only_the_best_candidates_and_the_winner_are_listed(many, tables_of):
         (r"\x{y}", r"\textbackslash{}x\{y\}"),
         ("[a]--b", "{[}a]-{}-b"),
         ("Zu\u0308rich λ ≥", r"Z\"{u}rich $\lambda$ $\geq$"),
+        ("ễ", r"\unicodetext{ễ}{\^{e}}"),
         ("a 이탈", r"a \unicodetext{이탈}{[U+C774 U+D0C8]}"),
     ],
 )
