@@ -33,6 +33,7 @@ class Bayes:
         self._openings = iter([[search] for search in self._searches] if timed else [])
 
     def ask(self) -> list[int]:
+        """The next batch of candidates: each model's Optuna study proposes some."""
         searches = next(self._openings, self._searches)
         with _silent():
             return [candidate for search in searches for candidate in search.ask()]
@@ -80,6 +81,7 @@ class _ModelSearch:
         return list(self._batch)
 
     def tell(self, scores: Mapping[int, float]) -> None:
+        """Tell Optuna the last batch's signed scores. A candidate that failed gets the worst score."""
         for candidate, trial in self._batch.items():
             self._study.tell(trial, scores.get(candidate, -math.inf))
         self._batch = {}

@@ -47,7 +47,10 @@ class Race:
         )
 
     def feedback(self, trials: Trials, batch: list[int]) -> Mapping[int, float]:
-        """A dropped candidate counts as far behind the best finalist as it was on the folds that it ran."""
+        """The signed scores that a strategy is told of a raced batch.
+
+        A dropped candidate counts as far behind the best finalist as it was on the folds that it ran.
+        """
         finalists = trials.finalists
         if not finalists:
             return {}
@@ -63,10 +66,14 @@ class Race:
         return scores
 
     def finish(self, trials: Trials) -> Pending[None]:
+        """Nothing: this race puts no fits off."""
         yield from ()
 
     def _race(self, trials: Trials, entrants: list[int], best_so_far: int | None) -> Pending[None]:
-        """Take one model's entrants through the rounds, dropping some after each."""
+        """Take one model's new candidates through the rounds, dropping some after each.
+
+        `best_so_far` is that model's best finalist of earlier batches, which they must keep up with.
+        """
         candidates = trials.scoreboard.candidates
         rivals = [] if best_so_far is None else [best_so_far]
         if self.rounds.screening and self._is_worth_screening(trials, entrants):
@@ -84,6 +91,10 @@ class Race:
         yield from trials.run(entrants, self.rounds.folds[-1])
 
     def _is_worth_screening(self, trials: Trials, entrants: list[int]) -> bool:
+        """Whether to rank the entrants on part of the rows first: only if they are many and all new.
+
+        Never under the one-standard-error rule, whose pick needn't be among the best.
+        """
         if self.prefer or any(trials.folds[candidate] for candidate in entrants):
             return False
         return trials.scoreboard.candidates.model_fits(entrants) >= FEWEST_SCREENED

@@ -13,7 +13,11 @@ def numbers_in(cells: pd.Series | pd.DataFrame) -> np.ndarray:
 
 
 def positions_in(cells: pd.Series, labels: list[Any]) -> np.ndarray:
-    """Each cell's position among the labels, as a CSV file spells them. Raises `ValueError` for another."""
+    """The position among the labels of each cell of a stored `predictions.csv`, which is text.
+
+    The labels are first spelled as that file spells them. Raises `ValueError` for a cell that is none of
+    them.
+    """
     from declcv.report.csv_text import csv_pieces
 
     text = "".join(csv_pieces(pd.DataFrame({"label": labels, "other": 0})))

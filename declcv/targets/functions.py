@@ -25,7 +25,10 @@ _MOST_ROWS = 20_000
 
 
 def function_metric(given: MetricFunction, constant: Constant) -> Metric:
-    """The metric that calls a function with the truth and the response as they are."""
+    """The metric that calls one of the spec's functions with the truth and a response as they are.
+
+    `constant` finds its baseline. Its traits come from the function's name and signature.
+    """
     function = given.function
     is_skill = is_from_library(function) and function.function.__name__.startswith(_SKILL_FUNCTIONS)
     problems = []
@@ -47,7 +50,7 @@ def function_metric(given: MetricFunction, constant: Constant) -> Metric:
 
 
 def call(function: Any, keywords: Any, truth: np.ndarray, response: np.ndarray, weights: Weights) -> float:
-    """A function's score. It gets copies, since it may change its arguments."""
+    """The score from a spec's metric function. It gets copies, since it may change its arguments."""
     if weights is not None:
         keywords = {**keywords, "sample_weight": weights.copy()}
     return float(function(truth.copy(), response.copy(), **keywords))
@@ -88,7 +91,7 @@ class ConstantTrials:
         self.weights = None if weights is None else weights[rows]
 
     def loss(self, responses: Responses) -> float:
-        """The score of giving all rows these responses, signed so that less is better, or else infinity."""
+        """The score if every row is given these responses, signed so that less is better. NaN is infinity."""
         score = self.metric.score_or_nan(self.truth, repeated(responses, len(self.truth)), self.weights)
         return math.inf if math.isnan(score) else -self.metric.signed(float(f"{score:.12g}"))
 

@@ -28,6 +28,10 @@ class ScorerFormula:
         return scorer_for(self.name, **self.keywords) if self.keywords else get_scorer(self.name)
 
     def __call__(self, truth: np.ndarray, response: np.ndarray, weights: Weights) -> float:
+        """The scorer's value, from a stand-in model that replays the response.
+
+        A loss loses its minus sign.
+        """
         method = self.needs[0]
         if len(self.needs) > 1:
             method = DECISION if response.ndim == 1 else PROBA

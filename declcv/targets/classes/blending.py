@@ -19,9 +19,11 @@ class SoftVote(Blending):
         return {PROBA: responses[PROBA]}
 
     def completed(self, means: Responses) -> Responses:
+        """A blend's mean probabilities, with the likeliest class as its label."""
         return {PREDICT: means[PROBA].argmax(axis=1), **means}
 
     def ensemble(self, members: Mapping[str, Any], weights: list[float]) -> Any:
+        """A soft `VotingClassifier` of fitted pipelines, by name, made ready to predict without a fit."""
         from sklearn.ensemble import VotingClassifier
         from sklearn.preprocessing import LabelEncoder
 

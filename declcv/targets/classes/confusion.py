@@ -12,7 +12,7 @@ _MOST_CLASSES_IN_A_COLUMN = 6
 
 
 def confusion(labels: list[str], pooled: Predictions, note: str) -> Chart:
-    """The weight of each pair of actual and predicted class. Of many classes, it has the most confused."""
+    """The chart of the confusion matrix, in weights of rows. Of many classes, it has the most confused."""
     predicted = pooled.responses[PREDICT]
     kept = _most_confused(pooled.truth, predicted, pooled.weights_or_ones, len(labels))
     rows = [labels[code] for code in kept]
@@ -55,7 +55,10 @@ def _texts(counts: np.ndarray) -> list[list[str]]:
 
 
 def _most_confused(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray, classes: int) -> list[int]:
-    """All the classes if they are few, and else those of the errors that take the most of a class."""
+    """The codes of the classes that a confusion matrix shows: all if few, else the most often confused.
+
+    A pair of classes counts by the share of the actual one that is taken for the other.
+    """
     wrong = truth != predicted
     totals = np.bincount(truth, weights, classes)
     pairs, codes = np.unique(truth[wrong].astype(np.int64) * classes + predicted[wrong], return_inverse=True)

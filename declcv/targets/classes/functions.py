@@ -26,6 +26,10 @@ class _LabelledCall:
     """With two classes: the position of the one whose probability or score the function gets."""
 
     def __call__(self, truth: np.ndarray, response: np.ndarray, weights: Weights) -> float:
+        """The function's score, given the classes' positions as the truth, and a model's response.
+
+        For two classes it gets only the positive one's probability, or a decision score that rises with it.
+        """
         if self.reads_labels:
             response = self.labels[response]
         elif self.positive is not None and response.ndim == 2:
@@ -36,7 +40,11 @@ class _LabelledCall:
 
 
 def class_function_metric(given: MetricFunction, classes: np.ndarray, positive: int | None) -> Metric:
-    """The metric of a function, for the sorted `classes`, of which the one at `positive` is positive."""
+    """The metric for one of the spec's functions on a target of these sorted `classes`.
+
+    `positive` is the position of the positive class, if there is one. The metric's `problems` say why it
+    can't apply, if so.
+    """
     metric = function_metric(given, constants.best_probabilities(len(classes)))
     if metric.needs == (PREDICT,):
         constant = constants.best_label(len(classes))
@@ -61,7 +69,11 @@ def class_function_metric(given: MetricFunction, classes: np.ndarray, positive: 
 def _binary_call(
     given: MetricFunction, metric: Metric, classes: np.ndarray, positive: int | None
 ) -> _LabelledCall:
-    """How a function is called on two classes: with labels or with 0 and 1, and told the positive one."""
+    """How a spec's metric function is called on two classes.
+
+    A library's function gets 1 for the positive class and 0 for the other, and a user's gets the labels,
+    unless the spec's `truth` says otherwise. One with a `pos_label` is told the positive class.
+    """
     keywords = dict(given.function.keywords)
     codes = {label: code for code, label in enumerate(classes.tolist())}
     positive = codes.get(keywords.get("pos_label"), 1 if positive is None else positive)
@@ -87,7 +99,7 @@ def _takes_positive(given: MetricFunction, metric: Metric) -> bool:
 def _binary_problems(
     given: MetricFunction, metric: Metric, classes: np.ndarray, positive: int | None
 ) -> Iterator[Problem]:
-    """Why it isn't certain which of two classes the function takes for the positive one."""
+    """The problems of a metric function on two classes, where it isn't certain which it takes as positive."""
     can_be_told = (
         given.truth or is_from_library(given.function) or "pos_label" in parameters_of(given.function)
     )

@@ -9,11 +9,16 @@ _EPS = np.finfo(float).eps
 
 
 def accuracy(_: Metric, truth: np.ndarray, predicted: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The accuracy's derivative by each row's weight: 1 for a right label, and else 0."""
     return 1.0 * (truth == predicted)
 
 
 def by_confusion(metric: Metric, truth: np.ndarray, predicted: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The gradient of any metric of labels. It sees only the confusion matrix, so one nudge per cell does."""
+    """The derivative of any metric of labels by each row's weight, by finite differences.
+
+    Such a metric sees only the confusion matrix, so it is scored once for a nudge to each cell. `shares` are
+    the rows' weights, which sum to 1.
+    """
     size = int(max(truth.max(), predicted.max())) + 1
     cell_of_row = truth.astype(int) * size + predicted
     cells = np.flatnonzero(np.bincount(cell_of_row))
@@ -28,10 +33,12 @@ def by_confusion(metric: Metric, truth: np.ndarray, predicted: np.ndarray, share
 
 
 def log_loss(_: Metric, truth: np.ndarray, proba: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The log loss's derivative by each row's weight, which is that row's own loss."""
     return -np.log(np.clip(proba[np.arange(len(truth)), truth], _EPS, 1 - _EPS))
 
 
 def brier(_: Metric, truth: np.ndarray, proba: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The Brier score's derivative by each row's weight: the row's own loss, but for a constant."""
     if proba.shape[1] == 2:
         return (truth - proba[:, 1]) ** 2
     return (proba**2).sum(axis=1) - 2 * proba[np.arange(len(truth)), truth]
@@ -45,7 +52,10 @@ def roc_auc(_: Metric, truth: np.ndarray, scores: np.ndarray, shares: np.ndarray
 
 
 def placements(positive: np.ndarray, scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The AUC's derivative, from the share of the other class that each row beats (DeLong et al., 1988)."""
+    """The AUC's derivative by each row's weight, from the share of the other class that it beats.
+
+    These are the placement values of DeLong et al. (1988). `shares` are the rows' weights, which sum to 1.
+    """
     rank, positives, negatives = _by_score(positive, scores, shares)
     below = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
     above = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()

@@ -17,11 +17,15 @@ def specificity(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float
 
 
 def npv(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
+    """The negative predictive value: the share of the rows called negative that are so."""
     return _share_right(y == predicted, predicted == 0, weights, "npv is 0, since no row was called negative")
 
 
 def _share_right(right: np.ndarray, among: np.ndarray, weights: Weights, undefined: str) -> float:
-    """The share of some rows that were called right. Without such rows it is 0, as `precision` is."""
+    """The weighted share of the rows in the mask `among` that were called `right`.
+
+    Without such rows it warns with the text `undefined` and is 0, as scikit-learn's `precision` is.
+    """
     counted = among if weights is None else among * weights
     if not counted.any():
         warnings.warn(undefined, UndefinedMetricWarning, stacklevel=1)
@@ -38,14 +42,16 @@ def calibration_slope(y: np.ndarray, risk: np.ndarray, weights: Weights) -> floa
         raise ValueError("a calibration slope needs both classes, and predictions that vary")
     if negative.max() <= positive.min() or positive.max() <= negative.min():
         raise ValueError("the predictions separate the classes of a test fold, so the slope is infinite")
-    return float(_logistic(np.column_stack([np.ones(len(y)), scores - scores.mean()]), 0, y, weights)[1])
+    return float(
+        _logistic_coefficients(np.column_stack([np.ones(len(y)), scores - scores.mean()]), 0, y, weights)[1]
+    )
 
 
 def calibration_intercept(y: np.ndarray, risk: np.ndarray, weights: Weights) -> float:
-    """Calibration in the large: the intercept of that regression with its slope fixed at 1."""
+    """Calibration in the large: the intercept of a logistic regression offset by the risk's logit."""
     if not 0 < np.average(y, weights=weights) < 1:
         raise ValueError("a calibration intercept needs both classes")
-    return float(_logistic(np.ones((len(y), 1)), _logits(risk), y, weights)[0])
+    return float(_logistic_coefficients(np.ones((len(y), 1)), _logits(risk), y, weights)[0])
 
 
 def observed_to_expected(y: np.ndarray, risk: np.ndarray, weights: Weights) -> float:
@@ -60,8 +66,13 @@ def _logits(risk: np.ndarray) -> np.ndarray:
     return logit(np.clip(risk.astype(np.float64), _CERTAIN, 1 - _CERTAIN))
 
 
-def _logistic(X: np.ndarray, offset: np.ndarray | float, y: np.ndarray, weights: Weights) -> np.ndarray:
-    """Unpenalized coefficients, by Newton's method. scikit-learn's model takes no offset."""
+def _logistic_coefficients(
+    X: np.ndarray, offset: np.ndarray | float, y: np.ndarray, weights: Weights
+) -> np.ndarray:
+    """The coefficients of an unpenalized logistic regression, by Newton's method.
+
+    scikit-learn's model takes no `offset`, which is added to each row's logit.
+    """
     shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
 
     def loss(coefficients: np.ndarray) -> float:

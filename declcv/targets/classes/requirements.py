@@ -18,6 +18,7 @@ class PositiveRow(Requirement):
         return super().is_met(truth) and bool((truth == self.positive).any())
 
     def scarce_rows(self, truth: np.ndarray) -> list[np.ndarray]:
+        """A mask of the positive rows, whose number limits how well the score is known."""
         return [truth == self.positive]
 
 
@@ -29,15 +30,21 @@ class EveryClass(Requirement):
     count: int | None = None
 
     def is_met(self, truth: np.ndarray, among: np.ndarray | None = None) -> bool:
+        """Whether these rows have every class: all `count`, or else all that are `among` the test folds'
+        rows.
+
+        Given neither, two classes will do.
+        """
         if not super().is_met(truth):
             return False
         if self.count is None and among is None:
-            return _present(truth) >= 2
-        return _present(truth) == (self.count or _present(among))
+            return _count_classes(truth) >= 2
+        return _count_classes(truth) == (self.count or _count_classes(among))
 
     def scarce_rows(self, truth: np.ndarray) -> list[np.ndarray]:
+        """A mask of each class's rows. The fewest of them limit how well the score is known."""
         return [truth == label for label in np.flatnonzero(np.bincount(truth))]
 
 
-def _present(truth: np.ndarray | None) -> int:
+def _count_classes(truth: np.ndarray | None) -> int:
     return int(np.count_nonzero(np.bincount(np.asarray(truth))))

@@ -58,6 +58,7 @@ class Number(Target):
     def derived_responses(
         self, needs: Collection[str], training: TrainingRoles
     ) -> dict[str, DerivedResponse]:
+        """How to pair each prediction with its series' naive error in training, if `mase` needs that."""
         if naive.SCALED not in needs:
             return {}
         return {naive.SCALED: DerivedResponse(PREDICT, naive.Scales.of(training).scaled)}

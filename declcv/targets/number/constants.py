@@ -11,13 +11,17 @@ _QUANTILES = np.array([0, 0.01, 0.05, *np.linspace(0.1, 0.9, 9), 0.95, 0.99, 1])
 
 
 def means(truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> np.ndarray:
-    """The weighted mean of each of `count` parts of the rows. A part without weight has NaN."""
+    """The weighted mean of the truth in each of `count` parts of the rows, or NaN for one without weight.
+
+    `parts` has each row's part, from 0.
+    """
     weights = np.ones(len(truth)) if weights is None else weights
     with np.errstate(invalid="ignore"):
         return np.bincount(parts, weights * truth, count) / np.bincount(parts, weights, count)
 
 
 def _predicting(value: float) -> Responses:
+    """The responses of a model that predicts this value, as one row."""
     return {PREDICT: np.array([value], float)}
 
 
@@ -39,11 +43,13 @@ def _relative_median(metric: Metric, truth: np.ndarray, weights: Weights) -> Res
 
 
 def _log_mean(_: Metric, truth: np.ndarray, weights: Weights) -> Responses:
+    """The constant with the least squared log error: the mean on the scale of log(1 + y)."""
     with np.errstate(invalid="ignore", divide="ignore"):  # The metric is undefined from -1 down.
         return _predicting(np.expm1(np.average(np.log1p(truth.astype(float)), weights=weights)))
 
 
 def _midrange(_: Metric, truth: np.ndarray, weights: Weights) -> Responses:
+    """The constant with the least maximum error: halfway between the least and the greatest value."""
     return _predicting((float(truth.min()) + float(truth.max())) / 2)
 
 
@@ -60,7 +66,10 @@ def _centre_of_densest_half(_: Metric, truth: np.ndarray, weights: Weights) -> R
 
 
 def _searched(metric: Metric, truth: np.ndarray, weights: Weights) -> Responses:
-    """The constant that scores best: one of some quantiles, refined between its neighbours, or the mean."""
+    """The constant prediction that scores best on a metric for which no formula gives it.
+
+    It is one of some quantiles, refined between its neighbours, or else the mean.
+    """
     from scipy.optimize import minimize_scalar
 
     trials = ConstantTrials(metric, truth, weights)

@@ -14,7 +14,7 @@ SCALED = "scaled prediction"
 
 
 def mase(truth: np.ndarray, response: np.ndarray, weights: Weights) -> float:
-    """The mean absolute scaled error of a `SCALED` response."""
+    """The mean absolute scaled error. `response` has each row's prediction, and its series' naive error."""
     predicted, scale = response.T
     if not (scale > 0).all():
         raise ValueError("mase needs a target that changes from one time to the next in the training rows")
@@ -31,6 +31,7 @@ class Scales:
 
     @classmethod
     def of(cls, training: TrainingRoles) -> "Scales":
+        """The naive forecast's mean absolute errors on these training rows, which `mase` divides by."""
         errors = abs(training.y.astype(np.float64) - _naive_forecast(training))
         weights = np.where(np.isnan(errors), 0, 1.0 if training.weights is None else training.weights)
         errors = np.nan_to_num(errors)
@@ -39,7 +40,7 @@ class Scales:
         return cls(by_series, float(means(errors, weights, np.zeros_like(series), 1)[0]))
 
     def scaled(self, predicted: np.ndarray, tested: TrainingRoles) -> np.ndarray:
-        """The `SCALED` response for the predictions of the `tested` rows."""
+        """Two columns for the `tested` rows: each prediction, and its series' naive error in training."""
         series = _series_of(tested)
         scales = np.append(self.by_series, 0)[np.minimum(series, len(self.by_series))]
         return np.column_stack([predicted, np.where(scales > 0, scales, self.overall)])
@@ -50,7 +51,7 @@ def _series_of(rows: TrainingRoles) -> np.ndarray:
 
 
 def _naive_forecast(training: TrainingRoles) -> np.ndarray:
-    """For each row, its series' value a season earlier or, if no row has that, a step earlier. Else NaN.
+    """The naive forecast of each training row: its series' value a season or else a step earlier, or NaN.
 
     Outside a forecast, several rows may share a time, so it is their mean at the series' previous time.
     """

@@ -6,9 +6,8 @@ from declcv.core.target import Target, TargetValues
 from declcv.data.reader import Reader
 from declcv.data.roles import after_cut, complete
 from declcv.data.types.column import Column
-from declcv.errors import Problem
 from declcv.spec.models.data import CutTarget
-from declcv.targets.reading import as_numbers, to_be_cut, varies
+from declcv.targets.reading import as_numbers, refuse_positive_class, to_be_cut, varies
 
 
 def read_numbers(target: Target, reader: Reader, columns: Mapping[str, Column]) -> TargetValues | None:
@@ -23,9 +22,7 @@ def read_numbers(target: Target, reader: Reader, columns: Mapping[str, Column]) 
     found = numbers and _values(target, reader, name, numbers)
     if not found or not varies(reader, name, found.values[0], found.columns[name], "value"):
         return None
-    if reader.spec.positive is not None:
-        hint = "remove 'positive', or use a classifier"
-        reader.problems.append(Problem("a regressor has no positive class", hint, ("data", "positive")))
+    refuse_positive_class(reader)
     return found
 
 
@@ -36,6 +33,7 @@ def read_later_numbers(target: Target, reader: Reader, columns: Mapping[str, Col
 
 
 def _values(target: Target, reader: Reader, name: str, column: Column) -> TargetValues | None:
+    """A column of numbers as the target, after any cut, or `None` once the reader knows of missing cells."""
     uncut = complete(reader, name, "target", column)
     if uncut is None:
         return None

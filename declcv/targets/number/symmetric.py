@@ -10,6 +10,7 @@ def smape(truth: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
 
 
 def gradient(_: Metric, truth: np.ndarray, predicted: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The derivative of `smape` by each row's weight, which is that row's own error."""
     return _errors(truth, predicted)
 
 

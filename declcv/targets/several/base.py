@@ -38,6 +38,7 @@ class Several(Target):
 
     @classmethod
     def for_spec(cls, in_spec: Any, model_task: str | None) -> Target | None:
+        """This kind, if the spec's target is a list of columns and its models suit the kind."""
         # Where no model could be built, either kind serves to check the rest of the spec.
         if isinstance(in_spec, tuple) and model_task in (cls.model_task, None):
             return cls(names=in_spec)
@@ -109,6 +110,10 @@ class Several(Target):
         return {f"{prefix}_{name}": column for name, column in zip(self.names, columns, strict=True)}
 
     def _stored_columns(self, table: pd.DataFrame, prefixes: Mapping[str, str]) -> dict[str, pd.DataFrame]:
-        """By each key of `prefixes`, the targets' columns with its prefix, if the table has them."""
+        """Groups of a stored table's columns, such as all `actual_NAME`, in the order of the targets.
+
+        `prefixes` gives each group's prefix by the key that it gets. A group that the table lacks is left
+        out.
+        """
         wanted = {key: [f"{prefix}_{name}" for name in self.names] for key, prefix in prefixes.items()}
         return {key: table[columns] for key, columns in wanted.items() if set(columns) <= set(table)}

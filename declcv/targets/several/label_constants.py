@@ -11,11 +11,13 @@ _MOST_TRIED = 12
 
 
 def _shares(_: Metric, truth: np.ndarray, weights: Weights) -> Responses:
+    """A constant prediction for several labels: each one's share of the rows, and its commoner value."""
     shares = np.average(truth, axis=0, weights=weights)[None]
     return {PREDICT: (shares > 0.5).astype(int), PROBA: shares}
 
 
 def _commonest_set(_: Metric, truth: np.ndarray, weights: Weights) -> Responses:
+    """A constant prediction for several labels: the combination that the most rows have."""
     # Rows are compared as bytes, since sorting them column by column is slow.
     packed = np.ascontiguousarray(np.packbits(truth.astype(bool), axis=1))
     sets = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
@@ -24,7 +26,11 @@ def _commonest_set(_: Metric, truth: np.ndarray, weights: Weights) -> Responses:
 
 
 def _searched_set(metric: Metric, truth: np.ndarray, weights: Weights) -> Responses:
-    """As many of the commonest labels as score best. All of them are no rival on recall, which is then 1."""
+    """The set of labels that scores best if every row is given it: the commonest one, two or more.
+
+    A set with a perfect score, as that of all labels has on recall, is passed over, since no model could beat
+    it.
+    """
     count = truth.shape[1]
     places = np.argsort(np.argsort(-np.average(truth, axis=0, weights=weights), kind="stable"))
     sizes = np.unique(np.geomspace(1, count + 1, _MOST_TRIED).round()) - 1

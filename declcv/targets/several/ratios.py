@@ -24,27 +24,27 @@ class Ratio:
 
     def score(self, truth: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
         """The score, or NaN if it divides by zero, which scikit-learn then takes for 0 with a warning."""
-        top, bottom = self._counts(truth, predicted)
-        ones = np.ones(len(truth)) if weights is None else weights
+        numerator, denominator = self._counts(truth, predicted)
+        row_weights = np.row_weights(len(truth)) if weights is None else weights
         if self.average == "samples":
-            top = top.sum(axis=1)
-            bottom = bottom.sum(axis=1)
-            counted = weights
+            numerator = numerator.sum(axis=1)
+            denominator = denominator.sum(axis=1)
+            average_weights = weights
         else:
-            top = ones @ top
-            bottom = ones @ bottom
-            counted = ones @ truth if self.average == "weighted" else None
-        if not bottom.all() or (counted is not None and not counted.any()):
+            numerator = row_weights @ numerator
+            denominator = row_weights @ denominator
+            average_weights = row_weights @ truth if self.average == "weighted" else None
+        if not denominator.all() or (average_weights is not None and not average_weights.any()):
             return math.nan
-        return float(np.average(top / bottom, weights=counted))
+        return float(np.average(numerator / denominator, weights=average_weights))
 
     def gradient(self, _: Metric, truth: np.ndarray, predicted: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """The score's derivative by each row's weight."""
-        top, bottom = self._counts(truth, predicted)
+        numerator, denominator = self._counts(truth, predicted)
         if self.average == "samples":
-            return _divided(top.sum(axis=1), bottom.sum(axis=1))
-        ratios = _divided(shares @ top, shares @ bottom)
-        slopes = _divided(top - ratios * bottom, shares @ bottom)
+            return _divided(numerator.sum(axis=1), denominator.sum(axis=1))
+        ratios = _divided(shares @ numerator, shares @ denominator)
+        slopes = _divided(numerator - ratios * denominator, shares @ denominator)
         if self.average != "weighted":
             return slopes.mean(axis=1)
         positives = shares @ truth
@@ -54,19 +54,19 @@ class Ratio:
 
     def _counts(self, truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What each row adds to each label's numerator and denominator. For micro, all labels are one."""
-        top = truth * predicted
+        numerator = truth * predicted
         if self.ratio == "f1":
-            top = 2 * top
-            bottom = truth + predicted
+            numerator = 2 * numerator
+            denominator = truth + predicted
         elif self.ratio == "jaccard":
-            bottom = truth + predicted - top
+            denominator = truth + predicted - numerator
         else:
-            bottom = predicted if self.ratio == "precision" else truth
+            denominator = predicted if self.ratio == "precision" else truth
         if self.average == "micro":
-            return top.sum(axis=1, keepdims=True), bottom.sum(axis=1, keepdims=True)
-        return top, bottom
+            return numerator.sum(axis=1, keepdims=True), denominator.sum(axis=1, keepdims=True)
+        return numerator, denominator
 
 
-def _divided(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+def _divided(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     """The quotient, with 0 where the denominator is."""
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom != 0)
+    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator != 0)

@@ -15,7 +15,7 @@ from declcv.data.types.column import Column
 from declcv.errors import Problem
 from declcv.phrases import joined
 from declcv.targets.classes.reading import implied_positive, named_label
-from declcv.targets.reading import KEY, as_numbers, varies
+from declcv.targets.reading import KEY, as_numbers, refuse_positive_class, varies
 from declcv.targets.several.labels import SeveralLabels
 from declcv.targets.several.numbers import SeveralNumbers
 
@@ -26,9 +26,7 @@ def read_numbers(
     target: SeveralNumbers, reader: Reader, columns: Mapping[str, Column]
 ) -> TargetValues | None:
     """The training table's targets. Each must hold a number in every row, and not the same in all."""
-    if reader.spec.positive is not None:
-        hint = "remove 'positive', or use a classifier"
-        reader.problems.append(Problem("a regressor has no positive class", hint, ("data", "positive")))
+    refuse_positive_class(reader)
     flags = [name for name, column in columns.items() if column.values.dtype.kind == "b"]
     if 0 < len(flags) < len(columns):
         message = f"the target {flags[0]!r} is true or false, and another is not"

@@ -41,6 +41,7 @@ def score_each_target(target: Several, search: Search, estimates: Estimates) -> 
         found = _estimates(metrics, predictions)
         guesses = Guesses(_column_table(target, table, column), estimates.results.level.splits, predictions)
         baselines = {metric: guesses.best(metric) for metric in metrics if metric.name in found}
+        tested = {} if on_test is None else _estimates(metrics, target.column_predictions(on_test, column))
         scores.append(
             TargetScores(
                 name=variable.name,
@@ -51,16 +52,17 @@ def score_each_target(target: Several, search: Search, estimates: Estimates) -> 
                     if guess
                 },
                 positives=int(variable.values.sum()) if isinstance(variable, Labels) else None,
-                test={}
-                if on_test is None
-                else _estimates(metrics, target.column_predictions(on_test, column)),
+                test=tested,
             )
         )
     return TargetsRecord(targets=scores)
 
 
 def _column_metrics(target: Several, metrics: Sequence[Metric]) -> list[Metric]:
-    """The distinct metrics of one column behind these. If all are functions, it is the default one."""
+    """The distinct metrics of one target that these metrics of several combine.
+
+    A function combines none. If all are functions, each target is scored on its kind's default metric.
+    """
     found = dict.fromkeys(filter(None, map(target.column_metric, metrics)))
     return list(found) or [target.column_target.metric(target.column_target.default_metric)]
 
