@@ -73,7 +73,7 @@ def true_scores(sample, population, horizon):
     return {name: target.metric(name).score(truth, responses, None) for name in COVERED}
 
 
-def coverage(samples=60):
+def coverage(samples=150):
     """Samples are drawn with replacement, so that a cohort is exactly their population."""
     records = []
     for name in COHORTS:
@@ -185,7 +185,7 @@ def metrics(rows=100_000):
 
 
 def rotterdam():
-    """Recurrence-free survival, as in Royston and Altman (2013), with GBSG as the test table."""
+    """Recurrence-free survival of the node-positive patients, with GBSG as the test table."""
     spec = {
         "data": {
             "target": {"duration": "days", "event": "failed", "horizon": 1826},
