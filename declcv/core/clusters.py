@@ -17,6 +17,11 @@ def dense_codes(values: np.ndarray) -> np.ndarray:
     return np.unique(values, return_inverse=True)[1]
 
 
+def effective_count(weights: np.ndarray) -> float:
+    """Kish's effective sample size: the number of equal weights whose mean would be as precise."""
+    return float(1 / ((weights / weights.sum()) ** 2).sum())
+
+
 def stretches_of_time(time: np.ndarray) -> np.ndarray:
     """Each row's stretch of time, numbered from 0. Of T distinct times, about ∛T in a row make a stretch.
 

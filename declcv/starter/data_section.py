@@ -12,16 +12,19 @@ _MOST_SUGGESTED = 3
 
 
 def _groups(survey: Survey, target: TargetDraft) -> dict[str, Any]:
+    """A commented-out `groups` for a first spec, if some columns look like ids that repeat."""
     remark = "If rows that share a value here are related, keep them in one fold:"
     return {"groups": Suggestion(survey.groups[:_MOST_SUGGESTED], remark)} if survey.groups else {}
 
 
 def _time(survey: Survey, target: TargetDraft) -> dict[str, Any]:
+    """A commented-out `time` for a first spec, if some columns look like dates."""
     remark = "If the model is to predict later rows from earlier ones, split in time:"
     return {"time": Suggestion(survey.times[:_MOST_SUGGESTED], remark)} if survey.times else {}
 
 
 def _forecast(survey: Survey, target: TargetDraft) -> dict[str, Any]:
+    """The keys that make a first spec a forecast, if the table is a time series or a panel."""
     return forecast_keys(survey.series, survey) if survey.series else {}
 
 
@@ -30,7 +33,10 @@ SUGGESTERS: tuple[Callable[[Survey, TargetDraft], dict[str, Any]], ...] = (_grou
 
 
 def data_section(survey: Survey, target: TargetDraft, metric: str | None) -> dict[str, Any]:
-    """The keys that follow those on how the table is read."""
+    """A first spec's keys of `data` for ids, derived columns, types, roles and dropped columns.
+
+    `metric` is the one that the user asked for, which may need a positive class.
+    """
     keys: dict[str, Any] = {}
     if survey.ids:
         keys["id"] = Remarked(survey.ids, "no features; copied beside each prediction")

@@ -73,7 +73,11 @@ def draft_spec(
     reading: Mapping[str, Any],
     folder: Path | None = None,
 ) -> Draft:
-    """The spec for a DataFrame or a `Path`. The path that it holds is relative to `folder`."""
+    """The text of a first spec for a DataFrame or a `Path`, checked against that table.
+
+    `wishes` has the user's options, and `reading` those for the file. The spec's path is relative to
+    `folder`.
+    """
     _check_wishes(wishes)
     path = data if isinstance(data, Path) else None
     frame = None if path else data
@@ -182,6 +186,7 @@ def _survey(table: TypedTable, target: TargetDraft) -> Survey:
 
 
 def _require_features(survey: Survey, path: Path | None) -> None:
+    """Raise `SpecError`, with the reasons, if none of the table's columns can be a feature."""
     if survey.features:
         return
     reasons = dict.fromkeys(survey.ids, "looks like an id") | survey.dropped
@@ -194,6 +199,7 @@ def _table_error(path: Path | None, message: str, hint: str | None) -> SpecError
 
 
 def _path_key(path: Path | None, folder: Path | None) -> dict[str, Any]:
+    """A first spec's `data.path`, relative to the `folder` that the spec goes in. A DataFrame has none."""
     if path is None:
         return {}
     if folder is not None:
@@ -202,6 +208,7 @@ def _path_key(path: Path | None, folder: Path | None) -> dict[str, Any]:
 
 
 def _notes(target: TargetDraft, survey: Survey, unlabelled: int) -> list[str]:
+    """What `init` tells the user: flawed or leaking columns, numbers read as labels, and rows left out."""
     table = target.table
     flawed = [column for column in survey.dropped if column in table.problems] + list(target.leaks())
     notes = [f"{column!r} is dropped: it {survey.dropped[column]}" for column in flawed]

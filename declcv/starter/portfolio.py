@@ -101,7 +101,7 @@ def portfolio(target: TargetDraft, survey: Survey) -> list[Ranges]:
 
 
 def within_budget(models: Sequence[Ranges], workload: Workload, seconds: float) -> list[Ranges]:
-    """The models with each booster's steps sized so that no candidate takes much of the budget."""
+    """The models, with each booster's rounds and learning rate set to suit a budget of `seconds`."""
     return [_paced(model, _LARGEST_SHARE * seconds / workload.seconds(model)) for model in models]
 
 
@@ -125,7 +125,10 @@ def _sized(model: Ranges, target: TargetDraft) -> Ranges:
 
 
 def _paced(model: Ranges, affordable_share: float) -> Ranges:
-    """A booster with larger or smaller steps, given the multiple of a typical fit's time that it may take."""
+    """A booster with its rounds and learning rate changed to suit its time. Other models stay as they are.
+
+    `affordable_share` is the time that it may take, as a multiple of a typical fit's.
+    """
     if model.rounds is None:
         return model
     if affordable_share >= _AMPLE_SHARE:

@@ -32,7 +32,10 @@ def pipeline(survey: Survey, target: TargetDraft) -> list[dict[str, Any]]:
 
 
 def width(survey: Survey, target: TargetDraft) -> int:
-    """How many numeric columns would take a model as long as those that the pipeline gives it."""
+    """The pipeline's output as a number of numeric columns, from which a fit's time is estimated.
+
+    Columns that are mostly zero count for a third.
+    """
     encoded = _target_encoded(survey, target)
     one_hot = sum(
         min(count, MOST_LABELS) for name, count in survey.label_counts.items() if name not in encoded
@@ -48,6 +51,7 @@ def every_word(survey: Survey) -> dict[str, Any]:
 
 
 def _target_encoded(survey: Survey, target: TargetDraft) -> list[str]:
+    """The features that `TargetEncoder` gets: those with many labels, if the target allows it."""
     return survey.many_labels if target.allows_target_encoding else []
 
 

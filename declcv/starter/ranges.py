@@ -46,6 +46,10 @@ class Ranges:
         return not dot or find_spec(package) is not None
 
     def on_log_scale(self, logarithm: tuple[str, str]) -> "Ranges":
+        """A second model like this one, fitted to the target's logarithm.
+
+        numpy names that and its inverse.
+        """
         remark = "the target is skewed; scores stay in its own units"
         return replace(self, name=f"log_{self.name}", logarithm=logarithm, remark=remark)
 
@@ -97,6 +101,7 @@ def ranges_for(kind: str) -> dict[str, Ranges]:
 
 
 def _is_for_one_kind(value: Any) -> bool:
+    """Whether a value in a model's entry of ranges.yaml is its part for one kind of target."""
     return isinstance(value, dict) and "use" in value
 
 

@@ -77,13 +77,16 @@ def search_sections(survey: Survey, target: TargetDraft, wishes: Wishes) -> dict
 
 
 def _most_thorough(workloads: Sequence[Workload], models: Sequence[Ranges], seconds: float) -> Workload:
-    """The first workload under which a candidate of each model fits in the budget, or else the last."""
+    """The most thorough way of validating at which `seconds` pays for a candidate of each model.
+
+    The `workloads` get cheaper in order. If none fits, it is the last.
+    """
     fitting = (workload for workload in workloads if sum(map(workload.seconds, models)) <= seconds)
     return next(fitting, workloads[-1])
 
 
 def _draws_for(models: Sequence[Ranges], workload: Workload, seconds: float) -> int:
-    """Enough candidates for each model that a few cores and a race won't run out of them."""
+    """A first spec's `search.n`: so many that a few cores and a race won't run out within the budget."""
     turns = seconds / sum(map(workload.seconds, models))
     return min(_MOST_DRAWS, max(10, 10 * round(turns)))
 
@@ -100,7 +103,11 @@ def _model_section(models: Sequence[Ranges], target: TargetDraft) -> Remarked:
 
 
 def _grid(models: Sequence[Ranges], survey: Survey) -> dict[str, Any] | list[dict[str, Any]]:
-    """The models' ranges. The model on every word has a grid of its own, since it changes the pipeline."""
+    """A first spec's `grid`: the models' ranges.
+
+    The model `words` reads a text's whole vocabulary, which changes the pipeline, so it has a grid of its
+    own.
+    """
     features = len(survey.features)
     by_model = {model.name: model.grid_keys(features) for model in models}
     on_words = by_model.pop("words", None)

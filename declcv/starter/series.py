@@ -44,10 +44,12 @@ class Series:
         """The expression of each lagged feature, by its name."""
         target = quoted_name(self.target)
         steps = [1, 2, *([self.season, self.season + 1] if self.season else [])]
-        lags = {self._free(f"lag_{count}"): f"lag({target}, {count})" for count in steps}
-        return lags | {self._free("level"): f"rolling_mean(lag({target}, 1), {self.season or _WINDOW})"}
+        lags = {self._unused_name(f"lag_{count}"): f"lag({target}, {count})" for count in steps}
+        return lags | {
+            self._unused_name("level"): f"rolling_mean(lag({target}, 1), {self.season or _WINDOW})"
+        }
 
-    def _free(self, name: str) -> str:
+    def _unused_name(self, name: str) -> str:
         while fold(name) in self.taken:
             name += "b"
         return name
@@ -91,7 +93,11 @@ def find_series(table: TypedTable, survey: Survey, target: str) -> Series | None
 
 
 def _possible_ids(frame: pd.DataFrame, time: str, target: str, steps: int) -> list[str | None]:
-    """The columns that may tell series apart, those named as ids first, or `None` for a single series."""
+    """The columns that may tell a panel's series apart, with those named as ids first.
+
+    `steps` is the number of distinct times. `None` stands for a single series, and too few steps give
+    nothing.
+    """
     if steps < _FEWEST_STEPS:
         return []
     if steps == len(frame):

@@ -71,7 +71,7 @@ class _Present:
 
 
 def survey_of(table: TypedTable, target_columns: Collection[str]) -> Survey:
-    """Sort every column but the target's."""
+    """What a first spec should do with each column but the target's: use it, keep it as an id, or drop it."""
     survey = Survey()
     taken = set(map(fold, table.kinds))
     for (name, kind), (_, column) in zip(table.kinds.items(), table.frame.items(), strict=True):
@@ -119,7 +119,10 @@ def _place(column: _Present, survey: Survey) -> None:
 
 
 def _derive_parts(name: str, dates: pd.Series, taken: set[str], survey: Survey) -> bool:
-    """Add the calendar parts that vary, and say whether there are any."""
+    """Add a date column's year, month, weekday and hour to the survey, if they vary. Says if any do.
+
+    `taken` has the column names in use, and gets the new ones.
+    """
     parts = {
         "year": dates.dt.year,
         "month": dates.dt.month,

@@ -60,6 +60,7 @@ def sizings_for(target: TargetDraft) -> list[Sizing]:
 
 
 def validation_section(sizing: Sizing, target: TargetDraft) -> Remarked:
+    """A first spec's `validation` for this way of validating, with comments that say why."""
     keys = dict(sizing.keys)
     if "scheme" in keys:
         return Remarked(keys, "with so many rows, one held-out part is enough")

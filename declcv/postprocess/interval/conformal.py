@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from declcv.core.clusters import ROWS
+from declcv.core.clusters import ROWS, effective_count
 from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT
 from declcv.postprocess.interval.adjustment import LOWER, UPPER, Bounds
@@ -76,9 +76,9 @@ def _binned_bounds(predictions: Predictions, coverage: float) -> Bounds:
     weights = predictions.weights_or_ones
     tail = (1 - coverage) / 2
     independent_errors = _count_independent_errors(predictions, errors, tail)
-    per_row = independent_errors / _effective_count(weights)
+    per_row = independent_errors / effective_count(weights)
     bins = [
-        _ErrorBin(predicted[rows], errors[rows], weights[rows], per_row * _effective_count(weights[rows]))
+        _ErrorBin(predicted[rows], errors[rows], weights[rows], per_row * effective_count(weights[rows]))
         for rows in _rows_by_bin(predicted, _bin_count(independent_errors, coverage))
     ]
     knots = np.array([error_bin.predicted.mean() for error_bin in bins])
@@ -186,7 +186,7 @@ def _count_independent_errors(predictions: Predictions, errors: np.ndarray, tail
     stretch of time count as one in so far as they fall into a tail together.
     """
     weights = predictions.weights_or_ones
-    count = _effective_count(np.bincount(predictions.rows, weights))
+    count = effective_count(np.bincount(predictions.rows, weights))
     if ROWS in predictions.clusters:
         return count
     shares = weights / weights.sum()
@@ -197,11 +197,6 @@ def _count_independent_errors(predictions: Predictions, errors: np.ndarray, tail
     for clusters in predictions.clusters.values():
         variance = sum((np.bincount(clusters, shares * deviation) ** 2).sum() for deviation in deviations)
         if variance > 0:
-            cluster_count = _effective_count(np.bincount(clusters, weights))
+            cluster_count = effective_count(np.bincount(clusters, weights))
             count = min(count, max(variance_of_one / variance, cluster_count))
     return count
-
-
-def _effective_count(weights: np.ndarray) -> float:
-    """Kish's effective sample size: the number of equal weights whose mean would be as precise."""
-    return float(1 / ((weights / weights.sum()) ** 2).sum())

@@ -62,7 +62,7 @@ class TargetDraft(ABC):
         return {}
 
     def leaks(self) -> dict[str, str]:
-        """The columns that seem to give the target away, each with the words that follow "it"."""
+        """The columns that seem to give the target away, each with its reason, such as "looks like ..."."""
         return {}
 
     def can_blend(self, model: type) -> bool:

@@ -36,6 +36,11 @@ class ClassesDraft(TargetDraft):
         return f"Classification ({len(self.counts):,} classes)"
 
     def metrics(self, folds: int, blends: bool) -> list[str]:
+        """A first spec's metrics for classes.
+
+        It has the AUC only if each of the `folds` can have both classes. A spec that `blends` selects on the
+        log loss, which is smooth.
+        """
         names = ["log_loss"] if blends else []
         if self.scarcest_rows < folds:
             return [*names, "accuracy", "balanced_accuracy"]
@@ -55,7 +60,11 @@ class ClassesDraft(TargetDraft):
         raise DataError(Problem(message, "name a column whose values repeat, or a numeric one"))
 
     def data_keys(self, metric: str | None) -> dict[str, Any]:
-        """The type of labels that have fractions, or the positive one of two labels that don't imply it."""
+        """The keys of `data` that these classes need: a type if they have fractions, or else `positive`.
+
+        Two labels that don't imply the positive one get the rarer: set if `metric` needs it, and else as a
+        comment.
+        """
         if not is_discrete(self.counts.index):
             return {"types": {self.columns[0]: "categorical"}}
         labels = self.counts.index.tolist()
@@ -80,6 +89,7 @@ class ClassesDraft(TargetDraft):
         return find_follow_up(columns, outcome, is_event.to_numpy(bool), event is not None)
 
     def leaks(self) -> dict[str, str]:
+        """A column that looks like the outcome's follow-up time, and so gives it away, with the reason."""
         name = self.follow_up()
         if name is None:
             return {}
@@ -95,6 +105,7 @@ class ClassesDraft(TargetDraft):
 
     @property
     def allows_search(self) -> bool:
+        """Whether the two commonest classes have enough rows for every inner training set to hold both."""
         if len(self.counts) < 2:
             return super().allows_search
         return bool(self.counts.iloc[0] >= 5 and self.counts.iloc[1] >= 3)

@@ -29,7 +29,10 @@ class EventDraft(TargetDraft):
 
     @cached_property
     def event(self) -> Any:
-        """The value that means the event: the one that the labels imply, or else a guess."""
+        """The value that means the event: the one that the labels imply, or else a guess.
+
+        The guess is the greater of two numbers, or the label whose rows have the shorter durations.
+        """
         labels = self.outcome.counts.index.tolist()
         implied = implied_positive(labels)
         if implied is not None or not labels:
@@ -44,7 +47,7 @@ class EventDraft(TargetDraft):
 
     @cached_property
     def horizon(self) -> float | None:
-        """The median duration to two digits, unless few events or few rows would speak for it."""
+        """A first spec's horizon: the median duration to two digits, unless few rows lie on either side."""
         durations = self._durations
         horizon = float(f"{durations.median():.2g}")
         events = ((self.outcome.values == self.event) & (durations <= horizon)).sum()
@@ -76,6 +79,7 @@ class EventDraft(TargetDraft):
         return {"target": target, "positive": Remarked(positive, "a guess: check that this means the event")}
 
     def leaks(self) -> dict[str, str]:
+        """A further column that looks like a follow-up time of the event, with the reason to drop it."""
         name = self.outcome.follow_up(other_than=self.columns[0])
         return {name: "looks like another follow-up time"} if name else {}
 

@@ -51,6 +51,7 @@ class SeveralLabelsDraft(_SeveralDraft):
         return f"Multi-label classification ({len(self.columns):,} labels)"
 
     def metrics(self, folds: int, blends: bool) -> list[str]:
+        """A first spec's metrics for several labels. The AUC needs a few rows of each label in every fold."""
         ranking = ["roc_auc"] if self.scarcest_rows >= 4 * folds else []
         return [*ranking, "f1_macro", "f1_micro", "accuracy"]
 

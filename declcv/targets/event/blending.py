@@ -23,6 +23,7 @@ class MeanRisk(Blending):
     source_name = "survival functions"
 
     def averaged(self, responses: Responses) -> Responses:
+        """A survival model's responses as a blend averages them: risks, with the risk as its score too."""
         means = {
             method: responses[method] for method in (RISK, WEIGHTED_RISK, RESIDUALS) if method in responses
         }
@@ -31,6 +32,7 @@ class MeanRisk(Blending):
         return means
 
     def completed(self, means: Responses) -> Responses:
+        """A blend's mean responses, with its risk at the horizon as its prediction and its risk score."""
         return {PREDICT: means[RISK], SCORE: means[RISK], **means}
 
     def ensemble(self, members: Mapping[str, Any], weights: list[float]) -> Any:
@@ -66,5 +68,6 @@ class SurvivalBlend(BaseEstimator):
         return np.array([StepFunction(times, np.append(1, 1 - risks)) for risks in self._risks(X)], object)
 
     def _risks(self, X: Any) -> np.ndarray:
+        """The members' weighted mean risk for each row, with a column for each time up to the horizon."""
         members = [with_risks(Fitted.of(member, [X]), self.horizon) for _, member in self.estimators]
         return np.average([member.output(RISKS, 0) for member in members], axis=0, weights=self.weights)

@@ -1,4 +1,4 @@
-"""How well the risks at the horizon agree with what happened: in their level, and in their spread."""
+"""How well the risks at the horizon agree with what happened: in their level, and in their slope."""
 
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ def observed_to_expected(truth: np.ndarray, risk: np.ndarray, weights: Weights, 
 def observed_to_expected_gradient(
     metric: Metric, truth: np.ndarray, risk: np.ndarray, shares: np.ndarray, horizon: float
 ) -> np.ndarray:
+    """The derivative of the observed over the expected risk by each row's weight. `shares` sum to 1."""
     expected = (shares * risk).sum()
     quotient = observed_risk(truth, shares, horizon) / expected
     return (observed_risk_gradient(truth, shares, horizon) - quotient * (risk - expected)) / expected
@@ -44,6 +45,7 @@ def calibration_slope(truth: np.ndarray, risk: np.ndarray, weights: Weights, hor
 def calibration_slope_gradient(
     metric: Metric, truth: np.ndarray, risk: np.ndarray, shares: np.ndarray, horizon: float
 ) -> np.ndarray:
+    """The calibration slope's derivative by each row's weight, or NaN if the rows don't define the slope."""
     model = _Cox(truth, risk, shares, horizon)
     try:
         return model.influence(model.slope())
@@ -73,19 +75,19 @@ class _Cox:
 
     def slope(self) -> float:
         """The coefficient of greatest partial likelihood, by Newton's method."""
-        spread = np.ptp(self._covariate[self._weights > 0])
-        if not (spread and self._events.any()):
+        covariate_range = np.ptp(self._covariate[self._weights > 0])
+        if not (covariate_range and self._events.any()):
             raise ValueError("a calibration slope needs an event by the horizon, and risks that vary")
         slope = 0.0
         for _ in range(200):
             sets = self._risk_sets(slope)
             information = (self._events * sets.variances).sum()
-            if not information > 1e-13 * spread**2 or abs(slope) * spread > _STEEPEST:
+            if not information > 1e-13 * covariate_range**2 or abs(slope) * covariate_range > _STEEPEST:
                 break
             step = (self._observed - (self._events * sets.means).sum()) / information
             if abs(step) < 1e-7:
                 return float(slope + step)
-            step = np.clip(step, -_STEEPEST / spread, _STEEPEST / spread)
+            step = np.clip(step, -_STEEPEST / covariate_range, _STEEPEST / covariate_range)
             reached = self._log_likelihood(slope)
             while self._log_likelihood(slope + step) < reached - 1e-14:  # A full step may overshoot.
                 step /= 2
@@ -103,6 +105,7 @@ class _Cox:
         return residuals / (self._events * sets.variances).sum()
 
     def _risk_sets(self, slope: float) -> _RiskSets:
+        """At each distinct time, under this slope: the hazards of the rows at risk, and their moments."""
         hazards = self._weights * np.exp(slope * self._covariate)
         total, first, second = (
             sums_from(np.bincount(self._positions, hazards * self._covariate**power)) for power in range(3)
@@ -111,6 +114,7 @@ class _Cox:
         return _RiskSets(total, means, ratio(second, total) - means**2)
 
     def _log_likelihood(self, slope: float) -> float:
+        """Cox's partial log-likelihood of this slope, with Breslow's handling of ties."""
         has_events = self._events > 0
         hazards = self._risk_sets(slope).hazards[has_events]
         return float(slope * self._observed - (self._events[has_events] * np.log(hazards)).sum())

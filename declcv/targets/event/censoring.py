@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from declcv.core.clusters import effective_count
 from declcv.core.metric import Weights
 from declcv.core.roles import TrainingRoles
 from declcv.targets.event.follow_up import LifeTable, has_event_by, ratio, weights_or_ones
@@ -33,13 +34,17 @@ class Censoring:
     horizon: float
 
     def beside(self, response: np.ndarray, tested: TrainingRoles) -> np.ndarray:
-        """A response for some test rows, with their censoring weights as a second column."""
+        """A model's response for the `tested` rows, with their censoring weights as a second column."""
         return np.column_stack(
-            [response, self._at_horizon(self._table_for(tested.y, tested.weights), tested.y)]
+            [response, self._weights_at_horizon(self._table_for(tested.y, tested.weights), tested.y)]
         )
 
     def residuals(self, risks: np.ndarray, tested: TrainingRoles) -> np.ndarray:
-        """Each test row's error at each time of `risks`, times the root of its weight and of the time's."""
+        """Weighted errors of the `tested` rows, whose squares add up to each row's integrated Brier score.
+
+        `risks` has a column for each time up to the horizon. Each error is multiplied by the root of the
+        row's censoring weight at that time, and of that time's share of the integral.
+        """
         truth = tested.y
         table = self._table_for(truth, tested.weights)
         times = times_up_to(self.horizon)
@@ -60,23 +65,27 @@ class Censoring:
         return table
 
     def serves(self, truth: np.ndarray, weights: Weights) -> bool:
-        """Whether the training rows' censoring weights have about the same mean on these rows as on those.
+        """Whether the training rows' censoring weights suit the test rows with this `truth`.
 
-        A later period or another cohort is often followed for a shorter time. The training rows' weights
-        would then make up for too few of its censored rows, and flatter the Brier score.
+        They do if their mean is about the same on both. A later period or another cohort is often followed
+        for a shorter time. The training rows' weights would then make up for too few of its censored rows,
+        and flatter the Brier score.
         """
         if not self._table.uncensored(self.horizon) > 0:
             return False
         if weights is not None and not weights.any():
             return True
         mean, variance = self._moments
-        difference = np.average(self._at_horizon(self._table, truth), weights=weights) - mean
+        difference = np.average(self._weights_at_horizon(self._table, truth), weights=weights) - mean
         inverse_sizes = _inverse_size(truth, weights) + _inverse_size(self.truth, self.weights)
         margin = max(_MOST_ERRORS * math.sqrt(variance * inverse_sizes), _LEAST_DIFFERENCE)
         return bool(abs(difference) <= margin)
 
-    def _at_horizon(self, table: LifeTable, truth: np.ndarray) -> np.ndarray:
-        """One over the probability that a row's outcome at the horizon is known, or 0 if it is not known."""
+    def _weights_at_horizon(self, table: LifeTable, truth: np.ndarray) -> np.ndarray:
+        """Each row's censoring weight: one over the chance that its outcome at the horizon is known.
+
+        The chance comes from the life `table`. A row that was censored before the horizon gets 0.
+        """
         is_known = has_event_by(truth, self.horizon) | (truth["duration"] > self.horizon)
         return ratio(is_known, table.uncensored(np.minimum(truth["duration"], self.horizon)))
 
@@ -90,7 +99,7 @@ class Censoring:
 
         The variance is at least that of one censored row, which they may lack by luck.
         """
-        values = self._at_horizon(self._table, self.truth)
+        values = self._weights_at_horizon(self._table, self.truth)
         mean = np.average(values, weights=self.weights)
         variance = np.average((values - mean) ** 2, weights=self.weights)
         return mean, variance + _inverse_size(self.truth, self.weights)
@@ -98,5 +107,4 @@ class Censoring:
 
 def _inverse_size(truth: np.ndarray, weights: Weights) -> float:
     """One over the effective number of rows."""
-    weights = weights_or_ones(truth, weights)
-    return float((weights**2).sum() / weights.sum() ** 2)
+    return 1 / effective_count(weights_or_ones(truth, weights))

@@ -31,19 +31,25 @@ def event_order(truth: np.ndarray) -> np.ndarray:
 
 
 def harrell_pairs(truth: np.ndarray, scores: np.ndarray) -> Pairs:
-    """Each event with each row that was followed for longer."""
+    """The pairs of rows that Harrell's C-index compares: each event with each row followed for longer."""
     return Pairs(event_order(truth), 1.0 * truth["event"], np.ones(len(truth)), scores)
 
 
 def uno_pairs(truth: np.ndarray, response: np.ndarray, horizon: float) -> Pairs:
-    """Harrell's pairs of the events before the horizon. The response has scores and censoring weights."""
+    """The pairs of rows that Uno's C-index compares: Harrell's, for the events before the horizon.
+
+    `response` has the risk scores and the censoring weights, whose square weighs a pair.
+    """
     scores, censoring_weights = response.T
     is_early_event = truth["event"] & (truth["duration"] < horizon)
     return Pairs(event_order(truth), is_early_event * censoring_weights**2, np.ones(len(truth)), scores)
 
 
 def case_control_pairs(truth: np.ndarray, response: np.ndarray, horizon: float) -> Pairs:
-    """Each event by the horizon with each row that was followed beyond it. The response is as for Uno's."""
+    """The pairs of rows that the AUC at the horizon compares: each event by then with each row beyond it.
+
+    `response` has the risk scores and the censoring weights, by which the events count.
+    """
     scores, censoring_weights = response.T
     is_control = truth["duration"] > horizon
     as_case = has_event_by(truth, horizon) * censoring_weights
@@ -83,7 +89,10 @@ class Concordance:
 
 
 def _later_rows(order: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the weight of the later rows that score lower, with half of the ties, and of them all."""
+    """For each row: the weight of the rows after it in `order` that score lower, and of all after it.
+
+    A tie of scores counts half. These are the row's rightly ordered pairs, and all its pairs.
+    """
     scores = scores.astype(np.float64, copy=False)
     latest_first = np.argsort(-order, kind="stable")
     later = np.searchsorted(-order[latest_first], -order)

@@ -51,6 +51,7 @@ class LifeTable:
 
     @classmethod
     def of(cls, truth: np.ndarray, weights: Weights = None) -> "LifeTable":
+        """The life table of some rows, from their durations, events and weights."""
         weights = weights_or_ones(truth, weights)
         times, positions = np.unique(truth["duration"], return_inverse=True)
         events = np.bincount(positions, weights * truth["event"], len(times))
@@ -64,14 +65,15 @@ class LifeTable:
 
     def survival(self, times: Any) -> np.ndarray:
         """Kaplan and Meier's probability of having had no event by each of these times."""
-        return self._product(ratio(self.events, self.at_risk), times)
+        return self._product_limit(ratio(self.events, self.at_risk), times)
 
     def uncensored(self, times: Any) -> np.ndarray:
         """The probability of not being censored by each of these times. In a tie, events come first."""
         followed_longer = np.append(self.at_risk[1:], 0)
-        return self._product(ratio(self.censored, self.censored + followed_longer), times)
+        return self._product_limit(ratio(self.censored, self.censored + followed_longer), times)
 
-    def _product(self, hazards: np.ndarray, times: Any) -> np.ndarray:
+    def _product_limit(self, hazards: np.ndarray, times: Any) -> np.ndarray:
+        """Kaplan and Meier's product of 1 less each of the table's `hazards`, up to each of some `times`."""
         steps = np.append(1.0, np.cumprod(1 - hazards))
         return steps[np.searchsorted(self.times, times, side="right")]
 

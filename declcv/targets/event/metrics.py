@@ -45,6 +45,7 @@ class _ComparablePair(Requirement):
         return bool(is_event.any() and order[is_event].min() < order.max())
 
     def scarce_rows(self, truth: np.ndarray) -> list[np.ndarray]:
+        """A mask of the events that can begin a pair, whose number limits how well the score is known."""
         return [truth["event"] & (truth["duration"] < self.before)]
 
 
@@ -58,6 +59,7 @@ class _BothOutcomes(Requirement):
         return all(rows.any() for rows in self.scarce_rows(truth))
 
     def scarce_rows(self, truth: np.ndarray) -> list[np.ndarray]:
+        """Masks of the rows with an event by the horizon, and of those followed beyond it."""
         return [has_event_by(truth, self.horizon), truth["duration"] > self.horizon]
 
 
@@ -81,7 +83,7 @@ def kaplan_meier_responses(truth: np.ndarray, weights: Weights, horizon: float |
 
 
 def kaplan_meier(horizon: float | None) -> Constant:
-    """The best prediction without the features, for every metric."""
+    """The baseline of every survival metric: the Kaplan-Meier curve, predicted alike for every row."""
     return Constant(
         partial(_constant, horizon=horizon),
         "the training rows' Kaplan-Meier curve",
@@ -90,13 +92,14 @@ def kaplan_meier(horizon: float | None) -> Constant:
 
 
 def _constant(metric: Metric, truth: np.ndarray, weights: Weights, horizon: float | None) -> Responses:
+    """The Kaplan-Meier curve's responses, with the signature of `Constant.fit`. No metric needs another."""
     return kaplan_meier_responses(truth, weights, horizon)
 
 
 def with_field_names(
     formula: Formula, names: tuple[str, str], truth: np.ndarray, response: np.ndarray, weights: Weights
 ) -> float:
-    """The score of a user's function, which knows the event and the duration by the data's names."""
+    """A user's metric function's score, with the truth's two fields renamed to the table's column `names`."""
     return formula(truth.view(list(zip(names, (bool, np.float64), strict=True))), response, weights)
 
 
@@ -184,6 +187,7 @@ class _MeanError:
     def gradient(
         self, metric: Metric, truth: np.ndarray, response: np.ndarray, shares: np.ndarray
     ) -> np.ndarray:
+        """The mean's derivative by each row's weight, which is that row's own error."""
         return self.errors_of(truth, response)
 
 

@@ -73,7 +73,7 @@ def _complete_columns(reader: Reader, columns: Mapping[str, Column]) -> dict[str
 
 
 def _labels(reader: Reader, name: str, events: pd.Series) -> tuple[Any, ...] | None:
-    """The column's one or two values, with the event last, or `None` after a problem."""
+    """The event column's one or two values, the event's last, or `None` once the reader knows why not."""
     labels = pd.factorize(events, sort=True)[1].tolist()
     shown = joined(list(map(quoted, labels)), 6)
     key = (*KEY, "event")
@@ -98,6 +98,7 @@ def _labels(reader: Reader, name: str, events: pd.Series) -> tuple[Any, ...] | N
 
 
 def _target_values(target: TimeToEvent, columns: dict[str, pd.Series]) -> TargetValues:
+    """The target as `fit` gets it, from the checked columns of durations and of events, in that order."""
     durations, events = columns.values()
     is_event = events == target.labels[-1]
     return TargetValues(target, follow_up(is_event, durations), columns, [durations, events])

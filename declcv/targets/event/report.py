@@ -53,7 +53,7 @@ class CensoringPart(ReportPart[CensoringRecord]):
 
     @property
     def _exceptions(self) -> str:
-        """The rows that gave their own weights, in words, or "" if none did."""
+        """The test rows that gave their own censoring weights, as in "2 test folds", or "" if none."""
         sources = self.record.own_censoring
         places = []
         if sources and sources.folds:

@@ -29,7 +29,10 @@ def times_up_to(horizon: float) -> np.ndarray:
 
 
 def with_risks(fitted: Fitted, horizon: float | None) -> Fitted:
-    """The model with `SCORE` as a method and, if there is a horizon and it can, `RISK` and `RISKS`."""
+    """A fitted survival model that also gives a risk score and, if it can, risks up to the horizon.
+
+    Those are the methods `SCORE`, `RISK` and `RISKS`. The risks need a horizon and a survival function.
+    """
     model = leaves(fitted.model)[-1] if fitted.model is not None else None
     methods = [PREDICT, SCORE]
     if horizon is not None and SURVIVAL in fitted.methods and _has_survival_function(model):
@@ -66,18 +69,21 @@ def _has_survival_function(model: Any) -> bool:
 
 
 def _survival(fitted: Fitted, model: Any, i: int, times: np.ndarray) -> np.ndarray:
-    """Each row's probability of no event by each of the times, as columns."""
+    """For the model's `i`-th set of rows, the probability of no event by each of the times, as columns."""
     if _is_sksurvs(model) and type(model).__name__.startswith(_PROPORTIONAL):
         # These rows share one array of hazards, where each survival function has one as long as the table.
         return np.exp(-_step_values(fitted.call("predict_cumulative_hazard_function", i), times))
     functions = fitted.call(SURVIVAL, i)
-    return (
-        functions(times) if callable(functions) else _step_values(functions, times)
-    )  # A sweep's is callable.
+    if callable(functions):  # A sweep answers with one function for all the rows.
+        return functions(times)
+    return _step_values(functions, times)
 
 
 def _step_values(functions: Iterable[Any], times: np.ndarray) -> np.ndarray:
-    """Each step function's values at the times. After its last step, where a call raises, it is flat."""
+    """The values of scikit-survival's step functions at the times, with a row for each function.
+
+    After its last step a function is taken as flat, where calling it would raise.
+    """
     values = []
     known = None
     for function in functions:

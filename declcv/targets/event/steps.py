@@ -13,6 +13,7 @@ def step_problem(step: Recipe, key: Key) -> Problem | None:
 
 
 def _reads_plain_target(step: Recipe) -> bool:
+    """Whether a step of scikit-learn or imbalanced-learn reads `y` as classes or as a number."""
     if "score_func" in defaults_of(step.cls):
         return package_of(getattr(step["score_func"], "function", step["score_func"])) == "sklearn"
     if step.is_sampler:
