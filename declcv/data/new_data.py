@@ -1,5 +1,6 @@
 """Reads the data that a fitted model is to predict."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,6 +36,7 @@ class NewData:
     target: pd.DataFrame | None
     """The target's columns as in training, with NaN where it is missing."""
     weights: np.ndarray | None
+    """Unchecked, and NaN where unknown, since only the rows that are scored need a weight."""
     selected: np.ndarray | None
     """The rows that the spec's `where` keeps. In a forecast, also the future rows that have every feature."""
     predictable: np.ndarray
@@ -142,6 +144,7 @@ def _if_usable(reader: Reader, read: Callable[[], T]) -> T | None:
         found = read()
         reader.raise_problems()
     except DataError:
+        logging.getLogger(__name__).debug("a column for scoring can't be used", exc_info=True)
         reader.problems.clear()
         return None
     return found
@@ -160,5 +163,9 @@ def _target(table: LaterTable) -> pd.DataFrame | None:
 def _weights(table: LaterTable) -> np.ndarray | None:
     """The new data's row weights, or `None` if the model had none or the table lacks their column."""
     name = table.find(table.reader.spec.weights)
-    weights = None if name is None else roles.read_weights(table.reader, name)
-    return None if weights is None else weights.array
+    if name is None:
+        return None
+    column = table.reader.parse(name, "numeric")
+    if column.flaw:
+        return np.full(table.reader.rows, np.nan)
+    return column.values.to_numpy(np.float64)

@@ -54,6 +54,8 @@ def score(
     except ValueError as error:
         return Scores(f"Not scored: {error}")
     weights = None if new.weights is None else new.weights[rows]
+    if weights is not None and not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        return Scores("Not scored: the weights of the rows with a target must be numbers from 0, not all 0")
     of_all = "" if rows.all() else f" of {len(rows):,}"
     weighted = "" if weights is None else ", with their weights"
     scores = Scores(f"Scored on {counted(len(truth), 'row')}{of_all}{weighted}:")

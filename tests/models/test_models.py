@@ -134,6 +134,22 @@ def test_ids_are_copied_and_a_known_target_is_scored(cli, spec, people):
     assert (list(read(done)), done.stderr) == (["predicted"], "")
 
 
+def test_only_the_scored_rows_need_a_weight(cli, spec, people):
+    people = people.assign(w=np.arange(80) ** 2)
+    people.to_csv("people.csv", index=False)
+    cli("fit", spec(data={"weights": "w", "positive": "left"}, model="SVC", metrics=["recall"]), "-o", "m")
+    new = people.assign(y=people.y.mask(people.index < 10), x=people.x + people.other)
+    new.to_csv("new.csv", index=False)
+    weighted = cli("predict", "m", "new.csv").stderr
+    assert "with their weights" in weighted
+    new.assign(w=new.w.mask(new.index < 10)).to_csv("new.csv", index=False)
+    assert cli("predict", "m", "new.csv").stderr == weighted
+    for wrong in ("", -1, "heavy"):
+        new.assign(w=new.w.astype(object).mask(new.index == 40, wrong)).to_csv("new.csv", index=False)
+        done = cli("predict", "m", "new.csv")
+        assert (len(read(done)), done.stderr.startswith("Not scored: the weights")) == (80, True)
+
+
 def test_rows_outside_where_that_the_model_cannot_take_stay_empty(cli, spec, people):
     people.assign(x=people.x.mask(people.index % 8 == 0)).to_csv("people.csv", index=False)
     cli("fit", spec(data={"where": "present(x)"}), "-o", "m")
