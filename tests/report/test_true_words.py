@@ -51,7 +51,7 @@ def test_the_subgroups_have_the_thresholds_rates(thresholded):
     for site, rows in result.predictions.groupby(frame.site):
         assert_close(scores[site, "precision"], precision_score(rows.actual, rows.predicted))
         assert_close(scores[site, "specificity"], recall_score(rows.actual, rows.predicted, pos_label=0))
-    assert f"recall {scores['west', 'recall']:.3f} to {scores['east', 'recall']:.3f}" in words(result)
+    assert f"from {scores['west', 'recall']:.3f} to {scores['east', 'recall']:.3f}" in words(result)
     assert "clear gap" in words(result)
     assert "no clear gap" not in words(result)
 

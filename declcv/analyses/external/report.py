@@ -74,6 +74,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
         if not (test := self.record.test):
             return
         text = (
+            "The test table is a second set of rows, which was kept apart. "
             f"The winner, refitted on all {self.report.data.rows:,} rows, was scored once on "
             f"{self._rows_in_words(test)}. They took no part in any choice."
         )

@@ -52,8 +52,9 @@ class ImportancePart(ReportPart[ImportanceRecord]):
         if not (features or coefficients):
             return
         text = (
+            "This shows which columns the model relies on. "
             "Each fold's model predicted its test rows again with one column shuffled. The loss shows "
-            "what the model relies on, not what causes the target."
+            "what it uses, not what causes the target."
         )
         charts = [*importance_plot(self.report, features), *coefficient_plot(coefficients)]
         findings = list(_correlation_findings(features, 8))

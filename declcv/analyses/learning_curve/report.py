@@ -53,6 +53,7 @@ class LearningCurvePart(ReportPart[LearningCurveRecord]):
         if not (points := self.record.learning_curve):
             return
         text = (
+            "This shows whether more rows would help. "
             "Each fold's model was fitted on growing parts of its training set, and tested on the same rows."
         )
         chart = learning_plot(self.report, points)

@@ -50,6 +50,7 @@ class SubgroupPart(ReportPart[SubgroupRecord]):
         if not self.record.subgroups:
             return
         text = (
+            "This shows whether the model does as well for each kind of row. "
             "Each score is computed once, on the out-of-fold predictions for the part's rows. "
             "A gap is between the two parts that differ most clearly, so its interval allows for all pairs "
             "and all the metrics."
@@ -100,26 +101,24 @@ class SubgroupPart(ReportPart[SubgroupRecord]):
         return f"{number(gap.difference, like)} ({span(gap.interval, like)})"
 
     def _range_in_words(self, metric: str, subgroups: list[Subgroup]) -> str:
-        """A metric's name with its lowest and its highest score in these subgroups."""
+        """From a metric's lowest score in these subgroups to its highest."""
         means = [subgroup.metrics[metric].mean for subgroup in subgroups if metric in subgroup.metrics]
-        return f"{short_text(self._name(metric))} {span((min(means), max(means)), self._scale(metric))}"
+        return f"from {span((min(means), max(means)), self._scale(metric))}"
 
     def _summary_clauses(self, column: str, subgroups: list[Subgroup]) -> Iterator[str]:
         """The metrics whose gaps are beyond chance, the range of the main one, and the unscored subgroups."""
         gaps = self._gaps_of(column)
         clear = sorted((m for m in gaps if gaps[m].p_value < 0.05), key=lambda m: gaps[m].p_value)
         if clear:
-            names = [
-                self._range_in_words(clear[0], subgroups),
-                *(short_text(self._name(m)) for m in clear[1:]),
-            ]
+            names = [short_text(self._name(metric)) for metric in clear]
+            names[0] += f" ({self._range_in_words(clear[0], subgroups)})"
             yield f"{'clear gaps' if clear[1:] else 'a clear gap'} in {joined(names)}"
         elif gaps:
             yield f"no clear gap in {len(gaps)} metrics" if len(gaps) > 1 else "no clear gap"
         # Few events can leave a wide gap in sensitivity unproven, and the reader must still see it.
         main = next((m for m in gaps if SYNONYMS.get(m, m) == "sensitivity"), self.report.metric)
         if main in gaps and main not in clear[:1]:
-            yield self._range_in_words(main, subgroups)
+            yield f"{short_text(self._name(main))} {self._range_in_words(main, subgroups)}"
         first = self.report.metric
         if small := [label_name(s.value) for s in subgroups if s.rows and first not in s.metrics]:
             yield f"too small for {short_text(first)}: {listed(small)}"

@@ -19,6 +19,10 @@ from declcv.statistics.records import Estimated
 from declcv.study.search import Search
 from declcv.targets.classes.metrics import SYNONYMS
 
+_THRESHOLD = (
+    "A threshold turns a score or a probability into a yes or a no: a lower one finds more of the positive "
+    "rows, and raises more false alarms."
+)
 _NET_BENEFIT = (
     "Net benefit counts the true positives and takes off the false ones, each weighted by the "
     "threshold's odds: at a threshold of 0.2, four false positives cancel a true one."
@@ -96,7 +100,7 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
         charts = [*trade_off_plot(self.report, search), *net_benefit_plot(self.report, curves)]
         if charts:
             title = "Threshold" if self.record.threshold else "Net benefit"
-            text = _NET_BENEFIT if curves else ""
+            text = f"{_THRESHOLD} {_NET_BENEFIT}" if curves else _THRESHOLD
             yield PageSection("decisions", title, text, charts, list(self.findings()))
 
     def thresholds(self, search: Search) -> pd.DataFrame:

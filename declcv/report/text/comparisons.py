@@ -11,7 +11,7 @@ from declcv.statistics.records import Comparison
 
 _MOST_PAIRS = 10
 _LONGEST_NAME = 10
-_MOST_METRICS = 3
+_SCREEN_WIDTH = 80
 
 
 def pair_name(pair: Comparison) -> str:
@@ -48,9 +48,17 @@ def _reached_models(report: Report) -> list[ModelResult]:
 
 
 def model_listing(report: Report) -> Listing:
-    """A row for each model, the best first: its first few metrics, and how it compares with the winner's."""
+    """The table of the models, with as many of the later metrics as fit the width of a screen."""
+    others = list(report.estimate.metrics)[1:]
+    while others and _model_listing(report, others).width > _SCREEN_WIDTH:
+        others.pop()
+    return _model_listing(report, others)
+
+
+def _model_listing(report: Report, others: list[str]) -> Listing:
+    """A row for each model, the best first: the first metric, the `others`, and the verdict on it."""
     estimates = report.estimate.metrics
-    first, *others = list(estimates)[:_MOST_METRICS]
+    first = report.metric
     winner = report.best.model
 
     def place(model: ModelResult) -> float:

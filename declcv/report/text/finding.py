@@ -16,6 +16,12 @@ class Listing:
     align: str
     rows: Sequence[Sequence[str]]
 
+    @property
+    def width(self) -> int:
+        """The characters in a line of it as text, with two spaces between its columns."""
+        columns = zip(self.header, *self.rows, strict=True)
+        return sum(max(map(len, cells)) + 2 for cells in columns) - 2
+
     def without_empty_columns(self) -> "Listing":
         filled = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
         return Listing(

@@ -22,9 +22,7 @@ def to_markdown(report: Report) -> str:
         f"### {_text(report.name)}: {_text(estimate)} ({interval})",
         f"**{_text(verdict(report).text)}** From a run {_text(subject(report))}.",
     ]
-    for table in score_tables(report):
-        assert table.listing
-        blocks += filter(None, (_table(table.listing), _text(table.text)))
+    blocks += _blocks(score_tables(report))
     blocks += _blocks(points(report))
     blocks += ["<details><summary>Details</summary>", *_blocks(details(report)), "</details>"]
     blocks += ["<details><summary>Methods</summary>", _text(methods(report)), "</details>"]
@@ -41,7 +39,7 @@ def _blocks(findings: Iterable[Finding]) -> list[str]:
             tables += [words, _table(point.listing)]
         else:
             bullets.append(f"- {words}")
-    return ["\n".join(bullets), *tables]
+    return ["\n".join(bullets), *tables] if bullets else tables
 
 
 def _text(text: str) -> str:

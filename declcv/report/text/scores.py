@@ -14,8 +14,13 @@ _MOST_MODELS = 6
 
 def score_tables(report: Report, verbose: bool = False) -> list[Finding]:
     """The table of metrics and that of the models, which comes first if the spec only compares models."""
-    tables = [Finding("Metrics", listing=metric_listing(report)), *_models(report, verbose)]
-    return tables[::-1] if compares_only(report) else tables
+    metrics = metric_listing(report)
+    if compares_only(report):
+        return [
+            *_models(report, verbose),
+            Finding("Metrics", "for choosing among the models", listing=metrics),
+        ]
+    return [Finding("Metrics", listing=metrics), *_models(report, verbose)]
 
 
 def metric_listing(report: Report) -> Listing:
@@ -33,8 +38,7 @@ def metric_listing(report: Report) -> Listing:
         )
         for name, score in (estimates | tested | estimates).items()
     ]
-    corner = "the choice among them" if compares_only(report) else ""
-    return Listing((corner, "validation", "test", "baseline"), "<>>>", rows).without_empty_columns()
+    return Listing(("", "validation", "test", "baseline"), "<>>>", rows).without_empty_columns()
 
 
 def metric_meanings(report: Report) -> dict[str, str]:
@@ -69,6 +73,6 @@ def _models(report: Report, verbose: bool) -> Iterator[Finding]:
     count = len(listing.rows)
     if count > _MOST_MODELS + 1 and not verbose:
         best = Listing(listing.header, listing.align, listing.rows[:_MOST_MODELS])
-        yield Finding("Models", f"the {_MOST_MODELS} best of {count:,} models", listing=best)
+        yield Finding("Models", f"the {_MOST_MODELS} best of {count:,}", listing=best)
     elif count > 1:
         yield Finding("Models", listing=listing, detail=report.best.is_blend)

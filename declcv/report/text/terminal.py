@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
@@ -26,9 +25,8 @@ def summary(report: Report, run: Run, verbose: bool = False) -> RenderableType:
     blocks.append(Text(printable(f"{report.name}: {subject(report)}")))
     for table in score_tables(report, verbose):
         assert table.listing
-        blocks += [Text(), _Trimmed(_Fitted(table.listing))]
-        if table.text:
-            blocks.append(Text(table.text, "dim"))
+        caption = [Text(f"{table.label}: {table.text}")] if table.text else []
+        blocks += [Text(), *caption, _Trimmed(_Fitted(table.listing))]
     return Group(*blocks, Text(), labelled([*points(report, verbose), effort(run)]))
 
 
@@ -80,9 +78,7 @@ class _Fitted:
     listing: Listing
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        columns = zip(self.listing.header, *self.listing.rows, strict=True)
-        widths = [max(map(cell_len, cells)) for cells in columns]
-        is_roomy = sum(widths) + 2 * (len(widths) - 1) <= options.max_width
+        is_roomy = self.listing.width <= options.max_width
         yield _table(self.listing, gap=2 if is_roomy else 1)
 
 
