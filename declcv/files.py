@@ -1,33 +1,16 @@
-"""Files that are named in a call instead of in a spec: how they are checked, written and read."""
+"""Files that are named in a call instead of in a spec: how they are checked, and written without loss."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from declcv.errors import Place, Problem, RunError, SpecError
-from declcv.spec.models.data import DataSpec
-from declcv.spec.models.parser import parse
 
 Content = str | bytes | Iterable[str]
 """What a file holds: text, bytes, or text in pieces that are made as they are written."""
-
-READING_KEYS = (
-    "encoding",
-    "sheet",
-    "separator",
-    "decimal",
-    "skip_rows",
-    "header",
-    "names",
-    "missing",
-    "date_format",
-)
-_READING_KEY = re.compile(rf"\bdata\.({'|'.join(READING_KEYS)})\b")
 
 
 def file_error(path: Path, message: str, hint: str | None = None) -> SpecError:
@@ -132,39 +115,3 @@ def _remove(draft: Path) -> None:
     """Delete a temporary file, if it is still there."""
     with suppress(OSError):  # It is in its place, or was never made.
         draft.unlink()
-
-
-def reading_keys(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The reading options that were given, checked as the keys of `data` that they stand for."""
-    keys = {key: value for key, value in options.items() if value is not None}
-    if keys.get("separator") == r"\t":
-        keys["separator"] = "\t"
-    if isinstance(keys.get("names"), str):
-        keys["names"] = [name.strip() for name in keys["names"].split(",")]
-    if isinstance(keys.get("missing"), list | tuple):
-        keys["missing"] = [marker for marker in keys["missing"] if marker]
-    if problems := parse(DataSpec, {"target": "", **keys}, ("data",))[1]:
-        raise SpecError(*problems)
-    return keys
-
-
-@contextmanager
-def in_terms_of_options() -> Iterator[None]:
-    """Make the block's problems name `--encoding` and the like, since there is no spec to edit."""
-
-    def reworded(text: str) -> str:
-        """A message with each reading key of the spec, such as `data.sheet`, as its command-line option."""
-        text = text.replace("data.missing to []", "data.missing to ''")
-        text = text.replace("set data.header to false", "pass --no-header")
-        text = text.replace("set data.header to true", "pass --header")
-        return _READING_KEY.sub(lambda key: f"--{key[1].replace('_', '-')}", text)
-
-    def as_option(problem: Problem) -> Problem:
-        """The problem in terms of command-line options, and without its key into a spec."""
-        hint = problem.hint and reworded(problem.hint)
-        return replace(problem, message=reworded(problem.message), hint=hint, key=())
-
-    try:
-        yield
-    except SpecError as error:
-        raise type(error)(*map(as_option, error.problems)) from error.__cause__

@@ -60,9 +60,9 @@ def predict(
     """Apply a saved model to a table, and write CSV or Parquet."""
     with exit_on_error(debug):
         from declcv.core.fit_warnings import caught_warnings
-        from declcv.files import in_terms_of_options
         from declcv.models.loading import opened
         from declcv.models.output import check_predictions_path, write_predictions
+        from declcv.reading_options import in_terms_of_options
         from declcv.report.csv_text import csv_pieces
 
         if out:

@@ -38,6 +38,6 @@ DateFormat = Annotated[
 
 def given(context: typer.Context) -> dict[str, object]:
     """The reading options of a command, as keys of a spec's `data`."""
-    from declcv.files import READING_KEYS
+    from declcv.reading_options import READING_KEYS
 
     return {key: value for key, value in context.params.items() if key in READING_KEYS and value != ()}

@@ -20,12 +20,12 @@ from declcv.data import NewData, read_new
 from declcv.data.single_row import RowReader
 from declcv.engine.setting import fitting
 from declcv.errors import Place, Problem, SpecError
-from declcv.files import reading_keys
 from declcv.models.card import Card
 from declcv.models.columns import Choice, chosen_columns, entries_of, possible_sources
 from declcv.models.predictions import prediction_columns, responding
 from declcv.models.scores import Scores, score
 from declcv.phrases import counted
+from declcv.reading_options import reading_keys
 from declcv.report.tables import id_names
 
 

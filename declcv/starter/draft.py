@@ -10,9 +10,10 @@ from declcv.data import TypedTable, read_table
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.names import Names
 from declcv.errors import DataError, Problem, SpecError, suggest
-from declcv.files import file_error, in_terms_of_options, reading_keys
+from declcv.files import file_error
 from declcv.loader import Spec, load, loaded_from
 from declcv.phrases import counted
+from declcv.reading_options import in_terms_of_options, reading_keys
 from declcv.spec.compile.placement import task_of
 from declcv.spec.compile.resolver import Resolver
 from declcv.spec.models.base import as_list
