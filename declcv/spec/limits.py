@@ -25,3 +25,12 @@ PERMUTATIONS = 100_000
 def most_training_sets(rows: int) -> int:
     """How many training sets may be drawn from a table of so many rows."""
     return min(SPLITS, SPLIT_ROWS // rows)
+
+
+def size_message(depth: int, count: int) -> str | None:
+    """The message for a spec that is this deep or has this many values, or `None` within the"""
+    if depth > NESTING:
+        return f"the spec is nested more than {NESTING} levels deep"
+    if count > VALUES:
+        return f"the spec holds more than {VALUES:,} values, aliases written out"
+    return None

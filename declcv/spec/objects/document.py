@@ -17,7 +17,7 @@ from declcv.spec.objects.names import ObjectNames
 from declcv.spec.objects.scorers import metric_document, metrics_document
 from declcv.spec.objects.splitters import is_seed, validation_document
 from declcv.spec.objects.steps import StepWriter, spec_name
-from declcv.spec.yaml.source import plain
+from declcv.spec.yaml.plain_values import plain
 
 
 def is_estimator(value: Any) -> bool:

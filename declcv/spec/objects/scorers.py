@@ -10,7 +10,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from declcv.core.recipe import LIBRARIES, package_of
 from declcv.errors import Problem, SpecError
 from declcv.spec.objects.names import ObjectNames
-from declcv.spec.yaml.source import plain
+from declcv.spec.yaml.plain_values import plain
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Any
 from declcv.errors import SpecError
 from declcv.spec.models.root import SpecFile
 from declcv.spec.objects.names import needs_allow, public_path, references, unnamed_object_problem
-from declcv.spec.yaml.source import plain, to_yaml
+from declcv.spec.yaml.plain_values import plain
+from declcv.spec.yaml.source import to_yaml
 
 _NO_DATA = "# Name the table and its target, as in data: {path: table.csv, target: outcome}"
 

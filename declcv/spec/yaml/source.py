@@ -47,7 +47,7 @@ class _Composer(yaml.SafeLoader):
         """Parse one YAML node, unless the spec is too deep or too large by now."""
         self.depth += 1
         self.count += 1
-        if message := _exceeded_limit(self.depth, self.count):
+        if message := limits.size_message(self.depth, self.count):
             raise yaml.MarkedYAMLError(problem=message, problem_mark=self.peek_event().start_mark)
         node = super().compose_node(parent, index)
         self.depth -= 1
@@ -56,7 +56,7 @@ class _Composer(yaml.SafeLoader):
     def fetch_flow_collection_start(self, token: Any) -> None:
         """Scan an opening `[` or `{`, unless such brackets are nested too deep by now."""
         # The scanner reads ahead of the composer, in time that grows with the square of the depth.
-        if message := _exceeded_limit(self.flow_level, 0):
+        if message := limits.size_message(self.flow_level, 0):
             raise yaml.MarkedYAMLError(problem=message, problem_mark=self.get_mark())
         super().fetch_flow_collection_start(token)
 
@@ -78,15 +78,6 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         """Write a repeated value out in full each time, and not as `&anchor` and `*alias`."""
         return True
-
-
-def _exceeded_limit(depth: int, count: int) -> str | None:
-    """The message for a spec that is this deep or has this many values, or `None` within the limits."""
-    if depth > limits.NESTING:
-        return f"the spec is nested more than {limits.NESTING} levels deep"
-    if count > limits.VALUES:
-        return f"the spec holds more than {limits.VALUES:,} values, aliases written out"
-    return None
 
 
 def to_yaml(value: Any) -> str:
@@ -185,7 +176,7 @@ class Source:
         if isinstance(node, yaml.ScalarNode):
             self._characters += len(node.value)
         # Aliases can repeat one long text as well as many values, so 50 characters count as a value.
-        if message := _exceeded_limit(len(path), max(self._count, self._characters // 50)):
+        if message := limits.size_message(len(path), max(self._count, self._characters // 50)):
             raise SpecError(Problem(message, place=self._place(node)))
         on_one_line = node.value and node.start_mark.line == node.end_mark.line
         self.places[path] = self._place(key), self._place(node if on_one_line else key)
@@ -256,35 +247,3 @@ class Source:
         if error.context_mark and (error.context or "").startswith("while"):
             hint = f"this came up {error.context} that starts on line {error.context_mark.line + 1}"
         return Problem(f"{error.problem}", hint, place=place)
-
-
-def plain(value: Any, stand_in: Callable[[Any, Key], Any] | None = None, at: Key = ()) -> Any:
-    """A spec given as a dict, as the values that its YAML would hold, within the same limits.
-
-    `stand_in` gives the plain values that stand for any other object, or for a pair of a name and a step.
-    """
-    count = 0
-
-    def convert(item: Any, path: Key) -> Any:
-        """One item, at this key of the spec, as plain values."""
-        nonlocal count
-        count += 1
-        if message := _exceeded_limit(len(path), count):
-            raise SpecError(Problem(message))
-        if hasattr(item, "tolist") and not isinstance(item, type):
-            item = item.tolist()
-        if item is None or isinstance(item, str | int | float):
-            return item
-        if isinstance(item, Path):
-            return str(item)
-        if isinstance(item, dict):
-            return {convert(name, path): convert(inner, (*path, name)) for name, inner in item.items()}
-        is_pair = isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
-        is_named_step = is_pair and hasattr(item[1], "get_params")
-        if isinstance(item, list | tuple | range) and not is_named_step:
-            return [convert(inner, (*path, i)) for i, inner in enumerate(item)]
-        if stand_in is None:
-            raise SpecError(Problem(f"this takes plain values, not a {type(item).__name__}", None, path))
-        return convert(stand_in(item, path), path)
-
-    return convert(value, at)
