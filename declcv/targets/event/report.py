@@ -64,10 +64,7 @@ class CensoringPart(ReportPart[CensoringRecord]):
 
     def findings(self) -> Iterator[Finding]:
         if places := self._exceptions:
-            words = (
-                f"differs from that of the training rows in {places}, whose own censoring weights are used"
-            )
-            yield Finding("Censoring", words, detail=True)
+            yield Finding("Censoring", f"weights are from {places}, not the training rows")
 
     def methods(self) -> Iterator[str]:
         if self.record.own_censoring is None:

@@ -399,7 +399,7 @@ def test_a_cohort_that_is_followed_for_less_time_has_its_own_censoring_weights(t
         result.report.test.metrics["brier"].mean, oracle.brier_score(truth, truth, survival, HORIZON)[1]
     )
     assert result.report.own_censoring.model_dump() == {"folds": [], "test": True}
-    assert "in the test table, whose own censoring weights are used" in " ".join(
+    assert "weights are from the test table, not the training rows" in " ".join(
         result.summary(verbose=True).split()
     )
 
