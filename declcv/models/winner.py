@@ -69,10 +69,14 @@ def save_model(refit: Callable[[], Any], experiment: Experiment, report: Report,
 def _without_birch(step: Any) -> Any:
     """The step, with each `Birch` in it replaced by a function that gives the distances to its centres.
 
-    That is all that `Birch` does as a step, and skops refuses it for the cycles in its tree.
+    That is all that `Birch` does as a step, and skops refuses it for the cycles in its tree. Pipelines are
+    changed in place, so those of a blend's members and inside a post-processor's wrapper need only a visit.
     """
     if isinstance(step, Pipeline):
         step.steps = [(name, _without_birch(inner)) for name, inner in step.steps]
-    if type(step) is Birch:
+    for inner in [getattr(step, "estimator_", None), *getattr(step, "named_estimators_", {}).values()]:
+        if inner is not None:
+            _without_birch(inner)
+    if type(step) is Birch and hasattr(step, "subcluster_centers_"):
         return FunctionTransformer(euclidean_distances, kw_args={"Y": step.subcluster_centers_})
     return step

@@ -16,8 +16,9 @@ from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from declcv import RunError
+from declcv import RunError, load_model
 from declcv.core.predictions import Predictions
+from declcv.models.winner import save_model
 from declcv.postprocess.blend import postprocessor, sample
 from declcv.postprocess.blend.greedy import STEPS, greedy_weights
 from declcv.study import search as study_search
@@ -368,6 +369,17 @@ def test_the_cache_answers_a_second_run_and_scores_alone_do_not_change_the_blend
     second = run(spec, bent(), cache=tmp_path)
     assert second.run.fits.done == 0
     assert first.report == second.report == run(spec, bent()).report
+
+
+def test_a_blend_with_birch_in_its_members_can_be_saved(tmp_path):
+    steps = [{"use": "Birch", "with": {"threshold": 1.5}}]
+    spec = spec_of(REGRESSORS, pipeline=steps, search=BLEND, prediction_interval=0.8)
+    frame = bent()
+    result = run({**spec, "validation": {"n_splits": 3}}, frame)
+    assert result.report.best.is_blend
+    expected = result.predict(frame)
+    save_model(result.refit, result.experiment, result.report, tmp_path / "m.skops")
+    assert_close(load_model(tmp_path / "m.skops").predict(frame), expected)
 
 
 def test_on_dask():
