@@ -118,6 +118,7 @@ def test_a_class_that_a_training_set_lacks_gets_no_probability():
             "discard the threshold",
         ),
         ({"use": "OutputCodeClassifier", "with": {"estimator": {"use": "SVC"}}}, 3, "needs probabilities or"),
+        ({"use": "SVC", "with": {"decision_function_shape": "ovo"}}, 4, "one for each pair"),
     ],
 )
 def test_refusals(model, classes, words):

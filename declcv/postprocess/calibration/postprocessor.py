@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from declcv.core.candidate import Candidate
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
@@ -61,7 +63,7 @@ def calibration_from_spec(
     if not data.target.can_be_calibrated:
         message = f"calibrate is for one column of classes, and the target is for {data.target.kind}"
         raise SpecError(Problem(message, "remove it", KEY))
-    if problems := [*_model_problems(candidates), *_metric_problems(metrics)]:
+    if problems := [*_model_problems(candidates, len(np.unique(data.y))), *_metric_problems(metrics)]:
         raise SpecError(*problems)
     return Calibrator(spec.calibrate)
 
@@ -77,7 +79,7 @@ def calibration_inputs_of(spec: SpecFile) -> Inputs:
     return (CALIBRATED_FROM, (PROBA,)) if spec.search.select == "blend" else (CALIBRATED_FROM,)
 
 
-def _model_problems(candidates: Sequence[Candidate]) -> Iterator[Problem]:
+def _model_problems(candidates: Sequence[Candidate], class_count: int) -> Iterator[Problem]:
     """A problem for each model that can't be calibrated."""
     for model in final_steps(candidates):
         name = model.cls.__name__
@@ -87,6 +89,9 @@ def _model_problems(candidates: Sequence[Candidate]) -> Iterator[Problem]:
         elif not gives(model, CALIBRATED_FROM):
             message = f"calibrate needs probabilities or scores, which {name} doesn't give"
             yield Problem(message, "choose a model that has predict_proba or decision_function", KEY)
+        elif class_count > 2 and model.args.get("decision_function_shape") == "ovo":
+            message = f"calibrate needs a score for each class, and {name} gives one for each pair"
+            yield Problem(message, "remove its decision_function_shape", KEY)
 
 
 def _metric_problems(metrics: Sequence[Metric]) -> Iterator[Problem]:
