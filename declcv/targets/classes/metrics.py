@@ -106,16 +106,16 @@ class ClassMetrics:
 
     def _of_all_labels(self) -> Iterator[Metric]:
         """The metrics of predicted labels that treat all classes alike."""
-        yield self._labels("accuracy", requires=A_ROW, is_average=True, gradient=gradients.accuracy)
-        yield self._labels("balanced_accuracy", requires=EveryClass())
-        yield self._labels("matthews_corrcoef", requires=VARIATION, bounds=(-1, 1))
+        yield self._label_metric("accuracy", requires=A_ROW, is_average=True, gradient=gradients.accuracy)
+        yield self._label_metric("balanced_accuracy", requires=EveryClass())
+        yield self._label_metric("matthews_corrcoef", requires=VARIATION, bounds=(-1, 1))
         for ratio in _RATIOS:
             guessing = ratio != "recall"
-            yield self._labels(f"{ratio}_micro", requires=A_ROW, is_average=True)
-            yield self._labels(f"{ratio}_macro", requires=EveryClass(), rewards_guessing=guessing)
-            yield self._labels(f"{ratio}_weighted", requires=VARIATION, rewards_guessing=guessing)
+            yield self._label_metric(f"{ratio}_micro", requires=A_ROW, is_average=True)
+            yield self._label_metric(f"{ratio}_macro", requires=EveryClass(), rewards_guessing=guessing)
+            yield self._label_metric(f"{ratio}_weighted", requires=VARIATION, rewards_guessing=guessing)
         for name, bounds in _CLUSTERING_BOUNDS.items():
-            yield self._labels(
+            yield self._label_metric(
                 name, requires=VARIATION, bounds=bounds, takes_weights=False, rewards_guessing=True
             )
 
@@ -126,60 +126,72 @@ class ClassMetrics:
             "rewards_guessing": True,
         }
         for name in _RATIOS:
-            ratio = self._labels(name, requires=PositiveRow(positive=self.positive), **common)
-            yield self._directed(ratio, f"{name}_macro")
+            ratio = self._label_metric(name, requires=PositiveRow(positive=self.positive), **common)
+            yield self._needing_positive(ratio, f"{name}_macro")
             if name in SYNONYMS:
-                yield self._directed(replace(ratio, name=SYNONYMS[name]), f"{name}_macro")
+                yield self._needing_positive(replace(ratio, name=SYNONYMS[name]), f"{name}_macro")
         for name, measure in (("specificity", measures.specificity), ("npv", measures.npv)):
-            rate = self._labels(
-                name, compute=self._coded(measure), scorer=None, requires=EveryClass(), **common
+            rate = self._label_metric(
+                name,
+                compute=self._with_positive_as_one(measure),
+                scorer=None,
+                requires=EveryClass(),
+                **common,
             )
-            yield self._directed(rate, "f1_macro")
+            yield self._needing_positive(rate, "f1_macro")
         common |= {"requires": VARIATION, "bounds": (0, math.inf), "takes_weights": False}
         for name in ("positive_likelihood_ratio", "neg_negative_likelihood_ratio"):
-            ratio = self._labels(
-                name, compute=self._coded(ScorerFormula(name, classes=np.arange(2))), **common
+            ratio = self._label_metric(
+                name, compute=self._with_positive_as_one(ScorerFormula(name, classes=np.arange(2))), **common
             )
-            yield self._directed(ratio.as_negative(name) if name.startswith("neg_") else ratio, "f1_macro")
+            yield self._needing_positive(
+                ratio.as_negative(name) if name.startswith("neg_") else ratio, "f1_macro"
+            )
 
     def _of_probabilities(self) -> Iterator[Metric]:
         """The proper scoring rules, and the measures of calibration."""
         loss: dict[str, Any] = {"requires": A_ROW, "is_average": True, "higher_is_better": False}
-        log_loss = self._scorer(
+        log_loss = self._scorer_metric(
             "neg_log_loss", (PROBA,), bounds=(0, math.inf), gradient=gradients.log_loss, **loss
         )
         yield from named_losses(replace(log_loss, name="log_loss"))
         worst = 1 if len(self.labels) == 2 else 2
-        brier = self._scorer("neg_brier_score", (PROBA,), bounds=(0, worst), gradient=gradients.brier, **loss)
+        brier = self._scorer_metric(
+            "neg_brier_score", (PROBA,), bounds=(0, worst), gradient=gradients.brier, **loss
+        )
         yield from named_losses(replace(brier, name="brier"))
         for name in ("d2_brier_score", "d2_log_loss_score"):
-            yield self._scorer(name, (PROBA,), requires=VARIATION, bounds=(-math.inf, 1))
-        yield self._scorer("top_k_accuracy", _SCORES, requires=A_ROW, is_average=True)
-        slope = self._calibration("calibration_slope", measures.calibration_slope, ideal=1.0)
-        yield self._for_two(slope, "log_loss")
-        intercept = self._calibration("calibration_intercept", measures.calibration_intercept, ideal=0.0)
-        yield self._directed(intercept, "log_loss")
-        quotient = self._calibration("observed_to_expected", measures.observed_to_expected, ideal=1.0)
-        yield self._directed(replace(quotient, bounds=(0, math.inf)), "log_loss")
+            yield self._scorer_metric(name, (PROBA,), requires=VARIATION, bounds=(-math.inf, 1))
+        yield self._scorer_metric("top_k_accuracy", _SCORES, requires=A_ROW, is_average=True)
+        slope = self._calibration_metric("calibration_slope", measures.calibration_slope, ideal=1.0)
+        yield self._only_for_two(slope, "log_loss")
+        intercept = self._calibration_metric(
+            "calibration_intercept", measures.calibration_intercept, ideal=0.0
+        )
+        yield self._needing_positive(intercept, "log_loss")
+        quotient = self._calibration_metric("observed_to_expected", measures.observed_to_expected, ideal=1.0)
+        yield self._needing_positive(replace(quotient, bounds=(0, math.inf)), "log_loss")
 
     def _of_ranks(self) -> Iterator[Metric]:
         """The areas under the ROC curve and the precision-recall curve."""
         ranking: dict[str, Any] = {"requires": EveryClass(count=len(self.labels)), "ranks": True}
         auc = ranking | {"chance": 0.5, "is_average": True}
-        of_two = self._scorer("roc_auc", _SCORES, gradient=gradients.roc_auc, is_two_class_auc=True, **auc)
-        yield self._for_two(of_two, "roc_auc_ovr")
-        yield self._scorer("roc_auc_ovr", (PROBA,), gradient=gradients.roc_auc, **auc)
-        yield self._scorer("roc_auc_ovr_weighted", (PROBA,), **auc)
+        of_two = self._scorer_metric(
+            "roc_auc", _SCORES, gradient=gradients.roc_auc, is_two_class_auc=True, **auc
+        )
+        yield self._only_for_two(of_two, "roc_auc_ovr")
+        yield self._scorer_metric("roc_auc_ovr", (PROBA,), gradient=gradients.roc_auc, **auc)
+        yield self._scorer_metric("roc_auc_ovr_weighted", (PROBA,), **auc)
         for name in ("roc_auc_ovo", "roc_auc_ovo_weighted"):
-            yield self._scorer(name, (PROBA,), takes_weights=False, **auc)
-        precision = self._scorer("average_precision", _SCORES, **ranking)
+            yield self._scorer_metric(name, (PROBA,), takes_weights=False, **auc)
+        precision = self._scorer_metric("average_precision", _SCORES, **ranking)
         if len(self.labels) == 2:
-            precision = self._directed(
+            precision = self._needing_positive(
                 replace(precision, gradient=gradients.average_precision), "roc_auc_ovr"
             )
         yield precision
 
-    def _scorer(self, name: str, needs: tuple[str, ...], **traits: Any) -> Metric:
+    def _scorer_metric(self, name: str, needs: tuple[str, ...], **traits: Any) -> Metric:
         """The metric of one of scikit-learn's scorers, on classes that are coded by their position."""
         codes = np.arange(len(self.labels))
         keywords: dict[str, Any] = {}
@@ -196,33 +208,48 @@ class ClassMetrics:
         }
         return Metric(name, needs=needs, **usual | traits)
 
-    def _labels(self, name: str, **traits: Any) -> Metric:
-        """A metric of predicted labels."""
+    def _label_metric(self, name: str, **traits: Any) -> Metric:
+        """The metric of the scorer with this name, which reads predicted labels.
+
+        `traits` override its fields.
+        """
         usual: dict[str, Any] = {"constant": constants.most_frequent(len(self.labels))}
         if traits.get("takes_weights", True) and len(self.labels) <= _MOST_CLASSES:
             usual["gradient"] = gradients.by_confusion
-        return self._scorer(name, (PREDICT,), reads_labels=True, **usual | traits)
+        return self._scorer_metric(name, (PREDICT,), reads_labels=True, **usual | traits)
 
-    def _calibration(self, name: str, measure: Formula, ideal: float) -> Metric:
+    def _calibration_metric(self, name: str, measure: Formula, ideal: float) -> Metric:
+        """A metric of two classes' calibration, whose best score is `ideal` and not the highest or lowest."""
         constant = constants.prior(len(self.labels))
         return Metric(
-            name, self._coded(measure), constant, (PROBA,), EveryClass(), ideal=ideal, meaning=_MEANINGS[name]
+            name,
+            self._with_positive_as_one(measure),
+            constant,
+            (PROBA,),
+            EveryClass(),
+            ideal=ideal,
+            meaning=_MEANINGS[name],
         )
 
-    def _coded(self, measure: Formula) -> Formula:
+    def _with_positive_as_one(self, measure: Formula) -> Formula:
+        """A formula on the classes' positions, made of a measure that takes 1 for positive and 0 for not."""
         return partial(_on_positive, measure, 1 if self.positive is None else self.positive)
 
-    def _for_two(self, metric: Metric, otherwise: str) -> Metric:
-        """The metric, refused for more than two classes with the advice to use another."""
+    def _only_for_two(self, metric: Metric, alternative: str) -> Metric:
+        """The metric, with a problem that advises the `alternative` metric if there are over two classes."""
         if len(self.labels) <= 2:
             return metric
         message = f"{metric.name} is for two classes, and there are {len(self.labels)}"
-        return replace(metric, problems=[Problem(message, f"use {otherwise}")])
+        return replace(metric, problems=[Problem(message, f"use {alternative}")])
 
-    def _directed(self, metric: Metric, otherwise: str) -> Metric:
-        """A metric of two classes whose score depends on which one is positive."""
+    def _needing_positive(self, metric: Metric, alternative: str) -> Metric:
+        """A metric whose score depends on which of two classes is positive, bound to that class.
+
+        It has a problem if none is, or if there are more classes, for which the `alternative` metric is
+        advised.
+        """
         if len(self.labels) != 2:
-            return self._for_two(metric, otherwise)
+            return self._only_for_two(metric, alternative)
         problems = [] if self.positive is not None else [unknown_positive(metric.name, self.labels)]
         return replace(metric, positive=self.positive, problems=problems)
 
@@ -237,6 +264,9 @@ def unknown_positive(subject: str, labels: list[Any]) -> Problem:
 def _on_positive(
     measure: Formula, positive: int, truth: np.ndarray, response: np.ndarray, weights: Weights
 ) -> float:
-    """A measure with 1 for the positive class and 0 for the other, or with that class's probability."""
+    """Call a `measure` of two classes with 1 for the class at position `positive`, and 0 for the other.
+
+    Of probabilities, it gets only that class's.
+    """
     response = response[:, positive] if response.ndim == 2 else (response == positive).astype(int)
     return measure((truth == positive).astype(int), response, weights)

@@ -40,6 +40,7 @@ _MEANINGS = {
 
 
 def _skill(name: str, constant: Constant, **traits: Any) -> Metric:
+    """The metric of a scikit-learn scorer such as `r2`, which is 1 at best and 0 for its `constant`."""
     bounds = (-math.inf, 1)
     return Metric(
         name,
@@ -54,6 +55,10 @@ def _skill(name: str, constant: Constant, **traits: Any) -> Metric:
 
 
 def _loss(scorer: str, constant: Constant, name: str | None = None, **traits: Any) -> list[Metric]:
+    """The metrics of a scikit-learn loss: under its `neg_` scorer's name, and under any short `name`.
+
+    `constant` is its baseline, and `traits` are further fields of `Metric`.
+    """
     name = name or scorer
     traits |= {"scorer": scorer, "meaning": _MEANINGS[name]}
     return named_losses(Metric(name, ScorerFormula(scorer), constant, **_LOSS, **traits))

@@ -44,6 +44,7 @@ class _EveryLabel(_SomeLabel):
     words: str = "a row of every label"
 
     def is_met(self, truth: np.ndarray, among: np.ndarray | None = None) -> bool:
+        """Whether these rows have each label that the rows `among` have or, without those, every label."""
         wanted = True if among is None else among.any(axis=0)
         return super().is_met(truth) and bool((truth.any(axis=0) >= wanted).all())
 
@@ -55,29 +56,30 @@ class _BothValues(_SomeLabel):
     words: str = "rows with and without every label"
 
     def is_met(self, truth: np.ndarray, among: np.ndarray | None = None) -> bool:
+        """Whether each label is present in some of these rows and absent from others."""
         return super().is_met(truth) and bool((truth != truth[0]).any(axis=0).all())
 
 
 def label_metric_pairs(column_target: Target) -> Iterator[tuple[Metric, Metric | None]]:
     """Every metric that a spec can name for several labels, each with the one that scores one label."""
-    of_one = {
+    of_one_label = {
         metric.name: with_shortcut(replace(metric, target=column_target))
         for metric in column_target.named_metrics()
     }
-    yield _subset_accuracy(), of_one["accuracy"]
-    yield _hamming_loss(), of_one["accuracy"]
+    yield _subset_accuracy(), of_one_label["accuracy"]
+    yield _hamming_loss(), of_one_label["accuracy"]
     for ratio in RATIOS:
         for average in AVERAGES:
-            meaning = f"{of_one[ratio].meaning} {_AVERAGE_MEANINGS[average]}"
-            yield replace(_ratio_metric(ratio, average), meaning=meaning), of_one[ratio]
+            meaning = f"{of_one_label[ratio].meaning} {_AVERAGE_MEANINGS[average]}"
+            yield replace(_ratio_metric(ratio, average), meaning=meaning), of_one_label[ratio]
         problem = Problem(f"{ratio} is for one label", f"use {ratio}_macro, {ratio}_micro or {ratio}_samples")
         refused = replace(_ratio_metric(ratio, "macro"), name=ratio, problems=[problem])
-        yield replace(refused, meaning=of_one[ratio].meaning), None
+        yield replace(refused, meaning=of_one_label[ratio].meaning), None
     for name in ("roc_auc", "average_precision"):
-        yield replace(_mean_over_labels(of_one[name]), requires=_BothValues()), of_one[name]
+        yield replace(_mean_over_labels(of_one_label[name]), requires=_BothValues()), of_one_label[name]
     for name, scorer in (("log_loss", "neg_log_loss"), ("brier", "neg_brier_score")):
-        loss = _mean_over_labels(of_one[name])
-        yield loss, of_one[name]
+        loss = _mean_over_labels(of_one_label[name])
+        yield loss, of_one_label[name]
         message = f"scikit-learn's {scorer} takes the labels for classes, of which a row has just one"
         problem = Problem(message, f"use {name}, which is the mean of the labels' losses")
         yield replace(loss.as_negative(scorer), problems=[problem]), None
@@ -119,20 +121,22 @@ def _row_mean(name: str, function: Callable[..., float], by_row: Callable[..., n
         bounds=(0, 1),
         reads_labels=True,
         is_average=True,
-        gradient=partial(_row_values, by_row),
+        gradient=partial(_row_gradient, by_row),
         shortcut=partial(_mean_of_rows, by_row),
     )
 
 
-def _row_values(
+def _row_gradient(
     by_row: Callable[..., np.ndarray], _: Metric, truth: np.ndarray, predicted: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
+    """The derivative of a mean over rows by each row's weight: the row's own value, from `by_row`."""
     return by_row(truth, predicted)
 
 
 def _mean_of_rows(
     by_row: Callable[..., np.ndarray], truth: np.ndarray, predicted: np.ndarray, weights: Weights
 ) -> float:
+    """The weighted mean of each row's value from `by_row`: a quick formula for such a metric of labels."""
     return float(np.average(by_row(truth, predicted), weights=weights))
 
 
@@ -145,6 +149,7 @@ def _share_wrong(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
 
 
 def _subset_accuracy() -> Metric:
+    """The metric `accuracy` for several labels: the share of the rows whose labels are all right."""
     metric = _row_mean("accuracy", sklearn.metrics.accuracy_score, _all_right)
     return replace(
         metric, constant=constants.COMMONEST_SET, meaning="The share of rows with every label right."
@@ -152,6 +157,7 @@ def _subset_accuracy() -> Metric:
 
 
 def _hamming_loss() -> Metric:
+    """The metric `hamming`: the share of all rows' labels that are wrong."""
     metric = _row_mean("hamming", sklearn.metrics.hamming_loss, _share_wrong)
     return replace(metric, higher_is_better=False, meaning="The share of all labels that are wrong.")
 
@@ -174,40 +180,49 @@ def _ratio_metric(ratio: str, average: str) -> Metric:
     )
 
 
-def _mean_over_labels(of_one: Metric) -> Metric:
+def _mean_over_labels(label_metric: Metric) -> Metric:
     """The mean over the labels of a metric of probabilities or decision scores: its macro average."""
     return replace(
-        of_one,
-        compute=partial(_mean_score, of_one, of_one.compute),
-        shortcut=of_one.shortcut and partial(_mean_score, of_one, of_one.shortcut),
-        gradient=partial(_mean_gradient, of_one),
+        label_metric,
+        compute=partial(_mean_score, label_metric, label_metric.compute),
+        shortcut=label_metric.shortcut and partial(_mean_score, label_metric, label_metric.shortcut),
+        gradient=partial(_mean_gradient, label_metric),
         constant=constants.SHARES,
         is_two_class_auc=False,
         positive=None,
         scorer=None,  # The engine's formula for a scorer is that of one column.
-        meaning=f"{of_one.meaning} {_AVERAGE_MEANINGS['macro']}",
+        meaning=f"{label_metric.meaning} {_AVERAGE_MEANINGS['macro']}",
         target=None,
     )
 
 
 def _each_label(
-    of_one: Metric, truth: np.ndarray, scores: np.ndarray
+    label_metric: Metric, truth: np.ndarray, scores: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each label's truth and response, as its metric takes them. One of rank takes any score as it is."""
+    """Each label's column of the truth and of the scores, in the form that the metric of one label takes.
+
+    A metric of probabilities gets a column for each of its two classes.
+    """
     for actual, response in zip(truth.T, scores.T, strict=True):
-        yield actual, of_both_classes(response) if of_one.needs == (PROBA,) else response
+        yield actual, of_both_classes(response) if label_metric.needs == (PROBA,) else response
 
 
 def _mean_score(
-    of_one: Metric, formula: Formula, truth: np.ndarray, scores: np.ndarray, weights: Weights
+    label_metric: Metric, formula: Formula, truth: np.ndarray, scores: np.ndarray, weights: Weights
 ) -> float:
-    return float(np.mean([formula(*label, weights) for label in _each_label(of_one, truth, scores)]))
+    """The mean over the labels of `formula`, which computes the metric of one label."""
+    return float(np.mean([formula(*label, weights) for label in _each_label(label_metric, truth, scores)]))
 
 
 def _mean_gradient(
-    of_one: Metric, _: Metric, truth: np.ndarray, scores: np.ndarray, shares: np.ndarray
+    label_metric: Metric, _: Metric, truth: np.ndarray, scores: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
-    assert of_one.gradient is not None
+    """The derivative of a mean over the labels by each row's weight: the mean of each label's own."""
+    assert label_metric.gradient is not None
     return np.mean(
-        [of_one.gradient(of_one, *label, shares) for label in _each_label(of_one, truth, scores)], axis=0
+        [
+            label_metric.gradient(label_metric, *label, shares)
+            for label in _each_label(label_metric, truth, scores)
+        ],
+        axis=0,
     )

@@ -30,35 +30,37 @@ def number_metric_pairs() -> Iterator[tuple[Metric, Metric]]:
     column_target = Number()
     for metric in column_target.named_metrics():
         if metric.scorer is not None and metric.scorer not in _FOR_ONE_TARGET:
-            of_one = with_shortcut(replace(metric, target=column_target))
-            yield _averaged(of_one), of_one
+            column_metric = with_shortcut(replace(metric, target=column_target))
+            yield _averaged(column_metric), column_metric
 
 
-def _averaged(of_one: Metric) -> Metric:
+def _averaged(column_metric: Metric) -> Metric:
     """The mean of a metric over the columns. Its scorer takes several columns as it does one."""
     return replace(
-        of_one,
-        constant=replace(of_one.constant, fit=partial(_constants, of_one.constant)),
-        gradient=of_one.gradient and partial(_mean_gradient, of_one),
-        shortcut=of_one.shortcut and partial(_mean_score, of_one.shortcut),
+        column_metric,
+        constant=replace(column_metric.constant, fit=partial(_constants, column_metric.constant)),
+        gradient=column_metric.gradient and partial(_mean_gradient, column_metric),
+        shortcut=column_metric.shortcut and partial(_mean_score, column_metric.shortcut),
         scorer=None,  # The engine's formula for a scorer is that of one column.
-        meaning=f"{of_one.meaning} It is averaged over the targets.",
+        meaning=f"{column_metric.meaning} It is averaged over the targets.",
         target=None,
     )
 
 
 def _mean_score(formula: Formula, truth: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
+    """The mean over the targets of `formula`, which scores one. NaN leaves a bad shape to scikit-learn."""
     if predicted.shape != truth.shape:
         return math.nan
     return float(np.mean([formula(*column, weights) for column in zip(truth.T, predicted.T, strict=True)]))
 
 
 def _mean_gradient(
-    of_one: Metric, _: Metric, truth: np.ndarray, predicted: np.ndarray, shares: np.ndarray
+    column_metric: Metric, _: Metric, truth: np.ndarray, predicted: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
-    assert of_one.gradient is not None
+    """The derivative of a mean over the targets by each row's weight: the mean of each target's own."""
+    assert column_metric.gradient is not None
     columns = zip(truth.T, predicted.T, strict=True)
-    return np.mean([of_one.gradient(of_one, *column, shares) for column in columns], axis=0)
+    return np.mean([column_metric.gradient(column_metric, *column, shares) for column in columns], axis=0)
 
 
 def _constants(constant: Constant, metric: Metric, truth: np.ndarray, weights: Weights) -> Responses:
@@ -67,7 +69,7 @@ def _constants(constant: Constant, metric: Metric, truth: np.ndarray, weights: W
 
 
 def _searched(metric: Metric, truth: np.ndarray, weights: Weights) -> Responses:
-    """The columns' means, or one of their quantiles if that scores better."""
+    """A constant for each target, for a function's baseline: the means, or a quantile that scores better."""
     quantiles = np.quantile(truth.astype(float), np.linspace(0.05, 0.95, 19), axis=0)
     rows = [_constants(constants.MEAN, metric, truth, weights), *({PREDICT: row[None]} for row in quantiles)]
     return ConstantTrials(metric, truth, weights).best(rows)
