@@ -25,7 +25,7 @@ class Ratio:
     def score(self, truth: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
         """The score, or NaN if it divides by zero, which scikit-learn then takes for 0 with a warning."""
         numerator, denominator = self._counts(truth, predicted)
-        row_weights = np.row_weights(len(truth)) if weights is None else weights
+        row_weights = np.ones(len(truth)) if weights is None else weights
         if self.average == "samples":
             numerator = numerator.sum(axis=1)
             denominator = denominator.sum(axis=1)
