@@ -40,7 +40,7 @@ class _ErrorBin(NamedTuple):
     predicted: np.ndarray
     errors: np.ndarray
     weights: np.ndarray
-    count: float
+    independent_errors: float
     """The number of independent errors that they are worth."""
 
     def corrected_tail(self, tail: float) -> float:
@@ -49,7 +49,7 @@ class _ErrorBin(NamedTuple):
         This is the conformal correction for a finite sample: a new error exceeds the k-th least of n with a
         probability of 1 - k / (n + 1), not 1 - k / n.
         """
-        return max(1 - (1 - tail) * (self.count + 1) / self.count, 0)
+        return max(1 - (1 - tail) * (self.independent_errors + 1) / self.independent_errors, 0)
 
     def quantiles(self, tail: float) -> tuple[float, float]:
         """The errors that a new one falls below, and above, each with the probability `tail`."""
