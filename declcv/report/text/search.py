@@ -97,7 +97,7 @@ def rounds(report: Report) -> str:
 
 def early_stopping(report: Report) -> Iterator[Finding]:
     if kept := rounds(report):
-        yield Finding("Stopping", f"early stopping kept {kept}", detail=True)
+        yield Finding("Stopping", f"early stopping kept {kept}")
 
 
 def winner_findings(report: Report) -> Iterator[Finding]:
