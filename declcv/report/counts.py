@@ -38,6 +38,7 @@ class Counts(Record):
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
+        """Count the labels of a table's target, and the missing values of its features."""
         labels = [
             LabelCount(column=variable.name, label=str(label), rows=rows)
             for variable in data.target.variables(data.target.encode(data.y))

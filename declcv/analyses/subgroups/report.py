@@ -67,7 +67,7 @@ class SubgroupPart(ReportPart[SubgroupRecord]):
             scores = [(*score, None) for score in score_rows(subgroup.metrics)]
             scores += [(name, np.nan, np.nan, np.nan, cause) for name, cause in subgroup.too_small.items()]
             where = (subgroup.column, subgroup.value, subgroup.rows)
-            rows += [(*where, self._name(metric), *rest) for metric, *rest in scores]
+            rows += [(*where, self._name(str(metric)), *rest) for metric, *rest in scores]
         return pd.DataFrame(rows, columns=["column", "value", "rows", *SCORE_COLUMNS, "too_small"])
 
     def subgroup_gaps(self, search: Search) -> pd.DataFrame:

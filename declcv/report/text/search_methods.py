@@ -98,6 +98,7 @@ def _race(report: Report) -> Iterator[str]:
 
 
 def _time_limits(report: Report) -> Iterator[str]:
+    """Whether the time limit stopped the search, and any limit on a single fit."""
     search = report.spec["search"]
     if report.search and _ran_out_of_time(report):
         planned = f"{report.search.planned:,} planned"
