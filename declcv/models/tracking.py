@@ -35,7 +35,7 @@ _REFUSED_IN_NAMES = re.compile(r"[^\w.\- ]")
 def require_mlflow() -> None:
     """Raise `SpecError` if MLflow is not installed, so that no search is run in vain."""
     if find_spec("mlflow") is None:
-        raise SpecError(Problem("--mlflow needs MLflow", "pip install 'declcv[mlflow]'"))
+        raise SpecError(Problem("--mlflow needs MLflow", "install declcv with its extra 'mlflow'"))
 
 
 def log_report(report: Report, files: Sequence[Path]) -> str:

@@ -7,7 +7,7 @@ from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
 
 from declcv.core.roles import TrainingRoles
 from declcv.targets.classes import measures
-from declcv.targets.number.naive import naive_error
+from declcv.targets.number.naive import Scales
 from tests.support import assert_close, folds, refusal, run, spec_of, table
 
 CLINICAL = ["sensitivity", "specificity", "ppv", "npv", "calibration_slope", "calibration_intercept"]
@@ -54,14 +54,14 @@ def test_mase_is_scaled_by_each_folds_training_rows():
 
 def test_the_naive_forecast_stays_within_a_group():
     y, groups, time = np.array([1, 100, 2, 103]), np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1])
-    assert naive_error(TrainingRoles(y, None, groups, time)) == 2
+    assert Scales.of(TrainingRoles(y, time=time, series=groups)).overall == 2
 
 
 @pytest.mark.parametrize(
     ("model", "name", "words"),
     [
         ("Ridge", "mase", "needs a time order"),
-        ("Ridge", "msle", "see the list"),
+        ("Ridge", "msle", "`declcv schema` lists all"),
         ("GaussianNB", "calibration_slope", "can't be the first metric"),
     ],
 )

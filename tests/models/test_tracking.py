@@ -75,5 +75,5 @@ def test_a_tracker_that_is_down_costs_no_report_and_no_model(cli, spec, monkeypa
 
 def test_without_mlflow_nothing_is_run(cli, spec, monkeypatch):
     monkeypatch.setitem(sys.modules, "mlflow", None)
-    assert "declcv[mlflow]" in cli("fit", spec(), "-o", "m.skops", "--mlflow", status=2).stderr
+    assert "extra 'mlflow'" in cli("fit", spec(), "-o", "m.skops", "--mlflow", status=2).stderr
     assert not Path("m.skops").exists()

@@ -89,7 +89,10 @@ def _metric_hint(name: str, known: list[str]) -> str | None:
 
     One letter makes another metric of a short name, as in `mae`, `mse` and `msle`, so none is guessed.
     """
-    listed = "see the list in docs/validation.md, or give a function as {name, ref, higher_is_better}"
+    listed = (
+        "name a scikit-learn scorer, or a metric such as rmse, mae or log_loss (`declcv schema` lists all), "
+        "or give a function as {name, ref, higher_is_better}"
+    )
     exact = name.casefold() in (*known, *_METRIC_SYNONYMS)
     return (suggest(name, known, _METRIC_SYNONYMS) if exact or len(name) > 5 else None) or listed
 
