@@ -1,5 +1,6 @@
 """The docs' specs and code run, and their output and references are current."""
 
+import ast
 import re
 from functools import cache
 
@@ -18,7 +19,7 @@ def test_the_spec_reference_is_current():
 
 
 def test_every_field_of_a_report_is_described():
-    text = (ROOT / "docs/report.md").read_text("utf-8")
+    text = (ROOT / "docs/report-format.md").read_text("utf-8")
     schemas = [record.model_json_schema() for record in (Report, Run)]
     records = [record for schema in schemas for record in (schema, *schema["$defs"].values())]
     described = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
@@ -47,7 +48,33 @@ def test_output_is_real(page):
     assert rerun(page) == page.read_text("utf-8")
 
 
-@pages
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    paths = [page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")]
+    assert [path for path in paths if f"]({path})" not in readme] == []
+
+
+def texts_for_users(source):
+    """The strings of a module that a user may see: all but its docstrings, which only `cli` prints."""
+    nodes = list(ast.walk(ast.parse(source.read_text("utf-8"))))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    if source.parent.name != "cli":
+        nodes = [node for node in nodes if node not in docstrings]
+    return [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+
+
+def test_no_message_points_into_the_clone():
+    """Someone who installed the wheel has no docs, examples or tests to look at."""
+    in_clone = re.compile(r"\b(docs|specs|tests)/|README\.md|CHANGELOG")
+    package = ROOT / "declcv"
+    texts = [text for source in package.rglob("*.py") for text in texts_for_users(source)]
+    texts += [file.read_text("utf-8") for file in package.rglob("*") if file.suffix in (".html", ".yaml")]
+    assert [text for text in texts if in_clone.search(text)] == []
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page

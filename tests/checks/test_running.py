@@ -21,7 +21,7 @@ def test_every_check_appears_once_in_order(table, fitted, unfitted):
 
 def test_every_check_has_a_docs_entry():
     lines = (Path(__file__).parents[2] / "docs" / "checks.md").read_text(encoding="utf-8").splitlines()
-    assert [name for name in IDS if f"## {name}" not in lines] == []
+    assert [name for name in IDS if f"### {name}" not in lines] == []
 
 
 def test_a_muted_check_is_skipped(table, unfitted):
