@@ -8,13 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import sklearn
 from sklearn.preprocessing import FunctionTransformer
-from threadpoolctl import ThreadpoolController
 
 from declcv.core.fit_warnings import one_at_a_time
-from declcv.engine.reference import fit_pipeline
-from declcv.engine.setting import fitting
 from declcv.errors import Place
 from declcv.files import Content
 from declcv.models.card import Card
@@ -31,6 +27,7 @@ from declcv.report.text.markdown import to_markdown
 from declcv.spec.resolved import resolved
 from declcv.spec.yaml.source import to_yaml
 from declcv.study.experiment import Experiment
+from declcv.study.refit import final_model
 from declcv.study.search import Search
 
 if TYPE_CHECKING:
@@ -90,21 +87,12 @@ class Result(PartTables):
     @one_at_a_time()
     def refit(self) -> Any:
         """The winner fitted on all rows, as a plain scikit-learn `Pipeline`. A blend's step is a vote."""
-        experiment = self.experiment
-
-        def fit(candidate: int) -> Any:
-            recipe = experiment.candidates[candidate].recipe
-            return fit_pipeline(recipe, experiment.table, experiment.table.order)
-
-        with (
-            experiment.origin.resolver.importable(),
-            fitting(experiment.spec.threads, sklearn.get_config(), ThreadpoolController()),
-        ):
-            pipeline = self._search.winner.pipeline(fit)
-        if experiment.data.has_other_names and experiment.data.given is None:
-            rename = FunctionTransformer(pd.DataFrame.rename, kw_args={"columns": str})
-            pipeline.steps.insert(0, ("names_as_text", rename))
-        return pipeline
+        data = self.experiment.data
+        with final_model(self._search) as pipeline:
+            if data.has_other_names and data.given is None:
+                rename = FunctionTransformer(pd.DataFrame.rename, kw_args={"columns": str})
+                pipeline.steps.insert(0, ("names_as_text", rename))
+            return pipeline
 
     @one_at_a_time()
     def predict(self, data: Any, keep: str | Sequence[str] = (), **options: Any) -> pd.DataFrame:

@@ -13,8 +13,11 @@ _CLASSES = (
     "threshold.analysis:ThresholdAnalysis",
     "interval.analysis:IntervalAnalysis",
     "forecast.analysis:ForecastAnalysis",
+    "describe.analysis:DescribeAnalysis",
     "subgroups.analysis:SubgroupAnalysis",
     "importance.analysis:ImportanceAnalysis",
+    "equation.analysis:EquationAnalysis",
+    "dependence.analysis:DependenceAnalysis",
     "permutation_test.analysis:PermutationAnalysis",
     "learning_curve.analysis:LearningCurveAnalysis",
 )

@@ -16,6 +16,7 @@ import pandas as pd
 
 from declcv.core.blending import Blending
 from declcv.core.metric import Metric, MetricFunction, Weights
+from declcv.core.quantity import Quantity
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, Fitted, Responses
 from declcv.core.roles import Roles, TrainingRoles
@@ -232,6 +233,10 @@ class Target(ABC):
     @abstractmethod
     def variables(self, truth: np.ndarray) -> list[Variable]:
         """The target's columns as labels or amounts. Where only one is looked at, it is the first."""
+
+    def quantities(self, fitted: Fitted) -> list[Quantity]:
+        """The numbers that stand for an `offered` model's predictions, for its first set of rows."""
+        return [Quantity(f"predicted {self.name}", self.response(fitted, PREDICT, 0), "amount")]
 
     def actual_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
         """The columns of a table of predictions that hold the target itself."""

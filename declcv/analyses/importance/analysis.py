@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from declcv.analyses.base import Analysis, Cost, switch
+from declcv.analyses.final_model import without_columns
 from declcv.analyses.importance.coefficients import MOST_FOLDS, LinearFits, coefficients, is_linear
 from declcv.analyses.importance.correlation import correlated
 from declcv.analyses.importance.record import Importance, ImportanceRecord
 from declcv.analyses.importance.report import ImportancePart
 from declcv.analyses.importance.shuffles import feature_batches, shuffled_responses
 from declcv.core.fit_warnings import quietly
-from declcv.engine.reference import takes_kernel
 from declcv.errors import Problem
 from declcv.phrases import counted
 from declcv.spec import limits
@@ -49,15 +47,7 @@ class ImportanceAnalysis(Analysis[ImportanceOptions, ImportanceRecord]):
 
     def refusals(self, setup: Setup) -> Iterator[Problem]:
         """The features must be a table's columns."""
-        table = setup.table
-        has_columns = isinstance(table.X, pd.DataFrame | np.ndarray) and table.X.ndim == 2
-        if not has_columns or takes_kernel(setup.candidates[0].recipe, table):
-            yield Problem(
-                "importance shuffles a table's columns, so it can't take sparse rows, documents or a kernel",
-                "pass a DataFrame, or remove it",
-                ("analyses", self.name),
-                on_key=True,
-            )
+        return without_columns(setup, self.name, "shuffles")
 
     def cost(self, experiment: Experiment) -> Cost:
         """A fit of each fold for each batch of features, and more for a linear winner's coefficients."""

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from declcv.analyses.wording import as_label
+
 _MOST_VALUES = 10
 """A column of numbers or dates with more values than this is cut at its quartiles."""
 
@@ -20,7 +22,7 @@ def partition(column: pd.Series) -> tuple[list[Any], np.ndarray]:
         values = _range_names([column[codes == code] for code in range(codes.max() + 1)])
     else:
         codes, distinct = pd.factorize(column, sort=True)
-        values = [_as_label(value) for value in distinct.tolist()]
+        values = [as_label(value) for value in distinct.tolist()]
     if (codes < 0).any():
         return [*values, None], np.where(codes < 0, len(values), codes)
     return values, codes
@@ -53,10 +55,3 @@ def _rounded_text(value: Any, digits: int) -> str:
         return str(value.date() if digits == 4 else value)
     whole_digits = len(f"{abs(value):.0f}")
     return np.format_float_positional(value, max(digits, whole_digits), fractional=False, trim="-")
-
-
-def _as_label(value: Any) -> Any:
-    """A cell as a value that JSON can hold."""
-    if isinstance(value, float) and np.isfinite(value):
-        return int(value) if value.is_integer() else value
-    return value if isinstance(value, bool | int | str) else str(value).removesuffix(" 00:00:00")

@@ -1,6 +1,6 @@
 """Two or more classes as the target."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.core.metric import Metric, MetricFunction, Weights
+from declcv.core.quantity import Quantity, Scale
 from declcv.core.responses import DECISION, PREDICT, PROBA, Fitted, Responses, encode
 from declcv.core.roles import Roles
 from declcv.core.target import StoredTarget, Target, TargetValues, for_two_classes
@@ -26,6 +27,13 @@ if TYPE_CHECKING:
     from declcv.data.types.column import Column
     from declcv.report.figures.chart import Chart
     from declcv.report.model import Report
+
+
+def class_quantities(method: str, columns: np.ndarray, labels: Sequence[Any]) -> list[Quantity]:
+    """A quantity for each class or label, from a column for each of what a classifier's method gives."""
+    name = {PROBA: "probability", DECISION: "score", PREDICT: "predicted share"}[method]
+    scale: Scale = "score" if method == DECISION else "probability"
+    return [Quantity(name, column, scale, label) for column, label in zip(columns.T, labels, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +152,19 @@ class Classes(Target):
 
     def variables(self, truth: np.ndarray) -> list[Variable]:
         return [Labels(self.name, truth, self.classes, positive=self.positive_label)]
+
+    def quantities(self, fitted: Fitted) -> list[Quantity]:
+        """Each class's probability, or else its score. Of two, only the positive or the last one's."""
+        method = fitted.choose((PROBA, DECISION, PREDICT))
+        columns = self.response(fitted, method, 0)
+        if method == PREDICT:
+            columns = np.eye(len(self.classes))[columns]
+        elif columns.ndim == 1:
+            columns = np.column_stack([-columns, columns])
+        every = class_quantities(method, columns, self.classes.tolist())
+        if len(every) > 2:
+            return every
+        return [every[-1 if self.positive is None else self.positive]]
 
     def response_columns(self, responses: Responses) -> dict[str, np.ndarray]:
         columns = {}

@@ -12,6 +12,7 @@ from declcv.report.figures.lettering import labels
 from declcv.report.figures.pooling import pooling_note
 from declcv.report.model import BLEND, Report
 from declcv.targets.classes.confusion import confusion
+from declcv.targets.smooth_calibration import NOTE, clusters_of, smooth_curve
 
 _MOST_CLASSES = 6
 _MOST_POINTS = 300
@@ -30,6 +31,8 @@ class Series(NamedTuple):
     score: np.ndarray
     weights: np.ndarray
     colour: str = COLOURS[0]
+    clusters: np.ndarray | None = None
+    """A code that scores share if they are not independent. By default, all are."""
 
 
 class _ScoredModel(NamedTuple):
@@ -72,7 +75,7 @@ def _two_class_plots(report: Report, names: list[str], models: list[_ScoredModel
         )
         series.append(curve)
         if PROBA in predictions.responses:
-            probabilities.append(curve)
+            probabilities.append(curve._replace(clusters=clusters_of(predictions)))
     yield from ranking_plots(report, series, f"Positive class: {names[positive]}")
     yield from calibration_plot(probabilities, names[positive])
 
@@ -110,7 +113,8 @@ def _all_class_plots(report: Report, models: list[_ScoredModel]) -> Iterator[Cha
         averaged.append(Series(label, hit.ravel(), scores[rows].ravel(), weights, paint))
         if PROBA in predictions.responses:
             right = predictions.truth == scores.argmax(axis=1)
-            likeliest.append(Series(label, right, scores.max(axis=1), predictions.weights_or_ones, paint))
+            curve = Series(label, right, scores.max(axis=1), predictions.weights_or_ones, paint)
+            likeliest.append(curve._replace(clusters=clusters_of(predictions)))
     if len(averaged) > 1:
         chart = _roc_plot("roc-models", averaged, list(map(_curves, averaged)))
         chart.add_note("Micro-averaged over the classes")
@@ -253,8 +257,15 @@ def calibration_plot(series: list[Series], outcome: str) -> Iterator[Chart]:
     chart.add_note("A dot is a bin of predictions")
     points = [calibration_points(curve.hit, curve.score, curve.weights) for curve in series]
     keys = labels(curve.label for curve in series)
-    for curve, key, (predicted, observed) in zip(series, keys, points, strict=True):
-        chart.axes.plot(predicted, observed, marker="o", markersize=4, color=curve.colour, label=key)
+    smooth = [smooth_curve(curve.hit, curve.score, curve.weights, curve.clusters) for curve in series]
+    for curve, key, bins, fitted in zip(series, keys, points, smooth, strict=True):
+        line = "none" if fitted else "solid"
+        chart.axes.plot(*bins, marker="o", markersize=4, linestyle=line, color=curve.colour, label=key)
+    for curve, fitted in zip(series, smooth, strict=True):
+        if fitted:
+            fitted.draw(chart, curve.colour)
+    if any(smooth):
+        chart.add_note(NOTE)
     ends = _spread_out(chart, np.hstack(points))
     chart.axes.plot(ends, ends, **REFERENCE, label="perfect calibration")
     yield chart

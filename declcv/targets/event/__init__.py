@@ -10,6 +10,7 @@ import pandas as pd
 
 from declcv.core.blending import Blending
 from declcv.core.metric import Metric, MetricFunction, Weights
+from declcv.core.quantity import Quantity
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, Fitted, Responses, repeated
 from declcv.core.roles import TrainingRoles
@@ -168,6 +169,15 @@ class TimeToEvent(Target):
             return [durations]
         events = Labels(self.event, self.strata(truth), np.array(self.labels), positive=self.labels[-1])
         return [events, durations]
+
+    def quantities(self, fitted: Fitted) -> list[Quantity]:
+        """The risk by the horizon, or else the model's own score or time."""
+        if RISK in fitted.methods:
+            return [Quantity(f"risk by {self.horizon:g}", fitted.output(RISK, 0), "risk")]
+        predicted = fitted.output(PREDICT, 0)
+        if np.array_equal(predicted, fitted.output(SCORE, 0)):
+            return [Quantity("risk score", predicted, "score")]
+        return [Quantity(f"predicted {self.duration}", predicted, "amount")]
 
     def actual_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
         return {"duration": y["duration"], "event": y["event"].astype(int)}

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from declcv.core.predictions import Predictions
+from declcv.core.roles import TrainingRoles
 from declcv.core.variable import ranked
 from declcv.report.figures.chart import COLOURS, INK, MUTED, REFERENCE, Chart
 from declcv.report.figures.lettering import labels
 from declcv.report.figures.pooling import pooled_colour, pooling_note
 from declcv.report.model import Report
 from declcv.targets.event import TimeToEvent
+from declcv.targets.event.censoring import Censoring
 from declcv.targets.event.follow_up import LifeTable, has_event_by, observed_risk, observed_risk_gradient
 from declcv.targets.event.responses import RISK, SCORE
+from declcv.targets.smooth_calibration import NOTE, SmoothCurve, clusters_of, smooth_curve
 
 _THIRDS = (("low", COLOURS[0]), ("middle", COLOURS[1]), ("high", COLOURS[5]))
 _MOST_STEPS = 400
@@ -108,6 +111,16 @@ def calibration_points(predictions: Predictions, horizon: float) -> np.ndarray:
     return np.array(points).T
 
 
+def _smooth_calibration(predictions: Predictions, horizon: float) -> SmoothCurve | None:
+    """The smooth curve of the event by the horizon, in which censoring weights stand for the lost rows."""
+    truth = predictions.truth
+    censoring = Censoring(truth, predictions.weights, horizon)
+    rows = TrainingRoles(truth, predictions.weights)
+    risk, weights = censoring.beside(predictions.responses[RISK], rows).T
+    hit = has_event_by(truth, horizon)
+    return smooth_curve(hit, risk, weights * predictions.weights_or_ones, clusters_of(predictions))
+
+
 def _calibration_plot(predictions: Predictions, horizon: float, colour: str) -> Chart:
     """The observed risk at the horizon against the predicted one."""
     chart = Chart("calibration", f"Calibration at {horizon:g}", "predicted risk", "observed risk")
@@ -116,7 +129,12 @@ def _calibration_plot(predictions: Predictions, horizon: float, colour: str) -> 
     predicted, observed, errors = calibration_points(predictions, horizon)
     low, high = np.clip([observed - 1.96 * errors, observed + 1.96 * errors], 0, 1)
     chart.axes.vlines(predicted, low, high, color=colour, linewidth=1, alpha=0.5)
-    chart.axes.plot(predicted, observed, marker="o", markersize=4, color=colour)
+    smooth = _smooth_calibration(predictions, horizon)
+    line = "none" if smooth else "solid"
+    chart.axes.plot(predicted, observed, marker="o", markersize=4, linestyle=line, color=colour)
+    if smooth:
+        smooth.draw(chart, colour)
+        chart.add_note(NOTE)
     ends = [0, min(1, 1.05 * max(predicted.max(), high.max()))]
     chart.axes.plot(ends, ends, **REFERENCE, label="perfect calibration")
     return chart

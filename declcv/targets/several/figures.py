@@ -14,6 +14,7 @@ from declcv.targets.classes.figures import Series, calibration_plot, ranking_plo
 from declcv.targets.number.figures import regression_plots
 from declcv.targets.several.base import Several
 from declcv.targets.several.report import TargetsPart
+from declcv.targets.smooth_calibration import clusters_of
 
 _MOST_PLOTTED = 6
 _MOST_ROWS = 30
@@ -67,7 +68,8 @@ def label_plots(target: Several, report: Report, pooled: Predictions) -> Iterato
     ]
     charts = list(ranking_plots(report, series, ""))
     if PROBA in pooled.responses:
-        charts += calibration_plot(series, "the label")
+        clusters = clusters_of(pooled)
+        charts += calibration_plot([curve._replace(clusters=clusters) for curve in series], "the label")
     for chart in charts:
         chart.add_note(_which(len(columns), len(target.names)))
         chart.add_note(pooling_note(report))

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from declcv.core.metric import Metric, MetricFunction, Weights
+from declcv.core.quantity import Quantity
 from declcv.core.responses import DECISION, PREDICT, PROBA, Fitted, Responses
 from declcv.core.roles import Roles
 from declcv.core.target import StoredTarget, Target, TargetValues
 from declcv.core.variable import Labels, Variable
 from declcv.targets.cells import numbers_in, positions_in
-from declcv.targets.classes import Classes
+from declcv.targets.classes import Classes, class_quantities
 from declcv.targets.number.constants import means
 from declcv.targets.several.base import Several
 from declcv.targets.several.label_metrics import label_function_metric, label_metric_pairs, of_both_classes
@@ -128,6 +129,10 @@ class SeveralLabels(Several):
     def variables(self, truth: np.ndarray) -> list[Variable]:
         columns = zip(self.names, truth.T, self.pairs, strict=True)
         return [Labels(name, codes, pair, positive=pair.tolist()[1]) for name, codes, pair in columns]
+
+    def quantities(self, fitted: Fitted) -> list[Quantity]:
+        method = fitted.choose((PROBA, DECISION, PREDICT))
+        return class_quantities(method, self.response(fitted, method, 0), self.names)
 
     def actual_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
         return self._named_columns("actual", self._as_in_table(y))

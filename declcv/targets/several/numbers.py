@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from declcv.core.metric import Metric, MetricFunction, Weights
-from declcv.core.responses import PREDICT, Responses
+from declcv.core.quantity import Quantity
+from declcv.core.responses import PREDICT, Fitted, Responses
 from declcv.core.target import TargetValues
 from declcv.core.variable import Amounts, Variable
 from declcv.targets.cells import numbers_in
@@ -61,6 +62,10 @@ class SeveralNumbers(Several):
 
     def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
         return {PREDICT: np.column_stack([means(column, weights, parts, count) for column in truth.T])}
+
+    def quantities(self, fitted: Fitted) -> list[Quantity]:
+        columns = zip(self.names, self.response(fitted, PREDICT, 0).T, strict=True)
+        return [Quantity(f"predicted {name}", column, "amount") for name, column in columns]
 
     def variables(self, truth: np.ndarray) -> list[Variable]:
         return [Amounts(name, column) for name, column in zip(self.names, truth.T, strict=True)]

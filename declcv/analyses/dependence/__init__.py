@@ -1,0 +1,1 @@
+"""How the final model's mean prediction changes with one column."""

@@ -1,0 +1,1 @@
+"""A paper's first table: each feature by outcome and by table."""

@@ -1,0 +1,1 @@
+"""A linear winner as an equation in the table's own units."""
