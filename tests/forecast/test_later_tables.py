@@ -77,7 +77,7 @@ def model_file(tmp_path_factory):
 def test_predict_goes_as_far_as_each_series_horizon(model_file):
     is_known = IS_PAST & ~((WHOLE["shop"] == "b") & (WHOLE["month"] == "2022-12-01"))
     new = WHOLE.assign(y=WHOLE["y"][is_known]).sample(frac=1, random_state=0)
-    with pytest.warns(UserWarning, match="beyond the horizon") as notes:
+    with pytest.warns(UserWarning, match=r"beyond the horizon|outside data\.where") as notes:
         predicted = declcv.load_model(model_file).predict(new)["predicted"].set_axis(new.index).sort_index()
     assert str(notes[0].message).startswith("10 rows beyond the horizon")
     last = pd.to_datetime(np.where(WHOLE["shop"] == "b", "2023-02-01", "2023-03-01"))
