@@ -56,7 +56,7 @@ class TargetValues(NamedTuple):
     columns: dict[str, pd.Series]
     """Its columns with their types, by the table's names."""
     values: list[pd.Series]
-    """What `y` was made of: the same columns, after any cut."""
+    """What `y` was made of: the same columns, but 0 or 1 where the spec says `above`."""
 
 
 class DerivedResponse(NamedTuple):
@@ -106,10 +106,11 @@ class Target(ABC):
 
     @classmethod
     def restore(cls, stored: StoredTarget) -> "Target":
-        """The target that `stored` gave this record."""
+        """The target, rebuilt from what a report or a saved model holds of it."""
         return cls(stored.name)
 
     def stored(self) -> StoredTarget:
+        """What a report or a saved model must hold of the target, for `restore` to rebuild it."""
         return StoredTarget(self.kind, self.name)
 
     # Reading
@@ -165,11 +166,14 @@ class Target(ABC):
         return 1
 
     def offered(self, fitted: Fitted) -> Fitted:
-        """A model with the methods that this kind makes of the estimator's. `response` gets this model."""
+        """The fitted model, with any methods that this kind of target adds to its estimator's.
+
+        A survival model, for one, gains a risk that is read from its survival curve.
+        """
         return fitted
 
     def method_words(self, methods: Sequence[str]) -> str:
-        """What a model must have to give one of these responses, to follow "needs"."""
+        """How an error names these alternative methods, as in "roc_auc needs predict_proba or ..."."""
         return " or ".join(methods)
 
     @property
@@ -190,7 +194,10 @@ class Target(ABC):
     def with_derived(
         self, responses: Responses, needs: Collection[str], training: TrainingRoles, tested: TrainingRoles
     ) -> Responses:
-        """A model's responses for the `tested` rows, and those of the needed ones that are derived."""
+        """A model's responses for some test rows, plus those in `needs` that depend on its training rows.
+
+        `training` and `tested` are the roles of the two sets of rows.
+        """
         derived = self.derived_responses(needs, training).items()
         return responses | {method: derive(responses[source], tested) for method, (source, derive) in derived}
 
@@ -226,7 +233,10 @@ class Target(ABC):
 
     @abstractmethod
     def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
-        """For each of `count` parts of the rows, the responses of predicting the part's average."""
+        """The responses of a model that predicts the average truth of a row's part: one row for each part.
+
+        `parts` gives each row a code below `count`.
+        """
 
     # Checks, tables and figures
 
@@ -287,7 +297,7 @@ class TargetKinds:
         return next(filter(None, (kind.for_spec(in_spec, model_task) for kind in self.kinds)))
 
     def model_advice(self, target: Target, model_task: str) -> str:
-        """What to do about a model that is for another task than the target's models are."""
+        """The hint for a model that can't predict this target. `model_task` is what it is for instead."""
         other = next(kind for kind in reversed(self.kinds) if model_task in kind.model_tasks)
         return f"use {target.usual_models}, or write target: {other.example}"
 
