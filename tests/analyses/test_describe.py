@@ -26,7 +26,7 @@ def test_each_feature_is_described_by_outcome_and_by_table():
             rows.kind.value_counts()
         )
     printed = result.describe.set_index(["column", "level"])
-    assert printed.loc[("x2", "(missing)"), "training: all"] == "17 (11.3%)"
+    assert printed.loc[("x2", "(missing)"), "training, all"] == "17 (11.3%)"
     assert "values are missing in 1, most in x2 (11.3%)" in " ".join(str(result).split())
 
 

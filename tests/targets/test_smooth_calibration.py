@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
+import pytest
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from declcv.targets.smooth_calibration import smooth_curve
+from tests.support import run, spec_of
 
 
 def drawn(rows, seed=0):
@@ -47,3 +50,20 @@ def test_there_is_none_for_few_rows_few_values_or_separated_outcomes():
     assert smooth_curve(*drawn(15)) is None
     assert smooth_curve(hit, predicted.round(), weights) is None
     assert smooth_curve(predicted > 0.5, predicted, weights) is None
+
+
+def test_a_true_cox_models_curve_follows_the_diagonal_despite_heavy_censoring():
+    pytest.importorskip("sksurv")
+    random = np.random.default_rng(0)
+    x = random.normal(size=3000)
+    event = random.exponential(np.exp(-x))
+    lost = random.exponential(1, 3000)
+    frame = pd.DataFrame({"x": x, "days": np.minimum(event, lost), "died": event <= lost})
+    target = {"duration": "days", "event": "died", "horizon": 0.7}
+    spec = spec_of(
+        "sksurv.linear_model.CoxPHSurvivalAnalysis", {"target": target}, validation={"n_splits": 2}
+    )
+    lines = run(spec, frame).plot("calibration").axes[0].lines
+    predicted, observed = max(lines, key=lambda line: len(line.get_xdata())).get_data()
+    assert len(predicted) > 100
+    np.testing.assert_allclose(observed, predicted, atol=0.05)

@@ -14,6 +14,7 @@ from declcv.study.search import Search
 
 _MOST_PAGE_COLUMNS = 60
 _NOTHING = "-"
+_MEDIAN = "median (IQR)"
 _MISSING = "(missing)"
 
 
@@ -26,7 +27,6 @@ class DescribePart(ReportPart[DescribeRecord]):
         if not (description := self.record.describe):
             return
         whole = description.groups[0]
-        by = f" by {short_text(description.by)}" if description.by else ""
         incomplete = [column for column in whole.columns if column.missing]
         gaps = "no value is missing"
         if incomplete:
@@ -35,7 +35,7 @@ class DescribePart(ReportPart[DescribeRecord]):
                 f"values are missing in {len(incomplete):,}, most in {short_text(worst.column)} "
                 f"({_percent(worst.missing, whole.rows)})"
             )
-        yield Finding("Described", f"{counted(len(whole.columns), 'column')}{by}; {gaps}")
+        yield Finding("Described", f"{counted(len(whole.columns), 'column')}; {gaps}")
 
     def methods(self) -> Iterator[str]:
         if self.record.describe:
@@ -79,17 +79,18 @@ class DescribePart(ReportPart[DescribeRecord]):
         groups = description.groups
         heads = [_head(group, description.by) for group in groups]
         if groups[-1].table != groups[0].table:
-            heads = [f"{group.table}: {head}" for group, head in zip(groups, heads, strict=True)]
+            heads = [f"{group.table}, {head}" for group, head in zip(groups, heads, strict=True)]
         rows = [(column, level, *cells) for column, level, cells in _lines(groups)]
         return pd.DataFrame(rows, columns=["column", "level", *heads])
 
 
 def _head(group: DescribedRows, by: str | None) -> str:
-    return "all" if group.outcome is None else f"{by} {group.outcome}"
+    return "all" if group.outcome is None else f"{by}: {group.outcome}"
 
 
 def _line_name(column: str, level: str) -> str:
-    return f"{short_text(column)}: {short_text(level)}" if level else short_text(column)
+    """A line's name on the page, whose text has already said what a number's cells hold."""
+    return short_text(column) if level in ("", _MEDIAN) else f"{short_text(column)}: {short_text(level)}"
 
 
 def _lines(groups: Sequence[DescribedRows], most: int | None = None) -> Iterator[tuple[str, str, list[str]]]:
@@ -100,7 +101,7 @@ def _lines(groups: Sequence[DescribedRows], most: int | None = None) -> Iterator
         name = summaries[0].column
         known = [size - summary.missing for size, summary in zip(sizes, summaries, strict=True)]
         if reference := next((summary for summary in summaries if summary.quartiles), None):
-            yield name, "median (IQR)", [_quartiles(summary, reference) for summary in summaries]
+            yield name, _MEDIAN, [_quartiles(summary, reference) for summary in summaries]
         for counts in zip(*(summary.levels for summary in summaries), strict=True):
             yield name, str(counts[0].level), _counts([level.count for level in counts], known)
         if any(summary.others for summary in summaries):

@@ -135,7 +135,8 @@ def _calibration_plot(predictions: Predictions, horizon: float, colour: str) -> 
     if smooth:
         smooth.draw(chart, colour)
         chart.add_note(NOTE)
-    ends = [0, min(1, 1.05 * max(predicted.max(), high.max()))]
+    highest = smooth.predicted[-1] if smooth else predicted.max()
+    ends = [0, min(1, 1.05 * max(highest, high.max()))]
     chart.axes.plot(ends, ends, **REFERENCE, label="perfect calibration")
     return chart
 
