@@ -96,6 +96,7 @@ def _can_blend(models: Sequence[Ranges], target: TargetDraft) -> bool:
 
 
 def _model_section(models: Sequence[Ranges], target: TargetDraft) -> Remarked:
+    """A first spec's `model`: each model's step, under a comment."""
     steps = [model.step() for model in models]
     if not target.allows_search:
         return Remarked(steps, "there are too few rows to tune a model")

@@ -50,6 +50,7 @@ class Series:
         }
 
     def _unused_name(self, name: str) -> str:
+        """A name for a lagged column, lengthened until the table has no such column."""
         while fold(name) in self.taken:
             name += "b"
         return name

@@ -114,6 +114,7 @@ def _library_modules(setting: Setting, task: Task) -> set[str]:
 
 
 def _cluster_pool(setting: Setting, client: Any) -> Pool:
+    """A pool on a Dask client or address. Dask is an extra, so it is imported only now."""
     try:
         from declcv.engine.execution.cluster_pool import ClusterPool
     except ImportError as error:

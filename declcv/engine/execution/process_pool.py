@@ -58,6 +58,7 @@ class ProcessPool:
             raise _worker_error(f"didn't start: {error}") from error
 
     def submit(self, task: Task) -> Task:
+        """Queue a task for the next free worker. The task is its own handle."""
         self._queue.append(task)
         self._dispatch()
         return task
@@ -84,6 +85,7 @@ class ProcessPool:
             process.kill()
 
     def close(self) -> None:
+        """End the run: kill the busy workers, and keep the idle ones for the next run."""
         self.abort()
         while self._idle:
             self._idle.pop().keep()

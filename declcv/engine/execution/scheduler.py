@@ -54,6 +54,7 @@ class _Timings:
         self._outcomes = 0
 
     def add(self, delivery: Delivery) -> None:
+        """Count a finished delivery's seconds and outcomes towards the estimates."""
         self._setup_seconds = delivery.setup_seconds
         self._seconds += delivery.seconds
         self._outcomes += len(delivery.outcomes)

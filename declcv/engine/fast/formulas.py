@@ -48,6 +48,7 @@ def _absolute_error(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> f
 
 
 def _r2(y: np.ndarray, predicted: np.ndarray, weights: Weights) -> float:
+    """scikit-learn's R², or NaN for a constant target, which its own function then handles."""
     y = y.astype(np.float64, copy=False)
     total = _sum((y - _mean(y, weights)) ** 2, weights)
     return float(1 - _sum((y - predicted) ** 2, weights) / total) if total else math.nan
@@ -153,6 +154,7 @@ def _log_loss(y: np.ndarray, proba: np.ndarray, weights: Weights) -> float:
 
 
 def _brier(y: np.ndarray, proba: np.ndarray, weights: Weights) -> float:
+    """scikit-learn's Brier score: summed over the classes, and halved if there are two."""
     binary = proba.shape[1] == 2
     if binary:
         proba = np.column_stack([1 - proba[:, 1], proba[:, 1]])

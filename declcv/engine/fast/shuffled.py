@@ -93,6 +93,7 @@ class _Remembering:
         return getattr(self._branch, name)
 
     def transform(self, X: Any) -> Any:
+        """The branch's output: the last one again, unless one of its own columns has changed."""
         if not (isinstance(X, pd.DataFrame | pd.Series) and X.equals(self._X)):
             output = self._branch.transform(copied(X))
             self._X = X

@@ -61,6 +61,7 @@ class EventDraft(TargetDraft):
         return "Time to an event"
 
     def metrics(self, folds: int, blends: bool) -> list[str]:
+        """A first spec's survival metrics. All but the C-index need a horizon."""
         if self.horizon is None:
             return ["c_index"]
         return ["c_index", "roc_auc", "integrated_brier", "observed_to_expected"]

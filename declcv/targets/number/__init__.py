@@ -43,11 +43,13 @@ class Number(Target):
         return cls() if model_task == "regression" else None
 
     def read(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """The training table's column as numbers, or `None` once the reader has been told why not."""
         from declcv.targets.number.reading import read_numbers
 
         return read_numbers(self, reader, columns)
 
     def read_later(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """A test table's target column as numbers, or `None` once the reader has been told why not."""
         from declcv.targets.number.reading import read_later_numbers
 
         return read_later_numbers(self, reader, columns)
@@ -89,6 +91,7 @@ class Number(Target):
     def figures(
         self, report: "Report", data: "Dataset", pooled: "Predictions", by_model: Mapping[str, "Predictions"]
     ) -> Iterable["Chart"]:
+        """The charts of the out-of-fold predictions: against the actual values, residuals, and over time."""
         from declcv.targets.number.figures import over_time, regression_plots
 
         return [*regression_plots(report, pooled.with_weight()), *over_time(report, pooled, data)]

@@ -55,11 +55,13 @@ class Several(Target):
         return replace(roles, several_targets=True)
 
     def for_model(self, model: Recipe) -> Recipe:
+        """The model itself if it takes several targets, or else a wrapper that fits it to each."""
         from declcv.targets.several.estimators import for_several
 
         return for_several(model)
 
     def step_problem(self, step: Recipe, key: Key) -> Problem | None:
+        """Why a preprocessing step can't be fitted on several targets, if it reads only one."""
         from declcv.targets.several.estimators import step_problem
 
         return step_problem(step, key, self.model_task)
@@ -94,11 +96,13 @@ class Several(Target):
 
     @classmethod
     def report_part(cls) -> "type[ReportPart[Any]]":
+        """The part of the report that shows each target's own scores."""
         from declcv.targets.several.report import TargetsPart
 
         return TargetsPart
 
     def record(self, search: "Search", estimates: "Estimates") -> "Record":
+        """For the report: each target's own scores and baselines."""
         from declcv.targets.several.scores import score_each_target
 
         return score_each_target(self, search, estimates)
