@@ -1,5 +1,6 @@
 """A few small runs, shared by the tests of every form of the report."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 import declcv
+from tests.report.browser import FLAGS
 
 ROWS = 120
 
@@ -99,6 +101,22 @@ def wide(run):
 
 
 @pytest.fixture(scope="session")
+def screened(run):
+    """A race of 40 candidates, whose first round leaves 10."""
+    spec = {
+        "data": {"builtin": "digits"},
+        "model": "ExtraTreeClassifier",
+        "grid": {
+            "model.max_depth": [1, 2, 3, 4, 5, 6, 12, 14, 16, 18],
+            "model.min_samples_leaf": [1, 2, 20, 60],
+        },
+        "search": {"race": True},
+        "validation": {"nested": False},
+    }
+    return run(spec)
+
+
+@pytest.fixture(scope="session")
 def awkward(run):
     """A run in which every name is text that some format would take for its own syntax."""
     target, column = "[bold]$y$[/bold] | *z*", "</script><img src=x onerror=alert(1)>\x1b[31m"
@@ -152,3 +170,34 @@ def saved(tmp_path_factory):
         return folders[result]
 
     return folder_of
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        pytest.skip("there is no chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser, saved):
+    """Opens a result's page. Afterwards, it must have logged nothing and asked for nothing else."""
+    pages, others, complaints = [], [], []
+
+    def opened(result, width=1100, **options):
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
+        page.on("request", lambda request: request.is_navigation_request() or others.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(error))
+        pages.append(page)
+        page.goto((saved(result) / "report.html").as_uri())
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert complaints == others == []

@@ -11,57 +11,7 @@ import pytest
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-BROKEN_WORDS = """() => {
-  const broken = [], range = new Range();
-  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-  while (texts.nextNode()) {
-    for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
-      range.setStart(texts.currentNode, word.index);
-      range.setEnd(texts.currentNode, word.index + word[0].length);
-      if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) broken.push(word[0]);
-    }
-  }
-  return broken;
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        pytest.skip("there is no chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def visit(browser, saved):
-    """Opens a result's page. Afterwards, it must have logged nothing and asked for nothing else."""
-    pages, others, complaints = [], [], []
-
-    def opened(result, width=1100, **options):
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
-        page.on("request", lambda request: request.is_navigation_request() or others.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error))
-        pages.append(page)
-        page.goto((saved(result) / "report.html").as_uri())
-        return page
-
-    yield opened
-    for page in pages:
-        page.close()
-    assert complaints == others == []
+from tests.report.browser import BROKEN_WORDS
 
 
 def column(page, number):
@@ -120,7 +70,7 @@ def test_a_phone_shows_whole_words_and_the_candidates_settings(wide, visit):
     page = visit(wide, width=360)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.evaluate(BROKEN_WORDS) == []
-    for part in ("figure:not(.wide) svg", "#candidates .settings span"):
+    for part in ("figure svg:visible", "#candidates .settings span"):
         boxes = page.eval_on_selector_all(part, "all => all.map(one => one.getBoundingClientRect().toJSON())")
         assert len(boxes) > 10
         assert all(box["width"] > 20 and box["right"] <= 360 for box in boxes)
@@ -158,7 +108,7 @@ def test_three_models_and_eight_keys_print_legibly(wide, visit):
     text = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True).stdout.decode()
     table = text.partition("26 candidates")[2].partition("The winner is highlighted")[0]
     assert set(" ".join(settings(page)).split()) <= set(table.split())
-    assert len([line for line in table.splitlines() if line.strip()]) < 2 * 20
+    assert len([line for line in table.splitlines() if line.strip()]) < 2 * 10
     page.emulate_media(media="print")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
 
@@ -192,18 +142,52 @@ def test_the_filter_reads_settings_and_not_scores(wide, visit):
 
 def test_the_table_sorts_and_pages_10000_candidates_with_the_winner_in_view(many, visit):
     page = visit(many)
-    assert column(page, 1) == [str(rank) for rank in range(1, 21)]
+    assert column(page, 1) == [str(rank) for rank in range(1, 11)]
     assert page.inner_text("thead .winner td") == "140"
     page.get_by_role("button", name="Next").click()
-    assert page.inner_text("#position") == "21 to 40 of 10,000"
+    assert page.inner_text("#position") == "11 to 20 of 10,000"
     page.select_option("#sort", label="Sort by model.p")
     assert [text.split()[0] for text in settings(page)[:3]] == ["p=1.0", "p=1.143", "p=1.286"]
     page.click("#candidates th:nth-child(2)")
     page.click("#candidates th:nth-child(2)")
     assert column(page, 1)[0] == "1"
     page.fill("#filter", "metric 17")
-    assert page.inner_text("#position") == "1 to 20 of 201"  # One more has p=17.0.
+    assert page.inner_text("#position") == "1 to 10 of 201"  # One more has p=17.0.
     assert page.locator("#candidates .winner").count() == 1
+
+
+def test_sorting_keeps_dropped_candidates_last_and_descends_on_a_phone(screened, visit):
+    page = visit(screened, width=390)
+    finished = (screened.candidates.status == "ok").sum()
+    assert 1 < finished < 8
+    for order, sign in (("ascending", 1), ("descending", -1)):
+        page.select_option("#order", order)
+        for title in ("model.max_depth", "std", "accuracy"):
+            page.select_option("#sort", label=f"Sort by {title}")
+            assert [rank != "dropped" for rank in column(page, 1)] == [i < finished for i in range(10)]
+        assert (sign * np.diff(list(map(float, column(page, 3)[:finished]))) >= 0).all()
+    page.select_option("#sort", label="Sort by folds")
+    folds = column(page, 2)
+    assert folds == ["all"] * finished + sorted(folds[finished:], reverse=True)
+
+
+def test_the_summary_and_the_contents_link_to_every_section(compared, visit):
+    page = visit(compared)
+    titles = page.locator("section h2").all_inner_texts()
+    assert page.locator("nav a").all_inner_texts() == titles
+    assert page.locator("section > .heading + p").count() == len(titles)
+    anchors = page.eval_on_selector_all("a[href^='#']", "all => all.map(one => one.hash)")
+    assert all(page.locator(anchor).count() == 1 for anchor in set(anchors))
+    page.click("#verdict a:text-is('Winner')")
+    assert abs(page.locator("#search").bounding_box()["y"]) < 1
+
+
+def test_what_is_folded_on_the_screen_is_printed(plain, visit):
+    page = visit(plain)
+    seed = page.locator("#provenance th", has_text="Seed")
+    assert not seed.evaluate("one => one.checkVisibility()")
+    page.emulate_media(media="print")
+    assert seed.evaluate("one => one.checkVisibility()")
 
 
 def test_the_users_text_is_shown_as_it_is(awkward, visit):

@@ -9,12 +9,15 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from markupsafe import Markup
 from PIL import Image
 
 from declcv import RunError
 from declcv.report.faults import Faults
 from declcv.report.figures.chart import Chart
 from declcv.report.page.html import page_files
+from declcv.report.text.findings import findings
+from declcv.report.text.scores import metric_meanings
 
 ALWAYS = {"estimate", "folds"}
 CLASSES = {"confusion", "roc", "calibration"}
@@ -51,6 +54,17 @@ def test_each_figure_is_on_the_page_and_in_two_files(name, expected, request, sa
             pixels = np.asarray(image.convert("L"))
         edges = np.concatenate([pixels[0], pixels[-2], pixels[:, 0], pixels[:, -2]])
         assert edges.min() == 255, f"{path.stem} has ink at its edge"
+
+
+def test_the_page_and_the_notebook_open_on_the_brief_summary_and_explain_its_metrics(compared, saved):
+    report = compared.report
+    for html in ((saved(compared) / "report.html").read_text("utf-8"), compared._repr_html_()):
+        opening, _, rest = (Markup(part).striptags() for part in html.partition("<details"))
+        assert all(finding.text in opening for finding in findings(report))
+        assert all(f"{name} {sentence}" in opening for name, sentence in metric_meanings(report).items())
+        interval = report.estimate.metrics["roc_auc"].interval_method
+        assert interval not in opening
+        assert interval in rest
 
 
 def test_the_files_depend_on_neither_the_time_nor_the_users_style(plain, saved):

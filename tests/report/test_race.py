@@ -34,7 +34,7 @@ def test_the_race_is_told_and_its_losers_are_listed_last(raced):
     dropped = [c for c in raced.report.candidates if c.status == "dropped"]
     first = sum(len(c.ran) == 1 for c in dropped)
     told = f"dropped {len(dropped)} of the 10 candidates: {first} after 1 fold"
-    assert told in words(raced)
+    assert told in words(raced.summary(verbose=True))
     assert told in methods(raced.report)
     rows = [(row[0][0], row[1][0]) for row in candidate_data(raced.report)["rows"]]
     assert rows[0] == ("1", "all")
@@ -76,7 +76,7 @@ def test_the_trials_show_the_best_so_far():
     result = searched(method="bayes", n=12)
     scores = result.candidates.r2_mean
     np.testing.assert_allclose(result.plot("trials").axes[0].lines[0].get_ydata()[:-1], scores.cummax())
-    assert f"the winner was trial {scores.idxmax() + 1}" in words(result)
+    assert f"the winner was trial {scores.idxmax() + 1}" in words(result.summary(verbose=True))
     assert "Parzen estimator proposed 12 candidates" in methods(result.report)
 
 
@@ -88,3 +88,11 @@ def test_a_search_that_the_clock_stopped_says_so(flat):
     assert "10 min stopped the search at 4 of 90 candidates" in words(as_text(summary(report, flat.run)))
     assert "We tried 4 candidates" in methods(report)
     assert "short of the 90 planned. A candidate failed if one of its fits took over 5 s." in methods(report)
+
+
+@pytest.mark.parametrize("name", ["race", "search-model-max_depth"])
+def test_a_plot_says_how_many_candidates_it_shows(name, screened):
+    note = " ".join(screened.plot(name).legends[0].get_title().get_text().split())
+    scored = screened.candidates.accuracy_mean.notna().sum()
+    assert 0 < scored < 40
+    assert f"Only {scored} of 40 candidates. The race dropped {40 - scored} in its first round" in note

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from declcv.analyses.blend.record import BlendSummary
-from declcv.report.figures.chart import COLOURS, DOTS, MUTED, Chart
+from declcv.report.figures.chart import DOTS, MUTED, Chart, model_colour
 from declcv.report.model import Member, Report
 
 _MOST_ROWS = 28
@@ -25,7 +25,8 @@ def weights_plot(report: Report, blend: BlendSummary) -> Iterator[Chart]:
         shares = [fold[name] for fold in folds for name in names]
         chart.axes.plot(shares, [*rows] * len(folds), **DOTS, color=MUTED, alpha=0.5, label="an outer fold")
     shares = [final[name] for name in names]
-    chart.axes.plot(shares, rows, **DOTS, markersize=7, color=COLOURS[0], label="the final blend")
+    colours = [model_colour(report, name) for name in names]
+    chart.axes.scatter(shares, rows, s=50, c=colours, linewidths=0, zorder=3, label="the final blend")
     chart.axes.set_xlim(-0.04, 1.04)
     yield chart
 

@@ -1,6 +1,7 @@
 """The plots of a forecast against its baseline."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -8,12 +9,13 @@ from declcv.analyses.forecast.comparison import Comparison
 from declcv.analyses.forecast.record import PartScore
 from declcv.core.responses import PREDICT
 from declcv.core.variable import Amounts
-from declcv.phrases import short_text
-from declcv.report.figures.chart import COLOURS, DOTS, INK, MOST_DOTS, REFERENCE, Chart, sample
-from declcv.report.figures.pooling import pooling_note
+from declcv.phrases import counted, short_text
+from declcv.report.figures.chart import ACTUAL, DOTS, MOST_DOTS, REFERENCE, Chart, sample
+from declcv.report.figures.pooling import pooled_colour, pooling_note
 from declcv.report.figures.splits import time_ticks
 from declcv.report.model import Report
 
+_POINTS: dict[str, Any] = {"marker": "o", "markersize": 2}
 _MOST_STEPS = 200
 """A series' plot shows at most its latest so many tested steps."""
 
@@ -50,14 +52,23 @@ def _predicts_amounts(comparison: Comparison) -> bool:
     return model.truth.dtype.names is None and isinstance(variable, Amounts)
 
 
+def _add_notes(chart: Chart, report: Report, comparison: Comparison) -> None:
+    """Say how far ahead the forecast is, what the baseline is, and which model made the forecast."""
+    chart.add_note(f"{counted(report.spec['data']['forecast']['horizon'], 'step')} ahead")
+    chart.add_note(f"The baseline is {report.baseline.strategies[comparison.metric.name]}")
+    chart.add_note(pooling_note(report))
+
+
 def _over_time(report: Report, comparison: Comparison, periods: Mapping[int, PartScore]) -> Chart:
     """Both scores in each period."""
     assert comparison.data.times is not None
     time = report.spec["data"]["time"]
-    chart = Chart("forecast-time", "Score over time", time, comparison.metric.name, note=pooling_note(report))
+    chart = Chart("forecast-time", "Score over time", time, comparison.metric.name)
+    _add_notes(chart, report, comparison)
     starts = np.array(list(periods))
-    chart.axes.plot(starts, [part.score for part in periods.values()], color=COLOURS[0], label="forecast")
-    chart.axes.plot(starts, [part.baseline for part in periods.values()], color=COLOURS[1], label="baseline")
+    scores = [part.score for part in periods.values()]
+    chart.axes.plot(starts, scores, color=pooled_colour(report), label="forecast")
+    chart.axes.plot(starts, [part.baseline for part in periods.values()], **REFERENCE, label="baseline")
     labelled = starts[[0, len(starts) // 2, -1]]
     time_ticks(chart, comparison.data.times, labelled, labelled)
     return chart
@@ -71,15 +82,15 @@ def _by_series(report: Report, comparison: Comparison, series: list[PartScore]) 
         "Score by series",
         f"baseline's {metric.name}",
         metric.name,
-        note=pooling_note(report),
     )
+    _add_notes(chart, report, comparison)
     side = "above" if metric.higher_is_better else "below"
     chart.caption = f"A dot is a series. Those {side} the line beat their baseline."
     scores = np.array([(part.baseline, part.score) for part in series])
     if len(scores) > MOST_DOTS:
         chart.add_note(f"A sample of the {len(scores):,} series")
         scores = scores[sample(len(scores), MOST_DOTS)]
-    chart.axes.plot(*scores.T, **DOTS, color=COLOURS[0], alpha=0.6)
+    chart.axes.plot(*scores.T, **DOTS, color=pooled_colour(report), alpha=0.6)
     ends = [scores.min(), scores.max()]
     chart.axes.plot(ends, ends, **REFERENCE, label="as the baseline")
     if 0 < 100 * ends[0] < ends[1]:
@@ -99,18 +110,19 @@ def _one_series(report: Report, comparison: Comparison, code: int | None, name: 
         part = part[data.series[model.rows] == code]
     part = part[np.argsort(model.time[part], kind="stable")]
     variable = data.target.variables(model.truth)[0].name
-    chart = Chart(f"forecast-{name}", title, "", variable, note=pooling_note(report), height=110, wide=True)
+    chart = Chart(f"forecast-{name}", title, "", variable, height=110, wide=True)
+    _add_notes(chart, report, comparison)
     if len(part) > _MOST_STEPS:
         chart.add_note(f"The latest {_MOST_STEPS} of {len(part):,} predictions")
         part = part[-_MOST_STEPS:]
     times = model.time[part]
-    lines = (
-        ("actual", model.truth, INK),
-        ("forecast", model.responses[PREDICT], COLOURS[0]),
-        ("baseline", comparison.baseline.responses[PREDICT], COLOURS[1]),
+    lines: tuple[tuple[str, np.ndarray, dict[str, Any]], ...] = (
+        ("actual", model.truth, {"color": ACTUAL, "linewidth": 2.5, "marker": "o", "markersize": 3}),
+        ("forecast", model.responses[PREDICT], {"color": pooled_colour(report), "linewidth": 1, **_POINTS}),
+        ("baseline", comparison.baseline.responses[PREDICT], REFERENCE | _POINTS | {"zorder": 2}),
     )
-    for label, values, colour in lines:
+    for label, values, look in lines:
         amounts = data.target.variables(values[part])[0].values
-        chart.axes.plot(times, amounts, color=colour, linewidth=1, marker="o", markersize=2, label=label)
+        chart.axes.plot(times, amounts, **look, label=label)
     time_ticks(chart, data.times, times, times)
     return chart

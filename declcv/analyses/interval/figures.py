@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from declcv.analyses.interval.record import Coverage
-from declcv.analyses.interval.report import percent
+from declcv.analyses.interval.report import IntervalPart, percent
 from declcv.analyses.wording import MOST_PLOT_ROWS, plot_note
 from declcv.core.responses import PREDICT
 from declcv.postprocess.interval.adjustment import LOWER, UPPER, Bounds
 from declcv.report.figures.chart import COLOURS, DOTS, INK, MOST_DOTS, REFERENCE, Chart, sample
+from declcv.report.figures.pooling import pooled_colour, pooling_note
 from declcv.report.model import Report
 from declcv.study.search import Search
 
@@ -24,12 +25,17 @@ def bounds_plot(report: Report, search: Search) -> Chart:
     chart = Chart(
         "bounds", "Errors and their bounds", f"predicted {report.data.target}", "actual less predicted"
     )
+    if applied := IntervalPart.record_in(report).prediction_interval:
+        chart.add_note(f"{percent(applied.level)} prediction intervals")
+    chart.add_note(pooling_note(report))
     if len(predictions) > MOST_DOTS:
         chart.add_note(f"A sample of the {len(predictions):,} predictions")
     chart.caption = "A dot is a prediction, judged by the bounds of its own fold."
     dots = {**DOTS, "markersize": 3.5}
-    chart.axes.plot(predicted[held], errors[held], **dots, color=COLOURS[0], alpha=0.35, label="within")
-    chart.axes.plot(predicted[~held], errors[~held], **dots, color=COLOURS[1], alpha=0.8, label="outside")
+    chart.axes.plot(
+        predicted[held], errors[held], **dots, color=pooled_colour(report), alpha=0.35, label="within"
+    )
+    chart.axes.plot(predicted[~held], errors[~held], "x", markersize=4, color=COLOURS[5], label="outside")
 
     bounds = search.winner.find(Bounds)
     assert bounds is not None

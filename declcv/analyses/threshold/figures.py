@@ -8,6 +8,7 @@ import numpy as np
 from declcv.analyses.threshold.net_benefit import decision_curve, trade_off
 from declcv.analyses.threshold.report import ThresholdPart, threshold_in_words
 from declcv.analyses.threshold.scales import results_on_final_scale
+from declcv.analyses.wording import rate_name
 from declcv.core.responses import PROBA
 from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES, TradeOff
 from declcv.report.figures.chart import COLOURS, INK, MUTED, REFERENCE, Chart, model_colour
@@ -15,6 +16,7 @@ from declcv.report.figures.lettering import labels
 from declcv.report.figures.pooling import pooling_note
 from declcv.report.model import BLEND, Report
 from declcv.study.search import Search
+from declcv.targets.classes.metrics import SYNONYMS
 
 _MOST_POINTS = 300
 _THRESHOLD_LINE: dict[str, Any] = REFERENCE | {"color": INK}
@@ -37,7 +39,8 @@ def trade_off_plot(report: Report, search: Search) -> Iterator[Chart]:
     kept = np.unique([np.searchsorted(rate, steps) for rate in (curve.sensitivity, 1 - curve.specificity)])
     for i, rate in enumerate(("sensitivity", "specificity", "precision")):
         values = getattr(curve, rate)[kept]
-        chart.axes.plot(curve.thresholds[kept], values, drawstyle="steps-post", color=COLOURS[i], label=rate)
+        label = rate_name(report, SYNONYMS.get(rate, rate))
+        chart.axes.plot(curve.thresholds[kept], values, drawstyle="steps-post", color=COLOURS[i], label=label)
 
     def drawn_at(value: float) -> float:
         """Where a threshold is on the axis. One that lies beyond all scores is at their end."""

@@ -2,6 +2,7 @@
 
 import io
 import math
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
@@ -18,7 +19,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from declcv.core.fit_warnings import one_at_a_time, quietly
-from declcv.report.figures.lettering import FAMILY, fallbacks, folded, labels
+from declcv.report.figures.lettering import FAMILY, fallbacks, folded, folded_title, labels
 from declcv.report.model import BLEND, Report
 
 COLOURS = ("#23619e", "#d98a12", "#1f9476", "#c2669d", "#62b0e0", "#c8501e", "#7560b8", "#8a7a2a")
@@ -27,10 +28,14 @@ MUTED = "#6b7683"
 PALE = "#d3dae2"
 REFERENCE: dict[str, Any] = {"color": MUTED, "linestyle": "--", "linewidth": 1, "zorder": 1.8}
 """The look of a line to compare with, such as a baseline."""
+ACTUAL = "#a3adba"
+"""The colour of actual values along a line, which no model has."""
 DOTS: dict[str, Any] = {"linestyle": "none", "marker": "o", "markeredgewidth": 0}
 MOST_DOTS = 1000
 
 _PNG_DPI = 300
+_PNG_COMPRESSION = {"compress_level": 1, "compress_type": zlib.Z_RLE}
+"""A figure is mostly runs of one colour, which this packs quickly and well."""
 _COLUMN_WIDTH = 320
 _PAGE_WIDTH = 670
 _LEAST_AXES_WIDTH = 170
@@ -53,6 +58,7 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.titlesize": 10.5,
     "axes.titlepad": 8,
+    "axes.titley": 1.0,  # Or else each drawing measures every tick label to find room for the title.
     "axes.titleweight": "bold",
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "xtick.bottom", "ytick.left"), False),
     **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 0),
@@ -86,12 +92,19 @@ class ReportFigure(Figure):
         return image.getvalue()
 
 
-class Picture(NamedTuple):
-    """A saved figure, and its width in points."""
+class Drawing(NamedTuple):
+    """A figure as SVG, and its width in points."""
 
     svg: str
-    png: bytes
     width: float
+
+
+class Picture(NamedTuple):
+    """A saved figure. A wide one is also drawn in a `narrow` form, which the page shows on a phone."""
+
+    full: Drawing
+    png: bytes
+    narrow: Drawing | None
 
 
 class _RoundPlaces(MaxNLocator):
@@ -150,9 +163,9 @@ class Chart:
         self.on_request = on_request
         self._least_axes_width: float = _LEAST_AXES_WIDTH
         self._figure = ReportFigure(layout="constrained")
-        FigureCanvasAgg(self._figure)  # It measures text.
+        self._canvas = FigureCanvasAgg(self._figure)
         self.axes = self._figure.add_subplot()
-        self.axes.set_xlabel(folded(x, 80 if wide else 46))
+        self.axes.set_xlabel(folded(x, 46))
         self.axes.set_ylabel(folded(y, 34))
         for axis in (self.axes.xaxis, self.axes.yaxis):
             axis.set_major_locator(_RoundPlaces())
@@ -230,13 +243,17 @@ class Chart:
 
     def figure(self) -> Figure:
         """The finished figure, large enough for its labels. Call this or `picture`, once."""
+        self._fit(_PAGE_WIDTH if self.wide else _COLUMN_WIDTH)
+        return self._figure
+
+    def _fit(self, full_width: float) -> None:
+        """Add the title and the legend, and give the figure this width, or more if its labels need it."""
         axes = self.axes
         _use_fallback_fonts(axes.findobj(Text))
         y_label = self._largest([axes.yaxis.label])
         left = self._largest(axes.get_yticklabels()).width + y_label.width + _MARGINS
-        full_width = _PAGE_WIDTH if self.wide else _COLUMN_WIDTH
         axes_width = max(self._least_axes_width, full_width - left)
-        _use_fallback_fonts([axes.set_title(folded(self.title, int(axes_width / 6.5)))])
+        _use_fallback_fonts([axes.set_title(folded_title(self.title, int(axes_width / 6.5)))])
         axes_width = max(axes_width, self._largest([axes.title, axes.xaxis.label]).width)
         left = max(left, self._slant_crowded_labels(axes_width))
         legend = self._largest(self._add_legend(left + axes_width))
@@ -245,26 +262,37 @@ class Chart:
         width = max(left + axes_width, legend.width + _MARGINS / 2)
         height = max(self.height, y_label.height) + text_height + legend.height + 1.25 * _MARGINS
         self._figure.set_size_inches(width / 72, height / 72)
-        return self._figure
 
     def picture(self) -> Picture:
         """The finished figure as SVG and PNG, whose bytes depend on nothing but what is drawn."""
         figure = self.figure()
-        # Laid out once here, or else each of the two formats would do it again.
+        full = self._laid_out_svg(self.name)
+        png = io.BytesIO()
+        figure.savefig(
+            png, format="png", dpi=_PNG_DPI, metadata={"Software": None}, pil_kwargs=_PNG_COMPRESSION
+        )
+        narrow = None
+        if self.wide:
+            figure.legends.clear()
+            self._fit(_COLUMN_WIDTH)
+            narrow = self._laid_out_svg(f"{self.name}, narrow")
+        return Picture(full, png.getvalue(), narrow)
+
+    def _laid_out_svg(self, salt: str) -> Drawing:
+        """Lay the figure out and draw it. `salt` keeps the SVG's ids apart from all others on a page."""
+        figure = self._figure
+        # Laid out once here, or else each format would do it again.
         ConstrainedLayoutEngine().execute(figure)
         figure.set_layout_engine(None)
         svg = io.StringIO()
-        with matplotlib.rc_context({"svg.hashsalt": self.name}):  # It keeps the ids on a page apart.
+        with matplotlib.rc_context({"svg.hashsalt": salt}):
             figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-        png = io.BytesIO()
-        figure.savefig(
-            png, format="png", dpi=_PNG_DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 1}
-        )
-        return Picture(svg.getvalue(), png.getvalue(), 72 * figure.get_figwidth())
+        return Drawing(svg.getvalue(), 72 * figure.get_figwidth())
 
     def _largest(self, artists: Iterable[Artist]) -> "_Size":
         """The greatest width and the greatest height among the artists."""
-        boxes = [artist.get_window_extent() for artist in artists]
+        renderer = self._canvas.get_renderer()
+        boxes = [artist.get_window_extent(renderer) for artist in artists]
         points_per_pixel = 72 / self._figure.dpi
         return _Size(
             points_per_pixel * max((box.width for box in boxes), default=0),

@@ -33,6 +33,14 @@ def folded(text: str, letters: int) -> str:
     return "\n".join(textwrap.wrap(printable(text), letters, **options))  # type: ignore[arg-type]
 
 
+def folded_title(title: str, letters: int) -> str:
+    """A title on lines of about so many letters. One that needs several breaks first at its last comma."""
+    subject, comma, rest = title.rpartition(", ")
+    if not comma or len(title) <= letters:
+        return folded(title, letters)
+    return f"{folded(subject, letters)},\n{folded(rest, letters)}"
+
+
 @cache
 def _font() -> FT2Font:
     return FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")))

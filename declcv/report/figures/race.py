@@ -55,7 +55,7 @@ def race_plot(report: Report) -> Iterator[Chart]:
     if any(len(candidates) > _MOST_LINES for candidates, _ in groups):
         chart.add_note("A sample of the candidates")
     mark_winner(report, chart, [len(winner)], [0])
-    note_screened(chart, report)
+    note_screened(chart, report.candidates)
     yield chart
 
 
@@ -79,6 +79,8 @@ def trial_plot(report: Report) -> Iterator[Chart]:
     chart.whole_ticks("x")
     dropped: list[tuple[int, float]] = []
     names = [model.name for model in report.models][: len(COLOURS)]
+    if len(names) < len(report.models):
+        chart.add_note(f"The first {len(names)} of {len(report.models):,} models")
     for name, label in zip(names, labels(names), strict=True):
         proposed = (c for c in report.candidates if c.model == name and c.status != "inner")
         trials = {trial: c for trial, c in enumerate(proposed, 1) if metric in c.metrics}
@@ -99,5 +101,5 @@ def trial_plot(report: Report) -> Iterator[Chart]:
     if dropped:
         chart.axes.plot(*zip(*dropped, strict=True), **DROPPED, label="dropped (projected)")
         chart.caption = PROJECTED
-    note_screened(chart, report)
+    note_screened(chart, report.candidates)
     yield chart

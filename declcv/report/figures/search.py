@@ -175,7 +175,7 @@ def _key_plot(report: Report, scored: Sequence[CandidateResult], key: str) -> Ch
         _draw_candidates(chart, x[rows], scores[rows], _direction(report), look)
     if len(dropped) > MOST_DOTS or any(np.sum(finished_models == model) > MOST_DOTS for model in models):
         chart.add_note(f"A sample of the {len(candidates):,} candidates")
-    note_screened(chart, report)
+    note_screened(chart, [candidate for candidate in report.candidates if key in candidate.params])
     winner = report.candidates[report.best.candidate]
     if rows_of_winner := [row for row, candidate in enumerate(candidates) if candidate is winner]:
         mark_winner(report, chart, x[rows_of_winner], scores[rows_of_winner])
@@ -222,12 +222,14 @@ def mark_winner(report: Report, chart: Chart, x: Any, y: Any) -> None:
     chart.axes.margins(0.07)
 
 
-def note_screened(chart: Chart, report: Report) -> None:
-    """Say how many candidates the chart lacks, since a race dropped them before they had a score."""
-    screened = sum(candidate.ran == [] for candidate in report.candidates)
+def note_screened(chart: Chart, candidates: Sequence[CandidateResult]) -> None:
+    """Say how many of its candidates a chart has, if a race dropped others before they had a score."""
+    tried = [candidate for candidate in candidates if candidate.status != "inner"]
+    screened = sum(candidate.ran == [] for candidate in tried)
     if screened:
-        total = len(report.candidates)
-        chart.add_note(f"Without the {screened:,} of {total:,} candidates dropped before the first fold")
+        raced = sum(candidate.status == "ok" or bool(candidate.ran) for candidate in tried)
+        chart.add_note(f"Only {raced:,} of {len(tried):,} candidates")
+        chart.add_note(f"The race dropped {screened:,} in its first round, before they had a score on a fold")
 
 
 class _HeatMap(NamedTuple):
@@ -266,9 +268,10 @@ def _heat_map(report: Report, candidates: Sequence[CandidateResult], keys: list[
     chart.add_note("Selection scores. A stronger colour is better")
     if np.isfinite(best).sum() < len(candidates):
         chart.add_note("A cell shows the best of its candidates")
-    raced = any(candidate.status == "dropped" for candidate in report.candidates)
+    statuses = [c.status for c in report.candidates if c.model == model and c.status != "inner"]
+    raced = "dropped" in statuses
     if raced:
-        chart.add_note("Only the candidates that ran every fold")
+        chart.add_note(f"Only the {len(candidates):,} of {len(statuses):,} candidates that ran every fold")
     like = scale(report.estimate.metrics[report.metric])
     cells = (_direction(report) * best).tolist()
     texts = [[number(score, like) if math.isfinite(score) else "" for score in row] for row in cells]

@@ -7,7 +7,7 @@ from matplotlib.path import Path
 
 from declcv.core.variable import Amounts
 from declcv.report.figures.chart import COLOURS, MUTED, PALE, Chart, colour, leading, sample
-from declcv.report.figures.lettering import labels
+from declcv.report.figures.lettering import folded, labels
 from declcv.report.model import Report
 from declcv.study.experiment import Experiment
 
@@ -15,6 +15,7 @@ _MOST_RUNS = 300
 _MOST_FOLDS = 15
 _MOST_GROUPS = 40
 _MOST_CLASSES = 6
+_LETTERS_ACROSS = 42
 _LOW_TO_HIGH = ("#c7e6dd", "#73bfab", "#14705a")
 _TRAIN, _TEST, _GAP, _UNUSED = range(4)
 Keys = list[tuple[str, str]]
@@ -25,8 +26,11 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
     """A strip for each fold that shows its training and test rows, above a strip for the target."""
     data = experiment.data
     splits = experiment.folds.outer[:_MOST_FOLDS]
-    target, target_keys = _target(experiment)
-    chart = Chart("folds", "Which rows train and test", height=40, wide=True)
+    target_name = data.target.strata_name or "target"
+    if data.y.ndim > 1:  # Only the first of several targets is drawn.
+        target_name = experiment.table.variables[0].name
+    target, target_keys = _target(experiment, target_name)
+    chart = Chart("folds", "Which rows train and test", height=40)
     rows = _ordered(chart, experiment, target)
     strips = np.full((len(splits), data.rows), _UNUSED, np.int8)
     for strip, split in zip(strips, splits, strict=True):
@@ -43,9 +47,6 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
     target_sampled = _draw(chart, target[None, rows], len(splits), target_keys)
 
     names = [fold.name or f"fold {i}" for i, fold in enumerate(report.folds[: len(splits)], 1)]
-    target_name = data.target.strata_name or "target"
-    if data.y.ndim > 1:  # Only the first of several targets is drawn.
-        target_name = experiment.table.variables[0].name
     chart.name_ticks("y", [*names, target_name])
     chart.axes.set_xlim(0, len(rows))
     chart.axes.grid(False)
@@ -85,9 +86,12 @@ def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> np.nda
         else []
     )
     # A name is left out where its group is too narrow for it.
-    roomy = [i for i, name in enumerate(names) if (edges[i + 1] - edges[i]) / len(rows) > len(name) / 100]
+    names = [folded(name, 10) for name in names]
+    room = np.diff(edges) / len(rows) * _LETTERS_ACROSS
+    roomy = [i for i, name in enumerate(names) if room[i] > max(map(len, name.split("\n")))]
     axes.set_xticks([(edges[i] + edges[i + 1]) / 2 for i in roomy], [names[i] for i in roomy])
-    axes.set_xlabel(f"rows by {roles.groups or 'group'}, with a white line between groups")
+    axes.set_xlabel(f"rows by {roles.groups or 'group'}")
+    chart.add_note("A white line parts two groups")
     if len(shown) < count:
         chart.add_note(f"{len(shown)} of the {count:,} groups, each whole")
     return rows
@@ -95,18 +99,20 @@ def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> np.nda
 
 def time_ticks(chart: Chart, times: pd.Index, places: np.ndarray, codes: np.ndarray) -> None:
     """Label a few of these places on the x axis with their times, given as positions in `times`."""
-    few = np.unique(np.linspace(0, len(places) - 1, 5).round().astype(int))
+    few = np.unique(np.linspace(0, len(places) - 1, 5 if chart.wide else 3).round().astype(int))
     shown = times[codes[few]]
     texts = [f"{time:.10g}" for time in shown] if shown.dtype.kind == "f" else shown.astype(str)
     chart.axes.set_xticks(places[few], texts)
 
 
-def _target(experiment: Experiment) -> tuple[np.ndarray, Keys]:
+def _target(experiment: Experiment, strip_name: str) -> tuple[np.ndarray, Keys]:
     """A code for each row's class, or for its tercile of a numeric target, and the keys to the codes."""
     variable = experiment.table.variables[0]
     codes, names = variable.bands()
     if isinstance(variable, Amounts):
         return codes, list(zip(names, _LOW_TO_HIGH, strict=True))
+    if strip_name != "target":  # Such as "event True" for "class True".
+        names = [name.replace("class", strip_name, 1) for name in names]
     kept, places = leading(np.bincount(codes), _MOST_CLASSES)
     paints = [colour(i) for i in (1, 2, 3, 4, 6, 7)]
     return places[codes], [

@@ -8,7 +8,7 @@ from declcv.report.text.finding import scale
 from declcv.report.text.search import has_spread, in_order, searched_keys
 
 _MOST = 10_000
-_PAGE = 20
+_PAGE = 10
 Cell = tuple[str] | tuple[str, float]
 """A cell's text, and the number to sort it by if it has one."""
 
@@ -48,22 +48,29 @@ def _score_columns(report: Report, ranked: list[CandidateResult]) -> list[tuple[
     ranks: list[Cell] = [(str(c.rank), c.rank) if c.rank else (c.status,) for c in ranked]
     columns = [("rank", ranks)]
     if any(candidate.status == "dropped" for candidate in ranked):
-        columns.append(("folds", list(map(_folds_run, ranked))))
+        columns.append(("folds", [_folds_run(report, candidate) for candidate in ranked]))
     for metric, estimate in report.estimate.metrics.items():
         parts = {"mean": metric}
         if metric == report.metric and has_spread(report):
             parts["std"] = "std"
         for part, title in parts.items():
-            values = [getattr(candidate.metrics.get(metric), part, None) for candidate in ranked]
+            values = [_score(candidate, metric, part) for candidate in ranked]
             cells: list[Cell] = [("",) if v is None else (number(v, scale(estimate)), v) for v in values]
             columns.append((title, cells))
     return columns
 
 
-def _folds_run(candidate: CandidateResult) -> Cell:
+def _score(candidate: CandidateResult, metric: str, part: str) -> float | None:
+    """The `mean` or `std` of a candidate's scores, if it has one. A single fold has no spread."""
+    if part == "std" and candidate.ran is not None and len(candidate.ran) < 2:
+        return None
+    return getattr(candidate.metrics.get(metric), part, None)
+
+
+def _folds_run(report: Report, candidate: CandidateResult) -> Cell:
     if candidate.ran is not None:
         return str(len(candidate.ran)), len(candidate.ran)
-    return ("all" if candidate.rank else "",)
+    return ("all", len(report.folds)) if candidate.rank else ("",)
 
 
 def _width(scores: list[tuple[str, list[Cell]]]) -> int:

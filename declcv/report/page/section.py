@@ -12,10 +12,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PageSection:
-    """A heading, a paragraph, charts and then tables. `id` is its anchor."""
+    """A heading, a paragraph, charts and then findings. `id` is its anchor.
+
+    `text` starts with a plain sentence on what the section shows. The lines of the summary that have one of
+    the `labels` link to the section. A part's first section gets the labels of that part's findings.
+    """
 
     id: str
     title: str
     text: str = ""
     charts: Sequence["Chart"] = ()
     findings: Sequence[Finding] = ()
+    labels: Sequence[str] = ()
+    lists_candidates: bool = False
+    """Whether it ends with the sortable table of candidates."""
+
+    @property
+    def folded(self) -> list[Finding]:
+        """The tables and details that the reader has to unfold, since the charts show their gist."""
+        if not self.charts:
+            return []
+        plain = [finding for finding in self.findings if finding.tone == "plain"]
+        return [finding for finding in plain if finding.listing or finding.detail]

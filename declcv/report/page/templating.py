@@ -11,7 +11,9 @@ from markupsafe import Markup
 from declcv.errors import printable
 from declcv.phrases import counted, listed
 from declcv.report.model import Report, Run
-from declcv.report.text.findings import effort, findings, headline, subject
+from declcv.report.page.listing import needed_width, with_whole_intervals
+from declcv.report.text.findings import details, effort, headline, points, subject
+from declcv.report.text.scores import metric_meanings, score_tables
 from declcv.report.text.steps import arguments_of, selected
 
 _JOINT = re.compile(r"(?<=[(./=])(?=[^\W\d])|(?<=\w{12}_)(?=\w{12})")
@@ -47,16 +49,25 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {f.__name__: f for f in (arguments_of, breakable, counted, listed, selected)}
+    filters = (arguments_of, breakable, counted, listed, needed_width, selected, with_whole_intervals)
+    templates.filters |= {function.__name__: function for function in filters}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
 
 
 def rendered(template: str, report: Report, **values: Any) -> str:
-    """A template filled in with these values, and with the report, its headline and its subject."""
-    summary = {"report": report, "headline": headline(report), "subject": subject(report)}
+    """A template filled in with these values, and with the report and the parts of its summary."""
+    summary = {
+        "report": report,
+        "headline": headline(report),
+        "subject": subject(report),
+        "tables": score_tables(report),
+        "meanings": metric_meanings(report),
+        "points": points(report),
+    }
     return _templates().get_template(template).render(summary, **values)
 
 
 def notebook_html(report: Report, run: Run) -> str:
-    return rendered("notebook.html", report, points=[*findings(report), effort(run)])
+    """The brief summary, with the rest of the verbose one folded under it."""
+    return rendered("notebook.html", report, details=[*details(report), effort(run)])

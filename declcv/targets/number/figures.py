@@ -8,7 +8,7 @@ import numpy as np
 from declcv.core.predictions import Predictions
 from declcv.core.responses import PREDICT
 from declcv.data import Dataset
-from declcv.report.figures.chart import DOTS, MOST_DOTS, MUTED, REFERENCE, Chart, sample
+from declcv.report.figures.chart import ACTUAL, DOTS, MOST_DOTS, REFERENCE, Chart, sample
 from declcv.report.figures.pooling import pooled_colour, pooling_note
 from declcv.report.figures.splits import time_ticks
 from declcv.report.model import Report
@@ -65,11 +65,11 @@ def over_time(report: Report, predictions: Predictions, data: Dataset) -> Iterat
     if len(totals) < len(codes):
         chart.add_note(f"A point is the mean of the rows at {'one time' if each == 1 else f'{each:,} times'}")
     lines = [
-        ("actual", predictions.truth, MUTED),
-        ("predicted", predictions.responses[PREDICT], pooled_colour(report)),
+        ("actual", predictions.truth, ACTUAL, 2),
+        ("predicted", predictions.responses[PREDICT], pooled_colour(report), 0.9),
     ]
-    for label, values, colour in lines:
+    for label, values, colour, width in lines:
         means = np.bincount(places, weights * values.astype(float)) / np.where(totals, totals, np.nan)
-        chart.axes.plot(times[::each], means, color=colour, linewidth=0.8, label=label)
+        chart.axes.plot(times[::each], means, color=colour, linewidth=width, label=label)
     time_ticks(chart, data.times, times, times)
     yield chart

@@ -5,12 +5,18 @@ const { rows, scores, keys, short, winner, page } = JSON.parse(byId("candidate-d
 const table = byId("candidates");
 const headings = [...table.tHead.rows[0].cells].slice(0, scores.length);
 const collator = new Intl.Collator("en", { numeric: true });
-let sign = 1;
 let start = 0;
 
 // A cell is [text] or [text, number]. Numbers come first and blanks last, in both directions.
 const kind = (cell) => (cell.length > 1 ? 0 : cell[0] ? 1 : 2);
-const compare = (a, b) => kind(a) - kind(b) || sign * (a.length > 1 ? a[1] - b[1] : collator.compare(a[0], b[0]));
+const compare = (a, b, sign) =>
+  kind(a) - kind(b) || sign * (a.length > 1 ? a[1] - b[1] : collator.compare(a[0], b[0]));
+
+// The candidates with a rank stay above the others, whose scores are from other folds, unless sorted by folds.
+function comparer(column, sign) {
+  const unranked = (row) => scores[column] !== "folds" && row[0].length === 1;
+  return (a, b) => unranked(a) - unranked(b) || compare(a[column], b[column], sign);
+}
 
 const settings = (row, names) =>
   names.flatMap((name, i) => (row[scores.length + i][0] ? [`${name}=${row[scores.length + i][0]}`] : []));
@@ -45,17 +51,18 @@ function add(part, row) {
   }
 }
 
-// All that is shown follows from the two controls, which a browser may restore after Back.
+// All that is shown follows from the three controls, which a browser may restore after Back.
 function draw(from) {
   const column = Number(byId("sort").value);
-  const found = rows.filter(matcher(byId("filter").value)).sort((a, b) => compare(a[column], b[column]));
+  const order = byId("order").value;
+  const found = rows.filter(matcher(byId("filter").value)).sort(comparer(column, order === "ascending" ? 1 : -1));
   const shown = found.slice(from, from + page);
   start = from;
   table.tBodies[0].replaceChildren();
   table.tHead.rows[1]?.remove();
   shown.forEach((row) => add(table.tBodies[0], row));
   if (!shown.includes(rows[winner])) add(table.tHead, rows[winner]);
-  headings.forEach((heading, i) => (heading.ariaSort = i !== column ? null : sign > 0 ? "ascending" : "descending"));
+  headings.forEach((heading, i) => (heading.ariaSort = i === column ? order : null));
   const [first, last, all] = [from + 1, from + shown.length, found.length].map((n) => n.toLocaleString("en"));
   byId("position").textContent = found.length ? `${first} to ${last} of ${all}` : "None matches";
   byId("previous").disabled = from === 0;
@@ -64,19 +71,16 @@ function draw(from) {
 
 headings.forEach((heading, column) =>
   heading.addEventListener("click", () => {
-    sign = heading.ariaSort === "ascending" ? -1 : 1;
+    byId("order").value = heading.ariaSort === "ascending" ? "descending" : "ascending";
     byId("sort").value = column;
     draw(0);
   }),
 );
-byId("sort").addEventListener("change", () => {
-  sign = 1;
-  draw(0);
-});
+for (const id of ["sort", "order"]) byId(id).addEventListener("change", () => draw(0));
 byId("filter").addEventListener("input", () => draw(0));
 byId("previous").addEventListener("click", () => draw(start - page));
 byId("next").addEventListener("click", () => draw(start + page));
 addEventListener("pageshow", (event) => event.persisted || setTimeout(() => draw(0)));
-for (const id of ["filter", "sort"]) byId(id).hidden = false;
+for (const id of ["filter", "sort", "order"]) byId(id).hidden = false;
 for (const id of ["previous", "next"]) byId(id).hidden = rows.length <= page;
 draw(0);
