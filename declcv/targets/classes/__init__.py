@@ -54,10 +54,12 @@ class Classes(Target):
 
     @classmethod
     def for_spec(cls, in_spec: Any, model_task: str | None) -> Target:
+        """Always this kind: it comes last, and takes any spec that no other kind has claimed."""
         return cls()
 
     @classmethod
     def restore(cls, stored: StoredTarget) -> Target:
+        """The target that a report or a saved model stored, with its classes and the positive one."""
         labels = stored.classes or []
         has_text = any(isinstance(label, str) for label in labels)
         return cls(stored.name, np.array(labels, object if has_text else None), stored.positive)
@@ -67,16 +69,19 @@ class Classes(Target):
         return StoredTarget(self.kind, self.name, classes=self.classes.tolist(), positive=positive)
 
     def read(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """The training table's labels and classes, or `None` once the reader knows why not."""
         from declcv.targets.classes.reading import read_classes
 
         return read_classes(self, reader, columns)
 
     def read_later(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """A test table's labels, which must be among the classes, or `None` once the reader knows why not."""
         from declcv.targets.classes.reading import read_later_classes
 
         return read_later_classes(self, reader, columns)
 
     def truth_of(self, columns: pd.DataFrame) -> np.ndarray:
+        """Each label's position among the classes. Raises `ValueError` for one that training lacked."""
         labels = columns.iloc[:, 0]
         unseen = labels[~labels.isin(self.classes)].tolist()
         if unseen:
@@ -87,6 +92,7 @@ class Classes(Target):
         return encode(y, self.classes)
 
     def as_numbers(self, y: np.ndarray) -> tuple[Target, np.ndarray]:
+        """The same target with codes in place of text labels, and `y` as those codes."""
         if y.dtype.kind not in "OU":
             return self, y
         return Classes(self.name, np.arange(len(self.classes)), self.positive), self.encode(y)
@@ -95,6 +101,7 @@ class Classes(Target):
         return truth
 
     def with_roles(self, roles: Roles) -> Roles:
+        """The roles, marked as a classifier's and, once the data is read, with its classes."""
         roles = replace(roles, classifier=True)
         if not len(self.classes):
             return roles
@@ -102,14 +109,19 @@ class Classes(Target):
 
     @property
     def shown(self) -> list[tuple[str, ...]]:
+        """Labels, and probabilities. For two classes, the decision score may stand in for those."""
         return [(PREDICT,), (PROBA, DECISION) if len(self.classes) == 2 else (PROBA,)]
 
     @property
     def response_width(self) -> int:
+        """A label, and a probability and a decision score for each class."""
         return 1 + 2 * len(self.classes)
 
     def response(self, fitted: Fitted, method: str, i: int) -> np.ndarray:
-        """Labels as positions, and scores with a column for every class, even one that training lacked."""
+        """A method's output on the model's `i`-th set of rows, in terms of all the data's classes.
+
+        Labels become positions. Scores get a column for every class, even one that the training rows lacked.
+        """
         output = fitted.output(method, i)
         if method == PREDICT:
             return self.encode(output)
@@ -128,6 +140,10 @@ class Classes(Target):
         return SoftVote()
 
     def positive_code(self, subject: str, key: tuple[str, ...]) -> int:
+        """The positive class's position, for `subject`, such as a threshold.
+
+        Raises `SpecError` without one.
+        """
         if len(self.classes) != 2:
             raise SpecError(for_two_classes(subject, f"has {len(self.classes)}", key))
         if self.positive is None:
@@ -137,9 +153,8 @@ class Classes(Target):
     @property
     def positive(self) -> int | None:
         labels = self.classes.tolist()
-        return (
-            labels.index(self.positive_label) if len(labels) == 2 and self.positive_label in labels else None
-        )
+        has_positive = len(labels) == 2 and self.positive_label in labels
+        return labels.index(self.positive_label) if has_positive else None
 
     def named_metrics(self) -> Iterable[Metric]:
         return ClassMetrics(self.classes.tolist(), self.positive)
@@ -167,6 +182,7 @@ class Classes(Target):
         return [every[-1 if self.positive is None else self.positive]]
 
     def response_columns(self, responses: Responses) -> dict[str, np.ndarray]:
+        """A table's columns of predictions: the label, and each class's probability or one score."""
         columns = {}
         if PREDICT in responses:
             columns["predicted"] = self.classes[responses[PREDICT]]
@@ -177,6 +193,7 @@ class Classes(Target):
         return columns
 
     def read_predictions(self, table: pd.DataFrame) -> tuple[np.ndarray, Responses]:
+        """The truth and the responses in a stored table of predictions, with labels as their positions."""
         labels = self.classes.tolist()
         responses = {}
         if "predicted" in table:
@@ -190,6 +207,7 @@ class Classes(Target):
     def figures(
         self, report: "Report", data: "Dataset", pooled: "Predictions", by_model: Mapping[str, "Predictions"]
     ) -> Iterable["Chart"]:
+        """Charts of the out-of-fold predictions: the confusion matrix, ranking curves and calibration."""
         from declcv.targets.classes.figures import class_plots
 
         counted = {name: predictions.with_weight() for name, predictions in by_model.items()}

@@ -7,6 +7,7 @@ import numpy as np
 
 from declcv.core.predictions import Predictions
 from declcv.core.responses import DECISION, PREDICT, PROBA
+from declcv.core.threshold import TradeOff
 from declcv.report.figures.chart import COLOURS, REFERENCE, Chart, colour, leading, model_colour, sample
 from declcv.report.figures.lettering import labels
 from declcv.report.figures.pooling import pooling_note
@@ -28,6 +29,7 @@ class Series(NamedTuple):
 
     label: str
     hit: np.ndarray
+    """Whether the answer is yes, for each row."""
     score: np.ndarray
     weights: np.ndarray
     colour: str = COLOURS[0]
@@ -69,9 +71,13 @@ def _two_class_plots(report: Report, names: list[str], models: list[_ScoredModel
     positive = 1 if data.positive is None else data.classes.index(data.positive)
     series = []
     probabilities = []
-    for label, predictions, scores, paint in models:
+    for label, predictions, scores, line_colour in models:
         curve = Series(
-            label, predictions.truth == positive, scores[:, positive], predictions.weights_or_ones, paint
+            label,
+            predictions.truth == positive,
+            scores[:, positive],
+            predictions.weights_or_ones,
+            line_colour,
         )
         series.append(curve)
         if PROBA in predictions.responses:
@@ -106,14 +112,14 @@ def _all_class_plots(report: Report, models: list[_ScoredModel]) -> Iterator[Cha
     most_rows = _MOST_SCORES // count
     averaged = []
     likeliest = []
-    for label, predictions, scores, paint in models:
+    for label, predictions, scores, line_colour in models:
         rows = sample(len(scores), most_rows)
         hit = predictions.truth[rows, None] == np.arange(count)
         weights = predictions.weights_or_ones[rows].repeat(count)
-        averaged.append(Series(label, hit.ravel(), scores[rows].ravel(), weights, paint))
+        averaged.append(Series(label, hit.ravel(), scores[rows].ravel(), weights, line_colour))
         if PROBA in predictions.responses:
             right = predictions.truth == scores.argmax(axis=1)
-            curve = Series(label, right, scores.max(axis=1), predictions.weights_or_ones, paint)
+            curve = Series(label, right, scores.max(axis=1), predictions.weights_or_ones, line_colour)
             likeliest.append(curve._replace(clusters=clusters_of(predictions)))
     if len(averaged) > 1:
         chart = _roc_plot("roc-models", averaged, list(map(_curves, averaged)))
@@ -150,10 +156,8 @@ def _scores(predictions: Predictions, classes: int) -> np.ndarray | None:
 
 def ranking_curves(hit: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The false positive rate, recall and precision, as three rows, at each distinct score from the top."""
-    order = np.argsort(-score)
-    ends = np.append(np.flatnonzero(score[order][1:] != score[order][:-1]), len(score) - 1)
-    true, false = (np.cumsum((weights * side)[order])[ends] for side in (hit, ~hit))
-    return np.array([false / false[-1], true / true[-1], true / (true + false)])
+    curve = TradeOff.of(hit, score, weights)
+    return np.array([curve.false / curve.false[-1], curve.sensitivity, curve.precision])
 
 
 class _Curves(NamedTuple):
@@ -178,7 +182,7 @@ def _curves(series: Series) -> _Curves:
     return _Curves(false[kept], recall[kept], precision[kept], float(auc), float(average_precision))
 
 
-def _keys(series: list[Series], measure: str, values: list[float]) -> list[str]:
+def _legend_entries(series: list[Series], measure: str, values: list[float]) -> list[str]:
     """The legend's keys, such as "forest: AUC 0.931"."""
     names = labels(curve.label for curve in series)
     return [
@@ -205,7 +209,7 @@ def ranking_plots(report: Report, series: list[Series], note: str) -> Iterator[C
 def _roc_plot(name: str, series: list[Series], curves: list[_Curves]) -> Chart:
     """The ROC curve of each series, with its AUC in the legend."""
     chart = Chart(name, "ROC curve", "false positive rate", "true positive rate")
-    keys = _keys(series, "AUC", [curve.auc for curve in curves])
+    keys = _legend_entries(series, "AUC", [curve.auc for curve in curves])
     for source, key, curve in zip(series, keys, curves, strict=True):
         chart.axes.plot(
             [0, *curve.false_positive_rate, 1], [0, *curve.recall, 1], color=source.colour, label=key
@@ -217,7 +221,7 @@ def _roc_plot(name: str, series: list[Series], curves: list[_Curves]) -> Chart:
 def _precision_recall_plot(series: list[Series], curves: list[_Curves]) -> Chart:
     """The curves as steps, with the share of hits as a random guess if all series have the same hits."""
     chart = Chart("precision-recall", "Precision and recall", "recall", "precision")
-    keys = _keys(series, "average precision", [curve.average_precision for curve in curves])
+    keys = _legend_entries(series, "average precision", [curve.average_precision for curve in curves])
     for source, key, curve in zip(series, keys, curves, strict=True):
         steps = np.repeat([0, *curve.recall], 2)[1:-1]
         chart.axes.plot(steps, curve.precision.repeat(2), color=source.colour, label=key)
@@ -229,7 +233,7 @@ def _precision_recall_plot(series: list[Series], curves: list[_Curves]) -> Chart
 
 
 def calibration_points(hit: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The mean probability and the share of hits, as two rows, in bins of probability.
+    """The points of a calibration curve: the mean probability and the share of `hit` rows, in each bin.
 
     The bins hold equally many rows. Where one outcome is rare, nearly all of those would be empty of it and
     lie in one corner, so each then expects equally many of that outcome.
@@ -266,13 +270,17 @@ def calibration_plot(series: list[Series], outcome: str) -> Iterator[Chart]:
             fitted.draw(chart, curve.colour)
     if any(smooth):
         chart.add_note(NOTE)
-    ends = _spread_out(chart, np.hstack(points))
+    ends = _zoom_axes(chart, np.hstack(points))
     chart.axes.plot(ends, ends, **REFERENCE, label="perfect calibration")
     yield chart
 
 
-def _spread_out(chart: Chart, points: np.ndarray) -> list[float]:
-    """Keep the points of a calibration curve out of one corner. Returns the ends of both axes."""
+def _zoom_axes(chart: Chart, points: np.ndarray) -> list[float]:
+    """Scale a calibration chart so that its points don't crowd in one corner, and return the axes' ends.
+
+    `points` has the predicted and the observed shares as two rows. If most lie near 0 or 1, both axes get a
+    square-root scale from that corner.
+    """
     near_one = np.median(points[0]) > 0.5
 
     def from_corner(share: np.ndarray) -> np.ndarray:

@@ -69,6 +69,7 @@ class TimeToEvent(Target):
 
     @classmethod
     def for_spec(cls, in_spec: Any, model_task: str | None) -> Target | None:
+        """This kind, if the spec's target has the keys `duration` and `event`."""
         if not hasattr(in_spec, "duration"):
             return None
         return cls(duration=in_spec.duration, event=in_spec.event, horizon=in_spec.horizon)
@@ -82,16 +83,19 @@ class TimeToEvent(Target):
         return StoredTarget(self.kind, self.name, in_spec, list(self.labels))
 
     def read(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """The training table's durations and events, or `None` once the reader has been told why not."""
         from declcv.targets.event.reading import read_events
 
         return read_events(self, reader, columns)
 
     def read_later(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """A test table's durations and events, or `None` once the reader has been told why not."""
         from declcv.targets.event.reading import read_later_events
 
         return read_later_events(self, reader, columns)
 
     def truth_of(self, columns: pd.DataFrame) -> np.ndarray:
+        """New data's durations and events as the truth. Raises `ValueError` for a value that can't be one."""
         durations, events = (column for _, column in columns.items())
         if unknown := events[self.is_unknown(events)].tolist():
             raise ValueError(f"the event column has {unknown[0]!r}, which the training table doesn't have")
@@ -110,17 +114,21 @@ class TimeToEvent(Target):
 
     @property
     def shown(self) -> list[tuple[str, ...]]:
+        """The model's prediction, its risk score and risk, and the responses with censoring weights."""
         return [(PREDICT,), (SCORE,), (RISK,), (WEIGHTED_SCORE, WEIGHTED_RISK), (RESIDUALS,)]
 
     @property
     def response_width(self) -> int:
+        """Two scores and, with a horizon, the risk, two weighted pairs, and risks and residuals over time."""
         return 2 if self.horizon is None else 7 + 2 * len(times_up_to(self.horizon))
 
     def offered(self, fitted: Fitted) -> Fitted:
+        """The survival model with a risk score as a method and, if it can, risks up to the horizon."""
         return with_risks(fitted, self.horizon)
 
     @property
     def settings(self) -> tuple[float, ...]:
+        """The horizon, on which the risks depend, so that the cache tells them apart."""
         return () if self.horizon is None else (self.horizon,)
 
     def method_words(self, methods: Sequence[str]) -> str:
@@ -129,7 +137,7 @@ class TimeToEvent(Target):
     def derived_responses(
         self, needs: Collection[str], training: TrainingRoles
     ) -> dict[str, DerivedResponse]:
-        """The responses that carry censoring weights."""
+        """How to add censoring weights, learned on the `training` rows, to the responses in `needs`."""
         if self.horizon is None:
             return {}
         censoring = Censoring(training.y, training.weights, self.horizon)
@@ -153,9 +161,12 @@ class TimeToEvent(Target):
         return event_metrics(self.horizon)
 
     def function_metric(self, given: MetricFunction) -> Metric:
-        metric = function_metric(given, kaplan_meier(self.horizon))
+        """The metric for one of the spec's functions, which gets the truth under the table's column names."""
+        baseline = kaplan_meier(self.horizon)
+        metric = function_metric(given, baseline)
         names = (self.event, self.duration)
         compute = partial(with_field_names, metric.compute, names)
+        # The function may read the names, so they join the settings that the metric's cache key covers.
         return replace(metric, compute=compute, settings=(*metric.settings, names))
 
     def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
@@ -163,6 +174,7 @@ class TimeToEvent(Target):
         return repeated(kaplan_meier_responses(truth, weights, self.horizon), count)
 
     def variables(self, truth: np.ndarray) -> list[Variable]:
+        """The event column as labels, unless no row is censored, and then the durations as amounts."""
         # Where no row is censored, the event column tells nothing.
         durations = Amounts(self.duration, truth["duration"].copy())
         if len(self.labels) < 2:
@@ -195,6 +207,10 @@ class TimeToEvent(Target):
         return columns
 
     def read_predictions(self, table: pd.DataFrame) -> tuple[np.ndarray, Responses]:
+        """The truth and the responses in a stored table of predictions, from `response_columns`' columns.
+
+        It holds each row's integrated Brier error, whose root serves as that row's one residual.
+        """
         responses = {method: numbers_in(table[name]) for method, name in _COLUMNS.items() if name in table}
         responses.setdefault(SCORE, responses[PREDICT])
         for method in (WEIGHTED_SCORE, WEIGHTED_RISK):
@@ -210,17 +226,20 @@ class TimeToEvent(Target):
     def figures(
         self, report: "Report", data: "Dataset", pooled: "Predictions", by_model: Mapping[str, "Predictions"]
     ) -> Iterable["Chart"]:
+        """Charts of the out-of-fold risks: Kaplan-Meier curves, calibration and net benefit."""
         from declcv.targets.event.figures import event_plots
 
         return event_plots(self, report, pooled)
 
     @classmethod
     def report_part(cls) -> "type[ReportPart[Any]]":
+        """The part of the report that says which rows gave the censoring weights."""
         from declcv.targets.event.report import CensoringPart
 
         return CensoringPart
 
     def record(self, search: "Search", estimates: "Estimates") -> "Record | None":
+        """For the report: which rows gave the censoring weights, if any metric needs those."""
         from declcv.targets.event.report import censoring_record
 
         if self.horizon is None or not any(metric.needs_training for metric in search.experiment.metrics):

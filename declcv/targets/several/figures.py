@@ -31,7 +31,7 @@ def score_plots(part: TargetsPart) -> Iterator[Chart]:
             continue
         scores = [target.metrics[metric] for target in targets]
         chart = Chart(f"targets-{metric}", f"{metric} of each target", f"{metric}, with its 95% interval")
-        chart.add_note(_which(len(shown), len(part.record.targets)))
+        chart.add_note(_left_out_note(len(shown), len(part.record.targets)))
         chart.interval_rows(
             [target.name for target in targets],
             [score.mean for score in scores],
@@ -51,7 +51,7 @@ def number_plots(target: Several, report: Report, pooled: Predictions) -> Iterat
         for chart in regression_plots(report, target.column_predictions(pooled, column), name):
             chart.on_request = chart.name == "residuals"
             chart.name = f"{chart.name}-{name}"
-            chart.add_note(_which(len(columns), len(target.names)))
+            chart.add_note(_left_out_note(len(columns), len(target.names)))
             yield chart
 
 
@@ -71,7 +71,7 @@ def label_plots(target: Several, report: Report, pooled: Predictions) -> Iterato
         clusters = clusters_of(pooled)
         charts += calibration_plot([curve._replace(clusters=clusters) for curve in series], "the label")
     for chart in charts:
-        chart.add_note(_which(len(columns), len(target.names)))
+        chart.add_note(_left_out_note(len(columns), len(target.names)))
         chart.add_note(pooling_note(report))
         yield chart
 
@@ -81,6 +81,6 @@ def _plotted_columns(target: Several, report: Report) -> list[int]:
     return [target.names.index(scores.name) for scores in TargetsPart(report).worst(_MOST_PLOTTED)]
 
 
-def _which(shown: int, count: int) -> str:
+def _left_out_note(shown: int, count: int) -> str:
     """A figure's note on the targets that it leaves out, if any."""
     return f"Only the {shown} worst of {count:,} targets are drawn" if shown < count else ""

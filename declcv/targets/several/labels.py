@@ -57,16 +57,22 @@ class SeveralLabels(Several):
         return super().stored()._replace(classes=[pair.tolist() for pair in self.pairs])
 
     def read(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """The training table's target columns as 0 and 1, or `None` once the reader has been told why not."""
         from declcv.targets.several.reading import read_labels
 
         return read_labels(self, reader, columns)
 
     def read_later(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """A test table's target columns as 0 and 1, or `None` once the reader has been told why not."""
         from declcv.targets.several.reading import read_later_labels
 
         return read_later_labels(self, reader, columns)
 
     def truth_of(self, columns: pd.DataFrame) -> np.ndarray:
+        """Each target column as 1 for its positive value and 0 for the other.
+
+        Raises `ValueError` for a third.
+        """
         codes = []
         for pair, (name, values) in zip(self.pairs, columns.items(), strict=True):
             if unseen := values[~values.isin(pair)].tolist():
@@ -92,10 +98,15 @@ class SeveralLabels(Several):
 
     @property
     def response_width(self) -> int:
+        """A predicted value, a probability and a decision score for each label."""
         return 3 * len(self.names)
 
     def response(self, fitted: Fitted, method: str, i: int) -> np.ndarray:
-        """A column for each label. One that no training row had gets the probability 0."""
+        """A method's output on the model's `i`-th set of rows, with one column for each label.
+
+        A model may give each label's probabilities as a matrix of its own. A label that no training row had
+        then gets the probability 0.
+        """
         output = fitted.call(method, i)
         if isinstance(output, list) and method == PROBA:
             assert fitted.classes is not None
@@ -121,6 +132,7 @@ class SeveralLabels(Several):
         return {PREDICT: (shares > 0.5).astype(int), PROBA: shares}
 
     def column_responses(self, responses: Responses, column: int) -> Responses:
+        """One label's responses as those of a target of two classes, with a probability for each class."""
         found = super().column_responses(responses, column)
         if PROBA in found:
             found[PROBA] = of_both_classes(found[PROBA])
@@ -138,6 +150,7 @@ class SeveralLabels(Several):
         return self._named_columns("actual", self._as_in_table(y))
 
     def response_columns(self, responses: Responses) -> dict[str, np.ndarray]:
+        """Each label's columns in a table of predictions: its value, and its probability or score."""
         columns = {}
         if PREDICT in responses:
             columns = self._named_columns("predicted", self._as_in_table(responses[PREDICT]))
@@ -147,6 +160,7 @@ class SeveralLabels(Several):
         return columns
 
     def read_predictions(self, table: pd.DataFrame) -> tuple[np.ndarray, Responses]:
+        """The truth and the responses in a stored table of predictions, with each label as 0 and 1."""
         labels = self._stored_columns(table, {"truth": "actual", PREDICT: "predicted"})
         responses = {key: self._codes_in(cells) for key, cells in labels.items()}
         for method, cells in self._stored_columns(table, _SCORE_PREFIXES).items():
@@ -156,6 +170,7 @@ class SeveralLabels(Several):
     def figures(
         self, report: "Report", data: "Dataset", pooled: "Predictions", by_model: Mapping[str, "Predictions"]
     ) -> Iterable["Chart"]:
+        """Charts of each label's out-of-fold scores: its ranking curves and its calibration."""
         from declcv.targets.several.figures import label_plots
 
         return label_plots(self, report, pooled.with_weight())

@@ -38,11 +38,13 @@ class SeveralNumbers(Several):
     column_target = Number()
 
     def read(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """The training table's target columns as numbers, or `None` once the reader has been told why not."""
         from declcv.targets.several.reading import read_numbers
 
         return read_numbers(self, reader, columns)
 
     def read_later(self, reader: "Reader", columns: Mapping[str, "Column"]) -> TargetValues | None:
+        """A test table's target columns as numbers, or `None` once the reader has been told why not."""
         from declcv.targets.several.reading import read_later_numbers
 
         return read_later_numbers(self, reader, columns)
@@ -77,6 +79,7 @@ class SeveralNumbers(Several):
         return self._named_columns("predicted", responses[PREDICT].T) if PREDICT in responses else {}
 
     def read_predictions(self, table: pd.DataFrame) -> tuple[np.ndarray, Responses]:
+        """The truth and the predictions in a stored table's columns `actual_NAME` and `predicted_NAME`."""
         cells = self._stored_columns(table, {"truth": "actual", PREDICT: "predicted"})
         truth = numbers_in(cells.pop("truth"))
         return truth, {method: numbers_in(columns) for method, columns in cells.items()}
@@ -84,6 +87,7 @@ class SeveralNumbers(Several):
     def figures(
         self, report: "Report", data: "Dataset", pooled: "Predictions", by_model: Mapping[str, "Predictions"]
     ) -> Iterable["Chart"]:
+        """Charts of each target's out-of-fold predictions against its actual values."""
         from declcv.targets.several.figures import number_plots
 
         return number_plots(self, report, pooled.with_weight())
