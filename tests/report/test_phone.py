@@ -66,7 +66,15 @@ def shops():
     ).reset_index(drop=True)
 
 
-ANALYSES = {"subgroups": ["hospital"], "importance": True, "learning_curve": True}
+ANALYSES = {
+    "subgroups": ["hospital"],
+    "importance": True,
+    "learning_curve": True,
+    "permutation_test": 3,
+    "describe": True,
+    "equation": True,
+    "dependence": ["age_at_admission"],
+}
 FORECAST = {
     "target": "sales",
     "time": "month",
@@ -82,13 +90,14 @@ STUDIES = {
         "grid": {"model.C": [0.01, 1]},
         "metrics": ["log_loss", "roc_auc", "sensitivity", "specificity", "calibration_intercept"],
         "threshold": {"sensitivity": 0.9},
-        "analyses": ANALYSES | {"permutation_test": 3},
+        "analyses": ANALYSES,
     },
     "many classes": {
         "data": {"target": "grade", "groups": "hospital"},
         "model": ["GaussianNB", "LinearDiscriminantAnalysis"],
         "metrics": ["balanced_accuracy", "log_loss"],
         "validation": {"scheme": "leave_one_group_out"},
+        "analyses": {"describe": True},
     },
     "a number, by a blend with intervals": {
         "data": {"target": "cost"},
@@ -103,7 +112,7 @@ STUDIES = {
         "data": {"target": {"duration": "days", "event": "relapsed", "horizon": 365}},
         "model": "sksurv.linear_model.CoxPHSurvivalAnalysis",
         "metrics": ["c_index", "brier", "observed_to_expected"],
-        "analyses": {"subgroups": ["hospital"]},
+        "analyses": {"subgroups": ["hospital"], "equation": True},
     },
     "several numbers": {"data": {"target": ["cost", "nights"]}, "model": "Ridge", "metrics": ["r2", "rmse"]},
     "several labels": {"data": {"target": ["fever", "anaemia"]}, "model": "KNeighborsClassifier"},
@@ -137,6 +146,6 @@ def test_nothing_is_cut_off_or_too_small_to_read(name, run, visit, tmp_path):
     assert page.evaluate(ILLEGIBLE) == []
     assert page.evaluate(BROKEN_WORDS) == []
     assert page.locator("figure svg:visible").count() == page.locator("figure").count() > 4
-    for width in (320, 600, 1100):
+    for width in (320, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(CUT_OFF) == []

@@ -75,9 +75,9 @@ def _with_few_notes(brief: list[Finding]) -> list[Finding]:
     return [finding for finding in brief if finding not in notes[_BRIEF_NOTES:]]
 
 
-def findings(report: Report, top: bool = False) -> list[Finding]:
-    """The summary that fits one screen, tables first. `top` adds the best candidates."""
-    return [*score_tables(report), *points(report), *(top_candidates(report) if top else ())]
+def findings(report: Report) -> list[Finding]:
+    """The summary that fits one screen, tables first."""
+    return [*score_tables(report), *points(report)]
 
 
 def details(report: Report, top: bool = True) -> list[Finding]:
