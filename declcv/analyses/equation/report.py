@@ -76,7 +76,8 @@ class EquationPart(ReportPart[EquationRecord]):
             text += f" These are the first {_MOST_PAGE_EQUATIONS} equations, and report.json has all."
         findings = [_terms_finding(equation) for equation in equations[:_MOST_PAGE_EQUATIONS]]
         findings += _column_findings(first)
-        yield PageSection("equation", "Equation", text, list(ratio_plot(equations, against)), findings)
+        charts = list(ratio_plot(equations, against))
+        yield PageSection("equation", "Equation", text, charts, findings, folds_tables=False)
 
     def equation(self, search: Search) -> pd.DataFrame:
         """Each equation's terms, after its intercept and any baseline survival."""

@@ -13,6 +13,7 @@ from declcv.report.text.finding import Finding, Listing
 from declcv.study.search import Search
 
 _MEANING = (
+    "Each prediction comes with a lower and an upper bound, which should hold the actual value. "
     "Coverage is the share of the actual values that lie within their bounds, with its 95% interval. "
     "No row's bounds were learned from that row. Width is the mean distance between the bounds."
 )

@@ -24,13 +24,15 @@ class PageSection:
     charts: Sequence["Chart"] = ()
     findings: Sequence[Finding] = ()
     labels: Sequence[str] = ()
+    folds_tables: bool = True
+    """Whether its charts stand for its tables, which the reader then has to unfold."""
     lists_candidates: bool = False
     """Whether it ends with the sortable table of candidates."""
 
     @property
     def folded(self) -> list[Finding]:
         """The tables and details that the reader has to unfold, since the charts show their gist."""
-        if not self.charts:
+        if not self.charts or not self.folds_tables:
             return []
         plain = [finding for finding in self.findings if finding.tone == "plain"]
         return [finding for finding in plain if finding.listing or finding.detail]
