@@ -52,6 +52,7 @@ def test_the_report_folder():
         "candidates.csv",
         "predictions.csv",
         "report.md",
+        *(f"tables/{name}.{form}" for name in ("metrics", "folds") for form in ("csv", "tex")),
     }
     assert "path: ../../data.csv" in Path("reports/study/spec.yaml").read_text()
     assert json.loads(Path("reports/study/report.json").read_text())["spec"]["data"]["path"] == "data.csv"

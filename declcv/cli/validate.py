@@ -138,9 +138,10 @@ def _save(result: "Result", folder: Path, html: bool, quiet: bool) -> None:
 def _log(result: "Result", folder: Path | None, html: bool, quiet: bool, debug: bool) -> None:
     """Log the run in MLflow, with those files in the folder that are its report's."""
     from declcv.models.tracking import log_report
-    from declcv.report.folder import planned_files
+    from declcv.report.folder import planned_files, recorded_tables
 
     names = planned_files(html, [name for name, _ in result.experiment.spec.models])
+    names += recorded_tables(folder) if folder else []
     files = [folder / name for name in names if (folder / name).is_file()] if folder else []
     log_in_mlflow(lambda: log_report(result.report, files), quiet, debug)
 

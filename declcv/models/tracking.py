@@ -44,7 +44,8 @@ def log_report(report: Report, files: Sequence[Path]) -> str:
         import mlflow
 
         for path in files:
-            mlflow.log_artifact(str(path), "report")
+            is_in_subfolder = path.parent != files[0].parent
+            mlflow.log_artifact(str(path), f"report/{path.parent.name}" if is_in_subfolder else "report")
         if not files:
             _log_report_texts(report)
     return f"run {run_id}"

@@ -84,6 +84,12 @@ def check_folder(folder: Path, names: Iterable[str], *inputs: Path) -> set[str]:
     return {name for name in unedited if (folder / name).resolve() not in kept}
 
 
+def recorded_tables(folder: Path) -> list[str]:
+    """The files in `tables/` that a report which has just been written put there."""
+    recorded = json.loads((folder / "run.json").read_bytes())["files"]
+    return [name for name in recorded if name.startswith("tables/")]
+
+
 def write_folder(
     folder: Path, contents: Mapping[str, Content], *inputs: Path, faults: Faults | None = None
 ) -> None:

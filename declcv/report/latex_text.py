@@ -110,7 +110,9 @@ def _spelling(character: str) -> str | None:
         return _SPELLINGS[character]
     if character.isascii():
         return character
-    letter, *marks = unicodedata.normalize("NFD", character)
+    decomposed = unicodedata.normalize("NFD", character)
+    letter = decomposed[0]
+    marks = decomposed[1:]
     if not (letter.isascii() and marks and marks[0] in _ACCENTS):
         return None
     accented = f"\\{_ACCENTS[marks[0]]}{{{letter}}}"

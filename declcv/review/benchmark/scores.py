@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from declcv.core.metric import signed
 from declcv.errors import Problem, SpecError
 from declcv.phrases import joined
 from declcv.review.benchmark.data_sets import DataSets, Entry, data_set_names, named_entries
@@ -28,10 +29,10 @@ class Scores:
         self._entries = named_entries(data_sets)
         self.metric = _shared_metric(reports)
         self.higher_is_better = reports[0].scores[self.metric].higher_is_better
-        self._signed = reports[0].scores[self.metric].signed
         self.table = self._table(data_set_names(data_sets))
 
     def _table(self, data_set_names: list[str]) -> pd.DataFrame:
+        """Each entry's score, in the row of its data set and the column of its name."""
         models = list(dict.fromkeys(name for name, _ in self._entries))
         table = pd.DataFrame(np.nan, data_set_names, models)
         filled: dict[tuple[str, str], Entry] = {}
@@ -53,12 +54,14 @@ class Scores:
     @cached_property
     def ranks(self) -> Ranks | None:
         """`None` unless there are at least two models, and two data sets with scores for them all."""
-        return Ranks(self._signed(self.complete.to_numpy())) if min(self.complete.shape) > 1 else None
+        if min(self.complete.shape) < 2:
+            return None
+        return Ranks(signed(self.complete.to_numpy(), self.higher_is_better))
 
     def caveats(self) -> Iterator[str]:
         """Sentences on the missing scores, and on those that are not on an equal footing."""
         gaps = [
-            f"{data_set} (no {joined(row.index[row.isna()], 3)})"
+            f"{data_set} (no {joined(map(str, row.index[row.isna()]), 3)})"
             for data_set, row in self.table.iterrows()
             if row.isna().any()
         ]
