@@ -11,6 +11,7 @@ from declcv.checks import run_checks
 from declcv.checks.gates import judge
 from declcv.core.metric import Metric
 from declcv.formats import Report
+from declcv.phrases import joined
 from declcv.report import model
 from declcv.report.counts import Counts
 from declcv.search.levels import Level, tests_single_groups
@@ -22,6 +23,9 @@ from declcv.statistics.records import Fold, Score, rounded
 from declcv.study.experiment import Experiment
 from declcv.study.fold_names import fold_names, period
 from declcv.study.search import Search
+
+_MOST_CENTRES = 60
+"""More folds than this get no interval each."""
 
 
 def assemble(search: Search, versions: dict[str, str], analyses: AnalysisResults) -> model.Report:
@@ -73,9 +77,12 @@ def _estimate(search: Search, estimates: Estimates) -> model.Estimate:
     choices = []
     if search.kind == "nested":
         choices = [_choice(search.experiment, winner.candidate) for winner in search.fold_winners]
+    folds = search.experiment.folds
+    has_centres = folds.are_centres and 1 < len(folds.outer) <= _MOST_CENTRES
     return model.Estimate(
         kind=search.kind,
         metrics=estimates.records,
+        centres=estimates.by_centre() if has_centres else [],
         rounds=_boosting_rounds(search),
         failed_metrics=_failures(search.results, search.experiment),
         selection_score=None if search.kind == "plain" else search.selection_score,
@@ -114,6 +121,7 @@ def method_of(experiment: Experiment, failures: Sequence[str] = ()) -> model.Met
     has_groups_and_time = data.groups is not None and data.time is not None
     if has_groups_and_time and experiment.spec.validation.scheme != "predefined":
         notes.append("The splits follow time, so a group may recur in training and test rows.")
+    notes += _not_estimable_notes(experiment)
     notes += _pooling_notes(experiment)
     if experiment.levels.holds_out and not experiment.spec.grid:
         notes.append("The winner is chosen on the inner folds, without the test rows.")
@@ -123,6 +131,27 @@ def method_of(experiment: Experiment, failures: Sequence[str] = ()) -> model.Met
         )
     notes += failures
     return model.Method(scheme=experiment.folds.words, inner=experiment.folds.inner_words, notes=notes)
+
+
+def _not_estimable_notes(experiment: Experiment) -> list[str]:
+    """A sentence for the metrics that leave out some centres, which names those and says why."""
+    outer = experiment.levels.outer
+    if not outer.partial:
+        return []
+    names = [fold.name or f"fold {number}" for number, fold in enumerate(_folds(experiment), 1)]
+    metrics_by_cause: dict[str, list[str]] = {}
+    for metric in outer.partial:
+        estimable = outer.estimable(metric, experiment.table, range(len(names)))
+        left_out = [name for fold, name in enumerate(names) if fold not in estimable]
+        cause = (
+            f"in {joined(left_out, 6)}, for lack of {metric.requires.words}. "
+            f"The estimate is the mean over the other {len(estimable):,} folds."
+        )
+        metrics_by_cause.setdefault(cause, []).append(metric.name)
+    return [
+        f"{joined(metrics)} {'is' if len(metrics) == 1 else 'are'} not estimable {cause}"
+        for cause, metrics in metrics_by_cause.items()
+    ]
 
 
 def _pooling_notes(experiment: Experiment) -> list[str]:
@@ -137,9 +166,10 @@ def _pooling_notes(experiment: Experiment) -> list[str]:
     notes = [
         f"{metric.name} is pooled over all folds, since {reason(metric, levels.outer, 'a test fold')}."
         for metric in levels.outer.pooled
+        if not levels.outer.averages(metric)
     ]
     first = experiment.metrics[0]
-    if levels.inner and first in levels.inner[0].pooled and first not in levels.outer.pooled:
+    if levels.inner and not levels.inner[0].averages(first) and first not in levels.outer.pooled:
         notes.append(
             f"{first.name} is pooled over the inner folds, since {reason(first, levels.inner[0], 'one')}."
         )

@@ -8,6 +8,7 @@ nothing here depends on the rest: the truth and each response may have columns o
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,8 @@ class Predictions:
     """Whether every fold has the class shares of all the rows."""
     known_scores: dict[Metric, np.ndarray] = field(default_factory=dict)
     """What `scores` need not compute again."""
+    partial: Collection[Metric] = ()
+    """The metrics that are averaged over the folds that define them, whether or not `pooled` has them."""
 
     @classmethod
     def of_splits(
@@ -62,6 +65,7 @@ class Predictions:
         splits: Sequence[Split],
         by_fold: Sequence[Responses],
         pooled: Collection[Metric] = (),
+        partial: Collection[Metric] = (),
     ) -> "Predictions":
         """From the responses of each split's model for that split's test rows."""
         rows = np.concatenate([split.test.index for split in splits])
@@ -75,6 +79,7 @@ class Predictions:
             time=rows_of(table.time, rows),
             positions=rows,
             pooled=pooled,
+            partial=partial,
             sizes=TrainingSizes(mean_training_rows, len(table.y)),
         )
 
@@ -104,6 +109,17 @@ class Predictions:
             positions=self.rows[chosen],
             sizes=self.sizes,
         )
+
+    def of_folds(self, chosen: np.ndarray) -> "Predictions":
+        """The folds that a mask marks, which stay apart. Every metric is averaged over them."""
+        by_fold = list(compress(self.by_fold, chosen))
+        return replace(self.subset(chosen[self.fold_of]), by_fold=by_fold, stratified=self.stratified)
+
+    def estimable(self, metric: Metric) -> np.ndarray:
+        """A mask of the folds whose rows define a metric."""
+        counted = self.weights_or_ones > 0
+        truths = (self.truth[fold][counted[fold]] for fold, _ in self.each_fold())
+        return np.array([metric.requires.is_met(truth) for truth in truths])
 
     def with_weight(self) -> "Predictions":
         """The predictions that count in a score, as one fold: all but those whose weight is 0."""
@@ -157,7 +173,14 @@ class Predictions:
         return rows_of(self.weights, chosen)
 
     def scores(self, metric: Metric) -> np.ndarray:
-        """Each fold's score, or a pooled metric's one score. It is NaN where the rows don't define it."""
+        """Each fold's score, or a pooled metric's one score. It is NaN where the rows don't define it.
+
+        A partial metric has scores only for the estimable folds, or one NaN if there are none.
+        """
+        if metric not in self.known_scores and metric in self.partial:
+            estimable = self.estimable(metric)
+            scores = self.of_folds(estimable).scores(metric) if estimable.any() else np.array([np.nan])
+            self.known_scores[metric] = scores
         if metric not in self.known_scores:
             self.known_scores[metric] = np.array(self._compute_scores(metric))
         return self.known_scores[metric]
@@ -212,6 +235,14 @@ class Predictions:
             if kind in self.clusters and any(np.ptp(self.clusters[kind][mask]) == 0 for mask in masks)
         }
         return replace(self, **lost).clustered_for(*masks) if lost else self  # type: ignore[arg-type]
+
+
+def with_gaps(scores: np.ndarray, estimable: np.ndarray | None) -> list[float | None]:
+    """An entry for every fold: its score, or `None` where the mask `estimable` leaves it out."""
+    if estimable is None:
+        return list(scores.tolist())
+    remaining = iter(scores.tolist())
+    return [next(remaining) if has_score else None for has_score in estimable]
 
 
 def divide_by_fold(responses: Responses, fold_sizes: Sequence[int] | np.ndarray) -> list[Responses]:

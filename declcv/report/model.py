@@ -15,6 +15,7 @@ from declcv.report.counts import Counts
 from declcv.report.part import ReportPart
 from declcv.statistics.records import (
     Baseline,
+    CentreScore,
     CheckResult,
     Comparison,
     Estimated,
@@ -125,6 +126,8 @@ class Estimate(Record):
     metrics: dict[str, Estimated]
     failed_metrics: dict[str, str] = {}
     """The cause of each later metric that has no estimate."""
+    centres: list[CentreScore | None] = Field(default=[], exclude_if=not_)
+    """If the folds are a few centres: each one's score on the first metric, unless it is not estimable."""
     rounds: list[int | None] = []
     """With early stopping: the boosting rounds of each outer fold's model."""
     selection_score: Real | None = None

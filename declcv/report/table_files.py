@@ -65,13 +65,22 @@ def _comparisons(report: Report) -> NotedTable:
 
 
 def _folds(report: Report) -> NotedTable:
-    """A row per outer fold, with its sizes and its score on each metric that isn't pooled."""
+    """A row per outer fold, with its sizes and its score on each metric that isn't pooled.
+
+    Centres also have the first metric's interval.
+    """
     sizes = pd.DataFrame(
         [(fold.name or str(i), fold.train, fold.test) for i, fold in enumerate(report.folds, 1)],
         columns=["fold", "training rows", "test rows"],
     )
     scores = {name: score.folds for name, score in report.estimate.metrics.items() if score.folds}
-    return NotedTable(pd.concat([sizes, pd.DataFrame(scores, dtype=float)], axis="columns"))
+    parts = [sizes]
+    if centres := report.estimate.centres:
+        scores.pop(report.metric, None)
+        rows = [(centre.score, *centre.interval) if centre else (None,) * 3 for centre in centres]
+        parts.append(pd.DataFrame(rows, columns=[report.metric, "low", "high"], dtype=float))
+    table = pd.concat([*parts, pd.DataFrame(scores, dtype=float)], axis="columns")
+    return NotedTable(table, "An empty cell is not estimable." if table.isna().any(axis=None) else "")
 
 
 def _candidates(report: Report) -> NotedTable:

@@ -103,12 +103,14 @@ class StoredReport:
         if metric is None:
             return None
         score = self.scores[name]
-        predictions = replace(self.predictions, pooled=[metric] if score.pooled else [], known_scores={})
+        pooled = [metric] if score.pooled else []
+        partial = [metric] if None in score.folds else []
+        predictions = replace(self.predictions, pooled=pooled, partial=partial, known_scores={})
         # The file's 12 digits can't tell probabilities near 1 apart, which moves log-loss a little.
         tolerance = 0.02 * np.ptp(score.interval) + 1e-9 * abs(score.mean)
         if not abs(predictions.mean(metric) - score.mean) <= tolerance:
             return None
-        predictions.known_scores[metric] = np.array(score.folds or [score.mean])
+        predictions.known_scores[metric] = np.array(list(score.by_fold().values()) or [score.mean])
         return Spread.of(metric, predictions)
 
     def _lacks_roles(self, predictions: Predictions) -> bool:

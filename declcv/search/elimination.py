@@ -58,7 +58,8 @@ class _Lead:
         self._results = results
         self._clusters = clusters_of(results.table, rows)
         self._influence = self._influence_of(results)
-        self._share_seen = len(rows) / sum(len(split.test) for split in trials.level.splits)
+        counted = trials.level.estimable(metric, results.table, trials.all_folds)
+        self._share_seen = len(rows) / sum(len(trials.level.splits[fold].test) for fold in counted)
         self._quantile = special.stdtrit(self._clusters.max(), _CONFIDENCE)
         self._worthwhile = _WORTHWHILE * abs(signed_score - _signed_best(metric))
         # Labels that agree on every row so far may still differ on about one row in as many again.
@@ -78,7 +79,7 @@ class _Lead:
         """
         error = max(float(np.linalg.norm(self._influence - self._influence_of(rival))), self._least_error)
         folds = len(rival.outcomes)
-        if folds > 2 and self._metric in rival.level.metrics:  # The rows don't show the luck of the fits.
+        if folds > 2 and rival.level.averages(self._metric):  # The rows don't show the luck of the fits.
             by_fold = self._results.folds(self._metric) - rival.folds(self._metric)
             error = max(error, by_fold.std(ddof=1) / math.sqrt(folds))
         error *= math.sqrt(1 - self._share_seen)  # Only the folds still to come can change the order.

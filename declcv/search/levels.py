@@ -1,6 +1,6 @@
 """Laying the folds out as the engine's jobs, and deciding which metrics must be pooled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -27,6 +27,18 @@ class Level:
     """The metrics that are computed on each split."""
     pooled: tuple[Metric, ...]
     """The metrics that are computed once, on the predictions of all the splits."""
+    partial: tuple[Metric, ...] = ()
+    """Those of `pooled` whose score is instead the mean over the splits that define them."""
+
+    def averages(self, metric: Metric) -> bool:
+        """Whether a metric's score is a mean over splits."""
+        return metric in self.metrics or metric in self.partial
+
+    def estimable(self, metric: Metric, table: Table, folds: Iterable[int]) -> list[int]:
+        """Those of the folds that count in a metric's score: all, unless the metric is partial."""
+        if metric not in self.partial:
+            return list(folds)
+        return [fold for fold in folds if not lacking(metric, table, self.splits[fold].test.index)]
 
     @property
     def jobs(self) -> list[Job]:
@@ -82,7 +94,7 @@ def lay_out(
     winner will be calibrated. Raises `SpecError` for a metric that the folds can't score.
     """
     raced = tuple(metrics[:1]) if race else ()
-    by_fold, pooled = _by_fold_and_pooled(metrics, [folds.outer], table, inner=False)
+    by_fold, pooled, partial = _by_way_of_scoring(metrics, folds, table, inner=False)
     kept = tuple(dict.fromkeys(pooled + raced))
     on_training = by_fold + pooled if train_scores else ()
     jobs = [
@@ -97,14 +109,13 @@ def lay_out(
         )
         for split in folds.outer
     ]
-    outer = Level(folds.outer, [(job, 0) for job in jobs], by_fold, pooled)
+    outer = Level(folds.outer, [(job, 0) for job in jobs], by_fold, pooled, partial)
 
     # Inner folds only select, unless they stand in for a hold-out in the list of candidates.
     inner_metrics = metrics if len(folds.inner) == 1 else metrics[:1]
-    by_fold, pooled = _by_fold_and_pooled(inner_metrics, folds.inner, table, inner=True)
-    return Levels(
-        outer, shared_levels(folds.inner, table, by_fold, pooled, threshold, raced, calibration_inputs)
-    )
+    by_fold, pooled, partial = _by_way_of_scoring(inner_metrics, folds, table, inner=True)
+    inner = shared_levels(folds.inner, table, by_fold, pooled, threshold, raced, calibration_inputs)
+    return Levels(outer, [replace(level, partial=partial) for level in inner])
 
 
 def shared_levels(
@@ -135,17 +146,18 @@ def shared_levels(
     return [Level(splits, [slots[split.key] for split in splits], by_fold, pooled) for splits in levels]
 
 
-def _by_fold_and_pooled(
-    metrics: Sequence[Metric], levels: list[list[Split]], table: Table, inner: bool
-) -> tuple[tuple[Metric, ...], tuple[Metric, ...]]:
-    """The metrics that can be scored on every test fold of these splits, and those that must be pooled.
+def _by_way_of_scoring(
+    metrics: Sequence[Metric], folds: Folds, table: Table, inner: bool
+) -> tuple[tuple[Metric, ...], ...]:
+    """The `metrics`, `pooled` and `partial` of a `Level`, for the outer folds or for all the inner ones.
 
-    A metric is pooled if some fold doesn't define it, as when the fold has one class. Raises `SpecError` if
-    pooling won't do either. `inner` only words the error.
+    A metric is pooled if some fold doesn't define it, as when the fold has one class. Pooling biases a metric
+    of ranks, which may leave out such folds if they are centres. Raises `SpecError` if neither will do.
     """
     pooled = set()
+    partial = set()
     problems = []
-    for splits in levels:
+    for splits in folds.inner if inner else [folds.outer]:
         truths = [_truth_with_weight(table, split.test.index) for split in splits]
         all_truth = np.concatenate(truths)
         single_groups = tests_single_groups(splits, table)
@@ -155,11 +167,23 @@ def _by_fold_and_pooled(
                 continue
             pooled.add(metric)
             can_pool = not metric.ranks or _has_pairs(metric, truths)
-            if not can_pool or not metric.requires.is_met(all_truth, all_truth):
-                problems.append(_cannot_pool(metric, inner, ("metrics", i)))
+            if folds.are_centres and metric.ranks and _enough_define(metric, truths, inner):
+                partial.add(metric)
+            elif not can_pool or not metric.requires.is_met(all_truth, all_truth):
+                problems.append(_cannot_pool(metric, inner, folds.are_centres, ("metrics", i)))
     if problems:
         raise SpecError(*problems)
-    return tuple(m for m in metrics if m not in pooled), tuple(m for m in metrics if m in pooled)
+    by_fold = set(metrics) - pooled
+    return tuple(tuple(filter(chosen.__contains__, metrics)) for chosen in (by_fold, pooled, partial))
+
+
+def _enough_define(metric: Metric, truths: Sequence[np.ndarray], inner: bool) -> bool:
+    """Whether the folds that define a metric can stand for all: at least two, and at least half of them.
+
+    Inner folds only choose, and the outer ones judge that choice, so there one will do.
+    """
+    defining = sum(map(metric.requires.is_met, truths))
+    return defining >= (1 if inner else max(2, len(truths) / 2))
 
 
 def _has_pairs(metric: Metric, truths: Sequence[np.ndarray]) -> bool:
@@ -167,7 +191,7 @@ def _has_pairs(metric: Metric, truths: Sequence[np.ndarray]) -> bool:
     return metric.pair_counts is not None and any(map(metric.requires.is_met, truths))
 
 
-def _cannot_pool(metric: Metric, inner: bool, key: Key) -> Problem:
+def _cannot_pool(metric: Metric, inner: bool, are_centres: bool, key: Key) -> Problem:
     """The problem of a metric that some test fold leaves undefined, and that pooling doesn't help."""
     needs = f"{metric.name} needs {metric.requires.words}"
     if not metric.ranks:
@@ -175,6 +199,8 @@ def _cannot_pool(metric: Metric, inner: bool, key: Key) -> Problem:
         return Problem(f"{needs}, which {rows} lack", "use another scheme or another metric", key)
     fold = "an inner test fold" if inner else "a test fold"
     hint = "use stratified_kfold or stratified_group_kfold with fewer folds"
+    if are_centres and not inner:
+        hint = f"under half of the folds, or under two, have that: merge the small ones, or {hint}"
     if metric.pair_counts is None:
         hint += ", or log_loss"
     if inner:

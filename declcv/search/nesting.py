@@ -194,7 +194,9 @@ class NestedSearch:
             if cause := first_failure(results.outcomes):
                 raise ValueError(cause)
         by_fold = [winner.respond(parts) for parts in zip(*(r.by_fold for r in by_member), strict=True)]
-        return Predictions.of_splits(self.scoreboard.table, level.splits, by_fold, level.pooled)
+        return Predictions.of_splits(
+            self.scoreboard.table, level.splits, by_fold, level.pooled, level.partial
+        )
 
     def _failed_member(self, winner: Winner, fold: int) -> int:
         """The candidate to blame for a winner's failure on an outer fold: one that failed, or its best."""

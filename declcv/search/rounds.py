@@ -43,7 +43,7 @@ def plan_rounds(levels: Sequence[Level], table: Table, metric: Metric, seed: int
     )
     orders = _fold_orders(levels, table, seed)
     return [
-        Rounds(_folds_by_round(level, order, table), screening if screening.splits else None)
+        Rounds(_folds_by_round(level, order, table, metric), screening if screening.splits else None)
         for level, order, screening in zip(levels, orders, screenings, strict=True)
     ]
 
@@ -55,17 +55,19 @@ def clusters_of(table: Table, rows: np.ndarray) -> np.ndarray:
     return dense_codes(rows if table.groups is None else table.groups[rows])
 
 
-def _folds_by_round(level: Level, order: list[int], table: Table) -> list[list[int]]:
+def _folds_by_round(level: Level, order: list[int], table: Table, metric: Metric) -> list[list[int]]:
     """For each round of a race, the folds that have been run by its end, taken in this `order`.
 
     Each round has half as many again, and the last has all. One with too few test rows to drop a candidate on
     is left out.
     """
     total = len(order)
+    # The folds that aren't estimable can't tell candidates apart, so only the last round has them.
+    order = level.estimable(metric, table, order)
     fewest = 1 if table.time is None else 2  # One period says too little about the others.
-    count = max(total // 10, fewest)
+    count = max(len(order) // 10, fewest)
     rounds = []
-    while count < total:
+    while count < len(order):
         rows = np.concatenate([level.splits[fold].test.index for fold in order[:count]])
         if len(rows) >= _FEWEST_ROWS and clusters_of(table, rows).max() + 1 >= _FEWEST_CLUSTERS:
             rounds.append(sorted(order[:count]))

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from declcv.core.fit_warnings import one_line, quietly
 from declcv.core.metric import Metric
-from declcv.core.predictions import Predictions
+from declcv.core.predictions import Predictions, with_gaps
 from declcv.core.responses import Responses
 from declcv.core.table import Table
 from declcv.engine.outcome import Outcome
@@ -21,7 +22,7 @@ class Summary:
 
     mean: float
     std: float | None
-    folds: list[float]
+    folds: list[float | None]
     pooled: bool
 
 
@@ -34,7 +35,9 @@ class LevelScores:
     outcomes: Sequence[Outcome]
 
     def folds(self, metric: Metric) -> np.ndarray:
-        """Each fold's score on a metric that isn't pooled."""
+        """Each fold's score on a metric that the level averages, without the folds that aren't estimable."""
+        if metric in self.level.partial:
+            return self.predictions.scores(metric)
         column = self.level.metrics.index(metric)
         tests = zip(self.outcomes, self.level.slots, strict=True)
         return np.array([outcome.scores[test][column] for outcome, (_, test) in tests])
@@ -77,10 +80,11 @@ class LevelScores:
 
     def score(self, metric: Metric) -> Summary:
         """A metric over the folds, as a report lists it."""
-        if metric in self.level.pooled:
+        if not self.level.averages(metric):
             return Summary(self.mean(metric), None, [], True)
         folds = self.folds(metric)
-        return Summary(folds.mean(), folds.std(), folds.tolist(), False)
+        estimable = self.predictions.estimable(metric) if metric in self.level.partial else None
+        return Summary(folds.mean(), folds.std(), with_gaps(folds, estimable), False)
 
     @cached_property
     def by_fold(self) -> list[Responses]:
@@ -93,14 +97,32 @@ class LevelScores:
     @cached_property
     def predictions(self) -> Predictions:
         """The models' responses beside the truth, with the scores that the engine has computed."""
-        predictions = Predictions.of_splits(self.table, self.level.splits, self.by_fold, self.level.pooled)
+        level = self.level
+        predictions = Predictions.of_splits(
+            self.table, level.splits, self.by_fold, level.pooled, level.partial
+        )
         return replace(
             predictions, known_scores={metric: self.folds(metric) for metric in self.level.metrics}
         )
 
+    def _partial_score(self, metric: Metric) -> float:
+        """The mean over the folds that define the metric. It raises with the cause if that has no value."""
+        predictions = self.predictions
+        estimable = predictions.estimable(metric)
+        if not estimable.any():  # The first folds of a race may all be such.
+            raise ValueError(f"{metric.name} needs {metric.requires.words}, which these folds lack")
+        scores = [
+            metric.score(predictions.truth[fold], responses, predictions.weights_of(fold))
+            for fold, responses in compress(predictions.each_fold(), estimable)
+        ]
+        predictions.known_scores[metric] = np.array(scores)
+        return predictions.mean(metric)
+
     def _pooled_score(self, metric: Metric) -> float:
         """The metric, computed once on the predictions of all folds."""
         predictions = self.predictions
+        if metric in self.level.partial:
+            return self._partial_score(metric)
         if not any(method in predictions.responses for method in metric.needs):
             raise ValueError(f"the folds' models don't all give the same kind of score for {metric.name}")
         if metric.pair_counts:

@@ -46,9 +46,9 @@ def complexities(
 
 def _standard_error(results: LevelScores, metric: Metric) -> float:
     """The standard error of a metric's mean over folds or, for a pooled metric, its jackknife over folds."""
-    if metric not in results.level.pooled:
+    if results.level.averages(metric):
         folds = results.folds(metric)
-        return float(folds.std(ddof=1) / math.sqrt(len(folds)))
+        return float(folds.std(ddof=1) / math.sqrt(len(folds))) if len(folds) > 1 else 0.0
     predictions = results.predictions
     values = []
     for fold in range(len(results.outcomes)):

@@ -29,6 +29,8 @@ class Folds:
     """The inner splits of each outer one. Empty unless a search is nested."""
     words: str
     inner_words: str | None = None
+    are_centres: bool = False
+    """Whether the data sets each outer fold apart, as one group or by its label, and no draw does."""
 
 
 def make_folds(validation: Validation, layout: Layout, seed: int, candidates: int = 1) -> Folds:
@@ -39,11 +41,15 @@ def make_folds(validation: Validation, layout: Layout, seed: int, candidates: in
     repeats = _by_repeat(validation, outer)
     if definition_of(validation).grouped:
         _check_repeats_differ(repeats)
+    is_labelled = validation.scheme == "predefined" and layout.fold is not None
+    folds = Folds(
+        outer, [], describe(validation), None, is_labelled or validation.scheme == "leave_one_group_out"
+    )
     if not is_nested:
-        return Folds(outer, [], describe(validation))
+        return folds
     if _reuses_outer_folds(validation):
         inner = [splits for repeat in repeats for splits in _other_folds(repeat, layout)]
-        return Folds(outer, inner, describe(validation), f"the other {len(repeats[0]) - 1} folds")
+        return replace(folds, inner=inner, inner_words=f"the other {len(repeats[0]) - 1} folds")
     inner = []
     descriptions = set()
     for fold, split in enumerate(outer, 1):
@@ -52,7 +58,7 @@ def make_folds(validation: Validation, layout: Layout, seed: int, candidates: in
         scheme = _inner_scheme(validation, within)
         inner.append(_audited_splits(scheme, within, seed, _INNER, f" inside fold {fold}", train))
         descriptions.add(describe(scheme))
-    return Folds(outer, inner, describe(validation), " or ".join(sorted(descriptions)))
+    return replace(folds, inner=inner, inner_words=" or ".join(sorted(descriptions)))
 
 
 def _reuses_outer_folds(validation: Validation) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from scipy import special
@@ -107,14 +107,20 @@ def gap(metric: Metric, predictions: Predictions, a: np.ndarray, b: np.ndarray) 
     return replace(found, method=found.method.removeprefix("paired "))
 
 
-def difference_by_folds(a: Sequence[float], b: Sequence[float], folds: Sequence[Fold]) -> Difference | None:
+def difference_by_folds(
+    a: Sequence[float | None], b: Sequence[float | None], folds: Sequence[Fold]
+) -> Difference | None:
     """`a` less `b` from the folds' scores alone (Nadeau and Bengio, 2003), if those can give a test."""
     if not len(a) == len(b) == len(folds) > 1 or max(fold.test for fold in folds) == 1:
         return None
-    by_fold = np.subtract(a, b)
+    scores = np.array([a, b], float)
+    estimable = ~np.isnan(scores).any(axis=0)
+    scores = scores[:, estimable]
+    folds = list(compress(folds, estimable))
+    by_fold = scores[0] - scores[1]
     overlap = sum(fold.test for fold in folds) / sum(fold.train for fold in folds)
     error = corrected_error(by_fold, overlap)
-    if error <= 1e-9 * max(abs(np.mean(a)), abs(np.mean(b))):
+    if error <= 1e-9 * np.abs(scores.mean(axis=1)).max():
         return None
     return Difference(float(by_fold.mean()), error, len(folds) - 1, BY_FOLDS)
 

@@ -12,7 +12,7 @@ from declcv.splits.schemes import definition_of
 from declcv.statistics.baseline import Guess, Guesses
 from declcv.statistics.comparisons import Difference, difference
 from declcv.statistics.intervals import estimated
-from declcv.statistics.records import Baseline, Estimated
+from declcv.statistics.records import Baseline, CentreScore, Estimated
 from declcv.statistics.spread import Spread
 from declcv.study.experiment import Experiment
 
@@ -82,9 +82,21 @@ class Estimates:
         """The paired test of the procedure's score less its baseline's."""
         return difference(self.spreads[metric], self._baseline_spreads[metric])
 
+    def by_centre(self) -> list[CentreScore | None]:
+        """The first metric on each fold by itself, or `None` where its rows don't define that."""
+        metric = self.metrics[0]
+        estimable = self.predictions.estimable(metric)
+        scores: list[CentreScore | None] = [None] * len(estimable)
+        for fold in np.flatnonzero(estimable):
+            centre = self.predictions.of_folds(np.arange(len(estimable)) == fold).of_final_model()
+            if not np.isnan(centre.mean(metric)):
+                found = estimated(Spread.of(metric, centre))
+                scores[fold] = CentreScore(score=found.mean, interval=found.interval)
+        return scores
+
     def _score_per_row(self, metric: Metric) -> float | None:
         """The score with every row counting the same, if some test fold has over twice another's rows."""
-        predictions = self.predictions
+        predictions = self.spreads[metric].predictions
         if metric in predictions.pooled or predictions.fold_sizes.max() <= 2 * predictions.fold_sizes.min():
             return None
         if metric.ranks:  # Rows can't be ranked across the folds' models.

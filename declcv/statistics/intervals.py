@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 
 from declcv.core.influence import closed_form
 from declcv.core.metric import Metric
-from declcv.core.predictions import Predictions
+from declcv.core.predictions import Predictions, with_gaps
 from declcv.core.responses import PREDICT, repeated
 from declcv.core.roles import TrainingRoles
 from declcv.statistics.records import Estimated
@@ -54,7 +54,7 @@ def estimated(spread: Spread, **more: Any) -> Estimated:
     return Estimated(
         mean=spread.value,
         std=None if pooled else spread.scores.std(),
-        folds=[] if pooled else spread.scores.tolist(),
+        folds=[] if pooled else with_gaps(spread.scores, spread.estimable),
         pooled=pooled,
         interval=_interval(spread),
         interval_method=_method_words(spread),

@@ -1,5 +1,6 @@
 """Scores, intervals and comparisons, in the form in which `report.json` holds them."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
@@ -27,9 +28,15 @@ class Score(Record):
     mean: Real
     std: Real | None = None
     """The population standard deviation of the folds. A pooled metric has none."""
-    folds: list[Real] = []
+    folds: list[Real | None] = []
+    """`None` for a fold that is not estimable, such as a centre without events for the AUC."""
     pooled: bool = False
     """Whether `mean` was computed once, on the predictions of all folds."""
+
+    def by_fold(self, ran: Sequence[int] | None = None) -> dict[int, float]:
+        """The score of each fold that has one. `ran` has the folds' numbers, if only some were run."""
+        numbered = zip(ran or range(len(self.folds)), self.folds, strict=True)
+        return {fold: score for fold, score in numbered if score is not None}
 
 
 class Estimated(Score):
@@ -48,6 +55,13 @@ class Estimated(Score):
     def signed(self, score: float) -> float:
         """A score on this metric, or a difference of two, signed so that greater is better."""
         return signed(score, self.higher_is_better)
+
+
+class CentreScore(Record):
+    """The first metric on one centre's rows, with the 95% interval that they give as a test table."""
+
+    score: Real
+    interval: tuple[Real, Real]
 
 
 class Fold(Record):

@@ -51,6 +51,8 @@ class Spread:
     """How far the folds' mean lies above the pooled score because the folds are small."""
     within: np.ndarray | None = None
     """If the score is pooled on some of the predictions: their mask."""
+    estimable: np.ndarray | None = None
+    """If some folds don't define the metric: a mask of the others, which are all that `predictions` has."""
 
     @classmethod
     def of(cls, metric: Metric, predictions: Predictions, within: np.ndarray | None = None) -> "Spread":
@@ -59,6 +61,9 @@ class Spread:
         The score is the mean over the folds or, with the mask `within`, pooled on the predictions that it
         marks. Raises `ValueError` if the rows don't define the metric.
         """
+        if within is None and metric in predictions.partial:
+            estimable = predictions.estimable(metric)
+            return replace(cls.of(metric, predictions.of_folds(estimable)), estimable=estimable)
         scored = predictions if within is None else on_one_scale(metric, predictions).subset(within)
         scores = scored.scores(metric)
         if np.isnan(scores).any():

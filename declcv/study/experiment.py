@@ -134,7 +134,7 @@ def prepare(loaded: LoadedSpec, frame: Any = None, reference: bool = False) -> E
         folds = make_folds(validation, layout, spec.seed, compiled.size)
         candidates = compiled.candidates()
         if len(candidates) == 1:
-            folds = Folds(folds.outer, [], folds.words)
+            folds = replace(folds, inner=[], inner_words=None)
         metrics = compiled.metrics if reference else list(map(with_shortcut, compiled.metrics))
         calibrated = spec.calibrate is not None
         problems = list(unsuitable(candidates, metrics, data, calibrated))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 from declcv.core.blending import Blending
 from declcv.core.metric import Metric
@@ -41,6 +42,8 @@ class Judge:
         # metric is computed once on all rows, which takes a fraction of the calls.
         by_fold = (metric.ranks or metric.function) and metric not in predictions.pooled
         parts = self._folds if by_fold else [EVERY]
+        if metric in predictions.partial:
+            parts = self._estimable_folds[metric]
         scores = [
             metric.score_or_nan(
                 predictions.truth[rows],
@@ -51,6 +54,14 @@ class Judge:
         ]
         score = sum(scores) / len(scores)
         return -math.inf if math.isnan(score) else metric.signed(score)
+
+    @cached_property
+    def _estimable_folds(self) -> dict[Metric, list[slice]]:
+        predictions = self.predictions
+        return {
+            metric: list(compress(self._folds, predictions.estimable(metric)))
+            for metric in predictions.partial
+        }
 
     @cached_property
     def _folds(self) -> list[slice]:

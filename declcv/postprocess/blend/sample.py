@@ -40,4 +40,4 @@ def sample_of(predictions: Predictions, rows: np.ndarray) -> Predictions:
     """The predictions that a mask marks, still in their folds."""
     sample = predictions.subset(rows)
     by_fold = divide_by_fold(sample.responses, np.bincount(predictions.fold_of[rows]))
-    return replace(sample, by_fold=by_fold, pooled=predictions.pooled)
+    return replace(sample, by_fold=by_fold, pooled=predictions.pooled, partial=predictions.partial)

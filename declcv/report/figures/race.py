@@ -26,18 +26,18 @@ def race_plot(report: Report) -> Iterator[Chart]:
     """Each candidate's mean so far, less the winner's on the same folds, until it is dropped."""
     metric = report.metric
     scored = [candidate for candidate in with_scores(report) if candidate.metrics[metric].folds]
-    winner = report.candidates[report.best.candidate].metrics[metric].folds
+    winner = report.candidates[report.best.candidate].metrics[metric].by_fold()
     dropped = [candidate for candidate in scored if candidate.status == "dropped"]
     if len(winner) < 2 or not dropped:
         return
-    runners = Counter(fold for candidate in scored for fold in candidate.ran or range(len(winner)))
+    runners = Counter(fold for candidate in scored for fold in candidate.ran or winner)
     fold_order = sorted(runners, key=lambda fold: (-runners[fold], fold))
     chart = Chart("race", "The race", "folds run", f"{metric} less the {best_noun(report)}'s", height=150)
     chart.add_note("A line is a candidate's mean so far, and ends where it was dropped")
     chart.whole_ticks("x")
 
     def running_lag(candidate: CandidateResult) -> np.ndarray:
-        scores = dict(zip(candidate.ran or range(len(winner)), candidate.metrics[metric].folds, strict=True))
+        scores = candidate.metrics[metric].by_fold(candidate.ran)
         lags = [scores[fold] - winner[fold] for fold in fold_order if fold in scores]
         return np.cumsum(lags) / np.arange(1, len(lags) + 1)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from declcv.report.figures.centres import centre_plot
 from declcv.report.figures.chart import COLOURS, DOTS, INK, MUTED, REFERENCE, Chart, model_colour
 from declcv.report.model import Report
 from declcv.report.text.comparisons import pair_name, shown_pairs
@@ -29,10 +30,13 @@ def overview(report: Report) -> Chart:
 
 def fold_scores(report: Report) -> Iterator[Chart]:
     """A plot for each metric that has a score on each of several folds. The page shows only the first."""
+    has_centres = any(report.estimate.centres)
+    if has_centres:  # Their plot takes the place of the first metric's.
+        yield centre_plot(report)
     metrics = [name for name, score in report.estimate.metrics.items() if len(score.folds) > 1]
     for metric in metrics:
         chart = _fold_plot(report, metric)
-        chart.on_request = metric != metrics[0]
+        chart.on_request = has_centres or metric != metrics[0]
         yield chart
 
 
@@ -52,7 +56,10 @@ def _fold_plot(report: Report, metric: str) -> Chart:
         chart.whole_ticks("x")
         axes.set_xlim(0.5, len(folds) + 0.5)
     dots = {**DOTS, "markersize": 6 if len(folds) <= 30 else 3}
-    axes.plot(folds, score.folds, **dots, color=COLOURS[0], label="test rows")
+    scores = score.by_fold()
+    axes.plot(
+        [fold + 1 for fold in scores], list(scores.values()), **dots, color=COLOURS[0], label="test rows"
+    )
     if score.train_folds:
         axes.plot(folds, score.train_folds, **dots, color=COLOURS[1], label="training rows")
     axes.axhline(score.mean, color=COLOURS[0], label="mean over folds")
@@ -60,7 +67,7 @@ def _fold_plot(report: Report, metric: str) -> Chart:
         axes.axhline(score.per_row, color=COLOURS[2], linestyle="-.", label="score per row")
     axes.axhspan(*score.interval, color=COLOURS[0], alpha=0.12, linewidth=0, label="95% interval")
     if baseline := report.baseline.metrics.get(metric):
-        values = [*score.folds, *score.interval, *(score.train_folds or ())]
+        values = [*scores.values(), *score.interval, *(score.train_folds or ())]
         extent = max(values) - min(values)
         would_flatten_the_folds = 0 < 3 * extent < abs(baseline.mean - score.mean)
         if not would_flatten_the_folds:

@@ -76,7 +76,8 @@ def comparable_scores(report: Report, candidates: Sequence[CandidateResult]) -> 
         if not candidate.ran:
             return mean
         best = best_of_model.get(candidate.model, winner).metrics[report.metric]
-        return mean + best.mean - fmean(best.folds[fold] for fold in candidate.ran)
+        by_fold = best.by_fold()
+        return mean + best.mean - fmean(by_fold[fold] for fold in candidate.ran)
 
     return list(map(score, candidates))
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from declcv.phrases import joined, number, short_text
+from declcv.phrases import joined, number, short_text, span
 from declcv.report.model import Report
 from declcv.report.text.finding import Finding, Listing, scale
 
+NOT_ESTIMABLE = "not estimable"
 _MOST_IN_SUMMARY = 12
 
 
@@ -15,10 +16,17 @@ def fold_listing(report: Report, most: int) -> Listing | None:
         return None
     score = report.estimate.metrics[report.metric]
     rows = [[fold.name or str(i), f"{fold.test:,}"] for i, fold in enumerate(report.folds, 1)]
+    if centres := report.estimate.centres:
+        for row, centre in zip(rows, centres, strict=True):
+            like = scale(score)
+            row += (
+                [number(centre.score, like), span(centre.interval, like)] if centre else [NOT_ESTIMABLE, ""]
+            )
+        return Listing(("fold", "test rows", short_text(report.metric), "95% interval"), "<>><", rows)
     if not score.folds:  # A pooled metric has no score for a single fold.
         return Listing(("fold", "test rows"), "<>", rows)
     for row, value in zip(rows, score.folds, strict=True):
-        row.append(number(value, scale(score)))
+        row.append(NOT_ESTIMABLE if value is None else number(value, scale(score)))
     return Listing(("fold", "test rows", short_text(report.metric)), "<>>", rows)
 
 

@@ -67,7 +67,7 @@ def _rank_files(ranks: Ranks, models: list[str], metric: str) -> dict[str, Conte
     return {
         **both_forms("ranks", mean_ranks, f"On {metric}, over {len(ranks.signed_scores):,} data sets."),
         **both_forms("pairs", pairs, "Wilcoxon's signed-rank test, with Holm's adjustment."),
-        "critical-difference.svg": picture.svg,
+        "critical-difference.svg": picture.full.svg,
         "critical-difference.png": picture.png,
     }
 

@@ -174,7 +174,7 @@ def test_the_baseline_is_the_kaplan_meier_curve():
 def test_folds_without_comparable_pairs_add_none_to_the_score():
     frame = cohort(100).assign(ward=np.arange(100) % 5)
     frame.loc[frame.ward == 0, "died"] = 0
-    spec = spec_of(data={"groups": "ward"}, validation={"scheme": "leave_one_group_out"})
+    spec = spec_of(data={"groups": "ward"}, validation={"scheme": "group_kfold", "n_splits": 5})
     result = run(spec, frame)
     counts = [
         oracle.concordance_index_censored(fold.event == 1, fold.duration, fold.predicted)[1:3]
