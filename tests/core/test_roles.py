@@ -12,7 +12,7 @@ from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, TargetEncoder
 
 import declcv
 from declcv.core.roles.time_order import oldest_first
@@ -273,6 +273,16 @@ def test_with_time_the_order_of_the_file_changes_nothing(sections):
     first, second = run(spec, frame), run(spec, frame.sample(frac=1, random_state=0))
     assert folds(first) == folds(second)
     assert_close(*(result.refit().predict(frame[FEATURES]) for result in (first, second)))
+
+
+def test_target_encoding_trains_on_the_rows_of_a_single_time():
+    frame = series().assign(day=np.arange(120) // 40, x0=np.arange(120) % 4)
+    spec = spec_of("Ridge", data_of("time"), pipeline=["TargetEncoder"], validation={"n_splits": 2})
+    # Rows of one time reach the steps in the order of their features.
+    first, second = (frame[frame["day"] == day].sort_values(FEATURES) for day in (0, 1))
+    plain = make_pipeline(TargetEncoder(cv=ms.KFold(5)), linear_model.Ridge())
+    expected = plain.fit(first[FEATURES], first["y"]).score(second[FEATURES], second["y"])
+    assert_close(folds(run(spec, frame))[0], expected)
 
 
 def test_a_steps_own_folds_run_forward_with_the_gap():
