@@ -67,7 +67,7 @@ def search_sections(survey: Survey, target: TargetDraft, wishes: Wishes) -> dict
         sections["grid"] = Remarked(grid, "each fold picks its winner on its own training rows")
     if search := _search_section(draws if grid else None, target.rows >= _RACING_ROWS, blends, wishes.budget):
         sections["search"] = search
-    sections["validation"] = validation_section(workload.sizing, target)
+    sections["validation"] = validation_section(workload.sizing, target, survey.series)
     metrics = target.metrics(workload.sizing.folds, blends)
     if survey.series:
         metrics = ["mase", *metrics]

@@ -19,6 +19,9 @@ from declcv.starter.text import Remarked
 
 _FEWEST_STEPS = 30
 """The mean length that series need, to leave every inner fold some rows after the lags."""
+_FEWEST_PANEL_STEPS = 12
+"""The same for a panel of `_MANY_SERIES` or more, in which a single step has rows enough to train on."""
+_MANY_SERIES = 10
 _LEAST_CORRELATION = 0.4
 _MOST_TRIED = 5
 _WINDOW = 3
@@ -34,6 +37,8 @@ class Series:
 
     time: str
     groups: str | None
+    steps: int
+    """The number of distinct times."""
     season: int | None
     target: str
     taken: frozenset[str]
@@ -48,6 +53,11 @@ class Series:
         return lags | {
             self._unused_name("level"): f"rolling_mean(lag({target}, 1), {self.season or _WINDOW})"
         }
+
+    @property
+    def test_size(self) -> int | None:
+        """The steps that a fold tests, if the default would leave the first fold too few to train on."""
+        return self.steps // 10 if self.steps < _FEWEST_STEPS else None
 
     def _unused_name(self, name: str) -> str:
         """A name for a lagged column, lengthened until the table has no such column."""
@@ -89,7 +99,8 @@ def find_series(table: TypedTable, survey: Survey, target: str) -> Series | None
             season = _season(times, len(frame) / (series.max() + 1))
             values = frame[target].astype(float)
             if any(_follows_its_past(values, timeline, lag) for lag in (1, season or 1)):
-                return Series(time, groups, season, target, frozenset(map(fold, [*frame, *survey.derived])))
+                taken = frozenset(map(fold, [*frame, *survey.derived]))
+                return Series(time, groups, len(times), season, target, taken)
     return None
 
 
@@ -99,20 +110,26 @@ def _possible_ids(frame: pd.DataFrame, time: str, target: str, steps: int) -> li
     `steps` is the number of distinct times. `None` stands for a single series, and too few steps give
     nothing.
     """
-    if steps < _FEWEST_STEPS:
+    if steps < _FEWEST_PANEL_STEPS:
         return []
     if steps == len(frame):
-        return [None]
+        return [None] if _are_long_enough(steps, series=1) else []
     names = [
         str(name)
         for name, values in frame.items()
         if name not in (time, target)
-        and len(frame) / steps <= values.nunique() <= len(frame) / _FEWEST_STEPS
+        and len(frame) / steps <= values.nunique()
+        and _are_long_enough(len(frame), values.nunique())
         and not values.hasnans
         and is_discrete(values.to_numpy())
     ]
     names.sort(key=lambda name: not is_named_as_id(name))
     return list(names[:_MOST_TRIED])
+
+
+def _are_long_enough(rows: int, series: int) -> bool:
+    """Whether so many rows give so many series the length that a nested search in time needs."""
+    return rows / series >= (_FEWEST_PANEL_STEPS if series >= _MANY_SERIES else _FEWEST_STEPS)
 
 
 def _is_regular(times: pd.Index) -> bool:

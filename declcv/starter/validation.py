@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from declcv.starter.series import Series
 from declcv.starter.targets import TargetDraft
 from declcv.starter.text import Remarked
 
@@ -59,11 +60,15 @@ def sizings_for(target: TargetDraft) -> list[Sizing]:
     return suitable[-2:] if target.rows >= _LARGE_ROWS else suitable
 
 
-def validation_section(sizing: Sizing, target: TargetDraft) -> Remarked:
+def validation_section(sizing: Sizing, target: TargetDraft, series: Series | None) -> Remarked:
     """A first spec's `validation` for this way of validating, with comments that say why."""
     keys = dict(sizing.keys)
     if "scheme" in keys:
         return Remarked(keys, "with so many rows, one held-out part is enough")
+    if series and series.test_size:
+        keys["test_size"] = Remarked(
+            series.test_size, "steps in a fold; short series need the rest to train on"
+        )
     if target.scarcest_rows < 5:
         keys["n_splits"] = Remarked(sizing.folds, f"the rarest class has only {target.scarcest_rows}")
     return Remarked(keys, "the scheme follows the target, and any groups or time")

@@ -48,3 +48,26 @@ def test_dated_rows_that_dont_follow_each_other_are_no_series():
     assert "forecast" not in drafted(frame).document["data"]
     assert "# time: month" in drafted(frame).text
     assert "forecast" not in drafted(pd.concat([sales(), sales(seed=1)], ignore_index=True)).document["data"]
+
+
+def yearly_panel(years, series=40):
+    """Series that each rise steadily, with noise."""
+    step = np.tile(np.arange(years), series)
+    names = np.repeat([f"region {i}" for i in range(series)], years)
+    noise = np.random.default_rng(0).normal(size=len(step))
+    return pd.DataFrame({"region": names, "year": 2000 + step, "y": 100 + 3 * step + noise})
+
+
+@pytest.mark.parametrize("years", [12, 14, 20, 29])
+def test_many_short_series_become_a_forecast_that_runs(years):
+    frame = yearly_panel(years)
+    document = drafted(frame).document
+    assert (document["data"]["time"], document["data"]["groups"]) == ("year", "region")
+    assert document["validation"] == {"n_splits": 5, "test_size": years // 10}
+    report = run(document, frame, overrides={"search.n": 2}).report
+    assert (report.metric, report.estimate.kind) == ("mase", "nested")
+
+
+@pytest.mark.parametrize(("years", "series"), [(11, 40), (29, 9), (29, 1)])
+def test_few_or_very_short_series_are_no_forecast(years, series):
+    assert "forecast" not in drafted(yearly_panel(years, series)).document["data"]
