@@ -31,6 +31,7 @@ def analysed(run):
     """A study with every analysis of two classes, whose subgroups have hostile names."""
     frame = table(180).assign(site=np.resize(HOSTILE, 180)).rename(columns={"x0": HOSTILE[1]})
     analyses = {"subgroups": ["site"], "importance": True, "learning_curve": [0.5, 1], "permutation_test": 3}
+    analyses |= {"describe": True, "equation": True, "dependence": ["x1"]}
     spec = spec_of(
         "LogisticRegression",
         {"drop": ["site"], "positive": 1},
@@ -75,6 +76,7 @@ def test_the_parts_tables_follow_when_the_spec_asks_for_them(analysed, plain, ta
     assert stems(tables_of(plain)) == {"metrics", "folds"}
     folder = tables_of(analysed)
     assert stems(folder) >= {"subgroups", "importance", "learning_curve", "permutation_test", "thresholds"}
+    assert stems(folder) >= {"describe", "equation", "dependence"}
     assert_close(pd.read_csv(folder / "thresholds.csv"), analysed.thresholds)
     assert "21 evenly spaced rows" in (folder / "thresholds.tex").read_text()
     assert "'=1+2" in set(pd.read_csv(folder / "subgroups.csv").value)
