@@ -211,7 +211,9 @@ def test_folds_of_unequal_size_are_named_and_scored_per_row():
     each = ((said.probability_1 - said.actual) ** 2).mean()
     assert f"Per row {each:.3f} with every row counting the same" in words(result)
     low, high = result.report.estimate.centres[0].interval
-    assert f"Lima 40 {score.folds[0]:.3f} {low:.3f} to {high:.3f} Oslo 150" in words(result.summary(verbose=True))
+    assert f"Lima 40 {score.folds[0]:.3f} {low:.3f} to {high:.3f} Oslo 150" in words(
+        result.summary(verbose=True)
+    )
     assert [text.get_text() for text in result.plot("folds-brier").axes[0].get_xticklabels()] == [
         "Lima",
         "Oslo",
