@@ -32,12 +32,12 @@ def run_checks(
         if name in experiment.spec.checks.mute:
             verdict = Verdict("skip", "It is muted in the spec.")
         else:
-            verdict = _guarded(check, context)
+            verdict = _verdict_or_warning(check, context)
         results.append(CheckResult(id=name, status=verdict.status, message=verdict.message))
     return results
 
 
-def _guarded(check: Check, context: Context) -> Verdict:
+def _verdict_or_warning(check: Check, context: Context) -> Verdict:
     """A check's verdict, or a warning if it raises.
 
     A check is advice, and must not cost the user a finished search. Nor may it pass a gate unchecked.

@@ -20,8 +20,8 @@ from declcv.study.search import Search
 
 FEWEST_ROWS = 20
 """In a smaller table, any pattern in a column may be chance."""
-_SCREENED = 500
-"""Features are screened on this many rows, with extra rows of rare classes."""
+_SAMPLE_ROWS = 500
+"""The first look at the features takes this many rows, with extra rows of rare classes."""
 _MOST_TARGETS = 10
 """A check of one variable looks at no more targets than this, since each adds to its false alarms."""
 
@@ -52,11 +52,13 @@ class Context:
 
     @property
     def search(self) -> Search:
+        """The finished search. Only a check that needs results may read it."""
         assert self._search is not None
         return self._search
 
     @property
     def estimates(self) -> Estimates:
+        """The scores with their intervals and baselines. Only a check that needs results may read them."""
         assert self._estimates is not None
         return self._estimates
 
@@ -75,10 +77,11 @@ class Context:
     @cached_property
     def sample(self) -> Sample:
         """A few hundred rows of the features, for a first look at all of them."""
-        return self.sample_of(self.features, _SCREENED)
+        return self.sample_of(self.features, _SAMPLE_ROWS)
 
     @cached_property
     def duplicates(self) -> Duplicates:
+        """The sets of rows with identical features, found once for all the checks."""
         return Duplicates(self.features, self.sample, self.experiment.table.truth)
 
     @property
@@ -87,9 +90,9 @@ class Context:
         return self.experiment.table.variables[self._variable]
 
     def for_variable(self, position: int) -> "Context":
-        """The context with another of the variables as its `target`, and the summaries that it has made."""
+        """A copy whose `target` is the variable at `position`. It keeps the summaries made so far."""
         context = copy(self)
-        vars(context)["_variable"] = position
+        vars(context)["_variable"] = position  # The class is frozen, and `replace` would lose them.
         return context
 
     def sample_of(self, columns: dict[str, pd.Series], size: int) -> Sample:
@@ -99,7 +102,10 @@ class Context:
         return Sample(columns, rows, self.experiment.data.kinds)
 
     def seen_in_training(self, codes: np.ndarray) -> np.ndarray:
-        """For each test row, fold after fold, whether one of its training rows has the same code."""
+        """For each test row, fold after fold, whether one of its training rows has the same code.
+
+        `codes` has a whole number for each row of the table, such as that of its subject or its period.
+        """
         found = []
         count = codes.max() + 1
         for split in self.experiment.folds.outer:
@@ -117,6 +123,7 @@ class Check:
     needs: Literal["data", "test table", "results"] = "data"
 
     def can_run(self, context: Context) -> bool:
+        """Whether the context has what this check `needs`."""
         if self.needs == "results":
             return context.has_results
         if self.needs == "test table":
@@ -128,15 +135,16 @@ def for_each_target(check: Callable[[Context], Verdict]) -> Callable[[Context], 
     """A check of one variable, run on each of several targets until it warns."""
 
     def verdict(context: Context) -> Verdict:
+        """The first warning, with the name of its target, or else the verdict on the first target."""
         y = context.experiment.table.y
         first = check(context)
         if y.ndim == 1 or first.status == "skip":
             return first
         for position in range(min(y.shape[1], _MOST_TARGETS)):
-            turn = context.for_variable(position)
-            found = check(turn) if position else first
+            of_target = context.for_variable(position)
+            found = check(of_target) if position else first
             if found.status == "warn":
-                return Verdict("warn", f"For the target {turn.target.name!r}: {found.message}")
+                return Verdict("warn", f"For the target {of_target.target.name!r}: {found.message}")
         return first
 
     return verdict
@@ -153,7 +161,7 @@ def scale_of(metric: Metric, score: float) -> float:
 
 
 def removal_advice(context: Context, count: int) -> str:
-    """How to take `count` features out of this spec, in words."""
+    """How to take `count` features out of this spec, as in "add them to data.drop"."""
     them = "it" if count == 1 else "them"
     if context.experiment.spec.data.features is None:
         return f"add {them} to data.drop"

@@ -26,10 +26,10 @@ def check(context: Context) -> Verdict:
     scores = ""
     metric = experiment.metrics[0]
     if context.has_results and not seen.all():
-        every = context.estimates.predictions.subset().mean(metric)
-        fresh = context.estimates.predictions.subset(~seen).mean(metric)
-        if math.isfinite(every + fresh):
-            scores = f" Pooled {metric.name} is {every:.3g} with them and {fresh:.3g} without."
+        on_all_rows = context.estimates.predictions.subset().mean(metric)
+        on_unseen_rows = context.estimates.predictions.subset(~seen).mean(metric)
+        if math.isfinite(on_all_rows + on_unseen_rows):
+            scores = f" Pooled {metric.name} is {on_all_rows:.3g} with them and {on_unseen_rows:.3g} without."
     return Verdict("warn", f"{evidence}.{scores} {_remedy(context)}")
 
 

@@ -15,19 +15,21 @@ _UNLIKELY = 0.1
 
 
 class Duplicates:
-    """The sets of rows with identical features."""
+    """The sets of rows with identical features. A row without a duplicate is a set of one."""
 
     def __init__(self, features: dict[str, pd.Series], sample: Sample, y: np.ndarray) -> None:
         # The most varied columns come first, since they leave the fewest rows to compare further.
         self._columns = [features[sample.names[i]] for i in np.argsort(-sample.distinct, kind="stable")]
         self._y = y
-        self.codes = _codes(self._columns, len(y))
+        self.codes = _row_codes(self._columns, len(y))
+        """Each row's set, numbered in order of first appearance."""
         self.sizes = np.bincount(self.codes)
+        """The number of rows in each set."""
         self.count = len(self.sizes)
 
     @cached_property
     def firsts(self) -> np.ndarray:
-        """The first row of each set."""
+        """The position of the first row of each set, which is where a higher code first appears."""
         return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
 
     @cached_property
@@ -45,12 +47,12 @@ class Duplicates:
         differing = np.unique(self.codes[differs.reshape(len(differs), -1).any(axis=1)])
         if 2 * len(differing) > repeated.sum():  # Copies would share their target, so ask for more.
             fewest = max(fewest, 0.1 * self.count)
-        chance = self._chance()
-        unlikely = chance < _UNLIKELY
+        expected_rows = self._rows_by_chance()
+        unlikely = expected_rows < _UNLIKELY
         found = repeated[unlikely].sum()
-        return bool(found >= max(fewest + 3 * chance[unlikely].sum(), 0.5 * repeated.sum()))
+        return bool(found >= max(fewest + 3 * expected_rows[unlikely].sum(), 0.5 * repeated.sum()))
 
-    def _chance(self) -> np.ndarray:
+    def _rows_by_chance(self) -> np.ndarray:
         """For each set, how many rows would have its values by coincidence.
 
         That is the larger of two estimates. One takes the columns as independent. The other allows for
@@ -60,22 +62,25 @@ class Duplicates:
         rows = len(self.codes)
         firsts = self.firsts
         sizes = self.sizes
-        later = self._columns[_PROBED:]
-        probed = self._columns[:_PROBED] + later[-_PROBED:]
+        less_varied = self._columns[_PROBED:]
+        probed = self._columns[:_PROBED] + less_varied[-_PROBED:]
         columns = [pd.factorize(column.array.take(firsts))[0] + 1 for column in probed]
         shares = [(np.bincount(codes, sizes) / rows)[codes] for codes in columns]
-        rest = _codes(later[:-_PROBED], rows)[firsts]
-        chance = np.bincount(rest, sizes)[rest] * np.prod(shares, axis=0)
+        unprobed_codes = _row_codes(less_varied[:-_PROBED], rows)[firsts]
+        chance = np.bincount(unprobed_codes, sizes)[unprobed_codes] * np.prod(shares, axis=0)
+        # A row's hash is a sum over its columns, so that one column can be taken out of it.
         factors = np.random.default_rng(0).integers(2**62, size=len(columns) + 1) * 2 + 1
-        hashes = sum(codes * factor for codes, factor in zip([*columns, rest], factors, strict=True))
+        hashes = sum(
+            codes * factor for codes, factor in zip([*columns, unprobed_codes], factors, strict=True)
+        )
         for codes, share, factor in zip(columns, shares, factors, strict=False):
-            others = pd.factorize(hashes - codes * factor)[0]
-            near = np.bincount(others, sizes)[others] - sizes
-            chance = np.maximum(chance, near * share / np.maximum(1 - share, 1 / rows))
+            codes_without_column = pd.factorize(hashes - codes * factor)[0]
+            near_misses = np.bincount(codes_without_column, sizes)[codes_without_column] - sizes
+            chance = np.maximum(chance, near_misses * share / np.maximum(1 - share, 1 / rows))
         return chance
 
 
-def _codes(columns: list[pd.Series], rows: int) -> np.ndarray:
+def _row_codes(columns: list[pd.Series], rows: int) -> np.ndarray:
     """A code that equal rows share. Two columns are tried first, which nearly always tell all rows apart."""
     if not columns:
         return np.zeros(rows, np.int64)

@@ -30,7 +30,7 @@ def check(context: Context) -> Verdict:
     search = context.search
     params = search.experiment.candidates[search.winner.candidate].params
     subject = "The best candidate" if search.winner.is_blend else "The winner"
-    ranges = dict(_ranges(search))
+    ranges = dict(_numeric_ranges(search))
     if not ranges:
         return Verdict("skip", f"{subject} has no numeric grid key with three or more values.")
     ends = {key: end for key, axes in ranges.items() if (end := _open_end(search, key, axes))}
@@ -47,15 +47,17 @@ def check(context: Context) -> Verdict:
     )
 
 
-def _is_effort(key: str) -> bool:
+def _counts_effort(key: str) -> bool:
+    """Whether a grid key sets an amount of work, such as `n_estimators`, of which more never harms."""
     return bool(_EFFORT.fullmatch(key.rpartition(".")[2]))
 
 
 def _is_number(value: Any) -> bool:
+    """Whether a value is an int or a float. Unlike `isinstance`, this leaves out `True` and `False`."""
     return type(value) in (int, float)
 
 
-def _ranges(search: Search) -> Iterator[tuple[str, list[GridAxis]]]:
+def _numeric_ranges(search: Search) -> Iterator[tuple[str, list[GridAxis]]]:
     """The winner's numeric keys, each with its axes in the grids that allow the winner's other choices."""
     winner = search.experiment.candidates[search.winner.candidate]
     choices = {key: value for key, value in winner.params.items() if not _is_number(value)}
@@ -67,11 +69,12 @@ def _ranges(search: Search) -> Iterator[tuple[str, list[GridAxis]]]:
     for key in winner.params:
         if key not in choices and not _NO_SCALE.fullmatch(key.rpartition(".")[2]):
             axes = [d.axis for grid in grids for d in grid if d.key == key]
-            if any(axis.distribution for axis in axes) or len(_numbers(axes)) >= 3:
+            if any(axis.distribution for axis in axes) or len(_sorted_numbers(axes)) >= 3:
                 yield key, axes
 
 
-def _numbers(axes: list[GridAxis]) -> list[float]:
+def _sorted_numbers(axes: list[GridAxis]) -> list[float]:
+    """The distinct numbers among the values of some axes, in rising order."""
     return sorted({value for axis in axes for value in axis.values if _is_number(value)})
 
 
@@ -92,46 +95,51 @@ def _signed_scores(search: Search) -> dict[int, float]:
 
 
 def _open_end(search: Search, key: str, axes: list[GridAxis]) -> int:
-    """1 or -1 if a key's range should be extended up or down, else 0."""
+    """1 or -1 if a key's range should be extended up or down, else 0.
+
+    It should if the winner is at that end of the key's `axes`, a further value is valid, the winner clearly
+    beats every candidate away from that end, and the scores haven't levelled off there.
+    """
     candidates = search.experiment.candidates
     scores = _signed_scores(search)
-    numbers = _numbers(axes)
+    numbers = _sorted_numbers(axes)
     winner = candidates[search.winner.candidate]
-    tried = {
+    value_of = {
         c: candidates[c].params[key]
         for c in scores
         if candidates[c].model == winner.model and _is_number(candidates[c].params.get(key))
     }
     # A distribution has no last value, so its outer tenth stands for that.
-    drawn = axes[0].distribution if len(axes) == 1 else None
-    low, high = drawn.ppf([0.1, 0.9]) if drawn else (numbers[0], numbers[-1])
+    distribution = axes[0].distribution if len(axes) == 1 else None
+    low, high = distribution.ppf([0.1, 0.9]) if distribution else (numbers[0], numbers[-1])
     end = int(winner.params[key] >= high) - int(winner.params[key] <= low)
-    inner = [c for c, value in tried.items() if (value < high if end > 0 else value > low)]
-    if not end or not inner or not _can_extend(search, key, axes, end):
+    away_from_end = [c for c, value in value_of.items() if (value < high if end > 0 else value > low)]
+    if not end or not away_from_end or not _can_extend(search, key, axes, end):
         return 0
-    rival = max(inner, key=scores.__getitem__)
+    rival = max(away_from_end, key=scores.__getitem__)
     least_gain = _least_gain(search, key, rival)
     if scores[search.winner.candidate] - scores[rival] <= least_gain:
         return 0
-    best_at = {tried[c]: scores[c] for c in sorted(tried, key=scores.__getitem__)}
-    outwards = sorted(best_at, reverse=end < 0)
-    if drawn and len(winner.params) > 1:
+    best_score_at = {value_of[c]: scores[c] for c in sorted(value_of, key=scores.__getitem__)}
+    outwards = sorted(best_score_at, reverse=end < 0)
+    if distribution and len(winner.params) > 1:
         # The other keys vary too, so one draw may be at an end by luck.
         outer_half = outwards[len(outwards) // 2 :]
-        improves = _has_trend(outer_half, [best_at[value] for value in outer_half], end)
-    elif drawn:
+        improves = _has_trend(outer_half, [best_score_at[value] for value in outer_half], end)
+    elif distribution:
         improves = outwards[-1] == winner.params[key]
-    elif _is_effort(key):  # These level off too, but have no peak.
+    elif _counts_effort(key):  # These level off too, but have no peak.
         improves = True
     else:
-        improves = _gain_at_end({value: best_at[value] for value in outwards[-3:]}) > least_gain
+        improves = _gain_at_end({value: best_score_at[value] for value in outwards[-3:]}) > least_gain
     return end if improves else 0
 
 
 def _gain_at_end(scores: dict[float, float]) -> float:
-    """The slope at the last of up to three values, of a parabola through their scores, over the last step.
+    """About how much one more step beyond the end of a range would gain, given the score at each value.
 
-    It is negative if the scores have levelled off so fast that the peak lies before the last value.
+    The last of up to three values is the end. The gain is the slope there of a parabola through the scores,
+    which is negative if they have levelled off so fast that the peak lies before the end.
     """
     known = {value: score for value, score in scores.items() if np.isfinite(score)}
     if len(known) < 2:
@@ -147,7 +155,7 @@ def _least_gain(search: Search, key: str, rival: int) -> float:
     """By how much the winner must beat `rival`, the best candidate away from its end of a key's range."""
     metric = search.metric
     scale = scale_of(metric, search.scores[search.winner.candidate])
-    if not _is_effort(key):
+    if not _counts_effort(key):
         return _GAIN * scale
     if metric not in search.experiment.levels.ranking.metrics or not search.folds[rival]:
         return _EFFORT_GAIN * scale
@@ -169,14 +177,14 @@ def _has_trend(values: list[float], scores: list[float], end: int) -> bool:
 def _can_extend(search: Search, key: str, axes: list[GridAxis], end: int) -> bool:
     """Whether the estimator takes a value beyond the high (1) or low (-1) end that the grid doesn't cover."""
     path, _, name = key.rpartition(".")
-    last = _numbers(axes)[-1 if end > 0 else 0]
+    last = _sorted_numbers(axes)[-1 if end > 0 else 0]
     if end < 0 and _is_lowest(name, last):
         return False
     if end > 0 and _is_highest(name, last, axes, len(search.experiment.features_used)):
         return False
-    whole = type(last) is int
-    beyond = [last + end] if whole else []
-    if not whole or (last == 1 and end < 0):
+    is_whole = type(last) is int
+    beyond = [last + end] if is_whole else []
+    if not is_whole or (last == 1 and end < 0):
         beyond.append(last + end * 0.02 * abs(last or 1))
     owner = value_at(search.experiment.candidates[search.winner.candidate].recipe, path)
     return any(
@@ -193,7 +201,11 @@ def _is_lowest(name: str, value: float) -> bool:
 
 
 def _is_highest(name: str, value: float, axes: list[GridAxis], features: int) -> bool:
-    """Whether no higher value of an argument would make sense, or the grid has one that means "no limit"."""
+    """Whether no higher value of an argument would make sense, or the grid has one that means "no limit".
+
+    `value` is the highest on the argument's `axes`. A fraction ends at 1, and a count of columns at the
+    number of `features`.
+    """
     if any(listed in (None, "all", -1) for axis in axes if axis.listed for listed in axis.values):
         return True
     if _FRACTION.fullmatch(name) and value == 1:

@@ -23,7 +23,7 @@ def check(context: Context) -> Verdict:
         column = column.dropna()
         if len(column) < FEWEST_ROWS:
             continue
-        if is_row_id(name, column, bool(sample.whole[i]), _words_of_a_text(context.experiment)):
+        if is_row_id(name, column, bool(sample.whole[i]), _fewest_words_of_text(context.experiment)):
             found.append(repr(name))
     if not found:
         return Verdict("pass", "No feature looks like a row number or an id.")
@@ -36,7 +36,7 @@ def check(context: Context) -> Verdict:
     )
 
 
-def _words_of_a_text(experiment: Experiment) -> float:
+def _fewest_words_of_text(experiment: Experiment) -> float:
     """The mean number of words from which labels count as text. It is lower if a step vectorises text."""
     first_steps = {candidate.recipe.chain[0] for candidate in experiment.candidates[:100]}
     names = [getattr(code, "__name__", "") for step in first_steps for code in step.code]

@@ -38,7 +38,7 @@ def check(context: Context) -> Verdict:
     if data.rows < FEWEST_ROWS:
         return TOO_SMALL
     for name in list(dates)[:_MOST_COLUMNS]:
-        if share := _drift(context, dates[name]):
+        if share := _drift_share(context, dates[name]):
             also = role_advice(context, name)
             return Verdict(
                 "warn",
@@ -49,22 +49,25 @@ def check(context: Context) -> Verdict:
     return Verdict("pass", "The target doesn't drift with a date that the folds mix.")
 
 
-def _drift(context: Context, column: pd.Series) -> float:
-    """The share of the target's variation between periods, or 0 if it is small or the folds keep to them."""
+def _drift_share(context: Context, dates: pd.Series) -> float:
+    """The share of the target's variation that lies between periods of these dates.
+
+    It is 0 if that share is small, or if the folds already keep most periods out of their own training rows.
+    """
     table = context.experiment.table
-    codes = pd.factorize(column, sort=True)[0]
+    codes = pd.factorize(dates, sort=True)[0]
     rows = np.flatnonzero(codes >= 0)
     if table.groups is not None:  # A group's rows of one date are one piece of evidence.
         rows = rows[np.unique(table.groups[rows] * len(codes) + codes[rows], return_index=True)[1]]
     if len(rows) < FEWEST_ROWS:
         return 0
     rows = rows[draw(len(rows), _ROWS)]
-    place = np.zeros(len(codes))
-    place[codes >= 0] = ranked(codes[codes >= 0])
-    for most in _PERIODS:
-        periods = (place * min(most, len(rows) // _ROWS_PER_PERIOD)).astype(int)
+    date_ranks = np.zeros(len(codes))
+    date_ranks[codes >= 0] = ranked(codes[codes >= 0])
+    for most_periods in _PERIODS:
+        periods = (date_ranks * min(most_periods, len(rows) // _ROWS_PER_PERIOD)).astype(int)
         if share := target_share(context.target.take(rows), periods[rows]):
-            finest = (place * min(_PERIODS[-1], len(rows) // _ROWS_PER_PERIOD)).astype(int)
+            finest = (date_ranks * min(_PERIODS[-1], len(rows) // _ROWS_PER_PERIOD)).astype(int)
             return share if context.seen_in_training(finest).mean() >= _SEEN_SHARE else 0
     return 0
 

@@ -31,7 +31,7 @@ def check(context: Context) -> Verdict:
     labels = {name: column.array for name, column in columns.items() if column.dtype.kind == "O"}
     targets = {variable.name: variable.column().array for variable in context.experiment.table.variables}
     labels = {name: column for name, column in targets.items() if column.dtype.kind == "O"} | labels
-    found = {name: variants for name, column in labels.items() if (variants := _variants(column))}
+    found = {name: variants for name, column in labels.items() if (variants := _rival_spellings(column))}
     if not found:
         return Verdict("pass", "No labels differ only in case or punctuation.")
     (name, variants), *others = found.items()
@@ -44,22 +44,24 @@ def check(context: Context) -> Verdict:
     )
 
 
-def _variants(column: pd.api.extensions.ExtensionArray) -> Counter[str] | None:
-    """The first label that has several spellings, with the rows of each."""
+def _rival_spellings(column: pd.api.extensions.ExtensionArray) -> Counter[str] | None:
+    """The spellings of the first label that has several, such as "Yes" and "yes", with their row counts."""
     if len(distinct := column.unique()) > _MOST_LABELS:
         return None
     spellings = defaultdict(list)
     for label in distinct.tolist():
         if isinstance(label, str):
             spellings[_without_noise(label)].append(label)
-    rows = None
+    row_counts = None
     for normal, labels in spellings.items():
         if len(labels) > 1 and any(map(str.isalnum, normal)):
-            rows = pd.Series(column).value_counts() if rows is None else rows
-            counts = Counter({label: int(rows[label]) for label in labels})
+            row_counts = pd.Series(column).value_counts() if row_counts is None else row_counts
+            counts = Counter({label: int(row_counts[label]) for label in labels})
             # Short codes, such as the genotypes AA, Aa and aa, differ by case on purpose. Slips are rare.
-            by_case = len(normal) <= 2 and all(map(str.isalnum, labels)) and normal not in _SHORT_WORDS
-            if not by_case or max(counts.values()) >= _USUAL * counts.total():
+            may_differ_on_purpose = (
+                len(normal) <= 2 and all(map(str.isalnum, labels)) and normal not in _SHORT_WORDS
+            )
+            if not may_differ_on_purpose or max(counts.values()) >= _USUAL * counts.total():
                 return counts
     return None
 

@@ -29,14 +29,20 @@ def explained_features(context: Context) -> set[str]:
     is_role = Names(filter(None, (spec.time, spec.groups)))
     for name, expression in expressions.derive.items():
         reads = expressions.steps_back(expression.steps_back)
-        present = [typed for typed, steps in reads.items() if not steps and not is_role(typed)]
-        if not present or (any(reads.values()) and all(map(data.matched, present))):
+        read_in_same_row = [
+            typed_name for typed_name, steps in reads.items() if not steps and not is_role(typed_name)
+        ]
+        if not read_in_same_row or (any(reads.values()) and all(map(data.matched, read_in_same_row))):
             explained.add(name)
     return explained
 
 
 def lag_warnings(context: Context) -> Iterator[str]:
-    """A warning of hand-made features that hold the present, and one of lags that have no stated horizon."""
+    """Warnings on features that the user made from the target's series before declcv read the table.
+
+    One is for those that read the row's own target, 0 time steps back. The other is for true lags, if the
+    spec states no forecast horizon.
+    """
     data = context.experiment.data
     found = {name: lag for name, lag in data.handmade_lags.items() if name in context.features}
     if present := [repr(name) for name, lag in found.items() if not lag.steps]:
@@ -49,13 +55,13 @@ def lag_warnings(context: Context) -> Iterator[str]:
     if lags and data.forecast is None:
         nearest = lags[0][0]
         yield (
-            f"{joined([_described(name, found[name]) for _, name in lags], 3)}. So the score is that of a "
+            f"{joined([_lag_in_words(name, found[name]) for _, name in lags], 3)}. So the score is that of a "
             f"forecast {counted(nearest, 'step')} ahead, whatever the gap: set data.forecast.horizon to "
             "the number of steps ahead that you need."
         )
 
 
-def _described(name: str, lag: HandmadeLag) -> str:
+def _lag_in_words(name: str, lag: HandmadeLag) -> str:
     if lag.is_copy:
         return f"{name!r} is the target at lag {lag.steps}"
     return f"{name!r} reads the target from lag {lag.steps} back"

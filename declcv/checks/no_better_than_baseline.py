@@ -55,6 +55,7 @@ def _is_worse(estimates: Estimates, metric: Metric) -> bool:
 
 
 def _evidence(estimates: Estimates, metric: Metric) -> str:
+    """A metric's score beside its baseline's, in words."""
     baseline = estimates.baselines[metric]
     score = estimates.predictions.mean(metric)
     baseline_score = baseline.predictions.mean(metric)

@@ -19,14 +19,14 @@ def check(context: Context) -> Verdict:
     if data.rows < FEWEST_ROWS:
         return TOO_SMALL
     for subject, codes in find_subjects(context):
-        if spec.groups and not (subject.named and _holds_whole(codes, data.groups)):
+        if spec.groups and not (subject.named and _contains_whole_groups(codes, data.groups)):
             continue
         if (share := context.seen_in_training(codes).mean()) >= _SEEN_SHARE:
             also = role_advice(context, subject.name)
             return Verdict(
                 "warn",
-                f"{subject.name!r} looks like a subject: its {subject.values:,} values have "
-                f"{subject.size:,.1f} rows each, which are alike. "
+                f"{subject.name!r} looks like a subject: its {subject.value_count:,} values have "
+                f"{subject.mean_rows:,.1f} rows each, which are alike. "
                 f"{share:.0%} of the test rows have their subject in training. "
                 f"To score on new subjects, set data.groups: {subject.name}{also}.",
             )
@@ -39,12 +39,12 @@ def check(context: Context) -> Verdict:
     return Verdict("pass", "No undeclared subject was found on both sides of a split.")
 
 
-def _holds_whole(codes: np.ndarray, groups: np.ndarray | None) -> bool:
-    """Whether each declared group lies within one subject."""
+def _contains_whole_groups(subjects: np.ndarray, groups: np.ndarray | None) -> bool:
+    """Whether each declared group lies within one suspected subject. Both have a code for each row."""
     assert groups is not None
-    subject_of = np.zeros(groups.max() + 1, codes.dtype)
-    subject_of[groups] = codes
-    return bool((subject_of[groups] == codes).all())
+    subject_of = np.zeros(groups.max() + 1, subjects.dtype)
+    subject_of[groups] = subjects
+    return bool((subject_of[groups] == subjects).all())
 
 
 def _are_parted(pairs: Pairs, context: Context) -> bool:

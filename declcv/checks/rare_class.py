@@ -50,7 +50,8 @@ def _class_sizes(table: Table, variable: Labels) -> tuple[np.ndarray, str]:
 def _small_and_missing(sizes: np.ndarray, truth: np.ndarray, splits: list[Split]) -> np.ndarray:
     """Whether each class is small, and missing from a side of some split.
 
-    A large class that a fold lacks is a matter of order, not of size.
+    A large class that a fold lacks is a matter of order, not of size. `sizes` has each class's number of rows
+    or groups.
     """
     tested = sum(len(split.test) for split in splits)
     small = sizes * tested < _ROWS_PER_FOLD * len(splits) * len(truth)

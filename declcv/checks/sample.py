@@ -10,14 +10,17 @@ _BLOCK = 2**13
 _PER_CLASS = 20
 
 
-def draw(rows: int, size: int, classes: np.ndarray | None = None) -> np.ndarray:
-    """Row positions in random order, always the same. Rare classes get some extra rows."""
+def draw(row_count: int, size: int, classes: np.ndarray | None = None) -> np.ndarray:
+    """The positions of `size` of a table's rows, in a random order that is the same in every run.
+
+    Given each row's class in `classes`, it adds rows of the classes that would have too few.
+    """
     random = np.random.default_rng(0)
-    chosen = random.choice(rows, min(size, rows), replace=False)
-    if classes is None or rows <= size:
+    chosen = random.choice(row_count, min(size, row_count), replace=False)
+    if classes is None or row_count <= size:
         return chosen
     counts = np.bincount(classes)
-    rare = np.flatnonzero(counts * size < 2 * _PER_CLASS * rows)
+    rare = np.flatnonzero(counts * size < 2 * _PER_CLASS * row_count)
     if not 0 < len(rare) <= size // _PER_CLASS:
         return chosen
     extra = [random.permutation(np.flatnonzero(classes == label))[: 2 * _PER_CLASS] for label in rare]
@@ -37,7 +40,10 @@ def as_floats(column: pd.Series, rows: np.ndarray) -> np.ndarray:
 
 
 class Sample:
-    """Some rows of some columns. Each array has one entry, or one row, per column."""
+    """Some rows of some columns, coded so that a check can look at all the columns at once.
+
+    Each array has one entry, or one row, per column.
+    """
 
     def __init__(self, columns: Mapping[str, pd.Series], rows: np.ndarray, kinds: Mapping[str, str]) -> None:
         self.names = list(columns)
@@ -63,6 +69,7 @@ class Sample:
             self.missing[part] = missing = np.isnan(values)
             values = np.where(missing, np.inf, np.minimum(values, np.finfo(float).max))
             self.whole[part] = self.numeric[part] & (values == np.rint(values)).all(axis=1)
+            # The offsets make these positions in the flattened block, so that all its columns rank at once.
             order = values.argsort(axis=1) + np.arange(0, values.size, len(rows))[:, None]
             ordered = values.ravel()[order]
             ranks = np.zeros(values.shape, np.int16)
@@ -71,6 +78,7 @@ class Sample:
         self.distinct = self.codes.max(axis=1).astype(int) + 1
         """The number of values, with missing as one of them."""
         self.present = len(rows) - self.missing.sum(axis=1)
+        """The number of rows that have a value."""
 
     def commonest(self, column: int) -> float:
         """The share of the rows that have the column's most frequent value."""

@@ -21,7 +21,7 @@ def check(context: Context) -> Verdict:
     if not levels:
         return Verdict("skip", "The folds aren't cut from the rows in file order.")
     for key, splits in levels:
-        if evidence := _order(context, splits):
+        if evidence := _difference_between_folds(context, splits):
             return Verdict(
                 "warn",
                 f"The folds aren't shuffled and the rows are in order: {evidence}. "
@@ -34,8 +34,11 @@ def _in_file_order(scheme: Scheme) -> bool:
     return scheme.scheme in ("kfold", "stratified_kfold") and not scheme.shuffle
 
 
-def _order(context: Context, splits: list[Split]) -> str | None:
-    """What differs between the folds. Many small folds are joined into ten."""
+def _difference_between_folds(context: Context, splits: list[Split]) -> str | None:
+    """Words on the target or the first feature that differs between the splits' test rows, if any does.
+
+    Many small folds are joined into ten.
+    """
     sample = context.sample
     table = context.experiment.table
     fold = np.full(len(table.y), -1)

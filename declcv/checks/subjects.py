@@ -35,10 +35,11 @@ class Suspect:
 
     name: str
     column: pd.Series
-    values: int
-    size: float
+    value_count: int
+    mean_rows: float
     """The mean number of rows per value."""
     named: bool
+    """Whether its name suggests subjects, as `patient_id` does."""
     balanced: bool
     """Whether all values have about as many rows, more evenly than a random assignment gives."""
     in_runs: bool
@@ -47,11 +48,14 @@ class Suspect:
     def codes(self) -> np.ndarray:
         """A code for each row, with numbers in their order. A row without a value is on its own."""
         codes = pd.factorize(self.column, sort=self.column.dtype.kind in "iuf")[0]
-        return np.where(codes < 0, self.values + np.cumsum(codes < 0) - 1, codes)
+        return np.where(codes < 0, self.value_count + np.cumsum(codes < 0) - 1, codes)
 
 
 def find_subjects(context: Context) -> Iterator[tuple[Suspect, np.ndarray]]:
-    """The columns of subjects, most likely first, each with its codes."""
+    """The columns whose values seem to stand for subjects, such as patients, the likeliest first.
+
+    Each comes with a code for every row's subject.
+    """
     unused = context.unused
     suspects = list(_suspects(context.features, context.sample))
     if unused:
@@ -67,86 +71,99 @@ def _suspects(columns: dict[str, pd.Series], sample: Sample) -> Iterator[Suspect
     for i in np.flatnonzero((sample.whole | sample.labels) & (sample.distinct >= 5)).tolist():
         name = sample.names[i]
         meaning = name_meaning(name)
-        if sample.distinct[i] < (5 if meaning == "subject" else 10) or 2 * sample.present[i] < len(
-            sample.rows
-        ):
+        fewest_values = 5 if meaning == "subject" else 10
+        is_mostly_missing = 2 * sample.present[i] < len(sample.rows)
+        if sample.distinct[i] < fewest_values or is_mostly_missing:
             continue
-        each = len(sample.rows) / sample.distinct[i]
-        peaked = sample.commonest(i) * len(sample.rows) > 1.3 * each + 4 * np.sqrt(each) + 2
+        rows_per_value = len(sample.rows) / sample.distinct[i]
+        has_common_value = (
+            sample.commonest(i) * len(sample.rows) > 1.3 * rows_per_value + 4 * np.sqrt(rows_per_value) + 2
+        )
         if (
-            peaked
+            has_common_value
             and meaning not in ("subject", "id")
             and len(columns[name]) > 40 * sample.distinct[i]
-            and each > 4
+            and rows_per_value > 4
         ):
             continue  # The sample already shows that the values are neither balanced nor small.
         codes = columns[name].array.factorize()[0]
         codes = codes[codes >= 0]
         sizes = np.bincount(codes)
-        size = float(sizes.mean())
-        uneven = sizes.std() / sizes.mean()
+        mean_rows = float(sizes.mean())
+        unevenness = sizes.std() / sizes.mean()
         if sizes[sizes > 1].sum() < 0.2 * len(codes) or sizes.max() > 0.3 * len(codes):
             continue
-        balanced = size >= 1.9 and bool(uneven < min(0.25, 0.5 / np.sqrt(size)))
+        balanced = mean_rows >= 1.9 and bool(unevenness < min(0.25, 0.5 / np.sqrt(mean_rows)))
         in_runs = int(np.count_nonzero(np.diff(codes))) < 1.1 * len(sizes)
-        small = size <= 30 and len(sizes) >= 20 and uneven < 1
+        small = mean_rows <= 30 and len(sizes) >= 20 and unevenness < 1
         named = meaning == "subject" or (meaning == "id" and (small or in_runs))
         if named or balanced or (small and meaning != "category"):
-            yield Suspect(name, columns[name], len(sizes), size, named, balanced, in_runs)
+            yield Suspect(name, columns[name], len(sizes), mean_rows, named, balanced, in_runs)
 
 
 def _is_panel(suspect: Suspect) -> bool:
     """Whether the file is laid out as many numbered subjects, one after the other, with equally many rows."""
     column = suspect.column
     if (
-        not (suspect.balanced and suspect.in_runs and suspect.values >= 30)
+        not (suspect.balanced and suspect.in_runs and suspect.value_count >= 30)
         or name_meaning(suspect.name) == "category"
     ):
         return False
-    return not is_number(column) or bool(column.min() in (0, 1) and column.max() <= 1.2 * suspect.values)
+    return not is_number(column) or bool(column.min() in (0, 1) and column.max() <= 1.2 * suspect.value_count)
 
 
 def _rows_are_alike(suspect: Suspect, codes: np.ndarray, context: Context) -> bool:
-    """Whether two rows of one value are more alike than two rows of different values."""
+    """Whether two rows of one value are more alike than two rows of different values.
+
+    `codes` has each row's value in the suspected column. Likeness is the share by which such a pair is closer
+    than usual, in the target or in some features. The module's docstring says how much is needed.
+    """
     random = np.random.default_rng(0)
     order = np.argsort(codes * len(codes) + random.permutation(len(codes)))
     ordered = codes[order]
-    at = np.flatnonzero(ordered[1:] == ordered[:-1])
-    at = at[draw(len(at), _PAIRS)]
-    first = order[at]
-    second = order[at + 1]
-    if (
-        context.duplicates.codes[first] == context.duplicates.codes[second]
-    ).mean() > 0.9 and context.duplicates.are_copies:
-        return False
+    pair_starts = np.flatnonzero(ordered[1:] == ordered[:-1])
+    pair_starts = pair_starts[draw(len(pair_starts), _PAIRS)]
+    first = order[pair_starts]
+    second = order[pair_starts + 1]
+    are_identical = context.duplicates.codes[first] == context.duplicates.codes[second]
+    if are_identical.mean() > 0.9 and context.duplicates.are_copies:
+        return False  # `duplicate-rows` reports those.
     # Rows of a count or a year are also like those of the next value. Those of a subject are not.
-    beside = order[np.searchsorted(ordered, ordered[at], "right") % len(order)]
+    of_next_value = order[np.searchsorted(ordered, ordered[pair_starts], "right") % len(order)]
     trusted = suspect.named or _is_panel(suspect)
-    rows = np.concatenate([first, second, random.choice(order, len(at)) if trusted else beside])
+    rows = np.concatenate(
+        [first, second, random.choice(order, len(pair_starts)) if trusted else of_next_value]
+    )
 
     sample = context.sample
     varied = np.flatnonzero((sample.distinct > 1) & (sample.numeric | sample.labels))
     names = [sample.names[i] for i in varied if sample.names[i] != suspect.name]
     names = names[:: max(1, len(names) // _PROBES)][:_PROBES]
     probes = Sample({name: context.features[name] for name in names}, rows, context.experiment.data.kinds)
-    values = np.vstack([context.target.take(rows).comparable(), probes.codes]).reshape(-1, 3, len(at))
+    values = np.vstack([context.target.take(rows).comparable(), probes.codes]).reshape(
+        -1, 3, len(pair_starts)
+    )
     numeric = np.r_[context.target.column_type == "numeric", probes.numeric][:, None]
 
     def distance(other: np.ndarray) -> np.ndarray:
+        """How far each pair's first row is from another row, in the target and in each probed feature."""
         return np.where(numeric, np.abs(values[:, 0] - other), values[:, 0] != other)
 
     within = distance(values[:, 1])
-    without = distance(values[:, 2])
+    between = distance(values[:, 2])
     usual = distance(np.roll(values[:, 0], 1, axis=1)).mean(axis=1)
-    gain = np.minimum(without.mean(axis=1), usual) - within.mean(axis=1)
-    sure = gain > 3 * (without - within).std(axis=1) / np.sqrt(len(at))
-    likeness = np.where(sure, gain / np.maximum(usual, 1e-9), 0)
-    target = likeness[0]
-    features = likeness[1:].mean() if names else 0.0
+    gain = np.minimum(between.mean(axis=1), usual) - within.mean(axis=1)
+    is_beyond_chance = gain > 3 * (between - within).std(axis=1) / np.sqrt(len(pair_starts))
+    likeness = np.where(is_beyond_chance, gain / np.maximum(usual, 1e-9), 0)
+    target_likeness = likeness[0]
+    feature_likeness = likeness[1:].mean() if names else 0.0
     if trusted:
-        return bool(target > 0 or features >= 0.1)
+        return bool(target_likeness > 0 or feature_likeness >= 0.1)
     if name_meaning(suspect.name) == "category":
-        return bool(target >= 0.3 and features >= 0.3)
+        return bool(target_likeness >= 0.3 and feature_likeness >= 0.3)
     if suspect.balanced or suspect.in_runs:
-        return bool(features >= 0.4 or (target >= 0.2 and (features >= 0.15 or suspect.values >= 30)))
-    return bool(features >= 0.4 and target >= 0.3 and len(names) >= 3)
+        return bool(
+            feature_likeness >= 0.4
+            or (target_likeness >= 0.2 and (feature_likeness >= 0.15 or suspect.value_count >= 30))
+        )
+    return bool(feature_likeness >= 0.4 and target_likeness >= 0.3 and len(names) >= 3)

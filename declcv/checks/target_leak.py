@@ -45,13 +45,17 @@ class _Rules(ABC):
 
     @abstractmethod
     def changes(self, path: np.ndarray) -> tuple[np.ndarray, float, int]:
-        """Each step's change along some orders of `y`, the usual change, and the steps that all need."""
+        """How the target changes from row to row along each `path`, which is `y` in one feature's order.
+
+        It also gives the mean change between two random rows, and how many changes any order must have.
+        """
 
     @abstractmethod
-    def most_left(self, left: np.ndarray, best: int, by_missing: bool) -> list[float]:
+    def unexplained_limits(self, unexplained: np.ndarray, best: int, by_missing: bool) -> list[float]:
         """Limits on the share that a leak leaves unexplained. The first that some feature meets counts.
 
-        `left` are the features' unexplained shares in rising order, and `best` is the first one's position.
+        `unexplained` has the features' shares in rising order. `best` is the position of the first one's
+        feature, and `by_missing` whether its missing cells explain the target, and not its values.
         Honest strong features come in company, so a weaker leak must be alone.
         """
 
@@ -74,27 +78,38 @@ class _LabelRules(_Rules):
     variable: Labels
 
     def is_informative(self) -> bool:
+        """Whether no feature could match the classes by luck, which takes three rows a class on average."""
         return 3 * len(np.unique(self.y)) <= len(self.y) and super().is_informative()
 
     @property
     def most_labels(self) -> int:
+        """The most labels that a leaking feature may have, which grows with the number of classes."""
         return max(_FEW, 2 * self.y.max())
 
     def changes(self, path: np.ndarray) -> tuple[np.ndarray, float, int]:
+        """Where the class changes along each `path`, which is `y` in one feature's order.
+
+        It also gives the chance that two random rows differ, and the changes that even sorted classes have.
+        """
         counts = np.bincount(self.y)
         usual = 1 - ((counts / len(self.y)) ** 2).sum()
         return path[:, 1:] != path[:, :-1], usual, int(np.count_nonzero(counts)) - 1
 
-    def most_left(self, left: np.ndarray, best: int, by_missing: bool) -> list[float]:
+    def unexplained_limits(self, unexplained: np.ndarray, best: int, by_missing: bool) -> list[float]:
+        """Two limits on the share of the target that the `best` feature leaves unexplained, if it leaks.
+
+        `unexplained` has all the features' shares in rising order. Honest strong features come in company, so
+        the limits fall as the runners-up get stronger. The class's docstring has them as a table.
+        """
         sample = self.sample
-        in_company = max(0.001, min(0.04, left[3] / 3))
+        in_company = max(0.001, min(0.04, unexplained[3] / 3))
         # One value in a measurement, such as a refund of 0, often stands for "doesn't apply".
         is_measurement = sample.numeric[best] and sample.distinct[best] > _FEW
         if by_missing or (is_measurement and sample.commonest(best) >= 0.15):
-            return [in_company, min(0.15, left[2] / 4)]
+            return [in_company, min(0.15, unexplained[2] / 4)]
         if sample.distinct[best] <= len(self.variable.labels) + 1:
-            return [in_company, min(0.15, left[1] / 4)]
-        return [in_company, min(0.08, left[1] / 10)]
+            return [in_company, min(0.15, unexplained[1] / 4)]
+        return [in_company, min(0.08, unexplained[1] / 10)]
 
 
 class _AmountRules(_Rules):
@@ -108,15 +123,28 @@ class _AmountRules(_Rules):
     """
 
     def changes(self, path: np.ndarray) -> tuple[np.ndarray, float, int]:
+        """The squared change of the target's rank along each `path`, which is `y` in one feature's order.
+
+        It also gives the mean of that for two random rows, and 0 for the changes that any order must have.
+        """
         return np.diff(path, axis=1) ** 2, 2 * self.y.var(), 0
 
-    def most_left(self, left: np.ndarray, best: int, by_missing: bool) -> list[float]:
+    def unexplained_limits(self, unexplained: np.ndarray, best: int, by_missing: bool) -> list[float]:
+        """Two limits on the share of the target that the `best` feature leaves unexplained, if it leaks.
+
+        `unexplained` has all the features' shares in rising order. Honest strong features come in company, so
+        the limits fall as the runners-up get stronger. The class's docstring has them as a table.
+        """
         amounts = self.variable.values
         feature = as_floats(self.context.features[self.sample.names[best]], self.sample.rows)
         in_same_units = np.nanmean((feature - amounts) ** 2) < 0.1 * amounts.var()
-        return [max(0.001, min(0.02, left[3] / 3)), min(0.07 if in_same_units else 0.035, left[1] / 4)]
+        return [
+            max(0.001, min(0.02, unexplained[3] / 3)),
+            min(0.07 if in_same_units else 0.035, unexplained[1] / 4),
+        ]
 
     def bands(self) -> list[int]:
+        """The positions of the features that are just ranges of the target, as a grade is of a mark."""
         return _bands_of_target(self.sample, self.variable.values)
 
 
@@ -179,35 +207,42 @@ def _follow_up_warning(context: Context) -> Verdict | None:
     return Verdict("warn", f"{message}.")
 
 
-def _leaks(screened: _Rules, variable: Variable, subject: str) -> tuple[list[str], str]:
-    """The features that give a variable away, strongest first, and the evidence against the first."""
-    context = screened.context
-    rules = screened
-    shares, by_missing = _explained(rules)
+def _leaks(sampled: _Rules, variable: Variable, subject: str) -> tuple[list[str], str]:
+    """The features that give a variable away, strongest first, and the evidence against the first.
+
+    `sampled` holds the variable on a small sample, and suspects are confirmed on a larger one. `subject` is
+    what the evidence calls the variable.
+    """
+    context = sampled.context
+    rules = sampled
+    shares, by_missing = _explained_shares(rules)
     if shares.max() >= 0.8 and len(rules.y) < len(variable.values):
         suspects = [rules.sample.names[i] for i in np.argsort(-shares, kind="stable")[:_SUSPECTS]]
         larger = context.sample_of({name: context.features[name] for name in suspects}, _CONFIRMING_ROWS)
         rules = type(rules)(context, larger, variable)
-        shares, by_missing = _explained(rules)
+        shares, by_missing = _explained_shares(rules)
     order = np.argsort(-shares, kind="stable").tolist()
     best = order[0]
-    left = np.r_[1 - shares[order], 1, 1, 1]
+    unexplained = np.r_[1 - shares[order], 1, 1, 1]
     # An honest lag is never named, but it still counts as company for the other features.
-    explained = explained_features(context)
-    for most in rules.most_left(left, best, by_missing[best]):
+    excused = explained_features(context)
+    for limit in rules.unexplained_limits(unexplained, best, by_missing[best]):
         strong = [
-            i for i in order[: np.count_nonzero(left <= most)] if rules.sample.names[i] not in explained
+            i for i in order[: np.count_nonzero(unexplained <= limit)] if rules.sample.names[i] not in excused
         ]
         if names := [rules.sample.names[i] for i in strong]:
             best = strong[0]
             who = f"The missingness of {names[0]!r}" if by_missing[best] else repr(names[0])
             return names, f"{who} alone explains {shares[best]:.1%} of {subject}'s variation"
-    names = [screened.sample.names[i] for i in screened.bands() if screened.sample.names[i] not in explained]
+    names = [sampled.sample.names[i] for i in sampled.bands() if sampled.sample.names[i] not in excused]
     return names, f"{names[0]!r} divides the rows just as ranges of {subject} do" if names else ""
 
 
-def _explained(rules: _Rules) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's share of the variable's variation, and whether its missing cells give that."""
+def _explained_shares(rules: _Rules) -> tuple[np.ndarray, np.ndarray]:
+    """The share of the target's variation that each sampled feature explains on its own.
+
+    The second array says for each whether that comes from which of its cells are missing.
+    """
     sample = rules.sample
     rows = len(sample.rows)
     shares = np.zeros(len(sample.names))
@@ -232,28 +267,34 @@ def _explained(rules: _Rules) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _smoothness(rules: _Rules, codes: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    """One less the change between neighbours in each column's order, over that between any two rows.
+    """For each feature, how little the target changes between rows that are neighbours in that feature.
 
-    A column that isn't `ordered` holds labels, so only rows with the same label are neighbours.
+    It is 1 if the feature determines the target, and about 0 if neighbours differ as any two rows do. `codes`
+    has a row of ranks for each feature. One that isn't `ordered` holds labels, so only rows with the same
+    label are neighbours.
     """
     rows = len(rules.y)
+    # A key has the code in its high bits and the row in its low ones, so that one sort gives both.
     keys = np.sort((codes.astype(np.int32) << 16) | np.arange(rows, dtype=np.int32), axis=1)
     values = keys >> 16
-    steps = values[:, 1:] != values[:, :-1]
-    changes, usual, free = rules.changes(rules.y.take(keys & 0xFFFF))
-    count = steps.sum(axis=1)
-    between = (changes * steps).sum(axis=1)
+    is_new_value = values[:, 1:] != values[:, :-1]
+    changes, usual, unavoidable = rules.changes(rules.y.take(keys & 0xFFFF))
+    value_changes = is_new_value.sum(axis=1)
+    between = (changes * is_new_value).sum(axis=1)
     within = changes.sum(axis=1) - between
-    ties = rows - 1 - count
-    between = np.maximum(between - free, 0)
+    ties = rows - 1 - value_changes
+    between = np.maximum(between - unavoidable, 0)
     # A number that is constant for each subject matches the target within its ties, but not between them.
     change = np.where(ordered, (within + between) / (rows - 1), within / np.maximum(ties, 1))
-    erratic = ordered & (between > 0.5 * usual * count) & (between > 4)
+    erratic = ordered & (between > 0.5 * usual * value_changes) & (between > 4)
     return np.where(erratic | (~ordered & (2 * ties < rows)), 0, 1 - change / usual)
 
 
 def _bands_of_target(sample: Sample, y: np.ndarray) -> list[int]:
-    """The features whose few values, or missing cells, are bands of a numeric target."""
+    """The positions of the features whose few values, or missing cells, mark ranges of a numeric target.
+
+    With the rows in the target's order, such a feature changes hardly more often than it has values.
+    """
     order = np.argsort(y, kind="stable")
     found = []
     for i in np.flatnonzero((sample.distinct <= _FEW) | (sample.present < len(y))):

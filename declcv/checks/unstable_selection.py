@@ -28,9 +28,8 @@ def check(context: Context) -> Verdict:
     selection = search.selection_score
     least = max(_GAIN * scale_of(metric, nested), estimates.spreads[metric].error)
     evidence = f"The {len(search.fold_winners):,} folds chose {len(picks)} different {noun}s"
-    if metric.signed(selection - nested) <= least or max(picks.values()) > _AGREEMENT * len(
-        search.fold_winners
-    ):
+    mostly_agree = max(picks.values()) > _AGREEMENT * len(search.fold_winners)
+    if metric.signed(selection - nested) <= least or mostly_agree:
         return Verdict("pass", f"{evidence}, but mostly agree or score much the same.")
     remedy = "Use a smaller grid" if spec.grid else "Quote that, or choose the model on other grounds"
     if spec.grid and spec.search.select == "best":

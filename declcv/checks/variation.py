@@ -21,9 +21,10 @@ def target_share(target: Variable, parts: np.ndarray) -> float:
 
 
 def share_between(values: np.ndarray, parts: np.ndarray, tests: int, least: float) -> float:
-    """The share of the variance that lies between parts, or 0 if it is small or may be chance.
+    """The share of the values' variance that lies between parts, or 0 if it is below `least` or chance.
 
-    Rows whose part is -1 are left out.
+    `parts` has a code for each row, such as its fold, and rows with -1 are left out. The test for chance is
+    corrected for the number of `tests` that the caller makes.
     """
     values = values[parts >= 0].astype(float)
     parts = parts[parts >= 0]

@@ -28,6 +28,7 @@ app.add_typer(cache.app, name="cache")
 
 
 def _show_version(wanted: bool) -> None:
+    """Print the version and exit, if `--version` was given. Typer calls this before any command."""
     if wanted:
         print(f"declcv {__version__}")
         raise typer.Exit

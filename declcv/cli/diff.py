@@ -40,12 +40,12 @@ def diff(
 
         reports = [StoredReport.read(path, allow or ()) for path in (a, b, *(more or ()))]
         benchmark = benchmark_of(reports) if out else None
-        found = benchmark or (comparison_of(reports) if more else Diff(reports[0], reports[1]))
-        print(*found.lines(margin), sep="\n")
+        comparison = benchmark or (comparison_of(reports) if more else Diff(reports[0], reports[1]))
+        print(*comparison.lines(margin), sep="\n")
         if benchmark and out:
             from declcv.review.benchmark.files import write_benchmark
 
             write_benchmark(benchmark.scores, out)
             streams.say(f"Written to {out}")
-        no_worse, _ = found.verdict(margin)
+        no_worse, _ = comparison.verdict(margin)
         raise typer.Exit(1 if fail_if_worse and not no_worse else 0)

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 def prepared(
     spec: Path, overrides: list[str] | None, allow: list[str] | None, reference: bool = False
 ) -> "Experiment":
-    """A spec's file as an experiment that is ready to run. The fork server starts before the data is read."""
+    """A spec's file as an experiment that is ready to run. The fork server starts before the data is read.
+
+    `overrides` are the `--set` options, and `allow` the allowed modules. With `reference`, the experiment
+    shares no work between fits.
+    """
     from declcv.loader import loaded_from
     from declcv.spec.yaml.overrides import parse_override
     from declcv.study.experiment import prepare
@@ -52,7 +56,7 @@ def all_prepared(
 
 
 def run_with_progress(experiment: "Experiment", quiet: bool, **options: Any) -> "Result":
-    """Run an experiment with the options of `run_experiment`."""
+    """Run an experiment, with a progress bar on a terminal. `options` go to `run_experiment`."""
     from declcv.api import run_experiment
 
     process.resume_collecting()
@@ -93,6 +97,7 @@ def _progress_bar(shown: bool) -> Iterator[dict[str, Any]]:
         drawn_at = 0.0
 
         def update(done: int, total: int) -> None:
+            """Move the bar to `done` of `total` fits, at most ten times a second."""
             nonlocal drawn_at
             if time.monotonic() - drawn_at > 0.1 or done == 0:
                 bar.update(row, completed=done, total=total, refresh=True)

@@ -64,6 +64,7 @@ def fit(
 
 
 def _say_failed_gates(report: "Report") -> None:
+    """Tell the user of each failed gate, as the reason why no model is saved."""
     for gate in report.gates:
         if not gate.passed:
             streams.say(f"No model saved, since a gate failed: {gate.message}")

@@ -75,6 +75,7 @@ def init(
             raise file_error(out, "this file exists", "choose another with -o, or replace it with --force")
         wishes = Wishes(task, budget, models or (), metric, duration)
         folder = out.parent if out else None
+        # `given` collects the reading options, from `encoding` to `date_format`.
         text, notes = draft_spec(data, target, wishes, read_options.given(context), folder)
         if out:
             write_files({out: text})

@@ -67,14 +67,15 @@ def predict(
 
         if out:
             check_predictions_path(out, model, data)
-        reading = read_options.given(context)
+        reading = read_options.given(context)  # These are the options from `encoding` to `date_format`.
         with (
             streams.output_to_stderr(),
             caught_warnings() as warned,
-            opened(model, allow or ()) as loaded,
+            opened(model, allow or ()) as loaded,  # The model's file may import the modules in `allow`.
             _as_file(data) as path,
-            in_terms_of_options(),
+            in_terms_of_options(),  # There is no spec, so errors name `--sheet` and not `data.sheet`.
         ):
+            # With `test_derive`, the data is first recoded by the formulas that the test table had.
             applied = loaded.apply(path, keep or (), columns, test_derive, reading)
         streams.note([*loaded.notes, *warned])
         if out:

@@ -24,6 +24,7 @@ def become_command_line() -> None:
 
 
 def is_command_line() -> bool:
+    """Whether `main` started this process, so that declcv may fork it and set up its signals."""
     return _is_command_line
 
 
@@ -69,12 +70,15 @@ class _GuardedStream(io.RawIOBase):
         return len(data)
 
     def writable(self) -> bool:
+        """Always, even after an error. `io.BufferedWriter` asks this of the stream that it wraps."""
         return True
 
     def fileno(self) -> int:
+        """The wrapped stream's file descriptor, for `select` and for libraries that ask for it."""
         return self._raw.fileno()
 
     def isatty(self) -> bool:
+        """Whether the wrapped stream is a terminal, which decides on colours and the progress bar."""
         return self._raw.isatty()
 
 
@@ -114,6 +118,7 @@ def exit_at_second_interrupt() -> None:
         return time.monotonic()
 
     def watch() -> None:
+        """Leave the first Ctrl-C to Python's own handler, and end the process at the second."""
         first = interrupted_at()
         while interrupted_at() < first + 0.05:  # Launchers such as `timeout` pass on one signal twice.
             pass

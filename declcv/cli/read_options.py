@@ -37,7 +37,7 @@ DateFormat = Annotated[
 
 
 def given(context: typer.Context) -> dict[str, object]:
-    """The reading options of a command, as keys of a spec's `data`."""
+    """The values of a running command's reading options, such as `--sheet`, by their keys under `data`."""
     from declcv.reading_options import READING_KEYS
 
     return {key: value for key, value in context.params.items() if key in READING_KEYS and value != ()}
