@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
@@ -18,7 +19,11 @@ class SavedModel(PythonModel):
         self.model = declcv.load_model(context.artifacts["model"], allow=allow)
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        return self.model.predict(model_input)
+        """The predictions. A bad request raises MLflow's error, as its server hides the text of any other."""
+        try:
+            return self.model.predict(model_input)
+        except declcv.SpecError as error:
+            raise MlflowException.invalid_parameter_value(str(error)) from error
 
 
 set_model(SavedModel())

@@ -50,7 +50,11 @@ def test_runs_and_a_model_are_logged_in_a_real_store(cli, spec, people, mlflow):
     del sys.modules["halving"]
     uri = f"runs:/{fitted.info.run_id}/model"
     assert uri in said
-    pd.testing.assert_frame_equal(mlflow.pyfunc.load_model(uri).predict(people), expected)
+    served = mlflow.pyfunc.load_model(uri)
+    pd.testing.assert_frame_equal(served.predict(people), expected)
+    with pytest.raises(mlflow.MlflowException, match="no column 'other'") as refused:
+        served.predict(people.drop(columns="other"))
+    assert refused.value.get_http_status_code() == 400
     assert not list(Path().rglob("*.pkl"))
     del sys.modules["halving"]
 
