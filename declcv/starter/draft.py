@@ -12,7 +12,7 @@ from declcv.data.names import Names
 from declcv.errors import DataError, Problem, SpecError, suggest
 from declcv.files import file_error
 from declcv.loader import Spec, load, loaded_from
-from declcv.phrases import counted
+from declcv.phrases import counted, joined
 from declcv.reading_options import in_terms_of_options, reading_keys
 from declcv.spec.compile.placement import task_of
 from declcv.spec.compile.resolver import Resolver
@@ -23,7 +23,13 @@ from declcv.spec.yaml.source import Source
 from declcv.starter.data_section import data_section
 from declcv.starter.preprocessing import pipeline
 from declcv.starter.search_sections import Wishes, search_sections
-from declcv.starter.series import find_series, history_condition, survey_with_series, with_periods_as_dates
+from declcv.starter.series import (
+    find_series,
+    history_condition,
+    survey_with_series,
+    unlagged_features,
+    with_periods_as_dates,
+)
 from declcv.starter.survey import Survey, survey_of
 from declcv.starter.targets import TARGET_DRAFTS, TargetDraft
 from declcv.starter.text import Remarked, spec_text
@@ -209,11 +215,16 @@ def _path_key(path: Path | None, folder: Path | None) -> dict[str, Any]:
 
 
 def _notes(target: TargetDraft, survey: Survey, unlabelled: int) -> list[str]:
-    """What `init` tells the user: flawed or leaking columns, numbers read as labels, and rows left out."""
+    """What `init` tells the user: columns that are flawed, may leak or are labels, and rows left out."""
     table = target.table
     flawed = [column for column in survey.dropped if column in table.problems] + list(target.leaks())
     notes = [f"{column!r} is dropped: it {survey.dropped[column]}" for column in flawed]
     notes += [note for note in table.notes if "is read as labels" in note]
+    if survey.series and (unlagged := unlagged_features(survey.series, survey)):
+        notes.append(
+            f"the forecast takes {joined(map(repr, unlagged), most=3)} as known a step ahead. "
+            "Lag or remove any that isn't, or the estimate is too good"
+        )
     if unlabelled:
         notes.append(f"data.where leaves out the {counted(unlabelled, 'row')} without a target")
     return notes

@@ -191,6 +191,11 @@ def forecast_keys(series: Series, survey: Survey) -> dict[str, Any]:
     return keys
 
 
+def unlagged_features(series: Series, survey: Survey) -> list[str]:
+    """The table's columns that a forecast reads at the very step that it predicts, bar the series' id."""
+    return [name for name in survey.features if name not in survey.derived and name != series.groups]
+
+
 def history_condition(series: Series) -> str:
     """The condition of `where` for the rows that have the longest lag."""
     *_, longest, _level = series.lags

@@ -71,3 +71,9 @@ def test_many_short_series_become_a_forecast_that_runs(years):
 @pytest.mark.parametrize(("years", "series"), [(11, 40), (29, 9), (29, 1)])
 def test_few_or_very_short_series_are_no_forecast(years, series):
     assert "forecast" not in drafted(yearly_panel(years, series)).document["data"]
+
+
+def test_init_names_the_columns_that_a_forecast_takes_as_known():
+    assert drafted(sales()).notes == []
+    (note,) = drafted(sales().assign(visitors=np.arange(180) % 7 + 0.5)).notes
+    assert note.startswith("the forecast takes 'visitors' as known a step ahead")
