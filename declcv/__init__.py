@@ -36,7 +36,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `declcv --help` doesn't wait for scikit-learn.
-_HOMES = {
+_MODULE_OF = {
     "validate": "api",
     "init": "starter.draft",
     "load": "loader",
@@ -52,10 +52,12 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Import a public name on its first use, so that `import declcv` doesn't wait for scikit-learn."""
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'declcv' has no attribute {name!r}")
-    return getattr(import_module(f"declcv.{_HOMES[name]}"), name)
+    return getattr(import_module(f"declcv.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:
+    """The public names, for completion, including those that haven't been imported yet."""
     return __all__

@@ -71,6 +71,7 @@ class Problem:
         return replace(self, place=place, inside=None)
 
     def __str__(self) -> str:
+        """The problem as users see it: its place and message, the marked line, and the hint."""
         where = self.place or ".".join(map(str, self.key))
         lines = [printable(f"{where}: {self.message}" if where else self.message)]
         if spot := self.inside or self.place:

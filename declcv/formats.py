@@ -30,10 +30,12 @@ def _extended(core: Any, fields: dict[str, Any]) -> Any:
 
 
 def _option_fields() -> dict[str, Any]:
+    """The pydantic field that each analysis adds under the spec's `analyses`, by its key."""
     return {analysis.name: analysis.option for analysis in ANALYSES if analysis.option is not None}
 
 
 def _record_fields() -> dict[str, Any]:
+    """The pydantic fields that the analyses and the kinds of target add to the report, by key."""
     return {
         name: (field.annotation, field)
         for part in _PARTS
@@ -42,6 +44,7 @@ def _record_fields() -> dict[str, Any]:
 
 
 def _refusals(setup: Setup) -> Iterator[Problem]:
+    """The problems of a spec's gates and analyses, which `study` lists but can't import itself."""
     yield from gate_refusals(setup)
     yield from analysis_refusals(setup)
 

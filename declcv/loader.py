@@ -29,6 +29,7 @@ class Spec(SpecFile):
     _origin: Origin | None = PrivateAttr(None)
 
     def __eq__(self, other: object) -> bool:
+        """Whether two specs have the same values, whatever files they came from."""
         return isinstance(other, Spec) and vars(self) == vars(other)
 
     def to_yaml(self) -> str:
@@ -107,7 +108,7 @@ def loaded_from(
 
 
 def _divide_roles(roles: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The roles that were given, as those that are keys of the spec and those with a value for each row."""
+    """The roles given to `validate`, as overrides of the spec's keys and as arrays with a value per row."""
     data_keys = {}
     arrays = {}
     for role, value in roles.items():

@@ -76,11 +76,8 @@ def short_text(value: Any) -> str:
         case {"ref": str(ref)}:
             return short_text(ref)
         case dict():
-            return (
-                "{"
-                + listed([f"{short_text(key)}: {short_text(item)}" for key, item in value.items()], 8)
-                + "}"
-            )
+            pairs = [f"{short_text(key)}: {short_text(item)}" for key, item in value.items()]
+            return "{" + listed(pairs, 8) + "}"
         case list() | tuple():
             return f"[{listed([short_text(item) for item in value], 8)}]"
     return json.dumps(value, default=str)

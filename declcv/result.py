@@ -56,12 +56,14 @@ class Result(PartTables):
         return as_text(summary(self.report, self.run, verbose))
 
     def _repr_html_(self) -> str:
+        """The summary as HTML, which a notebook shows in place of `repr`."""
         from declcv.report.page.templating import notebook_html
 
         return notebook_html(self.report, self.run)
 
     @property
     def experiment(self) -> Experiment:
+        """What was settled before the first fit: the spec, data, candidates, metrics and folds."""
         return self._search.experiment
 
     @cached_property
@@ -108,6 +110,7 @@ class Result(PartTables):
 
     @cached_property
     def _model(self) -> Model:
+        """The refitted winner as a saved model would be, so that `predict` reads new data as that does."""
         return Model(self.refit(), Card.of(self.experiment, self.report), self.experiment.data.target)
 
     @one_at_a_time()
@@ -166,6 +169,10 @@ class Result(PartTables):
         return to_yaml(spec)
 
     def _page_files(self, folder: Path, faults: Faults) -> dict[str, str | bytes]:
+        """`report.html` and its figures by file name, if they would replace none of the user's files.
+
+        A figure that can't be drawn is noted in `faults`.
+        """
         from declcv.report.page.html import page_files
 
         files = page_files(self.report, self.run, self._search, faults)
@@ -173,12 +180,14 @@ class Result(PartTables):
         return files
 
     def _prediction_table(self) -> pd.DataFrame:
+        """The out-of-fold predictions behind the estimate, each with the model that its fold chose."""
         candidates = self.experiment.candidates
         winners = self._search.fold_winners
         models = [BLEND if winner.is_blend else candidates[winner.candidate].model for winner in winners]
         return prediction_table(self._search.results.predictions, self.experiment.data, models)
 
     def _model_prediction_table(self, model: str) -> pd.DataFrame:
+        """The out-of-fold predictions of one model's best candidate in each fold."""
         models = [model] * len(self._search.fold_winners)
         return prediction_table(self._search.models[model].predictions, self.experiment.data, models)
 
@@ -192,6 +201,7 @@ class Result(PartTables):
 
 
 def _lazy_text(make_text: Callable[[], str]) -> Iterator[str]:
+    """A file's text as one piece, which is made only when the file is written."""
     yield make_text()
 
 

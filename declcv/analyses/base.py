@@ -70,7 +70,11 @@ class Analysis(ABC, Generic[OptionsT, RecordT]):
 
 
 def switch(when_true: Any, long_form: Any, example: str) -> WrapValidator:
-    """Let an option of the type `long_form` also be `true`, for `when_true`, or `false`, for `None`."""
+    """A pydantic validator that lets an analysis's option in the spec be just `true` or `false`.
+
+    `true` stands for `when_true`, and `false` for `None`. Any other value must be of the type `long_form`, of
+    which an error shows the `example`.
+    """
 
     def convert(value: Any, validate: Callable[[Any], Any]) -> Any:
         if value is False:

@@ -27,17 +27,18 @@ class CalibrationRecord(Record):
 
 
 class CalibrationPart(ReportPart[CalibrationRecord]):
-    """It needs no figure, since every report's calibration plot shows the calibrated probabilities."""
+    """The calibration in the report's text. Every report's calibration plot already shows its effect."""
 
     record_type = CalibrationRecord
     in_procedure = True
 
     def findings(self) -> Iterator[Finding]:
+        """The summary's line on how the probabilities were calibrated, if they were."""
         if calibration := self.record.calibration:
             yield Finding("Calibrated", f"by {_CURVES[calibration.method]}, within each training set")
 
     def methods(self) -> Iterator[str]:
-        """The curve, and the folds on which it was learned."""
+        """The methods' sentence on the calibration: its curve, and the folds on which it was learned."""
         if not (calibration := self.record.calibration):
             return
         curve = f"{_CURVES[calibration.method]} ({_SOURCES[calibration.method]})"
@@ -57,12 +58,15 @@ class CalibrationAnalysis(Analysis[str, CalibrationRecord]):
 
     @classmethod
     def options_in(cls, spec: SpecFile, data: Dataset) -> str | None:
+        """The spec's method of calibration, or `None`, which leaves this analysis out."""
         return spec.calibrate
 
     def cost(self, experiment: Experiment) -> Cost:
+        """The fits on the tuning folds from which each winner's calibration is learned."""
         return tuning_cost(experiment)
 
     def run(self, search: Search) -> CalibrationRecord:
+        """Record the method and the tuning folds for the report. The search has done the calibrating."""
         folds = search.experiment.tuning_folds
         assert folds is not None
         return CalibrationRecord(calibration=AppliedCalibration(method=self.options, inner=folds.inner_words))

@@ -15,7 +15,10 @@ from declcv.study.setup import Setup
 
 
 def without_columns(setup: Setup, analysis: str, does: str) -> Iterator[Problem]:
-    """The problem of an analysis if the features are not a table's columns. It `does` something to those."""
+    """A problem if the features are not a table's columns, which this analysis needs.
+
+    `does` is the message's verb for what the analysis does to columns, such as "shuffles".
+    """
     table = setup.table
     has_columns = isinstance(table.X, pd.DataFrame | np.ndarray) and table.X.ndim == 2
     if not has_columns or takes_kernel(setup.candidates[0].recipe, table):

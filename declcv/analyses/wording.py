@@ -30,6 +30,7 @@ def as_label(value: Any) -> Label:
 
 
 def label_name(value: Label | None) -> str:
+    """A class or a column's value as short text, with "(missing)" for none."""
     return "(missing)" if value is None else short_text(value)
 
 
@@ -64,7 +65,10 @@ def metrics_by_cause(causes: Mapping[str, str]) -> dict[str, str]:
 
 
 def plot_note(count: int, which: str, pooling_note: str = "") -> str:
-    """The note under a plot of `count` rows, which says `which` are shown if they are too many."""
+    """The note under a plot that has room for only some of `count` rows, as in "The 20 largest of 85".
+
+    `which` is the word for those shown. `pooling_note` follows it, and says whose predictions are drawn.
+    """
     notes = [f"The {MOST_PLOT_ROWS} {which} of {count:,}"] if count > MOST_PLOT_ROWS else []
     if pooling_note:
         notes.append(pooling_note)

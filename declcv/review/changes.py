@@ -46,6 +46,7 @@ def changes(before: Any, after: Any, tolerance: float = 0, path: tuple[str, ...]
         before, after = _item_by_item(before, after, tolerance)
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
+            # A step without `with` has no arguments, so that each new one is listed by its name.
             absent = {} if key == "with" else _ABSENT
             yield from changes(before.get(key, absent), after.get(key, absent), tolerance, (*path, str(key)))
     elif tolerance and {type(before), type(after)} <= {int, float}:
@@ -56,7 +57,11 @@ def changes(before: Any, after: Any, tolerance: float = 0, path: tuple[str, ...]
 
 
 def _item_by_item(before: list[Any], after: list[Any], tolerance: float) -> list[Any]:
-    """Two lists as mappings by their items' names or positions, or unchanged if they are compared whole."""
+    """Two lists as mappings by their items' names or positions, or unchanged if they are compared whole.
+
+    Items without names go by position if the lists are equally long, and hold mappings or numbers with a
+    `tolerance`.
+    """
     if named := _by_name(before, after):
         return named
     has_parts = any(isinstance(item, dict) for item in before)

@@ -25,7 +25,7 @@ class Diff:
     a: StoredReport
     b: StoredReport
     name: str = "B"
-    _tests: dict[str, Difference | None] = field(default_factory=dict, init=False, compare=False)
+    _tests_by_metric: dict[str, Difference | None] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def unpaired(self) -> str | None:
@@ -68,19 +68,22 @@ class Diff:
         return a.signed(a.mean - b.mean)
 
     def paired(self, metric: str) -> Difference | None:
-        """The paired test, on the predictions where both folders have them, or else on the folds' scores."""
+        """The paired test of B's score less A's, or `None` if they don't share the rows, folds and metric.
+
+        It is on the predictions where both folders have them, and else on the folds' scores.
+        """
         if self.unpaired or not self.shares(metric):
             return None
-        if metric not in self._tests:
+        if metric not in self._tests_by_metric:
             a = self.a.spread(metric)
             b = self.b.spread(metric)
             if a and b and a.terms.keys() == b.terms.keys():
-                self._tests[metric] = difference(b, a)
+                self._tests_by_metric[metric] = difference(b, a)
             else:
-                self._tests[metric] = difference_by_folds(
+                self._tests_by_metric[metric] = difference_by_folds(
                     self.b.scores[metric].folds, self.a.scores[metric].folds, self.a.report.folds
                 )
-        return self._tests[metric]
+        return self._tests_by_metric[metric]
 
     @property
     def obstacle(self) -> str | None:

@@ -35,7 +35,10 @@ def read_predictions(file: Path, report: Report) -> Predictions:
 
 
 def _id_columns(names: list[str]) -> list[str]:
-    """The columns that hold the user's ids. One named like a response, such as `risk`, is none."""
+    """The columns of `predictions.csv` that hold the user's ids, which stand between `fold` and `model`.
+
+    They are found by position, since an id may be named like a response, such as `risk`.
+    """
     if "model" not in names:  # The files of 0.1.0 have no ids.
         return []
     between = names[names.index("fold") + 1 : names.index("model")]

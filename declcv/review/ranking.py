@@ -72,12 +72,15 @@ class Ranking:
         return columns(rows)
 
     def _is_ranked(self, diff: Diff) -> bool:
-        """Whether B gets a rank. A score on other folds of A's data does, and one on other data doesn't."""
+        """Whether the report that `diff` sets against the first gets a rank.
+
+        A score on other folds of the first's data does, and one on other data doesn't.
+        """
         same_data = diff.b.report.data.hash == diff.a.report.data.hash
         return diff.shares(self._metric) and (same_data or not diff.unpaired)
 
     def _score_cells(self, diff: Diff) -> list[str]:
-        """B's score and interval, with as many decimals as A's get."""
+        """The score and interval of the report that `diff` sets against the first, with equal decimals."""
         if not diff.shares(self._metric):
             return ["-"]
         low, high = self._first_score.interval

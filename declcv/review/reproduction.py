@@ -35,8 +35,8 @@ _WORDING = {"message", "error", "method", "interval_method", "strategy", "strate
 
 def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequence[str]) -> Experiment:
     """The experiment of a report's folder, on the file `data` if that is given."""
-    framed = isinstance(stored.data.reading, dict) and stored.data.reading.get("format") == "dataframe"
-    if data is None and framed:
+    was_dataframe = isinstance(stored.data.reading, dict) and stored.data.reading.get("format") == "dataframe"
+    if data is None and was_dataframe:
         hint = "save the frame as Parquet, which keeps its types, and name the file with --data"
         raise file_error(folder, "this run was given a DataFrame, so its spec names no data", hint)
     if ExternalPart.record_in(stored).test and "test" not in spec_of(stored).get("data", {}):
@@ -48,7 +48,7 @@ def prepare_again(folder: Path, stored: Report, data: Path | None, allow: Sequen
     try:
         # A file's text is given types, while a frame's cells reach the pipeline as they are.
         frame = None
-        if framed and data and data.suffix.lower() == ".parquet" and data.is_file():
+        if was_dataframe and data and data.suffix.lower() == ".parquet" and data.is_file():
             frame = _read_frame(data)
         experiment = prepare(loaded_from(folder / "spec.yaml", allow, overrides), frame)
     except SpecError as error:
@@ -83,6 +83,7 @@ class Reproduction:
         return [part.lower() for part, found in self.differences.items() if found]
 
     def __str__(self) -> str:
+        """What `declcv reproduce` prints: a section for each part of the report, and the verdict."""
         parts = list(self.differences.items())
         parts.insert(2, ("Versions", self.versions))
         lines = [line for title, found in parts for line in section(title, found, most=8)]
@@ -107,6 +108,7 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
     before, after = (report.model_dump(mode="json") for report in (stored, fresh))
 
     def changes_under(*keys: str) -> list[object]:
+        """The differences between the two reports under these keys, in wording too if that must agree."""
         return [
             change
             for key in keys
@@ -139,7 +141,10 @@ def compare_runs(stored: Report, fresh: Report) -> Reproduction:
 
 
 def _restated(stored: Report, fresh: Report, differences: dict[str, Sequence[object]]) -> list[str]:
-    """What this version says otherwise of the same scores: first what people quote, then the keys."""
+    """Notes on what this version of declcv states otherwise than the stored report, for equal scores.
+
+    First come the intervals, baselines and warnings, which people quote, and then the other keys.
+    """
     notes = []
     keys = set()
     for name, old in stored.estimate.metrics.items():

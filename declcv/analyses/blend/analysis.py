@@ -24,14 +24,19 @@ class BlendAnalysis(Analysis[object, BlendRecord]):
 
     @classmethod
     def options_in(cls, spec: SpecFile, data: Dataset) -> object:
+        """The spec's `search` section if it selects a blend, or `None`, which leaves this analysis out."""
         return spec.search if spec.search.select == "blend" else None
 
     def cost(self, experiment: Experiment) -> None:
+        """Nothing to list, since the search has made all the fits that this reads."""
         return None
 
     @quietly()
     def run(self, search: Search) -> BlendRecord:
-        """Both the blend and the single candidate were chosen in each fold without its test rows."""
+        """Each fold's members, and the blend's estimate against that of the best single candidate.
+
+        The two are compared only in a nested search, where each fold chose both without its test rows.
+        """
         experiment = search.experiment
         metric = search.metric
         blend = next(step for step in experiment.postprocessors if isinstance(step, Blend))

@@ -14,14 +14,14 @@ def weights_plot(report: Report, blend: BlendSummary) -> Iterator[Chart]:
     """The weight of each model's candidates in the final blend, and in each outer fold's."""
     if len(report.models) == 1:
         return
-    final = _by_model(report, report.best.members)
+    final = _weight_by_model(report, report.best.members)
     names = sorted((model.name for model in report.models), key=lambda name: -final[name])[:_MOST_ROWS]
     rows = range(len(names))
     chart = Chart("blend", "Each model's share of the blend", "weight", height=max(55, 20 * len(names)))
     chart.name_ticks("y", names)
     if len(blend.folds) > 1:
         chart.caption = "Models that predict alike can trade their shares with little change in the score."
-        folds = [_by_model(report, members) for members in blend.folds]
+        folds = [_weight_by_model(report, members) for members in blend.folds]
         shares = [fold[name] for fold in folds for name in names]
         chart.axes.plot(shares, [*rows] * len(folds), **DOTS, color=MUTED, alpha=0.5, label="an outer fold")
     shares = [final[name] for name in names]
@@ -31,7 +31,7 @@ def weights_plot(report: Report, blend: BlendSummary) -> Iterator[Chart]:
     yield chart
 
 
-def _by_model(report: Report, members: Sequence[Member]) -> dict[str, float]:
+def _weight_by_model(report: Report, members: Sequence[Member]) -> dict[str, float]:
     """The sum of the members' weights for any model, by its name."""
     shares: dict[str, float] = defaultdict(float)
     for member in members:

@@ -29,16 +29,16 @@ class BlendPart(ReportPart[BlendRecord]):
         if blend is None:
             return
         if blend.single:
-            single = number(blend.single.mean, self._scale)
+            single = number(blend.single.mean, self._score_size)
             if blend.comparison:
                 verdict = self._verdict(blend.comparison)
                 yield Finding("Blend", f"{verdict} the best single candidate's {single}")
-                yield Finding("Blend", self._difference(blend.comparison), detail=True)
+                yield Finding("Blend", self._difference_in_words(blend.comparison), detail=True)
             else:
                 words = f"the best single candidate has {single}; only nested: true compares the two fairly"
                 yield Finding("Blend", words)
         if blend.left_out:
-            yield Finding("Note", self._left_out(blend), detail=True)
+            yield Finding("Note", self._left_out_in_words(blend), detail=True)
 
     def methods(self) -> Iterator[str]:
         """The rule of selection, and the comparison with the best single candidate."""
@@ -52,12 +52,12 @@ class BlendPart(ReportPart[BlendRecord]):
             "of their out-of-fold predictions."
         )
         if blend.left_out:
-            yield self._left_out(blend)
+            yield self._left_out_in_words(blend)
         if blend.single and blend.comparison:
             yield (
                 f"Selecting the best single candidate in the same way gave a {self.report.metric} of "
                 f"{with_interval(blend.single)}. By a {blend.comparison.method}, the blend was "
-                f"{self._verdict(blend.comparison)} that: {self._difference(blend.comparison)}."
+                f"{self._verdict(blend.comparison)} that: {self._difference_in_words(blend.comparison)}."
             )
 
     def sections(self, search: Search) -> Iterator["PageSection"]:
@@ -77,7 +77,8 @@ class BlendPart(ReportPart[BlendRecord]):
         yield PageSection("blend", "Blend", text, charts, [members, *self.findings()])
 
     @property
-    def _scale(self) -> float:
+    def _score_size(self) -> float:
+        """The size of the first metric's estimate, which settles how many decimals its scores get."""
         return scale(self.report.estimate.metrics[self.report.metric])
 
     @property
@@ -87,17 +88,19 @@ class BlendPart(ReportPart[BlendRecord]):
         assert blending is not None
         return blending.source_name
 
-    def _left_out(self, blend: BlendSummary) -> str:
+    def _left_out_in_words(self, blend: BlendSummary) -> str:
+        """A sentence on the models that could join no blend, for lack of the response that is averaged."""
         return f"Without {self._averaged}, {joined(blend.left_out)} could win alone but join no blend."
 
     def _verdict(self, comparison: Comparison) -> str:
-        """How the blend compares, in words that the single candidate follows."""
+        """How the blend compares with the best single candidate, such as "better than"."""
         if not comparison.distinct:
             return "not clearly different from"
         gain = self.report.estimate.metrics[self.report.metric].signed(comparison.difference)
         return "better than" if gain > 0 else "worse than"
 
-    def _difference(self, comparison: Comparison) -> str:
+    def _difference_in_words(self, comparison: Comparison) -> str:
+        """The blend's score less the best single candidate's, with its interval and p-value."""
         p = p_in_words(comparison.p_value)
-        difference = number(comparison.difference, self._scale)
-        return f"a difference of {difference} ({span(comparison.interval, self._scale)}; {p})"
+        difference = number(comparison.difference, self._score_size)
+        return f"a difference of {difference} ({span(comparison.interval, self._score_size)}; {p})"

@@ -51,22 +51,28 @@ class DependenceAnalysis(Analysis[Sequence[str], DependenceRecord]):
         data = setup.data
         used = set(features_used(setup.candidates, data))
         seen = set()
-        for i, typed in enumerate(self.options):
+        for i, typed_name in enumerate(self.options):
             key = ("analyses", self.name, i)
-            column = data.column(typed)
+            column = data.column(typed_name)
             if column is None:
-                yield Problem(f"the data has no column {typed!r}", suggest(typed, data.column_names), key)
+                yield Problem(
+                    f"the data has no column {typed_name!r}", suggest(typed_name, data.column_names), key
+                )
                 continue
             setter = ColumnSetter(data, Expressions(setup.spec.data), column)
             if setter.name in seen:
-                yield Problem(f"{typed!r} is listed twice", "remove one of them", key)
+                yield Problem(f"{typed_name!r} is listed twice", "remove one of them", key)
             elif not used & {setter.name, *setter.derived}:
-                message = f"no model gets {typed!r}, or a feature that is derived from it in the same row"
+                message = (
+                    f"no model gets {typed_name!r}, or a feature that is derived from it in the same row"
+                )
                 yield Problem(message, "name a feature", key)
             elif data.kinds.get(setter.name) == "text" or not column.count():
-                yield Problem(f"{typed!r} has no numbers, dates or labels to be set to", "remove it", key)
-            elif stuck := setter.stuck():
-                message = f"the derived column {stuck!r} can't be computed anew when {typed!r} is set"
+                yield Problem(
+                    f"{typed_name!r} has no numbers, dates or labels to be set to", "remove it", key
+                )
+            elif stuck := setter.first_stuck_column():
+                message = f"the derived column {stuck!r} can't be computed anew when {typed_name!r} is set"
                 yield Problem(
                     message, f"name {stuck!r} instead, or derive any lag as a column of its own", key
                 )
@@ -86,8 +92,8 @@ class DependenceAnalysis(Analysis[Sequence[str], DependenceRecord]):
         curves: list[Dependence] = []
         try:
             with final_model(search) as pipeline:
-                for typed in self.options:
-                    column = data.column(typed)
+                for typed_name in self.options:
+                    column = data.column(typed_name)
                     assert column is not None
                     setter = ColumnSetter(data, expressions, column)
                     curves += self._curves(pipeline, data, setter, column)
@@ -99,11 +105,15 @@ class DependenceAnalysis(Analysis[Sequence[str], DependenceRecord]):
     def _curves(
         self, pipeline: Any, data: Dataset, setter: ColumnSetter, column: pd.Series
     ) -> list[Dependence]:
-        """One column's curve for each quantity. If the model can't predict some value, a note says why."""
+        """One column's partial dependence: the fitted pipeline's mean prediction at each of its values.
+
+        There is a curve for each predicted quantity, such as a class's probability. `setter` puts a value
+        into all rows. If the model can't predict some value, there is no curve, and a note says why.
+        """
         weights = np.ones(data.rows) if data.weights is None else data.weights
-        rows = _sample(np.flatnonzero(weights > 0))
-        kind = _kind(column, data.kinds.get(setter.name))
-        donors = _donors(column.reset_index(drop=True)[weights > 0], kind)
+        rows = _sampled_rows(np.flatnonzero(weights > 0))
+        kind = _axis_kind(column, data.kinds.get(setter.name))
+        donors = _donor_rows(column.reset_index(drop=True)[weights > 0], kind)
         try:
             by_value = [quantities_for(setter.features(donor, rows), pipeline, data) for donor in donors]
             means = np.array(
@@ -132,24 +142,25 @@ class DependenceAnalysis(Analysis[Sequence[str], DependenceRecord]):
         ]
 
 
-def _sample(rows: np.ndarray) -> np.ndarray:
+def _sampled_rows(rows: np.ndarray) -> np.ndarray:
     """All these rows, or a sample of them that is the same in every run."""
     if len(rows) <= MOST_ROWS:
         return rows
     return np.sort(np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False))
 
 
-def _kind(column: pd.Series, feature_kind: str | None) -> str:
+def _axis_kind(column: pd.Series, feature_kind: str | None) -> str:
     """Whether a column's values are drawn along an axis, as numbers or dates, or as labels."""
     if feature_kind == "categorical" or column.nunique() <= 2 or column.dtype.kind not in "iufM":
         return "categorical"
     return "datetime" if column.dtype.kind == "M" else "numeric"
 
 
-def _donors(column: pd.Series, kind: str) -> np.ndarray:
-    """A row for each value to try, in the values' order: all of few, the commonest labels, or quantiles.
+def _donor_rows(column: pd.Series, kind: str) -> np.ndarray:
+    """For each value at which a curve is drawn, the position of a row that has it, in the values' order.
 
-    The column's index has the rows' positions. A real row's value has a dtype that the model takes.
+    The values are all of a few, or else the commonest labels or some quantiles. They are taken from real rows
+    so that they have a dtype that the model takes. The column's index has the rows' positions.
     """
     known = column[~column.isin([np.inf, -np.inf])] if column.dtype.kind == "f" else column
     known = known.dropna()

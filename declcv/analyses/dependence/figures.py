@@ -28,7 +28,10 @@ def dependence_plots(curves: Sequence[Dependence], table_rows: int) -> Iterator[
 
 
 def _plot(name: str, curves: Sequence[Dependence], table_rows: int) -> Chart:
-    """One column's curves on one axis: lines for numbers and dates, or a row of dots for each label."""
+    """One column's curves on one axis: lines for numbers and dates, or a row of dots for each label.
+
+    `name` is the figure's. `table_rows` lets its note say whether the means are over a sample.
+    """
     first = curves[0]
     words = quantity_words(first.quantity, first.label if len(curves) == 1 else None)
     column, quantity = labels([first.column, f"mean {words}"])

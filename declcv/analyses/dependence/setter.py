@@ -29,14 +29,19 @@ class ColumnSetter:
         needed = expressions.dependencies(expressions.derive[name] for name in self.derived)
         self._followers = [name for name in self._followers if name in (*needed, *self.derived)]
 
-    def stuck(self) -> str | None:
-        """A derived column that can't follow the column, as one that also reads earlier rows can't."""
+    def first_stuck_column(self) -> str | None:
+        """The first derived column that can't be computed anew when this column is set, if there is one.
+
+        That is one which also reads earlier rows, or whose formula doesn't give its present values again.
+        """
         for name in self._followers:
             if self._expressions.derive[name].looks_back:
                 return name
         rows = np.arange(self._data.rows)
-        again = self._derive(self._column, rows)
-        return next((name for name in self.derived if not _are_alike(again[name], self._data.X[name])), None)
+        recomputed = self._derive(self._column, rows)
+        return next(
+            (name for name in self.derived if not _are_alike(recomputed[name], self._data.X[name])), None
+        )
 
     def features(self, donor: int, rows: np.ndarray) -> pd.DataFrame:
         """The features of some rows, if each had the value that the row `donor` has in the column."""
@@ -52,6 +57,7 @@ class ColumnSetter:
         changed = {self.name: from_series(values)} if self._followers else {}
 
         def lookup(typed: str) -> Value:
+            """The value that a name in a formula has in these rows: as changed, or else as in the table."""
             if (name := self._name_of(typed)) in changed:
                 return changed[name]
             column = self._data.column(typed)

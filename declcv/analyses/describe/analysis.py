@@ -46,9 +46,11 @@ class DescribeAnalysis(Analysis[bool, DescribeRecord]):
     part = DescribePart
 
     def refusals(self, setup: Setup) -> Iterator[Problem]:
+        """A problem if the features are not a table's columns, as with a sparse matrix."""
         return without_columns(setup, self.name, "summarises")
 
     def cost(self, experiment: Experiment) -> Cost:
+        """No fits, and the number of features, for the table that `declcv check` shows."""
         return Cost(0, counted(len(experiment.data.kinds), "feature"))
 
     def run(self, search: Search) -> DescribeRecord:
@@ -80,12 +82,14 @@ class DescribeAnalysis(Analysis[bool, DescribeRecord]):
 
 
 def _target_columns(tables: Sequence[Dataset]) -> list[_Column]:
+    """The target's variables, each with the training table's rows and then any test table's."""
     target = tables[0].target
     variables = target.variables(target.encode(np.concatenate([table.y for table in tables])))
     return [_Column(variable.name, variable.column(), variable.column_type) for variable in variables]
 
 
 def _feature_columns(tables: Sequence[Dataset]) -> list[_Column]:
+    """The features to describe, each with the training table's rows and then any test table's."""
     kinds = list(tables[0].kinds.items())[:_MOST_COLUMNS]
     return [
         _Column(name, pd.concat([table.X[name] for table in tables], ignore_index=True), kind)

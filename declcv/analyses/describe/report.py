@@ -38,6 +38,7 @@ class DescribePart(ReportPart[DescribeRecord]):
         yield Finding("Described", f"{counted(len(whole.columns), 'column')}; {gaps}")
 
     def methods(self) -> Iterator[str]:
+        """The methods' sentence on how the columns were summarised."""
         if self.record.describe:
             unweighted = ", without weights" if "weights" in self.report.spec["data"] else ""
             yield (
@@ -63,7 +64,7 @@ class DescribePart(ReportPart[DescribeRecord]):
         findings = []
         for table in dict.fromkeys(group.table for group in description.groups):
             places = [place for place, group in enumerate(description.groups) if group.table == table]
-            header = ["", *(_head(description.groups[place], description.by) for place in places)]
+            header = ["", *(_heading(description.groups[place], description.by) for place in places)]
             rows = [
                 [_line_name(column, level), *(cells[place] for place in places)]
                 for column, level, cells in lines
@@ -77,19 +78,20 @@ class DescribePart(ReportPart[DescribeRecord]):
         if not (description := self.record.describe):
             return pd.DataFrame(columns=["column", "level"])
         groups = description.groups
-        heads = [_head(group, description.by) for group in groups]
+        heads = [_heading(group, description.by) for group in groups]
         if groups[-1].table != groups[0].table:
             heads = [f"{group.table}, {head}" for group, head in zip(groups, heads, strict=True)]
         rows = [(column, level, *cells) for column, level, cells in _lines(groups)]
         return pd.DataFrame(rows, columns=["column", "level", *heads])
 
 
-def _head(group: DescribedRows, by: str | None) -> str:
+def _heading(group: DescribedRows, by: str | None) -> str:
+    """The heading over a set of rows: "all", or its value of the target `by`, as in "died: yes"."""
     return "all" if group.outcome is None else f"{by}: {group.outcome}"
 
 
 def _line_name(column: str, level: str) -> str:
-    """A line's name on the page, whose text has already said what a number's cells hold."""
+    """The page's name for a line: the column, with the label that the line counts, if it counts one."""
     return short_text(column) if level in ("", _MEDIAN) else f"{short_text(column)}: {short_text(level)}"
 
 
@@ -101,17 +103,17 @@ def _lines(groups: Sequence[DescribedRows], most: int | None = None) -> Iterator
         name = summaries[0].column
         known = [size - summary.missing for size, summary in zip(sizes, summaries, strict=True)]
         if reference := next((summary for summary in summaries if summary.quartiles), None):
-            yield name, _MEDIAN, [_quartiles(summary, reference) for summary in summaries]
+            yield name, _MEDIAN, [_quartiles_text(summary, reference) for summary in summaries]
         for counts in zip(*(summary.levels for summary in summaries), strict=True):
-            yield name, str(counts[0].level), _counts([level.count for level in counts], known)
+            yield name, str(counts[0].level), _count_cells([level.count for level in counts], known)
         if any(summary.others for summary in summaries):
-            yield name, "(other)", _counts([summary.others for summary in summaries], known)
+            yield name, "(other)", _count_cells([summary.others for summary in summaries], known)
         has_line = reference or summaries[0].levels
         if not has_line or any(summary.missing for summary in summaries):
-            yield name, _MISSING, _counts([summary.missing for summary in summaries], sizes)
+            yield name, _MISSING, _count_cells([summary.missing for summary in summaries], sizes)
 
 
-def _counts(counts: Sequence[int], totals: Sequence[int]) -> list[str]:
+def _count_cells(counts: Sequence[int], totals: Sequence[int]) -> list[str]:
     """Each count with its share of its total, as in "41 (13.7%)"."""
     return [
         f"{count:,} ({_percent(count, total)})" if total else _NOTHING
@@ -120,11 +122,15 @@ def _counts(counts: Sequence[int], totals: Sequence[int]) -> list[str]:
 
 
 def _percent(count: int, total: int) -> str:
+    """A count as a percentage of a total. One that would round to 0.0% is "<0.1%"."""
     return "<0.1%" if 0 < count < total / 2000 else f"{count / total:.1%}"
 
 
-def _quartiles(summary: ColumnSummary, reference: ColumnSummary) -> str:
-    """A median with its quartiles, as in "61 (52 to 70)", with three digits of the `reference`'s spread."""
+def _quartiles_text(summary: ColumnSummary, reference: ColumnSummary) -> str:
+    """A median with its quartiles, as in "61 (52 to 70)".
+
+    `reference` is the same column in all rows. It limits the decimals, so that a line's cells match.
+    """
     if not summary.quartiles:
         return _NOTHING
     numbers = [value for value in summary.quartiles if isinstance(value, float)]
@@ -140,7 +146,7 @@ def _quartiles(summary: ColumnSummary, reference: ColumnSummary) -> str:
 
 
 def _most_decimals(summary: ColumnSummary) -> int:
-    """The decimals that show three digits of the spread of a column of numbers."""
+    """The decimals that show three digits of a column's interquartile range or, failing that, its size."""
     first, median, third = map(float, summary.quartiles or (0, 0, 0))
-    spread = third - first or summary.std or abs(median) or 1
-    return max(0, 2 - math.floor(math.log10(spread)))
+    width = third - first or summary.std or abs(median) or 1
+    return max(0, 2 - math.floor(math.log10(width)))

@@ -40,7 +40,7 @@ def _coded(column: pd.Series) -> tuple[np.ndarray, list[object]]:
 
 
 def _of_numbers(name: str, column: pd.Series) -> ColumnSummary:
-    """Infinite values have no mean, and are counted as missing."""
+    """The quartiles, mean and standard deviation of a column. Infinite values count as missing."""
     values = column.to_numpy(float, na_value=np.nan)
     known = values[np.isfinite(values)]
     missing = len(values) - len(known)
@@ -56,6 +56,7 @@ def _of_numbers(name: str, column: pd.Series) -> ColumnSummary:
 
 
 def _of_dates(name: str, column: pd.Series) -> ColumnSummary:
+    """The quartiles of a column of dates, as text, and its number of missing values."""
     known = column.dropna()
     missing = len(column) - len(known)
     if known.empty:

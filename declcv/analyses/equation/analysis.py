@@ -34,7 +34,7 @@ class EquationAnalysis(Analysis[bool, EquationRecord]):
     part = EquationPart
 
     def refusals(self, setup: Setup) -> Iterator[Problem]:
-        """Some candidate must be able to have an equation."""
+        """A problem if it is clear before any fit that no winner could be written as an equation."""
         key = ("analyses", self.name)
         if problems := list(without_columns(setup, self.name, "is written in")):
             yield from problems
@@ -47,6 +47,7 @@ class EquationAnalysis(Analysis[bool, EquationRecord]):
             yield Problem(message, hint, key, on_key=True)
 
     def cost(self, experiment: Experiment) -> Cost:
+        """The one fit of the winner on all rows, from which the equation is read."""
         return Cost(1, "a linear winner on all rows")
 
     @quietly()

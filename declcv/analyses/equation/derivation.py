@@ -26,7 +26,11 @@ _LARGEST_EXPONENT = 700
 
 
 def equations_of(pipeline: Any, data: Dataset, features: list[str]) -> list[Equation]:
-    """An equation in these features for each quantity that the pipeline predicts, or raises `NoEquation`."""
+    """An equation in these features for each quantity that the pipeline predicts, or raises `NoEquation`.
+
+    The terms are found by probing: each column is varied in one typical row, to see how the model's linear
+    sum moves. The result is then checked against the predictions for every training row.
+    """
 
     def sums_for(rows: pd.DataFrame) -> np.ndarray:
         return linear_sums(pipeline, as_inputs(rows, data))
@@ -51,7 +55,7 @@ def equations_of(pipeline: Any, data: Dataset, features: list[str]) -> list[Equa
         for quantity, of_quantity in zip(quantities, coefficients.T, strict=True)
     ]
     if link == "cloglog":
-        equations = [_with_baseline(equation, data) for equation in equations]
+        equations = [_with_baseline_survival(equation, data) for equation in equations]
     if not (np.abs(predictions(equations, data.X) - predicted) <= tolerances).all():
         raise NoEquation(
             "no sum of each column's terms gives the predictions, as when columns are multiplied"
@@ -71,7 +75,11 @@ def _terms_total(columns: Mapping[str, ColumnTerms], row: pd.DataFrame) -> np.nd
 def _link_between(
     sums: np.ndarray, predicted: np.ndarray, scale: Scale, tolerances: np.ndarray
 ) -> tuple[Link, np.ndarray, np.ndarray]:
-    """The first link that turns a model's sums into its predictions, with its `rescaling` of those sums."""
+    """The first link function that turns a linear model's sums into its predictions, within `tolerances`.
+
+    It comes with the factor and the shift that each column of sums needs first. `scale` says whether the
+    predictions are probabilities, risks, amounts or scores. Raises `NoEquation` if no link fits.
+    """
     if sums.shape != predicted.shape:
         raise NoEquation("the model has no sum of its own for each class or target")
     for link, function in LINKS.items():
@@ -110,7 +118,11 @@ def _equation(
     coefficients: list[float],
     knots: dict[str, list[float]],
 ) -> Equation:
-    """One quantity's equation. `coefficients` has the intercept, and then one for each term."""
+    """The record of one quantity's equation. `coefficients` has the intercept, and then one for each term.
+
+    `ratio` is what e to a coefficient is called, such as "odds ratio". A column with a curved effect has
+    none.
+    """
     intercept, *slopes = coefficients
     blank_terms = [term for column in columns.values() for term in column.terms]
     curved = {term.column for term in blank_terms if term.knot is not None or term.function or term.power > 1}
@@ -140,7 +152,7 @@ def _equation(
     )
 
 
-def _with_baseline(equation: Equation, data: Dataset) -> Equation:
+def _with_baseline_survival(equation: Equation, data: Dataset) -> Equation:
     """A Cox model's equation with a mean sum of 0 over the training rows, and the survival at that sum."""
     log_hazard = float(equation.total(data.X).mean())
     baseline = math.exp(-math.exp(log_hazard))

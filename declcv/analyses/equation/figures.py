@@ -17,7 +17,10 @@ _MOST_EQUATIONS = 6
 
 
 def ratio_plot(equations: Sequence[Equation], against: str) -> Iterator[Chart]:
-    """A row for each term that has a ratio, with a dot for each equation. `against` ends the axis's name."""
+    """The plot of the odds or hazard ratios: a row for each term, with a dot for each equation.
+
+    `against` ends the axis's name, as in " against class 0".
+    """
     first = equations[0]
     shown = equations[:_MOST_EQUATIONS]
     places = [i for i in range(len(first.terms)) if all(equation.terms[i].ratio for equation in shown)]

@@ -23,6 +23,7 @@ class LinkFunction(NamedTuple):
 
 
 def _against_the_rest(sums: np.ndarray) -> np.ndarray:
+    """The probabilities of one-against-the-rest models: each class's logistic curve, scaled to sum to 1."""
     shares = expit(sums)
     return shares / shares.sum(axis=1, keepdims=True)
 

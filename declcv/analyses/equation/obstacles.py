@@ -29,7 +29,10 @@ _IMPUTERS = ("KNNImputer", "IterativeImputer")
 
 
 def obstacle(candidate: Candidate, data: Dataset) -> str | None:
-    """Why a candidate can have no equation, to follow "since". Without one, only its fit can tell."""
+    """Why a candidate can't be written as an equation, in words that follow "since".
+
+    `None` means that its recipe shows no obstacle, though its fit still may.
+    """
     recipe = candidate.recipe
     model = recipe.chain[-1]
     if not _is_linear(model, data):

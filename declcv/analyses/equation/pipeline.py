@@ -20,7 +20,10 @@ _INNER = ("regressor_", "estimator_")
 
 
 def linear_sums(model: Any, X: Any) -> np.ndarray:
-    """A linear model's or pipeline's sums for some rows, with a column for each of its classes or targets."""
+    """A fitted linear model's or pipeline's intercept plus weighted inputs, before any link function.
+
+    There is a row for each row of `X`, and a column for each class or target.
+    """
     if isinstance(model, Pipeline):
         *steps, last = _working_steps(model)
         for step in steps:
@@ -45,7 +48,7 @@ def is_cox(model: Any) -> bool:
 
 
 def _calibrated_sums(model: CalibratedClassifier, X: Any) -> np.ndarray:
-    """The log odds that each class's sigmoid gives."""
+    """A calibrated linear model's log odds: each class's sum, through its sigmoid's slope and shift."""
     sums = linear_sums(model.estimator_, X)
     curves = [curve for curve in model.calibration.curves if isinstance(curve, Sigmoid)]
     if len(curves) != sums.shape[1]:

@@ -20,7 +20,10 @@ def typical_row(features: pd.DataFrame) -> pd.DataFrame:
 
 
 def varied(row: pd.DataFrame, values: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """The row itself, and then a copy of it for each value of each of these columns, in order."""
+    """Probe rows: one typical `row`, and then a copy of it for each of the `values` of each named column.
+
+    Each copy differs from the first row in that one column alone.
+    """
     count = 1 + sum(map(len, values.values()))
     rows = row.take(np.zeros(count, int)).reset_index(drop=True)
     start = 1

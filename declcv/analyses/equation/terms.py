@@ -36,7 +36,11 @@ def column_terms(
     row: pd.DataFrame,
     treatments: Mapping[str, Treatment],
 ) -> dict[str, ColumnTerms]:
-    """The terms of each column that has an effect on the `sums` of some rows. `row` is a typical one."""
+    """The equation's terms for each column that has an effect.
+
+    `sums` gives the model's linear sums for some rows. Each column is varied in the typical `row`, and its
+    terms are solved from how the sums move. `treatments` has what the steps do to each column.
+    """
     numbers = [name for name, treatment in treatments.items() if not treatment.has_levels]
     row = row.astype(dict.fromkeys(numbers, float))  # Single precision would hide small effects.
     values = {name: _probe_values(features[name], treatment) for name, treatment in treatments.items()}
@@ -74,7 +78,12 @@ def _probe_values(column: pd.Series, treatment: Treatment) -> pd.Series:
 def _level_terms(
     name: str, values: pd.Series, moves: np.ndarray, treatment: Treatment, noise: float
 ) -> ColumnTerms:
-    """A term for each level but the reference, and one for a gap unless it counts as the imputed level."""
+    """A column of labels as terms: one for each level but the reference, and one for a missing value.
+
+    The last is left out if a missing value just counts as the imputed level. `moves` has how far the model's
+    linear sums move from a typical row's when the column takes each of the `values`. A move below `noise` is
+    rounding.
+    """
     if len(values) > _MOST_LEVELS:
         raise NoEquation(f"{name} has over {_MOST_LEVELS} values, and each would need a term")
     known = values.notna().to_numpy()
@@ -95,21 +104,25 @@ def _level_terms(
 def _number_terms(
     name: str, values: pd.Series, moves: np.ndarray, treatment: Treatment, noise: float
 ) -> ColumnTerms:
-    """The simplest terms that give a number's effects exactly."""
+    """The simplest terms that give a numeric column's effect exactly, or raises `NoEquation`.
+
+    `moves` has how far the model's linear sums move from a typical row's when the column takes each of the
+    `values`. A move below `noise` is rounding.
+    """
     tolerance = max(_NOISE * np.abs(moves).max(), 10 * noise)
     gap = [Term(column=name, missing=True)] if values.hasnans else []
-    for form in _forms(name, treatment, _centre(values)):
+    for form in _possible_terms(name, treatment, _centre(values)):
         terms = form + gap
         inputs = np.column_stack([term.values(values, treatment.imputed) for term in terms])
         if not np.isfinite(inputs).all():
             continue
-        coefficients, error = _solved(inputs, moves)
+        coefficients, error = _least_squares(inputs, moves)
         if error > tolerance:
             continue
         # Terms that only hold rounding errors are left out, if the others do without them.
         sizes = np.abs(coefficients).max(axis=1) * np.ptp(inputs, axis=0)
         needed = np.flatnonzero(sizes > 1000 * tolerance)
-        fewer, error = _solved(inputs[:, needed], moves)
+        fewer, error = _least_squares(inputs[:, needed], moves)
         if error <= tolerance:
             return ColumnTerms([terms[i] for i in needed], fewer, treatment.imputed)
         return ColumnTerms(terms, coefficients, treatment.imputed)
@@ -117,14 +130,21 @@ def _number_terms(
 
 
 def _centre(values: pd.Series) -> float:
-    """A round number amid some values if they are far from 0 for their range, and else 0."""
+    """A round number amid some values if they are far from 0 for their range, and else 0.
+
+    It is subtracted before powers are taken, so that those of a year, say, stay small.
+    """
     width = values.max() - values.min()
     middle = values.min() + width / 2
     return round(middle, -math.floor(math.log10(width))) if abs(middle) > 2 * width else 0.0
 
 
-def _forms(name: str, treatment: Treatment, centre: float) -> Iterator[list[Term]]:
-    """The sets of terms that a number may have, the simplest first."""
+def _possible_terms(name: str, treatment: Treatment, centre: float) -> Iterator[list[Term]]:
+    """The sets of terms that a number may have, the simplest first.
+
+    These are a line and then, if the column has knots, its spline, or else functions and polynomials.
+    `centre` is subtracted before powers are taken.
+    """
     line = Term(column=name)
     yield [line]
     if treatment.knots:
@@ -147,7 +167,7 @@ def _forms(name: str, treatment: Treatment, centre: float) -> Iterator[list[Term
         yield [Term(column=name, centre=centre, power=power) for power in range(1, highest + 1)]
 
 
-def _solved(inputs: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, float]:
+def _least_squares(inputs: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, float]:
     """The least-squares coefficients of some inputs beside a constant, and the largest error that is left."""
     centred = inputs - inputs.mean(axis=0)
     scales = np.linalg.norm(centred, axis=0)

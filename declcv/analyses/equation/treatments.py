@@ -44,6 +44,7 @@ class _Source(NamedTuple):
 
     @property
     def is_unchanged(self) -> bool:
+        """Whether the step gets the column's values just as the table has them, unscaled and unencoded."""
         return np.array_equal(self.in_table, self.at_step)
 
     def in_table_units(self, values: Any) -> np.ndarray | None:
@@ -59,7 +60,10 @@ class _Source(NamedTuple):
 
 
 def treatments(pipeline: Any, data: Dataset, row: pd.DataFrame, names: list[str]) -> dict[str, Treatment]:
-    """The treatment of each of these features. `row` is a typical one."""
+    """The imputed value, reference level and knots that a fitted pipeline gives each named feature.
+
+    `row` is a typical one, which is varied to find out which of a step's inputs is which feature.
+    """
     found = {name: Treatment(has_levels=not _is_number(data, name)) for name in names}
     values = {name: _telling_values(data.X[name], found[name]) for name in names}
     rows = varied(row, values)
@@ -67,7 +71,7 @@ def treatments(pipeline: Any, data: Dataset, row: pd.DataFrame, names: list[str]
     for step, inputs in step_inputs(pipeline, as_inputs(rows, data)):
         if isinstance(step, SimpleImputer | SplineTransformer) or hasattr(step, "categories_"):
             for position, source in _sources(inputs, rows, changed):
-                _note(found[source.name], step, position, source)
+                _add_step(found[source.name], step, position, source)
     return found
 
 
@@ -94,15 +98,18 @@ def _sources(inputs: Any, rows: pd.DataFrame, changed: np.ndarray) -> Iterator[t
         causes = set(changed[codes[1:] != codes[0]].tolist())
         if len(causes) == 1:
             name = causes.pop()
-            own_rows = np.append(True, changed == name)
-            yield position, _Source(name, rows[name].to_numpy()[own_rows], column.to_numpy()[own_rows])
+            varied_rows = np.append(True, changed == name)
+            yield position, _Source(name, rows[name].to_numpy()[varied_rows], column.to_numpy()[varied_rows])
 
 
-def _note(treatment: Treatment, step: Any, position: int, source: _Source) -> None:
-    """Add to a column's treatment what one step does to it."""
+def _add_step(treatment: Treatment, step: Any, position: int, source: _Source) -> None:
+    """Add to a column's treatment what one fitted imputer, spline or encoder does to it.
+
+    The column is the step's input at `position`, and `source` turns its values back into the table's.
+    """
     if isinstance(step, SimpleImputer):
         if treatment.imputed is None and pd.isna(step.missing_values):  # A second one finds no gaps.
-            treatment.imputed = _imputed(step.statistics_[position], treatment, source)
+            treatment.imputed = _imputed_value(step.statistics_[position], treatment, source)
     elif isinstance(step, SplineTransformer):
         spline = step.bsplines_[position]
         knots = (
@@ -120,8 +127,8 @@ def _note(treatment: Treatment, step: Any, position: int, source: _Source) -> No
             treatment.dropped = as_label(step.categories_[position].tolist()[dropped[position]])
 
 
-def _imputed(statistic: Any, treatment: Treatment, source: _Source) -> Label | None:
-    """An imputer's value in the table's terms, if it can be told."""
+def _imputed_value(statistic: Any, treatment: Treatment, source: _Source) -> Label | None:
+    """An imputer's `statistic` as a value of the table's column, or `None` if earlier steps hide that."""
     if treatment.has_levels:
         return as_label(np.asarray(statistic).item()) if source.is_unchanged else None
     value = source.in_table_units(statistic)

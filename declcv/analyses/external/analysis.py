@@ -37,9 +37,11 @@ class ExternalValidation(Analysis[Dataset, ExternalRecord]):
 
     @classmethod
     def options_in(cls, spec: SpecFile, data: Dataset) -> Dataset | None:
+        """The test table, or `None` if the spec has none, which leaves this analysis out."""
         return data.test
 
     def cost(self, experiment: Experiment) -> Cost:
+        """The one fit of the winner on all training rows, which then predicts the test table."""
         return Cost(1, f"the winner on {counted(self.options.rows, 'row')}")
 
     @quietly()
@@ -49,7 +51,7 @@ class ExternalValidation(Analysis[Dataset, ExternalRecord]):
         experiment = search.experiment
         train = experiment.data
         test = self.options
-        metrics, failed_metrics = _scores(experiment, search.test)
+        metrics, failed_metrics = _scores_and_causes(experiment, search.test)
         scores = ExternalScores(
             rows=test.rows,
             excluded=test.excluded,
@@ -57,7 +59,7 @@ class ExternalValidation(Analysis[Dataset, ExternalRecord]):
             counts=Counts.of(test),
             metrics=metrics,
             failed_metrics=failed_metrics,
-            rates=_rates(search.test, search.winner.find(Threshold)),
+            rates=_threshold_rates(search.test, search.winner.find(Threshold)),
             shared=shared_with(train, test),
             moved=moved_features(train, test, experiment.features_used),
             target_moved=moved_target(train, test),
@@ -66,6 +68,7 @@ class ExternalValidation(Analysis[Dataset, ExternalRecord]):
         return ExternalRecord(test=scores)
 
     def gate_scores(self, record: ExternalRecord) -> dict[str, Estimated]:
+        """The scores on the test table, under the names that a gate gives them, such as `test.roc_auc`."""
         assert record.test is not None
         return {f"test.{name}": score for name, score in record.test.metrics.items()}
 
@@ -83,7 +86,9 @@ def results_on_test(search: Search) -> LevelScores:
     return LevelScores(Level([Split(job.train.rows, rows)], [(job, 0)], metrics, ()), table, [outcome])
 
 
-def _scores(experiment: Experiment, results: LevelScores) -> tuple[dict[str, Estimated], dict[str, str]]:
+def _scores_and_causes(
+    experiment: Experiment, results: LevelScores
+) -> tuple[dict[str, Estimated], dict[str, str]]:
     """The score of each metric that has one on the test table, and why each other metric has none."""
     (outcome,) = results.outcomes
     scores = {}
@@ -98,7 +103,7 @@ def _scores(experiment: Experiment, results: LevelScores) -> tuple[dict[str, Est
     return scores, causes
 
 
-def _rates(results: LevelScores, threshold: Threshold | None) -> dict[str, Estimated]:
+def _threshold_rates(results: LevelScores, threshold: Threshold | None) -> dict[str, Estimated]:
     """The sensitivity, specificity and predictive values on the test table, if there is a threshold."""
     if not threshold or results.outcomes[0].error or PREDICT not in results.predictions.responses:
         return {}

@@ -60,7 +60,10 @@ def prediction_plots(report: Report, search: Search) -> Iterator[Chart]:
 
 
 def _as_one_split(report: Report) -> Report:
-    """The report as the plots' notes must see it: one split, predicted by the winner at its threshold."""
+    """A copy of the report with one fold and the final threshold, for the plots of the test table.
+
+    Those plots are made for out-of-fold predictions, and their notes would otherwise speak of the folds.
+    """
     changes = {"estimate": report.estimate.model_copy(update={"choices": []}), "folds": report.folds[:1]}
     if threshold := ThresholdPart.record_in(report).threshold:
         changes["threshold"] = threshold.model_copy(update={"folds": [threshold.value], "fold_scales": []})

@@ -42,6 +42,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
             yield Finding("Test", note)
 
     def test_scores(self) -> dict[str, Estimated]:
+        """The metrics and any threshold's rates on the test table, for the summary's table."""
         test = self.record.test
         return with_rates(self.report, test.metrics, test.rates) if test else {}
 
@@ -98,7 +99,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
         return record_table(Shift, self.record.test.moved if self.record.test else [])
 
     def _rows_in_words(self, test: ExternalScores) -> str:
-        """Such as "the 300 rows of second.csv"."""
+        """The test table as a sentence names it, such as "the 300 rows of second.csv"."""
         path = self.report.spec["data"].get("test")
         table = path if isinstance(path, str) else "a second table"
         return f"the {counted(test.rows, 'row')} of {table}"
@@ -118,6 +119,7 @@ class ExternalPart(ReportPart[ExternalRecord]):
 
 
 def _failed_metrics(label: str, test: ExternalScores) -> Iterator[Finding]:
+    """A warning under this label for each cause that left some metrics without a test score."""
     for cause, metrics in metrics_by_cause(test.failed_metrics).items():
         yield Finding(label, f"no {metrics}: {cause}", "warn")
 

@@ -19,9 +19,11 @@ class ForecastAnalysis(Analysis[Forecast, ForecastRecord]):
 
     @classmethod
     def options_in(cls, spec: SpecFile, data: Dataset) -> Forecast | None:
+        """The forecast's horizon and season, or `None` if the study is no forecast."""
         return data.forecast
 
     def cost(self, experiment: Experiment) -> Cost | None:
+        """Nothing to list, since this only scores predictions that the search has made."""
         return None
 
     def run(self, search: Search) -> ForecastRecord:

@@ -65,7 +65,11 @@ class Comparison:
 
 
 def compare_with_baseline(search: Search) -> Comparison | None:
-    """The comparison on the first metric that is a mean over rows, or else on the first, if it has one."""
+    """A forecast's out-of-fold predictions beside its baseline's, or `None` if there is no baseline.
+
+    The metric is the first that is a mean over rows, since small parts can be scored by it, or else the first
+    of all.
+    """
     results = search.results
     metrics = [metric for metric in search.experiment.metrics if results.defines(metric)]
     metric = next((metric for metric in metrics if metric.is_average), search.metric)

@@ -60,7 +60,7 @@ def _add_notes(chart: Chart, report: Report, comparison: Comparison) -> None:
 
 
 def _over_time(report: Report, comparison: Comparison, periods: Mapping[int, PartScore]) -> Chart:
-    """Both scores in each period."""
+    """The plot of the forecast's and the baseline's score in each period."""
     assert comparison.data.times is not None
     time = report.spec["data"]["time"]
     chart = Chart("forecast-time", "Score over time", time, comparison.metric.name)
@@ -75,7 +75,7 @@ def _over_time(report: Report, comparison: Comparison, periods: Mapping[int, Par
 
 
 def _by_series(report: Report, comparison: Comparison, series: list[PartScore]) -> Chart:
-    """Each series' score against its baseline's."""
+    """The plot of each series' score against its baseline's, with a line where they are equal."""
     metric = comparison.metric
     chart = Chart(
         "forecast-series",

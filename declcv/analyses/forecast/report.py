@@ -35,7 +35,7 @@ class ForecastPart(ReportPart[ForecastRecord]):
         yield Finding("Forecast", text)
 
     def methods(self) -> Iterator[str]:
-        """The horizon and the season."""
+        """The methods' sentence on the forecast's horizon and season."""
         if not (forecast := self.record.forecast):
             return
         data = self.report.spec["data"]
@@ -89,4 +89,5 @@ class ForecastPart(ReportPart[ForecastRecord]):
 
 
 def _table(parts: Sequence[PartScore], name: str) -> pd.DataFrame:
+    """The scores of series or periods as a DataFrame, whose first column is called `name`."""
     return record_table(PartScore, parts).rename(columns={"name": name})

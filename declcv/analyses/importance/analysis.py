@@ -46,7 +46,7 @@ class ImportanceAnalysis(Analysis[ImportanceOptions, ImportanceRecord]):
     part = ImportancePart
 
     def refusals(self, setup: Setup) -> Iterator[Problem]:
-        """The features must be a table's columns."""
+        """A problem if the features are not a table's columns, which could not be shuffled one by one."""
         return without_columns(setup, self.name, "shuffles")
 
     def cost(self, experiment: Experiment) -> Cost:
@@ -62,6 +62,7 @@ class ImportanceAnalysis(Analysis[ImportanceOptions, ImportanceRecord]):
         return Cost(fits, f"{features}, {counted(repeats, 'shuffle')} each")
 
     def run(self, search: Search) -> ImportanceRecord:
+        """Each feature's permutation importance, and a linear winner's coefficients. They share fits."""
         linear_fits: LinearFits = {}
         importance = self._importance(search, linear_fits)
         return ImportanceRecord(
@@ -69,9 +70,10 @@ class ImportanceAnalysis(Analysis[ImportanceOptions, ImportanceRecord]):
         )
 
     def _importance(self, search: Search, linear_fits: LinearFits) -> list[Importance]:
-        """Every feature, the most important first. One that the pipeline drops has 0.
+        """What the first metric loses when each feature is shuffled, the most important feature first.
 
-        The coefficients of the linear models that it fits are added to `linear_fits`.
+        One that the pipeline drops has 0. The coefficients of any linear models that this fits are added to
+        `linear_fits`, so that they need not be fitted again.
         """
         experiment = search.experiment
         metric = experiment.metrics[0]

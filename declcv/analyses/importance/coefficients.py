@@ -66,7 +66,7 @@ def coefficients(search: Search, linear_fits: LinearFits, notes: list[str]) -> l
     if cause := first_failure(outcomes):
         notes.append(f"There are no coefficients, since a fit of the winner failed: {cause}")
         return []
-    remember(search, linear_fits, fits, outcomes)
+    keep_coefficients(search, linear_fits, fits, outcomes)
     facts = [linear_fits[train.rows.key, recipe.key] for train in training_sets]
     if step := facts[0]["unnamed_by"]:
         notes.append(f"The coefficients' terms are numbered, since {step} doesn't name its output columns.")
@@ -82,7 +82,7 @@ def coefficients(search: Search, linear_fits: LinearFits, notes: list[str]) -> l
     return found
 
 
-def remember(
+def keep_coefficients(
     search: Search, linear_fits: LinearFits, fits: Sequence[WinnerFit], outcomes: Sequence[Outcome]
 ) -> None:
     """Add the coefficients in these fits' outcomes to `linear_fits`."""
@@ -92,9 +92,9 @@ def remember(
 
 
 def _by_class_and_term(facts: Mapping[str, Any], table: Table) -> dict[tuple[Any, str], float]:
-    """One fit's coefficients, by class or by one of several targets.
+    """One fit's coefficients by class, or target, and term. `facts` is what `read_coefficients` gave.
 
-    With two classes, they are turned to speak for the positive one.
+    With two classes, their signs are turned to speak for the positive one.
     """
     labels = facts["classes"] or [None]
     sign = 1

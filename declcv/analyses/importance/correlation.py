@@ -23,7 +23,7 @@ def correlated(data: Dataset, features: Sequence[str]) -> dict[str, list[str]]:
     """
     rows = np.random.default_rng(0).permutation(data.rows)[:_MOST_ROWS]
     names = [name for name in features if name in data.X and data.kinds[name] != "text"][:_MOST_FEATURES]
-    blocks = {name: _as_variables(data.X[name].iloc[rows], data.kinds[name]) for name in names}
+    blocks = {name: _as_numbers(data.X[name].iloc[rows], data.kinds[name]) for name in names}
     blocks = {name: block for name, block in blocks.items() if len(block)}
     if len(blocks) < 2:
         return {}
@@ -38,7 +38,7 @@ def correlated(data: Dataset, features: Sequence[str]) -> dict[str, list[str]]:
     return {name: [names[j] for j in strongest[i] if strength[i, j] >= least] for i, name in enumerate(names)}
 
 
-def _as_variables(column: pd.Series, kind: str) -> np.ndarray:
+def _as_numbers(column: pd.Series, kind: str) -> np.ndarray:
     """A column as rows of numbers that vary: its centred ranks, or an indicator of each common category."""
     codes = pd.factorize(column, sort=kind != "categorical")[0]
     if kind == "categorical":

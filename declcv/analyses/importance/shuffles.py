@@ -6,7 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from declcv.analyses.importance.coefficients import LinearFits, is_linear, read_coefficients, remember
+from declcv.analyses.importance.coefficients import (
+    LinearFits,
+    is_linear,
+    keep_coefficients,
+    read_coefficients,
+)
 from declcv.core.responses import Responses
 from declcv.core.rows import Rows
 from declcv.core.view import View
@@ -22,7 +27,10 @@ _MOST_RESPONSES = 40_000_000
 
 
 def feature_batches(experiment: Experiment, repeats: int, members: int = 1) -> list[Sequence[str]]:
-    """The features in batches, each of which is shuffled for one fit of each fold's `members`."""
+    """The features in sets that are small enough for their shuffled responses to fit in memory.
+
+    Each set costs a fit of every fold. `repeats` is the number of shuffles, and `members` a blend's size.
+    """
     names = experiment.features_used
     tested = sum(len(split.test) for split in experiment.folds.outer)
     responses_per_feature = tested * repeats * members * experiment.table.target.response_width
@@ -59,7 +67,7 @@ def shuffled_responses(
             outcomes = search.outcomes(fits)
         if cause := first_failure(outcomes, metric.name):
             raise ValueError(cause)
-        remember(search, linear_fits, fits, outcomes)
+        keep_coefficients(search, linear_fits, fits, outcomes)
         for i, name in enumerate(names):
             by_fold = [_by_shuffle(outcome.responses[i], repeats) for outcome in outcomes]
             yield name, [list(responses) for responses in zip(*by_fold, strict=True)]

@@ -54,9 +54,11 @@ class IntervalAnalysis(Analysis[float, IntervalRecord]):
 
     @classmethod
     def options_in(cls, spec: SpecFile, data: Dataset) -> float | None:
+        """The coverage that the spec asks for, or `None`, which leaves this analysis out."""
         return spec.prediction_interval
 
     def cost(self, experiment: Experiment) -> Cost:
+        """The fits on the tuning folds from whose errors each winner's bounds are learned."""
         return tuning_cost(experiment)
 
     @quietly()
@@ -79,6 +81,7 @@ class IntervalAnalysis(Analysis[float, IntervalRecord]):
         return IntervalRecord(prediction_interval=applied)
 
     def gate_scores(self, record: IntervalRecord) -> dict[str, Estimated]:
+        """The coverage out of fold and on any test table, under the names that a gate gives them."""
         applied = record.prediction_interval
         assert applied is not None
         scores = {COVERAGE: applied.coverage}
@@ -101,24 +104,25 @@ class _Intervals:
 
     def parts(self, column: str, values: Sequence[Any], codes: np.ndarray) -> Iterator[PartCoverage]:
         """The coverage for each value that has enough rows. `codes` gives each prediction's value."""
-        counts = self.predictions.weights_or_ones > 0
+        has_weight = self.predictions.weights_or_ones > 0
         for code, value in enumerate(values):
             chosen = codes == code
-            if count_distinct(self.predictions.rows[chosen & counts]) >= FEWEST_ROWS:
+            if count_distinct(self.predictions.rows[chosen & has_weight]) >= FEWEST_ROWS:
                 yield PartCoverage(**dict(self._coverage(chosen)), column=column, value=value)
 
     def _coverage(self, chosen: np.ndarray) -> Coverage:
+        """The coverage and the mean width of the prediction intervals that the mask `chosen` marks."""
         predictions = self.predictions
         widths = predictions.responses[UPPER][chosen] - predictions.responses[LOWER][chosen]
         return Coverage(
             rows=count_distinct(predictions.rows[chosen]),
-            coverage=estimated(Spread.of(_SHARE_HELD, self._held, within=chosen)),
+            coverage=estimated(Spread.of(_SHARE_HELD, self._as_hits, within=chosen)),
             width=np.average(widths, weights=predictions.weights_of(chosen)),
         )
 
     @cached_property
-    def _held(self) -> Predictions:
-        """The predictions with the response that `_SHARE_HELD` reads."""
+    def _as_hits(self) -> Predictions:
+        """The predictions with a response of 1 where the bounds hold the actual value, and 0 elsewhere."""
         predictions = self.predictions
         truth = predictions.truth
         held = (predictions.responses[LOWER] <= truth) & (truth <= predictions.responses[UPPER])

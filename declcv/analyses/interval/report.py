@@ -30,13 +30,13 @@ class IntervalPart(ReportPart[IntervalRecord]):
         """One line: the coverage and the width, and any rows for which the intervals clearly fall short."""
         if not (applied := self.record.prediction_interval):
             return
-        text = f"{percent(applied.level)} prediction intervals hold {_held(applied)} of the rows"
+        text = f"{percent(applied.level)} prediction intervals hold {_coverage_text(applied)} of the rows"
         text += f", at a mean width of {number(applied.width)}"
         if applied.test:
-            text += f"; {_held(applied.test)} of the test table"
+            text += f"; {_coverage_text(applied.test)} of the test table"
         wholes = [applied, applied.test] if applied.test else [applied]
         is_short = any(whole.coverage.interval[1] < applied.level for whole in wholes)
-        if part := _shortest_part(applied):
+        if part := _least_covered_part(applied):
             text += f"; only {part.coverage.mean:.1%} where {_part_name(part)}"
         yield Finding("Bounds", text, "warn" if is_short or part else "plain")
 
@@ -61,7 +61,7 @@ class IntervalPart(ReportPart[IntervalRecord]):
         if not (applied := self.record.prediction_interval):
             return
         rows = [
-            (name, f"{part.rows:,}", _held(part), number(part.width, applied.width))
+            (name, f"{part.rows:,}", _coverage_text(part), number(part.width, applied.width))
             for name, part in _named_parts(applied)
         ]
         more = f"The first {MOST_TABLE_ROWS} of {len(rows):,} parts" if len(rows) > MOST_TABLE_ROWS else ""
@@ -81,10 +81,12 @@ class IntervalPart(ReportPart[IntervalRecord]):
 
 
 def percent(level: float) -> str:
+    """The coverage that a spec asks for, with just the digits that it needs, as in "90%" or "97.5%"."""
     return f"{100 * level:.6g}%"
 
 
-def _held(part: Coverage) -> str:
+def _coverage_text(part: Coverage) -> str:
+    """The share of rows within their bounds, with its confidence interval."""
     low, high = part.coverage.interval
     return f"{part.coverage.mean:.1%} ({low:.1%} to {high:.1%})"
 
@@ -103,10 +105,11 @@ def _named_parts(applied: AppliedInterval) -> list[tuple[str, Coverage]]:
     return named + [(_part_name(part), part) for part in applied.subgroups]
 
 
-def _shortest_part(applied: AppliedInterval) -> PartCoverage | None:
+def _least_covered_part(applied: AppliedInterval) -> PartCoverage | None:
     """The quarter or subgroup with the least coverage, of those that miss the level beyond chance."""
 
     def is_short(part: PartCoverage) -> bool:
+        """Whether a part's coverage is below the level even with a widened margin of error."""
         score = part.coverage
         return score.mean + _FAMILY_WISE * (score.interval[1] - score.mean) < applied.level
 

@@ -54,6 +54,7 @@ class LearningCurveAnalysis(Analysis[Sequence[float], LearningCurveRecord]):
             yield Problem(message, "use fewer shares, folds or repeats", ("analyses", self.name), on_key=True)
 
     def cost(self, experiment: Experiment) -> Cost:
+        """A fit of each fold's winner at each smaller size of training set."""
         sizes = [f"{size:,}" for size in smaller_training_sets(experiment, self.options)]
         work = f"on {joined(sizes)} rows" if sizes else "no smaller size"
         return Cost(len(experiment.folds.outer) * len(sizes), work)

@@ -49,7 +49,11 @@ def _strata(experiment: Experiment) -> np.ndarray:
 def _joining_order(
     table: Table, strata: np.ndarray, rows: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """When each of the rows joins the subsets: the latest times first, or whole groups with strata mixed."""
+    """A sort key for each training row. A smaller training set takes the rows with the lowest keys.
+
+    With time, the latest rows come first. Otherwise whole groups come in a random order that keeps the
+    strata's shares at every size.
+    """
     if table.time is not None:
         return -table.time[rows]
     # Without groups, each row is a group.

@@ -50,7 +50,10 @@ class PermutationAnalysis(Analysis[int, PermutationRecord]):
     part = PermutationPart
 
     def refusals(self, setup: Setup) -> Iterator[Problem]:
-        """Lags would keep the real target's past, and after some rotations hold the very target."""
+        """A problem if the features hold lags of the target.
+
+        They would keep the real target's past, and after some rotations hold the very target.
+        """
         data = setup.data
         if data.forecast and (data.handmade_lags or Expressions(setup.spec.data).lag_target(data.kinds)):
             message = "a shuffled target would no longer be the series that its lags are taken from"
@@ -69,7 +72,10 @@ class PermutationAnalysis(Analysis[int, PermutationRecord]):
         return Cost(self.options * fits, f"{counted(self.options, 'more run')} of the whole procedure")
 
     def run(self, search: Search) -> PermutationRecord:
-        """The p-value is the share of the targets, the real one included, that score as well as it does."""
+        """Run the procedure on shuffled targets, and count how often it does as well as it really did.
+
+        The p-value is that share, with the real target counted among them.
+        """
         experiment = search.experiment.for_first_metric()
         metric = search.metric
         shuffles = Shuffles(experiment.table, _all_folds(experiment), experiment.spec.seed)
@@ -118,13 +124,16 @@ def _shuffled_experiments(experiment: Experiment, shuffles: Shuffles, most: int)
                 race,
                 shuffled.calibration_inputs,
             )
-        except SpecError:
+        except SpecError:  # Some fold now lacks a class, say. `run` notes it if too few shuffles are left.
             continue
         yield replace(shuffled, levels=levels)
 
 
 def _with_new_folds(experiment: Experiment, donors: np.ndarray) -> Experiment:
-    """The experiment, whose target was shuffled by `donors`, with the folds that its scheme now gives."""
+    """The experiment, whose target was shuffled by `donors`, with the folds that its scheme now gives.
+
+    `donors` has, for each row, the row from which it took its target.
+    """
     spec = experiment.spec
     table = experiment.table
     layout = layout_of(experiment.data, table, spec.validation.stratify_by)

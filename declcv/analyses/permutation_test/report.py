@@ -36,6 +36,7 @@ class PermutationPart(ReportPart[PermutationRecord]):
         yield Finding("Permutation", f"their mean {short_text(metric)} is {mean}{least}", detail=True)
 
     def methods(self) -> Iterator[str]:
+        """The methods' sentences on how the target was shuffled, and on the p-value."""
         if not (test := self.record.permutation_test):
             return
         selection = ", selection included," if len(self.report.candidates) > 1 else ""

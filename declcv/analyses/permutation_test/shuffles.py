@@ -61,7 +61,11 @@ class Shuffles:
             yield self._donors(random, step / steps)
 
     def _donors(self, random: np.random.Generator, turn: float | None) -> np.ndarray:
-        """One shuffle: a random one, or a rotation by the share `turn` of a full circle."""
+        """One shuffle: for each row, the row from which it takes its target.
+
+        Targets move within each block of rows, and whole groups swap theirs. They move at random or, given
+        `turn`, rotate by that share of a full circle.
+        """
         sizes = self._sizes
         starts = self._starts
         blocks = self._blocks
@@ -79,7 +83,10 @@ class Shuffles:
 
 
 def _moved_within_runs(codes: np.ndarray, random: np.random.Generator, turn: float | None) -> np.ndarray:
-    """The positions of sorted codes, mixed within each run of a code, or rotated by a share of its length."""
+    """A permutation of the positions of sorted codes that keeps each within its run of equal codes.
+
+    It is random or, given `turn`, rotates each run by that share of its length.
+    """
     if turn is None:
         return np.lexsort((random.random(len(codes)), codes))
     start = np.searchsorted(codes, codes)

@@ -69,6 +69,7 @@ class SubgroupAnalysis(Analysis[Sequence[str], SubgroupRecord]):
                 yield Problem(f"{name!r} has {len(values):,} values, and {limit}", hint, key)
 
     def cost(self, experiment: Experiment) -> Cost:
+        """No fits, and the number of columns, for the table that `declcv check` shows."""
         return Cost(0, counted(len(self.options), "column"))
 
     @quietly()
@@ -76,7 +77,7 @@ class SubgroupAnalysis(Analysis[Sequence[str], SubgroupRecord]):
         """Every metric and rate in every subgroup, and each column's clearest gaps. No fit is made."""
         results = search.results
         metrics = [metric for metric in search.experiment.metrics if results.defines(metric)]
-        metrics += _rates(search, metrics)
+        metrics += _threshold_rates(search, metrics)
         all_subgroups = []
         gaps = []
         for column in self.options:
@@ -92,8 +93,8 @@ class SubgroupAnalysis(Analysis[Sequence[str], SubgroupRecord]):
         return SubgroupRecord(subgroups=all_subgroups, subgroup_gaps=gaps)
 
 
-def _rates(search: Search, metrics: Sequence[Metric]) -> list[Metric]:
-    """With a threshold, those of its rates that aren't among the metrics by either name."""
+def _threshold_rates(search: Search, metrics: Sequence[Metric]) -> list[Metric]:
+    """If the winner has a threshold: its sensitivity and the like as metrics, unless `metrics` has them."""
     if search.winner.find(Threshold) is None:
         return []
     named = {SYNONYMS.get(metric.name, metric.name) for metric in metrics}
@@ -127,7 +128,7 @@ def _score_or_cause(
         return f"it has fewer than {FEWEST_ROWS} tested rows"
     if missing := lacking(metric, results.table, rows):
         return f"it lacks {missing}"
-    if cause := _lacks_calls(metric, results.predictions, chosen):
+    if cause := _why_no_predictive_value(metric, results.predictions, chosen):
         return cause
     try:
         return estimated(Spread.of(metric, results.predictions, within=chosen))
@@ -135,8 +136,11 @@ def _score_or_cause(
         return "its predictions don't define the metric"
 
 
-def _lacks_calls(metric: Metric, predictions: Predictions, chosen: np.ndarray) -> str | None:
-    """Why a predictive value has no rows to be a share of. Its formula would then give 0."""
+def _why_no_predictive_value(metric: Metric, predictions: Predictions, chosen: np.ndarray) -> str | None:
+    """Why the `chosen` predictions have no ppv or npv: none was called positive, or negative.
+
+    The formula would then give 0. It is `None` if some were, and for any other metric.
+    """
     side = _CALLS.get(SYNONYMS.get(metric.name, metric.name))
     if side is None or metric.function:
         return None
@@ -164,6 +168,7 @@ def _clearest_gap(
         return None
 
     def clarity(pair: tuple[int, int]) -> float:
+        """The gap between two subgroups' scores, in units of its margin of error."""
         low, high = (scores[code] for code in pair)
         margin = math.hypot(low.interval[1] - low.mean, high.mean - high.interval[0])
         return (high.mean - low.mean) / (margin or 1e-300)

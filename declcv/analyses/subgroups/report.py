@@ -78,6 +78,7 @@ class SubgroupPart(ReportPart[SubgroupRecord]):
         return record_table(Gap, gaps)
 
     def _by_column(self) -> dict[str, list[Subgroup]]:
+        """The record's subgroups, by the column that defines them."""
         by_column: dict[str, list[Subgroup]] = {}
         for subgroup in self.record.subgroups:
             by_column.setdefault(subgroup.column, []).append(subgroup)
@@ -97,6 +98,7 @@ class SubgroupPart(ReportPart[SubgroupRecord]):
         return scale(estimate) if estimate else 0.5
 
     def _gap_in_words(self, gap: Gap) -> str:
+        """The difference between two subgroups' scores, with its interval."""
         like = self._scale(gap.metric)
         return f"{number(gap.difference, like)} ({span(gap.interval, like)})"
 

@@ -36,9 +36,11 @@ class ThresholdAnalysis(Analysis[object, ThresholdRecord]):
 
     @classmethod
     def options_in(cls, spec: SpecFile, data: Dataset) -> object:
+        """The spec's `threshold`, or `None`, which leaves this analysis out."""
         return spec.threshold
 
     def cost(self, experiment: Experiment) -> Cost | None:
+        """The fits on the tuning folds, unless the threshold is fixed or a calibration has made them."""
         if not _tuner_of(experiment) or experiment.spec.calibrate:  # A calibration has made the same fits.
             return None
         return tuning_cost(experiment)

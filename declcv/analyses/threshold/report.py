@@ -32,7 +32,7 @@ _ENDS = {NO_ROW: "no row", EVERY_ROW: "every row"}
 
 
 class ThresholdPart(ReportPart[ThresholdRecord]):
-    """The decision curve needs no threshold, so any model of two classes' probabilities gets it."""
+    """The threshold in the report, and the decision curve, which any two classes' probabilities get."""
 
     record_type = ThresholdRecord
     in_procedure = True
@@ -55,7 +55,7 @@ class ThresholdPart(ReportPart[ThresholdRecord]):
             yield Finding("Threshold", note, "warn")
 
     def estimates(self) -> dict[str, Estimated]:
-        """The threshold's rates."""
+        """The sensitivity, specificity and predictive values at the threshold, for the summary's table."""
         return with_rates(self.report, {}, self.record.threshold.rates if self.record.threshold else {})
 
     def methods(self) -> Iterator[str]:

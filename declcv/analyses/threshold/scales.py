@@ -11,7 +11,10 @@ def scale_of(responses: Responses) -> str:
 
 
 def final_scale(search: Search) -> str:
-    """The scale of the winner's threshold. The folds may have chosen models with the other one."""
+    """Whether the final winner's threshold cuts a `probability` or a `score`.
+
+    A fold that chose the same candidates shows it. If none did, the unfitted model's methods do.
+    """
     for fold_winner, responses in zip(search.fold_winners, search.results.by_fold, strict=True):
         if fold_winner.members.keys() == search.winner.members.keys():
             return scale_of(responses)

@@ -38,6 +38,7 @@ def by_data_set(reports: Sequence[StoredReport]) -> list[list[StoredReport]]:
 
 
 def _share_a_table(a: StoredReport, b: StoredReport) -> bool:
+    """Whether two reports are on one data set: the same content, or other features of one file's rows."""
     if a.report.data.hash == b.report.data.hash:
         return True
     # Benchmarks have tables that describe the same rows in different ways, each in its own file.
@@ -70,6 +71,7 @@ def named_entries(data_sets: DataSets) -> list[tuple[str, Entry]]:
     ]
 
     def flaws(names: list[str]) -> tuple[int, int]:
+        """How many names clash within a data set, and how many names there are. Less is better in both."""
         cells = {(entry.data_set, name) for entry, name in zip(entries, names, strict=True)}
         return len(entries) - len(cells), len(set(names))
 
@@ -89,7 +91,10 @@ def _model_name(entry: Entry) -> str:
 
 
 def _qualified(variant: str, entry: Entry) -> str:
-    """The name of a spec's variant, with that of the model if the spec has several."""
+    """What to call a report's model, given the name of its spec's `variant`, such as "forest".
+
+    The model's own name is added if the spec has several, and stands alone if the variant has none.
+    """
     if not variant:
         return _model_name(entry)
     return f"{variant}: {entry.model.name}" if len(entry.stored.report.models) > 1 else variant
@@ -97,14 +102,15 @@ def _qualified(variant: str, entry: Entry) -> str:
 
 def _by_report_name(data_sets: DataSets) -> Callable[[Entry], str]:
     """Names from the reports' own, without the words for the data set: `wine-forest` gives `forest`."""
-    used = Counter(word for reports in data_sets for word in {w for r in reports for w in _words(r)})
+    used = Counter(word for reports in data_sets for word in {w for r in reports for w in _name_words(r)})
     everywhere = _shared_words([stored for reports in data_sets for stored in reports])
 
     def name_of(entry: Entry) -> str:
+        """An entry's name, from the words of its report's name that don't just name its data set."""
         reports = data_sets[entry.data_set]
         # A lone report's words are all shared, so there only those count that no other data set uses.
         of_data_set = [word for word in _shared_words(reports) if len(reports) > 1 or used[word] == 1]
-        words = [word for word in _words(entry.stored) if word not in of_data_set + everywhere]
+        words = [word for word in _name_words(entry.stored) if word not in of_data_set + everywhere]
         return _qualified("-".join(words), entry)
 
     return name_of
@@ -114,6 +120,7 @@ def _by_procedure(entries: Sequence[Entry]) -> Callable[[Entry], str]:
     """Names by what the specs fit: each procedure is called after the first report that has it."""
 
     def procedure(entry: Entry) -> str:
+        """A text that is equal for the entries whose specs fit the same thing."""
         return json.dumps([entry.stored.report.spec.get(key) for key in _PROCEDURE], sort_keys=True)
 
     names = {procedure(entry): entry.stored.report.name for entry in reversed(entries)}
@@ -122,10 +129,10 @@ def _by_procedure(entries: Sequence[Entry]) -> Callable[[Entry], str]:
     return lambda entry: _qualified(names[procedure(entry)], entry)
 
 
-def _words(stored: StoredReport) -> list[str]:
+def _name_words(stored: StoredReport) -> list[str]:
     return re.findall(r"[^-_\s]+", stored.report.name)
 
 
 def _shared_words(reports: Sequence[StoredReport]) -> list[str]:
     """The words that the names of all these reports have."""
-    return [word for word in _words(reports[0]) if all(word in _words(other) for other in reports)]
+    return [word for word in _name_words(reports[0]) if all(word in _name_words(other) for other in reports)]

@@ -32,7 +32,7 @@ class Scores:
         self.table = self._table(data_set_names(data_sets))
 
     def _table(self, data_set_names: list[str]) -> pd.DataFrame:
-        """Each entry's score, in the row of its data set and the column of its name."""
+        """Each model's score on each data set. Raises `SpecError` if two reports would fill one cell."""
         models = list(dict.fromkeys(name for name, _ in self._entries))
         table = pd.DataFrame(np.nan, data_set_names, models)
         filled: dict[tuple[str, str], Entry] = {}
@@ -90,6 +90,7 @@ def _shared_metric(reports: Sequence[StoredReport]) -> str:
     first = reports[0]
 
     def lacking(metric: str) -> list[str]:
+        """The paths of the reports that don't have this metric as the first report defines it."""
         return [
             str(stored.path)
             for stored in reports

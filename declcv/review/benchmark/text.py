@@ -23,7 +23,10 @@ class Benchmark:
     scores: Scores
 
     def verdict(self, margin: float = 0) -> tuple[bool, str]:
-        """No report is shown to be no worse than the first, since scores on different tables can't be."""
+        """False with its reason, for `--fail-if-worse`: scores on different tables can't be compared.
+
+        The `margin` is only there because the command line gives it to every kind of comparison.
+        """
         return False, "Can't tell whether any report is worse than A: they are on different tables."
 
     def lines(self, margin: float = 0) -> list[str]:
