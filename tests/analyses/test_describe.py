@@ -27,7 +27,7 @@ def test_each_feature_is_described_by_outcome_and_by_table():
         )
     printed = result.describe.set_index(["column", "level"])
     assert printed.loc[("x2", "(missing)"), "training, all"] == "17 (11.3%)"
-    assert "values are missing in 1, most in x2 (11.3%)" in " ".join(str(result).split())
+    assert "; 1 incomplete, up to 11.3% missing (x2)" in str(result)
 
 
 def test_a_number_as_the_target_is_cut_at_its_quartiles_and_described_too():

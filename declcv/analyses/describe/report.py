@@ -31,10 +31,8 @@ class DescribePart(ReportPart[DescribeRecord]):
         gaps = "no value is missing"
         if incomplete:
             worst = max(incomplete, key=lambda column: column.missing)
-            gaps = (
-                f"values are missing in {len(incomplete):,}, most in {short_text(worst.column)} "
-                f"({_percent(worst.missing, whole.rows)})"
-            )
+            share = _percent(worst.missing, whole.rows)
+            gaps = f"{len(incomplete):,} incomplete, up to {share} missing ({short_text(worst.column)})"
         yield Finding("Described", f"{counted(len(whole.columns), 'column')}; {gaps}")
 
     def methods(self) -> Iterator[str]:

@@ -139,7 +139,7 @@ class SubgroupPart(ReportPart[SubgroupRecord]):
                 for value in (gap.lower, gap.higher)
             ]
             rows.append((short_text(self._name(metric)), *ends, p_value(gap.p_value)))
-        return Listing(("", "lower", "higher", "p"), "<<<>", rows)
+        return Listing((f"by {short_text(column)}", "lower", "higher", "p"), "<<<>", rows)
 
     def _details(self, column: str, subgroups: list[Subgroup]) -> Iterator[Finding]:
         """For the page: a column's tables of every metric, its gaps, and what its small subgroups lack."""
