@@ -14,6 +14,7 @@ _MOST_NAMED = 20
 
 
 def _label_counts(variable: Labels) -> dict[Any, int]:
+    """The number of rows that have each label, including any that no row has."""
     counts = np.bincount(variable.values, minlength=len(variable.labels))
     return dict(zip(variable.labels.tolist(), counts.tolist(), strict=True))
 

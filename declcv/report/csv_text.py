@@ -71,6 +71,7 @@ def _rounded(values: np.ndarray) -> np.ndarray:
 
 
 def _text_cell(text: str) -> str:
+    """Text as a CSV cell: disarmed if it looks like a formula, and quoted if it needs to be."""
     text = escape_formula(text)
     if _NEEDS_QUOTES.search(text):
         return '"' + text.replace('"', '""') + '"'

@@ -51,7 +51,7 @@ def data_files(experiment: Experiment) -> dict[str, Path]:
 
 
 def planned_files(html: bool, models: Sequence[str] = ()) -> list[str]:
-    """The files that are known before the run, so that it needn't be made in vain."""
+    """The names of a report's files that are known before the run, so that a clash is found in time."""
     return [*(name for name in FILES if html or name != "report.html"), *model_files(models).values()]
 
 
@@ -137,7 +137,7 @@ class _Checksum:
         self._hash.update(piece.replace(b"\r\n", b"\n"))
 
     def watch(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        """Pass the pieces on, and add each."""
+        """Yield a file's pieces unchanged, and add each to the checksum as it goes by."""
         for piece in pieces:
             self.add(piece)
             yield piece

@@ -138,6 +138,7 @@ def _cell(value: Any, like: float | None = None) -> str:
 
 
 def _with_minus(numbers: str) -> str:
+    """Numbers as text with true minus signs, which LaTeX would otherwise set as hyphens."""
     return numbers.replace("-", _MINUS)
 
 

@@ -111,6 +111,7 @@ class Best(Choice):
 
     @property
     def is_blend(self) -> bool:
+        """Whether the final model averages several candidates."""
         return len(self.members) > 1
 
     @property
@@ -229,6 +230,7 @@ class Report(Stored):
     @field_validator("task")
     @classmethod
     def _is_known_kind(cls, task: str) -> str:
+        """Refuse a stored report whose kind of target this version lacks, as a later one's may be."""
         if task not in {kind.kind for kind in cls.target_kinds.kinds}:
             raise ValueError(f"{task!r} is no kind of target that this version knows")
         return task

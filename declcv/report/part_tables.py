@@ -16,6 +16,7 @@ class PartTables:
     _search: Search
 
     def __getattr__(self, name: str) -> pd.DataFrame:
+        """The DataFrame of this name from whichever part of the report has it, as for `result.importance`."""
         # While it is being copied or unpickled, the object has no report yet.
         for part in self.report.parts if "report" in vars(self) else ():
             if name in part.tables:
@@ -24,4 +25,5 @@ class PartTables:
         return object.__getattribute__(self, name)
 
     def __dir__(self) -> list[str]:
+        """The usual attributes and the names of the parts' tables, for completion in a notebook."""
         return [*super().__dir__(), *(name for part in self.report.parts for name in part.tables)]

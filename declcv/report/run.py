@@ -47,14 +47,14 @@ def record_run(search: Search, evaluator: Evaluator, started: datetime) -> Run:
             preprocessing=tally.preprocessing_fits,
             plain=plain_fits(ranked),
         ),
-        warnings=_counted(
+        warnings=_commonest_warnings(
             (outcome.warnings for outcome in evaluator.outcomes() if outcome.warnings), experiment.origin
         ),
-        notes=[*evaluator.notes, *_unshown(evaluator.outcomes(), experiment)],
+        notes=[*evaluator.notes, *_unreported_failures(evaluator.outcomes(), experiment)],
     )
 
 
-def _unshown(outcomes: Iterable[Outcome], experiment: Experiment) -> list[str]:
+def _unreported_failures(outcomes: Iterable[Outcome], experiment: Experiment) -> list[str]:
     """The failures that the report has no place for, such as that of a response which no metric needs."""
     metrics = {metric.name for metric in experiment.metrics}
     causes = {name: cause for o in outcomes for name, cause in o.failures.items() if name not in metrics}
@@ -75,7 +75,7 @@ def _commit(folder: Path) -> str | None:
     return commit[1].decode() + ("-dirty" if has_changes else "")
 
 
-def _counted(warnings: Iterable[tuple[str, ...]], origin: Origin) -> list[FitWarning]:
+def _commonest_warnings(warnings: Iterable[tuple[str, ...]], origin: Origin) -> list[FitWarning]:
     """The commonest warnings of the fits. Those that differ only in their numbers count as one."""
     counts: Counter[str] = Counter()
     examples: dict[str, str] = {}

@@ -42,6 +42,7 @@ def candidate_table(report: Report) -> pd.DataFrame:
 
 
 def _cell(value: Any) -> Any:
+    """A grid value for the table of candidates: text or a number as it is, and anything else as JSON."""
     return value if isinstance(value, str | int | float) else json.dumps(value, ensure_ascii=False)
 
 

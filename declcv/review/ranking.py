@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from declcv.errors import printable
 from declcv.phrases import joined, number, span, wrapped
+from declcv.report.text.finding import scale
 from declcv.review.diff import Diff, cells_of, method_of
 from declcv.review.layout import columns
 from declcv.review.stored_report import StoredReport
@@ -83,8 +84,7 @@ class Ranking:
         """The score and interval of the report that `diff` sets against the first, with equal decimals."""
         if not diff.shares(self._metric):
             return ["-"]
-        low, high = self._first_score.interval
-        like = max(abs(self._first_score.mean), (high - low) / 2)
+        like = scale(self._first_score)
         score = diff.b.scores[self._metric]
         return [number(score.mean, like), span(score.interval, like)]
 

@@ -88,6 +88,7 @@ class ReportFigure(Figure):
     """A figure that a notebook shows even if pyplot was never imported."""
 
     def _repr_png_(self) -> bytes:
+        """The figure as PNG, which is what a notebook asks an object for."""
         self.savefig(image := io.BytesIO(), format="png")
         return image.getvalue()
 
@@ -114,6 +115,7 @@ class _RoundPlaces(MaxNLocator):
         super().__init__(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
 
     def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        """matplotlib's round places between two limits, without those that lie outside them."""
         return [x for x in super().tick_values(vmin, vmax) if min(vmin, vmax) <= x <= max(vmin, vmax)]
 
 
@@ -121,9 +123,11 @@ class _RoundNumbers(Formatter):
     """Evenly spaced ticks with equal decimals, and without an offset in the corner."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
+        """One tick's number on its own, with no more digits than it needs."""
         return f"{x:z.10g}"
 
     def format_ticks(self, values: list[float]) -> list[str]:
+        """The labels of an axis's ticks, all with the decimals that the step between them needs."""
         step = abs(values[1] - values[0]) if len(values) > 1 else 1
         decimals = max(0, -math.floor(math.log10(step or 1) + 1e-6))
         rounded = [round(value, decimals) for value in values]
@@ -181,7 +185,10 @@ class Chart:
     def name_ticks(
         self, side: Literal["x", "y"], names: Sequence[str], first: int = 0, letters: int = 26
     ) -> None:
-        """Put names at 0, 1, 2 and so on, or from `first`: from the left or the top, with room for each."""
+        """Label an axis with names, at 0, 1, 2 and so on or from `first`, from the left or the top.
+
+        A name wraps after about so many `letters`. The chart grows to give each row's name room.
+        """
         texts = [folded(name, letters) for name in labels(names)]
         self._axis(side).set_ticks(range(first, first + len(texts)), texts)
         self._axis(side).grid(False)
@@ -193,9 +200,11 @@ class Chart:
             self.height = max(self.height, len(texts) * (5 + _LINE_HEIGHT * most_lines))
 
     def whole_ticks(self, side: Literal["x", "y"]) -> None:
+        """Put an axis's ticks at whole numbers only, as for a count."""
         self._axis(side).set_major_locator(_RoundPlaces(whole=True))
 
     def log_scale(self, side: Literal["x", "y"]) -> None:
+        """Make an axis logarithmic, with plain numbers at a few ticks."""
         self.axes.set(**{f"{side}scale": "log"})
         self._axis(side).set_major_locator(LogLocator(numticks=7))
         self._axis(side).set_minor_locator(NullLocator())
@@ -217,7 +226,7 @@ class Chart:
         colour: str = COLOURS[0],
         label: str = "",
     ) -> None:
-        """Values with their intervals, on some of the named rows."""
+        """Draw each value as a dot on a horizontal bar for its interval, at the heights in `rows`."""
         ends = [end for low, high in intervals for end in (low, high, np.nan)]
         self.axes.plot(ends, np.repeat(rows, 3), color=colour, linewidth=2, solid_capstyle="round")
         self.axes.plot(values, rows, **DOTS, markersize=7, color=colour, label=label)
@@ -225,7 +234,7 @@ class Chart:
     def matrix(
         self, columns: Sequence[str], rows: Sequence[str], colours: np.ndarray, texts: Sequence[Sequence[str]]
     ) -> None:
-        """Cells, each with an RGB colour and a text."""
+        """Draw a grid of cells with named columns and rows, each cell with an RGB colour and a text."""
         self.axes.grid(False)
         self.axes.spines[:].set_visible(False)
         edges = (np.arange(len(names) + 1) - 0.5 for names in (columns, rows))
@@ -337,6 +346,7 @@ class _Size(NamedTuple):
 
 
 def _use_fallback_fonts(texts: Iterable[Text]) -> None:
+    """Give each text that has letters which the usual font lacks an installed font that has them."""
     for text in texts:
         if families := fallbacks(text.get_text()):
             text.set_fontfamily([FAMILY, *families, "sans-serif"])
@@ -360,7 +370,10 @@ def tint(strength: np.ndarray, full: str = COLOURS[0]) -> np.ndarray:
 
 
 def sample(count: int, most: int = MOST_DOTS) -> np.ndarray:
-    """The positions of at most so many items: one from each even stretch, so that no pattern hides."""
+    """The positions of at most `most` of `count` items to draw, one at random from each even stretch.
+
+    Every nth item could hide a pattern that repeats.
+    """
     edges = np.linspace(0, count, min(count, most) + 1).round().astype(int)
     return np.random.default_rng(0).integers(edges[:-1], edges[1:])
 
@@ -368,7 +381,8 @@ def sample(count: int, most: int = MOST_DOTS) -> np.ndarray:
 def leading(priority: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the few items of highest priority, and each item's place among those.
 
-    All other items share the place after the last.
+    All other items share the place after the last. So a figure can show the commonest classes, say, and draw
+    the rest as "others".
     """
     kept = np.sort(np.argsort(-priority, kind="stable")[:most])
     places = np.full(len(priority), len(kept))

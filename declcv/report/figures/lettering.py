@@ -19,7 +19,7 @@ _LONGEST = 90
 
 
 def labels(texts: Iterable[str]) -> list[str]:
-    """The texts as typed. Very long ones are shortened, and numbered if that would make them equal."""
+    """Users' texts as a figure's labels. Very long ones are cut, and numbered if that makes them equal."""
     short = [clipped(text, _LONGEST) for text in texts]
     counts = Counter(short)
     numbered = (f"{text} ({i})" if counts[text] > 1 else text for i, text in enumerate(short, 1))
@@ -42,22 +42,23 @@ def folded_title(title: str, letters: int) -> str:
 
 
 @cache
-def _font() -> FT2Font:
+def _usual_font() -> FT2Font:
     return FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")))
 
 
 def fallbacks(text: str) -> list[str]:
     """Installed font families for the letters that the usual one lacks."""
-    lacking = (c for c in text if not c.isascii() and not _font().get_char_index(ord(c)))
+    lacking = (c for c in text if not c.isascii() and not _usual_font().get_char_index(ord(c)))
     return list(dict.fromkeys(filter(None, map(_family_with, lacking))))
 
 
 def _family_with(letter: str) -> str | None:
-    return next((family for family, path in _installed() if ord(letter) in _letters_of(path)), None)
+    """The first installed font family that has this letter, if any does."""
+    return next((family for family, path in _installed_fonts() if ord(letter) in _letters_of(path)), None)
 
 
 @cache
-def _installed() -> list[tuple[str, str]]:
+def _installed_fonts() -> list[tuple[str, str]]:
     """The upright fonts of this machine, sans-serif ones first."""
     fonts = {
         (font.name, font.fname)
@@ -71,4 +72,5 @@ def _installed() -> list[tuple[str, str]]:
 
 @cache
 def _letters_of(path: str) -> frozenset[int]:
+    """The code points for which the font in this file has a glyph."""
     return frozenset(FT2Font(path).get_charmap())

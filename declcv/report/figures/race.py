@@ -37,6 +37,7 @@ def race_plot(report: Report) -> Iterator[Chart]:
     chart.whole_ticks("x")
 
     def running_lag(candidate: CandidateResult) -> np.ndarray:
+        """After each fold that a candidate ran, its mean score so far less the winner's on those folds."""
         scores = candidate.metrics[metric].by_fold(candidate.ran)
         lags = [scores[fold] - winner[fold] for fold in fold_order if fold in scores]
         return np.cumsum(lags) / np.arange(1, len(lags) + 1)

@@ -30,7 +30,7 @@ from declcv.report.text.steps import value_in_full
 _MOST_PLOTS = 6
 _PLOTS_ON_PAGE = 2
 _MOST_HEAT_MAPS = 2
-_MOST_LEVELS = 12
+_MOST_POSITIONS = 12
 _RANGES = 6
 _MOST_JOINED = 60
 DROPPED: dict[str, Any] = {"linestyle": "none", "marker": "x", "markersize": 4, "color": MUTED, "zorder": 1.9}
@@ -45,7 +45,7 @@ def search_plots(report: Report) -> Iterator[Chart]:
     """
     scored = with_scores(report)
     heat_maps = list(islice(_heat_maps(report, scored), _MOST_HEAT_MAPS))
-    keys = _varied(scored)
+    keys = _varied_keys(scored)
     strongest = sorted(keys, key=lambda key: -_effect(report, scored, key))[:_MOST_PLOTS]
     mapped_keys = heat_maps[0].keys_in_full if heat_maps else []
     on_page = [key for key in strongest if key not in mapped_keys][:_PLOTS_ON_PAGE]
@@ -60,13 +60,17 @@ def search_plots(report: Report) -> Iterator[Chart]:
 
 
 def with_scores(report: Report) -> list[CandidateResult]:
-    """The candidates that `comparable_scores` can place."""
+    """The candidates that a plot can show: the finalists, and dropped ones with a score on some fold."""
     metric = report.metric
     return [c for c in report.candidates if metric in c.metrics and (c.rank or c.metrics[metric].folds)]
 
 
 def comparable_scores(report: Report, candidates: Sequence[CandidateResult]) -> list[float]:
-    """The candidates' means. A dropped one's folds may be easy, so it gets its model's best less its lag."""
+    """The candidates' scores on the first metric, as they can be compared in one plot.
+
+    A candidate that a race dropped may have run only easy folds. It gets the score of its model's best, less
+    how far it was behind that on those folds.
+    """
     winner = report.candidates[report.best.candidate]
     worst_first = sorted((c for c in report.candidates if c.rank), key=lambda c: -(c.rank or 0))
     best_of_model = {candidate.model: candidate for candidate in worst_first}
@@ -82,7 +86,7 @@ def comparable_scores(report: Report, candidates: Sequence[CandidateResult]) -> 
     return list(map(score, candidates))
 
 
-def _varied(candidates: Sequence[CandidateResult]) -> list[str]:
+def _varied_keys(candidates: Sequence[CandidateResult]) -> list[str]:
     """The grid keys that take more than one value."""
     seen: dict[str, set[str]] = {}
     for candidate in candidates:
@@ -105,32 +109,32 @@ def _signed_scores(report: Report, candidates: Sequence[CandidateResult]) -> np.
     return _direction(report) * np.array(comparable_scores(report, candidates))
 
 
-def _best_by_level(levels: np.ndarray, signed_scores: np.ndarray, count: int) -> np.ndarray:
-    """The highest score at each of `count` levels, and minus infinity where a level has none."""
+def _best_by_position(places_on_axis: np.ndarray, signed_scores: np.ndarray, count: int) -> np.ndarray:
+    """The highest score at each of `count` places on an axis, or minus infinity where there is none."""
     best = np.full(count, -np.inf)
-    np.maximum.at(best, levels, signed_scores)
+    np.maximum.at(best, places_on_axis, signed_scores)
     return best
 
 
-def _levels(values: Sequence[Any], signed_scores: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Each value's level on an axis, and the levels' names.
+def _axis_positions(values: Sequence[Any], signed_scores: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each candidate's position on an axis for its value of a grid key, and the positions' names.
 
-    Too many numbers are put in ranges. Of too many other values, those with the best scores keep a level.
+    Too many numbers are put in ranges. Of too many other values, those with the best scores keep their own.
     """
     if _all_numbers(values):
         distinct, codes = np.unique(np.array(values, float), return_inverse=True)
-        if len(distinct) <= _MOST_LEVELS:
-            value_of_level = dict(zip(codes.tolist(), values, strict=True))
-            return codes, [short_text(value) for value in sorted(value_of_level.values())]
+        if len(distinct) <= _MOST_POSITIONS:
+            value_at = dict(zip(codes.tolist(), values, strict=True))
+            return codes, [short_text(value) for value in sorted(value_at.values())]
         per_range = math.ceil(len(distinct) / _RANGES)
         return codes // per_range, [f"≥ {start:.4g}" for start in distinct[::per_range]]
     by_text = {repr(value): value for value in values}
     positions = {text: i for i, text in enumerate(by_text)}
     codes = np.array([positions[repr(value)] for value in values])
     names = [value_in_full(value) for value in by_text.values()]
-    if len(names) <= _MOST_LEVELS:
+    if len(names) <= _MOST_POSITIONS:
         return codes, names
-    kept, places = leading(_best_by_level(codes, signed_scores, len(names)), _MOST_LEVELS - 1)
+    kept, places = leading(_best_by_position(codes, signed_scores, len(names)), _MOST_POSITIONS - 1)
     return places[codes], [*(names[i] for i in kept), "(others)"]
 
 
@@ -138,8 +142,8 @@ def _effect(report: Report, scored: Sequence[CandidateResult], key: str) -> floa
     """How far apart the mean scores of a grid key's values are."""
     candidates = [candidate for candidate in scored if key in candidate.params]
     scores = _signed_scores(report, candidates)
-    levels, _ = _levels([candidate.params[key] for candidate in candidates], scores)
-    return float(np.ptp(np.bincount(levels, scores) / np.bincount(levels)))
+    places_on_axis, _ = _axis_positions([candidate.params[key] for candidate in candidates], scores)
+    return float(np.ptp(np.bincount(places_on_axis, scores) / np.bincount(places_on_axis)))
 
 
 def _needs_log_axis(values: np.ndarray) -> bool:
@@ -186,9 +190,9 @@ def _key_plot(report: Report, scored: Sequence[CandidateResult], key: str) -> Ch
 def _place_on_x_axis(chart: Chart, values: Sequence[Any], signed_scores: np.ndarray) -> np.ndarray:
     """Give the chart an x axis that suits a grid key's values, and return their places on it."""
     if not _all_numbers(values):
-        levels, names = _levels(values, signed_scores)
+        places_on_axis, names = _axis_positions(values, signed_scores)
         chart.name_ticks("x", names)
-        return levels
+        return places_on_axis
     numbers = np.array(values, float)
     if _needs_log_axis(numbers):
         chart.log_scale("x")
@@ -201,11 +205,11 @@ def _draw_candidates(
     chart: Chart, x: np.ndarray, scores: np.ndarray, direction: int, look: dict[str, Any]
 ) -> None:
     """Draw one model's candidates. Where many share each x, they are pale, and the best at each is solid."""
-    distinct, levels = np.unique(x, return_inverse=True)
+    distinct, places_on_axis = np.unique(x, return_inverse=True)
     dots = sample(len(x))
     solid = {"marker": "o", "markersize": 4, **look}
     if len(distinct) <= min(_MOST_JOINED, len(x) / 2):
-        best = direction * _best_by_level(levels, direction * scores, len(distinct))
+        best = direction * _best_by_position(places_on_axis, direction * scores, len(distinct))
         chart.axes.plot(x[dots], scores[dots], **DOTS, color=look["color"], alpha=0.35)
         chart.axes.plot(distinct, best, **solid)
         if _BEST_IS_SOLID not in chart.note:
@@ -243,7 +247,7 @@ def _heat_maps(report: Report, scored: Sequence[CandidateResult]) -> Iterator[_H
     """One for each model with at least two varied keys, the winner's model first."""
     for model in sorted(report.models, key=lambda model: model.name != report.best.model):
         finished = [c for c in scored if c.model == model.name and c.status == "ok"]
-        keys = [key for key in _varied(finished) if all(key in c.params for c in finished)]
+        keys = [key for key in _varied_keys(finished) if all(key in c.params for c in finished)]
         if len(keys) >= 2 and len(finished) >= 4:
             strongest = sorted(keys, key=lambda key: -_effect(report, finished, key))[:2]
             yield _heat_map(report, finished, strongest)
@@ -252,11 +256,11 @@ def _heat_maps(report: Report, scored: Sequence[CandidateResult]) -> Iterator[_H
 def _heat_map(report: Report, candidates: Sequence[CandidateResult], keys: list[str]) -> _HeatMap:
     """The best score of one model's candidates at each pair of values of two grid keys."""
     scores = _signed_scores(report, candidates)
-    levels = {key: _levels([c.params[key] for c in candidates], scores) for key in keys}
-    x_key, y_key = sorted(keys, key=lambda key: len(levels[key][1]))
-    across, columns = levels[x_key]
-    down, rows = levels[y_key]
-    best = _best_by_level(down * len(columns) + across, scores, len(rows) * len(columns))
+    places_on_axis = {key: _axis_positions([c.params[key] for c in candidates], scores) for key in keys}
+    x_key, y_key = sorted(keys, key=lambda key: len(places_on_axis[key][1]))
+    across, columns = places_on_axis[x_key]
+    down, rows = places_on_axis[y_key]
+    best = _best_by_position(down * len(columns) + across, scores, len(rows) * len(columns))
     best = best.reshape(len(rows), len(columns))
 
     model = candidates[0].model
@@ -277,7 +281,7 @@ def _heat_map(report: Report, candidates: Sequence[CandidateResult], keys: list[
     cells = (_direction(report) * best).tolist()
     texts = [[number(score, like) if math.isfinite(score) else "" for score in row] for row in cells]
     chart.matrix(columns, rows, _shades(best, model_colour(report, model)), texts)
-    in_full = [key for key in keys if len({repr(c.params[key]) for c in candidates}) <= _MOST_LEVELS]
+    in_full = [key for key in keys if len({repr(c.params[key]) for c in candidates}) <= _MOST_POSITIONS]
     return _HeatMap(chart, [] if raced else in_full)
 
 

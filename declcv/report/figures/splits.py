@@ -29,9 +29,9 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
     target_name = data.target.strata_name or "target"
     if data.y.ndim > 1:  # Only the first of several targets is drawn.
         target_name = experiment.table.variables[0].name
-    target, target_keys = _target(experiment, target_name)
+    target, target_keys = _target_strip(experiment, target_name)
     chart = Chart("folds", "Which rows train and test", height=40)
-    rows = _ordered(chart, experiment, target)
+    rows = _rows_in_order(chart, experiment, target)
     strips = np.full((len(splits), data.rows), _UNUSED, np.int8)
     for strip, split in zip(strips, splits, strict=True):
         if data.time is not None:
@@ -43,8 +43,8 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
     gap = experiment.spec.validation.gap
     gap_label = f"gap of {gap:,}" if gap else "gap"
     keys = [("train", PALE), ("test", COLOURS[0]), (gap_label, COLOURS[5]), ("not used", "#f5f7f9")]
-    folds_sampled = _draw(chart, strips[:, rows], 0, keys)
-    target_sampled = _draw(chart, target[None, rows], len(splits), target_keys)
+    folds_sampled = _draw_strips(chart, strips[:, rows], 0, keys)
+    target_sampled = _draw_strips(chart, target[None, rows], len(splits), target_keys)
 
     names = [fold.name or f"fold {i}" for i, fold in enumerate(report.folds[: len(splits)], 1)]
     chart.name_ticks("y", [*names, target_name])
@@ -58,8 +58,11 @@ def fold_picture(report: Report, experiment: Experiment) -> Chart:
     return chart
 
 
-def _ordered(chart: Chart, experiment: Experiment, target: np.ndarray) -> np.ndarray:
-    """The rows to show, from left to right. It labels the x axis to match."""
+def _rows_in_order(chart: Chart, experiment: Experiment, target: np.ndarray) -> np.ndarray:
+    """The rows that the picture of the folds shows, from left to right. It labels the x axis to match.
+
+    They go by time, or by group and then by their code in `target`, or else as the table has them.
+    """
     data = experiment.data
     roles = experiment.spec.data
     axes = chart.axes
@@ -105,8 +108,8 @@ def time_ticks(chart: Chart, times: pd.Index, places: np.ndarray, codes: np.ndar
     chart.axes.set_xticks(places[few], texts)
 
 
-def _target(experiment: Experiment, strip_name: str) -> tuple[np.ndarray, Keys]:
-    """A code for each row's class, or for its tercile of a numeric target, and the keys to the codes."""
+def _target_strip(experiment: Experiment, strip_name: str) -> tuple[np.ndarray, Keys]:
+    """A code for each row's class, or its third of a numeric target, and each code's label and colour."""
     variable = experiment.table.variables[0]
     codes, names = variable.bands()
     if isinstance(variable, Amounts):
@@ -121,8 +124,12 @@ def _target(experiment: Experiment, strip_name: str) -> tuple[np.ndarray, Keys]:
     ]
 
 
-def _draw(chart: Chart, strips: np.ndarray, top: int, keys: Keys) -> bool:
-    """Draw each run of equal codes in that code's colour. Returns whether a strip had too many to draw."""
+def _draw_strips(chart: Chart, strips: np.ndarray, top: int, keys: Keys) -> bool:
+    """Draw each row of codes in `strips` as a band of colours, from the height `top` down.
+
+    `keys` has each code's label and colour. Returns whether a strip changed colour so often that only a
+    sample of its rows was drawn.
+    """
     boxes: dict[int, list[list[tuple[float, float]]]] = {}
     count = strips.shape[1]
     sampled = False

@@ -5,7 +5,7 @@ from typing import Any
 from declcv.phrases import clipped, number, short_text
 from declcv.report.model import CandidateResult, Report
 from declcv.report.text.finding import scale
-from declcv.report.text.search import has_spread, in_order, searched_keys
+from declcv.report.text.search import has_fold_scores, in_order, searched_keys
 
 _MOST = 10_000
 _PAGE = 10
@@ -27,7 +27,7 @@ def candidate_data(report: Report) -> dict[str, Any]:
     rows = []
     for position, candidate in enumerate(ranked):
         row = [cells[position] for _, cells in scores]
-        row += [_value(candidate, key) for key in keys]
+        row += [_setting_cell(candidate, key) for key in keys]
         row.append((short_text(candidate.model) if len(report.models) > 1 else "",))
         row.append((clipped(candidate.error or "", 160),))
         rows.append(row)
@@ -39,7 +39,7 @@ def candidate_data(report: Report) -> dict[str, Any]:
         "rows": rows,
         "winner": next(i for i, c in enumerate(ranked) if c is winner),
         "page": _PAGE,
-        "width": _width(scores),
+        "width": _table_width(scores),
     }
 
 
@@ -51,7 +51,7 @@ def _score_columns(report: Report, ranked: list[CandidateResult]) -> list[tuple[
         columns.append(("folds", [_folds_run(report, candidate) for candidate in ranked]))
     for metric, estimate in report.estimate.metrics.items():
         parts = {"mean": metric}
-        if metric == report.metric and has_spread(report):
+        if metric == report.metric and has_fold_scores(report):
             parts["std"] = "std"
         for part, title in parts.items():
             values = [_score(candidate, metric, part) for candidate in ranked]
@@ -60,27 +60,29 @@ def _score_columns(report: Report, ranked: list[CandidateResult]) -> list[tuple[
     return columns
 
 
-def _score(candidate: CandidateResult, metric: str, part: str) -> float | None:
-    """The `mean` or `std` of a candidate's scores, if it has one. A single fold has no spread."""
-    if part == "std" and candidate.ran is not None and len(candidate.ran) < 2:
+def _score(candidate: CandidateResult, metric: str, statistic: str) -> float | None:
+    """The `mean` or `std` of a candidate's scores, if it has one. A single fold gives no `std`."""
+    if statistic == "std" and candidate.ran is not None and len(candidate.ran) < 2:
         return None
-    return getattr(candidate.metrics.get(metric), part, None)
+    return getattr(candidate.metrics.get(metric), statistic, None)
 
 
 def _folds_run(report: Report, candidate: CandidateResult) -> Cell:
+    """The cell with the number of folds that a candidate ran in a race, which is "all" for a finalist."""
     if candidate.ran is not None:
         return str(len(candidate.ran)), len(candidate.ran)
     return ("all", len(report.folds)) if candidate.rank else ("",)
 
 
-def _width(scores: list[tuple[str, list[Cell]]]) -> int:
+def _table_width(scores: list[tuple[str, list[Cell]]]) -> int:
     """About how many em the table needs: its scores in bold with their padding, and room for a setting."""
     letters = [max(len(title), *(len(cell[0]) for cell in cells)) for title, cells in scores]
     # Under 35 em, as on a phone, long settings need a line of their own however few the scores are.
     return max(35, round(sum(0.62 * count + 1.4 for count in letters)) + 14)
 
 
-def _value(candidate: CandidateResult, key: str) -> Cell:
+def _setting_cell(candidate: CandidateResult, key: str) -> Cell:
+    """The cell with a candidate's value of a grid key. It is empty if the candidate lacks the key."""
     if key not in candidate.params:
         return ("",)
     value = candidate.params[key]

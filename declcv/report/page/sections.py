@@ -33,6 +33,7 @@ _COMMON_LABELS = ("Note", "Warning", "Failed")
 
 
 def _estimate(report: Report, search: Search) -> Iterator[PageSection]:
+    """The page's opening section, which is just the plot of the estimate beside the baseline."""
     yield PageSection("verdict", "", charts=[overview(report)])
 
 
@@ -53,6 +54,7 @@ def _folds(report: Report, search: Search) -> Iterator[PageSection]:
 
 
 def _models(report: Report, search: Search) -> Iterator[PageSection]:
+    """The page's section that compares the models, if the spec has several."""
     if charts := list(model_plots(report)):
         text = "Each model was tested on the same rows, so each two can be compared split by split."
         labels = ("Models", "Compared")
@@ -62,6 +64,7 @@ def _models(report: Report, search: Search) -> Iterator[PageSection]:
 
 
 def _has_grid(report: Report) -> bool:
+    """Whether some model has more than one candidate, so that there was a search to show."""
     return len(report.candidates) > len(report.models)
 
 

@@ -24,7 +24,8 @@ def source(name: str) -> str:
     return (files("declcv.report.page") / "templates" / name).read_text("utf-8")
 
 
-def _shown(value: Any) -> Any:
+def _without_control_characters(value: Any) -> Any:
+    """A value that a template prints, made printable if it is plain text. `Markup` stays as it is."""
     return printable(value) if type(value) is str else value
 
 
@@ -45,7 +46,7 @@ def _templates() -> jinja2.Environment:
         loader=jinja2.FunctionLoader(source),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=_shown,
+        finalize=_without_control_characters,
         trim_blocks=True,
         lstrip_blocks=True,
     )

@@ -15,6 +15,7 @@ _SCREEN_WIDTH = 80
 
 
 def pair_name(pair: Comparison) -> str:
+    """Two compared models as the subtraction that gives their difference, with a true minus sign."""
     return f"{pair.a} \N{MINUS SIGN} {pair.b}"
 
 
@@ -43,6 +44,7 @@ def compares_only(report: Report) -> bool:
 
 
 def _reached_models(report: Report) -> list[ModelResult]:
+    """The models that have a candidate. A time limit may have left some without."""
     unreached = unreached_models(report)
     return [model for model in report.models if model.name not in unreached]
 
@@ -62,6 +64,7 @@ def _model_listing(report: Report, others: list[str]) -> Listing:
     winner = report.best.model
 
     def place(model: ModelResult) -> float:
+        """A sort key that puts the best model first, and one that failed last."""
         score = model.metrics.get(first)
         return -score.signed(score.mean) if score else math.inf
 
@@ -76,6 +79,7 @@ def _model_listing(report: Report, others: list[str]) -> Listing:
 
 
 def _pair_of(report: Report, a: str, b: str) -> Comparison | None:
+    """The comparison of two named models, in whichever order the report has them, if it has one."""
     return next((pair for pair in report.comparisons if {pair.a, pair.b} == {a, b}), None)
 
 

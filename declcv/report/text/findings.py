@@ -143,6 +143,7 @@ def _baselines(report: Report) -> Iterator[Finding]:
 
 
 def _checks(report: Report) -> Iterable[Finding]:
+    """The summary's lines on the checks. Of many warnings, each gets only its first sentence."""
     if sum(check.status == "warn" for check in report.checks) > _WHOLE_WARNINGS:
         return brief_warnings(report)
     return check_findings(report.checks)
@@ -170,6 +171,7 @@ def _training(report: Report) -> Iterator[Finding]:
 
 
 def _analyses(report: Report) -> Iterator[Finding]:
+    """The summary's lines from every analysis, post-processor and kind of target."""
     for part in report.parts:
         yield from part.findings()
 
@@ -181,12 +183,14 @@ def note_findings(notes: Sequence[str], most: int = 8) -> list[Finding]:
 
 
 def _notes(report: Report) -> Iterator[Finding]:
+    """The summary's lines on the rows that `where` left out, and its notes on the method and the data."""
     if excluded := report.data.excluded:
         yield Finding("Where", f"{report.spec['data']['where']}, which leaves out {counted(excluded, 'row')}")
     yield from (Finding("Note", note) for note in (*report.method.notes, *report.data.notes))
 
 
 def _gates(report: Report) -> Iterator[Finding]:
+    """A line of the summary for each gate, on whether it passed."""
     for gate in report.gates:
         outcome = "passed" if gate.passed else "FAILED"
         yield Finding("Gate", f"{outcome}: {gate.message}", "good" if gate.passed else "bad")

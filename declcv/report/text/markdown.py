@@ -19,13 +19,13 @@ def to_markdown(report: Report) -> str:
     """The summary as Markdown, with the details and the methods folded away at its end."""
     estimate, interval = headline(report)
     blocks = [
-        f"### {_text(report.name)}: {_text(estimate)} ({interval})",
-        f"**{_text(verdict(report).text)}** From a run {_text(subject(report))}.",
+        f"### {_escaped(report.name)}: {_escaped(estimate)} ({interval})",
+        f"**{_escaped(verdict(report).text)}** From a run {_escaped(subject(report))}.",
     ]
     blocks += _blocks(score_tables(report))
     blocks += _blocks(points(report))
     blocks += ["<details><summary>Details</summary>", *_blocks(details(report)), "</details>"]
-    blocks += ["<details><summary>Methods</summary>", _text(methods(report)), "</details>"]
+    blocks += ["<details><summary>Methods</summary>", _escaped(methods(report)), "</details>"]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -34,7 +34,7 @@ def _blocks(findings: Iterable[Finding]) -> list[str]:
     bullets = []
     tables = []
     for point in findings:
-        words = f"**{point.label}:** {_text(point.text)}".rstrip()
+        words = f"**{point.label}:** {_escaped(point.text)}".rstrip()
         if point.listing:
             tables += [words, _table(point.listing)]
         else:
@@ -42,15 +42,17 @@ def _blocks(findings: Iterable[Finding]) -> list[str]:
     return ["\n".join(bullets), *tables] if bullets else tables
 
 
-def _text(text: str) -> str:
+def _escaped(text: str) -> str:
     """Markdown that reads as this text, anywhere but at the start of a line."""
     parts = _LIVE.split(printable(text))
     return "".join(f"`{part}`" if i % 2 else _SYNTAX.sub(r"\\\g<0>", part) for i, part in enumerate(parts))
 
 
 def _table(listing: Listing) -> str:
+    """A listing as a Markdown table, with its cells escaped and its columns aligned."""
+
     def line(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(map(_text, cells))} |"
+        return f"| {' | '.join(map(_escaped, cells))} |"
 
     rule = line(["---:" if align == ">" else "---" for align in listing.align])
     return "\n".join([line(listing.header), rule, *map(line, listing.rows)])

@@ -108,9 +108,9 @@ def _pipeline(report: Report) -> Iterator[str]:
     yield "No other arguments were given."
 
 
-def _options(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> str:
-    """A scheme's options in words and in brackets, or nothing. `roles` is the spec's `data`."""
-    phrases = [*_mixing(scheme), *_sizes(scheme, roles), *_window_and_gap(scheme, roles)]
+def _scheme_options(scheme: Mapping[str, Any], data_spec: Mapping[str, Any]) -> str:
+    """A scheme's options in words and in brackets, or nothing. `data_spec` is the spec's `data`."""
+    phrases = [*_mixing(scheme), *_sizes(scheme, data_spec), *_window_and_gap(scheme, data_spec)]
     return f" ({', '.join(phrases)})" if phrases else ""
 
 
@@ -124,22 +124,23 @@ def _mixing(scheme: Mapping[str, Any]) -> Iterator[str]:
         yield "stratified by class"
 
 
-def _sizes(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> Iterator[str]:
+def _sizes(scheme: Mapping[str, Any], data_spec: Mapping[str, Any]) -> Iterator[str]:
     """A scheme's `test_size` and `train_size`, in rows, groups or times."""
     is_time_series = scheme.get("scheme") == "time_series"
-    is_grouped = "time" not in roles and ("groups" in roles or roles.get("group_duplicates"))
+    is_grouped = "time" not in data_spec and ("groups" in data_spec or data_spec.get("group_duplicates"))
     noun = "groups" if is_grouped else "rows"
 
     def size(value: float) -> str:
+        """A `test_size` or `train_size` in words: a number of times, rows or groups, or a share."""
         if is_time_series:
-            return _times(int(value), roles)
+            return _time_steps_in_words(int(value), data_spec)
         return f"{value:,} {noun}" if isinstance(value, int) else f"{100 * value:g}% of the {noun}"
 
     if "test_size" in scheme:
         tested = size(scheme["test_size"])
         if is_time_series:
             yield f"each testing on {tested}"
-        elif "time" in roles:
+        elif "time" in data_spec:
             yield f"testing on the latest {tested}"
         else:
             yield f"testing on {tested}"
@@ -147,44 +148,45 @@ def _sizes(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> Iterator[str]
         yield f"training on {size(scheme['train_size'])}"
 
 
-def _window_and_gap(scheme: Mapping[str, Any], roles: Mapping[str, Any]) -> Iterator[str]:
+def _window_and_gap(scheme: Mapping[str, Any], data_spec: Mapping[str, Any]) -> Iterator[str]:
     """How far back the training rows reach, and how long before the test rows they end."""
     is_time_series = scheme.get("scheme") == "time_series"
     if window := scheme.get("max_train_size"):
-        yield f"training on a window of at most {_times(window, roles)}"
+        yield f"training on a window of at most {_time_steps_in_words(window, data_spec)}"
     elif is_time_series:
         yield "training on all earlier rows"
     if gap := scheme.get("gap"):
-        yield f"with a gap of {_times(gap, roles)} before the test rows"
+        yield f"with a gap of {_time_steps_in_words(gap, data_spec)} before the test rows"
     elif is_time_series:
         yield "with no gap"
 
 
-def _times(count: int, roles: Mapping[str, Any]) -> str:
-    return f"{counted(count, 'distinct value')} of {roles['time']}"
+def _time_steps_in_words(count: int, data_spec: Mapping[str, Any]) -> str:
+    """A length of time as a scheme counts it, as in "3 distinct values of month"."""
+    return f"{counted(count, 'distinct value')} of {data_spec['time']}"
 
 
 def _validation(report: Report) -> Iterator[str]:
     """The scheme, and the sizes and periods of its splits."""
     scheme = report.spec["validation"]
-    roles = report.spec["data"]
+    data_spec = report.spec["data"]
     folds = report.folds
-    yield f"Performance was estimated by {report.method.scheme}{_options(scheme, roles)}."
+    yield f"Performance was estimated by {report.method.scheme}{_scheme_options(scheme, data_spec)}."
     train = extent([fold.train for fold in folds])
     test = extent([fold.test for fold in folds])
     yield f"{'Each' if len(folds) > 1 else 'The'} split had {train} training and {test} test rows."
-    if "time" in roles and len(folds) <= _MOST_PERIODS and all(fold.name for fold in folds):
+    if "time" in data_spec and len(folds) <= _MOST_PERIODS and all(fold.name for fold in folds):
         yield f"The test rows were those of {joined(fold.name or '' for fold in folds)}."
 
 
 def _nesting(report: Report) -> Iterator[str]:
     """Whether the winner was selected on inner folds, or on those of the estimate."""
     scheme = report.spec["validation"]
-    roles = report.spec["data"]
+    data_spec = report.spec["data"]
     if report.estimate.kind == "selection":
         yield "The same splits served for selection and for evaluation, so the estimate is optimistic."
     elif report.estimate.kind == "nested":
-        options = _options(scheme["nested"], roles) if isinstance(scheme["nested"], dict) else ""
+        options = _scheme_options(scheme["nested"], data_spec) if isinstance(scheme["nested"], dict) else ""
         inherited = [word for key, word in _INHERITED.items() if scheme.get(key)]
         if scheme["nested"] is True and inherited:
             options = f" with the same {joined(inherited)}"
@@ -195,6 +197,7 @@ def _nesting(report: Report) -> Iterator[str]:
 
 
 def _metrics(report: Report) -> Iterator[str]:
+    """The methods' sentences on the user's own metrics, and the notes on how scores were taken."""
     for metric in report.spec["metrics"]:
         if isinstance(metric, dict):
             yield f"The metric {metric['name']} was {value_in_full(metric)}."
@@ -223,18 +226,21 @@ def _result(report: Report) -> Iterator[str]:
 
 
 def _post_processing(report: Report) -> Iterator[str]:
+    """The methods' sentences on steps that the estimate includes, such as a threshold."""
     for part in report.parts:
         if part.in_procedure:
             yield from part.methods()
 
 
 def _analyses(report: Report) -> Iterator[str]:
+    """The methods' sentences on the analyses that follow the estimate, such as importance."""
     for part in report.parts:
         if not part.in_procedure:
             yield from part.methods()
 
 
 def _software(report: Report) -> Iterator[str]:
+    """The methods' last sentence, with the libraries' versions and the seed."""
     versions = joined(f"{name} {version}" for name, version in report.versions.items())
     yield f"The analysis used {versions}, with random seed {report.spec['seed']}."
 

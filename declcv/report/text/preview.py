@@ -61,7 +61,7 @@ def _data(experiment: Experiment) -> Iterator[Finding]:
     if spec.where:
         yield Finding("Where", f"{spec.where}: keeps {data.rows:,} of {data.rows + data.excluded:,} rows")
     for name, formula in (spec.derive or {}).items():
-        yield Finding("Derived", f"{name} = {formula}{_range_of(data.column(name))}")
+        yield Finding("Derived", f"{name} = {formula}{_values_in_words(data.column(name))}")
     for variable in experiment.table.variables:
         yield Finding("Target", f"{short_text(variable.name)}: {variable.describe()}")
     for kind, names in by_type(data.kinds).items():
@@ -70,7 +70,7 @@ def _data(experiment: Experiment) -> Iterator[Finding]:
         yield Finding("Unused", listed([short_text(name) for name in data.unused.columns], 8))
 
 
-def _range_of(column: pd.Series | None) -> str:
+def _values_in_words(column: pd.Series | None) -> str:
     """Enough of a derived column to see whether its formula did what was meant."""
     if column is None:
         return ""
@@ -111,6 +111,7 @@ def _folds(experiment: Experiment) -> Iterator[Finding]:
 
 
 def _candidates(experiment: Experiment) -> Finding:
+    """The line with the number of candidates of each model, or just the models if each has one."""
     models = Counter(candidate.model for candidate in experiment.candidates)
     each = listed([f"{count:,} of {short_text(name)}" for name, count in models.items()])
     total = f"{models.total():,}"

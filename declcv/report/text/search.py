@@ -3,12 +3,12 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from statistics import median
 from typing import Any
 
 from declcv.phrases import clipped, counted, extent, joined, listed, number, settings, short_text
-from declcv.report.model import CandidateResult, Choice, Report
+from declcv.report.model import CandidateResult, Choice, Member, Report
 from declcv.report.text.comparisons import compares_only, unreached_models
 from declcv.report.text.finding import Finding, Listing, scale
 
@@ -35,6 +35,7 @@ def in_order(report: Report) -> list[CandidateResult]:
     signed = report.estimate.metrics[metric].signed
 
     def place(c: CandidateResult) -> tuple[float, ...]:
+        """A sort key: the rank and then, for dropped candidates, the folds run and the score."""
         score = -signed(c.metrics[metric].mean) if c.ran and metric in c.metrics else 0
         return c.rank or math.inf, c.status != "dropped", -len(c.ran or ()), score
 
@@ -47,7 +48,7 @@ def tried(report: Report) -> int:
 
 
 def drops(report: Report) -> str:
-    """When the race dropped how many, or nothing if it dropped none."""
+    """In words, how many candidates the race dropped after how many folds. Empty if it dropped none."""
     counts = Counter(len(c.ran or ()) for c in report.candidates if c.status == "dropped")
     rows = report.search and report.search.screening_rows
     first = f"in a first round on {rows:,} training rows" if rows else "before the first fold"
@@ -96,6 +97,7 @@ def rounds(report: Report) -> str:
 
 
 def early_stopping(report: Report) -> Iterator[Finding]:
+    """The summary's line on the boosting rounds that early stopping kept, if there was any."""
     if kept := rounds(report):
         yield Finding("Stopping", f"early stopping kept {kept}")
 
@@ -134,15 +136,21 @@ def _single_winner(report: Report) -> Finding:
 def _blend(report: Report) -> Iterator[Finding]:
     """The winning blend with each model's share of it, and its heaviest members."""
     members = report.best.members
-    shares: Counter[str] = Counter()
-    for member in members:
-        shares.update({report.candidates[member.candidate].model: member.weight})
+    shares = weight_by_model(report, members)
     words = f"a blend of {len(members)} of the {tried(report):,} candidates"
     if len(report.models) > 1:
         words += ": " + listed([f"{share:.0%} {short_text(name)}" for name, share in shares.most_common()], 3)
     yield Finding("Winner", words)
     heaviest = f"the {_TOP} heaviest" if len(members) > _TOP else ""
     yield Finding("Members", heaviest, listing=member_listing(report, _TOP), detail=True)
+
+
+def weight_by_model(report: Report, members: Iterable[Member]) -> Counter[str]:
+    """Each model's share of a blend, which is the sum of its members' weights."""
+    shares: Counter[str] = Counter()
+    for member in members:
+        shares.update({report.candidates[member.candidate].model: member.weight})
+    return shares
 
 
 def member_listing(report: Report, most: int) -> Listing:
@@ -176,7 +184,7 @@ def _choices(report: Report) -> Finding:
     return Finding("Chosen", words, listing=Listing(("folds", "choice"), "<<", rows), detail=True)
 
 
-def has_spread(report: Report) -> bool:
+def has_fold_scores(report: Report) -> bool:
     """Whether the candidates have scores on several folds, and so a standard deviation."""
     return len(report.candidates[report.best.candidate].metrics[report.metric].folds) > 1
 
@@ -185,7 +193,7 @@ def top_candidates(report: Report) -> Iterator[Finding]:
     """The table of the best candidates by selection score, if a model has more than one and one won."""
     like = scale(report.estimate.metrics[report.metric])
     count = tried(report)
-    parts = {"mean": short_text(report.metric)} | ({"std": "std"} if has_spread(report) else {})
+    parts = {"mean": short_text(report.metric)} | ({"std": "std"} if has_fold_scores(report) else {})
     rows = [
         (
             str(c.rank),

@@ -62,6 +62,7 @@ def _spaces(report: Report) -> str:
 
 
 def _ran_out_of_time(report: Report) -> bool:
+    """Whether the time limit stopped the search, since only then is its number of batches recorded."""
     return report.search is not None and report.search.waves is not None
 
 

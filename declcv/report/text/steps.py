@@ -71,6 +71,7 @@ def described(step: StepDict | str) -> str:
 
 
 def arguments_of(step: StepDict) -> str:
+    """A step's arguments as they would stand in a call, such as "C=1.0, max_iter=500"."""
     return ", ".join(f"{name}={value_in_full(value)}" for name, value in (step.get("with") or {}).items())
 
 
@@ -106,7 +107,7 @@ def _by_value(key: str, points: Points) -> list[tuple[Any, Points]]:
     return list(found.values())
 
 
-def _in_full(step: Any) -> StepDict:
+def _long_form(step: Any) -> StepDict:
     """A grid value that stands for a step, in the long form of a step."""
     if isinstance(step, dict):
         return {key: value for key, value in step.items() if value is not None}
@@ -114,10 +115,13 @@ def _in_full(step: Any) -> StepDict:
 
 
 def _as_run(step: StepDict, key: str, points: Points) -> StepDict:
-    """The step with this grid key as it ran: itself, what the grid put in its place, or `Either`."""
+    """A step of the spec as it ran: itself, what the grid put in its place, or `Either` of several.
+
+    `key` is the step's path in grid keys, and `points` has the grid values of each candidate that has it.
+    """
     identity: StepDict = {field: step[field] for field in ("name", "select") if field in step}
     options = [
-        _tuned(step if value is _NOT_SET else _in_full(value), key, sharing)
+        _with_fixed_arguments(step if value is _NOT_SET else _long_form(value), key, sharing)
         for value, sharing in _by_value(key, points)
     ]
     if len(options) == 1:
@@ -126,15 +130,21 @@ def _as_run(step: StepDict, key: str, points: Points) -> StepDict:
     return Either(identity, either=alternatives)
 
 
-def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
-    """A step without the arguments that every candidate overrides, unless all give them one value."""
-    parts = {kind: _parts(kind, step[kind], key, points) for kind in ("steps", "columns") if step.get(kind)}
+def _with_fixed_arguments(step: StepDict, key: str, points: Points) -> StepDict:
+    """A step with only the arguments that the search didn't vary, for a description of the pipeline.
+
+    `key` is the step's path in grid keys, and `points` has the grid values of each candidate that has it. An
+    argument that all of them set to one value counts as fixed. Steps inside it are treated alike.
+    """
+    parts = {
+        kind: _inner_steps(kind, step[kind], key, points) for kind in ("steps", "columns") if step.get(kind)
+    }
     given = step.get("with") or {}
     arguments = {}
     inner = {part["name"] for listed in parts.values() for part in listed}
     for name, value in given.items():
         if isinstance(value, list) and (name in _ENSEMBLES or any(map(is_step, value))):
-            given = given | {name: _parts("steps", value, key, points)}
+            given = given | {name: _inner_steps("steps", value, key, points)}
             inner |= {part["name"] for part in given[name]}
     searched = {k.removeprefix(f"{key}.") for point in points for k in point if k.startswith(f"{key}.")}
     for name in [*given, *sorted(n for n in searched - inner - given.keys() if "." not in n)]:
@@ -148,8 +158,8 @@ def _tuned(step: StepDict, key: str, points: Points) -> StepDict:
     return step | parts | {"with": arguments}
 
 
-def _parts(kind: str, given: Any, key: str, points: Points) -> list[StepDict]:
-    """The steps or branches inside a step, under the names that grid keys know them by."""
+def _inner_steps(kind: str, given: Any, key: str, points: Points) -> list[StepDict]:
+    """The `steps` or `columns` inside the step at `key` as they ran, named as grid keys name them."""
     if not given:  # An ensemble's list may be empty until the grid fills it.
         return []
     parts = getattr(Step.model_validate({kind: given}), kind)

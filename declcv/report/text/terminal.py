@@ -39,6 +39,7 @@ def fit_summary(report: Report) -> RenderableType:
 
 
 def _headline(report: Report) -> Text:
+    """The summary's first line: the first metric's estimate in bold, and its interval."""
     estimate, interval = headline(report)
     return Text.assemble((estimate, "bold"), f"  ({interval})")
 
@@ -65,6 +66,7 @@ class _Trimmed:
     table: RenderableType
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """Rich's hook for printing: the table's lines, each without its trailing spaces."""
         for line in console.render_lines(self.table, options, pad=False):
             text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
             text.rstrip()
@@ -78,11 +80,13 @@ class _Fitted:
     listing: Listing
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """Rich's hook for printing: the table, with narrower gaps if it wouldn't fit the terminal."""
         is_roomy = self.listing.width <= options.max_width
         yield _table(self.listing, gap=2 if is_roomy else 1)
 
 
 def _table(listing: Listing, gap: int = 2) -> Table:
+    """A listing as a Rich table without borders, with `gap` spaces between its columns."""
     table = Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style="dim")
     for title, align in zip(listing.header, listing.align, strict=True):
         table.add_column(Text(printable(title)), justify="right" if align == ">" else "left", overflow="fold")

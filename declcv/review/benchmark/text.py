@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from declcv.phrases import clipped, counted, joined, number, wrapped
-from declcv.report.text.finding import p_value
+from declcv.report.text.finding import p_in_words, p_value
 from declcv.review.benchmark.scores import Scores
 from declcv.review.layout import columns
 from declcv.statistics.ranks import FEWEST_FOR_TESTS, LEVEL, Ranks
@@ -87,10 +87,9 @@ class Benchmark:
             yield f"No tests: {data_sets} data sets are too few."
         if friedman := ranks.friedman:
             found = "The models' ranks differ" if friedman.p_value < LEVEL else "The ranks could be chance"
-            p = p_value(friedman.p_value)
             yield (
                 f"{found}: Friedman's test over {data_sets:,} data sets gives a chi-square of "
-                f"{friedman.statistic:.2f}, and p {p if p.startswith('<') else f'= {p}'}."
+                f"{friedman.statistic:.2f}, and {p_in_words(friedman.p_value)}."
             )
         if ranks.pairs:
             adjusted = f", Holm-adjusted for {len(ranks.pairs):,} comparisons" if models > 2 else ""
