@@ -40,7 +40,7 @@ class NewData:
     selected: np.ndarray | None
     """The rows that the spec's `where` keeps. In a forecast, also the future rows that have every feature."""
     predictable: np.ndarray
-    """The rows that may get a prediction: all but those beyond a forecast's horizon."""
+    """The rows that may get a prediction: in a forecast, those within the horizon that have their history."""
 
 
 def read_new(
@@ -95,20 +95,41 @@ def _within_horizon(new: NewData, table: LaterTable, history: History) -> NewDat
     last_known[last_known < 0] = last_known.max()
     ahead = timeline.step - last_known[timeline.series]
     predictable = (ahead <= horizon) & (timeline.step >= 0)
+    lacks_history = predictable & _lacks_required_lag(new, table)
+    predictable &= ~lacks_history
     is_future = predictable & (ahead > 0)
     lagged = [name for name in new.X if table.expressions.derived_name(name) in table.expressions.lagged]
     counts = {
         f"beyond the horizon of {counted(horizon, 'step')}, without a prediction": ahead > horizon,
         "without a time or a series, and so without a prediction": timeline.step < 0,
+        "with too little history for data.where, and so without a prediction": lacks_history,
         "in the future with too little history for some lag": is_future & new.X[lagged].isna().any(axis=1),
     }
     notes = [f"{counted(int(rows.sum()), 'row')} {what}" for what, rows in counts.items() if rows.any()]
+    if not predictable.any():
+        raise DataError(Problem(f"no row of {reader.source.file} can be predicted", "; ".join(notes)))
     selected = new.selected
     if selected is not None:  # `where` may well ask for the target, which future rows lack.
         selected = selected | (is_future & new.X.notna().all(axis=1).to_numpy())
     return replace(
         new, predictable=predictable, selected=selected, notes=[*new.notes, *history.notes, *notes]
     )
+
+
+def _lacks_required_lag(new: NewData, table: LaterTable) -> np.ndarray:
+    """Which rows `where` leaves out while a lagged column that it reads is missing.
+
+    The model never trained on such rows, and an imputer would give them the lags of an average series.
+    """
+    lacks = np.zeros(len(new.X), bool)
+    expressions = table.expressions
+    if expressions.where is None or new.selected is None:
+        return lacks
+    for name in expressions.dependencies([expressions.where]):
+        # A lagged column that is the target is missing in every future row.
+        if name in expressions.lagged and name not in expressions.targets:
+            lacks |= table.reader.raw(name).isna().to_numpy()
+    return lacks & ~new.selected
 
 
 def open_new(schema: Schema, data: Any, copied: Sequence[str], options: dict[str, Any]) -> LaterTable:

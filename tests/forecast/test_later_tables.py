@@ -77,7 +77,7 @@ def model_file(tmp_path_factory):
 def test_predict_goes_as_far_as_each_series_horizon(model_file):
     is_known = IS_PAST & ~((WHOLE["shop"] == "b") & (WHOLE["month"] == "2022-12-01"))
     new = WHOLE.assign(y=WHOLE["y"][is_known]).sample(frac=1, random_state=0)
-    with pytest.warns(UserWarning, match=r"beyond the horizon|outside data\.where") as notes:
+    with pytest.warns(UserWarning, match=r"beyond the horizon|too little history") as notes:
         predicted = declcv.load_model(model_file).predict(new)["predicted"].set_axis(new.index).sort_index()
     assert str(notes[0].message).startswith("10 rows beyond the horizon")
     last = pd.to_datetime(np.where(WHOLE["shop"] == "b", "2023-02-01", "2023-03-01"))
@@ -90,3 +90,18 @@ def test_predict_says_what_it_leaves_out(model_file, tmp_path):
     assert "9 rows beyond the horizon" in cli("predict", model_file, tmp_path / "new.csv").stderr
     WHOLE[~IS_PAST].assign(y=np.nan).to_csv(tmp_path / "future.csv", index=False)
     assert "no history" in cli("predict", model_file, tmp_path / "future.csv").stderr
+
+
+def test_a_row_without_the_history_that_where_asks_for_is_not_imputed():
+    result = run(forecast_spec(pipeline=["SimpleImputer"]), WHOLE[IS_PAST])
+    recent = WHOLE[WHOLE["month"] >= "2022-01-01"]
+    with pytest.warns(UserWarning, match="36 rows with too little history for data.where"):
+        predicted = result.predict(recent)["predicted"]
+    assert_close(predicted, expected_predictions()[recent.index].where(~IS_PAST))
+    with pytest.raises(declcv.DataError, match=r"no row of .* can be predicted"):
+        result.predict(WHOLE[~IS_PAST])
+
+
+def test_a_model_that_trained_on_missing_lags_still_predicts_them():
+    spec = forecast_spec(pipeline=["SimpleImputer"], data={"where": "present(y)"})
+    assert run(spec, WHOLE[IS_PAST]).predict(WHOLE[~IS_PAST])["predicted"].notna().all()
