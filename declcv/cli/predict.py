@@ -42,6 +42,10 @@ def predict(
         str | None,
         typer.Option("--columns", metavar="A,B=C", help="The output's columns, as in Id,Status=predicted."),
     ] = None,
+    history: Annotated[
+        Path | None,
+        typer.Option("--history", metavar="TABLE", help="For a forecast: the rows before DATA."),
+    ] = None,
     test_derive: Annotated[
         bool, typer.Option("--test-derive", help="Recode the data by the spec's data.test_derive.")
     ] = False,
@@ -66,7 +70,7 @@ def predict(
         from declcv.report.csv_text import csv_pieces
 
         if out:
-            check_predictions_path(out, model, data)
+            check_predictions_path(out, *filter(None, [model, data, history]))
         reading = read_options.given(context)  # These are the options from `encoding` to `date_format`.
         with (
             streams.output_to_stderr(),
@@ -76,7 +80,7 @@ def predict(
             in_terms_of_options(),  # There is no spec, so errors name `--sheet` and not `data.sheet`.
         ):
             # With `test_derive`, the data is first recoded by the formulas that the test table had.
-            applied = loaded.apply(path, keep or (), columns, test_derive, reading)
+            applied = loaded.apply(path, keep or (), columns, test_derive, reading, history=history)
         streams.note([*loaded.notes, *warned])
         if out:
             write_predictions(applied.table, out, force)

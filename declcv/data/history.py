@@ -44,12 +44,13 @@ def read_history(reader: Reader, columns: dict[str, tuple[str, Column]]) -> Hist
 
 
 def continue_history(
-    reader: Reader, columns: dict[str, tuple[str, Column]], earlier: History, trained: np.ndarray
+    reader: Reader, columns: dict[str, tuple[str, Column]], earlier: History, settled: np.ndarray, called: str
 ) -> History:
-    """The series of a test table's rows, as they go on from those of the `earlier` table.
+    """The series of the reader's rows, as they go on from those of the `earlier` table.
 
-    `columns` has the name and the values of the time and any groups. `trained` are the earlier rows that the
-    model saw. Raises `DataError` for a row that is not later than those of its series.
+    `columns` has the name and the values of the time and any groups. A row must come after its series' rows
+    among `settled`, the earlier ones that were trained on or have a target. Otherwise this raises
+    `DataError`, in which the earlier table is `called`, for example, "training".
     """
     times, ids = _times_and_ids(reader, columns)
     before = earlier.timeline
@@ -60,14 +61,14 @@ def continue_history(
     new, new_ids = pd.factorize(ids.where(known < 0))
     series = np.where(new < 0, known, new + len(earlier.ids))
 
-    last_trained = np.full(len(earlier.ids) + 1, -1)
-    np.maximum.at(last_trained, before.series[trained], step_before[trained])
+    last_settled = np.full(len(earlier.ids) + 1, -1)
+    np.maximum.at(last_settled, before.series[settled], step_before[settled])
     name = columns["time"][0]
-    message = f"{name!r} has {{}}, which is not after the training rows of this series"
-    hint = "remove such rows: the lags of data.test reach into the training table by themselves"
-    reader.refuse(name, (step >= 0) & (step <= last_trained[known]), message, hint)
+    message = f"{name!r} has {{}}, which is not after the {called} rows of this series"
+    hint = f"remove such rows: the lags reach into the {called} table by themselves"
+    reader.refuse(name, (step >= 0) & (step <= last_settled[known]), message, hint)
 
-    # The training table may have had rows to come, with an empty target. This table's take their place.
+    # The earlier table may have had rows to come, with an empty target. This table's take their place.
     is_replaced = Timeline(np.r_[series, before.series], np.r_[step, step_before]).repeated()
     step_before[is_replaced[len(step) :]] = -1
     _refuse_repeats(reader, columns, is_replaced[: len(step)])

@@ -1,7 +1,7 @@
 """Reads the data that a fitted model is to predict."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader
 from declcv.data.schema.model import Schema
-from declcv.data.schema.series import read_own_series
+from declcv.data.schema.series import read_continued_series, read_own_series
 from declcv.data.schema.table import LaterTable, not_recoded
 from declcv.errors import DataError, Problem
 from declcv.phrases import counted
@@ -44,12 +44,18 @@ class NewData:
 
 
 def read_new(
-    schema: Schema, data: Any, keep: Sequence[str] = (), optional: Sequence[str] = (), **options: Any
+    schema: Schema,
+    data: Any,
+    keep: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    history: Any = None,
+    **options: Any,
 ) -> NewData:
     """The schema's features, by name, from a path or a DataFrame, and what else the table has.
 
-    `keep` names columns to copy, and `optional` some to copy if the table has them. `options` are keys of a
-    spec's `data`: those for reading, such as `encoding`, and `test_derive`.
+    `keep` names columns to copy, and `optional` some to copy if the table has them. `history` is a table of
+    a forecast's earlier rows, into which the lags reach. `options` are keys of a spec's `data`: those for
+    reading both tables, such as `encoding`, and `test_derive`.
     """
     table = open_new(schema, data, [*keep, *optional], options)
     reader = table.reader
@@ -58,7 +64,7 @@ def read_new(
     copied = {name: typed for typed in keep if (name := table.find(typed) or reader.find(typed, ()))}
     reader.raise_problems()
     reader.refuse_other_rows(table.numeric_features())
-    history = read_own_series(table) if reader.spec.forecast else None
+    series, known_before = _read_series(table, history, options)
     X = reader.frame(table.features(), table.feature_names())
     reader.raise_problems()
     if_present = [*(reader.spec.id or ()), *optional]
@@ -72,36 +78,72 @@ def read_new(
         selected=_if_usable(reader, table.where().selected),
         predictable=np.ones(len(X), bool),
     )
-    return _within_horizon(new, table, history) if history else new
+    return _within_horizon(new, table, series, known_before) if series else new
 
 
-def _within_horizon(new: NewData, table: LaterTable, history: History) -> NewData:
+def _read_series(
+    table: LaterTable, history: Any, options: dict[str, Any]
+) -> tuple[History | None, np.ndarray]:
+    """A forecast's series, with the lags derived, and which rows of the `history` table have a target."""
+    no_rows = np.zeros(0, bool)
+    if not table.reader.spec.forecast:
+        if history is not None:
+            raise DataError(Problem("the model is no forecast, so it takes no history", "predict without it"))
+        return None, no_rows
+    expressions = table.expressions
+    if history is None:
+        read = expressions.steps_back({column.name: 0 for column in table.schema.columns})
+        only_lagged = [typed for typed, steps in read.items() if steps]
+        _require(table, only_lagged, "give the earlier rows as --history, or in this table")
+        return read_own_series(table), no_rows
+    earlier = open_new(table.schema, history, (), options | {"test_derive": None})
+    _require(earlier, expressions.table_columns(expressions.lagged), "the history needs what the lags read")
+    earlier_series = read_own_series(earlier)
+    is_known = _has_target(_target(earlier), earlier.reader.rows)
+    earlier.reader.raise_problems()
+    table.add_unknown_columns()
+    return read_continued_series(table, earlier_series, np.flatnonzero(is_known), "history"), is_known
+
+
+def _require(table: LaterTable, names: Iterable[str], hint: str) -> None:
+    """Raise `DataError` with this hint if the table lacks any of these columns."""
+    for typed in dict.fromkeys(names):
+        table.reader.find(typed, (), hint=hint)
+    table.reader.raise_problems()
+
+
+def _has_target(target: pd.DataFrame | None, rows: int) -> np.ndarray:
+    """Which of a table's rows have every column of the target."""
+    return np.zeros(rows, bool) if target is None else target.notna().all(axis=1).to_numpy()
+
+
+def _within_horizon(new: NewData, table: LaterTable, history: History, known_before: np.ndarray) -> NewData:
     """The data without predictions for rows that are over a horizon after their series' last known target.
 
-    A series that has no known target counts from the last of any series. Raises `DataError` if the model
-    reads the target's past, and the data has none.
+    `known_before` says which rows of an earlier table have one. A series that has none counts from the last
+    of any series. Raises `DataError` if the model reads the target's past, and there is none.
     """
     reader = table.reader
     assert reader.spec.forecast is not None
     horizon = reader.spec.forecast.horizon
     timeline = history.timeline
-    is_known = timeline.step >= 0
-    is_known &= False if new.target is None else new.target.notna().all(axis=1).to_numpy()
+    is_known = np.r_[known_before, _has_target(new.target, len(new.X))] & (timeline.step >= 0)
     if not is_known.any() and table.expressions.lag_target(map(str, new.X)):
-        hint = "give each series' latest rows with their target, and then the future rows with it empty"
+        hint = "give each series' latest rows with their target, as --history or before the future rows"
         raise DataError(Problem(f"{reader.source.file} has no history of the target to take lags from", hint))
     last_known = np.full(len(history.ids), -1)
     np.maximum.at(last_known, timeline.series[is_known], timeline.step[is_known])
     last_known[last_known < 0] = last_known.max()
-    ahead = timeline.step - last_known[timeline.series]
-    predictable = (ahead <= horizon) & (timeline.step >= 0)
+    step = timeline.step[len(known_before) :]
+    ahead = step - last_known[timeline.series[len(known_before) :]]
+    predictable = (ahead <= horizon) & (step >= 0)
     lacks_history = predictable & _lacks_required_lag(new, table)
     predictable &= ~lacks_history
     is_future = predictable & (ahead > 0)
     lagged = [name for name in new.X if table.expressions.derived_name(name) in table.expressions.lagged]
     counts = {
         f"beyond the horizon of {counted(horizon, 'step')}, without a prediction": ahead > horizon,
-        "without a time or a series, and so without a prediction": timeline.step < 0,
+        "without a time or a series, and so without a prediction": step < 0,
         "with too little history for data.where, and so without a prediction": lacks_history,
         "in the future with too little history for some lag": is_future & new.X[lagged].isna().any(axis=1),
     }

@@ -66,18 +66,20 @@ class Model:
         *,
         columns: Choice | None = None,
         test_derive: bool = False,
+        history: Any = None,
         **reading: Any,
     ) -> pd.DataFrame:
         """The table that `declcv predict` writes, for a path, a DataFrame, or one or more rows as dicts.
 
         `keep` names columns to copy, and `columns` chooses and renames all of them. `test_derive` applies
-        the spec's `data.test_derive`. `reading` takes the keys of a spec's `data`, such as `encoding`.
+        the spec's `data.test_derive`. `history` has the rows before a forecast's `data`. `reading` takes the
+        keys of a spec's `data`, such as `encoding`.
         """
-        is_plain = not (keep or test_derive or reading) and columns is None
+        is_plain = not (keep or test_derive or reading) and columns is None and history is None
         table = self._predict_single_row(data) if is_plain else None
         if table is None:
             kept = [keep] if isinstance(keep, str) else keep
-            application = self.apply(data, kept, columns, test_derive, reading, scored=False)
+            application = self.apply(data, kept, columns, test_derive, reading, history=history, scored=False)
             for note in application.notes:
                 warnings.warn(note, stacklevel=2)
             table = application.table
@@ -102,12 +104,14 @@ class Model:
         test_derive: bool,
         reading: Mapping[str, Any],
         *,
+        history: Any = None,
         scored: bool = True,
     ) -> Application:
         """Read new data and predict it. Returns the table, notes for the user and, if `scored`, any scores.
 
         `keep` names columns to copy, and `columns` chooses and renames all of them. `test_derive` applies the
-        spec's `data.test_derive`. `reading` has the file's options, such as `encoding`.
+        spec's `data.test_derive`. `reading` has the file's options, such as `encoding`. `history` has the
+        rows before a forecast's `data`.
         """
         if test_derive and not self.card.test_derive:
             raise SpecError(Problem("the model's spec has no data.test_derive", "predict without it"))
@@ -117,7 +121,9 @@ class Model:
             options["test_derive"] = self.card.test_derive
         source = _as_source(data)
         with self.running():
-            new = read_new(self.card.features, source, keep, possible_sources(entries), **options)
+            new = read_new(
+                self.card.features, source, keep, possible_sources(entries), _as_source(history), **options
+            )
             rows, fitted, table, notes = self._predict_table(new, source)
             scores = score(fitted, rows, new, self.target, self.card.metrics) if scored else None
         if columns is not None:

@@ -105,3 +105,49 @@ def test_a_row_without_the_history_that_where_asks_for_is_not_imputed():
 def test_a_model_that_trained_on_missing_lags_still_predicts_them():
     spec = forecast_spec(pipeline=["SimpleImputer"], data={"where": "present(y)"})
     assert run(spec, WHOLE[IS_PAST]).predict(WHOLE[~IS_PAST])["predicted"].notna().all()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_future_rows_take_their_lags_from_a_history(model_file, tmp_path, suffix):
+    future = WHOLE[~IS_PAST].query("shop != 'a'").sample(frac=1, random_state=0)
+    getattr(future[["month", "shop"]], f"to_{suffix}")(tmp_path / f"future.{suffix}", index=False)
+    history = model_file.with_name("past.csv")
+    out = tmp_path / "out.csv"
+    command = cli("predict", model_file, tmp_path / f"future.{suffix}", "--history", history, "-o", out)
+    assert "6 rows beyond the horizon" in command.stderr
+    expected = expected_predictions()[future.index].where(future["month"] <= "2023-03-01")
+    assert_close(pd.read_csv(out, skip_blank_lines=False)["predicted"], expected)
+
+
+def test_rows_with_a_target_go_on_from_a_history(model_file):
+    predicted = declcv.load_model(model_file).predict(WHOLE[~IS_PAST], history=WHOLE[IS_PAST])
+    assert_close(predicted["predicted"], expected_predictions()[predicted.index])
+
+
+@pytest.mark.parametrize(
+    ("data", "history", "message"),
+    [
+        (WHOLE, WHOLE[IS_PAST], "not after the history rows"),
+        (WHOLE[~IS_PAST], WHOLE[IS_PAST][["shop", "month"]], "the history needs what the lags read"),
+        (WHOLE[~IS_PAST][["shop", "month"]], None, "give the earlier rows as --history"),
+    ],
+)
+def test_a_history_that_is_absent_or_overlaps_is_refused(model_file, data, history, message):
+    with pytest.raises(declcv.DataError, match=message):
+        declcv.load_model(model_file).predict(data, history=history)
+
+
+def test_only_a_forecast_takes_a_history():
+    result = run({"data": {"target": "y", "features": ["x"]}, "model": "Ridge"}, WHOLE.assign(x=WHOLE.index))
+    with pytest.raises(declcv.DataError, match="takes no history"):
+        result.predict({"x": 1}, history=WHOLE)
+
+
+def test_a_history_serves_a_target_that_is_itself_a_difference():
+    derive = {"change": "y - lag(y, 1)", "earlier": "lag(change, 3)"}
+    data = {"target": "change", "derive": derive, "features": ["earlier"], "where": "present(earlier)"}
+    result = run(forecast_spec(data=data), WHOLE[IS_PAST])
+    future = WHOLE[WHOLE["month"] == "2023-01-01"]
+    earlier = (shifted(WHOLE, 3) - shifted(WHOLE, 4))[future.index].to_frame("earlier")
+    predicted = result.predict(future[["shop", "month"]], history=WHOLE[IS_PAST])["predicted"]
+    assert_close(predicted, result.refit().predict(earlier))

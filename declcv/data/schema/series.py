@@ -1,4 +1,4 @@
-"""The series of a later table: a test table's go on from the training table's, and new data has its own."""
+"""The series of a later table: its own, or those that go on from the training table or a history."""
 
 import numpy as np
 
@@ -15,12 +15,14 @@ def read_own_series(table: LaterTable) -> History:
     return history
 
 
-def read_continued_series(table: LaterTable, earlier: History, trained: np.ndarray) -> History:
-    """Arrange a test table into series that go on from the `earlier` table's, and derive its lagged columns.
+def read_continued_series(
+    table: LaterTable, earlier: History, settled: np.ndarray, called: str = "training"
+) -> History:
+    """Arrange a table into series that go on from the `earlier` table's, and derive its lagged columns.
 
-    `trained` are the earlier table's rows that the model saw.
+    `settled` are the earlier rows that it must come after, and `called` is what an error calls them.
     """
-    history = continue_history(table.reader, _series_columns(table), earlier, trained)
+    history = continue_history(table.reader, _series_columns(table), earlier, settled, called)
     table.look_back(history.lags)
     return history
 

@@ -92,6 +92,22 @@ class LaterTable:
         declare_derived(self.expressions, self.reader)
         self._apply_notation()
 
+    def add_unknown_columns(self) -> None:
+        """Add, as empty columns, those that the table lacks and features only read a horizon back or more.
+
+        The future rows of a forecast can't know these, such as the target, and its history has them.
+        """
+        expressions = self.expressions
+        features = {column.name: 0 for column in self.schema.columns}
+        unknown = [
+            typed
+            for typed, steps in expressions.steps_back(features).items()
+            if steps >= expressions.horizon and not self.reader.matched(typed)
+        ]
+        self.reader.declare(dict.fromkeys(unknown, ()))
+        self.reader.derived |= dict.fromkeys(unknown, pd.Series(np.full(self.reader.rows, np.nan)))
+        self._apply_notation()
+
     def feature_names(self) -> dict[str, str]:
         """The name in training of each feature that the table has, by its name here."""
         found = {self.reader.matched(column.name): column.name for column in self.schema.columns}
