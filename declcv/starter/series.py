@@ -198,5 +198,6 @@ def unlagged_features(series: Series, survey: Survey) -> list[str]:
 
 def history_condition(series: Series) -> str:
     """The condition of `where` for the rows that have the longest lag."""
-    *_, longest, _level = series.lags
-    return f"present({longest})"
+    *_, last_lag, level = series.lags
+    # Without a season, the rolling mean reaches further back than any lag.
+    return f"present({last_lag if series.season else level})"

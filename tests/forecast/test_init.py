@@ -77,3 +77,9 @@ def test_init_names_the_columns_that_a_forecast_takes_as_known():
     assert drafted(sales()).notes == []
     (note,) = drafted(sales().assign(visitors=np.arange(180) % 7 + 0.5)).notes
     assert note.startswith("the forecast takes 'visitors' as known a step ahead")
+
+
+def test_no_drafted_lag_is_missing_in_the_rows_that_are_kept():
+    for frame in (yearly_panel(20), sales()):
+        result = run(drafted(frame).document, frame, overrides={"search.n": 1})
+        assert result.experiment.data.X.notna().all(axis=None)
