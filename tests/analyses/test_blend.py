@@ -85,6 +85,20 @@ def test_the_page_draws_the_blend_beside_the_models(tmp_path):
     assert set(result.test_predictions.model) == {"blend"}
 
 
+def test_the_test_tables_plots_name_a_single_winner_and_the_roc_curves_differ_in_title(tmp_path):
+    frame = bent(150).assign(y=np.arange(150) % 3)
+    frame["sure"] = frame.y * 10
+    models = [{"name": "tree", "use": "DecisionTreeClassifier"}, {"name": "guess", "use": "DummyClassifier"}]
+    result = run(spec_of(models, search=BLEND, metrics=["log_loss"]), frame[:120], test=frame[120:])
+    assert not result.report.best.is_blend
+    figures = result.save(tmp_path) / "figures"
+    on_test = (figures / "test-roc.svg").read_text("utf-8")
+    assert "Predictions of tree" in on_test
+    assert "blend" not in on_test
+    assert "ROC curve of each model" in (figures / "roc-models.svg").read_text("utf-8")
+    assert "ROC curve of each model" not in (figures / "roc.svg").read_text("utf-8")
+
+
 def test_reproduce_and_diff_know_the_members(tmp_path):
     bent().to_csv(tmp_path / "data.csv", index=False)
     for name, search in (("single", {}), ("blend", BLEND | {"race": True, "time_limit": "1h"})):

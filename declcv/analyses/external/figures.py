@@ -65,6 +65,8 @@ def _as_one_split(report: Report) -> Report:
     Those plots are made for out-of-fold predictions, and their notes would otherwise speak of the folds.
     """
     changes = {"estimate": report.estimate.model_copy(update={"choices": []}), "folds": report.folds[:1]}
+    if not report.best.is_blend:  # The folds may have had blends, but one candidate predicted this table.
+        changes["best"] = report.best.model_copy(update={"members": []})
     if threshold := ThresholdPart.record_in(report).threshold:
         changes["threshold"] = threshold.model_copy(update={"folds": [threshold.value], "fold_scales": []})
     return report.model_copy(update=changes)

@@ -123,6 +123,7 @@ def _all_class_plots(report: Report, models: list[_ScoredModel]) -> Iterator[Cha
             likeliest.append(curve._replace(clusters=clusters_of(predictions)))
     if len(averaged) > 1:
         chart = _roc_plot("roc-models", averaged, list(map(_curves, averaged)))
+        chart.title = "ROC curve of each model"
         chart.add_note("Micro-averaged over the classes")
         if len(models[0].scores) > most_rows:
             chart.add_note("A sample of the rows")
