@@ -3,6 +3,7 @@
 import math
 
 from declcv.checks.base import Check, Context, Verdict
+from declcv.phrases import number
 
 _HARMLESS = 0.01
 """A smaller share of the test rows can't move the score much."""
@@ -29,7 +30,10 @@ def check(context: Context) -> Verdict:
         on_all_rows = context.estimates.predictions.subset().mean(metric)
         on_unseen_rows = context.estimates.predictions.subset(~seen).mean(metric)
         if math.isfinite(on_all_rows + on_unseen_rows):
-            scores = f" Pooled {metric.name} is {on_all_rows:.3g} with them and {on_unseen_rows:.3g} without."
+            scores = (
+                f" Pooled {metric.name} is {number(on_all_rows)} with them "
+                f"and {number(on_unseen_rows)} without."
+            )
     return Verdict("warn", f"{evidence}.{scores} {_remedy(context)}")
 
 

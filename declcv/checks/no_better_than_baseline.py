@@ -3,7 +3,7 @@
 from declcv.checks.base import Check, Context, Verdict
 from declcv.core.metric import Metric
 from declcv.core.responses import PROBA
-from declcv.phrases import joined
+from declcv.phrases import joined, number
 from declcv.statistics.estimates import Estimates
 
 
@@ -59,7 +59,7 @@ def _evidence(estimates: Estimates, metric: Metric) -> str:
     baseline = estimates.baselines[metric]
     score = estimates.predictions.mean(metric)
     baseline_score = baseline.predictions.mean(metric)
-    return f"{metric.name} is {score:.3g}, against {baseline_score:.3g} for {baseline.words}"
+    return f"{metric.name} is {number(score)}, against {number(baseline_score)} for {baseline.words}"
 
 
 CHECK = Check(check, needs="results")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from declcv.checks.base import Check, Context, Verdict, is_best_at_one
+from declcv.phrases import number
 
 _GAP = 0.1
 """For a metric whose best is 1."""
@@ -22,7 +23,7 @@ def check(context: Context) -> Verdict:
     if not is_best_at_one(metric):
         baseline = estimates.baselines.get(metric)
         least = _LOSS_GAP * max(abs(test), abs(baseline.predictions.mean(metric) if baseline else train))
-    evidence = f"{metric.name} is {train:.3g} on the training rows and {test:.3g} on the test rows."
+    evidence = f"{metric.name} is {number(train)} on the training rows and {number(test)} on the test rows."
     if metric.signed(train - test) <= least:
         return Verdict("pass", evidence)
     return Verdict(

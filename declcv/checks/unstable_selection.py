@@ -3,6 +3,7 @@
 from collections import Counter
 
 from declcv.checks.base import Check, Context, Verdict, scale_of
+from declcv.phrases import number
 
 _GAIN = 0.02
 """The selection score must beat the nested estimate by this (as a share, for a loss) and a standard error."""
@@ -36,8 +37,8 @@ def check(context: Context) -> Verdict:
         remedy += ", or search.select: one_standard_error"
     return Verdict(
         "warn",
-        f"{evidence}. The winner's {metric.name} of {selection:.3g} is partly luck: "
-        f"choosing without the test rows gives {nested:.3g}. {remedy}.",
+        f"{evidence}. The winner's {metric.name} of {number(selection)} is partly luck: "
+        f"choosing without the test rows gives {number(nested)}. {remedy}.",
     )
 
 

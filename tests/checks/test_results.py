@@ -1,5 +1,7 @@
 """`no-better-than-baseline`, `grid-edge`, `unstable-selection` and `overfit`."""
 
+import re
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_diabetes
@@ -159,3 +161,9 @@ def test_overfit(metric, fitted):
     assert fitted(None, DIABETES, model="DecisionTreeRegressor", **spec)["overfit"].status == "warn"
     assert fitted(None, DIABETES, model="Ridge", **spec)["overfit"].status == "pass"
     assert fitted(None, DIABETES, model="Ridge")["overfit"].status == "skip"
+
+
+def test_scores_in_the_thousands_are_written_out(fitted):
+    checks = fitted(None, DIABETES, model="Ridge", metrics=["mse"], validation={"train_scores": True})
+    assert re.match(r"mse is 3,\d{3}, against [56],\d{3} for", checks["no-better-than-baseline"].message)
+    assert re.match(r"mse is 3,\d{3} on the training rows and 3,\d{3} on", checks["overfit"].message)

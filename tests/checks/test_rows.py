@@ -34,7 +34,7 @@ def test_duplicates_are_scored_with_and_without(copied, fitted):
     checks = fitted(copied, model="DecisionTreeClassifier")
     message = checks["duplicate-rows"].message
     assert f"{seen.sum()} of 520 test rows" in message
-    assert f"{right.mean():.3g} with them and {right[~seen].mean():.3g} without" in message
+    assert f"{right.mean():.3f} with them and {right[~seen].mean():.3f} without" in message
     assert checks["possible-groups"].status == "pass"
 
 
