@@ -108,6 +108,17 @@ def test_a_class_that_a_training_set_lacks_gets_no_probability():
     assert np.mean(folds(with_rare)) > 0.5
 
 
+BY_PAIRS = {"use": "SVC", "with": {"decision_function_shape": "ovo", "kernel": "linear"}}
+
+
+def test_a_wrapper_that_scores_each_class_may_hold_a_model_that_scores_pairs():
+    def score(inner):
+        model = {"use": "OneVsRestClassifier", "with": {"estimator": inner}}
+        return run(spec_of(model, calibrate="sigmoid"), table(classes=3)).report.estimate.metrics
+
+    assert score(BY_PAIRS) == score({"use": "SVC", "with": {"kernel": "linear"}})
+
+
 @pytest.mark.parametrize(
     ("model", "classes", "words"),
     [
@@ -118,7 +129,16 @@ def test_a_class_that_a_training_set_lacks_gets_no_probability():
             "discard the threshold",
         ),
         ({"use": "OutputCodeClassifier", "with": {"estimator": {"use": "SVC"}}}, 3, "needs probabilities or"),
-        ({"use": "SVC", "with": {"decision_function_shape": "ovo"}}, 4, "one for each pair"),
+        (BY_PAIRS, 4, "one for each pair"),
+        ({"use": "BaggingClassifier", "with": {"estimator": BY_PAIRS}}, 3, "one for each pair"),
+        (
+            {
+                "use": "BaggingClassifier",
+                "with": {"estimator": {"use": "RFE", "with": {"estimator": BY_PAIRS}}},
+            },
+            4,
+            "one for each pair",
+        ),
     ],
 )
 def test_refusals(model, classes, words):

@@ -8,6 +8,7 @@ import numpy as np
 from declcv.core.candidate import Candidate
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions
+from declcv.core.recipe import Recipe
 from declcv.core.responses import DECISION, PROBA
 from declcv.core.table import Table
 from declcv.data import Dataset
@@ -22,6 +23,8 @@ from declcv.spec.models.root import SpecFile
 from declcv.splits.folds import Folds
 
 KEY = ("calibrate",)
+_SCORE_EACH_CLASS = ("OneVsRestClassifier", "OneVsOneClassifier", "AdaBoostClassifier", "RUSBoostClassifier")
+"""The wrappers whose decision scores are one for each class, whatever those of their model are."""
 
 
 @dataclass(frozen=True)
@@ -89,9 +92,19 @@ def _model_problems(candidates: Sequence[Candidate], class_count: int) -> Iterat
         elif not gives(model, CALIBRATED_FROM):
             message = f"calibrate needs probabilities or scores, which {name} doesn't give"
             yield Problem(message, "choose a model that has predict_proba or decision_function", KEY)
-        elif class_count > 2 and model.args.get("decision_function_shape") == "ovo":
+        elif class_count > 2 and _scores_pairs(model):
             message = f"calibrate needs a score for each class, and {name} gives one for each pair"
-            yield Problem(message, "remove its decision_function_shape", KEY)
+            yield Problem(message, "remove decision_function_shape", KEY)
+
+
+def _scores_pairs(model: Recipe) -> bool:
+    """Whether a model's decision scores are for pairs of classes, or it passes on those of such a model."""
+    if model.args.get("decision_function_shape") == "ovo":
+        return True
+    inner = model.args.get("final_estimator", model.args.get("estimator"))
+    if not isinstance(inner, Recipe) or model.cls.__name__ in _SCORE_EACH_CLASS:
+        return False
+    return _scores_pairs(inner.chain[-1]) and gives(model, (DECISION,))
 
 
 def _metric_problems(metrics: Sequence[Metric]) -> Iterator[Problem]:
