@@ -67,6 +67,15 @@ class DerivedResponse(NamedTuple):
     """Makes it from the source's response for some rows, and the roles of those rows."""
 
 
+class ComparedShares(NamedTuple):
+    """The share of one kind of row in each of two tables."""
+
+    column: str
+    rows: str
+    """Which rows, in words that follow "the column is"."""
+    shares: tuple[float, float]
+
+
 @dataclass(frozen=True, eq=False)
 class Target(ABC):
     """What a study predicts. Before the data is read, an instance knows only what the spec says."""
@@ -243,6 +252,13 @@ class Target(ABC):
     @abstractmethod
     def variables(self, truth: np.ndarray) -> list[Variable]:
         """The target's columns as labels or amounts. Where only one is looked at, it is the first."""
+
+    def comparable_shares(self, first: np.ndarray, second: np.ndarray) -> ComparedShares | None:
+        """How common the outcome is in two tables' truths, if their variables can't be compared as they are.
+
+        That is so where a table's values also depend on how it was collected, as censored times do.
+        """
+        return None
 
     def quantities(self, fitted: Fitted) -> list[Quantity]:
         """The numbers that stand for an `offered` model's predictions, for its first set of rows."""

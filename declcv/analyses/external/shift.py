@@ -25,28 +25,39 @@ def moved_features(train: Dataset, test: Dataset, features: Sequence[str]) -> li
 
 def moved_target(train: Dataset, test: Dataset) -> Shift | None:
     """The largest shift of the target, or of any of several, if it has moved beyond chance."""
+    shifts = _target_shifts(train, test)
+    least = _least_shift(train, test, len(shifts))
+    return max((shift for shift in shifts if _exceeds(shift, least)), key=_size, default=None)
+
+
+def _target_shifts(train: Dataset, test: Dataset) -> list[Shift]:
+    """The largest shift of the target, or of each of several, however small."""
+    before, after = (data.target.encode(data.y) for data in (train, test))
+    if compared := train.target.comparable_shares(before, after):
+        in_train, in_test = compared.shares
+        return [Shift(column=compared.column, rows=compared.rows, train=in_train, test=in_test)]
     count = 1 if train.y.ndim == 1 else train.y.shape[1]
-    before, after = (data.target.variables(data.target.encode(data.y))[:count] for data in (train, test))
-    least = _least_shift(train, test, count)
-    shifts = (_moved_variable(first, second, least) for first, second in zip(before, after, strict=True))
-    return max(filter(None, shifts), key=_size, default=None)
+    variables = zip(train.target.variables(before)[:count], test.target.variables(after)[:count], strict=True)
+    return [_variable_shift(first, second) for first, second in variables]
 
 
-def _moved_variable(first: Variable, second: Variable, least: float) -> Shift | None:
-    """A variable's largest shift, if it is beyond chance, which is `least` for a share near a half."""
+def _variable_shift(first: Variable, second: Variable) -> Shift:
+    """The shift of a variable's positive label between two tables or, if it has none, its largest shift."""
     if first.positive is None:
-        shift = _largest_shift(first.name, first.column_type, first.column(), second.column())
-    else:
-        shift = Shift(
-            column=first.name,
-            rows=_equal_to(first.positive),
-            train=first.column().eq(first.positive).mean(),
-            test=second.column().eq(first.positive).mean(),
-        )
+        return _largest_shift(first.name, first.column_type, first.column(), second.column())
+    return Shift(
+        column=first.name,
+        rows=_equal_to(first.positive),
+        train=first.column().eq(first.positive).mean(),
+        test=second.column().eq(first.positive).mean(),
+    )
+
+
+def _exceeds(shift: Shift, least: float) -> bool:
+    """Whether a shift of the target is beyond `least`, a limit that is lowered for shares far from a half."""
     # A rare outcome can double without moving by a tenth, and that spoils calibration.
     share = (shift.train + shift.test) / 2
-    spread = 2 * math.sqrt(share * (1 - share))
-    return shift if _size(shift) > spread * least else None
+    return _size(shift) > 2 * math.sqrt(share * (1 - share)) * least
 
 
 def _least_shift(train: Dataset, test: Dataset, columns: int) -> float:

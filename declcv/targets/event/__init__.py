@@ -14,13 +14,20 @@ from declcv.core.quantity import Quantity
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, Fitted, Responses, repeated
 from declcv.core.roles import TrainingRoles
-from declcv.core.target import DerivedResponse, StoredTarget, Target, TargetValues, for_two_classes
+from declcv.core.target import (
+    ComparedShares,
+    DerivedResponse,
+    StoredTarget,
+    Target,
+    TargetValues,
+    for_two_classes,
+)
 from declcv.core.variable import Amounts, Labels, Variable
 from declcv.errors import Key, Problem, SpecError
 from declcv.targets.cells import numbers_in
 from declcv.targets.event.blending import MeanRisk
 from declcv.targets.event.censoring import RESIDUALS, WEIGHTED_RISK, WEIGHTED_SCORE, Censoring
-from declcv.targets.event.follow_up import follow_up
+from declcv.targets.event.follow_up import follow_up, observed_risk
 from declcv.targets.event.metrics import event_metrics, kaplan_meier, kaplan_meier_responses, with_field_names
 from declcv.targets.event.responses import RISK, RISKS, SCORE, times_up_to, with_risks
 from declcv.targets.event.steps import step_problem
@@ -181,6 +188,20 @@ class TimeToEvent(Target):
             return [durations]
         events = Labels(self.event, self.strata(truth), np.array(self.labels), positive=self.labels[-1])
         return [events, durations]
+
+    def comparable_shares(self, first: np.ndarray, second: np.ndarray) -> ComparedShares | None:
+        """Two tables' Kaplan-Meier risks by the same time, if some row is censored.
+
+        The share of rows with the event would be lower in a table that was only followed for less time. The
+        time is the horizon, or earlier if by then under a quarter of a table's rows are still followed.
+        """
+        truths = (first, second)
+        if all(truth["event"].all() for truth in truths):
+            return None
+        time = min(float(np.quantile(truth["duration"], 0.75)) for truth in truths)
+        time = min(time, self.horizon or time)
+        risks = (observed_risk(first, None, time), observed_risk(second, None, time))
+        return ComparedShares(self.event, f"equal to {self.labels[-1]} by time {time:g}", risks)
 
     def quantities(self, fitted: Fitted) -> list[Quantity]:
         """The risk by the horizon, or else the model's own score or time."""

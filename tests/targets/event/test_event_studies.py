@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sksurv import ensemble, linear_model, svm, tree
 from sksurv import metrics as oracle
+from sksurv.nonparametric import kaplan_meier_estimator
 from sksurv.util import Surv
 
 import declcv
@@ -428,3 +429,18 @@ def test_a_metric_of_ones_own_gets_the_structured_y():
     search = GridSearchCV(linear_model.CoxPHSurvivalAnalysis(), {}, scoring=make_scorer(harrell))
     result = run(search, (frame[FEATURES], truth_of(frame)))
     assert_close(folds(result), cross_val_score(search.estimator, frame[FEATURES], truth_of(frame)))
+
+
+def test_a_shorter_follow_up_is_no_move_of_the_target_but_a_higher_risk_is():
+    train = cohort(600)
+    same = cohort(600, seed=1)
+    cut_short = same.assign(days=same.days.clip(upper=150), died=same.died * (same.days <= 150))
+    assert run(spec_of(), train, test=cut_short).report.test.target_moved is None
+
+    sicker = same.assign(days=same.days / 4)
+    moved = run(spec_of(), train, test=sicker).report.test.target_moved
+    time = sicker.days.quantile(0.75)
+    assert (moved.column, moved.rows) == ("died", f"equal to 1 by time {time:g}")
+    for share, table in ((moved.train, train), (moved.test, sicker)):
+        times, survival = kaplan_meier_estimator(table.died == 1, table.days)
+        assert share == pytest.approx(1 - survival[times <= time][-1])
