@@ -22,6 +22,13 @@ _POINTS_OF_A_CURVE = 21
 _LONGEST_CELL = 300
 _LONGEST_LINE = 36
 """A cell with more characters is set as a paragraph."""
+_NARROW_TABLE = 50
+"""A table with no more characters in a line fits any page."""
+_SHRINK_TO_FIT = (
+    r"\providecommand{\resizebox}[3]{#3}%",
+    r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+)
+"""Opens a box that shrinks to the line's width. Without the package graphicx, it keeps its size."""
 _ENDS = ("low", "high")
 _MINUS = "\N{MINUS SIGN}"
 
@@ -53,12 +60,21 @@ def latex_table(table: pd.DataFrame, note: str = "") -> str:
         r"\bottomrule",
         f"\\end{{{environment}}}",
     ]
+    shrinks = environment == "tabular" and _width(columns) > _NARROW_TABLE
+    if shrinks:
+        lines = [*_SHRINK_TO_FIT, *lines[:-1], lines[-1] + "}"]
     if sentences := " ".join([note, *omissions]).strip():
         lines.append(f"\\par\\smallskip{{\\footnotesize {escape_latex(sentences)}\\par}}")
     if any(r"\unicodetext" in line for line in lines):
         lines.insert(0, UNICODE_MACRO)
     packages = "booktabs,longtable" if environment == "longtable" else "booktabs"
-    return "\n".join([f"{OPENING} It needs \\usepackage{{{packages}}}.", *lines]) + "\n"
+    optional = r" With \usepackage{graphicx}, it shrinks to fit the page." if shrinks else ""
+    return "\n".join([f"{OPENING} It needs \\usepackage{{{packages}}}.{optional}", *lines]) + "\n"
+
+
+def _width(columns: Sequence[_Column]) -> int:
+    """The characters in a line of the table, with two between its columns."""
+    return sum(max(map(len, [column.title, *column.cells])) + 2 for column in columns)
 
 
 def _printable_part(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

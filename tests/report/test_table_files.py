@@ -152,10 +152,23 @@ def test_every_table_compiles(compared, awkward, analysed, tables_of, tmp_path):
     tables.append(latex_table(pd.DataFrame({HOSTILE[0]: HOSTILE, "n": np.inf}), HOSTILE[1]))
     letters = "".join(map(chr, [*range(0x500), *range(0x1E00, 0x2300)]))
     tables.append(latex_table(pd.DataFrame([letters[i : i + 20] for i in range(0, len(letters), 20)])))
-    preamble = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
+    assert "Missing character" not in compiled_log(tables, "booktabs,longtable", tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_wide_table_shrinks_to_the_page(tmp_path):
+    wide = latex_table(pd.DataFrame({f"cohort {i}": ["3661 (2062 to 4677)"] for i in range(6)}), "A note.")
+    floated = [rf"\begin{{table}}\centering{wide}\end{{table}}"]
+    assert "Overfull" not in compiled_log(floated, "booktabs,graphicx", tmp_path)
+    assert "Overfull" in compiled_log(floated, "booktabs", tmp_path)
+
+
+def compiled_log(tables, packages, folder):
+    """The log of pdflatex on a paper with these tables, which must compile."""
+    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
     document = "\n\\bigskip\n\n".join([preamble, *tables, r"\end{document}"])
-    (tmp_path / "paper.tex").write_text(document, "utf-8")
+    (folder / "paper.tex").write_text(document, "utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
-    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    compiled = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert compiled.returncode == 0, compiled.stdout[-1500:]
-    assert "Missing character" not in (tmp_path / "paper.log").read_text("utf-8", "replace")
+    return (folder / "paper.log").read_text("utf-8", "replace")
