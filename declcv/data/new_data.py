@@ -39,6 +39,8 @@ class NewData:
     """Unchecked, and NaN where unknown, since only the rows that are scored need a weight."""
     selected: np.ndarray | None
     """The rows that the spec's `where` keeps. In a forecast, also the future rows that have every feature."""
+    where_failed: bool
+    """Whether the spec has a `where` that this table can't answer, as when it lacks a column for it."""
     predictable: np.ndarray
     """The rows that may get a prediction: in a forecast, those within the horizon that have their history."""
 
@@ -69,13 +71,15 @@ def read_new(
     reader.raise_problems()
     if_present = [*(reader.spec.id or ()), *optional]
     kept = {name: typed for typed in if_present if (name := table.find(typed))} | copied
+    selected = _if_usable(reader, table.where().selected)
     new = NewData(
         X=X,
         kept=reader.verbatim(list(kept), kept),
         notes=list(dict.fromkeys(table.assumptions)),
         target=_if_usable(reader, lambda: _target(table)),
         weights=_if_usable(reader, lambda: _weights(table)),
-        selected=_if_usable(reader, table.where().selected),
+        selected=selected,
+        where_failed=selected is None and table.expressions.where is not None,
         predictable=np.ones(len(X), bool),
     )
     return _within_horizon(new, table, series, known_before) if series else new

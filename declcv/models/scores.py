@@ -58,7 +58,8 @@ def score(
         return Scores("Not scored: the weights of the rows with a target must be numbers from 0, not all 0")
     of_all = "" if rows.all() else f" of {len(rows):,}"
     weighted = "" if weights is None else ", with their weights"
-    scores = Scores(f"Scored on {counted(len(truth), 'row')}{of_all}{weighted}:")
+    unfiltered = ", without data.where, which can't be evaluated on this table" if new.where_failed else ""
+    scores = Scores(f"Scored on {counted(len(truth), 'row')}{of_all}{weighted}{unfiltered}:")
     fitted = target.offered(fitted)
     roles = TrainingRoles(truth, weights)
     for metric in map(target.metric, metrics):

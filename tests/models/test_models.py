@@ -134,6 +134,15 @@ def test_ids_are_copied_and_a_known_target_is_scored(cli, spec, people):
     assert (list(read(done)), done.stderr) == (["predicted"], "")
 
 
+def test_the_scores_say_if_where_could_not_be_applied(cli, spec, people):
+    people.assign(age=np.arange(80)).to_csv("people.csv", index=False)
+    cli("fit", spec(data={"where": "age >= 18"}), "-o", "m")
+    assert cli("predict", "m", "people.csv").stderr.startswith("Scored on 62 rows of 80:")
+    people.to_csv("new.csv", index=False)
+    heading = cli("predict", "m", "new.csv").stderr.splitlines()[0]
+    assert heading == "Scored on 80 rows, without data.where, which can't be evaluated on this table:"
+
+
 def test_only_the_scored_rows_need_a_weight(cli, spec, people):
     people = people.assign(w=np.arange(80) ** 2)
     people.to_csv("people.csv", index=False)
