@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from declcv.data.names import fold
+from declcv.data.names import normal_form
 from declcv.data.read.raw_table import map_columns
 from declcv.data.types.cells import as_cells, chunks_of, content
 from declcv.data.types.precision import unmasked
@@ -21,7 +21,7 @@ def fingerprint(features: Mapping[str, pd.Series], kinds: Mapping[str, str], rol
 
     It covers values, dtypes and kinds, and names as far as they differ by more than their spelling.
     """
-    folded = [fold(name) for name in features]
+    folded = [normal_form(name) for name in features]
     names = folded if len(set(folded)) == len(folded) else list(features)
     present = {role: pd.Series(values, copy=False) for role, values in roles.items() if values is not None}
     columns = [*features.values(), *present.values()]

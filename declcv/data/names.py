@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 
 
-def fold(name: str) -> str:
+def normal_form(name: str) -> str:
     """The name without what tells its spellings apart: case, stray spaces and accent form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
@@ -20,11 +20,11 @@ class Names:
     def __init__(self, names: Iterable[str]) -> None:
         self._alike: dict[str, list[str]] = {}
         for name in names:
-            self._alike.setdefault(fold(name), []).append(name)
+            self._alike.setdefault(normal_form(name), []).append(name)
 
     def __call__(self, typed: str) -> str | None:
         """The column that a name typed in a spec means, or `None` if none does or several do."""
-        alike = self._alike.get(fold(typed), [])
+        alike = self._alike.get(normal_form(typed), [])
         if typed in alike:
             return typed
         return alike[0] if len(alike) == 1 else None

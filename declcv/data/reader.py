@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from declcv.data.coded_columns import apply_value_labels
 from declcv.data.frames import side_by_side
-from declcv.data.names import Names, fold, unnamed
+from declcv.data.names import Names, normal_form, unnamed
 from declcv.data.read.extra_rows import refuse_totals_row, refuse_units_row
 from declcv.data.read.formats import open_source
 from declcv.data.read.raw_table import RawTable, Wanted, first_few, map_columns, refusal
@@ -73,7 +73,9 @@ class Reader:
     def __init__(self, spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> None:
         check_date_format(spec.date_format)
         labels = [*wanted.labels, *(name for name, kind in spec.types.items() if kind != "numeric")]
-        wanted = replace(wanted, names=set(map(fold, wanted.names)), labels=set(map(fold, labels)))
+        wanted = replace(
+            wanted, names=set(map(normal_form, wanted.names)), labels=set(map(normal_form, labels))
+        )
         self.source = open_source(spec, folder, frame, wanted)
         self.as_given = frame is not None
         """Whether cells reach the pipeline as they are, so that it works on the frame that was passed."""
@@ -107,8 +109,8 @@ class Reader:
     def declare(self, derived: Mapping[str, Iterable[str]]) -> None:
         """Add derived columns, each with the names of its inputs. They hide any column of a like name."""
         positions = {name: self._first_position(inputs) for name, inputs in derived.items()}
-        hidden = set(map(fold, derived))
-        self.positions = {name: at for name, at in self.positions.items() if fold(name) not in hidden}
+        hidden = set(map(normal_form, derived))
+        self.positions = {name: at for name, at in self.positions.items() if normal_form(name) not in hidden}
         self.positions |= positions
         self.derived |= dict.fromkeys(derived)
         self._parsed.clear()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.data.expressions.expression import quoted_name
-from declcv.data.names import fold
+from declcv.data.names import normal_form
 from declcv.data.reader import Reader
 from declcv.data.types import numbers
 from declcv.data.types.cells import MARKERS, as_cells, quoted
@@ -146,7 +146,7 @@ def _named_folds(reader: Reader, name: str, values: pd.Series) -> Role | None:
     Any other pair of words may mean two folds or one split, so it is refused.
     """
     codes, labels = pd.factorize(values, sort=True)
-    words = np.array([fold(str(label)) for label in labels])
+    words = np.array([normal_form(str(label)) for label in labels])
     trains = np.isin(words, ["train", "training"])
     if trains.any() and not trains.all() and np.isin(words[~trains], ["test", "testing"]).all():
         return Role(np.where(trains[codes], -1, 0), values, labels[~trains][:1])

@@ -10,7 +10,7 @@ from declcv.data.dataset import Dataset
 from declcv.data.derivation import Derivation, declare_derived, keep_selected
 from declcv.data.features import choose_features
 from declcv.data.forecast import read_series, whole_target, with_forecast, with_handmade_lags
-from declcv.data.names import fold
+from declcv.data.names import normal_form
 from declcv.data.read.raw_table import Wanted
 from declcv.data.reader import Reader, target_keys, target_names
 from declcv.data.schema.description import describe_table
@@ -82,9 +82,9 @@ def _refuse_taken_names(reader: Reader, expressions: Expressions) -> None:
     """Refuse a derived column that would hide one of the table's."""
     if not expressions.derive:
         return
-    existing = {fold(name): name for name in reader.positions}
+    existing = {normal_form(name): name for name in reader.positions}
     for name, expression in expressions.derive.items():
-        if taken := existing.get(fold(name)):
+        if taken := existing.get(normal_form(name)):
             message = f"the table already has a column {taken!r}"
             hint = "give the new one another name"
             reader.problems.append(Problem(message, hint, expression.key, on_key=True))

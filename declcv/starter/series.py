@@ -10,7 +10,7 @@ from declcv.data import TypedTable
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.expressions.timeline import Timeline
 from declcv.data.identifiers import is_named_as_id
-from declcv.data.names import fold
+from declcv.data.names import normal_form
 from declcv.data.types.column import Style
 from declcv.data.types.dtypes import read_column
 from declcv.spec.models.data import Kind
@@ -61,7 +61,7 @@ class Series:
 
     def _unused_name(self, name: str) -> str:
         """A name for a lagged column, lengthened until the table has no such column."""
-        while fold(name) in self.taken:
+        while normal_form(name) in self.taken:
             name += "b"
         return name
 
@@ -99,7 +99,7 @@ def find_series(table: TypedTable, survey: Survey, target: str) -> Series | None
             season = _season(times, len(frame) / (series.max() + 1))
             values = frame[target].astype(float)
             if any(_follows_its_past(values, timeline, lag) for lag in (1, season or 1)):
-                taken = frozenset(map(fold, [*frame, *survey.derived]))
+                taken = frozenset(map(normal_form, [*frame, *survey.derived]))
                 return Series(time, groups, len(times), season, target, taken)
     return None
 

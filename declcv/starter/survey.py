@@ -11,7 +11,7 @@ import pandas as pd
 from declcv.data import TypedTable
 from declcv.data.expressions.expression import quoted_name
 from declcv.data.identifiers import UNIQUE_SHARE, is_named_as_id, is_row_id
-from declcv.data.names import fold
+from declcv.data.names import normal_form
 
 if TYPE_CHECKING:
     from declcv.starter.series import Series
@@ -73,7 +73,7 @@ class _Present:
 def survey_of(table: TypedTable, target_columns: Collection[str]) -> Survey:
     """What a first spec should do with each column but the target's: use it, keep it as an id, or drop it."""
     survey = Survey()
-    taken = set(map(fold, table.kinds))
+    taken = set(map(normal_form, table.kinds))
     for (name, kind), (_, column) in zip(table.kinds.items(), table.frame.items(), strict=True):
         if name in target_columns:
             continue
@@ -96,7 +96,7 @@ def _note_role(column: _Present, survey: Survey) -> None:
     """Note a column without gaps that might order the rows in time, or group them."""
     if column.distinct < 5:
         return
-    if column.kind == "datetime" or (column.kind == "numeric" and fold(column.name) in _TIME_NAMES):
+    if column.kind == "datetime" or (column.kind == "numeric" and normal_form(column.name) in _TIME_NAMES):
         survey.times.append(column.name)
     elif is_named_as_id(column.name) and is_discrete(column.values) and not column.is_unique:
         survey.groups.append(column.name)
@@ -134,9 +134,9 @@ def _derive_parts(name: str, dates: pd.Series, taken: set[str], survey: Survey) 
     varying = [part for part, values in parts.items() if values.nunique() > 1]
     for part in varying:
         new = f"{name}_{part}"
-        while fold(new) in taken:
+        while normal_form(new) in taken:
             new += "2"
-        taken.add(fold(new))
+        taken.add(normal_form(new))
         survey.derived[new] = f"{part}({quoted_name(name)})"
         if part == "year":
             survey.numbers.append(new)
@@ -171,11 +171,11 @@ def _is_id(column: _Present) -> bool:
     if not is_discrete(column.values):
         return False
     # A name such as `family` or `device` may also be that of a count or a category.
-    fewest = 5 if fold(name).endswith("id") else MOST_LABELS + 1
+    fewest = 5 if normal_form(name).endswith("id") else MOST_LABELS + 1
     if is_named_as_id(name) and (column.distinct >= fewest or column.is_unique):
         return True
     # A column of years has a value of its own in each row of a yearly series.
-    if len(column.values) < 10 or fold(name) in _TIME_NAMES:
+    if len(column.values) < 10 or normal_form(name) in _TIME_NAMES:
         return False
     return is_row_id(name, pd.Series(column.values), are_numbers=column.kind == "numeric")
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow
 
-from declcv.data.names import fold
+from declcv.data.names import normal_form
 from declcv.data.read import header
 from declcv.data.read.datafile import DataFile
 from declcv.data.read.dialect import TextRow
@@ -86,7 +86,9 @@ def _padded(cells: list[str], width: int) -> list[str]:
 
 def _decimal_mark(head: Head, labels: Collection[str], has_row_names: bool) -> str | None:
     """The decimal mark that the first rows show, apart from row names and the columns named in `labels`."""
-    ignored = {i for i, name in enumerate(header.tidy_names(head.header.cells)) if fold(name) in labels}
+    ignored = {
+        i for i, name in enumerate(header.tidy_names(head.header.cells)) if normal_form(name) in labels
+    }
     if has_row_names:
         ignored.add(0)
     sample = [cell for row in head.sample() for i, cell in enumerate(row) if i not in ignored]

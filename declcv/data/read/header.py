@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from declcv.data.names import fold, unnamed
+from declcv.data.names import normal_form, unnamed
 from declcv.data.read.raw_table import Wanted, refusal
 from declcv.data.read.rows import Row, count_filled, filled_width
 from declcv.data.types import dates, numbers
@@ -49,8 +49,8 @@ def _first_row_of_data(rows: Sequence[Row], default: int) -> int:
 
 
 def has_wanted_name(row: Row, wanted: Collection[str]) -> bool:
-    """Whether the row has one of the `wanted` names, as `fold` spells them."""
-    return any(fold(cell) in wanted for cell in row)
+    """Whether the row has one of the `wanted` names, as `normal_form` spells them."""
+    return any(normal_form(cell) in wanted for cell in row)
 
 
 def find_header(rows: Sequence[Row], wanted: Collection[str]) -> int:
@@ -126,7 +126,9 @@ def column_names(
     training_names = wanted.training_file.get("names")
     if training_names and not (has_header and has_wanted_name(first, wanted.names)):
         without_target = [
-            name for name in training_names if fold(name) not in map(fold, wanted.training_file["target"])
+            name
+            for name in training_names
+            if normal_form(name) not in map(normal_form, wanted.training_file["target"])
         ]
         for names in (training_names, without_target):
             if len(names) in possible_widths:
@@ -154,7 +156,7 @@ def _reads_like_data(first: Row, below: Sequence[Row], wanted: Wanted) -> bool:
             if not _is_value(cell):
                 return False
             above_values.append(cell)
-        elif cell not in column and fold(cell) in wanted.names and not _is_value(cell):
+        elif cell not in column and normal_form(cell) in wanted.names and not _is_value(cell):
             return False
         filled += 1
         if cell in column:

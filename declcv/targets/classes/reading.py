@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.core.target import TargetValues
-from declcv.data.names import fold
+from declcv.data.names import normal_form
 from declcv.data.reader import Reader
 from declcv.data.roles import after_cut, complete
 from declcv.data.types.cells import quoted
@@ -98,4 +98,4 @@ def named_label(given: Any, labels: list[Any]) -> Any:
 
 def _spelling(label: Any) -> str:
     """A label as text, such that 1 and 1.0, or Yes and yes, are equal."""
-    return str(label).removesuffix(".0") if isinstance(label, float) else fold(str(label))
+    return str(label).removesuffix(".0") if isinstance(label, float) else normal_form(str(label))
