@@ -6,7 +6,7 @@ from typing import Any
 
 from declcv.analyses.run import run_analyses
 from declcv.assembly import assemble
-from declcv.core.fit_warnings import one_at_a_time
+from declcv.core.locks import one_at_a_time
 from declcv.engine.cache.store import Cache, cache_folder
 from declcv.engine.evaluator import Evaluator, Progress
 from declcv.engine.provenance import packages, versions

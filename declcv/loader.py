@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PrivateAttr
 from sklearn.base import BaseEstimator
 
-from declcv.core.fit_warnings import one_at_a_time
+from declcv.core.locks import one_at_a_time
 from declcv.errors import Problem, SpecError
 from declcv.formats import SPEC_FORMAT, SpecFile
 from declcv.spec.compile.compiler import Compiled

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from sklearn.preprocessing import FunctionTransformer
 
-from declcv.core.fit_warnings import one_at_a_time
+from declcv.core.locks import one_at_a_time
 from declcv.errors import Place
 from declcv.files import Content
 from declcv.models.card import Card

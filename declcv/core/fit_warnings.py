@@ -6,23 +6,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from declcv.core.locks import ProcessLock
-
 # Addresses, and XGBoost's clock and stack trace, differ from one run to the next.
 _VOLATILE = re.compile(r" at 0x[0-9a-fA-F]+|\[\d\d:\d\d:\d\d\] |Stack trace:.*", re.DOTALL)
-_RUN_LOCK = ProcessLock()
 
 
 def one_line(error: BaseException) -> str:
     """An error or a warning in words that are the same in every run."""
     return " ".join(_VOLATILE.sub("", f"{type(error).__name__}: {error}").split())[:600]
-
-
-@contextmanager
-def one_at_a_time() -> Iterator[None]:
-    """Makes runs in different threads take turns, since warning filters and thread limits are global."""
-    with _RUN_LOCK.held():
-        yield
 
 
 @contextmanager

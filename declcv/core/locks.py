@@ -29,6 +29,16 @@ class ProcessLock:
             _renew_property_locks()
 
 
+_RUN_LOCK = ProcessLock()
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Makes runs in different threads take turns, since warning filters and thread limits are global."""
+    with _RUN_LOCK.held():
+        yield
+
+
 def _renew_property_locks() -> None:
     """Free the lock that each of declcv's `cached_property`s has in Python 3.11, and holds as it computes."""
     modules = [module for name, module in sys.modules.copy().items() if name.startswith("declcv.")]

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from declcv.core.fit_warnings import one_at_a_time
 from declcv.core.imports import importable
+from declcv.core.locks import one_at_a_time
 from declcv.models.archive import read_model
 from declcv.models.model import Model
 

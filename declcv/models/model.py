@@ -13,7 +13,8 @@ import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
 
-from declcv.core.fit_warnings import one_at_a_time, one_line
+from declcv.core.fit_warnings import one_line
+from declcv.core.locks import one_at_a_time
 from declcv.core.responses import Fitted
 from declcv.core.target import Target
 from declcv.data import NewData, read_new

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, Transfo
 from sklearn.neighbors import KNeighborsClassifier
 
 from declcv.core.conversion import recipe_of, value_of
-from declcv.core.fit_warnings import one_at_a_time, one_line, quietly
+from declcv.core.fit_warnings import one_line, quietly
+from declcv.core.locks import one_at_a_time
 from declcv.core.recipe import LIBRARIES, PASSTHROUGH, Recipe, package_of
 from declcv.core.roles.training import fit_transform
 from declcv.searchcv.call import Call, Unshared

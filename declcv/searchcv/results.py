@@ -12,7 +12,8 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import _safe_indexing
 
-from declcv.core.fit_warnings import one_at_a_time, one_line
+from declcv.core.fit_warnings import one_line
+from declcv.core.locks import one_at_a_time
 from declcv.core.recipe import LIBRARIES, Recipe, package_of
 from declcv.core.rows import Rows
 from declcv.core.table import Table

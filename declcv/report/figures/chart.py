@@ -18,7 +18,8 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
-from declcv.core.fit_warnings import one_at_a_time, quietly
+from declcv.core.fit_warnings import quietly
+from declcv.core.locks import one_at_a_time
 from declcv.report.figures.lettering import FAMILY, fallbacks, folded, folded_title, labels
 from declcv.report.model import BLEND, Report
 
