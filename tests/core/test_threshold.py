@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from declcv.core.responses import DECISION, PROBA
-from declcv.core.threshold import EVERY_ROW, NO_ROW, TradeOff
+from declcv.core.threshold import EVERY_ROW, NO_ROW
+from declcv.core.trade_off import TradeOff
 from declcv.engine.fast.formulas import with_shortcut
 from declcv.postprocess.threshold.goal import Goal
 from tests.support import metric_of

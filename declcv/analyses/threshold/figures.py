@@ -10,7 +10,8 @@ from declcv.analyses.threshold.report import ThresholdPart, threshold_in_words
 from declcv.analyses.threshold.scales import results_on_final_scale
 from declcv.analyses.wording import rate_name
 from declcv.core.responses import PROBA
-from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES, TradeOff
+from declcv.core.threshold import EVERY_ROW, NO_ROW, SCORES
+from declcv.core.trade_off import TradeOff
 from declcv.report.figures.chart import COLOURS, INK, MUTED, REFERENCE, Chart, model_colour
 from declcv.report.figures.lettering import labels
 from declcv.report.figures.pooling import pooling_note

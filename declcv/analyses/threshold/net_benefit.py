@@ -14,7 +14,8 @@ from declcv.core.predictions import Predictions
 from declcv.core.recipe import Function
 from declcv.core.responses import PROBA
 from declcv.core.target import Target
-from declcv.core.threshold import Threshold, TradeOff, positive_scores
+from declcv.core.threshold import Threshold, positive_scores
+from declcv.core.trade_off import TradeOff
 from declcv.search.scores import LevelScores
 from declcv.statistics.intervals import estimated
 from declcv.statistics.spread import Spread

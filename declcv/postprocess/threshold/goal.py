@@ -7,7 +7,8 @@ import numpy as np
 
 from declcv.core.metric import Metric
 from declcv.core.responses import PREDICT, Responses
-from declcv.core.threshold import EVERY_ROW, NO_ROW, Threshold, TradeOff, positive_scores
+from declcv.core.threshold import EVERY_ROW, NO_ROW, Threshold, positive_scores
+from declcv.core.trade_off import TradeOff
 
 _MOST_TRIED = 64
 """A metric is computed at the corners of the ROC curve's convex hull, and at this many other corners."""

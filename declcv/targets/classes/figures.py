@@ -7,7 +7,7 @@ import numpy as np
 
 from declcv.core.predictions import Predictions
 from declcv.core.responses import DECISION, PREDICT, PROBA
-from declcv.core.threshold import TradeOff
+from declcv.core.trade_off import TradeOff
 from declcv.report.figures.chart import COLOURS, REFERENCE, Chart, colour, leading, model_colour, sample
 from declcv.report.figures.lettering import labels
 from declcv.report.figures.pooling import pooling_note
