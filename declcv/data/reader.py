@@ -22,25 +22,9 @@ from declcv.data.types.column import Column, Style
 from declcv.data.types.dtypes import read_as_given, read_column
 from declcv.data.types.number_columns import many_numbers, starts_with_number
 from declcv.errors import DataError, Key, Place, Problem, suggest
-from declcv.spec.models.data import CutTarget, DataSpec, EventTarget, Kind
+from declcv.spec.models.data import DataSpec, Kind
 
 _MAX_PROBLEMS = 20
-
-
-def target_keys(spec: DataSpec) -> dict[str, Key]:
-    """The spec's name for each column that the target comes from, with the key that names it."""
-    if isinstance(spec.target, CutTarget):
-        return {spec.target.column: ("data", "target", "column")}
-    if isinstance(spec.target, EventTarget):
-        return {getattr(spec.target, part): ("data", "target", part) for part in ("duration", "event")}
-    if isinstance(spec.target, tuple):
-        return {name: ("data", "target", i) for i, name in enumerate(spec.target)}
-    return {spec.target or "target": ("data", "target")}
-
-
-def target_names(spec: DataSpec) -> list[str]:
-    """The spec's names for the columns that the target comes from."""
-    return list(target_keys(spec))
 
 
 def _positions(source: RawTable) -> dict[str, int]:

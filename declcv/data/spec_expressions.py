@@ -6,9 +6,8 @@ from functools import cached_property
 
 from declcv.data.expressions.expression import Expression
 from declcv.data.names import Names
-from declcv.data.reader import target_names
 from declcv.errors import DataError, Problem
-from declcv.spec.models.data import DataSpec, Forecast
+from declcv.spec.models.data import DataSpec, Forecast, target_names
 
 
 class Expressions:

@@ -13,13 +13,12 @@ from declcv.data.derivation import keep_selected
 from declcv.data.history import History
 from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import target_names
 from declcv.data.schema.labels import shared_codes
 from declcv.data.schema.series import read_continued_series
 from declcv.data.schema.table import LaterTable, not_recoded
 from declcv.errors import closest
 from declcv.phrases import counted
-from declcv.spec.models.data import DataSpec
+from declcv.spec.models.data import DataSpec, target_names
 
 _KEYS_OF_THE_TRAINING_FILE = (
     "encoding",

@@ -12,12 +12,12 @@ from declcv.data.features import choose_features
 from declcv.data.forecast import read_series, whole_target, with_forecast, with_handmade_lags
 from declcv.data.names import normal_form
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader, target_keys, target_names
+from declcv.data.reader import Reader
 from declcv.data.schema.description import describe_table
 from declcv.data.spec_expressions import Expressions, parse_expressions
 from declcv.data.test_table import load_test_table
 from declcv.errors import Key, Problem
-from declcv.spec.models.data import DataSpec
+from declcv.spec.models.data import DataSpec, target_keys, target_names
 
 
 def load_dataset(

@@ -8,10 +8,10 @@ import pandas as pd
 
 from declcv.data.derivation import Derivation, keep_selected
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader, target_names
+from declcv.data.reader import Reader
 from declcv.data.spec_expressions import Expressions
 from declcv.errors import Problem
-from declcv.spec.models.data import DataSpec, Kind
+from declcv.spec.models.data import DataSpec, Kind, target_names
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,7 @@ from scipy import sparse
 
 from declcv.core.table import Table
 from declcv.data.dataset import Dataset
-from declcv.data.reader import target_names
-from declcv.spec.models.data import DataSpec
+from declcv.spec.models.data import DataSpec, target_names
 from declcv.study.role_arrays import TargetArray, array_error, as_column, free_name
 
 _CHECKED_COLUMNS = 100

@@ -14,13 +14,13 @@ from declcv.data.expressions.lags import Lags
 from declcv.data.expressions.values import to_series
 from declcv.data.names import Names
 from declcv.data.read.raw_table import Wanted
-from declcv.data.reader import Reader, target_names
+from declcv.data.reader import Reader
 from declcv.data.schema.casting import cast
 from declcv.data.schema.model import ColumnSchema, Schema
 from declcv.data.schema.value_labels import recode
 from declcv.data.spec_expressions import Expressions, parse_expressions
 from declcv.data.types.column import Column
-from declcv.spec.models.data import DataSpec
+from declcv.spec.models.data import DataSpec, target_names
 
 
 class LaterTable:

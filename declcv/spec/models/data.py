@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from declcv.errors import Key
 from declcv.spec.models.base import Count, Flag, Number, Section, Text, Texts, as_list
 
 Kind = Literal["numeric", "categorical", "text", "datetime"]
@@ -223,3 +224,19 @@ class DataSpec(Section):
         if self.forecast is not None and self.time is None:
             raise ValueError("'forecast' needs a time order: name its column in 'time'")
         return self
+
+
+def target_keys(spec: DataSpec) -> dict[str, Key]:
+    """The spec's name for each column that the target comes from, with the key that names it."""
+    if isinstance(spec.target, CutTarget):
+        return {spec.target.column: ("data", "target", "column")}
+    if isinstance(spec.target, EventTarget):
+        return {getattr(spec.target, part): ("data", "target", part) for part in ("duration", "event")}
+    if isinstance(spec.target, tuple):
+        return {name: ("data", "target", i) for i, name in enumerate(spec.target)}
+    return {spec.target or "target": ("data", "target")}
+
+
+def target_names(spec: DataSpec) -> list[str]:
+    """The spec's names for the columns that the target comes from."""
+    return list(target_keys(spec))
