@@ -1,13 +1,16 @@
-"""`Analysis`, the class that every analysis derives from."""
+"""`Analysis`, the class that every analysis derives from, and the parts that their options and refusals share."""
 
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+import numpy as np
+import pandas as pd
 from pydantic import ValidationError, WrapValidator
 
 from declcv.data import Dataset
+from declcv.engine.reference import takes_kernel
 from declcv.errors import Problem
 from declcv.report.part import RecordT, ReportPart
 from declcv.spec.models.base import Flag
@@ -85,3 +88,15 @@ def switch(when_true: Any, long_form: Any, example: str) -> WrapValidator:
             raise ValueError(f"this takes true, false or {example}, not {reprlib.repr(value)}") from error
 
     return WrapValidator(convert, json_schema_input_type=Flag | long_form | None)
+
+
+def without_columns(setup: Setup, analysis: str, does: str) -> Iterator[Problem]:
+    """A problem if the features are not a table's columns, which this analysis needs.
+
+    `does` is the message's verb for what the analysis does to columns, such as "shuffles".
+    """
+    table = setup.table
+    has_columns = isinstance(table.X, pd.DataFrame | np.ndarray) and table.X.ndim == 2
+    if not has_columns or takes_kernel(setup.candidates[0].recipe, table):
+        message = f"{analysis} {does} a table's columns, so it can't take sparse rows, documents or a kernel"
+        yield Problem(message, "pass a DataFrame, or remove it", ("analyses", analysis), on_key=True)

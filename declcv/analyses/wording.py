@@ -1,10 +1,10 @@
 """The wording and the limits that several analyses share."""
 
-import math
 from collections.abc import Mapping
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from declcv.analyses.labels import Label
 from declcv.phrases import joined, short_text
 from declcv.report.model import Report
 from declcv.report.text.finding import with_interval
@@ -13,20 +13,11 @@ from declcv.targets.classes.metrics import SYNONYMS
 
 T = TypeVar("T")
 
-Label = bool | int | float | str
-"""A class, or a value of a column, as `report.json` holds it."""
 
 MOST_TABLE_ROWS = 40
 """The most rows in one of the page's tables. `report.json` and the DataFrames have the rest."""
 MOST_PLOT_ROWS = 20
 """The most rows in a plot that has one for each feature or subgroup."""
-
-
-def as_label(value: Any) -> Label:
-    """A cell as a value that JSON can hold."""
-    if isinstance(value, float) and math.isfinite(value):
-        return int(value) if value.is_integer() else value
-    return value if isinstance(value, bool | int | str) else str(value).removesuffix(" 00:00:00")
 
 
 def label_name(value: Label | None) -> str:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from declcv.analyses.base import Analysis, Cost
+from declcv.analyses.base import Analysis, Cost, without_columns
+from declcv.analyses.changed_rows import quantities_for
 from declcv.analyses.dependence.record import Dependence, DependenceRecord
 from declcv.analyses.dependence.report import DependencePart
 from declcv.analyses.dependence.setter import ColumnSetter
-from declcv.analyses.final_model import quantities_for, without_columns
-from declcv.analyses.wording import as_label
+from declcv.analyses.labels import as_label
 from declcv.core.fit_warnings import one_line, quietly
 from declcv.data import Dataset
 from declcv.data.spec_expressions import Expressions

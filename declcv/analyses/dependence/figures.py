@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from declcv.analyses.dependence.record import Dependence
-from declcv.analyses.final_model import label_words, quantity_words
+from declcv.analyses.labels import label_words, quantity_words
 from declcv.phrases import counted, joined
 from declcv.report.figures.chart import COLOURS, DOTS, Chart, colour, leading
 from declcv.report.figures.lettering import labels

@@ -1,6 +1,6 @@
 """What `report.json` holds of the partial dependence."""
 
-from declcv.analyses.wording import Label
+from declcv.analyses.labels import Label
 from declcv.statistics.records import Real, Record
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from declcv.analyses.dependence.record import Dependence, DependenceRecord
-from declcv.analyses.final_model import quantity_words
+from declcv.analyses.labels import quantity_words
 from declcv.phrases import joined, listed, short_text, span
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart

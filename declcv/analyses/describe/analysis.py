@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from declcv.analyses.base import Analysis, Cost
+from declcv.analyses.base import Analysis, Cost, without_columns
 from declcv.analyses.describe.record import DescribedRows, DescribeRecord, Description
 from declcv.analyses.describe.report import DescribePart
 from declcv.analyses.describe.summaries import summaries
-from declcv.analyses.final_model import without_columns
 from declcv.analyses.subgroups.partition import partition
 from declcv.data import Dataset
 from declcv.errors import Problem

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from declcv.analyses.wording import Label
+from declcv.analyses.labels import Label
 from declcv.statistics.records import Real, Record
 
 

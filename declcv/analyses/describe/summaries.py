@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from declcv.analyses.describe.record import ColumnSummary, LevelCount
-from declcv.analyses.wording import as_label
+from declcv.analyses.labels import as_label
 
 _MOST_LEVELS = 12
 

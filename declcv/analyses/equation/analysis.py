@@ -6,11 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from declcv.analyses.base import Analysis, Cost
+from declcv.analyses.base import Analysis, Cost, without_columns
 from declcv.analyses.equation.obstacles import obstacle
 from declcv.analyses.equation.record import Equation, EquationRecord, NoEquation
 from declcv.analyses.equation.report import EquationPart
-from declcv.analyses.final_model import without_columns
 from declcv.core.fit_warnings import one_line, quietly
 from declcv.errors import Problem
 from declcv.spec.models.base import Flag

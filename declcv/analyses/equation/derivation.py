@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from declcv.analyses.changed_rows import as_inputs, quantities_for
 from declcv.analyses.equation.links import LINKS, rescaling
 from declcv.analyses.equation.pipeline import is_cox, linear_sums
 from declcv.analyses.equation.probes import typical_row
 from declcv.analyses.equation.record import Equation, Link, NoEquation, Term
 from declcv.analyses.equation.terms import ColumnTerms, column_terms
 from declcv.analyses.equation.treatments import treatments
-from declcv.analyses.final_model import as_inputs, quantities_for
 from declcv.core.quantity import Quantity, Scale
 from declcv.data import Dataset
 

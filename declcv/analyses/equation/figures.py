@@ -7,7 +7,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from declcv.analyses.equation.record import Equation
 from declcv.analyses.equation.wording import comparison
-from declcv.analyses.final_model import label_words
+from declcv.analyses.labels import label_words
 from declcv.analyses.wording import MOST_PLOT_ROWS, plot_note
 from declcv.phrases import joined
 from declcv.report.figures.chart import DOTS, REFERENCE, Chart, colour, leading

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from declcv.analyses.wording import Label, as_label
+from declcv.analyses.labels import Label, as_label
 from declcv.statistics.records import Real, Record
 
 FUNCTIONS = {"log": np.log, "log1p": np.log1p, "sqrt": np.sqrt}

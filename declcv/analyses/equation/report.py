@@ -7,8 +7,8 @@ import pandas as pd
 from declcv.analyses.equation.links import LINKS
 from declcv.analyses.equation.record import Equation, EquationRecord
 from declcv.analyses.equation.wording import digits, term_words
-from declcv.analyses.final_model import label_words, quantity_words
 from declcv.analyses.importance.record import INTERCEPT
+from declcv.analyses.labels import label_words, quantity_words
 from declcv.phrases import counted, number, short_text
 from declcv.report.page.section import PageSection
 from declcv.report.part import ReportPart

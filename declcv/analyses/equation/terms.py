@@ -11,7 +11,7 @@ import pandas as pd
 from declcv.analyses.equation.probes import effects
 from declcv.analyses.equation.record import FUNCTIONS, NoEquation, Term
 from declcv.analyses.equation.treatments import Treatment
-from declcv.analyses.wording import Label, as_label
+from declcv.analyses.labels import Label, as_label
 from declcv.statistics.records import rounded
 
 _MOST_LEVELS = 500

@@ -14,10 +14,10 @@ from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import SplineTransformer
 
+from declcv.analyses.changed_rows import as_inputs
 from declcv.analyses.equation.pipeline import step_inputs
 from declcv.analyses.equation.probes import varied
-from declcv.analyses.final_model import as_inputs
-from declcv.analyses.wording import Label, as_label
+from declcv.analyses.labels import Label, as_label
 from declcv.data import Dataset
 
 

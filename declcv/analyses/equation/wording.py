@@ -1,7 +1,7 @@
 """An equation's terms and numbers in words."""
 
 from declcv.analyses.equation.record import Equation, Term
-from declcv.analyses.wording import Label
+from declcv.analyses.labels import Label
 
 _FUNCTION_WORDS = {"log": "log({})", "log1p": "log(1 + {})", "sqrt": "sqrt({})"}
 

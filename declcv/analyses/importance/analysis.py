@@ -5,8 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from declcv.analyses.base import Analysis, Cost, switch
-from declcv.analyses.final_model import without_columns
+from declcv.analyses.base import Analysis, Cost, switch, without_columns
 from declcv.analyses.importance.coefficients import MOST_FOLDS, LinearFits, coefficients, is_linear
 from declcv.analyses.importance.correlation import correlated
 from declcv.analyses.importance.record import Importance, ImportanceRecord

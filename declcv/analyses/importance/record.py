@@ -1,6 +1,6 @@
 """What `report.json` holds about the features' importance and the coefficients."""
 
-from declcv.analyses.wording import Label
+from declcv.analyses.labels import Label
 from declcv.statistics.records import Real, Record
 
 INTERCEPT = "(intercept)"

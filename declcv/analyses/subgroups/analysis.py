@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import Field
 
 from declcv.analyses.base import Analysis, Cost
+from declcv.analyses.labels import Label
 from declcv.analyses.subgroups.partition import partition
 from declcv.analyses.subgroups.record import Gap, Subgroup, SubgroupRecord
 from declcv.analyses.subgroups.report import SubgroupPart
-from declcv.analyses.wording import Label
 from declcv.core.fit_warnings import quietly
 from declcv.core.metric import Metric
 from declcv.core.predictions import Predictions

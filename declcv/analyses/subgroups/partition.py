@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from declcv.analyses.wording import as_label
+from declcv.analyses.labels import as_label
 
 _MOST_VALUES = 10
 """A column of numbers or dates with more values than this is cut at its quartiles."""

@@ -1,6 +1,6 @@
 """What `report.json` holds about the subgroups."""
 
-from declcv.analyses.wording import Label
+from declcv.analyses.labels import Label
 from declcv.statistics.records import Estimated, Real, Record
 
 
