@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from declcv.cli import cache, check, diff, fit, init, predict, reproduce, schema, validate
-from declcv.cli.process import become_command_line, exit_at_second_interrupt, guarded_streams
+from declcv.cli.guarded_streams import guarded_streams
+from declcv.cli.process import become_command_line, exit_at_second_interrupt
 from declcv.version import __version__
 
 app = typer.Typer(
