@@ -424,3 +424,18 @@ def test_a_long_chain_of_derived_columns_is_evaluated_once_for_each_table(load, 
     data = load("d0,y\n1,1\n2,2\n", derive=derive, features=["d300"], test="u.csv")
     assert (data.X.d300.tolist(), data.test.X.d300.tolist()) == ([301, 302], [305])
     assert len(lookups) < 50 * len(derive)
+
+
+def test_the_gaps_of_a_files_booleans_are_nan_in_any_later_table(load, reread):
+    dataset = load("ok,y\ntrue,1\nfalse,2\n,3\n")
+    later = pd.DataFrame({"ok": [True, None, pd.NA]})
+    assert repr(reread(dataset, later)["ok"].tolist()) == "[True, nan, nan]"
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+@pytest.mark.parametrize("labels", [[True, False], ["red", "blue"]])
+def test_later_gaps_are_the_object_that_the_training_frame_had(load, reread, labels, gap):
+    dataset = load(pd.DataFrame({"x": pd.Series([*labels, gap], dtype=object), "a": 1, "y": [1, 2, 3]}))
+    frame = pd.DataFrame({"x": pd.Series([labels[0], None, np.nan], dtype=object), "a": 1})
+    for later in frame, frame.to_csv(index=False):
+        assert repr(reread(dataset, later)["x"].tolist()) == repr([labels[0], gap, gap])

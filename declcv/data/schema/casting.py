@@ -18,6 +18,16 @@ from declcv.data.types.precision import as_doubles, long_integers, without_codes
 
 def cast(raw: Any, column: ColumnSchema, style: Style) -> Column:
     """A `Series` or a column of text, with the training type. Cells that don't fit it give a `flaw`."""
+    result = _cast_cells(raw, column, style)
+    if result.flaw or column.gaps is None or not result.values.hasnans:
+        return result
+    # An encoder takes None and NaN for different categories, and an imputer fills only one of them.
+    gap = None if column.gaps == "None" else np.nan
+    return replace(result, values=result.values.astype(object).mask(result.values.isna(), gap))
+
+
+def _cast_cells(raw: Any, column: ColumnSchema, style: Style) -> Column:
+    """The column with the training type, whatever object stands for its missing values."""
     if not style.missing and _is_well_typed(raw, column):
         return _as_it_is(raw, column)
     dtype = column.pandas_dtype
@@ -53,6 +63,8 @@ def _is_well_typed(raw: Any, column: ColumnSchema) -> bool:
     if str(dtype) != (column.given or column.dtype):
         return False
     if column.dtype != "str":
+        if column.given is None:  # A file's booleans had NaN in their gaps, where these may have None.
+            return False
         # Only a DataFrame gives the pipeline Python objects, such as dates. Their dtype doesn't tell which.
         objects = pd.api.types.infer_dtype(raw)
         return objects in {"categorical": ("boolean",), "numeric": ("decimal",)}.get(column.kind, ("date",))

@@ -110,6 +110,7 @@ def _describe_column(
     if as_given:
         fields["given"] = str(dtype)
         fields["objects"] = _kind_of_objects(values)
+        fields["gaps"] = _kind_of_gaps(values)
         dtype = _dtype_in_a_file(values, kind)
     if isinstance(dtype, pd.CategoricalDtype):
         fields |= _describe_categories(dtype)
@@ -118,6 +119,16 @@ def _describe_column(
     if kind == "categorical" and isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         fields |= _describe_labels(values, fields)
     return ColumnSchema(name=name, kind=kind, **fields)
+
+
+def _kind_of_gaps(values: pd.Series) -> str | None:
+    """Whether a column of Python objects has "None" or "NaN" for its missing values, if it has just one."""
+    if values.dtype != object:
+        return None
+    types = set(map(type, values[values.isna()]))
+    if types == {type(None)}:
+        return "None"
+    return "NaN" if types == {float} else None
 
 
 def _kind_of_objects(values: pd.Series) -> str | None:

@@ -25,6 +25,8 @@ class ColumnSchema(BaseModel):
     """The column's dtype in a training DataFrame, unless that is one of NumPy's for numbers or dates."""
     objects: Literal["date", "time", "period"] | None = None
     """What a training DataFrame's cells or categories were, if the pipeline got objects that no file has."""
+    gaps: Literal["None", "NaN"] | None = None
+    """What stood for all the missing values of a training DataFrame's column of Python objects."""
     labels: list[str] | None = None
     """The distinct labels of a column of text. Those of free text, names and ids are not kept."""
     words: bool = False
