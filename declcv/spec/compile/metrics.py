@@ -81,7 +81,7 @@ def _placement_problems(metric: Metric, position: int, spec: SpecFile) -> Iterat
     elif position == 0 and metric.ideal is not None:
         best = f"{metric.name} is best at {metric.ideal:g}, not when high or low"
         message = f"{best}, so it can't be the first metric"
-        yield Problem(message, "the first one selects: put log_loss or brier before it", key)
+        yield Problem(message, "the first one selects: put another, such as brier, before it", key)
 
 
 def _metric_hint(name: str, known: list[str]) -> str | None:
