@@ -1,4 +1,4 @@
-"""`Analysis`, the class that every analysis derives from, and the parts that their options and refusals share."""
+"""`Analysis`, the class that every analysis derives from, and what their options and refusals share."""
 
 import reprlib
 from abc import ABC, abstractmethod
