@@ -159,6 +159,7 @@ def _pooling_notes(experiment: Experiment) -> list[str]:
     levels = experiment.levels
 
     def reason(metric: Metric, level: Level, fold: str) -> str:
+        """Why a metric can't be scored on each fold of a level. `fold` is the sentence's words for one."""
         if metric.is_skill and tests_single_groups(level.splits, experiment.table):
             return "it is meant across groups, and each test fold is one group"
         return f"{fold} lacks {metric.requires.words}"

@@ -80,6 +80,7 @@ def switch(when_true: Any, long_form: Any, example: str) -> WrapValidator:
     """
 
     def convert(value: Any, validate: Callable[[Any], Any]) -> Any:
+        """The option's checked value. `validate` is pydantic's own check of the long form."""
         if value is False:
             return None
         try:

@@ -31,6 +31,7 @@ def check(context: Context) -> Verdict:
 
 
 def _in_file_order(scheme: Scheme) -> bool:
+    """Whether a scheme cuts its folds from the rows as they stand in the file, without shuffling."""
     return scheme.scheme in ("kfold", "stratified_kfold") and not scheme.shuffle
 
 

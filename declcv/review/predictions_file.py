@@ -51,4 +51,5 @@ def _without_empty(responses: Responses) -> Responses:
 
 
 def _sorted_codes(cells: pd.Series) -> np.ndarray:
+    """Each cell's position among the sorted distinct values, which is how groups and times are coded."""
     return pd.factorize(cells, sort=True)[0]

@@ -39,7 +39,7 @@ def effects(
     respond: Callable[[pd.DataFrame], np.ndarray], row: pd.DataFrame, values: Mapping[str, pd.Series]
 ) -> dict[str, np.ndarray]:
     """For each column, how far the response moves from the row's own when the column takes each value."""
-    found = {}
+    found: dict[str, np.ndarray] = {}
     every = list(values)
     for start in range(0, len(every), _COLUMNS_AT_ONCE):
         names = every[start : start + _COLUMNS_AT_ONCE]

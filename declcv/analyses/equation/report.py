@@ -28,6 +28,7 @@ class EquationPart(ReportPart[EquationRecord]):
 
     @property
     def _equations(self) -> list[Equation]:
+        """The record's one equation or its several, as a list."""
         return [self.record.equation] if self.record.equation else self.record.equations
 
     def findings(self) -> Iterator[Finding]:
@@ -42,6 +43,7 @@ class EquationPart(ReportPart[EquationRecord]):
         yield Finding("Equation", f"{counted(len(first.terms), 'term')} for {subject}{ratios}")
 
     def methods(self) -> Iterator[str]:
+        """The methods' sentence on how the equation was made and checked."""
         if equations := self._equations:
             calibrated = " and its calibration" if self.report.spec.get("calibrate") else ""
             yield (
@@ -81,7 +83,7 @@ class EquationPart(ReportPart[EquationRecord]):
 
     def equation(self, search: Search) -> pd.DataFrame:
         """Each equation's terms, after its intercept and any baseline survival."""
-        rows = []
+        rows: list[tuple[str, str, float, float | None]] = []
         for equation in self._equations:
             predicts = quantity_words(equation.quantity, equation.label)
             if equation.baseline_survival is not None:

@@ -76,6 +76,7 @@ def treatments(pipeline: Any, data: Dataset, row: pd.DataFrame, names: list[str]
 
 
 def _is_number(data: Dataset, name: str) -> bool:
+    """Whether a feature is a number, and not labels that happen to be stored as numbers."""
     return data.kinds[name] == "numeric" and data.X[name].dtype.kind in "iuf"
 
 

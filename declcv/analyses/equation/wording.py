@@ -32,7 +32,7 @@ def _less(number: float, count: int) -> str:
 
 def comparison(term: Term, equation: Equation) -> str:
     """What a term's ratio compares, as in "age, per unit" or "sex: male vs female"."""
-    reference = equation.references.get(term.column)
+    reference = equation.references.get(term.column, "")
     if term.missing:
         return f"{term.column}: missing vs {digits(equation.imputed.get(term.column, reference), 3)}"
     if term.level is not None:

@@ -111,8 +111,10 @@ def _shifts_of_categories(name: str, train: pd.Series, test: pd.Series) -> list[
 
 
 def _equal_to(value: object) -> str:
+    """A `Shift`'s words for the rows that have this value."""
     return f"equal to {short_text(np.asarray(value).item())}"
 
 
 def _size(shift: Shift) -> float:
+    """How far a share has moved between the two tables, in either direction."""
     return abs(shift.test - shift.train)

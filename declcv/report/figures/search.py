@@ -76,6 +76,7 @@ def comparable_scores(report: Report, candidates: Sequence[CandidateResult]) -> 
     best_of_model = {candidate.model: candidate for candidate in worst_first}
 
     def score(candidate: CandidateResult) -> float:
+        """A finalist's mean, or a dropped candidate's mean corrected for the folds that it ran."""
         mean = candidate.metrics[report.metric].mean
         if not candidate.ran:
             return mean

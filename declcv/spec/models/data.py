@@ -215,6 +215,7 @@ class DataSpec(Section):
 
     @model_validator(mode="after")
     def _check_key_combinations(self) -> Self:
+        """Refuse keys of `data` that exclude each other, or that lack another which they need."""
         if self.path is not None and self.builtin is not None:
             raise ValueError("give 'path' or 'builtin', not both")
         if self.target is None and self.builtin is None:

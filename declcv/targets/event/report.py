@@ -67,6 +67,7 @@ class CensoringPart(ReportPart[CensoringRecord]):
             yield Finding("Censoring", f"weights are from {places}, not the training rows")
 
     def methods(self) -> Iterator[str]:
+        """The methods' sentence on which rows the censoring weights were estimated from."""
         if self.record.own_censoring is None:
             return
         sentence = (
