@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-_MOST_STEPS = 100
-_TOLERANCE = 1e-12
-"""Newton's method stops once a step promises to lower the mean loss by less than this."""
+from declcv.core.logistic import logistic_line
 
 
 @dataclass(eq=False)
@@ -31,7 +29,7 @@ class Sigmoid:
         )
         centre = (scores.max() + scores.min()) / 2
         scale = scores.max() - centre or 1.0
-        slope, intercept = _logistic_fit((scores - centre) / scale, targets, weights / weights.sum())
+        slope, intercept = logistic_line((scores - centre) / scale, targets, weights / weights.sum())
         return cls(float(slope / scale), float(intercept - slope * centre / scale))
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
@@ -61,39 +59,3 @@ NEVER = Isotonic(np.zeros(1), np.zeros(1))
 """The curve of a class that none of the models was trained on."""
 Curve = Sigmoid | Isotonic
 CURVES: dict[str, type[Sigmoid] | type[Isotonic]] = {"sigmoid": Sigmoid, "isotonic": Isotonic}
-
-
-def _logistic_fit(x: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The slope and the intercept of a logistic regression on one feature, given weights that sum to 1.
-
-    This is Newton's method, with a step halved while it overshoots. A search runs it for every candidate
-    on every level, where a general optimiser would take longer than a quick model's fits.
-    """
-    mean = (shares * targets).sum()
-    line = np.array([0, np.log(mean / (1 - mean))])
-    loss = _log_loss(line, x, targets, shares)
-    for _ in range(_MOST_STEPS):
-        probabilities = expit(line[0] * x + line[1])
-        errors = shares * (probabilities - targets)
-        curvature = shares * probabilities * (1 - probabilities)
-        # Around this centre, the slope's step and the intercept's don't depend on each other.
-        centre = (curvature * x).sum() / curvature.sum()
-        centred = x - centre
-        slope_gradient = (errors * centred).sum()
-        slope_step = slope_gradient / ((curvature * centred * centred).sum() or 1)
-        level_step = errors.sum() / curvature.sum()
-        step = np.array([slope_step, level_step - centre * slope_step])
-        if slope_step * slope_gradient + level_step * errors.sum() < _TOLERANCE:
-            return line - step
-        while (new_loss := _log_loss(line - step, x, targets, shares)) > loss:
-            step /= 2
-        line -= step
-        loss = new_loss
-    return line
-
-
-def _log_loss(line: np.ndarray, x: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> float:
-    """The mean log loss of the logistic curve whose slope and intercept are `line`. `shares` sum to 1."""
-    logits = line[0] * x + line[1]
-    softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-    return float((shares * (softplus - targets * logits)).sum())

@@ -3,9 +3,10 @@
 import warnings
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 from sklearn.exceptions import UndefinedMetricWarning
 
+from declcv.core.logistic import logistic_line
 from declcv.core.metric import Weights
 
 _CERTAIN = 1e-12
@@ -42,16 +43,16 @@ def calibration_slope(y: np.ndarray, risk: np.ndarray, weights: Weights) -> floa
         raise ValueError("a calibration slope needs both classes, and predictions that vary")
     if negative.max() <= positive.min() or positive.max() <= negative.min():
         raise ValueError("the predictions separate the classes of a test fold, so the slope is infinite")
-    return float(
-        _logistic_coefficients(np.column_stack([np.ones(len(y)), scores - scores.mean()]), 0, y, weights)[1]
-    )
+    slope, _ = logistic_line(scores - scores.mean(), y, _shares(y, weights))
+    return float(slope)
 
 
 def calibration_intercept(y: np.ndarray, risk: np.ndarray, weights: Weights) -> float:
     """Calibration in the large: the intercept of a logistic regression offset by the risk's logit."""
     if not 0 < np.average(y, weights=weights) < 1:
         raise ValueError("a calibration intercept needs both classes")
-    return float(_logistic_coefficients(np.ones((len(y), 1)), _logits(risk), y, weights)[0])
+    _, intercept = logistic_line(np.zeros(len(y)), y, _shares(y, weights), offset=_logits(risk))
+    return float(intercept)
 
 
 def observed_to_expected(y: np.ndarray, risk: np.ndarray, weights: Weights) -> float:
@@ -66,25 +67,6 @@ def _logits(risk: np.ndarray) -> np.ndarray:
     return logit(np.clip(risk.astype(np.float64), _CERTAIN, 1 - _CERTAIN))
 
 
-def _logistic_coefficients(
-    X: np.ndarray, offset: np.ndarray | float, y: np.ndarray, weights: Weights
-) -> np.ndarray:
-    """The coefficients of an unpenalized logistic regression, by Newton's method.
-
-    scikit-learn's model takes no `offset`, which is added to each row's logit.
-    """
-    shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
-
-    def loss(coefficients: np.ndarray) -> float:
-        return float(shares @ np.logaddexp(0, (1 - 2 * y) * (X @ coefficients + offset)))
-
-    found = np.zeros(X.shape[1])
-    for _ in range(200):
-        risk = expit(X @ found + offset)
-        step = np.linalg.solve((X.T * (shares * risk * (1 - risk))) @ X, X.T @ (shares * (y - risk)))
-        if abs(step).max() < 1e-7:
-            return found + step
-        while loss(found + step) > loss(found) + 1e-14:  # Far from the optimum, a full step overshoots.
-            step /= 2
-        found += step
-    raise ValueError("the calibration model didn't converge")
+def _shares(y: np.ndarray, weights: Weights) -> np.ndarray:
+    """Each row's share of the total weight."""
+    return np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
