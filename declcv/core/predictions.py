@@ -15,7 +15,7 @@ import numpy as np
 
 from declcv.core.clusters import GROUPS, ROWS, STRETCHES, dense_codes, stretches_of_time
 from declcv.core.metric import Metric
-from declcv.core.responses import Responses, concatenate
+from declcv.core.responses import PREDICT, Responses, concatenate
 from declcv.core.rows import Split, columns_of, rows_of
 from declcv.core.table import Table
 
@@ -85,6 +85,13 @@ class Predictions:
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def predicts_truth(self) -> bool:
+        """Whether `predict` gave values in the form of the truth, unlike a survival model's risk scores."""
+        if PREDICT not in self.responses or self.truth.dtype.names:
+            return False
+        return self.responses[PREDICT].shape == self.truth.shape
 
     def with_responses(self, by_fold: Sequence[Responses]) -> "Predictions":
         """The same rows and folds, with other responses."""

@@ -256,11 +256,11 @@ def _is_exact_beyond_luck(predictions: Predictions) -> bool:
     A model may get a few levels right and yet miss the next row, as with classes. One that hits many
     different numbers has found the formula behind them.
     """
-    truth = predictions.truth
-    predicted = predictions.responses.get(PREDICT)
-    if predicted is None or predicted.dtype.kind != "f":
+    if not predictions.predicts_truth:
         return False
-    if predicted.shape != truth.shape or truth.dtype.names:  # It doesn't predict the truth's own values.
+    truth = predictions.truth
+    predicted = predictions.responses[PREDICT]
+    if predicted.dtype.kind != "f":
         return False
     if not np.allclose(predicted, truth, rtol=1e-6, atol=1e-6 * truth.std()):
         return False

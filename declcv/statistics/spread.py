@@ -148,8 +148,7 @@ class Spread:
         predictions = self.predictions.subset(self.chosen)
         clusters = self.predictions.clusters.get(GROUPS, self.predictions.rows)[self.chosen]
         # With several labels, each set of them counts as a class.
-        axis = 0 if predictions.truth.ndim > 1 else None
-        classes, sizes = np.unique(predictions.truth, axis=axis, return_counts=True)
+        classes, sizes = np.unique(predictions.truth, axis=0, return_counts=True)
         # A rare class's rows count most, unless the metric ignores them, as specificity may.
         by_size = classes[np.argsort(sizes, kind="stable")]
         rarest = by_size[0]

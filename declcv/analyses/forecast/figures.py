@@ -45,11 +45,8 @@ def forecast_plots(
 def _predicts_amounts(comparison: Comparison) -> bool:
     """Whether the first variable of the target is an amount, and both sides predict it."""
     model = comparison.model
-    for responses in (model.responses, comparison.baseline.responses):
-        if PREDICT not in responses or responses[PREDICT].shape != model.truth.shape:
-            return False
     variable = comparison.data.target.variables(model.truth)[0]
-    return model.truth.dtype.names is None and isinstance(variable, Amounts)
+    return isinstance(variable, Amounts) and model.predicts_truth and comparison.baseline.predicts_truth
 
 
 def _add_notes(chart: Chart, report: Report, comparison: Comparison) -> None:

@@ -15,6 +15,7 @@ from declcv.analyses.importance.record import INTERCEPT, Coefficient
 from declcv.core.recipe import Recipe
 from declcv.core.roles.per_target import PER_TARGET
 from declcv.core.table import Table
+from declcv.core.variable import Labels
 from declcv.engine.outcome import Outcome
 from declcv.search.outcomes import WinnerFit, first_failure
 from declcv.study.search import Search
@@ -38,7 +39,8 @@ def is_linear(recipe: Recipe, table: Table) -> bool:
         inner = model["estimator"]
         return isinstance(inner, Recipe) and inner.is_simple and is_linear(inner, table)
     if model.label in _KERNELS:  # With more classes, their coefficients are those of pairs of classes.
-        has_pairs = table.y.ndim == 1 and table.strata is not None and table.strata.max() > 1
+        first = table.variables[0]
+        has_pairs = isinstance(first, Labels) and len(first.labels) > 2
         return model["kernel"] == "linear" and not has_pairs
     in_family = model.cls.__module__.startswith("sklearn.linear_model") and "RANSAC" not in model.label
     return in_family or model.label in _LINEAR

@@ -61,24 +61,25 @@ class EarlyStopping:
         no_stopping = np.arange(len(y)), np.arange(0)
         if len(y) <= self.above:
             return no_stopping
+        # Classes are coded as they appear, so that their names don't change the draw. Other targets are
+        # treated as one class.
+        has_classes = self.stratified and y.ndim == 1
+        codes = pd.factorize(y)[0] if has_classes else np.zeros(len(y), int)
         try:
-            fit_rows, stop_rows = map(np.sort, self._draw(training))
+            fit_rows, stop_rows = map(np.sort, self._draw(training, codes))
         except ValueError:  # Too few rows, groups or times. The fit says so, and fails alone.
             return no_stopping
-        if self.stratified and y.ndim == 1:  # A booster can't be scored on a class that it wasn't fitted on.
-            stop_rows = stop_rows[np.isin(y[stop_rows], np.unique(y[fit_rows]))]
-        return fit_rows, stop_rows
+        # A booster can't be scored on a class that it wasn't fitted on.
+        return fit_rows, stop_rows[np.isin(codes[stop_rows], codes[fit_rows])]
 
-    def _draw(self, training: TrainingRoles) -> Any:
-        """The rows to fit on and to stop on: by time, else by group, else at random."""
+    def _draw(self, training: TrainingRoles, codes: np.ndarray) -> Any:
+        """The rows to fit on and to stop on: by time, else by group, else at random within classes."""
         if training.time is not None:
             return next(forward_splits(training.time, LatestTimes(self.fraction, self.gap)))
-        # Classes are coded as they appear, so that their names don't change the draw.
-        codes = pd.factorize(training.y)[0] if training.y.ndim == 1 else np.zeros(len(training.y), int)
         splitter = ShuffleSplit
         if training.groups is not None:
             splitter = GroupShuffleSplit
-        elif self.stratified and training.y.ndim == 1 and np.bincount(codes).min() > 1:
+        elif codes.any() and np.bincount(codes).min() > 1:
             enough = math.ceil(self.fraction * len(codes)) > codes.max()
             splitter = StratifiedShuffleSplit if enough else ShuffleSplit
         holdout = splitter(1, test_size=self.fraction, random_state=self.seed)

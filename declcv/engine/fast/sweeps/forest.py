@@ -39,7 +39,7 @@ def _trees(recipe: Recipe, stage: Stage, store: TreeStore) -> Iterable[Any]:
     if Grower.may_serve(recipe, stage):
         # A forest of one checks the data, and shows that this scikit-learn draws as `Grower` does.
         pilot = stage.fit(stage.build(recipe.with_args(n_estimators=1)), store.X)
-        y = _coded(stage.y, pilot.classes_) if hasattr(pilot, "classes_") else stage.y.copy()
+        y = _coded(stage.y) if hasattr(pilot, "classes_") else stage.y.copy()
         check = sparse.issparse(store.X) or bool(np.isnan(store.X).any())  # It finds the missing values.
         grower = Grower(pilot, len(y), lambda tree, counts: tree.fit(store.X, y, counts, check_input=check))
         seeds = Grower.seeds(recipe)
@@ -49,11 +49,9 @@ def _trees(recipe: Recipe, stage: Stage, store: TreeStore) -> Iterable[Any]:
     return stage.fit(stage.build(recipe), store.X).estimators_
 
 
-def _coded(y: np.ndarray, classes: Any) -> np.ndarray:
+def _coded(y: np.ndarray) -> np.ndarray:
     """Each label's position among its target's classes, which is what a forest gives its trees."""
-    if y.ndim == 1:
-        return np.searchsorted(classes, y)
-    return np.column_stack(list(map(np.searchsorted, classes, y.T)))
+    return np.apply_along_axis(lambda labels: np.searchsorted(np.unique(labels), labels), 0, y)
 
 
 class Grower:

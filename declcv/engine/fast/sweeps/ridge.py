@@ -1,6 +1,6 @@
 """Ridge: every alpha solves the same Gram matrix, in the steps of scikit-learn's Cholesky solver."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -31,7 +31,7 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         weights = np.ones(len(y), X.dtype) if weights is None else weights
         if first["class_weight"]:
             weights = (weights * compute_sample_weight(first["class_weight"], y)).astype(X.dtype)
-        classes, y = _signs(y)
+        classes, y, labels_of = _signs(y)
     y = y.astype(X.dtype)
     y_mean = np.average(y, axis=0, weights=weights) if first["fit_intercept"] else np.zeros((), X.dtype)
     solver = conjugate.solver if sparse.issparse(X) else _cholesky
@@ -48,21 +48,25 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
             linear = rows(i) @ coef.T + intercept
             if classes is None or method == DECISION:
                 return linear
-            return labels_from(linear, classes) if stage.y.ndim == 1 else (linear > 0).astype(int)
+            return labels_of(linear)
 
         return Fitted([PREDICT] if classes is None else [PREDICT, DECISION], call, classes)
 
     return answer
 
 
-def _signs(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A classifier's classes, and the columns of 1 and -1 that it regresses on: one per class or label."""
+def _signs(y: np.ndarray) -> tuple[np.ndarray, np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """A classifier's classes, the columns of 1 and -1 that it regresses on, and how its scores give labels.
+
+    There is a column for each class, or for each of several labels.
+    """
     if y.ndim > 1:
-        return np.arange(y.shape[1]), 2 * y - 1
+        return np.arange(y.shape[1]), 2 * y - 1, lambda scores: (scores > 0).astype(int)
     classes = np.unique(y)
     if len(classes) < 2:
         raise Declined("there is one class")
-    return classes, np.where(y[:, None] == (classes[1:] if len(classes) == 2 else classes), 1, -1)
+    signs = np.where(y[:, None] == (classes[1:] if len(classes) == 2 else classes), 1, -1)
+    return classes, signs, lambda scores: labels_from(scores, classes)
 
 
 def _cholesky(

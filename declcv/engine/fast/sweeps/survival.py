@@ -13,6 +13,7 @@ from scipy import sparse
 
 from declcv.core.recipe import Recipe
 from declcv.core.responses import PREDICT, SURVIVAL, Fitted
+from declcv.core.rows import columns_of
 from declcv.engine.fast.sweeps.base import Answer, Sweep
 from declcv.engine.fast.sweeps.forest import Grower
 from declcv.engine.stage import Stage, copied
@@ -37,7 +38,7 @@ def _proportional_hazards(y: np.ndarray, log_hazards: Callable[[int], np.ndarray
 
     @cache
     def baseline() -> tuple[np.ndarray, np.ndarray]:
-        events, durations = (y[name] for name in y.dtype.names or ())
+        events, durations = columns_of(y)
         known, positions = np.unique(durations, return_inverse=True)
         at_risk = np.cumsum(np.bincount(positions, np.exp(log_hazards(-1)))[::-1])[::-1]
         return known, np.exp(-np.cumsum(np.bincount(positions, events) / at_risk))
@@ -133,7 +134,7 @@ def _fit_forest(recipe: Recipe, stage: Stage) -> Any:
     if Grower.may_serve(recipe, stage) and not sparse.issparse(stage.X):
         forest = stage.fit(stage.build(recipe.with_args(n_estimators=1)))
         X = forest._validate_X_predict(copied(stage.X))
-        events, durations = (stage.y[name] for name in stage.y.dtype.names or ())
+        events, durations = columns_of(stage.y)
         y = np.column_stack([durations, events]).astype(float), forest.unique_times_, forest.is_event_time_
         grower = Grower(forest, len(X), lambda tree, counts: tree._fit(X, y, counts, check_input=False))
         seeds = Grower.seeds(recipe)
