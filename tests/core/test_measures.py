@@ -67,3 +67,13 @@ def test_the_naive_forecast_stays_within_a_group():
 )
 def test_a_metric_that_does_not_apply(model, name, words):
     assert words in refusal(spec_of(model, metrics=name), table())
+
+
+def test_the_calibration_intercept_of_certain_predictions_expects_the_observed_count():
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        y = (random.random(100) < 0.7).astype(int)
+        risk = (random.random(100) < 0.4).astype(float)
+        intercept = measures.calibration_intercept(y, risk, None)
+        logits = special.logit(risk.clip(1e-12, 1 - 1e-12))
+        assert special.expit(logits + intercept).sum() == pytest.approx(y.sum())
