@@ -8,9 +8,9 @@ import numpy as np
 
 from declcv.checks.base import Check, Context, Verdict
 from declcv.core.fit_warnings import quietly
+from declcv.report.model import CheckResult
 from declcv.spec.models.checks import CheckId
 from declcv.statistics.estimates import Estimates
-from declcv.statistics.records import CheckResult
 from declcv.study.experiment import Experiment
 from declcv.study.search import Search
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from declcv.checks import CHECKS
 from declcv.errors import Problem
+from declcv.report.model import CheckResult, GateResult
 from declcv.spec.models.checks import Gate
-from declcv.statistics.records import CheckResult, Estimated, GateResult
+from declcv.statistics.records import Estimated
 from declcv.study.setup import Setup
 
 

@@ -16,11 +16,9 @@ from declcv.report.part import ReportPart
 from declcv.statistics.records import (
     Baseline,
     CentreScore,
-    CheckResult,
     Comparison,
     Estimated,
     Fold,
-    GateResult,
     Real,
     Record,
     Score,
@@ -167,6 +165,26 @@ class ModelResult(Record):
     name: str
     metrics: dict[str, Estimated]
     """Empty if all of the model's candidates failed, or a time limit left it none."""
+
+
+class CheckResult(Record):
+    """What one check found. A warning's message has the evidence, and then the remedy."""
+
+    id: str
+    status: Literal["pass", "warn", "skip"]
+    message: str
+
+
+class GateResult(Record):
+    """One of the spec's gates, whether it passed, and why."""
+
+    metric: str | None = None
+    min: Real | None = None
+    max: Real | None = None
+    interval: bool = False
+    check: str | None = None
+    passed: bool
+    message: str
 
 
 class Stored(Record):

@@ -1,7 +1,7 @@
 """Scores, intervals and comparisons, in the form in which `report.json` holds them."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
@@ -105,19 +105,3 @@ class Comparison(Record):
     @property
     def distinct(self) -> bool:
         return self.p_value < 0.05
-
-
-class CheckResult(Record):
-    id: str
-    status: Literal["pass", "warn", "skip"]
-    message: str
-
-
-class GateResult(Record):
-    metric: str | None = None
-    min: Real | None = None
-    max: Real | None = None
-    interval: bool = False
-    check: str | None = None
-    passed: bool
-    message: str

@@ -5,11 +5,12 @@ from rich.cells import cell_len
 
 from declcv.loader import loaded_from
 from declcv.phrases import number, short_text
+from declcv.report.model import CheckResult
 from declcv.report.text.comparisons import why_not_the_best
 from declcv.report.text.findings import verdict
 from declcv.report.text.preview import preview
 from declcv.report.text.terminal import as_text, summary
-from declcv.statistics.records import CheckResult, Comparison
+from declcv.statistics.records import Comparison
 from declcv.study.experiment import prepare
 from tests.support import cli, run, spec_of, table
 

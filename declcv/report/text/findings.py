@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean
 
 from declcv.phrases import clipped, counted, duration, joined, number, short_text, span
-from declcv.report.model import Report, Run
+from declcv.report.model import CheckResult, Report, Run
 from declcv.report.text.comparisons import model_findings
 from declcv.report.text.finding import Finding, scale
 from declcv.report.text.folds import per_row
 from declcv.report.text.scores import score_tables
 from declcv.report.text.search import early_stopping, failures, progress, top_candidates, winner_findings
-from declcv.statistics.records import CheckResult
 
 _WHOLE_WARNINGS = 2
 """Of more warnings than this, the brief summary has only each one's first sentence."""

@@ -12,12 +12,12 @@ from declcv.core.recipe import Recipe
 from declcv.engine.plan import cost_of, explain, plan_bundles
 from declcv.errors import printable
 from declcv.phrases import by_type, counted, extent, listed, short_text
+from declcv.report.model import CheckResult
 from declcv.report.run import plain_fits
 from declcv.report.text.finding import Finding, Listing
 from declcv.report.text.findings import check_findings, note_findings
 from declcv.report.text.search import limit
 from declcv.report.text.terminal import labelled
-from declcv.statistics.records import CheckResult
 from declcv.study.experiment import Experiment
 from declcv.study.fold_names import fold_names
 from declcv.study.search import fit_range
