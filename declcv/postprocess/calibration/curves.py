@@ -7,6 +7,9 @@ from scipy.special import expit
 
 from declcv.core.logistic import logistic_line
 
+_TOLERANCE = 1e-12
+"""A search fits a curve for every candidate on every level, so the last digits aren't worth further steps."""
+
 
 @dataclass(eq=False)
 class Sigmoid:
@@ -29,7 +32,9 @@ class Sigmoid:
         )
         centre = (scores.max() + scores.min()) / 2
         scale = scores.max() - centre or 1.0
-        slope, intercept = logistic_line((scores - centre) / scale, targets, weights / weights.sum())
+        slope, intercept = logistic_line(
+            (scores - centre) / scale, targets, weights / weights.sum(), tolerance=_TOLERANCE
+        )
         return cls(float(slope / scale), float(intercept - slope * centre / scale))
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
