@@ -36,8 +36,7 @@ def _target_shifts(train: Dataset, test: Dataset) -> list[Shift]:
     if compared := train.target.comparable_shares(before, after):
         in_train, in_test = compared.shares
         return [Shift(column=compared.column, rows=compared.rows, train=in_train, test=in_test)]
-    count = 1 if train.y.ndim == 1 else train.y.shape[1]
-    variables = zip(train.target.variables(before)[:count], test.target.variables(after)[:count], strict=True)
+    variables = zip(train.target.variables(before), test.target.variables(after), strict=True)
     return [_variable_shift(first, second) for first, second in variables]
 
 
