@@ -70,7 +70,7 @@ def test_same_result_as_the_clean_file(load, form):
 @pytest.mark.parametrize(
     ("content", "keys"),
     [
-        (gzip.compress(CLEAN.encode()), {"name": "t.CSV.GZ"}),
+        (gzip.compress(CLEAN.encode(), mtime=0), {"name": "t.CSV.GZ"}),
         (CLEAN, {"name": "данные 1.TXT"}),
         (CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
         (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),

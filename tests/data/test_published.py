@@ -123,7 +123,7 @@ def test_a_zip_holds_one_table_besides_its_notes(load, problems, tmp_path):
         ("t.rds", b"\x1f\x8b", "R's own format (.rds) is not supported"),
         ("t.tar.gz", b"\x1f\x8b", "(.tar) is not supported"),
         ("t.json", b"[]", "JSON (.json) is not supported"),
-        ("t.csv", gzip.compress(b"x,y\n"), "it is compressed (.gz)"),
+        ("t.csv", gzip.compress(b"x,y\n", mtime=0), "it is compressed (.gz)"),
         ("t.jsonl", b"[1", "not JSON Lines"),
         ("t.arff", b"x,y\n", "not ARFF"),
         *(

@@ -43,7 +43,8 @@ class StepFolds(Deferred):
         if training is None or (training.time is None and training.groups is None):
             return build(self.fallback)
         splitter = self.splitter
-        if self.adapts and splitter.cls is sk.KFold and len(np.unique(training.time)) == 1:
+        has_one_time = training.time is not None and np.ptp(training.time) == 0
+        if self.adapts and splitter.cls is sk.KFold and has_one_time:
             return build(self.fallback)  # One time can't be cut into blocks, and none of its rows is later.
         if self.adapts:
             splitter = splitter.with_args(**_feasible_arguments(splitter, training))
