@@ -34,12 +34,12 @@ def _first_metric_verdict(estimates: Estimates, metric: Metric) -> Verdict:
     ahead = metric.signed(lead.value) > 0
     if ahead and lead.distinct:
         return Verdict("pass", f"{evidence}.")
-    finding = (
-        "The model is worse" if lead.distinct else f"The data can't tell them apart (p = {lead.p_value:.2f})"
-    )
     remedy = "Try other features or another model"
     if ahead:
+        finding = f"The data can't tell them apart (p = {lead.p_value:.2f})"
         remedy += ", or get a surer estimate from more rows"
+    else:
+        finding = "The model is worse" if lead.distinct else "The model doesn't beat it"
     return Verdict("warn", f"{evidence}. {finding}. {remedy}.")
 
 

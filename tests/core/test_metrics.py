@@ -119,7 +119,9 @@ def test_it_is_known_which_scorers_take_weights(name):
         hasattr(metrics, function)
         and "sample_weight" in inspect.signature(getattr(metrics, function)).parameters
     )
-    metric = next(m for kind in (Classes, Number) for m in kind().named_metrics() if m.name == name)
+    metric = next(
+        m for kind in (Classes, Number, *KINDS.kinds) for m in kind().named_metrics() if m.name == name
+    )
     assert metric.takes_weights == (takes and "_ovo" not in name)
 
 

@@ -132,7 +132,8 @@ def test_the_commands(spec, tmp_path, monkeypatch):
         assert "--allow" not in done.output
     stored = pd.read_csv("one/predictions.csv")
     assert_post_processed(spec, stored)
-    assert stored["lower (id)"].tolist() == frame["lower"].tolist()
+    id_column = "lower (id)" if "prediction_interval" in spec else "lower"
+    assert stored[id_column].tolist() == frame["lower"].tolist()
     expected = declcv.validate("a.yaml", jobs=1).predict("a.csv")
     pd.testing.assert_frame_equal(
         pd.read_csv(io.StringIO(cli("predict", "a.skops", "a.csv").stdout)), expected

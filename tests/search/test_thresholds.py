@@ -186,7 +186,7 @@ def test_a_specificity_that_only_calling_no_row_reaches_is_met():
         (spec_of("LogisticRegression", threshold=0.2), table(classes=3), "two classes, and the target has 3"),
         (spec_of("Ridge", threshold=0.2), table(classes=0), "the target is a number"),
         (spec_of("LogisticRegression", threshold=0.2), FRAME, "set data.positive"),
-        (spec(0.2, "LinearSVC", metrics=["f1"]), FRAME, "CalibratedClassifierCV"),
+        (spec(0.2, "LinearSVC", metrics=["f1"]), FRAME, "add calibrate: sigmoid"),
         (spec({"maximize": "f1"}, HARD_VOTE, metrics=["f1"]), FRAME, "needs probabilities or scores"),
         (spec(20), FRAME, "between 0 and 1"),
         (spec({"sensitivity": 0.9, "precision": 0.5}), FRAME, "one goal"),

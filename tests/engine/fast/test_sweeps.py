@@ -137,7 +137,8 @@ def assert_contract(prepared, exact=True, answers=True):
 
 
 def test_every_sweep_is_under_contract():
-    assert GRIDS.keys() == SWEEPS.keys()
+    """Those of scikit-survival are under the same contract among the tests of the time to an event."""
+    assert GRIDS.keys() == {label for label in SWEEPS if not label.startswith("sksurv.")}
 
 
 @pytest.mark.parametrize(

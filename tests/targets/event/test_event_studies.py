@@ -17,6 +17,7 @@ from sksurv.nonparametric import kaplan_meier_estimator
 from sksurv.util import Surv
 
 import declcv
+from declcv.engine.fast.registry import SWEEPS
 from tests.support import assert_close, candidate_folds, cli, cohort, folds, refusal, run
 
 COX = "sksurv.linear_model.CoxPHSurvivalAnalysis"
@@ -131,6 +132,26 @@ def test_all_sizes_of_an_ensemble_come_from_one_fit(name):
     swept = run(spec, cohort(100))
     plain = run(spec, cohort(100), reference=True)
     assert swept.run.fits.done == 5
+    for metric in METRICS:
+        assert_close(candidate_folds(swept, metric), candidate_folds(plain, metric))
+
+
+SWEPT = {
+    "CoxnetSurvivalAnalysis": ("linear_model", {"model.l1_ratio": [0.2, 0.9]}),
+    "ExtraSurvivalTrees": ("ensemble", {"model.n_estimators": [2, 3]}),
+    "GradientBoostingSurvivalAnalysis": ("ensemble", {"model.n_estimators": [2, 3]}),
+    "RandomSurvivalForest": ("ensemble", {"model.n_estimators": [2, 3]}),
+}
+
+
+@pytest.mark.parametrize("label", [label for label in SWEEPS if label.startswith("sksurv.")])
+def test_every_sweep_gives_the_plain_scores(label):
+    name = label.removeprefix("sksurv.")
+    module, grid = SWEPT[name]
+    spec = spec_of(f"sksurv.{module}.{name}", grid=grid, metrics=METRICS, validation={"nested": False})
+    swept = run(spec, cohort(100))
+    plain = run(spec, cohort(100), reference=True)
+    assert swept.run.notes == []
     for metric in METRICS:
         assert_close(candidate_folds(swept, metric), candidate_folds(plain, metric))
 
