@@ -189,7 +189,13 @@ def _folds(experiment: Experiment) -> list[Fold]:
     splits = experiment.folds.outer
     names = fold_names(experiment.data, splits, experiment.spec.validation.scheme == "predefined")
     return [
-        Fold(train=len(split.train), test=len(split.test), fingerprint=split.key, name=name)
+        Fold(
+            train=len(split.train),
+            test=len(split.test),
+            fingerprint=split.key,
+            unordered_fingerprint=None if experiment.data.time is None else split.unordered_key,
+            name=name,
+        )
         for split, name in zip(splits, names, strict=True)
     ]
 

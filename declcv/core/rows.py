@@ -50,6 +50,11 @@ class Split:
         """A fingerprint of both sides."""
         return hashlib.sha256(f"{self.train.key} {self.test.key}".encode()).hexdigest()[:16]
 
+    @property
+    def unordered_key(self) -> str:
+        """A fingerprint of which rows each side has, whatever their order."""
+        return Split(Rows(np.sort(self.train.index)), Rows(np.sort(self.test.index))).key
+
 
 def rows_of(role: np.ndarray | None, chosen: np.ndarray | slice) -> np.ndarray | None:
     """The chosen rows of a role such as the weights, or `None` if the data lacks that role."""

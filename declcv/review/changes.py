@@ -12,6 +12,7 @@ from declcv.phrases import clipped, listed
 from declcv.report.model import Report
 from declcv.spec.models.parser import parse
 from declcv.spec.resolved import resolved
+from declcv.statistics.records import Fold
 
 TOLERANCE = 1e-9
 _ABSENT = object()
@@ -116,7 +117,12 @@ def fold_changes(a: Report, b: Report) -> list[str]:
     """How two reports' outer folds differ: in their number, or in their rows."""
     if len(a.folds) != len(b.folds):
         return [f"{len(a.folds):,} -> {len(b.folds):,} folds"]
-    others = sum(
-        first.fingerprint != second.fingerprint for first, second in zip(a.folds, b.folds, strict=True)
-    )
+    others = sum(not _have_same_rows(*pair) for pair in zip(a.folds, b.folds, strict=True))
     return [f"{others:,} of {len(a.folds):,} have other rows"] if others else []
+
+
+def _have_same_rows(a: Fold, b: Fold) -> bool:
+    """Whether two folds have the same training and test rows, in any order if both reports can tell."""
+    if a.unordered_fingerprint and b.unordered_fingerprint:
+        return a.unordered_fingerprint == b.unordered_fingerprint
+    return a.fingerprint == b.fingerprint

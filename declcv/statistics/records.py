@@ -71,6 +71,8 @@ class Fold(Record):
     test: int
     fingerprint: str
     """A hash of the positions of the training and test rows."""
+    unordered_fingerprint: str | None = None
+    """With a time, the same hash of the sorted positions. The features set the order of one time's rows."""
     name: str | None = None
     """The test rows' groups, if they are few, or their dates."""
 

@@ -147,3 +147,17 @@ def test_changes_go_by_name_but_show_a_new_order():
     ]
     assert "0.name: a -> b" in map(str, changes([a, b], [b, a]))
     assert list(map(str, changes(a, a | {"C": 1e-11}))) == ["C: 1e-12 -> 1e-11"]
+
+
+def test_folds_in_time_stay_paired_when_other_features_reorder_the_rows_of_one_time(tmp_path):
+    frame = table(classes=0).assign(day=np.arange(120) // 4)
+
+    def stored(name, features, **validation):
+        spec = spec_of("Ridge", {"time": "day", "features": features}, validation=validation)
+        return StoredReport.read(run(spec, frame).save(tmp_path / name, html=False))
+
+    both = stored("both", ["x0", "x1"])
+    diff = Diff(both, stored("one", ["x1"]))
+    assert diff.unpaired is None
+    assert diff.paired("r2").p_value < 0.05
+    assert Diff(both, stored("gap", ["x0", "x1"], gap=1)).unpaired == "the folds differ"
