@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import declcv
+from declcv.review.diff import Diff
+from declcv.review.stored_report import StoredReport
 from tests.forecast.panels import LAGS, forecast_spec, sales, shifted
 from tests.support import assert_close, folds, refusal, run
 
@@ -176,3 +178,18 @@ def test_rare_events_that_are_unrelated_are_no_lag():
     frame = frame.assign(day=np.arange(600), y=frame.pop("x0"))
     spec = declcv.load({"data": {"target": "y", "time": "day"}, "model": "Ridge"})
     assert leak_check(run(spec, frame)).status == "pass"
+
+
+@pytest.mark.parametrize("search", [{}, {"select": "blend"}])
+def test_diff_tests_mase_on_the_rows_of_a_hold_out(tmp_path, search):
+    stored = []
+    for alpha in 1, 1000:
+        sections = {"grid": {"model.alpha": [alpha, 9 * alpha]}, "validation": {"scheme": "holdout"}}
+        result = run(forecast_spec("Ridge", metrics=["mase"], search=search, **sections), sales())
+        rows = result.predictions
+        assert_close(
+            [((rows["actual"] - rows["predicted"]).abs() / rows["mase_scale"]).mean()], folds(result)
+        )
+        stored.append(StoredReport.read(result.save(tmp_path / str(alpha), html=False)))
+    low, high = Diff(*stored).paired("mase").interval
+    assert low < stored[1].scores["mase"].mean - stored[0].scores["mase"].mean < high

@@ -84,8 +84,22 @@ class Number(Target):
     def variables(self, truth: np.ndarray) -> list[Variable]:
         return [Amounts(self.name, truth)]
 
+    @property
+    def shown(self) -> list[tuple[str, ...]]:
+        """The prediction and, if `mase` is a metric, what it divides each row's error by."""
+        return [(PREDICT,), (naive.SCALED,)]
+
+    def response_columns(self, responses: Responses) -> dict[str, np.ndarray]:
+        """The prediction, and what `read_predictions` needs to compute `mase` again."""
+        columns = super().response_columns(responses)
+        if naive.SCALED in responses:
+            columns["mase_scale"] = responses[naive.SCALED][:, 1]
+        return columns
+
     def read_predictions(self, table: pd.DataFrame) -> tuple[np.ndarray, Responses]:
         responses = {PREDICT: numbers_in(table["predicted"])} if "predicted" in table else {}
+        if "mase_scale" in table:
+            responses[naive.SCALED] = numbers_in(table[["predicted", "mase_scale"]])
         return numbers_in(table["actual"]), responses
 
     def figures(
