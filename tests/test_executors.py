@@ -16,6 +16,8 @@ from declcv.engine.execution.scheduler import Scheduler
 from declcv.engine.outcome import Outcome
 from declcv.engine.plan import Task
 from tests.processes import alive, cluster, started, stored, wait_until
+from tests.random_studies.drawing import draw_study
+from tests.random_studies.invariants import assert_same_report, first_run
 from tests.support import refusal, run, spec_of, table
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals and process groups")
@@ -228,3 +230,9 @@ def test_an_unreachable_scheduler(monkeypatch):
         assert "no Dask scheduler answers" in refusal(
             SEARCH, client=f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         )
+
+
+@pytest.mark.parametrize("seed", [44, 45], ids=["time to an event", "forecast"])
+def test_dask_gives_the_report_of_a_drawn_study(tmp_path, scheduler, seed):
+    local = first_run(draw_study(seed), tmp_path)
+    assert_same_report(local.result, local.again(client=scheduler, jobs=None))
