@@ -8,6 +8,7 @@ where a matrix product would be quicker, and the C library's `exp`.
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import sklearn
@@ -16,7 +17,7 @@ from scipy.linalg.blas import ddot
 from sklearn.utils import check_array
 
 from declcv.core.recipe import Recipe
-from declcv.core.responses import Fitted
+from declcv.core.responses import DECISION, PREDICT, Fitted
 from declcv.engine.fast.mirror import Declined, sklearn_labels
 from declcv.engine.fast.sweeps.base import Answer, Sweep
 from declcv.engine.stage import Stage
@@ -46,7 +47,11 @@ def _prepare(recipes: Sequence[Recipe], stage: Stage) -> Answer:
         with sklearn.config_context(assume_finite=True):
             model = stage.fit(stage.build(recipe.with_args(kernel="precomputed")), train)
 
+        @cache
         def call(method: str, i: int) -> np.ndarray:
+            if method == PREDICT and len(getattr(model, "classes_", ())) == 2:
+                # libsvm would sum over the support vectors again, only to take the sum's sign.
+                return model.classes_[(call(DECISION, i) >= 0).astype(int)]
             with sklearn.config_context(assume_finite=True):
                 return getattr(model, method)(kernels[i])
 
