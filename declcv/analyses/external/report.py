@@ -136,7 +136,10 @@ def _shared_in_words(shared: Shared) -> str:
 
 
 def _shift_finding(test: ExternalScores) -> Finding:
-    """A table of the columns whose distribution has moved, the target first."""
+    """A table of the columns whose distribution has moved, the target first.
+
+    Each line describes the rows whose share differs most, such as "above 60", and gives it in both tables.
+    """
     shifts = [test.target_moved] if test.target_moved else []
     shifts += test.moved[:MOST_TABLE_ROWS]
     if not shifts:

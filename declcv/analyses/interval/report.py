@@ -37,7 +37,7 @@ class IntervalPart(ReportPart[IntervalRecord]):
         wholes = [applied, applied.test] if applied.test else [applied]
         is_short = any(whole.coverage.interval[1] < applied.level for whole in wholes)
         if part := _least_covered_part(applied):
-            text += f"; only {part.coverage.mean:.1%} where {_part_name(part)}"
+            text += f"; only {part.coverage.mean:.1%} where {_subgroup_name(part)}"
         yield Finding("Bounds", text, "warn" if is_short or part else "plain")
 
     def methods(self) -> Iterator[str]:
@@ -91,18 +91,19 @@ def _coverage_text(part: Coverage) -> str:
     return f"{part.coverage.mean:.1%} ({low:.1%} to {high:.1%})"
 
 
-def _part_name(part: PartCoverage) -> str:
-    return f"{short_text(part.column)} is {label_name(part.value)}"
+def _subgroup_name(subgroup: PartCoverage) -> str:
+    """The rows that a coverage is for, as in "site is A"."""
+    return f"{short_text(subgroup.column)} is {label_name(subgroup.value)}"
 
 
 def _named_parts(applied: AppliedInterval) -> list[tuple[str, Coverage]]:
     """Every set of rows that has a coverage, with its name."""
     named: list[tuple[str, Coverage]] = [("all rows", applied)]
-    named += [(_part_name(part), part) for part in applied.by_size]
+    named += [(_subgroup_name(part), part) for part in applied.by_size]
     if applied.test:
         named.append(("test table", applied.test))
-        named += [(f"test table, {_part_name(part)}", part) for part in applied.test.by_size]
-    return named + [(_part_name(part), part) for part in applied.subgroups]
+        named += [(f"test table, {_subgroup_name(part)}", part) for part in applied.test.by_size]
+    return named + [(_subgroup_name(part), part) for part in applied.subgroups]
 
 
 def _least_covered_part(applied: AppliedInterval) -> PartCoverage | None:

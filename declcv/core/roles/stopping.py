@@ -35,7 +35,10 @@ def is_booster(recipe: Recipe) -> bool:
 
 
 def unstoppable_mode(booster: Recipe) -> str | None:
-    """The booster's kind of boosting, if that is one whose model can't be cut back to its best round."""
+    """The booster's kind of boosting, if that is one whose model can't be cut back to its best round.
+
+    Setting stopping rows aside for such a booster would achieve nothing, so early stopping is refused.
+    """
     modes = arguments_named(booster, "boosting", "booster").values()
     return next((mode for mode in modes if str(mode).lower() in ("dart", "gblinear")), None)
 

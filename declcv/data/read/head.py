@@ -85,7 +85,10 @@ class Head:
 
 
 def read_head(file: TextFile, spec: DataSpec, wanted: Wanted) -> Head:
-    """The first rows of a file, in the dialect that the spec or a `sep=` line gives, or that fits best."""
+    """The first rows of a file, in the dialect that the spec or a `sep=` line gives, or that fits best.
+
+    `wanted` has the columns that the caller needs. A dialect that gives those names fits better.
+    """
     lines = list(islice(file.lines(), min(sys.maxsize, (spec.skip_rows or 0) + SAMPLE)))
     if not any(map(str.strip, lines)):
         hint = "it needs a header and a row for each example"

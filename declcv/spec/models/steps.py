@@ -132,7 +132,7 @@ class ColumnSelector(Section):
 
 
 def _selection_form(value: Any) -> str:
-    """How a branch selects its columns, as the tag by which pydantic picks the type to check."""
+    """How a branch of a `columns` step selects its columns, as the tag by which pydantic picks a type."""
     if isinstance(value, dict | ColumnSelector):
         return "<selector>"
     return "<type>" if value in TYPE_SELECTORS else "<names>"

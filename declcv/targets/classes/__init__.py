@@ -163,6 +163,7 @@ class Classes(Target):
         return class_function_metric(given, self.classes, self.positive)
 
     def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
+        """A row of responses for each of `count` sets of rows, such as groups. `parts` has each row's set."""
         return class_shares(len(self.classes), truth, weights, parts, count)
 
     def variables(self, truth: np.ndarray) -> list[Variable]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from declcv.core.metric import Metric, MetricFunction, Weights
-from declcv.core.responses import PREDICT
+from declcv.core.responses import PREDICT, PROBA
 from declcv.errors import Problem
 from declcv.targets.classes import constants
 from declcv.targets.classes.metrics import unknown_positive
@@ -47,6 +47,7 @@ def class_function_metric(given: MetricFunction, classes: np.ndarray, positive: 
     """
     metric = function_metric(given, constants.best_probabilities(len(classes)))
     if metric.needs == (PREDICT,):
+        # Nothing is known of the function, so its baseline tries random labels as well as constant ones.
         constant = constants.best_label(len(classes))
         metric = replace(metric, constant=constant, reads_labels=True, rewards_guessing=True)
     if len(classes) == 2:
@@ -57,12 +58,13 @@ def class_function_metric(given: MetricFunction, classes: np.ndarray, positive: 
             given.function.function, dict(given.function.keywords), classes, metric.reads_labels
         )
         problems = list(metric.problems)
-        # A function of many classes' scores, such as the AUC, takes probabilities if it can have them.
-        metric = replace(metric, needs=given.needs or metric.needs[::-1])
+        if not given.needs and PROBA in metric.needs:  # The AUC of many classes takes only probabilities.
+            metric = replace(metric, needs=tuple(dict.fromkeys([PROBA, *metric.needs])))
     label = given.function.keywords.get("pos_label")
     if len(classes) and label is not None and label not in classes.tolist():
+        # The spec gives a function's keywords under `with`.
         hint = "remove pos_label, and set data.positive"
-        problems.append(Problem(f"the target has no class {label!r}", hint, ("with",)))
+        problems.append(Problem(f"the target has no class {label!r}", hint, key=("with",)))
     return replace(metric, compute=compute, positive=positive, problems=problems)
 
 

@@ -79,6 +79,7 @@ class Number(Target):
         return function_metric(given, constants.SEARCHED)
 
     def averages(self, truth: np.ndarray, weights: Weights, parts: np.ndarray, count: int) -> Responses:
+        """A row of responses for each of `count` sets of rows, such as groups. `parts` has each row's set."""
         return {PREDICT: constants.means(truth, weights, parts, count)}
 
     def variables(self, truth: np.ndarray) -> list[Variable]:
