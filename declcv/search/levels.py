@@ -170,7 +170,8 @@ def _by_way_of_scoring(
             if folds.are_centres and metric.ranks and _enough_define(metric, truths, inner):
                 partial.add(metric)
             elif not can_pool or not metric.requires.is_met(all_truth, all_truth):
-                problems.append(_cannot_pool(metric, inner, folds.are_centres, ("metrics", i)))
+                is_in_time = table.time is not None
+                problems.append(_cannot_pool(metric, inner, folds.are_centres, is_in_time, ("metrics", i)))
     if problems:
         raise SpecError(*problems)
     by_fold = set(metrics) - pooled
@@ -191,7 +192,7 @@ def _has_pairs(metric: Metric, truths: Sequence[np.ndarray]) -> bool:
     return metric.pair_counts is not None and any(map(metric.requires.is_met, truths))
 
 
-def _cannot_pool(metric: Metric, inner: bool, are_centres: bool, key: Key) -> Problem:
+def _cannot_pool(metric: Metric, inner: bool, are_centres: bool, is_in_time: bool, key: Key) -> Problem:
     """The problem of a metric that some test fold leaves undefined, and that pooling doesn't help."""
     needs = f"{metric.name} needs {metric.requires.words}"
     if not metric.ranks:
@@ -199,6 +200,8 @@ def _cannot_pool(metric: Metric, inner: bool, are_centres: bool, key: Key) -> Pr
         return Problem(f"{needs}, which {rows} lack", "use another scheme or another metric", key)
     fold = "an inner test fold" if inner else "a test fold"
     hint = "use stratified_kfold or stratified_group_kfold with fewer folds"
+    if is_in_time:  # Folds that follow time can't be stratified.
+        hint = "use fewer folds with a larger test_size"
     if are_centres and not inner:
         hint = f"under half of the folds, or under two, have that: merge the small ones, or {hint}"
     if metric.pair_counts is None:

@@ -193,3 +193,11 @@ def test_diff_tests_mase_on_the_rows_of_a_hold_out(tmp_path, search):
         stored.append(StoredReport.read(result.save(tmp_path / str(alpha), html=False)))
     low, high = Diff(*stored).paired("mase").interval
     assert low < stored[1].scores["mase"].mean - stored[0].scores["mase"].mean < high
+
+
+def test_folds_in_time_that_lack_a_class_are_not_told_to_stratify():
+    frame = pd.DataFrame({"x": np.arange(60) % 7, "day": range(60), "y": [0, 1] * 25 + [0] * 10})
+    spec = {"data": {"target": "y", "time": "day"}, "model": "GaussianNB", "metrics": ["average_precision"]}
+    message = refusal(spec, frame)
+    assert "use fewer folds with a larger test_size" in message
+    assert run(spec | {"validation": {"n_splits": 2, "test_size": 20}}, frame).report.passed
