@@ -108,20 +108,22 @@ def _pipeline(report: Report) -> Iterator[str]:
     yield "No other arguments were given."
 
 
-def _scheme_options(scheme: Mapping[str, Any], data_spec: Mapping[str, Any]) -> str:
-    """A scheme's options in words and in brackets, or nothing. `data_spec` is the spec's `data`."""
-    phrases = [*_mixing(scheme), *_sizes(scheme, data_spec), *_window_and_gap(scheme, data_spec)]
+def _scheme_options(scheme: Mapping[str, Any], report: Report) -> str:
+    """A scheme's options in words and in brackets, or nothing."""
+    data_spec = report.spec["data"]
+    mixing = _mixing(scheme, report.target.strata_name)
+    phrases = [*mixing, *_sizes(scheme, data_spec), *_window_and_gap(scheme, data_spec)]
     return f" ({', '.join(phrases)})" if phrases else ""
 
 
-def _mixing(scheme: Mapping[str, Any]) -> Iterator[str]:
-    """Whether a scheme shuffles and stratifies the rows."""
+def _mixing(scheme: Mapping[str, Any], strata_name: str | None) -> Iterator[str]:
+    """Whether a scheme shuffles and stratifies the rows. `strata_name` is the target's, such as "class"."""
     if "shuffle" in scheme:
         yield "shuffled" if scheme["shuffle"] else "not shuffled"
     if "stratify_by" in scheme:
         yield f"stratified by {scheme['stratify_by']}, in quintiles if it is a number with over 10 values"
     elif scheme.get("stratify"):
-        yield "stratified by class"
+        yield f"stratified by {strata_name}"
 
 
 def _sizes(scheme: Mapping[str, Any], data_spec: Mapping[str, Any]) -> Iterator[str]:
@@ -171,7 +173,7 @@ def _validation(report: Report) -> Iterator[str]:
     scheme = report.spec["validation"]
     data_spec = report.spec["data"]
     folds = report.folds
-    yield f"Performance was estimated by {report.method.scheme}{_scheme_options(scheme, data_spec)}."
+    yield f"Performance was estimated by {report.method.scheme}{_scheme_options(scheme, report)}."
     train = extent([fold.train for fold in folds])
     test = extent([fold.test for fold in folds])
     yield f"{'Each' if len(folds) > 1 else 'The'} split had {train} training and {test} test rows."
@@ -182,11 +184,10 @@ def _validation(report: Report) -> Iterator[str]:
 def _nesting(report: Report) -> Iterator[str]:
     """Whether the winner was selected on inner folds, or on those of the estimate."""
     scheme = report.spec["validation"]
-    data_spec = report.spec["data"]
     if report.estimate.kind == "selection":
         yield "The same splits served for selection and for evaluation, so the estimate is optimistic."
     elif report.estimate.kind == "nested":
-        options = _scheme_options(scheme["nested"], data_spec) if isinstance(scheme["nested"], dict) else ""
+        options = _scheme_options(scheme["nested"], report) if isinstance(scheme["nested"], dict) else ""
         inherited = [word for key, word in _INHERITED.items() if scheme.get(key)]
         if scheme["nested"] is True and inherited:
             options = f" with the same {joined(inherited)}"

@@ -144,7 +144,7 @@ SWEPT = {
 }
 
 
-@pytest.mark.parametrize("label", [label for label in SWEEPS if label.startswith("sksurv.")])
+@pytest.mark.parametrize("label", sorted(label for label in SWEEPS if label.startswith("sksurv.")))
 def test_every_sweep_gives_the_plain_scores(label):
     name = label.removeprefix("sksurv.")
     module, grid = SWEPT[name]
@@ -465,3 +465,8 @@ def test_a_shorter_follow_up_is_no_move_of_the_target_but_a_higher_risk_is():
     for share, table in ((moved.train, train), (moved.test, sicker)):
         times, survival = kaplan_meier_estimator(table.died == 1, table.days)
         assert share == pytest.approx(1 - survival[times <= time][-1])
+
+
+def test_the_methods_say_that_a_hold_out_is_stratified_by_event(tmp_path):
+    run(spec_of(validation={"scheme": "holdout"}), cohort(100)).save(tmp_path, html=False)
+    assert "stratified by event" in (tmp_path / "report.md").read_text("utf-8")
