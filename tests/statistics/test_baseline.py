@@ -9,6 +9,7 @@ import declcv
 from declcv.core.metric import MetricFunction
 from declcv.core.recipe import Function
 from declcv.core.responses import PREDICT
+from declcv.phrases import number
 from declcv.targets import Number
 from declcv.targets.number.naive import SCALED
 from tests.support import assert_close, folds, run, spec_of, table
@@ -19,7 +20,7 @@ def baseline(spec, frame):
     report = run(spec, frame).report
     score, words = report.baseline.metrics[report.metric], report.baseline.words(report.metric)
     (check,) = (check for check in report.checks if check.id == "no-better-than-baseline")
-    assert f"against {score.mean:.3g} for {words}" in check.message
+    assert f"against {number(score.mean)} for {words}" in check.message
     return score, words
 
 
