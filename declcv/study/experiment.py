@@ -1,12 +1,10 @@
 """An experiment: a spec joined with its data and folds, and checked against them."""
 
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from declcv.core.fit_warnings import quietly
@@ -80,12 +78,6 @@ class Experiment:
     def features_used(self) -> list[str]:
         """The features that some candidate doesn't drop in its first step."""
         return features_used(self.candidates, self.data)
-
-    @property
-    def data_path(self) -> Path | None:
-        """The training table's file, or `None` if the data is built in or was passed from Python."""
-        path = self.spec.data.path
-        return None if path is None else self.origin.folder / os.path.expanduser(path)
 
     @cached_property
     def test_table(self) -> Table | None:

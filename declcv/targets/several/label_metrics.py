@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import sklearn.metrics
 
-from declcv.core.metric import A_ROW, Formula, Metric, MetricFunction, Requirement, Weights
+from declcv.core.metric import A_ROW, VARIATION, Formula, Metric, MetricFunction, Requirement, Weights
 from declcv.core.responses import PREDICT, PROBA
 from declcv.core.target import Target
 from declcv.engine.fast.formulas import with_shortcut
@@ -57,7 +57,7 @@ class _BothValues(_SomeLabel):
 
     def is_met(self, truth: np.ndarray, among: np.ndarray | None = None) -> bool:
         """Whether each label is present in some of these rows and absent from others."""
-        return super().is_met(truth) and bool((truth != truth[0]).any(axis=0).all())
+        return super().is_met(truth) and VARIATION.is_met(truth)
 
 
 def label_metric_pairs(column_target: Target) -> Iterator[tuple[Metric, Metric | None]]:
